@@ -1,0 +1,26 @@
+compiler_headers = []
+compiler_sources = []
+
+subdir('ir')
+
+# The optimiser, and the lowering of arithmetic.
+compiler_sources += files(
+)
+
+# The front end, and the passes on variables, inputs and outputs.
+compiler_sources += files(
+)
+
+# Linking, task and mesh shaders, and dumps.
+compiler_sources += files(
+)
+
+# The shared back end.
+compiler_sources += files(
+)
+
+compiler = declare_dependency(
+  link_with: static_library('compiler', compiler_sources, compiler_headers, dependencies: util),
+  sources: compiler_headers,
+  dependencies: util,
+)

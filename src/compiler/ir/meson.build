@@ -1,0 +1,17 @@
+# A device with operations of its own adds its table here.
+ir_op_tables = files(
+  'ops/core.py',
+  'ops/shader.py',
+  'ops/machine.py',
+)
+ir_table_readers = files('ops/schema.py', 'ops/signature.py')
+
+ir_ops = custom_target('ir_ops',
+  input: ['ops/generate_ops.py', ir_op_tables],
+  output: ['ir_ops.h', 'ir_builder_ops.h', 'ir_ops.c'],
+  command: [python, '-B', '@INPUT0@', '@OUTDIR@', ir_op_tables],
+  depend_files: ir_table_readers,
+)
+compiler_headers += [ir_ops[0], ir_ops[1]]
+
+compiler_sources += ir_ops[2]
