@@ -29,7 +29,14 @@ threads = dependency('threads')
 libdrm = dependency('libdrm')
 xxhash = dependency('libxxhash')
 vulkan = dependency('vulkan')
-vulkan_headers = vulkan.partial_dependency(compile_args: true, includes: true)
+vulkan_prefix = get_option('vulkan_headers')
+if vulkan_prefix == ''
+  vulkan_prefix = vulkan.get_variable('prefix')
+  vulkan_headers = vulkan.partial_dependency(compile_args: true, includes: true)
+else
+  vulkan_headers = declare_dependency(compile_args: ['-isystem', vulkan_prefix / 'include'])
+endif
+vulkan_registry = files(vulkan_prefix / 'share/vulkan/registry/vk.xml')
 
 subdir('src/util')
 subdir('src/compiler')

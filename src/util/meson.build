@@ -1,5 +1,11 @@
 util_sources = files(
   'arena.c',
+  'format.c',
+)
+util_sources += custom_target(
+  input: ['format_table.py', vulkan_registry],
+  output: 'format_table.c',
+  command: [python, '@INPUT@', '@OUTPUT@'],
 )
 
 util_dependencies = [libm, threads, vulkan_headers, xxhash]

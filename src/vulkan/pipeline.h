@@ -1,0 +1,67 @@
+/* Pipelines. The API layer reads the SPIR-V, links the stages and gathers the state; the device makes the code. */
+#pragma once
+
+#include "scoria/compiler.h"
+#include "vulkan/descriptor.h"
+#include "vulkan/graphics_state.h"
+
+enum { VK_MAX_EXECUTABLES = 8, VK_MAX_STATISTICS = 12 };
+
+/* One piece of machine code, as VK_KHR_pipeline_executable_properties shows it. */
+struct vk_executable {
+    VkShaderStageFlags stages;
+    uint32_t subgroup_size;
+    uint32_t statistic_count;
+    struct vk_statistic {
+        const char *name, *description; /* constant strings */
+        uint64_t value;
+    } statistics[VK_MAX_STATISTICS];
+    char *assembly; /* or NULL; from malloc(), and freed with the pipeline */
+};
+
+struct vk_pipeline {
+    struct vk_object object;
+    VkPipelineBindPoint bind_point;
+    VkPipelineCreateFlags flags;
+    VkShaderStageFlags stages;
+    struct vk_pipeline_layout layout; /* a copy, valid as long as the pipeline */
+
+    /* Holds the IR. It is emptied after backend_pipeline_init(), unless the device sets `keeps_ir` to compile variants
+     * for dynamic state later. */
+    struct arena arena;
+    bool keeps_ir;
+
+    /* For graphics. Fields of `state` that are dynamic, or that the pipeline has no use for, are zero. */
+    struct vk_attachment_formats formats;
+    const struct vk_graphics_state *state;
+    uint32_t dynamic_groups; /* dirty bits of the groups in which some field is dynamic */
+    uint32_t state_word_count;
+    struct vk_state_word *state_words;
+
+    uint32_t executable_count;
+    struct vk_executable *executables;
+};
+
+struct vk_pipeline_build {
+    struct ir_shader *shaders[IR_STAGE_COUNT]; /* as compiler_link() leaves them; NULL where absent */
+    struct vk_subgroup_request {
+        uint32_t required_size; /* or 0 */
+        bool varying, full;     /* the size may differ from the device's `subgroupSize`; all subgroups are full */
+    } subgroups[IR_STAGE_COUNT];
+    bool robust_buffers, robust_images;
+    bool internal; /* one of the driver's own */
+};
+
+VK_DEFINE_CASTS(vk_pipeline, VkPipeline)
+
+/* For backend_pipeline_init(). Returns NULL if the application did not ask for statistics. Set `assembly` only under
+ * VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR. */
+struct vk_executable *vk_pipeline_add_executable(struct vk_pipeline *pipeline, VkShaderStageFlags stages,
+                                                 uint32_t subgroup_size);
+
+static inline void vk_executable_add_statistic(struct vk_executable *executable, const char *name,
+                                               const char *description, uint64_t value)
+{
+    assert(executable->statistic_count < VK_MAX_STATISTICS);
+    executable->statistics[executable->statistic_count++] = (struct vk_statistic){name, description, value};
+}
