@@ -1,5 +1,7 @@
 util_sources = files(
   'arena.c',
+  'debug.c',
+  'debug_output.c',
   'format.c',
 )
 util_sources += custom_target(

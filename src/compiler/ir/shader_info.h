@@ -37,6 +37,13 @@ enum ir_slot {
     IR_SLOT_PATCH = 64,   /* location 0, for each patch */
 };
 
+enum { IR_SLOT_COUNT = IR_SLOT_PATCH + 32 };
+
+/* A bit set of slots. */
+struct ir_slot_set {
+    uint64_t words[2];
+};
+
 /* The slot of the vertex attribute at location 0. */
 enum { IR_ATTRIBUTE_GENERIC = 15 };
 
@@ -79,7 +86,12 @@ struct ir_io_info {
 struct ir_shader_info {
     enum ir_stage stage, next_stage;
     const char *name;
-    bool internal; /* made by the driver */
+    bool internal;           /* made by the driver */
+    uint8_t source_sha1[20]; /* of the SPIR-V module; zero unless a debug flag needs it */
+
+    /* What the entry point uses, from the front end. Each element of an array of textures or images counts. */
+    uint32_t num_textures, num_images, num_ubos, num_ssbos;
+    uint32_t push_constant_size;
 
     uint16_t workgroup_size[3];
     uint32_t shared_size, task_payload_size, scratch_size, constant_size, frame_size;
@@ -107,12 +119,22 @@ struct ir_shader_info {
         bool nv; /* VK_NV_mesh_shader's model; also on a task shader */
     } mesh;
 
+    /* These follow from the input and output variables, and outlive them. */
+    uint64_t per_primitive_inputs, per_primitive_outputs, per_view_outputs;
+    struct ir_slot_set indexed_inputs, indexed_outputs; /* the arrays that an `offset` may reach into */
+
     /* The rest follows from the code; ir_gather_info() brings it up to date. */
     uint64_t inputs_read, outputs_written, outputs_read;
-    uint32_t patch_inputs_read, patch_outputs_written;
-    uint64_t per_primitive_inputs, per_primitive_outputs, flat_inputs;
+    uint32_t patch_inputs_read, patch_outputs_written, patch_outputs_read;
+    uint64_t flat_inputs;
+    uint8_t active_streams; /* a mask */
+    bool uses_end_primitive;
     uint64_t system_values_read[2]; /* a bit set of enum ir_system_value */
     uint8_t clip_distances, cull_distances;
     uint32_t descriptor_sets; /* a mask */
     bool writes_memory, uses_demote, uses_derivatives, uses_subgroups, uses_barrier, uses_sample_shading;
 };
+
+struct ir_shader;
+
+void ir_gather_info(struct ir_shader *shader);

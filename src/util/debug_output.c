@@ -1,0 +1,85 @@
+/* Writes messages and dumps: each in one piece, and with text from outside made harmless. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/debug.h"
+
+void debug_print_escaped(FILE *file, const char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++) {
+        unsigned char byte = text[i];
+        if (byte < ' ' || byte > '~' || byte == '\\')
+            fprintf(file, "\\x%02x", byte);
+        else
+            fputc(byte, file);
+    }
+}
+
+void debug_message(const char *format, ...)
+{
+    char text[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    flockfile(stderr);
+    fputs("scoria: ", stderr);
+    debug_print_escaped(stderr, text, strlen(text));
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
+FILE *debug_dump_begin(struct debug_dump *dump)
+{
+    *dump = (struct debug_dump){0};
+    dump->file = open_memstream(&dump->text, &dump->size);
+    if (!dump->file)
+        debug_message("no memory for a dump");
+    return dump->file;
+}
+
+/* A link that somebody else left in a shared folder is not followed. */
+static FILE *open_dump_file(const char *name)
+{
+    if (mkdir(debug_settings.dump_directory, 0777) && errno != EEXIST)
+        return NULL;
+    int directory = open(debug_settings.dump_directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0)
+        return NULL;
+    int descriptor = openat(directory, name, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "a");
+    if (!file && descriptor >= 0)
+        close(descriptor);
+    close(directory);
+    return file;
+}
+
+static bool append_to_file(const struct debug_dump *dump, const char *name)
+{
+    FILE *file = open_dump_file(name);
+    if (!file)
+        return false;
+    flock(fileno(file), LOCK_EX);
+    bool complete = fwrite(dump->text, 1, dump->size, file) == dump->size;
+    return !fclose(file) && complete;
+}
+
+void debug_dump_end(struct debug_dump *dump, const char *file_name)
+{
+    bool complete = !ferror(dump->file);
+    if (fclose(dump->file) || !complete) {
+        debug_message("no memory for a dump");
+    } else if (!debug_settings.dump_directory || !append_to_file(dump, file_name)) {
+        if (debug_settings.dump_directory)
+            debug_message("cannot write %s/%s: %s", debug_settings.dump_directory, file_name, strerror(errno));
+        fwrite(dump->text, 1, dump->size, debug_settings.output);
+        fflush(debug_settings.output);
+    }
+    free(dump->text);
+}
