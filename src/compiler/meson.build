@@ -17,6 +17,17 @@ compiler_sources += files(
 
 # The shared back end.
 compiler_sources += files(
+  'backend/allocate.c',
+  'backend/check.c',
+  'backend/divergence.c',
+  'backend/edges.c',
+  'backend/liveness.c',
+  'backend/masks.c',
+  'backend/mir.c',
+  'backend/moves.c',
+  'backend/registers.c',
+  'backend/select.c',
+  'backend/spill.c',
 )
 
 compiler = declare_dependency(

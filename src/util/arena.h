@@ -82,4 +82,4 @@ void *arena_grow_array(struct arena *arena, void *items, uint32_t *capacity, siz
 
 /* Declares `item`, a pointer to each item in turn. */
 #define array_for_each(item, array) \
-    for (__typeof__((array)->items) item = (array)->items; (item) != (array)->items + (array)->count; (item)++)
+    for (__typeof__(*(array)->items) *item = (array)->items; (item) != (array)->items + (array)->count; (item)++)

@@ -29,4 +29,22 @@ TABLE = Table([
        doc="Lanes outside the mask touch no memory and get zero."),
     Op("store_masked", "base:u64[1] offset:u32[1] mask:b[1] value:x?[?]", Trait.EFFECT, MEMORY),
     Op("yield", "", Trait.EFFECT, doc="Lets the other vectors of the workgroup run up to here."),
+    Op("load_quads", "base:u64[1] offsets...:u32[1] -> x32[1]", Trait.LOAD | Trait.DIVERGENT, "offset",
+       doc="Each quad, active or not, reads 16 bytes at its own uniform offset."),
+    Op("xor_quads", "base:u64[1] value:x32[1] offsets...:u32[1]", Trait.EFFECT, "offset",
+       doc="Each quad in turn, active or not, flips the bits of `value` in the 16 bytes at its own uniform offset."),
+    Op("lane_value", "x:x32[1] lane:u32[1] -> x32[1]", Trait.PURE | Trait.UNIFORM, doc="One lane, active or not."),
+    Op("lane_constant", "-> u32[1]", Trait.PURE | Trait.DIVERGENT, "first second third fourth",
+       doc="The attributes hold one byte for each lane."),
+
+    # Only inside the CPU's code generator.
+    Op("shared_address", "-> u64[1]", Trait.PURE),
+    Op("constant_address", "-> u64[1]", Trait.PURE),
+    Op("load_run", "base:u64[1] offset:u32[1] mask:b[1] -> x?[1]", Trait.LOAD | Trait.DIVERGENT, MEMORY,
+       doc="load_masked, where each lane reads the next element after a uniform address."),
+    Op("store_run", "base:u64[1] offset:u32[1] mask:b[1] value:x?[1]", Trait.EFFECT, MEMORY),
+    Op("gather", "base:u64[1] offset:u32[1] -> x?[?]", Trait.LOAD | Trait.DIVERGENT, MEMORY,
+       doc="Every lane, active or not, reads from its own address."),
+    Op("scalar_atomic", "base:u64[1] offset:u32[1] value:xN[1] compare?:xN[1] -> xN[1]", Trait.EFFECT | Trait.UNIFORM,
+       f"{MEMORY} atomic:atomic", doc="One add, exchange or compare_exchange for the whole vector."),
 ])
