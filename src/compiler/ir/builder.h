@@ -63,6 +63,9 @@ ir_ref ir_splat(struct ir_builder *b, ir_ref scalar, unsigned components);
 /* An operation with the trait ALU that takes no size argument; sources that it lacks are IR_NONE. */
 ir_ref ir_alu(struct ir_builder *b, enum ir_op op, ir_ref x, ir_ref y, ir_ref z);
 
+/* One of the conversions, whose result has any size. */
+ir_ref ir_convert(struct ir_builder *b, enum ir_op op, unsigned bit_size, ir_ref x);
+
 /* One function for each operation; see ops/schema.py. "values..." becomes a count and an array. */
 #include "compiler/ir/ir_builder_ops.h"
 

@@ -96,6 +96,9 @@ struct ir_function {
     const char *name;
     ARRAY(struct ir_instr) code;
     struct ir_op_set ops; /* every operation in `code`, so that a pass with nothing to do costs nothing */
+    ARRAY(ir_ref) sources; /* the memory behind `src` and `values` */
+    bool simplified;       /* the builder's rules have seen all of `code` */
+    bool optimized;        /* ir_optimize() made `code` */
 };
 
 enum ir_type_kind { IR_TYPE_VECTOR, IR_TYPE_ARRAY, IR_TYPE_STRUCT };
@@ -120,6 +123,11 @@ struct ir_variable {
     struct ir_io_info io; /* of an input or output */
 };
 
+struct ir_builder;
+
+/* Lowerings that stay in force once they have run. */
+enum ir_legalizer { IR_LEGALIZE_BIT_SIZE, IR_LEGALIZE_ALU, IR_LEGALIZER_COUNT };
+
 struct ir_shader {
     struct arena *arena;
     const struct target *target;
@@ -132,6 +140,9 @@ struct ir_shader {
 
     bool scalar;                    /* the builder splits vector arithmetic and phis into scalars */
     struct ir_workspace *workspace; /* memory that one pass after another reuses */
+
+    /* The builder offers new arithmetic to these, so no rule or later pass brings back what the target lacks. */
+    ir_ref (*legalizers[IR_LEGALIZER_COUNT])(struct ir_builder *b, const struct ir_instr *instr, void *data);
 };
 
 struct ir_shader *ir_shader_create(struct arena *arena, const struct target *target, enum ir_stage stage,
@@ -142,6 +153,9 @@ uint32_t ir_shader_add_variable(struct ir_shader *shader, const struct ir_variab
 const struct ir_type *ir_vector_type(struct arena *arena, enum ir_base_type base, unsigned bit_size,
                                      unsigned components);
 const struct ir_type *ir_array_type(struct arena *arena, const struct ir_type *element, uint32_t length);
+/* What a deref names, found from its variable or its parent in `function`. NULL if the parent has no such part. */
+const struct ir_type *ir_deref_type(const struct ir_shader *shader, const struct ir_function *function,
+                                    const struct ir_instr *deref);
 
 enum { IR_FRAME_ALIGNMENT = 64 };
 
@@ -171,6 +185,32 @@ static inline bool ir_has_trait(const struct ir_instr *instr, unsigned traits)
 static inline bool ir_is_jump(const struct ir_instr *instr)
 {
     return instr->op == IR_OP_BREAK || instr->op == IR_OP_RETURN || instr->op == IR_OP_HALT;
+}
+
+static inline bool ir_is_deref(const struct ir_instr *instr)
+{
+    return ir_op_infos[instr->op].result.kind == IR_OPERAND_DEREF;
+}
+
+/* A mask of enum ir_access; zero for an operation without that attribute. */
+static inline uint32_t ir_access_of(const struct ir_instr *instr)
+{
+    int index = ir_op_infos[instr->op].access_attribute;
+    return index < 0 ? 0 : instr->attr[index];
+}
+
+/* Whether the result depends on the sources alone. */
+static inline bool ir_is_pure(const struct ir_instr *instr)
+{
+    return ir_has_trait(instr, IR_TRAIT_PURE) ||
+           (ir_has_trait(instr, IR_TRAIT_LOAD) && (ir_access_of(instr) & IR_ACCESS_CONSTANT));
+}
+
+/* The description of one source. */
+static inline const struct ir_source_info *ir_source_of(const struct ir_instr *instr, unsigned index)
+{
+    const struct ir_op_info *info = &ir_op_infos[instr->op];
+    return &info->srcs[MIN(index, info->num_srcs - 1u)];
 }
 
 static inline uint64_t ir_const_component(const struct ir_instr *constant, unsigned component)

@@ -15,3 +15,20 @@ ir_ops = custom_target('ir_ops',
 compiler_headers += [ir_ops[0], ir_ops[1]]
 
 compiler_sources += ir_ops[2]
+foreach part : ['fold', 'rules']
+  compiler_sources += custom_target('ir_' + part,
+    input: ['ops/generate_@0@.py'.format(part), ir_op_tables],
+    output: 'ir_@0@.c'.format(part),
+    command: [python, '-B', '@INPUT0@', '@OUTPUT@', ir_op_tables],
+    depend_files: [ir_table_readers, 'ops/rules.py'],
+  )
+endforeach
+
+compiler_sources += files(
+  'builder.c',
+  'builder_flow.c',
+  'fold.c',
+  'rewrite.c',
+  'rule_helpers.c',
+  'shader.c',
+)

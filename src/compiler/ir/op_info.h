@@ -45,8 +45,10 @@ struct ir_op_info {
     const struct ir_source_info *srcs;
     const struct ir_attribute_info *attributes;
     uint16_t traits; /* enum ir_trait */
-    uint8_t num_srcs : 7;
-    bool variadic : 1; /* the last source stands for any number */
+    uint8_t num_srcs;
+    bool variadic; /* the last source stands for any number */
     uint8_t num_attributes;
+    int8_t access_attribute; /* which attribute is `access`, or -1 */
+    int8_t offset_source;    /* which source is the byte offset of a memory access, or -1 */
     struct ir_operand result;
 };

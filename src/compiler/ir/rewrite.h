@@ -27,6 +27,11 @@ struct ir_rewrite {
     struct ir_builder b;
     struct ir_function old;
     ir_ref *map; /* the new value for each old one */
+
+    /* The rest is private. */
+    struct ir_builder *out;
+    ir_ref *copies;
+    ARRAY(ir_ref) mapped;
 };
 
 void ir_rewrite_begin(struct ir_rewrite *rewrite, struct ir_shader *shader, struct ir_function *function);
@@ -37,6 +42,12 @@ struct ir_instr ir_rewrite_mapped(struct ir_rewrite *rewrite, ir_ref ref);
 
 /* Copies one instruction and fills in the map. A marker is copied with its phis, and a phi by itself does nothing. */
 void ir_rewrite_copy(struct ir_rewrite *rewrite, ir_ref ref);
+
+/* Copies the instructions from `first` up to, but without, `end`. */
+void ir_rewrite_copy_range(struct ir_rewrite *rewrite, ir_ref first, ir_ref end);
+
+/* Fills in the map for the phis after an old marker. */
+void ir_rewrite_map_phis(struct ir_rewrite *rewrite, ir_ref marker, const ir_ref *values);
 
 static inline const struct ir_instr *ir_rewrite_old(const struct ir_rewrite *rewrite, ir_ref ref)
 {

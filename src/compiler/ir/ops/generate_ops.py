@@ -61,11 +61,18 @@ def operand_info(operand: Operand | None) -> str:
     return f"{{IR_OPERAND_{KINDS[operand.letter]}, {size}, {shape}, {int(operand.optional)}}}"
 
 
+def position(names: list[str], name: str) -> int:
+    return names.index(name) if name in names else -1
+
+
 def op_info(op: Op) -> str:
     signature = parse_signature(op)
     fields = [f'.name = "{op.name}"', f".traits = {' | '.join(trait_names(op.traits)) or 0}",
               f".num_srcs = {len(signature.sources)}", f".num_attributes = {len(signature.attributes)}",
               f".result = {operand_info(signature.result)}"]
+    attribute_names = [name for name, _ in signature.attributes]
+    offset = position([source.name for source in signature.sources], "offset") if "align" in attribute_names else -1
+    fields += [f".access_attribute = {position(attribute_names, 'access')}", f".offset_source = {offset}"]
     if signature.sources:
         sources = ", ".join(f'{{"{source.name}", {operand_info(source)}}}' for source in signature.sources)
         fields += [f".srcs = (const struct ir_source_info[]){{{sources}}}",
