@@ -260,8 +260,8 @@ ir_ref ir_imm_vector(struct ir_builder *b, unsigned components, unsigned bit_siz
     uint64_t masked[IR_MAX_COMPONENTS];
     for (unsigned c = 0; c < components; c++)
         masked[c] = values[c] & bit_mask(bit_size);
-    return ir_emit(
-        b, &(struct ir_instr){.op = IR_OP_LOAD_CONST, .bit_size = bit_size, .components = components, .values = masked});
+    return ir_emit(b, &(struct ir_instr){
+                          .op = IR_OP_LOAD_CONST, .bit_size = bit_size, .components = components, .values = masked});
 }
 
 ir_ref ir_imm_float(struct ir_builder *b, unsigned bit_size, double value)
@@ -300,12 +300,13 @@ ir_ref ir_alu(struct ir_builder *b, enum ir_op op, ir_ref x, ir_ref y, ir_ref z)
 {
     const struct ir_op_info *info = &ir_op_infos[op];
     const struct ir_instr *model = ir_get(b, op == IR_OP_BCSEL ? y : x);
-    return ir_emit(b, &(struct ir_instr){.op = op,
-                                         .bit_size = info->result.size == IR_SIZE_N ? model->bit_size : info->result.size,
-                                         .components = model->components,
-                                         .flags = b->flags,
-                                         .num_srcs = info->num_srcs,
-                                         .src = (ir_ref[]){x, y, z}});
+    return ir_emit(b,
+                   &(struct ir_instr){.op = op,
+                                      .bit_size = info->result.size == IR_SIZE_N ? model->bit_size : info->result.size,
+                                      .components = model->components,
+                                      .flags = b->flags,
+                                      .num_srcs = info->num_srcs,
+                                      .src = (ir_ref[]){x, y, z}});
 }
 
 ir_ref ir_convert(struct ir_builder *b, enum ir_op op, unsigned bit_size, ir_ref x)

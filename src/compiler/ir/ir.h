@@ -95,7 +95,7 @@ struct ir_op_set {
 struct ir_function {
     const char *name;
     ARRAY(struct ir_instr) code;
-    struct ir_op_set ops; /* every operation in `code`, so that a pass with nothing to do costs nothing */
+    struct ir_op_set ops;  /* every operation in `code`, so that a pass with nothing to do costs nothing */
     ARRAY(ir_ref) sources; /* the memory behind `src` and `values` */
     bool simplified;       /* the builder's rules have seen all of `code` */
     bool optimized;        /* ir_optimize() made `code` */

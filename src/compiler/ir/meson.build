@@ -28,7 +28,11 @@ compiler_sources += files(
   'builder.c',
   'builder_flow.c',
   'fold.c',
+  'lexer.c',
+  'parse.c',
+  'print.c',
   'rewrite.c',
   'rule_helpers.c',
   'shader.c',
+  'validate.c',
 )

@@ -29,7 +29,8 @@ static inline uint64_t splat_value(const struct ir_instr *constant)
     return ir_const_component(constant, 0);
 }
 
-static inline ir_ref splat_constant(struct ir_builder *b, const struct ir_instr *root, unsigned bit_size, uint64_t value)
+static inline ir_ref splat_constant(struct ir_builder *b, const struct ir_instr *root, unsigned bit_size,
+                                    uint64_t value)
 {
     return ir_imm_vector(b, root->components, bit_size, (uint64_t[]){value, value, value, value});
 }
@@ -89,7 +90,8 @@ static inline ir_ref ir_rule_low_mask(struct ir_builder *b, UNUSED const struct 
     return ir_imm_like(b, count, bit_mask(splat_value(ir_get(b, count))));
 }
 
-static inline ir_ref ir_rule_shift_count(struct ir_builder *b, UNUSED const struct ir_instr *root, ir_ref x, ir_ref count)
+static inline ir_ref ir_rule_shift_count(struct ir_builder *b, UNUSED const struct ir_instr *root, ir_ref x,
+                                         ir_ref count)
 {
     return ir_shift_count(b, x, splat_value(ir_get(b, count)) % ir_get(b, x)->bit_size);
 }

@@ -35,7 +35,8 @@ const struct ir_type *ir_vector_type(UNUSED struct arena *arena, enum ir_base_ty
         {IR_TYPE_VECTOR, base, bits, 1}, {IR_TYPE_VECTOR, base, bits, 2}, {IR_TYPE_VECTOR, base, bits, 3}, \
             {IR_TYPE_VECTOR, base, bits, 4},                                                               \
     }
-#define SIZES(base) [base] = {LENGTHS(base, 1), LENGTHS(base, 8), LENGTHS(base, 16), LENGTHS(base, 32), LENGTHS(base, 64)}
+#define SIZES(base) \
+    [base] = {LENGTHS(base, 1), LENGTHS(base, 8), LENGTHS(base, 16), LENGTHS(base, 32), LENGTHS(base, 64)}
     static const struct ir_type types[IR_BASE_TYPE_COUNT][5][IR_MAX_COMPONENTS] = {
         SIZES(IR_BASE_TYPE_FLOAT),
         SIZES(IR_BASE_TYPE_INT),

@@ -16,8 +16,8 @@ struct ir_shape {
 
 /* An open `if` or `loop`. */
 struct ir_frame {
-    ir_ref start; /* IR_NONE when it has no markers, or no more */
-    bool dead;    /* opened in unreachable code */
+    ir_ref start;  /* IR_NONE when it has no markers, or no more */
+    bool dead;     /* opened in unreachable code */
     uint32_t loop; /* one more than the index of the innermost loop's frame, which may be this one */
 
     enum { IR_TAKES_EITHER, IR_TAKES_THEN, IR_TAKES_ELSE } takes;
@@ -90,7 +90,8 @@ static inline ir_ref ir_builder_commit(struct ir_builder *b)
 /* A sample or a derivative is as good where fewer invocations are active; other convergent operations are not. */
 static inline bool ir_is_shareable(const struct ir_instr *instr)
 {
-    return ir_is_pure(instr) || instr->op == IR_OP_TEX || (instr->op >= IR_OP_DDX_FINE && instr->op <= IR_OP_DDY_COARSE);
+    return ir_is_pure(instr) || instr->op == IR_OP_TEX ||
+           (instr->op >= IR_OP_DDX_FINE && instr->op <= IR_OP_DDY_COARSE);
 }
 
 static inline bool ir_is_vector_constant(const struct ir_instr *instr)
