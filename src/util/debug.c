@@ -55,6 +55,7 @@ static const struct flag flags[] = {
     {{NULL, "nocache", "nocache"}, DEBUG_NO_CACHE, 0, "use no shader cache"},
     {{NULL, "startup", "startup"}, DEBUG_STARTUP, 0, "say why a device was or was not taken"},
     {{NULL, "sync", "syncshaders", "sync"}, DEBUG_SYNC, 0, "wait for each submission to finish"},
+    {{NULL, "sharedpayload"}, DEBUG_SHARED_PAYLOAD, 0, "keep every task shader's payload in shared memory"},
 };
 
 struct debug_settings debug_settings;

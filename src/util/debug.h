@@ -28,6 +28,8 @@ enum debug_flag {
     DEBUG_SKIP = BIT(13),     /* NIR_SKIP is not empty */
     DEBUG_NO_CACHE = BIT(14), /* ask debug_bypasses_caches() instead */
     DEBUG_SYNC = BIT(15),
+    DEBUG_SHARED_PAYLOAD = BIT(16),
+    DEBUG_IDENTIFY = BIT(17), /* hash each shader's source even if no flag dumps it */
 
     DEBUG_SHADER_DUMPS =
         DEBUG_PRINT | DEBUG_DIFF | DEBUG_SPIRV | DEBUG_LOADED_IR | DEBUG_FINAL_IR | DEBUG_DISASSEMBLY | DEBUG_STATS,
@@ -54,7 +56,7 @@ static inline bool debug_enabled(uint32_t flags)
 /* No compiled shader may be taken from a cache or put into one: a hit would hide a dump or a skipped pass. */
 static inline bool debug_bypasses_caches(void)
 {
-    return debug_enabled(DEBUG_NO_CACHE | DEBUG_SHADER_DUMPS | DEBUG_TIME | DEBUG_SKIP);
+    return debug_enabled(DEBUG_NO_CACHE | DEBUG_SHADER_DUMPS | DEBUG_TIME | DEBUG_SKIP | DEBUG_SHARED_PAYLOAD);
 }
 
 /* The AMD and Intel devices call this before anything else, for RADV_DEBUG or INTEL_DEBUG. Only the first call for a

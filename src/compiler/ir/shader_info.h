@@ -138,3 +138,29 @@ struct ir_shader_info {
 struct ir_shader;
 
 void ir_gather_info(struct ir_shader *shader);
+/* What ir_gather_info() would store. */
+struct ir_shader_info ir_current_info(const struct ir_shader *shader);
+
+static inline bool ir_stage_has_workgroups(enum ir_stage stage)
+{
+    return stage == IR_STAGE_COMPUTE || stage == IR_STAGE_TASK || stage == IR_STAGE_MESH;
+}
+
+static inline unsigned ir_workgroup_invocations(const struct ir_shader_info *info)
+{
+    return info->workgroup_size[0] * info->workgroup_size[1] * info->workgroup_size[2];
+}
+
+/* Of the primitives that geometry shaders take and mesh shaders make. */
+static inline unsigned ir_primitive_vertices(enum ir_primitive primitive)
+{
+    switch (primitive) {
+    case IR_PRIMITIVE_LINES:
+    case IR_PRIMITIVE_LINE_STRIP: return 2;
+    case IR_PRIMITIVE_TRIANGLES:
+    case IR_PRIMITIVE_TRIANGLE_STRIP: return 3;
+    case IR_PRIMITIVE_LINES_ADJACENCY: return 4;
+    case IR_PRIMITIVE_TRIANGLES_ADJACENCY: return 6;
+    default: return 1;
+    }
+}
