@@ -1,4 +1,4 @@
-/* The dumps of one shader that the debug flags ask for. Each goes out in one piece, under a "// title" line. */
+/* The dumps of one shader that the debug flags ask for. Each goes out in one piece, under a "/// title" line. */
 #pragma once
 
 #include "compiler/ir/ir.h"

@@ -58,12 +58,13 @@ static unsigned greatest_common_divisor(unsigned x, unsigned y)
 static void step_into_array(struct ir_io_place *place, const struct ir_function *function, ir_ref index)
 {
     const struct ir_io_info *io = &place->variable->io;
-    if (io->arrayed && !place->vertex) {
+    if (ir_io_is_index_list(place->variable)) {
+        place->element = index;
+    } else if (io->arrayed && !place->vertex) {
         place->vertex = index;
     } else if (io->per_view && !place->view) {
         place->view = index;
-    } else if (io->compact || place->type->kind == IR_TYPE_VECTOR ||
-               ir_io_is_index_list(place->variable)) {
+    } else if (io->compact || place->type->kind == IR_TYPE_VECTOR) {
         place->element = index;
     } else {
         const struct ir_instr *value = &function->code.items[index];

@@ -26,11 +26,12 @@ static inline bool ir_slots_overlap(struct ir_slot_set set, struct ir_slot_set o
     return (set.words[0] & other.words[0]) || (set.words[1] & other.words[1]);
 }
 
-/* gl_PrimitiveIndicesNV: one array with the indices of all primitives. */
+/* One array of scalars with the indices of all primitives, as gl_PrimitiveIndicesNV is. */
 static inline bool ir_io_is_index_list(const struct ir_variable *variable)
 {
+    const struct ir_type *type = variable->type;
     return variable->mode == IR_MODE_OUTPUT && variable->io.slot == IR_SLOT_PRIMITIVE_INDICES &&
-           !variable->io.arrayed && !variable->io.compact;
+           !variable->io.compact && type->kind == IR_TYPE_ARRAY && type->element->length == 1;
 }
 
 /* Whether the variable has parts that an index or a member picks by slot. */
