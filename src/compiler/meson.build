@@ -13,6 +13,23 @@ compiler_sources += files(
 
 # Linking, task and mesh shaders, and dumps.
 compiler_sources += files(
+  'ir/diff.c',
+  'ir/dump.c',
+  'ir/gather_info.c',
+  'ir/header.c',
+  'ir/io.c',
+  'ir/pass.c',
+  'link.c',
+  'passes/lower_compute_values.c',
+  'passes/lower_io.c',
+  'passes/lower_nv_count.c',
+  'passes/lower_task_launch.c',
+  'passes/move_payload_to_shared.c',
+  'passes/pack_varyings.c',
+  'passes/propagate_outputs.c',
+  'passes/remove_unused_varyings.c',
+  'passes/scan_interface.c',
+  'passes/split_io_arrays.c',
 )
 
 # The shared back end.

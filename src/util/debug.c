@@ -145,7 +145,7 @@ static const char *read_text(const char *name)
 __attribute__((destructor(101))) static void forget_settings(void)
 {
     struct debug_settings old = debug_settings;
-    debug_settings = (struct debug_settings){.output = stderr};
+    debug_settings = (struct debug_settings){0};
     free((void *)old.skip);
     free((void *)old.filter);
     free((void *)old.dump_directory);

@@ -42,7 +42,7 @@ struct debug_settings {
     uint8_t print_stages, code_stages; /* where DEBUG_PRINT, and DEBUG_FINAL_IR and DEBUG_DISASSEMBLY, apply */
     const char *skip, *filter;         /* lists for debug_list_next(), or NULL */
     const char *dump_directory;        /* or NULL */
-    FILE *output;                      /* for dumps that go to no file */
+    uint32_t results;                  /* the flags whose dumps a tool prints on stdout, whatever else is set */
 };
 
 extern struct debug_settings debug_settings;
@@ -80,6 +80,7 @@ struct debug_dump {
     FILE *file;
     char *text;
     size_t size;
+    bool is_result;
 };
 
 /* Returns where to print, or NULL after a message; then there is nothing to end. */

@@ -75,11 +75,12 @@ void debug_dump_end(struct debug_dump *dump, const char *file_name)
     bool complete = !ferror(dump->file);
     if (fclose(dump->file) || !complete) {
         debug_message("no memory for a dump");
+    } else if (dump->is_result) {
+        fwrite(dump->text, 1, dump->size, stdout);
     } else if (!debug_settings.dump_directory || !append_to_file(dump, file_name)) {
         if (debug_settings.dump_directory)
             debug_message("cannot write %s/%s: %s", debug_settings.dump_directory, file_name, strerror(errno));
-        fwrite(dump->text, 1, dump->size, debug_settings.output);
-        fflush(debug_settings.output);
+        fwrite(dump->text, 1, dump->size, stderr);
     }
     free(dump->text);
 }

@@ -2,6 +2,7 @@ util_sources = files(
   'arena.c',
   'debug.c',
   'debug_output.c',
+  'tessellator.c',
   'format.c',
 )
 util_sources += custom_target(

@@ -40,6 +40,8 @@ static bool passes_filter(const struct ir_shader_info *info)
 
 bool ir_dump_selects(const struct ir_shader *shader, enum debug_flag flag)
 {
+    if (flag & debug_settings.results)
+        return true;
     unsigned stages = UINT8_MAX;
     if (flag & (DEBUG_PRINT | DEBUG_DIFF) && debug_settings.print_stages)
         stages = debug_settings.print_stages;
@@ -53,6 +55,7 @@ bool ir_dump_begin(struct debug_dump *dump, const struct ir_shader *shader, enum
 {
     if (!ir_dump_wanted(shader, flag) || !debug_dump_begin(dump))
         return false;
+    dump->is_result = flag & debug_settings.results;
     char hash[SHA1_TEXT_SIZE];
     format_hash(hash, shader->info.source_sha1);
     fprintf(dump->file, "/// %s (%s %.8s ", title, ir_stage_abbreviation(shader->info.stage), hash);
