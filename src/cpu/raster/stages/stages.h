@@ -1,0 +1,122 @@
+/* The optional stages before the rasteriser: tessellation and geometry shaders after the vertex shader, or task and
+ * mesh shaders in its place. */
+#pragma once
+
+#include "cpu/raster/geometry.h"
+#include "util/tessellator.h"
+
+/* What a control shader writes for one patch is a record: four words for each of these slots in turn, then likewise
+ * for each control point. */
+struct raster_patch_layout {
+    uint32_t patch_slots; /* from IR_SLOT_PATCH on, after the outer and the inner levels */
+    uint64_t point_slots;
+    uint32_t first_point, point_size, size; /* in bytes */
+};
+
+struct raster_tessellation {
+    struct tess_mode mode;
+    struct raster_patch_layout patch;
+    uint32_t control_points;    /* that the control shader writes */
+    uint32_t patches_per_group; /* of the control routine */
+    struct raster_layout eval_layout;
+    bool needs_patch_ids; /* a later stage reads the primitive id */
+};
+
+struct raster_geometry_stage {
+    uint32_t invocations, max_vertices;
+};
+
+struct raster_mesh_stage {
+    uint32_t max_vertices, max_primitives;
+    uint32_t task_invocations; /* in a workgroup; 0 without a task shader */
+    uint32_t mesh_invocations;
+    uint32_t task_record_size;
+
+    /* What a mesh workgroup writes: a `struct raster_mesh_counts`, the indices, and a plane for each row of the vertex
+     * and the primitive layout. A plane has a word for each item, so that neighbouring lanes store side by side. */
+    uint32_t indices_offset, vertex_offset, primitive_offset, output_size;
+    uint32_t vertex_plane, primitive_plane; /* words in a plane: a multiple of the width */
+};
+
+struct raster_stages {
+    struct cpu_code code[IR_STAGE_COUNT];
+    struct raster_tessellation tessellation;
+    struct raster_geometry_stage geometry;
+    struct raster_mesh_stage mesh;
+};
+
+/* Compiles whichever of these stages `shaders` has, inside arena_run(), and consumes them. The pipeline must have its
+ * width, resources and layouts. */
+void raster_stages_init(struct cpu_graphics_pipeline *pipeline, struct ir_shader *const shaders[IR_STAGE_COUNT]);
+void raster_stages_finish(struct cpu_graphics_pipeline *pipeline);
+
+/* Both are a pipeline's `amplify`. */
+void raster_run_tessellation(struct raster_worker *worker, const struct raster_mesh *patches);
+void raster_run_geometry(struct raster_worker *worker, const struct raster_mesh *primitives);
+
+/* The geometry stage in memory that the caller has, for primitives that are in the worker's stage memory. */
+size_t raster_geometry_memory_size(const struct cpu_graphics_pipeline *pipeline);
+void raster_run_geometry_in(struct raster_worker *worker, const struct raster_mesh *primitives, void *memory);
+
+void raster_cmd_draw_mesh_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *indirect);
+
+/* The payloads that queued mesh workgroups will read. The rasteriser has one; all zeros is a fresh one. */
+struct raster_task_memory {
+    char *bytes; /* for free() */
+    size_t used;
+};
+
+struct raster_task_memory *raster_task_memory(struct cpu_raster *raster);
+
+/* The routines take the bindings as argument 0. */
+
+enum { RASTER_ARGUMENT_CALL = 2 };
+
+/* Patch `i` of this call is the primitive `first + i`, and gets record `i`. */
+struct raster_control_call {
+    const struct raster_mesh *patches;
+    char *records;
+    uint32_t first, count;
+};
+
+/* One patch. */
+struct raster_eval_call {
+    const char *record;
+    const struct tess_patch *points;
+    uint32_t *blocks;
+    uint32_t id, view;
+};
+
+/* One vector of invocations, from `first` on; those of a primitive are neighbours. Each lane's vertex `n` goes to its
+ * lane of block `n`, and one more block takes the vertices that are too many. */
+struct raster_geometry_call {
+    const struct raster_mesh *primitives;
+    uint32_t *blocks;
+    uint32_t *strip_positions; /* for each vertex, how many came before it in its strip */
+    uint32_t first, end;
+    uint32_t vertex_counts[CPU_MAX_WIDTH];
+};
+
+/* What a task workgroup leaves. */
+struct raster_task_record {
+    uint32_t groups[3];
+    _Alignas(16) char payload[];
+};
+
+struct raster_mesh_counts {
+    uint32_t vertices, primitives;
+};
+
+/* One task or mesh workgroup. */
+struct raster_mesh_call {
+    const struct raster_task_record *task;
+    char *output;
+    uint32_t view, draw_index;
+};
+
+static inline void raster_call_stage(const struct raster_draw *draw, enum ir_stage stage,
+                                     const struct cpu_workgroups *workgroups, void *call)
+{
+    raster_draw_pipeline(draw)->stages->code[stage].run((uintptr_t)draw->bindings, (uintptr_t)workgroups,
+                                                        (uintptr_t)call, 0, 0, 0);
+}
