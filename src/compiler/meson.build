@@ -1,3 +1,5 @@
+libmd = dependency('libmd')
+
 compiler_headers = []
 compiler_sources = []
 
@@ -19,7 +21,6 @@ compiler_sources += files(
   'ir/header.c',
   'ir/io.c',
   'ir/pass.c',
-  'link.c',
   'passes/lower_compute_values.c',
   'passes/lower_io.c',
   'passes/lower_nv_count.c',
@@ -48,7 +49,7 @@ compiler_sources += files(
 )
 
 compiler = declare_dependency(
-  link_with: static_library('compiler', compiler_sources, compiler_headers, dependencies: util),
+  link_with: static_library('compiler', compiler_sources, compiler_headers, dependencies: [util, libmd]),
   sources: compiler_headers,
-  dependencies: util,
+  dependencies: [util, libmd],
 )

@@ -24,10 +24,9 @@ static void gather_deref(struct gatherer *gatherer, const struct ir_function *fu
     if (!variable || (variable->mode != IR_MODE_INPUT && variable->mode != IR_MODE_OUTPUT))
         return;
     struct ir_io_place place = ir_find_io_place(gatherer->shader, function, deref);
-    struct ir_slot_set slots =
-        ir_io_is_aggregate(variable)
-            ? ir_slot_range(variable->io.slot + place.slot, place.reach + ir_type_slots(place.type))
-            : ir_variable_slots(variable);
+    struct ir_slot_set slots = ir_io_is_aggregate(variable) ? ir_slot_range(variable->io.slot + place.slot,
+                                                                            place.reach + ir_type_slots(place.type))
+                                                            : ir_variable_slots(variable);
 
     bool is_input = variable->mode == IR_MODE_INPUT;
     ir_slots_add(is_input ? &gatherer->read : writes ? &gatherer->written : &gatherer->read_back, slots);

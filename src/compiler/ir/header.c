@@ -15,7 +15,6 @@ struct header {
     uint32_t system_values[3];
     uint32_t inputs, outputs, vertices_in, shared;
     int32_t stage;
-    bool scalar;
 
     /* Vulkan has no atomic counter buffers, and 16-bit values use the ordinary slots. Ray queries are refused. */
     uint32_t none;
@@ -34,13 +33,22 @@ struct field {
 };
 
 static const char *const stage_names[] = {
-    "MESA_SHADER_VERTEX",   "MESA_SHADER_TESS_CTRL", "MESA_SHADER_TESS_EVAL", "MESA_SHADER_GEOMETRY",
-    "MESA_SHADER_FRAGMENT", "MESA_SHADER_COMPUTE",   "MESA_SHADER_TASK",      "MESA_SHADER_MESH",
-    NULL,
+    "MESA_SHADER_VERTEX",   "MESA_SHADER_TESS_CTRL", "MESA_SHADER_TESS_EVAL",
+    "MESA_SHADER_GEOMETRY", "MESA_SHADER_FRAGMENT",  "MESA_SHADER_COMPUTE",
+    "MESA_SHADER_TASK",     "MESA_SHADER_MESH",      NULL,
 };
 static const char *const primitive_names[] = {
-    "UNKNOWN",        "POINTS", "LINES", "LINE_STRIP", "LINES_ADJACENCY", "TRIANGLES", "TRIANGLE_STRIP",
-    "TRIANGLES_ADJACENCY", "QUADS", "ISOLINES", NULL,
+    "UNKNOWN",
+    "POINTS",
+    "LINES",
+    "LINE_STRIP",
+    "LINES_ADJACENCY",
+    "TRIANGLES",
+    "TRIANGLE_STRIP",
+    "TRIANGLES_ADJACENCY",
+    "QUADS",
+    "ISOLINES",
+    NULL,
 };
 static const char *const spacing_names[] = {"UNKNOWN", "EQUAL", "FRACTIONAL_ODD", "FRACTIONAL_EVEN", NULL};
 static const char *const winding_names[] = {"UNKNOWN", "CW", "CCW", NULL};
@@ -116,37 +124,23 @@ static const struct field fields[] = {
     {"tess_vertices_out", ONE(info.tess.output_vertices), DECIMAL, ALL, true},
     {"nv", ONE(info.mesh.nv), NAMED, ALL, true, boolean_names},
     {"internal", ONE(info.internal), NAMED, ALL, true, boolean_names},
-    {"scalar", ONE(scalar), NAMED, ALL, true, boolean_names},
 };
 
 /* Mesa's number for each system value. */
 static const uint8_t mesa_system_values[][2] = {
-    {IR_SYSTEM_VALUE_SUBGROUP_SIZE, 0},
-    {IR_SYSTEM_VALUE_SUBGROUP_INVOCATION, 1},
-    {IR_SYSTEM_VALUE_NUM_SUBGROUPS, 7},
-    {IR_SYSTEM_VALUE_SUBGROUP_ID, 8},
-    {IR_SYSTEM_VALUE_VERTEX_INDEX, 9},
-    {IR_SYSTEM_VALUE_INSTANCE_INDEX, 11},
-    {IR_SYSTEM_VALUE_FIRST_VERTEX, 14},
-    {IR_SYSTEM_VALUE_BASE_INSTANCE, 16},
-    {IR_SYSTEM_VALUE_DRAW_INDEX, 17},
-    {IR_SYSTEM_VALUE_INVOCATION_ID, 18},
-    {IR_SYSTEM_VALUE_FRAG_COORD, 19},
-    {IR_SYSTEM_VALUE_POINT_COORD, 20},
-    {IR_SYSTEM_VALUE_FRONT_FACE, 22},
-    {IR_SYSTEM_VALUE_SAMPLE_ID, 23},
-    {IR_SYSTEM_VALUE_SAMPLE_POSITION, 24},
-    {IR_SYSTEM_VALUE_SAMPLE_MASK_IN, 26},
-    {IR_SYSTEM_VALUE_HELPER_INVOCATION, 27},
-    {IR_SYSTEM_VALUE_TESS_COORD, 30},
-    {IR_SYSTEM_VALUE_PATCH_VERTICES, 31},
-    {IR_SYSTEM_VALUE_PRIMITIVE_ID, 32},
-    {IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID, 37},
-    {IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX, 38},
-    {IR_SYSTEM_VALUE_GLOBAL_INVOCATION_ID, 39},
-    {IR_SYSTEM_VALUE_WORKGROUP_ID, 42},
-    {IR_SYSTEM_VALUE_NUM_WORKGROUPS, 44},
-    {IR_SYSTEM_VALUE_VIEW_INDEX, 50},
+    {IR_SYSTEM_VALUE_SUBGROUP_SIZE, 0},         {IR_SYSTEM_VALUE_SUBGROUP_INVOCATION, 1},
+    {IR_SYSTEM_VALUE_NUM_SUBGROUPS, 7},         {IR_SYSTEM_VALUE_SUBGROUP_ID, 8},
+    {IR_SYSTEM_VALUE_VERTEX_INDEX, 9},          {IR_SYSTEM_VALUE_INSTANCE_INDEX, 11},
+    {IR_SYSTEM_VALUE_FIRST_VERTEX, 14},         {IR_SYSTEM_VALUE_BASE_INSTANCE, 16},
+    {IR_SYSTEM_VALUE_DRAW_INDEX, 17},           {IR_SYSTEM_VALUE_INVOCATION_ID, 18},
+    {IR_SYSTEM_VALUE_FRAG_COORD, 19},           {IR_SYSTEM_VALUE_POINT_COORD, 20},
+    {IR_SYSTEM_VALUE_FRONT_FACE, 22},           {IR_SYSTEM_VALUE_SAMPLE_ID, 23},
+    {IR_SYSTEM_VALUE_SAMPLE_POSITION, 24},      {IR_SYSTEM_VALUE_SAMPLE_MASK_IN, 26},
+    {IR_SYSTEM_VALUE_HELPER_INVOCATION, 27},    {IR_SYSTEM_VALUE_TESS_COORD, 30},
+    {IR_SYSTEM_VALUE_PATCH_VERTICES, 31},       {IR_SYSTEM_VALUE_PRIMITIVE_ID, 32},
+    {IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID, 37},  {IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX, 38},
+    {IR_SYSTEM_VALUE_GLOBAL_INVOCATION_ID, 39}, {IR_SYSTEM_VALUE_WORKGROUP_ID, 42},
+    {IR_SYSTEM_VALUE_NUM_WORKGROUPS, 44},       {IR_SYSTEM_VALUE_VIEW_INDEX, 50},
 };
 
 const char *ir_stage_abbreviation(enum ir_stage stage)
@@ -157,7 +151,7 @@ const char *ir_stage_abbreviation(enum ir_stage stage)
 
 static struct header describe(const struct ir_shader *shader)
 {
-    struct header header = {ir_current_info(shader), .stage = shader->info.stage, .scalar = shader->scalar};
+    struct header header = {ir_current_info(shader), .stage = shader->info.stage};
     struct ir_shader_info *info = &header.info;
     for (unsigned i = 0; i < ARRAY_SIZE(mesa_system_values); i++) {
         if (bitset_test(info->system_values_read, mesa_system_values[i][0]))
@@ -298,12 +292,12 @@ static void parse_field(struct parser *parser, const struct field *field, const 
     unsigned count = 0;
     for (uint64_t value; debug_list_next(&text, ",'{}", &item); count++) {
         if (count == field->count || !parse_number(field, item, &value))
-            arena_fail(parser->arena, "line %u: \"%s\" cannot be \"%.*s\"", parser->line, field->key,
+            arena_fail(parser->arena, "%u: \"%s\" cannot be \"%.*s\"", parser->line, field->key,
                        (int)MIN(item.length, 40), item.text);
         memcpy((char *)&parser->header + field->offset + list_index(field, count) * field->size, &value, field->size);
     }
     if (count != field->count)
-        arena_fail(parser->arena, "line %u: \"%s\" needs %u values", parser->line, field->key, field->count);
+        arena_fail(parser->arena, "%u: \"%s\" needs %u values", parser->line, field->key, field->count);
 }
 
 /* Returns false if the line is not of the form "key: value". */
@@ -322,7 +316,7 @@ static bool parse_line(struct parser *parser, const char *line)
     }
     if (stage == IR_STAGE_NONE)
         return false;
-    arena_fail(parser->arena, "line %u: the header of a %s has no \"%.*s\"", parser->line, stage_names[stage],
+    arena_fail(parser->arena, "%u: the header of a %s has no \"%.*s\"", parser->line, stage_names[stage],
                (int)MIN(length, 40), line);
 }
 
@@ -330,15 +324,14 @@ static void check_header(const struct parser *parser)
 {
     const struct ir_shader_info *info = &parser->header.info;
     if (info->stage == IR_STAGE_NONE)
-        arena_fail(parser->arena, "line %u: expected a first line such as \"shader: %s\"", parser->line,
-                   stage_names[0]);
+        arena_fail(parser->arena, "%u: expected a first line such as \"shader: %s\"", parser->line, stage_names[0]);
     if (parser->header.stage != IR_STAGE_NONE && parser->header.stage != info->stage)
-        arena_fail(parser->arena, "line %u: \"stage\" and \"shader\" disagree", parser->line - 1);
+        arena_fail(parser->arena, "%u: \"stage\" and \"shader\" disagree", parser->line - 1);
     uint64_t invocations = (uint64_t)info->workgroup_size[0] * info->workgroup_size[1] * info->workgroup_size[2];
     if (!invocations || invocations > UINT16_MAX)
-        arena_fail(parser->arena, "line %u: the workgroup size is out of range", parser->line - 1);
+        arena_fail(parser->arena, "%u: the workgroup size is out of range", parser->line - 1);
     if (info->subgroup_size && (!is_power_of_two(info->subgroup_size) || info->subgroup_size > 32))
-        arena_fail(parser->arena, "line %u: the subgroup size is out of range", parser->line - 1);
+        arena_fail(parser->arena, "%u: the subgroup size is out of range", parser->line - 1);
 }
 
 struct ir_shader *ir_parse_shader(struct arena *arena, const struct target *target, const char *text,
@@ -357,7 +350,6 @@ struct ir_shader *ir_parse_shader(struct arena *arena, const struct target *targ
 
     struct ir_shader *shader = ir_shader_create(arena, target, parser.header.info.stage, parser.header.info.name);
     shader->info = parser.header.info;
-    shader->scalar = parser.header.scalar;
     ir_parse_code(shader, text, parser.line);
     ir_gather_info(shader);
     return shader;

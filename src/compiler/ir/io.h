@@ -57,11 +57,6 @@ const struct ir_variable *ir_deref_variable(const struct ir_shader *shader, cons
                                             ir_ref deref);
 struct ir_io_place ir_find_io_place(const struct ir_shader *shader, const struct ir_function *function, ir_ref deref);
 
-static inline bool ir_is_deref(const struct ir_instr *instr)
-{
-    return instr->op == IR_OP_DEREF_VAR || instr->op == IR_OP_DEREF_ARRAY || instr->op == IR_OP_DEREF_STRUCT;
-}
-
 /* Its first source is the deref. */
 static inline bool ir_accesses_deref(const struct ir_instr *instr)
 {

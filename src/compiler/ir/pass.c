@@ -53,8 +53,7 @@ static bool is_skipped(const struct ir_pass_site *site)
 /* The first site of the pass that `item` names. */
 static struct ir_pass_site *find_site(struct debug_item item, bool only_optional)
 {
-    for_each_site(site)
-    {
+    for_each_site (site) {
         if ((site->optional || !only_optional) && ir_pass_is_named(site->name, item))
             return site;
     }
@@ -70,8 +69,7 @@ static void list_optional_passes(void)
 {
     flockfile(stderr);
     fputs("NIR_SKIP takes a list of:\n", stderr);
-    for_each_site(site)
-    {
+    for_each_site (site) {
         if (first_site(site, true) == site)
             fprintf(stderr, "  %s\n", site->name);
     }
@@ -94,8 +92,7 @@ __attribute__((constructor)) void ir_check_skipped_passes(void)
 /* Adds up the sites of each pass in the first of them. */
 static void merge_sites(void)
 {
-    for_each_site(site)
-    {
+    for_each_site (site) {
         struct ir_pass_site *first = first_site(site, false);
         if (first != site) {
             first->runs += atomic_exchange(&site->runs, 0);
@@ -108,8 +105,7 @@ static void merge_sites(void)
 static struct ir_pass_site *slowest_site(void)
 {
     struct ir_pass_site *slowest = NULL;
-    for_each_site(site)
-    {
+    for_each_site (site) {
         if (site->runs && (!slowest || site->nanoseconds > slowest->nanoseconds))
             slowest = site;
     }
@@ -199,16 +195,11 @@ static void show(const struct ir_pass_run *run)
     }
 }
 
-static void validate(UNUSED struct arena *arena, void *shader)
-{
-    ir_validate(shader);
-}
-
 void ir_validate_after(struct ir_shader *shader, const char *step)
 {
-    struct arena *arena = shader->arena;
-    if (debug_enabled(DEBUG_VALIDATE) && arena_run(arena, validate, shader) != ARENA_OK)
-        arena_fail(arena, "invalid IR after %s: %s", step, arena_printf(arena, "%s", arena->message));
+    const char *fault = debug_enabled(DEBUG_VALIDATE) ? ir_find_fault(shader) : NULL;
+    if (fault)
+        arena_fail(shader->arena, "invalid IR after %s: %s", step, fault);
 }
 
 static void inspect(const struct ir_pass_run *run, bool progress)

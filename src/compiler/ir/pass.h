@@ -25,7 +25,7 @@ struct ir_pass_run {
     struct ir_shader *shader;
     uint64_t fingerprint;
     uint64_t start, start_accounted; /* for the time spent outside inner passes */
-    const char *text; /* the shader before, for a diff */
+    const char *text;                /* the shader before, for a diff */
 };
 
 enum { IR_PASS_WATCHERS = DEBUG_PRINT | DEBUG_DIFF | DEBUG_TIME | DEBUG_VALIDATE | DEBUG_SKIP };
@@ -43,16 +43,16 @@ void ir_check_skipped_passes(void);
 /* Whether a user means this pass: case and a leading "ir_" or "nir_" do not matter. */
 bool ir_pass_is_named(const char *name, struct debug_item item);
 
-#define IR_PASS_EXPANDED(is_optional, shader, pass, ...)                                                     \
-    ({                                                                                                       \
-        static struct ir_pass_site pass_site __attribute__((section("ir_passes"))) = {#pass, is_optional};   \
-        struct ir_pass_run pass_run;                                                                         \
-        bool pass_watched = debug_enabled(IR_PASS_WATCHERS);                                                 \
-        bool pass_progress = false;                                                                          \
-        if (!pass_watched || ir_pass_begin(&pass_run, &pass_site, shader)) {                                 \
-            pass_progress = pass(shader, ##__VA_ARGS__);                                                     \
-            if (pass_watched)                                                                                \
-                ir_pass_end(&pass_run, pass_progress);                                                       \
-        }                                                                                                    \
-        pass_progress;                                                                                       \
+#define IR_PASS_EXPANDED(is_optional, shader, pass, ...)                                                   \
+    ({                                                                                                     \
+        static struct ir_pass_site pass_site __attribute__((section("ir_passes"))) = {#pass, is_optional}; \
+        struct ir_pass_run pass_run;                                                                       \
+        bool pass_watched = debug_enabled(IR_PASS_WATCHERS);                                               \
+        bool pass_progress = false;                                                                        \
+        if (!pass_watched || ir_pass_begin(&pass_run, &pass_site, shader)) {                               \
+            pass_progress = pass(shader, ##__VA_ARGS__);                                                   \
+            if (pass_watched)                                                                              \
+                ir_pass_end(&pass_run, pass_progress);                                                     \
+        }                                                                                                  \
+        pass_progress;                                                                                     \
     })

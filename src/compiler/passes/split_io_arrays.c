@@ -9,7 +9,7 @@
 struct splitter {
     struct ir_rewrite rewrite;
     struct ir_shader *shader;
-    uint32_t **elements;               /* for each variable that is split and each slot: the new variable, or 0 */
+    uint32_t **elements; /* for each variable that is split and each slot: the new variable, or 0 */
 };
 
 void ir_find_indexed_io(const struct ir_shader *shader, enum ir_mode mode, struct ir_slot_set *indexed)
@@ -54,8 +54,8 @@ static uint32_t add_element(struct splitter *splitter, const struct ir_io_place 
 {
     struct ir_variable element = *place->variable;
     element.name = element_name(splitter, place, deref);
-    element.type = with_element(splitter->shader->arena, element.type, element.io.arrayed + element.io.per_view,
-                                place->type);
+    element.type =
+        with_element(splitter->shader->arena, element.type, element.io.arrayed + element.io.per_view, place->type);
     element.io.slot += place->slot;
     return ir_shader_add_variable(splitter->shader, &element);
 }

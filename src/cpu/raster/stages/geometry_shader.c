@@ -59,8 +59,12 @@ void raster_run_geometry_in(struct raster_worker *worker, const struct raster_me
     uint32_t *blocks = memory, *strip_positions = blocks + max_vertices(pipeline) * rows;
     struct strip_assembler assembler = {width, pipeline->output_corners, raster_last_vertex_provokes(draw),
                                         strip_positions + max_vertices(pipeline)};
-    struct raster_mesh output = {draw, primitives->view, primitives->draw_index, blocks,
-                                 .indices = assembler.indices, .corners = assembler.corners};
+    struct raster_mesh output = {draw,
+                                 primitives->view,
+                                 primitives->draw_index,
+                                 blocks,
+                                 .indices = assembler.indices,
+                                 .corners = assembler.corners};
     struct raster_geometry_call call = {primitives, .strip_positions = strip_positions,
                                         .end = primitives->primitive_count * pipeline->stages->geometry.invocations};
 

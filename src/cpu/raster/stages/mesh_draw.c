@@ -94,7 +94,10 @@ static void run_mesh_groups(struct raster_worker *worker, const struct raster_pi
     struct raster_mesh_call call = {arrays[EMPTY_TASK], arrays[OUTPUT], piece->instance_count, draw->draw_index};
     if (launched)
         call.task = (const void *)(raster_task_memory(raster_of_worker(worker))->bytes + piece->first_instance);
-    struct raster_mesh mesh = {piece->draw, call.view, call.draw_index, arrays[VERTEX_BLOCKS],
+    struct raster_mesh mesh = {piece->draw,
+                               call.view,
+                               call.draw_index,
+                               arrays[VERTEX_BLOCKS],
                                .corners = pipeline->output_corners,
                                .primitive_outputs = sizes[PRIMITIVE_BLOCKS] ? arrays[PRIMITIVE_BLOCKS] : NULL};
 
@@ -170,7 +173,8 @@ static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *dra
         batch.count = MIN(total - batch.first, (TASK_MEMORY_SIZE - memory->used) / batch.record_size);
         cpu_jobs_run(executor->jobs, DIV_ROUND_UP(batch.count, batch.groups_per_job), run_task_groups, &batch);
         for (uint32_t i = 0; i < batch.count; i++, memory->used += batch.record_size)
-            queue_mesh_groups(executor->raster, draw, view, memory->used, count_groups(batch_record(&batch, i)->groups));
+            queue_mesh_groups(executor->raster, draw, view, memory->used,
+                              count_groups(batch_record(&batch, i)->groups));
     }
     executor->counters[CPU_COUNT_TASK_INVOCATIONS] += (uint64_t)total * stage->task_invocations;
 }

@@ -46,7 +46,8 @@ static ir_ref output_offset(struct ir_builder *b, const struct ir_instr *instr,
     if (!row)
         return IR_NONE;
     *limit = per_primitive ? stage->max_primitives : stage->max_vertices;
-    ir_ref plane = ir_imul_imm(b, row, (per_primitive ? stage->primitive_plane : stage->vertex_plane) * sizeof(uint32_t));
+    ir_ref plane =
+        ir_imul_imm(b, row, (per_primitive ? stage->primitive_plane : stage->vertex_plane) * sizeof(uint32_t));
     plane = ir_iadd_imm(b, plane, per_primitive ? stage->primitive_offset : stage->vertex_offset);
     return ir_iadd(b, ir_imul_imm(b, item, sizeof(uint32_t)), plane);
 }

@@ -28,8 +28,8 @@ ir_ref raster_load_member(struct ir_builder *b, ir_ref pointer, size_t offset, s
 ir_ref raster_stage_word(struct ir_builder *b, ir_ref value);
 ir_ref raster_stage_value(struct ir_builder *b, ir_ref word, unsigned bit_size);
 
-/* The row of the word that an I/O operation of `shader` names, which may depend on its offset. IR_NONE if the layout has
- * none. */
+/* The row of the word that an I/O operation of `shader` names, which may depend on its offset. IR_NONE if the layout
+ * has none. */
 ir_ref raster_find_row(struct ir_builder *b, const struct ir_shader *shader, const struct ir_instr *instr,
                        const struct raster_layout *layout);
 
