@@ -1,0 +1,23 @@
+/* What the code generated from layouts.txt builds on. Include "intel/hw/layouts.h", which has for a layout `name`:
+ * struct intel_name, intel_pack_name(), intel_unpack_name(), INTEL_DWORDS_name and INTEL_LAYOUT_name. */
+#pragma once
+
+#include "util/macros.h"
+
+struct intel_layout {
+    const char *name;
+    uint32_t header, header_mask; /* of a command's first dword; the mask covers what identifies it */
+    uint8_t dwords;
+    bool has_length; /* the low byte of the header counts the dwords after the second */
+    bool can_grow;
+    const uint32_t *known_bits;
+};
+
+/* By enum intel_layout_id; the commands come first. */
+extern const struct intel_layout intel_layouts[];
+
+static inline uint64_t intel_fit(uint64_t placed, UNUSED uint64_t mask)
+{
+    assert(!(placed & ~mask));
+    return placed;
+}

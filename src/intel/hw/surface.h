@@ -1,0 +1,27 @@
+/* How DG2 names formats, and where it keeps each texel of an image. */
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include "intel/hw/layouts.h"
+
+enum { INTEL_SURFACE_FORMAT_RAW = 511, INTEL_SURFACE_STATE_BYTES = 64 };
+
+/* VK_FORMAT_UNDEFINED for a number that Vulkan has no name for. */
+VkFormat intel_surface_format(unsigned number);
+
+struct intel_image_layout {
+    uint8_t tiling, block_size, block_width, block_height;
+    uint8_t samples;          /* those kept as planes; interleaved ones are part of the size */
+    uint8_t align_x, align_y; /* of each level, in blocks */
+    uint32_t width, height;   /* of level 0, in texels */
+    uint32_t pitch;           /* bytes */
+    uint32_t layer_rows;      /* rows of blocks from one layer to the next */
+};
+
+/* All levels of a layer share one plane: level 1 lies below level 0, and the rest in a column to its right. */
+VkOffset2D intel_level_origin(const struct intel_image_layout *layout, unsigned level);
+
+/* The byte at which a block begins; `x` and `y` count blocks in the plane. */
+uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x, uint32_t y, uint32_t layer,
+                            uint32_t sample);

@@ -1,0 +1,57 @@
+/* From the place of a texel to its byte. */
+#include "intel/hw/surface.h"
+
+enum { TILE4_WIDTH = 128, TILE4_ROWS = 32, TILE4_BYTES = 4096, TILE_X_WIDTH = 512, TILE_X_ROWS = 8 };
+enum { TILE64_BYTES = 65536, TILE64_MAX_SAMPLES = 4 };
+
+static uint32_t level_blocks(uint32_t size, unsigned level, unsigned block, unsigned alignment)
+{
+    return align_up(DIV_ROUND_UP(MAX(size >> level, 1), block), alignment);
+}
+
+VkOffset2D intel_level_origin(const struct intel_image_layout *layout, unsigned level)
+{
+    VkOffset2D origin = {0, 0};
+    for (unsigned before = 0; before < level; before++) {
+        if (before == 1)
+            origin.x += level_blocks(layout->width, before, layout->block_width, layout->align_x);
+        else
+            origin.y += level_blocks(layout->height, before, layout->block_height, layout->align_y);
+    }
+    return origin;
+}
+
+/* Cache lines of 16 bytes by 4 rows, in blocks of 4 by 2, in a tile of 2 by 4 blocks. */
+static uint32_t within_tile4(uint32_t byte, uint32_t row)
+{
+    return (byte & 15) | (row & 3) << 4 | (byte & 48) << 2 | (row & 4) << 6 | (byte & 64) << 3 | (row & 24) << 7;
+}
+
+/* Sixteen 4-kilobyte tiles, of up to four samples. */
+static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t byte, uint32_t y, uint32_t plane)
+{
+    uint32_t planes = MIN(layout->samples, TILE64_MAX_SAMPLES);
+    uint32_t width = (layout->block_size == 1 ? 256 : layout->block_size <= 4 ? 512 : 1024) / (planes > 1 ? 2 : 1);
+    uint32_t rows = TILE64_BYTES / planes / width;
+    uint64_t row = y + (uint64_t)(plane / planes) * layout->layer_rows;
+    uint64_t tile = row / rows * (layout->pitch / planes / width) + byte / width;
+    uint32_t small_tile = (plane % planes * rows + row % rows) / TILE4_ROWS * (width / TILE4_WIDTH) +
+                          byte % width / TILE4_WIDTH;
+    return tile * TILE64_BYTES + small_tile * TILE4_BYTES + within_tile4(byte, row);
+}
+
+uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x, uint32_t y, uint32_t layer,
+                            uint32_t sample)
+{
+    uint32_t byte = x * layout->block_size, plane = layer * layout->samples + sample;
+    uint64_t row = y + (uint64_t)plane * layout->layer_rows;
+    switch (layout->tiling) {
+    case INTEL_TILING_4:
+        return (row - row % TILE4_ROWS) * layout->pitch + byte / TILE4_WIDTH * TILE4_BYTES + within_tile4(byte, row);
+    case INTEL_TILING_X:
+        return (row - row % TILE_X_ROWS) * layout->pitch +
+               (byte / TILE_X_WIDTH * TILE_X_ROWS + row % TILE_X_ROWS) * TILE_X_WIDTH + byte % TILE_X_WIDTH;
+    case INTEL_TILING_64: return tile64_offset(layout, byte, y, plane);
+    default: return row * layout->pitch + byte;
+    }
+}
