@@ -7,7 +7,32 @@ sim_sources = files(
   'kernel/report.c',
   'kernel/syncobj.c',
 )
-sim_dependencies = [util, libdrm.partial_dependency(compile_args: true, includes: true)]
+sim_sources += files(
+  'intel/alu.c',
+  'intel/batch.c',
+  'intel/cache.c',
+  'intel/compute.c',
+  'intel/draw.c',
+  'intel/kernel.c',
+  'intel/lsc.c',
+  'intel/message.c',
+  'intel/pixel.c',
+  'intel/rules.c',
+  'intel/sampler.c',
+  'intel/scoreboard.c',
+  'intel/streamer.c',
+  'intel/surface.c',
+  'intel/target.c',
+  'intel/thread.c',
+  'intel/vertex.c',
+  'kernel/i915.c',
+  'kernel/i915_execute.c',
+  'kernel/i915_query.c',
+  'pipe/output.c',
+  'pipe/raster.c',
+  'pipe/texture.c',
+)
+sim_dependencies = [util, intel_hw, libdrm.partial_dependency(compile_args: true, includes: true)]
 
 # The simulator runs whole programs, so it is optimised in every build. It keeps guest data in untyped memory.
 sim = declare_dependency(

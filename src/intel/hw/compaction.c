@@ -88,7 +88,8 @@ static inline bool choose(const struct choices *choices, const uint64_t bits[2],
 static bool choose_ternary(const uint64_t bits[2], uint64_t *compact)
 {
     *compact |= move_byte(bits[1], LONG_SRC1, SHORT_SRC1) | move_byte(bits[1], LONG_SRC2, SHORT_SRC2);
-    return choose(&ternary_controls, bits, UINT64_MAX, compact) && choose(&ternary_regions, bits, UINT64_MAX, compact) &&
+    return choose(&ternary_controls, bits, UINT64_MAX, compact) &&
+           choose(&ternary_regions, bits, UINT64_MAX, compact) &&
            choose(&ternary_subregisters, bits, UINT64_MAX, compact);
 }
 

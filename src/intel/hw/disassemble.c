@@ -83,7 +83,8 @@ static void print_send_operands(FILE *out, const struct intel_inst *inst)
         fprintf(out, " a0.%u", inst->ex_desc);
     } else {
         uint32_t length = intel_unpack_extended_message(&inst->ex_desc).data_length;
-        uint32_t rest = inst->ex_desc & ~intel_extended_message_bits(&(struct intel_extended_message){.data_length = length});
+        uint32_t rest =
+            inst->ex_desc & ~intel_extended_message_bits(&(struct intel_extended_message){.data_length = length});
         fprintf(out, ":%u 0x%X", length, rest);
     }
     if (inst->desc_in_a0)
@@ -129,7 +130,10 @@ static void print_options(FILE *out, const struct intel_inst *inst)
         separator = ",";
     }
     if (swsb.distance) {
-        fprintf(out, "%s%s@%u", separator, pipes[!swsb.token_use ? swsb.pipe : intel_is_send(inst) ? INTEL_PIPE_ALL : 0],
+        fprintf(out, "%s%s@%u", separator,
+                pipes[!swsb.token_use       ? swsb.pipe
+                      : intel_is_send(inst) ? INTEL_PIPE_ALL
+                                            : 0],
                 swsb.distance);
         separator = ",";
     }

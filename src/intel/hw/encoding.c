@@ -190,7 +190,8 @@ LAYOUT void ternary_type(struct codec *codec, struct intel_operand *operand, uns
 }
 
 /* The first two sources have a vertical stride of 0, 1, 4 or 8 in two separate bits, and no width. */
-LAYOUT void ternary_region(struct codec *codec, struct intel_operand *source, unsigned base, unsigned high, unsigned low)
+LAYOUT void ternary_region(struct codec *codec, struct intel_operand *source, unsigned base, unsigned high,
+                           unsigned low)
 {
     static const uint8_t vstrides[] = {0, 1, 4, 8};
     uint32_t code = source->vstride < 4 ? source->vstride : log2_floor(source->vstride);
@@ -315,8 +316,8 @@ unsigned intel_decode(const void *code, struct intel_inst *inst)
     *inst = (struct intel_inst){0};
     instruction(&codec, inst);
     /* A compacted instruction takes whole groups of bits from tables, those that it has no use for too. */
-    bool stray = length == INTEL_INST_BYTES &&
-                 ((codec.bits[0] & ~codec.described[0]) || (codec.bits[1] & ~codec.described[1]));
+    bool stray =
+        length == INTEL_INST_BYTES && ((codec.bits[0] & ~codec.described[0]) || (codec.bits[1] & ~codec.described[1]));
     bool scoreboard_known = pack_swsb(inst->swsb) == (codec.bits[0] >> 8 & 0xff);
     return intel_opcodes[inst->opcode].name && scoreboard_known && !stray ? length : 0;
 }

@@ -1,4 +1,5 @@
-/* The numbers of surface formats. Intel names the channels of a packed format from the lowest bit, Vulkan from the top. */
+/* The numbers of surface formats. Intel names the channels of a packed format from the lowest bit, Vulkan from the top.
+ */
 #include "intel/hw/surface.h"
 
 static const VkFormat formats[] = {

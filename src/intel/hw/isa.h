@@ -139,7 +139,7 @@ enum intel_condition {
 };
 
 /* From ANY2 up, each pair doubles the number of neighbouring flag bits that are combined. */
-enum intel_predicate {
+enum intel_predication {
     INTEL_PRED_NONE,
     INTEL_PRED_NORMAL,
     INTEL_PRED_ANYV,

@@ -34,9 +34,9 @@ static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t 
     uint32_t width = (layout->block_size == 1 ? 256 : layout->block_size <= 4 ? 512 : 1024) / (planes > 1 ? 2 : 1);
     uint32_t rows = TILE64_BYTES / planes / width;
     uint64_t row = y + (uint64_t)(plane / planes) * layout->layer_rows;
-    uint64_t tile = row / rows * (layout->pitch / planes / width) + byte / width;
-    uint32_t small_tile = (plane % planes * rows + row % rows) / TILE4_ROWS * (width / TILE4_WIDTH) +
-                          byte % width / TILE4_WIDTH;
+    uint64_t tile = row / rows * (layout->pitch / width) + byte / width;
+    uint32_t small_tile =
+        (plane % planes * rows + row % rows) / TILE4_ROWS * (width / TILE4_WIDTH) + byte % width / TILE4_WIDTH;
     return tile * TILE64_BYTES + small_tile * TILE4_BYTES + within_tile4(byte, row);
 }
 

@@ -1,9 +1,10 @@
 /* The chips that scoria-sim offers. */
 #include <strings.h>
 
-#include "sim/kernel/kernel.h"
+#include "sim/kernel/i915.h"
 
 const struct sim_chip sim_chips[] = {
+    {"dg2", "Intel Arc A770", &sim_i915_driver, 0x8086, 0x56a0, 0x08, BIT64(34), "INTEL_DEBUG", "noccs,nohiz,nofc"},
     {0},
 };
 

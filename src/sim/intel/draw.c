@@ -1,0 +1,158 @@
+/* What the shader stages of a draw have in common, and the way from vertices in the URB to the rasteriser. */
+#include "sim/intel/draw.h"
+
+#include <math.h>
+
+enum { PUSH_REGISTERS_PER_KILOBYTE = 1024 / INTEL_GRF_BYTES };
+
+static uint32_t stage_pointer(const struct sim_intel_state *state, enum intel_layout_id id)
+{
+    /* A stage that uses no table needs no pointer to one; if it does use one, this pointer faults. */
+    return state->was_sent[id] ? state->commands[id][1] : UINT32_MAX & ~(INTEL_GRF_BYTES - 1u);
+}
+
+void sim_intel_begin_shader(struct sim_intel_shader *shader, struct sim_intel_gpu *gpu, enum sim_intel_stage stage)
+{
+    static const char *const names[] = {"vertex", "hull", "domain", "geometry", "pixel"};
+    shader->program = (struct sim_intel_program){
+        .gpu = gpu,
+        .stage = names[stage],
+        .binding_table = stage_pointer(gpu->state, INTEL_LAYOUT_bindings_vertex + stage),
+        .samplers = stage_pointer(gpu->state, INTEL_LAYOUT_samplers_vertex + stage),
+    };
+    struct sim_intel_port port = {gpu, SIM_INTEL_CONSTANT_CACHE};
+    shader->push_registers = 0;
+    for (unsigned i = 0; i < SIM_INTEL_CONSTANT_RANGES; i++) {
+        struct intel_constant_range range = gpu->state->constants[stage][i];
+        if (!range.registers)
+            continue;
+        struct intel_constant_space_vertex space =
+            intel_unpack_constant_space_vertex(sim_intel_command(gpu, INTEL_LAYOUT_constant_space_vertex + stage));
+        if (shader->push_registers + range.registers >
+            MIN(SIM_INTEL_MAX_PUSH_REGISTERS, space.kilobytes * PUSH_REGISTERS_PER_KILOBYTE))
+            sim_fail("the %s stage has more constants than room for them", names[stage]);
+        uint32_t bytes = range.registers * INTEL_GRF_BYTES;
+        memcpy(&shader->push_data[shader->push_registers * INTEL_GRF_BYTES / 4],
+               sim_intel_read(&port, range.address, bytes), bytes);
+        shader->push_registers += range.registers;
+    }
+}
+
+uint32_t sim_intel_start_shader(struct sim_intel_draw *draw, const struct sim_intel_shader *shader,
+                                const struct sim_intel_kernel *kernel, uint32_t channels, uint32_t first_register)
+{
+    const struct sim_intel_program *program = &shader->program;
+    if (first_register + shader->push_registers > INTEL_GRF_COUNT)
+        sim_fail("the payload of a %s thread does not fit its registers", program->stage);
+    sim_intel_start_thread(&draw->thread, program, kernel, channels);
+    /* Every stage has these three where a compute thread has them. */
+    struct intel_compute_header header = {.samplers = program->samplers,
+                                          .binding_table = program->binding_table,
+                                          .scratch_surface = program->scratch_surface};
+    intel_pack_compute_header(sim_intel_grf(&draw->thread, 0), &header);
+    memcpy(sim_intel_grf(&draw->thread, first_register), shader->push_data,
+           shader->push_registers * (size_t)INTEL_GRF_BYTES);
+    return first_register + shader->push_registers;
+}
+
+void sim_intel_finish_shader(struct sim_intel_draw *draw)
+{
+    while (draw->thread.step)
+        if (!sim_intel_run_thread(&draw->thread))
+            sim_fail("a %s thread waits for a barrier", draw->thread.program->stage);
+}
+
+static void load_sample_positions(const struct sim_intel_gpu *gpu, struct sim_raster_state *raster)
+{
+    struct intel_sample_pattern pattern = SIM_INTEL_COMMAND(gpu, sample_pattern);
+    const uint64_t first_eight[] = {pattern.one, pattern.two, pattern.four,
+                                    (uint64_t)pattern.eight_high << 32 | pattern.eight_low, pattern.sixteen_low};
+    for (unsigned i = 0; i < raster->samples; i++) {
+        uint8_t position = (i < 8 ? first_eight[log2_floor(raster->samples)] : pattern.sixteen_high) >> i % 8 * 8;
+        raster->sample_x[i] = position >> 4;
+        raster->sample_y[i] = position & 15;
+    }
+}
+
+static void narrow(struct sim_raster_state *raster, double min_x, double min_y, double max_x, double max_y)
+{
+    raster->min_x = fmax(raster->min_x, min_x);
+    raster->min_y = fmax(raster->min_y, min_y);
+    raster->end_x = fmin(raster->end_x, fmax(max_x, -1) + 1);
+    raster->end_y = fmin(raster->end_y, fmax(max_y, -1) + 1);
+}
+
+static void select_viewport(struct sim_intel_draw *draw, uint32_t index)
+{
+    const struct sim_intel_gpu *gpu = draw->gpu;
+    struct sim_raster_state *raster = &draw->raster;
+    struct intel_drawing_rectangle area = SIM_INTEL_COMMAND(gpu, drawing_rectangle);
+    draw->viewport = index;
+    draw->depth_range = SIM_INTEL_DYNAMIC(
+        gpu, depth_range, SIM_INTEL_COMMAND(gpu, depth_ranges).offset + index * INTEL_DWORDS_depth_range * 4);
+    raster->min_x = raster->min_y = 0;
+    raster->end_x = raster->end_y = INT32_MAX;
+    narrow(raster, area.min_x, area.min_y, area.max_x, area.max_y);
+    struct intel_viewport viewport = {.scale_x = 1, .scale_y = 1, .scale_z = 1};
+    if (SIM_INTEL_COMMAND(gpu, setup).transform) {
+        viewport = SIM_INTEL_DYNAMIC(gpu, viewport,
+                                     SIM_INTEL_COMMAND(gpu, viewports).offset + index * INTEL_DWORDS_viewport * 4);
+        narrow(raster, viewport.min_x, viewport.min_y, viewport.max_x, viewport.max_y);
+    }
+    memcpy(raster->scale, (float[]){viewport.scale_x, viewport.scale_y, viewport.scale_z}, sizeof raster->scale);
+    memcpy(raster->offset, (float[]){viewport.offset_x, viewport.offset_y, viewport.offset_z}, sizeof raster->offset);
+    if (SIM_INTEL_COMMAND(gpu, raster).scissor) {
+        struct intel_scissor scissor =
+            SIM_INTEL_DYNAMIC(gpu, scissor, SIM_INTEL_COMMAND(gpu, scissors).offset + index * INTEL_DWORDS_scissor * 4);
+        narrow(raster, scissor.min_x, scissor.min_y, scissor.max_x, scissor.max_y);
+    }
+}
+
+void sim_intel_begin_raster(struct sim_intel_draw *draw)
+{
+    const struct sim_intel_gpu *gpu = draw->gpu;
+    struct intel_raster raster = SIM_INTEL_COMMAND(gpu, raster);
+    struct intel_clip clip = draw->clip = SIM_INTEL_COMMAND(gpu, clip);
+    uint32_t samples = BIT(SIM_INTEL_COMMAND(gpu, multisample).log_samples);
+    if (clip.enable && (!clip.zero_to_one || clip.mode != INTEL_CLIP_NORMAL))
+        sim_fail("only Direct3D's way of clipping is modelled");
+    if (samples > SIM_MAX_SAMPLES)
+        sim_fail("there are no surfaces of %u samples", samples);
+    draw->raster = (struct sim_raster_state){
+        .divide = !clip.no_divide,
+        .clip = clip.enable,
+        .clip_near = raster.clip_near,
+        .clip_far = raster.clip_far,
+        .clip_distances = clip.clip_distances,
+        .cull_distances = clip.cull_distances,
+        .cull_front = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_FRONT,
+        .cull_back = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_BACK,
+        .counter_clockwise_front = raster.counter_clockwise,
+        .samples = samples,
+        .sample_mask = SIM_INTEL_COMMAND(gpu, sample_mask).mask,
+    };
+    load_sample_positions(gpu, &draw->raster);
+    select_viewport(draw, 0);
+    sim_intel_begin_output(draw);
+    sim_intel_begin_pixels(draw);
+}
+
+void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_entry *const vertices[3],
+                         unsigned provoking, bool is_rectangle)
+{
+    const uint32_t *header = vertices[provoking]->slots[SIM_INTEL_HEADER_SLOT];
+    uint32_t viewport =
+        header[SIM_INTEL_HEADER_VIEWPORT] <= draw->clip.last_viewport ? header[SIM_INTEL_HEADER_VIEWPORT] : 0;
+    if (viewport != draw->viewport)
+        select_viewport(draw, viewport);
+    draw->layer = draw->clip.force_layer_zero ? 0 : header[SIM_INTEL_HEADER_LAYER];
+    draw->pixel.provoking = provoking;
+    struct sim_vertex corners[3];
+    for (unsigned i = 0; i < 3; i++) {
+        draw->pixel.vertices[i] = vertices[i];
+        memcpy(corners[i].position, vertices[i]->slots[SIM_INTEL_POSITION_SLOT], sizeof corners[i].position);
+        memcpy(corners[i].distances, &vertices[i]->slots[SIM_INTEL_DISTANCE_SLOT], sizeof corners[i].distances);
+    }
+    const struct sim_quad_sink sink = {sim_intel_add_quad, sim_intel_shade_quads, draw};
+    (is_rectangle ? sim_rasterize_rectangle : sim_rasterize_triangle)(&draw->raster, corners, &sink);
+}

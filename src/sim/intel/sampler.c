@@ -1,0 +1,199 @@
+/* Messages to the sampler: where each operation keeps its parameters, and what the sampler state means. */
+#include "sim/intel/thread.h"
+#include "sim/pipe/texture.h"
+
+enum { GRF_DWORDS = INTEL_GRF_BYTES / 4, MAX_CHANNELS = 16, LOD_ONE = 256 };
+
+enum parameter { END, U, V, R, LAYER, LOD, REFERENCE, SAMPLE, DUDX, DVDX, DRDX, DUDY, DVDY, DRDY, IGNORED, PARAMETERS };
+
+/* A message may leave out parameters at the end, which are then zero. */
+static const uint8_t orders[32][10] = {
+    [INTEL_SAMPLE_IMPLICIT] = {U, V, R, LAYER},
+    [INTEL_SAMPLE_BIAS] = {LOD, U, V, R, LAYER},
+    [INTEL_SAMPLE_LOD] = {LOD, U, V, R, LAYER},
+    [INTEL_SAMPLE_COMPARE] = {REFERENCE, U, V, R, LAYER},
+    [INTEL_SAMPLE_GRADIENTS] = {U, DUDX, DUDY, V, DVDX, DVDY, R},
+    [INTEL_SAMPLE_BIAS_COMPARE] = {REFERENCE, LOD, U, V, R, LAYER},
+    [INTEL_SAMPLE_LOD_COMPARE] = {REFERENCE, LOD, U, V, R, LAYER},
+    [INTEL_SAMPLE_FETCH] = {U, V, LOD, R},
+    [INTEL_SAMPLE_SIZE] = {LOD},
+    [INTEL_SAMPLE_LOD_ZERO] = {U, V, R, LAYER},
+    [INTEL_SAMPLE_LOD_ZERO_COMPARE] = {REFERENCE, U, V, R, LAYER},
+    [INTEL_SAMPLE_FETCH_LOD_ZERO] = {U, V, R},
+    [INTEL_SAMPLE_FETCH_SAMPLE] = {SAMPLE, IGNORED, IGNORED, IGNORED, IGNORED, U, V, R},
+};
+
+struct request {
+    struct intel_sampler_message desc;
+    struct intel_sampler_header header;
+    unsigned channels;
+    uint32_t parameters[PARAMETERS][MAX_CHANNELS];
+    struct sim_intel_surface *surface;
+    struct sim_texture texture;
+    struct sim_sampler sampler;
+};
+
+static bool fetches(unsigned operation)
+{
+    return operation == INTEL_SAMPLE_FETCH || operation == INTEL_SAMPLE_FETCH_LOD_ZERO ||
+           operation == INTEL_SAMPLE_FETCH_SAMPLE;
+}
+
+static void read_parameters(struct request *request, const struct sim_intel_message *message)
+{
+    const uint8_t *order = orders[request->desc.operation];
+    unsigned registers = request->desc.half_inputs ? 1 : request->channels / GRF_DWORDS;
+    unsigned length = message->length + message->data_length - request->desc.has_header;
+    if (order[0] == END || (request->desc.half_inputs && !fetches(request->desc.operation)))
+        sim_fail("sampler operation %u is not modelled", request->desc.operation);
+    if (length % registers || length / registers > strlen((const char *)order))
+        sim_fail("the sampler message has part of a parameter, or more than are modelled");
+    const uint32_t *values = message->payload + request->desc.has_header * GRF_DWORDS;
+    for (unsigned i = 0; i < length / registers; i++, values += registers * GRF_DWORDS)
+        for (unsigned channel = 0; channel < request->channels; channel++)
+            request->parameters[order[i]][channel] =
+                request->desc.half_inputs ? (uint32_t)((const int16_t *)values)[channel] : values[channel];
+}
+
+static VkSamplerAddressMode address_mode(unsigned wrap)
+{
+    switch (wrap) {
+    case INTEL_WRAP_REPEAT: return VK_SAMPLER_ADDRESS_MODE_REPEAT;
+    case INTEL_WRAP_MIRROR: return VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
+    case INTEL_WRAP_CLAMP: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+    case INTEL_WRAP_BORDER: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+    case INTEL_WRAP_MIRROR_ONCE: return VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE;
+    default: sim_fail("wrap mode %u is not modelled", wrap);
+    }
+}
+
+static VkClearColorValue fetch_texel(const void *data, const int32_t at[3], unsigned level)
+{
+    return sim_intel_fetch(((const struct request *)data)->surface, at, level, 0);
+}
+
+static void load_sampler(struct request *request, const struct sim_intel_program *program)
+{
+    /* The hardware's function says when a texel fails, and has the texel on its left. */
+    static const VkCompareOp passes[] = {VK_COMPARE_OP_NEVER,     VK_COMPARE_OP_ALWAYS, VK_COMPARE_OP_LESS_OR_EQUAL,
+                                         VK_COMPARE_OP_NOT_EQUAL, VK_COMPARE_OP_LESS,   VK_COMPARE_OP_GREATER_OR_EQUAL,
+                                         VK_COMPARE_OP_EQUAL,     VK_COMPARE_OP_GREATER};
+    const struct sim_intel_surface *surface = request->surface;
+    if (request->header.bindless)
+        sim_fail("the bindless sampler heap is not modelled");
+    uint32_t table = request->desc.has_header ? request->header.samplers : program->samplers;
+    struct intel_sampler_state state =
+        SIM_INTEL_DYNAMIC(program->gpu, sampler_state, table + request->desc.sampler * INTEL_DWORDS_sampler_state * 4);
+    if (state.min_filter > INTEL_FILTER_LINEAR || state.mag_filter > INTEL_FILTER_LINEAR ||
+        surface->type > INTEL_SURFACE_3D)
+        sim_fail("anisotropic filters, cube maps and sampling of buffers are not modelled");
+    request->sampler = (struct sim_sampler){
+        .linear_min = state.min_filter,
+        .linear_mag = state.mag_filter,
+        .linear_mip = state.mip_filter == INTEL_MIP_LINEAR,
+        .unnormalized = state.unnormalized,
+        .compares = orders[request->desc.operation][0] == REFERENCE,
+        .compare = passes[state.shadow_function],
+        .wrap = {address_mode(state.wrap_x), address_mode(state.wrap_y), address_mode(state.wrap_z)},
+        .bias = (float)state.bias / LOD_ONE,
+        .min_lod = (float)state.min_lod / LOD_ONE,
+        .max_lod = (float)state.max_lod / LOD_ONE,
+    };
+    if (state.wrap_x == INTEL_WRAP_BORDER || state.wrap_y == INTEL_WRAP_BORDER || state.wrap_z == INTEL_WRAP_BORDER)
+        memcpy(&request->sampler.border, sim_intel_dynamic_state(program->gpu, state.border, 4),
+               sizeof(VkClearColorValue));
+    request->texture = (struct sim_texture){
+        .dimensions = surface->type - INTEL_SURFACE_1D + 1,
+        .layers = surface->depth,
+        .levels = state.mip_filter == INTEL_MIP_NONE ? 1 : surface->levels,
+        .fetch = fetch_texel,
+        .data = request,
+    };
+    const uint32_t size[] = {surface->width, surface->height, surface->depth};
+    for (unsigned i = 0; i < 3; i++)
+        request->texture.size[i] = MAX(size[i] >> surface->first_level, 1);
+}
+
+static float parameter(const struct request *request, unsigned which, unsigned channel)
+{
+    return bits_to_float(request->parameters[which][channel]);
+}
+
+static float find_lod(const struct request *request, unsigned channel)
+{
+    unsigned operation = request->desc.operation, corner = channel & ~3u;
+    bool given = operation == INTEL_SAMPLE_GRADIENTS;
+    if (!given && operation != INTEL_SAMPLE_IMPLICIT && operation != INTEL_SAMPLE_BIAS &&
+        operation != INTEL_SAMPLE_COMPARE && operation != INTEL_SAMPLE_BIAS_COMPARE)
+        return parameter(request, LOD, channel);
+    float along_x[3], along_y[3];
+    for (unsigned i = 0; i < 3; i++) {
+        float origin = parameter(request, U + i, corner);
+        along_x[i] = given ? parameter(request, DUDX + i, channel) : parameter(request, U + i, corner + 1) - origin;
+        along_y[i] = given ? parameter(request, DUDY + i, channel) : parameter(request, U + i, corner + 2) - origin;
+    }
+    return sim_texture_lod(&request->texture, along_x, along_y) + parameter(request, LOD, channel);
+}
+
+static VkClearColorValue measure(const struct sim_intel_surface *surface, uint32_t level)
+{
+    if (surface->type == INTEL_SURFACE_BUFFER || surface->type == INTEL_SURFACE_NULL)
+        return (VkClearColorValue){.uint32 = {surface->size / surface->layout.pitch}};
+    level = MIN(level, surface->levels) + surface->first_level;
+    uint32_t depth = surface->type == INTEL_SURFACE_3D ? MAX(surface->depth >> level, 1) : surface->depth;
+    uint32_t height = surface->type == INTEL_SURFACE_1D ? depth : MAX(surface->height >> level, 1);
+    return (VkClearColorValue){.uint32 = {MAX(surface->width >> level, 1), height,
+                                          surface->type == INTEL_SURFACE_CUBE ? depth / 6 : depth, surface->levels}};
+}
+
+static VkClearColorValue run_channel(const struct request *request, unsigned channel)
+{
+    const int32_t offset[] = {request->header.offset_x, request->header.offset_y, request->header.offset_z};
+    const uint32_t(*values)[MAX_CHANNELS] = request->parameters;
+    if (request->desc.operation == INTEL_SAMPLE_SIZE)
+        return measure(request->surface, values[LOD][channel]);
+    if (fetches(request->desc.operation) || request->surface->type == INTEL_SURFACE_NULL) {
+        int32_t at[3];
+        for (unsigned i = 0; i < 3; i++)
+            at[i] = values[U + i][channel] + offset[i];
+        if (request->surface->type == INTEL_SURFACE_1D)
+            SWAP(at[1], at[2]);
+        return sim_intel_fetch(request->surface, at, values[LOD][channel], values[SAMPLE][channel]);
+    }
+    struct sim_lookup lookup = {.lod = find_lod(request, channel), .reference = parameter(request, REFERENCE, channel)};
+    memcpy(lookup.offset, offset, sizeof offset);
+    for (unsigned i = 0; i < 4; i++)
+        lookup.coordinates[i] = parameter(request, U + i, channel);
+    return sim_texture_sample(&request->texture, &request->sampler, &lookup);
+}
+
+void sim_intel_run_sampler(struct sim_intel_thread *thread, const struct sim_intel_message *message)
+{
+    struct request request = {.desc = SIM_INTEL_UNPACK(sampler_message, &message->desc)};
+    request.channels = 8 * request.desc.width;
+    if (!request.channels || request.channels > MAX_CHANNELS || message->inst->size > request.channels)
+        sim_fail("the sampler takes 8 or 16 channels");
+    if (!message->mask)
+        return;
+    if (request.desc.has_header)
+        request.header = intel_unpack_sampler_header(message->payload);
+    read_parameters(&request, message);
+    request.surface = sim_intel_bound_surface(thread, request.desc.surface, message->ex_desc, SIM_INTEL_SAMPLER_CACHE);
+    if (!fetches(request.desc.operation) && request.desc.operation != INTEL_SAMPLE_SIZE &&
+        request.surface->type != INTEL_SURFACE_NULL)
+        load_sampler(&request, thread->program);
+
+    /* Without a header, a short response leaves out the last components. */
+    unsigned registers = request.channels / GRF_DWORDS, components = ~request.header.skipped & 15;
+    if (!request.desc.has_header)
+        components &= bit_mask(message->response_length / registers);
+    sim_intel_expect_lengths(message, message->length + message->data_length, bit_count(components) * registers);
+    for_each_bit (channel, message->mask) {
+        VkClearColorValue value = run_channel(&request, channel);
+        uint32_t *out = &message->response[channel];
+        for_each_bit (component, components) {
+            *out = value.uint32[component];
+            out += request.channels;
+        }
+    }
+}

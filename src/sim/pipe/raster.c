@@ -1,0 +1,245 @@
+/* Clipping, culling and coverage of triangles. Vertices snap to 1/256 of a pixel, and edges follow the top-left rule.
+ */
+#include "sim/pipe/raster.h"
+
+#include <math.h>
+
+enum { SUBPIXELS = 256, SAMPLE_GRID = 16 };
+enum { GUARD_BAND = 1 << 20 }; /* pixels; it keeps edge functions within 64 bits */
+enum { MAX_PLANES = 7 + SIM_MAX_DISTANCES, MAX_CORNERS = 3 + MAX_PLANES };
+
+/* A corner of the clipped polygon, as weights of the triangle's vertices. */
+struct corner {
+    double weights[3];
+};
+
+struct polygon {
+    struct corner corners[MAX_CORNERS];
+    unsigned count;
+};
+
+struct screen_vertex {
+    int64_t x, y;
+    double z, inverse_w, weights_over_w[2];
+};
+
+/* Not negative inside. */
+struct edge {
+    int64_t dx, dy, at_origin;
+};
+
+static double blend_corner(const struct corner *corner, const double values[3])
+{
+    double sum = 0;
+    for (unsigned i = 0; i < 3; i++)
+        sum += corner->weights[i] ? corner->weights[i] * values[i] : 0;
+    return sum;
+}
+
+/* Keeps the part where the distance, given at the three vertices, is not negative. */
+static void clip_polygon(struct polygon *polygon, const double distances[3])
+{
+    if (distances[0] >= 0 && distances[1] >= 0 && distances[2] >= 0)
+        return;
+    struct polygon kept = {.count = 0};
+    for (unsigned i = 0; i < polygon->count && kept.count + 2 <= MAX_CORNERS; i++) {
+        const struct corner *from = &polygon->corners[i], *to = &polygon->corners[(i + 1) % polygon->count];
+        double start = blend_corner(from, distances), end = blend_corner(to, distances);
+        if (start >= 0)
+            kept.corners[kept.count++] = *from;
+        if ((start >= 0 && end < 0) || (start < 0 && end >= 0)) {
+            struct corner *crossing = &kept.corners[kept.count++];
+            for (unsigned j = 0; j < 3; j++)
+                crossing->weights[j] = (to->weights[j] * start - from->weights[j] * end) / (start - end);
+        }
+    }
+    *polygon = kept;
+}
+
+static void clip_to_plane(struct polygon *polygon, const struct sim_vertex vertices[3], unsigned axis, double factor,
+                          double w_factor)
+{
+    double distances[3];
+    for (unsigned i = 0; i < 3; i++)
+        distances[i] = factor * vertices[i].position[axis] + w_factor * vertices[i].position[3];
+    clip_polygon(polygon, distances);
+}
+
+static void clip_triangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
+                          struct polygon *polygon)
+{
+    for_each_bit (i, state->cull_distances)
+        if (vertices[0].distances[i] < 0 && vertices[1].distances[i] < 0 && vertices[2].distances[i] < 0)
+            polygon->count = 0;
+    for_each_bit (i, state->clip_distances)
+        clip_polygon(polygon, (double[]){vertices[0].distances[i], vertices[1].distances[i], vertices[2].distances[i]});
+    if (state->clip_near)
+        clip_to_plane(polygon, vertices, 2, 1, 0);
+    if (state->clip_far)
+        clip_to_plane(polygon, vertices, 2, -1, 1);
+    for (unsigned axis = 0; axis < 2; axis++) {
+        clip_to_plane(polygon, vertices, axis, state->scale[axis], 0.5 * GUARD_BAND);
+        clip_to_plane(polygon, vertices, axis, -state->scale[axis], 0.5 * GUARD_BAND);
+    }
+}
+
+/* False for a position that is not a number or is out of range. */
+static bool project(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
+                    const struct corner *corner, struct screen_vertex *out)
+{
+    double position[4];
+    for (unsigned i = 0; i < 4; i++)
+        position[i] =
+            blend_corner(corner, (double[]){vertices[0].position[i], vertices[1].position[i], vertices[2].position[i]});
+    double inverse_w = state->divide ? 1 / position[3] : 1;
+    for (unsigned i = 0; i < 3; i++)
+        position[i] = position[i] * inverse_w * state->scale[i] + state->offset[i];
+    if (!(fabs(position[0]) <= GUARD_BAND && fabs(position[1]) <= GUARD_BAND))
+        return false;
+    *out = (struct screen_vertex){llrint(position[0] * SUBPIXELS),
+                                  llrint(position[1] * SUBPIXELS),
+                                  position[2],
+                                  inverse_w,
+                                  {corner->weights[1] * inverse_w, corner->weights[2] * inverse_w}};
+    return true;
+}
+
+/* Twice the area; positive for a triangle that looks clockwise. */
+static int64_t signed_area(const struct screen_vertex at[3])
+{
+    return (at[1].x - at[0].x) * (at[2].y - at[0].y) - (at[2].x - at[0].x) * (at[1].y - at[0].y);
+}
+
+static struct sim_plane plane_through(const struct screen_vertex at[3], double first, double second, double third)
+{
+    double scale = (double)SUBPIXELS / (double)signed_area(at);
+    double dx = ((second - first) * (at[2].y - at[0].y) - (third - first) * (at[1].y - at[0].y)) * scale;
+    double dy = ((third - first) * (at[1].x - at[0].x) - (second - first) * (at[2].x - at[0].x)) * scale;
+    return (struct sim_plane){first - (dx * at[0].x + dy * at[0].y) / SUBPIXELS, dx, dy};
+}
+
+/* False if the triangle is culled. */
+static bool set_up(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
+                   const struct screen_vertex at[3], struct sim_triangle *triangle)
+{
+    int64_t area = signed_area(at);
+    triangle->front_facing = (area < 0) == state->counter_clockwise_front;
+    if (!area || (triangle->front_facing ? state->cull_front : state->cull_back))
+        return false;
+    triangle->z = plane_through(at, at[0].z, at[1].z, at[2].z);
+    triangle->inverse_w = plane_through(at, at[0].inverse_w, at[1].inverse_w, at[2].inverse_w);
+    for (unsigned i = 0; i < 2; i++) {
+        triangle->weights_over_w[i] =
+            plane_through(at, at[0].weights_over_w[i], at[1].weights_over_w[i], at[2].weights_over_w[i]);
+        triangle->vertex_w[i] = state->divide ? vertices[1 + i].position[3] : 1;
+    }
+    return true;
+}
+
+/* The inside is to the right, on the screen, of the way from one point to the other. */
+static struct edge edge_between(int64_t from_x, int64_t from_y, int64_t to_x, int64_t to_y)
+{
+    struct edge edge = {.dx = from_y - to_y, .dy = to_x - from_x};
+    bool top_or_left = edge.dx > 0 || (edge.dx == 0 && edge.dy > 0);
+    edge.at_origin = -edge.dx * from_x - edge.dy * from_y - !top_or_left;
+    return edge;
+}
+
+static uint16_t cover_pixel(const struct sim_raster_state *state, const struct edge *edges, unsigned edge_count,
+                            int64_t x, int64_t y)
+{
+    if (x < state->min_x || x >= state->end_x || y < state->min_y || y >= state->end_y)
+        return 0;
+    uint16_t coverage = 0;
+    for (unsigned sample = 0; sample < state->samples; sample++) {
+        int64_t sample_x = x * SUBPIXELS + state->sample_x[sample] * (SUBPIXELS / SAMPLE_GRID);
+        int64_t sample_y = y * SUBPIXELS + state->sample_y[sample] * (SUBPIXELS / SAMPLE_GRID);
+        int64_t signs = 0;
+        for (unsigned i = 0; i < edge_count; i++)
+            signs |= edges[i].at_origin + edges[i].dx * sample_x + edges[i].dy * sample_y;
+        coverage |= (signs >= 0) << sample;
+    }
+    return coverage & state->sample_mask;
+}
+
+struct box {
+    int64_t left, top, right, bottom;
+};
+
+static struct box bounding_box(const struct screen_vertex at[3])
+{
+    return (struct box){MIN(at[0].x, MIN(at[1].x, at[2].x)), MIN(at[0].y, MIN(at[1].y, at[2].y)),
+                        MAX(at[0].x, MAX(at[1].x, at[2].x)), MAX(at[0].y, MAX(at[1].y, at[2].y))};
+}
+
+static void scan(const struct sim_raster_state *state, const struct sim_triangle *triangle, struct box box,
+                 const struct edge *edges, unsigned edge_count, const struct sim_quad_sink *sink)
+{
+    int32_t left = MAX(box.left / SUBPIXELS, state->min_x) & ~1, right = MIN(box.right / SUBPIXELS + 1, state->end_x);
+    int32_t top = MAX(box.top / SUBPIXELS, state->min_y) & ~1, bottom = MIN(box.bottom / SUBPIXELS + 1, state->end_y);
+    for (int32_t y = top; y < bottom; y += 2) {
+        for (int32_t x = left; x < right; x += 2) {
+            struct sim_quad quad = {x, y};
+            uint16_t any = 0;
+            for (int32_t pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++)
+                any |= quad.coverage[pixel] = cover_pixel(state, edges, edge_count, x + pixel % 2, y + pixel / 2);
+            if (any)
+                sink->quad(sink->data, triangle, &quad);
+        }
+    }
+    sink->end_triangle(sink->data, triangle);
+}
+
+static const struct polygon whole_triangle = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}, 3};
+
+void sim_rasterize_triangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
+                            const struct sim_quad_sink *sink)
+{
+    struct polygon polygon = whole_triangle;
+    if (state->clip)
+        clip_triangle(state, vertices, &polygon);
+    struct screen_vertex corners[MAX_CORNERS];
+    for (unsigned i = 0; i < polygon.count; i++)
+        if (!project(state, vertices, &polygon.corners[i], &corners[i]))
+            return;
+    for (unsigned last = 2; last < polygon.count; last++) {
+        struct screen_vertex at[3] = {corners[0], corners[last - 1], corners[last]};
+        struct sim_triangle triangle;
+        if (!set_up(state, vertices, at, &triangle))
+            continue;
+        if (signed_area(at) < 0)
+            SWAP(at[1], at[2]);
+        struct edge edges[3];
+        for (unsigned i = 0; i < 3; i++)
+            edges[i] = edge_between(at[i].x, at[i].y, at[(i + 1) % 3].x, at[(i + 1) % 3].y);
+        scan(state, &triangle, bounding_box(at), edges, 3, sink);
+    }
+}
+
+void sim_rasterize_rectangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
+                             const struct sim_quad_sink *sink)
+{
+    struct screen_vertex at[3];
+    for (unsigned i = 0; i < 3; i++)
+        if (!project(state, vertices, &whole_triangle.corners[i], &at[i]))
+            return;
+    struct sim_triangle triangle;
+    if (!set_up(state, vertices, at, &triangle))
+        return;
+    struct box box = bounding_box(at);
+    struct edge edges[] = {
+        edge_between(box.left, box.top, box.right, box.top),
+        edge_between(box.right, box.top, box.right, box.bottom),
+        edge_between(box.right, box.bottom, box.left, box.bottom),
+        edge_between(box.left, box.bottom, box.left, box.top),
+    };
+    scan(state, &triangle, box, edges, ARRAY_SIZE(edges), sink);
+}
+
+void sim_barycentrics(const struct sim_triangle *triangle, double x, double y, bool perspective, float weights[2])
+{
+    for (unsigned i = 0; i < 2; i++) {
+        double over_w = sim_plane_at(&triangle->weights_over_w[i], x, y);
+        weights[i] = perspective ? over_w / sim_plane_at(&triangle->inverse_w, x, y) : over_w * triangle->vertex_w[i];
+    }
+}

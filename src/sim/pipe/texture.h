@@ -1,0 +1,35 @@
+/* Level selection, wrapping and filtering, for any chip. The chip says where texels are. */
+#pragma once
+
+#include "util/format.h"
+
+struct sim_texture {
+    unsigned dimensions; /* 1 to 3; the coordinate after these is the layer */
+    uint32_t size[3];    /* of level 0 */
+    uint32_t layers, levels;
+    /* Only called inside the image. `at` is x, y, and z or the layer. */
+    VkClearColorValue (*fetch)(const void *data, const int32_t at[3], unsigned level);
+    const void *data;
+};
+
+struct sim_sampler {
+    bool linear_min, linear_mag, linear_mip;
+    bool unnormalized, compares;
+    VkCompareOp compare;
+    VkSamplerAddressMode wrap[3];
+    float bias, min_lod, max_lod;
+    VkClearColorValue border;
+};
+
+struct sim_lookup {
+    float coordinates[4];
+    int32_t offset[3];
+    float lod; /* before the sampler's bias and limits */
+    float reference;
+};
+
+/* The level of detail for coordinates that change so much from one pixel to the next. */
+float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3]);
+
+VkClearColorValue sim_texture_sample(const struct sim_texture *texture, const struct sim_sampler *sampler,
+                                     const struct sim_lookup *lookup);
