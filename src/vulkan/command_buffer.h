@@ -60,7 +60,7 @@ struct vk_command_buffer {
     struct vk_range vertex_buffers[VK_MAX_VERTEX_BUFFERS];
     struct vk_graphics_state state;
     struct vk_rendering rendering;
-    struct vk_pass_instance *pass;    /* between vkCmdBeginRenderPass and vkCmdEndRenderPass */
+    struct vk_pass_instance *pass; /* the current render pass, or the last one */
     struct vk_push_set *push_sets[2]; /* by bind point */
 };
 

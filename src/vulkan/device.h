@@ -19,9 +19,10 @@ struct vk_instance {
     uint32_t api_version;
     struct vk_instance_extensions extensions;
 
-    pthread_mutex_t lock; /* for the fields below */
+    pthread_mutex_t lock; /* for the enumeration */
     bool enumerated;
     struct vk_physical_device *physical_devices;
+    pthread_mutex_t messenger_lock;
     struct vk_messenger *messengers;
 };
 

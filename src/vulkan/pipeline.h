@@ -37,6 +37,7 @@ struct vk_pipeline {
     uint32_t dynamic_groups; /* dirty bits of the groups in which some field is dynamic */
     uint32_t state_word_count;
     struct vk_state_word *state_words;
+    struct vk_pipeline_parts *library; /* only in a pipeline library, which the device never sees */
 
     uint32_t executable_count;
     struct vk_executable *executables;

@@ -6,6 +6,7 @@
 struct vk_extension {
     const char *name;
     uint32_t version;
+    bool promoted; /* part of Vulkan 1.3 */
 };
 
 /* Where a member of a chained struct is, there and in `struct vk_features` or `struct vk_properties`. */

@@ -1,0 +1,239 @@
+/* Submission. A batch is held back until every signal that it waits for has been submitted, so a device never sees a
+ * wait before its signal, and no thread is needed for it. */
+#include "vulkan/sync.h"
+
+struct vk_wait {
+    struct vk_sync *sync;
+    uint64_t value;
+};
+
+struct vk_batch {
+    struct vk_batch *next;
+    struct vk_signal *signals;
+    uint32_t wait_count, command_buffer_count;
+    struct vk_command_buffer **command_buffers;
+    struct vk_wait waits[];
+};
+
+static void free_batch(struct vk_device *device, struct vk_batch *batch)
+{
+    for (struct vk_signal *signal = batch->signals, *next; signal; signal = next) {
+        next = signal->next;
+        vk_free(&device->allocator, signal);
+    }
+    vk_free(&device->allocator, batch);
+}
+
+/* Fills in `after`. Returns false if some signal has not been submitted yet. */
+static bool resolve_waits(const struct vk_queue *queue, const struct vk_batch *batch, uint64_t after[VK_MAX_QUEUES])
+{
+    for (uint32_t i = 0; i < batch->wait_count; i++) {
+        const struct vk_wait *wait = &batch->waits[i];
+        if (wait->sync->reached >= wait->value)
+            continue;
+        const struct vk_signal *signal = vk_sync_find_signal(wait->sync, wait->value);
+        if (!signal)
+            return false;
+        if (signal->queue != queue && signal->serial > signal->queue->completed)
+            after[signal->queue->index] = MAX(after[signal->queue->index], signal->serial);
+    }
+    return true;
+}
+
+static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, struct vk_submission *submission)
+{
+    /* A batch with nothing to run or to wait for completes with the one before it. */
+    bool needed = batch->command_buffer_count;
+    for (uint32_t i = 0; i < VK_MAX_QUEUES; i++)
+        needed |= submission->after[i] != 0;
+    if (needed) {
+        submission->serial = queue->submitted + 1;
+        submission->command_buffers = batch->command_buffers;
+        submission->command_buffer_count = batch->command_buffer_count;
+        VkResult result = backend_queue_submit(queue, submission);
+        if (result != VK_SUCCESS)
+            return result;
+        queue->submitted++;
+    }
+    while (batch->signals) {
+        struct vk_signal *signal = batch->signals;
+        batch->signals = signal->next;
+        signal->queue = queue;
+        signal->serial = queue->submitted;
+        vk_sync_add_signal(queue->device, signal);
+    }
+    return VK_SUCCESS;
+}
+
+/* Returns whether a batch left the queue. Once the device is lost, batches are only dropped. */
+static bool release_first_batch(struct vk_queue *queue)
+{
+    struct vk_device *device = queue->device;
+    struct vk_batch *batch = queue->first_held;
+    struct vk_submission submission = {0};
+    if (!batch || (!device->lost && !resolve_waits(queue, batch, submission.after)))
+        return false;
+
+    /* The semaphores that the batch waits for are spent, so Vulkan allows no other answer to a failure. */
+    VkResult result = device->lost ? VK_SUCCESS : start_batch(queue, batch, &submission);
+    if (result != VK_SUCCESS) {
+        vk_report_error(device->physical->instance, "the device is lost: a submission failed with %s",
+                        vk_result_name(result));
+        device->lost = true;
+    }
+    queue->first_held = batch->next;
+    free_batch(device, batch);
+    return true;
+}
+
+VkResult vk_release_held_batches(struct vk_device *device)
+{
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (uint32_t i = 0; i < device->queue_count; i++)
+            progress |= release_first_batch(device->queues[i]);
+    }
+    pthread_cond_broadcast(&device->sync_changed);
+    return device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+/* The batches of one call. They are all built before any is made, so running out of memory changes nothing. */
+struct batch_list {
+    struct vk_device *device;
+    struct vk_batch *first, *last;
+    bool out_of_memory;
+};
+
+static struct vk_batch *add_batch(struct batch_list *list, uint32_t wait_count, uint32_t command_buffer_count)
+{
+    size_t size = sizeof(struct vk_batch) + wait_count * sizeof(struct vk_wait);
+    struct vk_batch *batch = vk_alloc(&list->device->allocator, size + command_buffer_count * sizeof(void *),
+                                      VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    if (!batch) {
+        list->out_of_memory = true;
+        return NULL;
+    }
+    batch->wait_count = wait_count;
+    batch->command_buffer_count = command_buffer_count;
+    batch->command_buffers = (struct vk_command_buffer **)((char *)batch + size);
+    *(list->first ? &list->last->next : &list->first) = batch;
+    list->last = batch;
+    return batch;
+}
+
+static void add_signal(struct batch_list *list, struct vk_sync *sync, uint64_t value)
+{
+    struct vk_signal *signal = vk_alloc(&list->device->allocator, sizeof *signal, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    if (!signal) {
+        list->out_of_memory = true;
+        return;
+    }
+    *signal = (struct vk_signal){list->last->signals, sync, value};
+    list->last->signals = signal;
+}
+
+/* Gives each use of a binary semaphore its value: a signal takes the next one, and a wait the latest. */
+static void number_binary_semaphores(struct vk_batch *batch, const struct vk_sync *fence)
+{
+    for (uint32_t i = 0; i < batch->wait_count; i++) {
+        if (!batch->waits[i].sync->is_timeline)
+            batch->waits[i].value = batch->waits[i].sync->target;
+    }
+    for (struct vk_signal *signal = batch->signals; signal; signal = signal->next) {
+        if (!signal->sync->is_timeline)
+            signal->value = signal->sync == fence ? fence->target : ++signal->sync->target;
+    }
+}
+
+static VkResult submit_batches(struct vk_queue *queue, struct batch_list *list, VkFence fence)
+{
+    struct vk_device *device = queue->device;
+    if (fence && (list->last || add_batch(list, 0, 0)))
+        add_signal(list, vk_sync_from_fence(fence), 0);
+    if (list->out_of_memory) {
+        for (struct vk_batch *batch = list->first, *next; batch; batch = next) {
+            next = batch->next;
+            free_batch(device, batch);
+        }
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+
+    pthread_mutex_lock(&device->sync_lock);
+    for (struct vk_batch *batch = list->first; batch; batch = batch->next)
+        number_binary_semaphores(batch, vk_sync_from_fence(fence));
+    if (list->first) {
+        *(queue->first_held ? &queue->last_held->next : &queue->first_held) = list->first;
+        queue->last_held = list->last;
+    }
+    VkResult result = vk_release_held_batches(device);
+    pthread_mutex_unlock(&device->sync_lock);
+    return result;
+}
+
+VkResult vk_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *submits, VkFence fence)
+{
+    struct vk_queue *queue = vk_queue_from_handle(handle);
+    struct batch_list list = {queue->device};
+    for (const VkSubmitInfo2 *submit = submits; count--; submit++) {
+        struct vk_batch *batch = add_batch(&list, submit->waitSemaphoreInfoCount, submit->commandBufferInfoCount);
+        if (!batch)
+            break;
+        for (uint32_t i = 0; i < batch->wait_count; i++) {
+            const VkSemaphoreSubmitInfo *wait = &submit->pWaitSemaphoreInfos[i];
+            batch->waits[i] = (struct vk_wait){vk_sync_from_semaphore(wait->semaphore), wait->value};
+        }
+        for (uint32_t i = 0; i < batch->command_buffer_count; i++)
+            batch->command_buffers[i] = vk_command_buffer_from_handle(submit->pCommandBufferInfos[i].commandBuffer);
+        for (uint32_t i = 0; i < submit->signalSemaphoreInfoCount; i++) {
+            const VkSemaphoreSubmitInfo *signal = &submit->pSignalSemaphoreInfos[i];
+            add_signal(&list, vk_sync_from_semaphore(signal->semaphore), signal->value);
+        }
+    }
+    return submit_batches(queue, &list, fence);
+}
+
+VkResult vk_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *submits, VkFence fence)
+{
+    struct vk_queue *queue = vk_queue_from_handle(handle);
+    struct batch_list list = {queue->device};
+    for (const VkSubmitInfo *submit = submits; count--; submit++) {
+        struct vk_batch *batch = add_batch(&list, submit->waitSemaphoreCount, submit->commandBufferCount);
+        if (!batch)
+            break;
+        const VkTimelineSemaphoreSubmitInfo *values = vk_find_struct(submit->pNext, TIMELINE_SEMAPHORE_SUBMIT_INFO);
+        for (uint32_t i = 0; i < batch->wait_count; i++) {
+            struct vk_sync *sync = vk_sync_from_semaphore(submit->pWaitSemaphores[i]);
+            batch->waits[i] = (struct vk_wait){sync, sync->is_timeline ? values->pWaitSemaphoreValues[i] : 0};
+        }
+        for (uint32_t i = 0; i < batch->command_buffer_count; i++)
+            batch->command_buffers[i] = vk_command_buffer_from_handle(submit->pCommandBuffers[i]);
+        for (uint32_t i = 0; i < submit->signalSemaphoreCount; i++) {
+            struct vk_sync *sync = vk_sync_from_semaphore(submit->pSignalSemaphores[i]);
+            add_signal(&list, sync, sync->is_timeline ? values->pSignalSemaphoreValues[i] : 0);
+        }
+    }
+    return submit_batches(queue, &list, fence);
+}
+
+VkResult vk_QueueWaitIdle(VkQueue handle)
+{
+    struct vk_queue *queue = vk_queue_from_handle(handle);
+    struct vk_device *device = queue->device;
+    pthread_mutex_lock(&device->sync_lock);
+    while (queue->first_held && !device->lost)
+        pthread_cond_wait(&device->sync_changed, &device->sync_lock);
+    if (device->lost)
+        vk_release_held_batches(device);
+    uint64_t serial = queue->submitted;
+    pthread_mutex_unlock(&device->sync_lock);
+    return vk_queue_wait(queue, serial, INT64_MAX);
+}
+
+VkResult vk_DeviceWaitIdle(VkDevice handle)
+{
+    const struct vk_device *device = vk_device_from_handle(handle);
+    VkResult result = VK_SUCCESS;
+    for (uint32_t i = 0; i < device->queue_count && result == VK_SUCCESS; i++)
+        result = vk_QueueWaitIdle(vk_queue_to_handle(device->queues[i]));
+    return result;
+}

@@ -1,0 +1,258 @@
+/* Fences and semaphores, as the host sees them. */
+#include "vulkan/sync.h"
+
+#include <time.h>
+
+enum { NANOSECONDS = 1000000000 };
+
+/* A wait for any of several things that no one call can wait for looks at all of them this often. */
+enum { WAIT_SLICE = 500000 };
+
+uint64_t vk_deadline(uint64_t timeout)
+{
+    if (!timeout || timeout >= INT64_MAX / 2)
+        return timeout ? INT64_MAX : 0;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec + timeout;
+}
+
+bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline)
+{
+    struct timespec until = {(time_t)(deadline / NANOSECONDS), (long)(deadline % NANOSECONDS)};
+    return deadline && pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
+}
+
+VkResult vk_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline)
+{
+    if (queue->device->lost)
+        return VK_ERROR_DEVICE_LOST;
+    uint64_t known = queue->completed;
+    if (serial <= known)
+        return VK_SUCCESS;
+    VkResult result = backend_queue_wait(queue, serial, deadline);
+    if (result == VK_ERROR_DEVICE_LOST)
+        queue->device->lost = true;
+    while (result == VK_SUCCESS && known < serial && !atomic_compare_exchange_weak(&queue->completed, &known, serial))
+        continue;
+    return result;
+}
+
+static void drop_first_signal(struct vk_device *device, struct vk_sync *sync)
+{
+    struct vk_signal *signal = sync->first;
+    sync->first = signal->next;
+    vk_free(&device->allocator, signal);
+}
+
+/* Advances `reached` past the signals that are complete. Only with `poll` does it ask the device. */
+static void collect_signals(struct vk_device *device, struct vk_sync *sync, bool poll)
+{
+    for (const struct vk_signal *signal; (signal = sync->first);) {
+        if (signal->serial > signal->queue->completed &&
+            (!poll || vk_queue_wait(signal->queue, signal->serial, 0) != VK_SUCCESS))
+            break;
+        sync->reached = MAX(sync->reached, signal->value);
+        drop_first_signal(device, sync);
+    }
+}
+
+void vk_sync_add_signal(struct vk_device *device, struct vk_signal *signal)
+{
+    /* An application may never wait for a timeline on the host, and its list must stay short. */
+    struct vk_sync *sync = signal->sync;
+    collect_signals(device, sync, sync->first && sync->first->next && sync->first->next->next);
+    signal->next = NULL;
+    *(sync->first ? &sync->last->next : &sync->first) = signal;
+    sync->last = signal;
+}
+
+const struct vk_signal *vk_sync_find_signal(const struct vk_sync *sync, uint64_t value)
+{
+    const struct vk_signal *signal = sync->first;
+    while (signal && signal->value < value)
+        signal = signal->next;
+    return signal;
+}
+
+/* Fences and semaphores have handles of the same kind. `values` is NULL for fences. */
+struct wait_list {
+    struct vk_sync *const *syncs;
+    const uint64_t *values;
+    uint32_t count;
+};
+
+struct wait_plan {
+    bool done;
+    struct vk_queue *queue; /* with `serial`, a submission that would end the wait; NULL if there is none yet */
+    uint64_t serial;
+    bool other_ways; /* something else may end it sooner */
+};
+
+static struct wait_plan plan_wait(struct vk_device *device, struct wait_list list, bool poll)
+{
+    struct wait_plan plan = {0};
+    for (uint32_t i = 0; i < list.count && !plan.done; i++) {
+        struct vk_sync *sync = list.syncs[i];
+        uint64_t value = list.values ? list.values[i] : sync->target;
+        collect_signals(device, sync, poll);
+        const struct vk_signal *signal = vk_sync_find_signal(sync, value);
+        if (sync->reached >= value || (signal && signal->serial <= signal->queue->completed)) {
+            plan.done = true;
+        } else if (!signal || (plan.queue && plan.queue != signal->queue)) {
+            plan.other_ways = true;
+        } else {
+            plan.serial = plan.queue ? MIN(plan.serial, signal->serial) : signal->serial;
+            plan.queue = signal->queue;
+            plan.other_ways |= signal->value > value; /* the host may signal a lower value first */
+        }
+    }
+    return plan;
+}
+
+static VkResult wait_for_any(struct vk_device *device, struct wait_list list, uint64_t deadline)
+{
+    VkResult result = VK_SUCCESS;
+    pthread_mutex_lock(&device->sync_lock);
+    for (bool expired = false;;) {
+        struct wait_plan plan = plan_wait(device, list, list.count > 1);
+        if (device->lost || plan.done || expired) {
+            result = device->lost ? VK_ERROR_DEVICE_LOST : plan.done ? VK_SUCCESS : VK_TIMEOUT;
+            break;
+        }
+        if (!plan.queue) {
+            expired = !vk_wait_condition(&device->sync_changed, &device->sync_lock, deadline);
+            continue;
+        }
+        uint64_t until = plan.other_ways ? MIN(deadline, vk_deadline(WAIT_SLICE)) : deadline;
+        pthread_mutex_unlock(&device->sync_lock);
+        expired = vk_queue_wait(plan.queue, plan.serial, until) != VK_SUCCESS && until == deadline;
+        pthread_mutex_lock(&device->sync_lock);
+    }
+    if (result == VK_ERROR_DEVICE_LOST)
+        pthread_cond_broadcast(&device->sync_changed);
+    pthread_mutex_unlock(&device->sync_lock);
+    return result;
+}
+
+static VkResult wait_for(VkDevice handle, struct wait_list list, bool all, uint64_t timeout)
+{
+    struct vk_device *device = vk_device_from_handle(handle);
+    uint64_t deadline = vk_deadline(timeout);
+    if (!all)
+        return wait_for_any(device, list, deadline);
+    VkResult result = VK_SUCCESS;
+    for (uint32_t i = 0; i < list.count && result == VK_SUCCESS; i++)
+        result = wait_for_any(device, (struct wait_list){list.syncs + i, list.values ? list.values + i : NULL, 1}, deadline);
+    return result;
+}
+
+static void destroy_sync(VkDevice handle, struct vk_sync *sync, const VkAllocationCallbacks *allocator)
+{
+    struct vk_device *device = vk_device_from_handle(handle);
+    pthread_mutex_lock(&device->sync_lock);
+    while (sync && sync->first)
+        drop_first_signal(device, sync);
+    pthread_mutex_unlock(&device->sync_lock);
+    vk_object_destroy(device, allocator, sync);
+}
+
+VkResult vk_CreateFence(VkDevice device, const VkFenceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                        VkFence *handle)
+{
+    struct vk_sync *fence = vk_object_create(vk_device_from_handle(device), allocator, sizeof *fence);
+    if (!fence)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    fence->target = info->flags & VK_FENCE_CREATE_SIGNALED_BIT ? 0 : 1;
+    *handle = (VkFence)fence;
+    return VK_SUCCESS;
+}
+
+void vk_DestroyFence(VkDevice device, VkFence fence, const VkAllocationCallbacks *allocator)
+{
+    destroy_sync(device, vk_sync_from_fence(fence), allocator);
+}
+
+VkResult vk_ResetFences(VkDevice handle, uint32_t count, const VkFence *fences)
+{
+    struct vk_device *device = vk_device_from_handle(handle);
+    pthread_mutex_lock(&device->sync_lock);
+    for (uint32_t i = 0; i < count; i++) {
+        /* A fence that was never submitted keeps its value, which another thread may be waiting for. */
+        struct vk_sync *fence = vk_sync_from_fence(fences[i]);
+        fence->target = MAX(fence->reached, fence->first ? fence->last->value : 0) + 1;
+    }
+    pthread_mutex_unlock(&device->sync_lock);
+    return VK_SUCCESS;
+}
+
+VkResult vk_WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t timeout)
+{
+    return wait_for(device, (struct wait_list){(struct vk_sync *const *)fences, NULL, count}, all, timeout);
+}
+
+VkResult vk_GetFenceStatus(VkDevice device, VkFence fence)
+{
+    struct vk_sync *sync = vk_sync_from_fence(fence);
+    VkResult result = wait_for(device, (struct wait_list){&sync, NULL, 1}, true, 0);
+    return result == VK_TIMEOUT ? VK_NOT_READY : result;
+}
+
+VkResult vk_CreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo *info, const VkAllocationCallbacks *allocator,
+                            VkSemaphore *handle)
+{
+    struct vk_sync *semaphore = vk_object_create(vk_device_from_handle(device), allocator, sizeof *semaphore);
+    if (!semaphore)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const VkSemaphoreTypeCreateInfo *type = vk_find_struct(info->pNext, SEMAPHORE_TYPE_CREATE_INFO);
+    if (type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE) {
+        semaphore->is_timeline = true;
+        semaphore->reached = type->initialValue;
+    }
+    *handle = (VkSemaphore)semaphore;
+    return VK_SUCCESS;
+}
+
+void vk_DestroySemaphore(VkDevice device, VkSemaphore semaphore, const VkAllocationCallbacks *allocator)
+{
+    destroy_sync(device, vk_sync_from_semaphore(semaphore), allocator);
+}
+
+VkResult vk_GetSemaphoreCounterValue(VkDevice device_handle, VkSemaphore handle, uint64_t *value)
+{
+    struct vk_device *device = vk_device_from_handle(device_handle);
+    struct vk_sync *semaphore = vk_sync_from_semaphore(handle);
+    pthread_mutex_lock(&device->sync_lock);
+    collect_signals(device, semaphore, true);
+    *value = semaphore->reached;
+    pthread_mutex_unlock(&device->sync_lock);
+    return device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+VkResult vk_WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info, uint64_t timeout)
+{
+    struct wait_list list = {(struct vk_sync *const *)info->pSemaphores, info->pValues, info->semaphoreCount};
+    return wait_for(device, list, !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT), timeout);
+}
+
+VkResult vk_SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info)
+{
+    struct vk_device *device = vk_device_from_handle(handle);
+    pthread_mutex_lock(&device->sync_lock);
+    vk_sync_from_semaphore(info->semaphore)->reached = info->value;
+    VkResult result = vk_release_held_batches(device);
+    pthread_mutex_unlock(&device->sync_lock);
+    return result;
+}
+
+void vk_signal_now(struct vk_device *device, VkSemaphore semaphore_handle, VkFence fence_handle)
+{
+    struct vk_sync *semaphore = vk_sync_from_semaphore(semaphore_handle), *fence = vk_sync_from_fence(fence_handle);
+    pthread_mutex_lock(&device->sync_lock);
+    if (semaphore)
+        semaphore->reached = ++semaphore->target;
+    if (fence)
+        fence->reached = fence->target;
+    pthread_cond_broadcast(&device->sync_changed);
+    pthread_mutex_unlock(&device->sync_lock);
+}

@@ -1,0 +1,55 @@
+/* Fences and semaphores, built on the serial numbers of queues.
+ *
+ * Each is a timeline: a value that has been reached, and a list of higher values that submissions will reach. A fence
+ * or a binary semaphore stands for one value of its timeline, and moves on to the next when it is used again.
+ * All of it is guarded by the device's `sync_lock`.
+ */
+#pragma once
+
+#include "vulkan/layer.h"
+
+struct vk_signal {
+    struct vk_signal *next;
+    struct vk_sync *sync;
+    uint64_t value;
+    struct vk_queue *queue;
+    uint64_t serial;
+};
+
+struct vk_sync {
+    struct vk_object object;
+    bool is_timeline;
+    uint64_t reached;
+    uint64_t target;                /* what "signalled" means for a fence or a binary semaphore */
+    struct vk_signal *first, *last; /* submitted, and not yet seen to be complete */
+};
+
+static inline struct vk_sync *vk_sync_from_fence(VkFence fence)
+{
+    return (struct vk_sync *)fence;
+}
+
+static inline struct vk_sync *vk_sync_from_semaphore(VkSemaphore semaphore)
+{
+    return (struct vk_sync *)semaphore;
+}
+
+/* The deadline for backend_queue_wait() that is `timeout` nanoseconds from now. */
+uint64_t vk_deadline(uint64_t timeout);
+/* Waits on a condition for as long as a deadline allows, and returns false if it has passed. */
+bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);
+
+/* Signals either or both from the host, as acquiring an image does. */
+void vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence fence);
+
+/* With the lock held: */
+
+/* Takes over a signal whose submission has been made. */
+void vk_sync_add_signal(struct vk_device *device, struct vk_signal *signal);
+/* The submitted signal that brings the timeline to a value which it has not reached, or NULL. */
+const struct vk_signal *vk_sync_find_signal(const struct vk_sync *sync, uint64_t value);
+/* Makes the held submissions that no longer wait for a signal to be submitted, and wakes all host waits. */
+VkResult vk_release_held_batches(struct vk_device *device);
+
+/* With or without it: */
+VkResult vk_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline);
