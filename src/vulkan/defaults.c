@@ -149,7 +149,8 @@ void vk_physical_device_set_defaults(struct vk_physical_device *physical)
 {
     physical->features = default_features;
     physical->properties = default_properties;
-    physical->properties.driverVersion = VK_MAKE_API_VERSION(0, SCORIA_MAJOR, SCORIA_MINOR, SCORIA_PATCH);
+    const uint32_t version[] = {SCORIA_VERSION_NUMBERS};
+    physical->properties.driverVersion = VK_MAKE_API_VERSION(0, version[0], version[1], version[2]);
 
     struct vk_device_extensions *extensions = &physical->extensions;
     for (uint32_t i = 0; i < VK_DEVICE_EXTENSION_COUNT; i++)

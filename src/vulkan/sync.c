@@ -8,13 +8,18 @@ enum { NANOSECONDS = 1000000000 };
 /* A wait for any of several things that no one call can wait for looks at all of them this often. */
 enum { WAIT_SLICE = 500000 };
 
+uint64_t vk_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec;
+}
+
 uint64_t vk_deadline(uint64_t timeout)
 {
     if (!timeout || timeout >= INT64_MAX / 2)
         return timeout ? INT64_MAX : 0;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec + timeout;
+    return vk_now() + timeout;
 }
 
 bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline)

@@ -34,6 +34,8 @@ static inline struct vk_sync *vk_sync_from_semaphore(VkSemaphore semaphore)
     return (struct vk_sync *)semaphore;
 }
 
+/* Nanoseconds of CLOCK_MONOTONIC. */
+uint64_t vk_now(void);
 /* The deadline for backend_queue_wait() that is `timeout` nanoseconds from now. */
 uint64_t vk_deadline(uint64_t timeout);
 /* Waits on a condition for as long as a deadline allows, and returns false if it has passed. */

@@ -1,0 +1,344 @@
+/* Swapchains. Presenting submits a copy of the image into memory that the display server can read, and the swapchain's
+ * thread shows it once that is done, so the application never waits in vkQueuePresentKHR. */
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "vulkan/sync.h"
+#include "vulkan/wsi/wsi.h"
+
+struct swapchain_image {
+    VkImage image;
+    VkDeviceMemory memory;
+    VkFence copied;
+
+    /* A headless swapchain has none of these. */
+    struct wsi_pixels pixels;
+    struct vk_memory *staging; /* the pixels themselves, if the device can import them */
+    VkCommandBuffer copies[VK_MAX_QUEUE_FAMILIES];
+};
+
+/* First in, first out. */
+struct image_list {
+    uint32_t count;
+    uint8_t indices[WSI_MAX_IMAGES];
+};
+
+struct vk_swapchain {
+    struct vk_object object;
+    struct vk_device *device;
+    const struct wsi_platform *platform; /* set once the window is open */
+    struct wsi_window window;
+    VkPresentModeKHR mode;
+    VkCommandPool pools[VK_MAX_QUEUE_FAMILIES];
+    uint32_t image_count;
+    struct swapchain_image images[WSI_MAX_IMAGES];
+    pthread_t thread;
+    bool has_thread;
+
+    pthread_mutex_t lock; /* for the rest */
+    pthread_cond_t changed;
+    struct image_list idle, queued;
+    VkResult status;
+    bool stopping;
+};
+
+VK_DEFINE_CASTS(vk_swapchain, VkSwapchainKHR)
+
+static uint32_t pop_image(struct image_list *list)
+{
+    uint32_t index = list->indices[0];
+    memmove(list->indices, list->indices + 1, --list->count);
+    return index;
+}
+
+static void push_image(struct vk_swapchain *chain, struct image_list *list, uint32_t index)
+{
+    list->indices[list->count++] = index;
+    pthread_cond_broadcast(&chain->changed);
+}
+
+/* An error is worse than VK_SUBOPTIMAL_KHR, and the first one stays. */
+static VkResult worse(VkResult old, VkResult new)
+{
+    return old < VK_SUCCESS || new == VK_SUCCESS ? old : new;
+}
+
+static VkResult show_image(struct vk_swapchain *chain, struct swapchain_image *image, bool skip)
+{
+    VkResult result = vk_WaitForFences(vk_device_to_handle(chain->device), 1, &image->copied, true, UINT64_MAX);
+    if (result != VK_SUCCESS || !chain->platform || skip)
+        return result;
+    if (!image->staging->imported)
+        memcpy(image->pixels.data, image->staging->map, image->pixels.size);
+    return chain->platform->show(&chain->window, &image->pixels);
+}
+
+/* In mailbox mode, a finished frame replaces the one before it. */
+static bool is_replaced(const struct vk_swapchain *chain)
+{
+    return chain->mode == VK_PRESENT_MODE_MAILBOX_KHR && chain->queued.count &&
+           vk_GetFenceStatus(vk_device_to_handle(chain->device), chain->images[chain->queued.indices[0]].copied) == VK_SUCCESS;
+}
+
+static void *show_queued_images(void *data)
+{
+    struct vk_swapchain *chain = data;
+    pthread_mutex_lock(&chain->lock);
+    while (chain->queued.count || !chain->stopping) {
+        if (!chain->queued.count) {
+            pthread_cond_wait(&chain->changed, &chain->lock);
+            continue;
+        }
+        uint32_t index = pop_image(&chain->queued);
+        bool skip = is_replaced(chain);
+        pthread_mutex_unlock(&chain->lock);
+        VkResult result = show_image(chain, &chain->images[index], skip);
+        pthread_mutex_lock(&chain->lock);
+        chain->status = worse(chain->status, result);
+        push_image(chain, &chain->idle, index);
+    }
+    pthread_mutex_unlock(&chain->lock);
+    return NULL;
+}
+
+static VkResult start_thread(struct vk_swapchain *chain)
+{
+    /* The application's signals are for its own threads. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    chain->has_thread = pthread_create(&chain->thread, NULL, show_queued_images, chain) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return chain->has_thread ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
+{
+    size_t size = align_up((size_t)extent.width * extent.height * WSI_PIXEL_SIZE, sysconf(_SC_PAGESIZE));
+    int file = memfd_create("scoria-swapchain", MFD_CLOEXEC);
+    if (file < 0)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    void *data = ftruncate(file, (off_t)size) == 0 ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    if (data == MAP_FAILED) {
+        close(file);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    image->pixels = (struct wsi_pixels){extent, data, size};
+    chain->platform->share(&chain->window, &image->pixels, file);
+
+    struct vk_device *device = chain->device;
+    if (device->physical->extensions.EXT_external_memory_host &&
+        vk_memory_import(device, data, size, &image->staging) == VK_SUCCESS)
+        return VK_SUCCESS;
+    return vk_memory_create(device, size, VK_MEMORY_FOR_DRIVER, &image->staging);
+}
+
+static VkResult record_copy(struct vk_swapchain *chain, struct swapchain_image *image, uint32_t family)
+{
+    VkDevice device = vk_device_to_handle(chain->device);
+    VkCommandPoolCreateInfo pool_info = {VK_TYPE(COMMAND_POOL_CREATE_INFO), .queueFamilyIndex = family};
+    if (!chain->pools[family])
+        VK_TRY(vk_CreateCommandPool(device, &pool_info, NULL, &chain->pools[family]));
+    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = chain->pools[family],
+                                        .commandBufferCount = 1};
+    VK_TRY(vk_AllocateCommandBuffers(device, &info, &image->copies[family]));
+
+    VkCommandBuffer cmd = image->copies[family];
+    struct vk_buffer buffer = {.size = image->staging->size, .address = image->staging->address};
+    VkBufferImageCopy copy = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1},
+                              .imageExtent = vk_image_from_handle(image->image)->extent};
+    VK_TRY(vk_BeginCommandBuffer(cmd, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
+    vk_CmdCopyImageToBuffer(cmd, image->image, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, vk_buffer_to_handle(&buffer), 1, &copy);
+    return vk_EndCommandBuffer(cmd);
+}
+
+static VkResult create_image(struct vk_swapchain *chain, struct swapchain_image *image,
+                             const VkSwapchainCreateInfoKHR *info)
+{
+    const struct vk_physical_device *physical = chain->device->physical;
+    VkDevice device = vk_device_to_handle(chain->device);
+    bool mutable = info->flags & VK_SWAPCHAIN_CREATE_MUTABLE_FORMAT_BIT_KHR;
+    VkImageCreateInfo image_info = {
+        VK_TYPE(IMAGE_CREATE_INFO),
+        .flags = mutable ? VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT : 0,
+        .imageType = VK_IMAGE_TYPE_2D,
+        .format = info->imageFormat,
+        .extent = {info->imageExtent.width, info->imageExtent.height, 1},
+        .mipLevels = 1,
+        .arrayLayers = 1,
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .usage = info->imageUsage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
+    };
+    VK_TRY(vk_CreateImage(device, &image_info, NULL, &image->image));
+    VkMemoryAllocateInfo memory_info = {
+        VK_TYPE(MEMORY_ALLOCATE_INFO),
+        .allocationSize = vk_image_from_handle(image->image)->size,
+        .memoryTypeIndex = lowest_bit(vk_memory_types_with(physical, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)),
+    };
+    VK_TRY(vk_AllocateMemory(device, &memory_info, NULL, &image->memory));
+    VK_TRY(vk_BindImageMemory(device, image->image, image->memory, 0));
+    VK_TRY(vk_CreateFence(device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO)}, NULL, &image->copied));
+    if (!chain->platform)
+        return VK_SUCCESS;
+
+    VK_TRY(create_pixels(chain, image, info->imageExtent));
+    for (uint32_t i = 0; i < chain->device->queue_count; i++) {
+        uint32_t family = chain->device->queues[i]->family;
+        if (!image->copies[family])
+            VK_TRY(record_copy(chain, image, family));
+    }
+    return VK_SUCCESS;
+}
+
+static void destroy_image(struct vk_swapchain *chain, struct swapchain_image *image)
+{
+    VkDevice device = vk_device_to_handle(chain->device);
+    vk_DestroyImage(device, image->image, NULL);
+    vk_FreeMemory(device, image->memory, NULL);
+    vk_DestroyFence(device, image->copied, NULL);
+    vk_memory_destroy(chain->device, image->staging);
+    if (image->pixels.server_id)
+        chain->platform->unshare(&chain->window, &image->pixels);
+    if (image->pixels.data)
+        munmap(image->pixels.data, image->pixels.size);
+}
+
+void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocationCallbacks *allocator)
+{
+    struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
+    if (!chain)
+        return;
+    pthread_mutex_lock(&chain->lock);
+    chain->stopping = true;
+    pthread_cond_broadcast(&chain->changed);
+    pthread_mutex_unlock(&chain->lock);
+    if (chain->has_thread)
+        pthread_join(chain->thread, NULL);
+
+    for (uint32_t family = 0; family < VK_MAX_QUEUE_FAMILIES; family++)
+        vk_DestroyCommandPool(device, chain->pools[family], NULL);
+    for (uint32_t i = 0; i < chain->image_count; i++)
+        destroy_image(chain, &chain->images[i]);
+    if (chain->platform)
+        chain->platform->close(&chain->window);
+    pthread_mutex_destroy(&chain->lock);
+    pthread_cond_destroy(&chain->changed);
+    vk_object_destroy(chain->device, allocator, chain);
+}
+
+static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCreateInfoKHR *info)
+{
+    chain->mode = info->presentMode;
+    chain->window.surface = wsi_surface_from_handle(info->surface);
+    const struct wsi_platform *platform = wsi_platform_of(chain->window.surface);
+    if (platform)
+        VK_TRY(platform->open(&chain->window));
+    chain->platform = platform;
+
+    chain->image_count = MIN(info->minImageCount, WSI_MAX_IMAGES);
+    for (uint32_t i = 0; i < chain->image_count; i++) {
+        VK_TRY(create_image(chain, &chain->images[i], info));
+        push_image(chain, &chain->idle, i);
+    }
+    return start_thread(chain);
+}
+
+/* The old swapchain's frames come first, or a late one would cover a new one. */
+static void retire(struct vk_swapchain *chain)
+{
+    pthread_mutex_lock(&chain->lock);
+    while (chain->queued.count)
+        pthread_cond_wait(&chain->changed, &chain->lock);
+    pthread_mutex_unlock(&chain->lock);
+}
+
+VkResult vk_CreateSwapchain(VkDevice device, const VkSwapchainCreateInfoKHR *info,
+                            const VkAllocationCallbacks *allocator, VkSwapchainKHR *handle)
+{
+    if (info->oldSwapchain)
+        retire(vk_swapchain_from_handle(info->oldSwapchain));
+    struct vk_swapchain *chain = vk_object_create(vk_device_from_handle(device), allocator, sizeof *chain);
+    if (!chain)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    chain->device = vk_device_from_handle(device);
+    pthread_mutex_init(&chain->lock, NULL);
+    pthread_cond_init(&chain->changed, NULL);
+
+    VkResult result = init_swapchain(chain, info);
+    if (result == VK_SUCCESS)
+        *handle = vk_swapchain_to_handle(chain);
+    else
+        vk_DestroySwapchain(device, vk_swapchain_to_handle(chain), allocator);
+    return result;
+}
+
+VkResult vk_GetSwapchainImages(UNUSED VkDevice device, VkSwapchainKHR handle, uint32_t *count, VkImage *images)
+{
+    const struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
+    *count = images ? MIN(*count, chain->image_count) : chain->image_count;
+    for (uint32_t i = 0; images && i < *count; i++)
+        images[i] = chain->images[i].image;
+    return *count < chain->image_count ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+uint64_t vk_swapchain_image_address(const VkBindImageMemorySwapchainInfoKHR *info)
+{
+    return vk_image_from_handle(vk_swapchain_from_handle(info->swapchain)->images[info->imageIndex].image)->address;
+}
+
+VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint64_t timeout, VkSemaphore semaphore,
+                             VkFence fence, uint32_t *index)
+{
+    struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
+    uint64_t deadline = vk_deadline(timeout);
+    pthread_mutex_lock(&chain->lock);
+    while (!chain->idle.count && chain->status >= VK_SUCCESS && vk_wait_condition(&chain->changed, &chain->lock, deadline))
+        continue;
+    VkResult result = chain->status;
+    bool acquired = result >= VK_SUCCESS && chain->idle.count;
+    if (acquired)
+        *index = pop_image(&chain->idle);
+    else if (result >= VK_SUCCESS)
+        result = timeout ? VK_TIMEOUT : VK_NOT_READY;
+    pthread_mutex_unlock(&chain->lock);
+
+    if (acquired)
+        vk_signal_now(chain->device, semaphore, fence);
+    return result;
+}
+
+VkResult vk_AcquireNextImage2(VkDevice device, const VkAcquireNextImageInfoKHR *info, uint32_t *index)
+{
+    return vk_AcquireNextImage(device, info->swapchain, info->timeout, info->semaphore, info->fence, index);
+}
+
+static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_t index, VkSubmitInfo submit)
+{
+    struct swapchain_image *image = &chain->images[index];
+    submit.pCommandBuffers = &image->copies[vk_queue_from_handle(queue)->family];
+    submit.commandBufferCount = chain->platform != NULL;
+    vk_ResetFences(vk_device_to_handle(chain->device), 1, &image->copied);
+    VK_TRY(vk_QueueSubmit(queue, 1, &submit, image->copied));
+
+    pthread_mutex_lock(&chain->lock);
+    push_image(chain, &chain->queued, index);
+    VkResult result = chain->status;
+    pthread_mutex_unlock(&chain->lock);
+    return result;
+}
+
+VkResult vk_QueuePresent(VkQueue queue, const VkPresentInfoKHR *info)
+{
+    VkResult worst = VK_SUCCESS;
+    for (uint32_t i = 0; i < info->swapchainCount; i++) {
+        /* A queue runs in order, so only the first copy needs to wait. */
+        VkSubmitInfo submit = {VK_TYPE(SUBMIT_INFO), .waitSemaphoreCount = i ? 0 : info->waitSemaphoreCount,
+                               .pWaitSemaphores = info->pWaitSemaphores};
+        VkResult result = present_image(queue, vk_swapchain_from_handle(info->pSwapchains[i]), info->pImageIndices[i], submit);
+        if (info->pResults)
+            info->pResults[i] = result;
+        worst = worse(worst, result);
+    }
+    return worst;
+}
