@@ -8,7 +8,7 @@ header_version = cc.get_define('VK_HEADER_VERSION', prefix: '#include <vulkan/vu
 foreach name, device : drivers
   library = shared_library('vulkan_scoria_' + name, 'icd.c', vk_tables[1],
     link_whole: vulkan_layer_library,
-    dependencies: [device, vulkan_layer],
+    dependencies: [device, vulkan_layer, window_systems],
     link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic'],
     link_depends: 'exports.map',
     install: true,

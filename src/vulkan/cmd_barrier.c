@@ -17,8 +17,8 @@ void vk_barrier_add(struct vk_barrier *barrier, VkPipelineStageFlags2 src_stages
     barrier->dst_access |= dst_access;
 }
 
-#define ADD_BARRIERS(barrier, items, count)                                                              \
-    for (uint32_t i = 0; i < (count); i++)                                                               \
+#define ADD_BARRIERS(barrier, items, count)                                                             \
+    for (uint32_t i = 0; i < (count); i++)                                                              \
     vk_barrier_add(barrier, (items)[i].srcStageMask, (items)[i].srcAccessMask, (items)[i].dstStageMask, \
                    (items)[i].dstAccessMask)
 

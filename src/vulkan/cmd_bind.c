@@ -44,7 +44,8 @@ void vk_CmdBindDescriptorSets(VkCommandBuffer handle, VkPipelineBindPoint point,
         if (!offset_count)
             continue;
 
-        struct vk_range *bound = bindings->dynamic_buffers + vk_pipeline_layout_from_handle(layout)->dynamic_start[first + i];
+        struct vk_range *bound =
+            bindings->dynamic_buffers + vk_pipeline_layout_from_handle(layout)->dynamic_start[first + i];
         for (uint32_t index = 0; index < set->layout->dynamic_count; index++, offsets++) {
             struct vk_range range = set->dynamic_buffers[index];
             bound[index] = (struct vk_range){range.address ? range.address + *offsets : 0, range.size};

@@ -57,16 +57,16 @@ static void draw_indirect(VkCommandBuffer handle, enum vk_indirect_kind kind, ui
 }
 
 /* Defines an indirect draw, and its twin that reads the count from a buffer. */
-#define INDIRECT_DRAWS(name, count_name, kind)                                                                       \
-    void name(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride)         \
-    {                                                                                                                \
-        draw_indirect(handle, kind, vk_buffer_address(buffer, offset), 0, count, stride);                            \
-    }                                                                                                                \
-    void count_name(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkBuffer count_buffer,             \
-                    VkDeviceSize count_offset, uint32_t max_count, uint32_t stride)                                  \
-    {                                                                                                                \
+#define INDIRECT_DRAWS(name, count_name, kind)                                                                        \
+    void name(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, uint32_t count, uint32_t stride)          \
+    {                                                                                                                 \
+        draw_indirect(handle, kind, vk_buffer_address(buffer, offset), 0, count, stride);                             \
+    }                                                                                                                 \
+    void count_name(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkBuffer count_buffer,              \
+                    VkDeviceSize count_offset, uint32_t max_count, uint32_t stride)                                   \
+    {                                                                                                                 \
         draw_indirect(handle, kind, vk_buffer_address(buffer, offset), vk_buffer_address(count_buffer, count_offset), \
-                      max_count, stride);                                                                            \
+                      max_count, stride);                                                                             \
     }
 
 INDIRECT_DRAWS(vk_CmdDrawIndirect, vk_CmdDrawIndirectCount, VK_INDIRECT_VERTICES)

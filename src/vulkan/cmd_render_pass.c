@@ -43,7 +43,8 @@ static void prepare_rendering(struct vk_command_buffer *cmd, uint32_t view_mask,
 
 static bool has_aspect(const struct vk_pass_instance *instance, uint32_t index, VkImageAspectFlags aspect)
 {
-    return index != VK_ATTACHMENT_UNUSED && format_describe(instance->pass->attachments[index].format)->aspects & aspect;
+    return index != VK_ATTACHMENT_UNUSED &&
+           format_describe(instance->pass->attachments[index].format)->aspects & aspect;
 }
 
 static struct vk_attachment describe(const struct vk_pass_instance *instance, struct vk_subpass_target target,
@@ -170,7 +171,7 @@ void vk_CmdBeginRenderPass(VkCommandBuffer handle, const VkRenderPassBeginInfo *
                        attachment->stencil.load == VK_ATTACHMENT_LOAD_OP_CLEAR;
         cmd->pass->attachments[i] = (struct attachment_state){
             .view = vk_image_view_from_handle(views[i]),
-            .clear_value = cleared && i < info->clearValueCount ? info->pClearValues[i] : (VkClearValue){0},
+            .clear_value = cleared && i < info->clearValueCount ? info->pClearValues[i] : (VkClearValue){{{0}}},
         };
     }
     begin_subpass(cmd);

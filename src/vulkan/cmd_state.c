@@ -12,9 +12,9 @@ static inline void set_bytes(VkCommandBuffer handle, void *field, const void *va
 
 #define STATE(handle) (vk_command_buffer_from_handle(handle)->state)
 
-#define SET(handle, group, field, ...)                                                      \
-    do {                                                                                    \
-        __typeof__(STATE(handle).field) wanted = __VA_ARGS__;                               \
+#define SET(handle, group, field, ...)                                                     \
+    do {                                                                                   \
+        __typeof__(STATE(handle).field) wanted = __VA_ARGS__;                              \
         set_bytes(handle, &STATE(handle).field, &wanted, sizeof wanted, VK_DIRTY_##group); \
     } while (0)
 

@@ -72,7 +72,8 @@ void vk_CmdCopyBufferToImage(VkCommandBuffer handle, VkBuffer buffer, VkImage im
                              uint32_t count, const VkBufferImageCopy *copies)
 {
     for (const VkBufferImageCopy *copy = copies; count--; copy++) {
-        struct vk_image_region to = vk_image_region(image, &copy->imageSubresource, copy->imageOffset, copy->imageExtent);
+        struct vk_image_region to =
+            vk_image_region(image, &copy->imageSubresource, copy->imageOffset, copy->imageExtent);
         struct vk_texel_memory from = texel_memory(buffer, image, copy);
         backend_cmd_copy_memory_to_image(vk_command_buffer_from_handle(handle), &to, &from);
     }
@@ -89,7 +90,8 @@ void vk_CmdCopyImageToBuffer(VkCommandBuffer handle, VkImage image, UNUSED VkIma
                              uint32_t count, const VkBufferImageCopy *copies)
 {
     for (const VkBufferImageCopy *copy = copies; count--; copy++) {
-        struct vk_image_region from = vk_image_region(image, &copy->imageSubresource, copy->imageOffset, copy->imageExtent);
+        struct vk_image_region from =
+            vk_image_region(image, &copy->imageSubresource, copy->imageOffset, copy->imageExtent);
         struct vk_texel_memory to = texel_memory(buffer, image, copy);
         backend_cmd_copy_image_to_memory(vk_command_buffer_from_handle(handle), &to, &from);
     }

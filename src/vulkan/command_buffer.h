@@ -60,8 +60,8 @@ struct vk_command_buffer {
     struct vk_range vertex_buffers[VK_MAX_VERTEX_BUFFERS];
     struct vk_graphics_state state;
     struct vk_rendering rendering;
-    bool drawing_for_driver; /* the draws belong to a blit, and no query counts them */
-    struct vk_pass_instance *pass; /* the current render pass, or the last one */
+    bool drawing_for_driver;          /* the draws belong to a blit, and no query counts them */
+    struct vk_pass_instance *pass;    /* the current render pass, or the last one */
     struct vk_push_set *push_sets[2]; /* by bind point */
 };
 

@@ -30,9 +30,9 @@ static const struct vk_features default_features = {
     .shaderTerminateInvocation = true,
 };
 
-#define DESCRIPTOR_LIMITS(kind)                                                                            \
-    .maxPerStageDescriptor##kind = MAX_DESCRIPTORS, .maxDescriptorSet##kind = MAX_DESCRIPTORS,             \
-    .maxPerStageDescriptorUpdateAfterBind##kind = MAX_DESCRIPTORS,                                         \
+#define DESCRIPTOR_LIMITS(kind)                                                                \
+    .maxPerStageDescriptor##kind = MAX_DESCRIPTORS, .maxDescriptorSet##kind = MAX_DESCRIPTORS, \
+    .maxPerStageDescriptorUpdateAfterBind##kind = MAX_DESCRIPTORS,                             \
     .maxDescriptorSetUpdateAfterBind##kind = MAX_DESCRIPTORS
 
 static const struct vk_properties default_properties = {

@@ -17,8 +17,8 @@ static uint64_t pool_size(const struct vk_physical_device *physical, const VkDes
 {
     const VkDescriptorPoolInlineUniformBlockCreateInfo *blocks =
         vk_find_struct(info->pNext, DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO);
-    uint64_t size = ((uint64_t)info->maxSets + (blocks ? blocks->maxInlineUniformBlockBindings : 0)) *
-                    physical->set_alignment;
+    uint64_t size =
+        ((uint64_t)info->maxSets + (blocks ? blocks->maxInlineUniformBlockBindings : 0)) * physical->set_alignment;
 
     uint32_t grain = physical->set_alignment; /* every binding ends on a multiple of this */
     for (uint32_t i = 0; i < info->poolSizeCount; i++) {
@@ -156,9 +156,10 @@ VkResult vk_AllocateDescriptorSets(VkDevice device, const VkDescriptorSetAllocat
     const VkDescriptorSetVariableDescriptorCountAllocateInfo *counts =
         vk_find_struct(info->pNext, DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO);
     for (uint32_t i = 0; i < info->descriptorSetCount; i++) {
-        VkResult result = allocate_set(vk_device_from_handle(device), vk_descriptor_pool_from_handle(info->descriptorPool),
-                                       vk_set_layout_from_handle(info->pSetLayouts[i]),
-                                       counts && counts->descriptorSetCount ? counts->pDescriptorCounts[i] : 0, &sets[i]);
+        VkResult result =
+            allocate_set(vk_device_from_handle(device), vk_descriptor_pool_from_handle(info->descriptorPool),
+                         vk_set_layout_from_handle(info->pSetLayouts[i]),
+                         counts && counts->descriptorSetCount ? counts->pDescriptorCounts[i] : 0, &sets[i]);
         if (result != VK_SUCCESS) {
             vk_FreeDescriptorSets(device, info->descriptorPool, i, sets);
             memset(sets, 0, info->descriptorSetCount * sizeof *sets);

@@ -67,7 +67,8 @@ static void write_descriptor(struct vk_device *device, struct vk_descriptor_set 
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: *dynamic_buffer_at(set, cursor) = buffer_range(info); break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
-        backend_write_texel_descriptor(device, descriptor, type, vk_buffer_view_from_handle(*(const VkBufferView *)info));
+        backend_write_texel_descriptor(device, descriptor, type,
+                                       vk_buffer_view_from_handle(*(const VkBufferView *)info));
         break;
     case VK_DESCRIPTOR_TYPE_SAMPLER:
         backend_write_image_descriptor(device, descriptor, type, NULL, choose_sampler(cursor, image));
@@ -176,7 +177,8 @@ VkResult vk_CreateDescriptorUpdateTemplate(VkDevice device, const VkDescriptorUp
                                            const VkAllocationCallbacks *allocator, VkDescriptorUpdateTemplate *handle)
 {
     size_t size = info->descriptorUpdateEntryCount * sizeof *info->pDescriptorUpdateEntries;
-    struct vk_update_template *update = vk_object_create(vk_device_from_handle(device), allocator, sizeof *update + size);
+    struct vk_update_template *update =
+        vk_object_create(vk_device_from_handle(device), allocator, sizeof *update + size);
     if (!update)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     update->bind_point = info->pipelineBindPoint;
@@ -249,6 +251,7 @@ void vk_CmdPushDescriptorSetWithTemplate(VkCommandBuffer handle, VkDescriptorUpd
     struct vk_descriptor_set set;
     if (!begin_push(cmd, point, layout, index, &set))
         return;
-    vk_UpdateDescriptorSetWithTemplate(vk_device_to_handle(cmd->device), vk_descriptor_set_to_handle(&set), update, data);
+    vk_UpdateDescriptorSetWithTemplate(vk_device_to_handle(cmd->device), vk_descriptor_set_to_handle(&set), update,
+                                       data);
     end_push(cmd, point, index, &set);
 }

@@ -61,9 +61,9 @@ VkResult vk_CreateDevice(VkPhysicalDevice physical_handle, const VkDeviceCreateI
     pthread_mutex_init(&device->sync_lock, NULL);
     pthread_cond_init(&device->sync_changed, NULL);
 
-    VkResult result = vk_enable_extensions(vk_device_extension_table, physical->extensions.all, VK_DEVICE_EXTENSION_COUNT,
-                                           info->ppEnabledExtensionNames, info->enabledExtensionCount,
-                                           device->extensions.all);
+    VkResult result =
+        vk_enable_extensions(vk_device_extension_table, physical->extensions.all, VK_DEVICE_EXTENSION_COUNT,
+                             info->ppEnabledExtensionNames, info->enabledExtensionCount, device->extensions.all);
     if (result == VK_SUCCESS)
         result = vk_enable_features(device, info);
     if (result == VK_SUCCESS)

@@ -36,7 +36,9 @@ static VkFormatFeatureFlags2 image_features(const struct vk_physical_device *phy
                                             VkImageTiling tiling)
 {
     struct vk_format_features features = vk_format_features(physical, format);
-    return tiling == VK_IMAGE_TILING_LINEAR ? features.linear : tiling == VK_IMAGE_TILING_OPTIMAL ? features.optimal : 0;
+    return tiling == VK_IMAGE_TILING_LINEAR    ? features.linear
+           : tiling == VK_IMAGE_TILING_OPTIMAL ? features.optimal
+                                               : 0;
 }
 
 /* With extended usage, it is enough that some view of the image has a feature. */
@@ -176,7 +178,8 @@ VkResult vk_GetPhysicalDeviceImageFormatProperties(VkPhysicalDevice physical, Vk
                                                    VkImageTiling tiling, VkImageUsageFlags usage,
                                                    VkImageCreateFlags flags, VkImageFormatProperties *properties)
 {
-    VkPhysicalDeviceImageFormatInfo2 info = {VK_TYPE(PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2), NULL, format, type, tiling, usage, flags};
+    VkPhysicalDeviceImageFormatInfo2 info = {
+        VK_TYPE(PHYSICAL_DEVICE_IMAGE_FORMAT_INFO_2), NULL, format, type, tiling, usage, flags};
     VkImageFormatProperties2 chain = {VK_TYPE(IMAGE_FORMAT_PROPERTIES_2)};
     VkResult result = vk_GetPhysicalDeviceImageFormatProperties2(physical, &info, &chain);
     *properties = chain.imageFormatProperties;

@@ -83,7 +83,8 @@ void vk_bind_set_address(struct vk_bindings *bindings, uint32_t set, uint64_t ad
 void vk_command_buffer_mark_all_dirty(struct vk_command_buffer *cmd);
 
 /* cmd_transfer.c */
-struct vk_image_region vk_image_region(VkImage handle, const VkImageSubresourceLayers *layers, VkOffset3D offset, VkExtent3D extent);
+struct vk_image_region vk_image_region(VkImage handle, const VkImageSubresourceLayers *layers, VkOffset3D offset,
+                                       VkExtent3D extent);
 
 /* cmd_barrier.c */
 void vk_barrier_add(struct vk_barrier *barrier, VkPipelineStageFlags2 src_stages, VkAccessFlags2 src_access,

@@ -8,5 +8,50 @@ vk_tables = custom_target(
 # What a device compiles against. The layer itself joins it in icd/.
 vulkan_layer = declare_dependency(sources: vk_tables[0], dependencies: compiler)
 
+vulkan_layer_sources = files(
+  'cmd_barrier.c',
+  'cmd_bind.c',
+  'cmd_draw.c',
+  'cmd_render_pass.c',
+  'cmd_rendering.c',
+  'cmd_state.c',
+  'cmd_transfer.c',
+  'command_buffer.c',
+  'debug_utils.c',
+  'defaults.c',
+  'descriptor_layout.c',
+  'descriptor_pool.c',
+  'descriptor_update.c',
+  'device.c',
+  'dispatch.c',
+  'formats.c',
+  'image.c',
+  'instance.c',
+  'memory.c',
+  'object.c',
+  'optional.c',
+  'physical_device.c',
+  'pipeline.c',
+  'pipeline_cache.c',
+  'pipeline_executable.c',
+  'pipeline_state.c',
+  'query.c',
+  'queue.c',
+  'render_pass.c',
+  'shader.c',
+  'sync.c',
+  'meta/blit.c',
+  'meta/blit_shaders.c',
+  'wsi/surface.c',
+  'wsi/swapchain.c',
+  'wsi/x11.c',
+)
+
+window_systems = [dependency('xcb'), dependency('xcb-shm'), dependency('x11-xcb')]
+vulkan_layer_library = static_library('vulkan_layer', vulkan_layer_sources, vk_tables,
+  c_args: '-DSCORIA_VERSION_NUMBERS=' + meson.project_version().replace('.', ','),
+  dependencies: [vulkan_layer, window_systems],
+)
+
 # Each device adds its name and a dependency that links its code whole.
 drivers = {}

@@ -38,11 +38,11 @@ static inline void *vk_find_struct_of_type(const void *chain, VkStructureType ty
 #define vk_find_struct(chain, name) vk_find_struct_of_type(chain, VK_STRUCTURE_TYPE_##name)
 
 /* Returns the result of a call that does not succeed. For functions whose caller cleans up. */
-#define VK_TRY(call)                   \
-    do {                               \
-        VkResult tried = (call);       \
-        if (tried != VK_SUCCESS)       \
-            return tried;              \
+#define VK_TRY(call)             \
+    do {                         \
+        VkResult tried = (call); \
+        if (tried != VK_SUCCESS) \
+            return tried;        \
     } while (0)
 
 /* The callbacks that use the C library. */

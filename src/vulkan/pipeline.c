@@ -9,7 +9,8 @@
 static const VkGraphicsPipelineLibraryFlagsEXT ALL_PARTS =
     VK_GRAPHICS_PIPELINE_LIBRARY_VERTEX_INPUT_INTERFACE_BIT_EXT |
     VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
-    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT | VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT |
+    VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
 
 struct vk_pipeline_parts {
     struct vk_pipeline_build build;
@@ -197,7 +198,8 @@ static VkResult create_pipelines(VkDevice device, uint32_t count, const VkComput
         struct request request = {vk_device_from_handle(device), allocator, compute ? compute + i : NULL,
                                   graphics ? graphics + i : NULL};
         VkPipelineCreateFlags flags = compute ? compute[i].flags : graphics[i].flags;
-        VkResult result = create_pipeline(&request, flags, compute ? compute[i].layout : graphics[i].layout, &handles[i]);
+        VkResult result =
+            create_pipeline(&request, flags, compute ? compute[i].layout : graphics[i].layout, &handles[i]);
         if (result == VK_SUCCESS)
             continue;
         if (worst >= VK_SUCCESS)

@@ -66,8 +66,8 @@ VkResult vk_GetPipelineExecutableStatistics(UNUSED VkDevice device, const VkPipe
     return output.result;
 }
 
-VkResult vk_GetPipelineExecutableInternalRepresentations(UNUSED VkDevice device, const VkPipelineExecutableInfoKHR *info,
-                                                         uint32_t *count,
+VkResult vk_GetPipelineExecutableInternalRepresentations(UNUSED VkDevice device,
+                                                         const VkPipelineExecutableInfoKHR *info, uint32_t *count,
                                                          VkPipelineExecutableInternalRepresentationKHR *items)
 {
     const char *assembly = find_executable(info)->assembly;

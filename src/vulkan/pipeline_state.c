@@ -12,9 +12,15 @@ static const struct dynamic_field {
     VkDynamicState state;
     uint16_t offset, size, count;
 } dynamic_fields[] = {
-#define FIELD(state, field) {VK_DYNAMIC_STATE_##state, OFFSET(field), SIZE(field), 1}
-#define BLEND_FIELD(state, field) \
-    {VK_DYNAMIC_STATE_##state, OFFSET(blend.attachments[0].field), SIZE(blend.attachments[0].field), VK_MAX_COLOR_ATTACHMENTS}
+#define FIELD(state, field)                                     \
+    {                                                           \
+        VK_DYNAMIC_STATE_##state, OFFSET(field), SIZE(field), 1 \
+    }
+#define BLEND_FIELD(state, field)                                                                       \
+    {                                                                                                   \
+        VK_DYNAMIC_STATE_##state, OFFSET(blend.attachments[0].field), SIZE(blend.attachments[0].field), \
+            VK_MAX_COLOR_ATTACHMENTS                                                                    \
+    }
     FIELD(VERTEX_INPUT_EXT, vertex_input),
     FIELD(VERTEX_INPUT_EXT, vertex_strides),
     FIELD(VERTEX_INPUT_BINDING_STRIDE, vertex_strides),
@@ -122,11 +128,13 @@ static void read_vertex_input(struct vk_state_recipe *recipe, const VkPipelineVe
     const VkPipelineVertexInputDivisorStateCreateInfoEXT *divisors =
         vk_find_struct(input->pNext, PIPELINE_VERTEX_INPUT_DIVISOR_STATE_CREATE_INFO_EXT);
     for (uint32_t i = 0; divisors && i < divisors->vertexBindingDivisorCount; i++)
-        SET(vertex_input.divisors[divisors->pVertexBindingDivisors[i].binding], divisors->pVertexBindingDivisors[i].divisor);
+        SET(vertex_input.divisors[divisors->pVertexBindingDivisors[i].binding],
+            divisors->pVertexBindingDivisors[i].divisor);
     for (uint32_t i = 0; i < input->vertexAttributeDescriptionCount; i++) {
         const VkVertexInputAttributeDescription *given = &input->pVertexAttributeDescriptions[i];
         attribute_mask |= BIT(given->location);
-        SET(vertex_input.attributes[given->location], (struct vk_vertex_attribute){given->format, given->binding, given->offset});
+        SET(vertex_input.attributes[given->location],
+            (struct vk_vertex_attribute){given->format, given->binding, given->offset});
     }
     SET(vertex_input.instanced_mask, instanced_mask);
     SET(vertex_input.attribute_mask, attribute_mask);
@@ -232,7 +240,8 @@ static void read_depth_stencil(struct vk_state_recipe *recipe, const VkPipelineD
     SET(depth_bounds, (struct vk_depth_bounds_state){given->minDepthBounds, given->maxDepthBounds});
     for (int face = 0; face < 2; face++) {
         const VkStencilOpState *ops = face ? &given->back : &given->front;
-        SET(depth_stencil.stencil[face], (struct vk_stencil_ops){ops->failOp, ops->passOp, ops->depthFailOp, ops->compareOp});
+        SET(depth_stencil.stencil[face],
+            (struct vk_stencil_ops){ops->failOp, ops->passOp, ops->depthFailOp, ops->compareOp});
         SET(stencil_values.compare_mask[face], ops->compareMask);
         SET(stencil_values.write_mask[face], ops->writeMask);
         SET(stencil_values.reference[face], ops->reference);
@@ -243,8 +252,10 @@ static void read_blend(struct vk_state_recipe *recipe, const VkGraphicsPipelineC
                        const VkPipelineColorBlendStateCreateInfo *given)
 {
     const VkPipelineColorWriteCreateInfoEXT *writes =
-        given && !DYNAMIC(COLOR_WRITE_ENABLE_EXT) ? vk_find_struct(given->pNext, PIPELINE_COLOR_WRITE_CREATE_INFO_EXT) : NULL;
-    SET(blend.write_enables, writes ? vk_pack_write_enables(writes->attachmentCount, writes->pColorWriteEnables) : UINT8_MAX);
+        given && !DYNAMIC(COLOR_WRITE_ENABLE_EXT) ? vk_find_struct(given->pNext, PIPELINE_COLOR_WRITE_CREATE_INFO_EXT)
+                                                  : NULL;
+    SET(blend.write_enables,
+        writes ? vk_pack_write_enables(writes->attachmentCount, writes->pColorWriteEnables) : UINT8_MAX);
     SET(blend.logic_op_enable, given && given->logicOpEnable);
     SET(blend.logic_op, given ? given->logicOp : 0);
     for (uint32_t i = 0; i < recipe->formats.color_count; i++)
@@ -282,7 +293,8 @@ static void read_formats(struct vk_attachment_formats *formats, const VkGraphics
 
 static void remove_dynamic_fields(struct vk_state_recipe *recipe, const VkGraphicsPipelineCreateInfo *info)
 {
-    for (const struct dynamic_field *field = dynamic_fields; field < dynamic_fields + ARRAY_SIZE(dynamic_fields); field++) {
+    for (const struct dynamic_field *field = dynamic_fields; field < dynamic_fields + ARRAY_SIZE(dynamic_fields);
+         field++) {
         if (!is_dynamic(info, field->state))
             continue;
         recipe->dynamic_groups |= group_at(field->offset);

@@ -27,11 +27,11 @@ void vk_add_graphics_state(struct vk_state_recipe *recipe, const struct vk_state
 uint32_t vk_list_state_words(const struct vk_state_recipe *recipe, struct vk_state_word words[VK_STATE_WORD_COUNT]);
 
 /* From either of the Vulkan structs that have these members. */
-#define VK_BLEND_EQUATION(given)                                                                             \
-    (struct vk_blend_equation)                                                                               \
-    {                                                                                                        \
-        (given)->srcColorBlendFactor, (given)->dstColorBlendFactor, (given)->colorBlendOp,                   \
-            (given)->srcAlphaBlendFactor, (given)->dstAlphaBlendFactor, (given)->alphaBlendOp                \
+#define VK_BLEND_EQUATION(given)                                                              \
+    (struct vk_blend_equation)                                                                \
+    {                                                                                         \
+        (given)->srcColorBlendFactor, (given)->dstColorBlendFactor, (given)->colorBlendOp,    \
+            (given)->srcAlphaBlendFactor, (given)->dstAlphaBlendFactor, (given)->alphaBlendOp \
     }
 
 static inline uint8_t vk_pack_write_enables(uint32_t count, const VkBool32 *enables)

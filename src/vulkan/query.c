@@ -19,7 +19,8 @@ VkResult vk_CreateQueryPool(VkDevice device_handle, const VkQueryPoolCreateInfo 
     pool->value_count = pool->type == VK_QUERY_TYPE_PIPELINE_STATISTICS ? bit_count(pool->statistics) : 1;
     pool->stride = backend_query_size(device->physical, pool);
 
-    VkResult result = vk_memory_create(device, (uint64_t)pool->count * pool->stride, VK_MEMORY_FOR_DRIVER, &pool->memory);
+    VkResult result =
+        vk_memory_create(device, (uint64_t)pool->count * pool->stride, VK_MEMORY_FOR_DRIVER, &pool->memory);
     if (result != VK_SUCCESS) {
         vk_object_destroy(device, allocator, pool);
         return result;

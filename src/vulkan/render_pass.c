@@ -5,8 +5,8 @@ static struct vk_render_pass *allocate_pass(VkDevice device, const VkAllocationC
                                             uint32_t attachment_count, uint32_t subpass_count)
 {
     size_t size = sizeof(struct vk_render_pass) + subpass_count * sizeof(struct vk_subpass);
-    struct vk_render_pass *pass = vk_object_create(vk_device_from_handle(device), allocator,
-                                                   size + attachment_count * sizeof *pass->attachments);
+    struct vk_render_pass *pass =
+        vk_object_create(vk_device_from_handle(device), allocator, size + attachment_count * sizeof *pass->attachments);
     if (pass) {
         pass->attachment_count = attachment_count;
         pass->subpass_count = subpass_count;
@@ -42,23 +42,26 @@ static struct vk_barrier *barrier_between(struct vk_render_pass *pass, uint32_t 
 #define REFERENCE(references, index) ((references) ? (references)[index].attachment : VK_ATTACHMENT_UNUSED)
 
 /* Reads what VkRenderPassCreateInfo and VkRenderPassCreateInfo2 have in common, in structs of different layouts. */
-#define READ_PASS(pass, info)                                                                                         \
-    for (uint32_t i = 0; i < (info)->attachmentCount; i++) {                                                          \
-        __typeof__((info)->pAttachments) given = &(info)->pAttachments[i];                                            \
-        (pass)->attachments[i] = (struct vk_pass_attachment){                                                         \
-            given->format, given->samples, {given->loadOp, given->storeOp}, {given->stencilLoadOp, given->stencilStoreOp}}; \
-    }                                                                                                                 \
-    for (uint32_t index = 0; index < (info)->subpassCount; index++) {                                                 \
-        __typeof__((info)->pSubpasses) given = &(info)->pSubpasses[index];                                            \
-        struct vk_subpass *subpass = &(pass)->subpasses[index];                                                       \
-        subpass->color_count = given->colorAttachmentCount;                                                           \
-        for (uint32_t i = 0; i < given->colorAttachmentCount; i++)                                                    \
-            subpass->colors[i] = (struct vk_subpass_target){use(pass, index, given->pColorAttachments[i].attachment), \
-                                                            use(pass, index, REFERENCE(given->pResolveAttachments, i))}; \
-        subpass->depth_stencil = (struct vk_subpass_target){                                                          \
-            use(pass, index, REFERENCE(given->pDepthStencilAttachment, 0)), VK_ATTACHMENT_UNUSED};                    \
-        for (uint32_t i = 0; i < given->inputAttachmentCount; i++)                                                    \
-            use_as_input(pass, index, given->pInputAttachments[i].attachment);                                        \
+#define READ_PASS(pass, info)                                                                                \
+    for (uint32_t i = 0; i < (info)->attachmentCount; i++) {                                                 \
+        __typeof__((info)->pAttachments) given = &(info)->pAttachments[i];                                   \
+        (pass)->attachments[i] = (struct vk_pass_attachment){given->format,                                  \
+                                                             given->samples,                                 \
+                                                             {given->loadOp, given->storeOp},                \
+                                                             {given->stencilLoadOp, given->stencilStoreOp}}; \
+    }                                                                                                        \
+    for (uint32_t index = 0; index < (info)->subpassCount; index++) {                                        \
+        __typeof__((info)->pSubpasses) given = &(info)->pSubpasses[index];                                   \
+        struct vk_subpass *subpass = &(pass)->subpasses[index];                                              \
+        subpass->color_count = given->colorAttachmentCount;                                                  \
+        for (uint32_t i = 0; i < given->colorAttachmentCount; i++)                                           \
+            subpass->colors[i] =                                                                             \
+                (struct vk_subpass_target){use(pass, index, given->pColorAttachments[i].attachment),         \
+                                           use(pass, index, REFERENCE(given->pResolveAttachments, i))};      \
+        subpass->depth_stencil = (struct vk_subpass_target){                                                 \
+            use(pass, index, REFERENCE(given->pDepthStencilAttachment, 0)), VK_ATTACHMENT_UNUSED};           \
+        for (uint32_t i = 0; i < given->inputAttachmentCount; i++)                                           \
+            use_as_input(pass, index, given->pInputAttachments[i].attachment);                               \
     }
 
 VkResult vk_CreateRenderPass(VkDevice device, const VkRenderPassCreateInfo *info,
@@ -76,7 +79,8 @@ VkResult vk_CreateRenderPass(VkDevice device, const VkRenderPassCreateInfo *info
         const VkSubpassDependency *given = &info->pDependencies[i];
         struct vk_barrier *barrier = barrier_between(pass, given->srcSubpass, given->dstSubpass);
         if (barrier)
-            vk_barrier_add(barrier, given->srcStageMask, given->srcAccessMask, given->dstStageMask, given->dstAccessMask);
+            vk_barrier_add(barrier, given->srcStageMask, given->srcAccessMask, given->dstStageMask,
+                           given->dstAccessMask);
     }
     *handle = vk_render_pass_to_handle(pass);
     return VK_SUCCESS;

@@ -1,7 +1,8 @@
 /* Shader modules, and the loading of a pipeline's stages. */
 #include "vulkan/shader.h"
 
-_Static_assert(VK_SHADER_STAGE_FRAGMENT_BIT == BIT(IR_STAGE_FRAGMENT) && VK_SHADER_STAGE_MESH_BIT_EXT == BIT(IR_STAGE_MESH),
+_Static_assert(VK_SHADER_STAGE_FRAGMENT_BIT == BIT(IR_STAGE_FRAGMENT) &&
+                   VK_SHADER_STAGE_MESH_BIT_EXT == BIT(IR_STAGE_MESH),
                "a stage's number is that of its bit");
 
 /* Subgroups may vary in size by default from this version of SPIR-V on. */
@@ -43,7 +44,8 @@ static void read_constants(struct arena *arena, const VkSpecializationInfo *info
             arena_fail(arena, "specialization constant %u lies outside the data", entry->constantID);
         constants[i].id = entry->constantID;
         if (entry->size)
-            memcpy(&constants[i].value, (const char *)info->pData + entry->offset, MIN(entry->size, sizeof constants->value));
+            memcpy(&constants[i].value, (const char *)info->pData + entry->offset,
+                   MIN(entry->size, sizeof constants->value));
     }
     source->constants = constants;
     source->constant_count = info->mapEntryCount;

@@ -148,7 +148,8 @@ static VkResult wait_for(VkDevice handle, struct wait_list list, bool all, uint6
         return wait_for_any(device, list, deadline);
     VkResult result = VK_SUCCESS;
     for (uint32_t i = 0; i < list.count && result == VK_SUCCESS; i++)
-        result = wait_for_any(device, (struct wait_list){list.syncs + i, list.values ? list.values + i : NULL, 1}, deadline);
+        result =
+            wait_for_any(device, (struct wait_list){list.syncs + i, list.values ? list.values + i : NULL, 1}, deadline);
     return result;
 }
 

@@ -45,20 +45,23 @@ static VkResult create_shared_objects(struct vk_device *device)
     if (!meta)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1, VK_SHADER_STAGE_FRAGMENT_BIT};
-    VkDescriptorSetLayoutCreateInfo set_info = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .bindingCount = 1, .pBindings = &binding};
+    VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1,
+                                            VK_SHADER_STAGE_FRAGMENT_BIT};
+    VkDescriptorSetLayoutCreateInfo set_info = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .bindingCount = 1,
+                                                .pBindings = &binding};
     if (!meta->set_layout)
         VK_TRY(vk_CreateDescriptorSetLayout(handle, &set_info, NULL, &meta->set_layout));
     VkPushConstantRange range = {VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof(struct vk_blit_constants)};
     VkPipelineLayoutCreateInfo layout_info = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1,
-        .pSetLayouts = &meta->set_layout, .pushConstantRangeCount = 1, .pPushConstantRanges = &range};
+                                              .pSetLayouts = &meta->set_layout, .pushConstantRangeCount = 1,
+                                              .pPushConstantRanges = &range};
     if (!meta->layout)
         VK_TRY(vk_CreatePipelineLayout(handle, &layout_info, NULL, &meta->layout));
 
     const VkSamplerAddressMode edge = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
     for (VkFilter filter = VK_FILTER_NEAREST; filter <= VK_FILTER_LINEAR; filter++) {
-        VkSamplerCreateInfo info = {VK_TYPE(SAMPLER_CREATE_INFO), .magFilter = filter, .minFilter = filter,
-                                    .addressModeU = edge, .addressModeV = edge, .addressModeW = edge};
+        VkSamplerCreateInfo info = {VK_TYPE(SAMPLER_CREATE_INFO), .magFilter = filter,  .minFilter = filter,
+                                    .addressModeU = edge,         .addressModeV = edge, .addressModeW = edge};
         if (!meta->samplers[filter])
             VK_TRY(vk_CreateSampler(handle, &info, NULL, &meta->samplers[filter]));
     }
@@ -68,7 +71,8 @@ static VkResult create_shared_objects(struct vk_device *device)
 static VkResult create_pipeline(struct vk_device *device, const struct vk_blit_key *key, VkPipeline *handle)
 {
     bool depth = key->aspect == VK_IMAGE_ASPECT_DEPTH_BIT, stencil = key->aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
-    const VkStencilOpState replace = {.passOp = VK_STENCIL_OP_REPLACE, .compareOp = VK_COMPARE_OP_ALWAYS, .writeMask = UINT8_MAX};
+    const VkStencilOpState replace = {
+        .passOp = VK_STENCIL_OP_REPLACE, .compareOp = VK_COMPARE_OP_ALWAYS, .writeMask = UINT8_MAX};
     const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     const VkPipelineRenderingCreateInfo formats = {
         VK_TYPE(PIPELINE_RENDERING_CREATE_INFO),
@@ -89,12 +93,14 @@ static VkResult create_pipeline(struct vk_device *device, const struct vk_blit_k
     const VkGraphicsPipelineCreateInfo info = {
         .pNext = &formats,
         .pVertexInputState = &(VkPipelineVertexInputStateCreateInfo){0},
-        .pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
+        .pInputAssemblyState =
+            &(VkPipelineInputAssemblyStateCreateInfo){.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
         .pViewportState = &(VkPipelineViewportStateCreateInfo){.viewportCount = 1, .scissorCount = 1},
         .pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){.lineWidth = 1},
         .pDepthStencilState = &depth_stencil,
         .pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){.attachmentCount = 1, .pAttachments = &blend},
-        .pDynamicState = &(VkPipelineDynamicStateCreateInfo){.dynamicStateCount = ARRAY_SIZE(dynamic), .pDynamicStates = dynamic},
+        .pDynamicState =
+            &(VkPipelineDynamicStateCreateInfo){.dynamicStateCount = ARRAY_SIZE(dynamic), .pDynamicStates = dynamic},
         .layout = device->meta->layout,
     };
     return vk_create_internal_pipeline(device, &info, &(struct vk_internal_shaders){vk_make_blit_shaders, key}, handle);
@@ -127,7 +133,9 @@ static VkResult create_view(struct vk_command_buffer *cmd, const struct vk_image
     VkImageViewCreateInfo info = {
         .pNext = &(VkImageViewUsageCreateInfo){VK_TYPE(IMAGE_VIEW_USAGE_CREATE_INFO), .usage = usage},
         .image = vk_image_to_handle(region->image),
-        .viewType = volume ? VK_IMAGE_VIEW_TYPE_3D : image->type == VK_IMAGE_TYPE_1D ? VK_IMAGE_VIEW_TYPE_1D : VK_IMAGE_VIEW_TYPE_2D,
+        .viewType = volume                            ? VK_IMAGE_VIEW_TYPE_3D
+                    : image->type == VK_IMAGE_TYPE_1D ? VK_IMAGE_VIEW_TYPE_1D
+                                                      : VK_IMAGE_VIEW_TYPE_2D,
         .format = image->format,
         .subresourceRange = {region->aspect, region->level, 1, volume ? 0 : slice, 1},
     };
@@ -142,7 +150,8 @@ static VkResult bind_source(struct vk_command_buffer *cmd, const struct vk_image
     struct vk_image_view *view;
     VK_TRY(create_view(cmd, from, slice, VK_IMAGE_USAGE_SAMPLED_BIT, &view));
     uint64_t address;
-    void *set = backend_cmd_alloc(cmd, vk_set_layout_from_handle(meta->set_layout)->size, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    void *set =
+        backend_cmd_alloc(cmd, vk_set_layout_from_handle(meta->set_layout)->size, VK_MEMORY_FOR_DESCRIPTORS, &address);
     if (!set)
         return cmd->result;
     backend_write_image_descriptor(cmd->device, set, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, view,
@@ -156,15 +165,19 @@ static VkResult draw_slice(struct vk_command_buffer *cmd, const struct vk_image_
     VkCommandBuffer handle = vk_command_buffer_to_handle(cmd);
     bool color = to->aspect == VK_IMAGE_ASPECT_COLOR_BIT;
     struct vk_attachment target = {.store = true};
-    VK_TRY(create_view(cmd, to, slice, color ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
+    VK_TRY(create_view(cmd, to, slice,
+                       color ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
                        &target.view));
 
     struct vk_rendering *rendering = &cmd->rendering;
     VkRect2D area = {{(int32_t)to->x, (int32_t)to->y}, {to->width, to->height}};
     *rendering = (struct vk_rendering){.formats.color_count = color, .area = area, .layer_count = 1};
-    *(color ? &rendering->colors[0] : to->aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? &rendering->depth : &rendering->stencil) = target;
+    *(color                                     ? &rendering->colors[0]
+      : to->aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? &rendering->depth
+                                                : &rendering->stencil) = target;
     vk_begin_rendering(cmd);
-    vk_CmdSetViewport(handle, 0, 1, &(VkViewport){(float)to->x, (float)to->y, (float)to->width, (float)to->height, 0, 1});
+    vk_CmdSetViewport(handle, 0, 1,
+                      &(VkViewport){(float)to->x, (float)to->y, (float)to->width, (float)to->height, 0, 1});
     vk_CmdSetScissor(handle, 0, 1, &area);
     vk_CmdDraw(handle, 3, 1, 0, 0);
     vk_CmdEndRendering(handle);
@@ -172,7 +185,8 @@ static VkResult draw_slice(struct vk_command_buffer *cmd, const struct vk_image_
 }
 
 /* The line from a destination coordinate to a normalised source coordinate. */
-static struct vk_blit_axis map_axis(int32_t to_start, int32_t to_end, int32_t from_start, int32_t from_end, uint32_t size)
+static struct vk_blit_axis map_axis(int32_t to_start, int32_t to_end, int32_t from_start, int32_t from_end,
+                                    uint32_t size)
 {
     double scale = (double)(from_end - from_start) / (to_end - to_start);
     return (struct vk_blit_axis){(float)(scale / size), (float)((from_start - to_start * scale) / size)};
@@ -205,7 +219,8 @@ static VkResult draw_blit(struct vk_command_buffer *cmd, const struct vk_image_r
 }
 
 /* The application's barriers name the transfer stage, and know nothing of a draw. */
-static void order_with_transfers(struct vk_command_buffer *cmd, VkPipelineStageFlags2 before, VkPipelineStageFlags2 after)
+static void order_with_transfers(struct vk_command_buffer *cmd, VkPipelineStageFlags2 before,
+                                 VkPipelineStageFlags2 after)
 {
     backend_cmd_barrier(cmd, &(struct vk_barrier){before, after, VK_ACCESS_MEMORY_WRITE_BIT,
                                                   VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT});
@@ -231,10 +246,12 @@ static void blit_by_drawing(struct vk_command_buffer *cmd, const struct vk_image
     vk_command_buffer_mark_all_dirty(cmd);
 }
 
-static struct vk_image_region region_between(VkImage image, const VkImageSubresourceLayers *layers, const VkOffset3D corners[2])
+static struct vk_image_region region_between(VkImage image, const VkImageSubresourceLayers *layers,
+                                             const VkOffset3D corners[2])
 {
     VkOffset3D first = corners[0], second = corners[1];
-    return vk_image_region(image, layers, (VkOffset3D){MIN(first.x, second.x), MIN(first.y, second.y), MIN(first.z, second.z)},
+    return vk_image_region(image, layers,
+                           (VkOffset3D){MIN(first.x, second.x), MIN(first.y, second.y), MIN(first.z, second.z)},
                            (VkExtent3D){abs(second.x - first.x), abs(second.y - first.y), abs(second.z - first.z)});
 }
 

@@ -87,10 +87,12 @@ VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSu
     return result;
 }
 
-VkResult vk_GetPhysicalDeviceSurfaceCapabilities2(VkPhysicalDevice physical, const VkPhysicalDeviceSurfaceInfo2KHR *info,
+VkResult vk_GetPhysicalDeviceSurfaceCapabilities2(VkPhysicalDevice physical,
+                                                  const VkPhysicalDeviceSurfaceInfo2KHR *info,
                                                   VkSurfaceCapabilities2KHR *capabilities)
 {
-    VkSurfaceProtectedCapabilitiesKHR *protection = vk_find_struct(capabilities->pNext, SURFACE_PROTECTED_CAPABILITIES_KHR);
+    VkSurfaceProtectedCapabilitiesKHR *protection =
+        vk_find_struct(capabilities->pNext, SURFACE_PROTECTED_CAPABILITIES_KHR);
     if (protection)
         protection->supportsProtected = VK_FALSE;
     return vk_GetPhysicalDeviceSurfaceCapabilities(physical, info->surface, &capabilities->surfaceCapabilities);

@@ -78,7 +78,8 @@ static VkResult show_image(struct vk_swapchain *chain, struct swapchain_image *i
 static bool is_replaced(const struct vk_swapchain *chain)
 {
     return chain->mode == VK_PRESENT_MODE_MAILBOX_KHR && chain->queued.count &&
-           vk_GetFenceStatus(vk_device_to_handle(chain->device), chain->images[chain->queued.indices[0]].copied) == VK_SUCCESS;
+           vk_GetFenceStatus(vk_device_to_handle(chain->device), chain->images[chain->queued.indices[0]].copied) ==
+               VK_SUCCESS;
 }
 
 static void *show_queued_images(void *data)
@@ -119,7 +120,8 @@ static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image
     int file = memfd_create("scoria-swapchain", MFD_CLOEXEC);
     if (file < 0)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    void *data = ftruncate(file, (off_t)size) == 0 ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    void *data =
+        ftruncate(file, (off_t)size) == 0 ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     if (data == MAP_FAILED) {
         close(file);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -293,7 +295,8 @@ VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint
     struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
     uint64_t deadline = vk_deadline(timeout);
     pthread_mutex_lock(&chain->lock);
-    while (!chain->idle.count && chain->status >= VK_SUCCESS && vk_wait_condition(&chain->changed, &chain->lock, deadline))
+    while (!chain->idle.count && chain->status >= VK_SUCCESS &&
+           vk_wait_condition(&chain->changed, &chain->lock, deadline))
         continue;
     VkResult result = chain->status;
     bool acquired = result >= VK_SUCCESS && chain->idle.count;
@@ -335,7 +338,8 @@ VkResult vk_QueuePresent(VkQueue queue, const VkPresentInfoKHR *info)
         /* A queue runs in order, so only the first copy needs to wait. */
         VkSubmitInfo submit = {VK_TYPE(SUBMIT_INFO), .waitSemaphoreCount = i ? 0 : info->waitSemaphoreCount,
                                .pWaitSemaphores = info->pWaitSemaphores};
-        VkResult result = present_image(queue, vk_swapchain_from_handle(info->pSwapchains[i]), info->pImageIndices[i], submit);
+        VkResult result =
+            present_image(queue, vk_swapchain_from_handle(info->pSwapchains[i]), info->pImageIndices[i], submit);
         if (info->pResults)
             info->pResults[i] = result;
         worst = worse(worst, result);

@@ -46,11 +46,13 @@ static bool visual_is_bgra(xcb_connection_t *connection, xcb_visualid_t id)
     if (!setup || setup->image_byte_order != XCB_IMAGE_ORDER_LSB_FIRST)
         return false;
     for (xcb_screen_iterator_t screen = xcb_setup_roots_iterator(setup); screen.rem; xcb_screen_next(&screen)) {
-        for (xcb_depth_iterator_t depth = xcb_screen_allowed_depths_iterator(screen.data); depth.rem; xcb_depth_next(&depth)) {
+        for (xcb_depth_iterator_t depth = xcb_screen_allowed_depths_iterator(screen.data); depth.rem;
+             xcb_depth_next(&depth)) {
             const xcb_visualtype_t *visual = xcb_depth_visuals(depth.data);
             for (int left = xcb_depth_visuals_length(depth.data); left; left--, visual++) {
                 if (visual->visual_id == id)
-                    return visual->red_mask == RED_MASK && visual->green_mask == GREEN_MASK && visual->blue_mask == BLUE_MASK;
+                    return visual->red_mask == RED_MASK && visual->green_mask == GREEN_MASK &&
+                           visual->blue_mask == BLUE_MASK;
             }
         }
     }
@@ -113,7 +115,8 @@ static void x11_close(struct wsi_window *window)
 static bool can_share_files(xcb_connection_t *connection)
 {
     int domain;
-    if (getsockopt(xcb_get_file_descriptor(connection), SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) != 0)
+    if (getsockopt(xcb_get_file_descriptor(connection), SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) !=
+        0)
         return false;
     const xcb_query_extension_reply_t *extension = xcb_get_extension_data(connection, &xcb_shm_id);
     return domain == AF_UNIX && extension && extension->present;
