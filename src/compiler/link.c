@@ -7,11 +7,6 @@
 
 enum { INPUTS = BIT(IR_MODE_INPUT), OUTPUTS = BIT(IR_MODE_OUTPUT) };
 
-static const enum ir_stage pipeline_order[] = {
-    IR_STAGE_VERTEX, IR_STAGE_TESS_CONTROL, IR_STAGE_TESS_EVAL, IR_STAGE_GEOMETRY,
-    IR_STAGE_TASK,   IR_STAGE_MESH,         IR_STAGE_FRAGMENT,  IR_STAGE_COMPUTE,
-};
-
 /* Either tessellation stage may declare each mode. */
 static void merge_tessellation_modes(struct ir_shader_info *control, struct ir_shader_info *eval)
 {
@@ -27,50 +22,55 @@ static void merge_tessellation_modes(struct ir_shader_info *control, struct ir_s
     control->tess = eval->tess;
 }
 
-static bool has_varyings(enum ir_stage producer, enum ir_stage consumer)
+struct ir_shader *ir_find_consumer(struct ir_shader *const stages[IR_STAGE_COUNT], enum ir_stage stage)
 {
-    switch (consumer) {
-    case IR_STAGE_TESS_CONTROL: return producer == IR_STAGE_VERTEX;
-    case IR_STAGE_TESS_EVAL: return producer == IR_STAGE_TESS_CONTROL;
-    case IR_STAGE_GEOMETRY: return producer == IR_STAGE_VERTEX || producer == IR_STAGE_TESS_EVAL;
-    case IR_STAGE_FRAGMENT: return producer != IR_STAGE_TESS_CONTROL && producer != IR_STAGE_TASK;
-    default: return false;
+    struct ir_shader *after_tessellation = stages[stages[IR_STAGE_GEOMETRY] ? IR_STAGE_GEOMETRY : IR_STAGE_FRAGMENT];
+    switch (stage) {
+    case IR_STAGE_VERTEX:
+        return stages[IR_STAGE_TESS_CONTROL] || stages[IR_STAGE_TESS_EVAL] ? stages[IR_STAGE_TESS_CONTROL]
+                                                                           : after_tessellation;
+    case IR_STAGE_TESS_CONTROL: return stages[IR_STAGE_TESS_EVAL];
+    case IR_STAGE_TESS_EVAL: return after_tessellation;
+    case IR_STAGE_GEOMETRY:
+    case IR_STAGE_MESH: return stages[IR_STAGE_FRAGMENT];
+    default: return NULL;
     }
 }
 
-static void split_arrays(struct ir_shader *producer, struct ir_shader *consumer)
+void ir_split_interface(struct ir_shader *producer, struct ir_shader *consumer)
 {
     struct ir_slot_set indexed = {0};
     ir_find_indexed_io(producer, IR_MODE_OUTPUT, &indexed);
     ir_find_indexed_io(consumer, IR_MODE_INPUT, &indexed);
     IR_OPTIONAL_PASS(producer, ir_split_io_arrays, IR_MODE_OUTPUT, &indexed);
     IR_OPTIONAL_PASS(consumer, ir_split_io_arrays, IR_MODE_INPUT, &indexed);
-    ir_validate_after(producer, "splitting its outputs");
-    ir_validate_after(consumer, "splitting its inputs");
 }
 
-/* No later pair needs the input variables of the first stage, so one copy lowers them with its outputs. */
-static void link_pair(struct ir_shader *producer, struct ir_shader *consumer, bool producer_is_first)
+void ir_pack_interface(struct ir_shader *producer, struct ir_shader *consumer)
 {
-    split_arrays(producer, consumer);
-    IR_PASS(producer, ir_lower_io, producer_is_first ? INPUTS | OUTPUTS : OUTPUTS);
-    IR_PASS(consumer, ir_lower_io, INPUTS | OUTPUTS);
-
-    struct ir_interface outputs, inputs;
-    ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
-    bool consumer_changed = IR_OPTIONAL_PASS(consumer, ir_remove_unwritten_inputs, &outputs);
-    consumer_changed |= IR_OPTIONAL_PASS(consumer, ir_propagate_outputs, &outputs);
-    IR_OPTIONAL_PASS(consumer, ir_opt_dead_code);
-
-    ir_scan_interface(&inputs, consumer, IR_MODE_INPUT);
-    bool producer_changed = IR_OPTIONAL_PASS(producer, ir_remove_unread_outputs, &inputs);
-
     struct ir_packing packing;
-    ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
-    if (ir_plan_packing(&packing, &outputs, &inputs)) {
+    if (ir_plan_packing(&packing, producer, consumer)) {
         IR_OPTIONAL_PASS(producer, ir_pack_varyings, IR_MODE_OUTPUT, &packing);
         IR_OPTIONAL_PASS(consumer, ir_pack_varyings, IR_MODE_INPUT, &packing);
     }
+}
+
+static void link_pair(struct ir_shader *producer, struct ir_shader *consumer)
+{
+    ir_split_interface(producer, consumer);
+    ir_validate_after(producer, "splitting its outputs");
+    ir_validate_after(consumer, "splitting its inputs");
+
+    /* The pair before this one still needs the producer's input variables, if there is such a pair. */
+    bool producer_is_first = producer->info.stage == IR_STAGE_VERTEX || producer->info.stage == IR_STAGE_MESH;
+    IR_PASS(producer, ir_lower_io, producer_is_first ? INPUTS | OUTPUTS : OUTPUTS);
+    IR_PASS(consumer, ir_lower_io, INPUTS | OUTPUTS);
+
+    bool consumer_changed = IR_OPTIONAL_PASS(consumer, ir_remove_unwritten_inputs, producer);
+    consumer_changed |= IR_OPTIONAL_PASS(consumer, ir_propagate_outputs, producer);
+    IR_OPTIONAL_PASS(consumer, ir_opt_dead_code);
+    bool producer_changed = IR_OPTIONAL_PASS(producer, ir_remove_unread_outputs, consumer);
+    ir_pack_interface(producer, consumer);
 
     if (producer_changed)
         IR_OPTIONAL_PASS(producer, ir_optimize);
@@ -113,21 +113,21 @@ static void finish_stage(struct ir_shader *shader)
 
 void compiler_link(struct ir_shader *stages[IR_STAGE_COUNT])
 {
-    struct ir_shader *chain[IR_STAGE_COUNT];
-    unsigned count = 0;
-    for (unsigned i = 0; i < IR_STAGE_COUNT; i++) {
-        if (stages[pipeline_order[i]])
-            chain[count++] = stages[pipeline_order[i]];
-    }
-    for (unsigned i = 1; i < count && chain[i]->info.stage != IR_STAGE_COMPUTE; i++)
-        chain[i - 1]->info.next_stage = chain[i]->info.stage;
     if (stages[IR_STAGE_TESS_CONTROL] && stages[IR_STAGE_TESS_EVAL])
         merge_tessellation_modes(&stages[IR_STAGE_TESS_CONTROL]->info, &stages[IR_STAGE_TESS_EVAL]->info);
+    if (stages[IR_STAGE_TASK])
+        stages[IR_STAGE_TASK]->info.next_stage = IR_STAGE_MESH;
 
-    for (unsigned i = count; i-- > 1;) {
-        if (has_varyings(chain[i - 1]->info.stage, chain[i]->info.stage))
-            link_pair(chain[i - 1], chain[i], i == 1);
+    /* Last to first, so that an input which only fed a dead output is dead in the next pair. */
+    for (enum ir_stage stage = IR_STAGE_COUNT - 1; stage != IR_STAGE_NONE; stage--) {
+        struct ir_shader *consumer = stages[stage] ? ir_find_consumer(stages, stage) : NULL;
+        if (consumer) {
+            stages[stage]->info.next_stage = consumer->info.stage;
+            link_pair(stages[stage], consumer);
+        }
     }
-    for (unsigned i = 0; i < count; i++)
-        finish_stage(chain[i]);
+    for (enum ir_stage stage = 0; stage < IR_STAGE_COUNT; stage++) {
+        if (stages[stage])
+            finish_stage(stages[stage]);
+    }
 }

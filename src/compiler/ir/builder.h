@@ -12,6 +12,7 @@ struct ir_builder {
     uint16_t flags;              /* added to new arithmetic: IR_EXACT or 0 */
     bool verbatim;               /* no folding, rules or sharing */
     bool unreachable;            /* after a jump, or in an arm that is never taken; what is emitted is dropped */
+    const char *source_line;     /* noted for new instructions, unless NULL */
     struct ir_builder_state *state;
 };
 

@@ -99,6 +99,8 @@ struct ir_function {
     ARRAY(ir_ref) sources; /* the memory behind `src` and `values` */
     bool simplified;       /* the builder's rules have seen all of `code` */
     bool optimized;        /* ir_optimize() made `code` */
+
+    ARRAY(const char *) source_lines; /* where each instruction came from; only for dumps, and usually empty */
 };
 
 enum ir_type_kind { IR_TYPE_VECTOR, IR_TYPE_ARRAY, IR_TYPE_STRUCT };
@@ -170,6 +172,14 @@ static inline uint32_t ir_shader_reserve_frame(struct ir_shader *shader, uint32_
 /* Both declare `ref` and visit each instruction of a function. */
 #define ir_for_each(ref, function) for (ir_ref ref = 1; (ref) < (function)->code.count; (ref)++)
 #define ir_for_each_reverse(ref, function) for (ir_ref ref = (function)->code.count - 1; (ref) > 0; (ref)--)
+
+/* Such as "a.frag:12: x = y;", or NULL. */
+static inline const char *ir_source_line(const struct ir_function *function, ir_ref ref)
+{
+    return UNLIKELY(ref < function->source_lines.count) ? function->source_lines.items[ref] : NULL;
+}
+
+void ir_set_source_line(struct arena *arena, struct ir_function *function, ir_ref ref, const char *line);
 
 static inline bool ir_function_uses(const struct ir_function *function, enum ir_op op)
 {

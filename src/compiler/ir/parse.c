@@ -368,12 +368,18 @@ static struct ir_function parse_function(struct parser *p)
     array_push(p->arena, &p->function.code, (struct ir_instr){.op = IR_OP_NOP});
     array_push(p->arena, &p->places, p->lexer.place);
 
-    for (;;) {
+    for (const char *source_line = NULL;;) {
         ir_lex_end_statement(&p->lexer);
         ir_lex_next_statement(&p->lexer);
         struct ir_word word = ir_lex_word(&p->lexer, "an instruction or `end`");
         if (ir_word_is(word, "end"))
             break;
+        if (ir_word_is(word, "source")) {
+            source_line = ir_lex_string(&p->lexer);
+            continue;
+        }
+        if (source_line)
+            ir_set_source_line(p->arena, &p->function, p->function.code.count, source_line);
         parse_instr(p, word);
     }
 

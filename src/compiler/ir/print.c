@@ -201,8 +201,15 @@ static void print_function(FILE *file, const struct ir_shader *shader, const str
     print_name(file, function->name);
     fputc('\n', file);
     int depth = 1;
+    const char *source_line = "";
     ir_for_each (ref, function) {
         enum ir_op op = function->code.items[ref].op;
+        if (ir_source_line(function, ref) && strcmp(ir_source_line(function, ref), source_line) != 0) {
+            source_line = ir_source_line(function, ref);
+            fprintf(file, "%*ssource", CLAMP(depth * INDENT, 0, MAX_INDENT), "");
+            print_name(file, source_line);
+            fputc('\n', file);
+        }
         depth -= op == IR_OP_ELSE || op == IR_OP_END_IF || op == IR_OP_END_LOOP;
         fprintf(file, "%*s", CLAMP(depth * INDENT, 0, MAX_INDENT), "");
         print_instr(file, shader, function, ref, consts);

@@ -39,6 +39,7 @@ static ir_ref *map_sources(struct ir_rewrite *rewrite, const struct ir_instr *ol
 
 struct ir_instr ir_rewrite_mapped(struct ir_rewrite *rewrite, ir_ref ref)
 {
+    ir_rewrite_take_source_line(rewrite, ref);
     struct ir_instr instr = *ir_rewrite_old(rewrite, ref);
     instr.src = map_sources(rewrite, &instr, 0);
     return instr;
@@ -136,6 +137,7 @@ static inline void copy(struct ir_rewrite *rewrite, ir_ref ref)
     struct ir_builder *b = rewrite->out;
     const struct ir_instr *old = ir_rewrite_old(rewrite, ref);
     const struct ir_op_info *info = &ir_op_infos[old->op];
+    ir_rewrite_take_source_line(rewrite, ref);
     if (info->traits & IR_TRAIT_FLOW) {
         copy_flow(rewrite, ref);
         return;

@@ -53,3 +53,10 @@ static inline const struct ir_instr *ir_rewrite_old(const struct ir_rewrite *rew
 {
     return &rewrite->old.code.items[ref];
 }
+
+/* What is emitted next stands for this old instruction. Copying or mapping one says so too. */
+static inline void ir_rewrite_take_source_line(struct ir_rewrite *rewrite, ir_ref ref)
+{
+    if (ir_source_line(&rewrite->old, ref))
+        rewrite->out->source_line = ir_source_line(&rewrite->old, ref);
+}

@@ -27,6 +27,13 @@ uint32_t ir_shader_add_variable(struct ir_shader *shader, const struct ir_variab
     return shader->variables.count - 1;
 }
 
+void ir_set_source_line(struct arena *arena, struct ir_function *function, ir_ref ref, const char *line)
+{
+    while (function->source_lines.count <= ref)
+        array_push(arena, &function->source_lines, NULL);
+    function->source_lines.items[ref] = line;
+}
+
 const struct ir_type *ir_vector_type(UNUSED struct arena *arena, enum ir_base_type base, unsigned bit_size,
                                      unsigned components)
 {
@@ -94,6 +101,9 @@ static struct ir_function clone_function(struct ir_shader *shader, const struct 
     clone.name = copy_name(arena, function->name);
     clone.code.items = arena_copy(arena, function->code.items, count * sizeof(struct ir_instr));
     clone.code.capacity = count;
+    clone.source_lines = (__typeof__(clone.source_lines)){0};
+    array_for_each (line, &function->source_lines)
+        array_push(arena, &clone.source_lines, copy_name(arena, *line));
 
     size_t source_count = 0;
     ir_for_each (ref, function)

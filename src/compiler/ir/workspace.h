@@ -84,6 +84,8 @@ static inline ir_ref ir_builder_commit(struct ir_builder *b)
     b->function.sources.count += instr->num_srcs;
     if (!b->unreachable)
         bitset_set(b->function.ops.words, instr->op);
+    if (UNLIKELY(b->source_line))
+        ir_set_source_line(b->shader->arena, &b->function, b->function.code.count, b->source_line);
     return b->function.code.count++;
 }
 

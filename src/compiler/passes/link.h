@@ -41,9 +41,9 @@ struct ir_interface {
 
 void ir_scan_interface(struct ir_interface *interface, const struct ir_shader *shader, enum ir_mode mode);
 
-bool ir_remove_unwritten_inputs(struct ir_shader *consumer, const struct ir_interface *outputs);
-bool ir_propagate_outputs(struct ir_shader *consumer, const struct ir_interface *outputs);
-bool ir_remove_unread_outputs(struct ir_shader *producer, const struct ir_interface *inputs);
+bool ir_remove_unwritten_inputs(struct ir_shader *consumer, const struct ir_shader *producer);
+bool ir_propagate_outputs(struct ir_shader *consumer, const struct ir_shader *producer);
+bool ir_remove_unread_outputs(struct ir_shader *producer, const struct ir_shader *consumer);
 
 struct ir_packing {
     uint16_t words[IR_WORD_COUNT]; /* where each word goes */
@@ -51,8 +51,15 @@ struct ir_packing {
 };
 
 /* Returns false if nothing moves. */
-bool ir_plan_packing(struct ir_packing *packing, const struct ir_interface *outputs, const struct ir_interface *inputs);
+bool ir_plan_packing(struct ir_packing *packing, const struct ir_shader *producer, const struct ir_shader *consumer);
 bool ir_pack_varyings(struct ir_shader *shader, enum ir_mode mode, const struct ir_packing *packing);
+
+/* The stage that reads this one's outputs, or NULL. */
+struct ir_shader *ir_find_consumer(struct ir_shader *const stages[IR_STAGE_COUNT], enum ir_stage stage);
+
+/* Each runs its pass on both sides. */
+void ir_split_interface(struct ir_shader *producer, struct ir_shader *consumer);
+void ir_pack_interface(struct ir_shader *producer, struct ir_shader *consumer);
 
 /* Task and mesh shaders, once their outputs are lowered. */
 

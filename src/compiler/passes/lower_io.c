@@ -181,6 +181,7 @@ static void lower_access(struct ir_rewrite *rewrite, ir_ref ref)
 {
     struct ir_builder *b = &rewrite->b;
     const struct ir_instr *instr = ir_rewrite_old(rewrite, ref);
+    ir_rewrite_take_source_line(rewrite, ref);
     struct access access = find_access(rewrite, instr->src[0]);
     if (instr->op == IR_OP_INTERPOLATE_DEREF) {
         access.first.where = instr->src[1] ? rewrite->map[instr->src[1]] : IR_NONE;

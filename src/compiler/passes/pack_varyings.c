@@ -46,18 +46,20 @@ static bool plan_range(struct ir_packing *packing, const struct ir_interface *ou
     return true;
 }
 
-bool ir_plan_packing(struct ir_packing *packing, const struct ir_interface *outputs, const struct ir_interface *inputs)
+bool ir_plan_packing(struct ir_packing *packing, const struct ir_shader *producer, const struct ir_shader *consumer)
 {
-    const struct ir_shader_info *producer = &outputs->shader->info;
-    struct ir_slot_set fixed = {{producer->per_view_outputs}};
-    ir_slots_add(&fixed, producer->indexed_outputs);
-    ir_slots_add(&fixed, inputs->shader->info.indexed_inputs);
+    struct ir_interface outputs, inputs;
+    ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
+    ir_scan_interface(&inputs, consumer, IR_MODE_INPUT);
+    struct ir_slot_set fixed = {{producer->info.per_view_outputs}};
+    ir_slots_add(&fixed, producer->info.indexed_outputs);
+    ir_slots_add(&fixed, consumer->info.indexed_inputs);
 
-    packing->per_primitive = producer->per_primitive_outputs & fixed.words[0] & ~bit_mask(IR_SLOT_GENERIC);
+    packing->per_primitive = producer->info.per_primitive_outputs & fixed.words[0] & ~bit_mask(IR_SLOT_GENERIC);
     for (unsigned word = 0; word < IR_WORD_COUNT; word++)
         packing->words[word] = word;
-    if (!plan_range(packing, outputs, inputs, &fixed, IR_SLOT_GENERIC) ||
-        !plan_range(packing, outputs, inputs, &fixed, IR_SLOT_PATCH))
+    if (!plan_range(packing, &outputs, &inputs, &fixed, IR_SLOT_GENERIC) ||
+        !plan_range(packing, &outputs, &inputs, &fixed, IR_SLOT_PATCH))
         return false;
     for (unsigned word = 0; word < IR_WORD_COUNT; word++) {
         if (packing->words[word] != word)

@@ -49,21 +49,22 @@ static ir_ref replace_input(struct ir_builder *b, const struct ir_instr *instr, 
     return ir_emit(b, &load);
 }
 
-bool ir_propagate_outputs(struct ir_shader *consumer, const struct ir_interface *outputs)
+bool ir_propagate_outputs(struct ir_shader *consumer, const struct ir_shader *producer)
 {
-    struct ir_interface inputs;
+    struct ir_interface outputs, inputs;
+    ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
     ir_scan_interface(&inputs, consumer, IR_MODE_INPUT);
     struct propagation propagation = {0};
     bool found = false;
     for (unsigned word = FIRST_GENERIC_WORD; word < IR_WORD_COUNT; word++) {
-        const struct ir_word_use *output = &outputs->words[word];
+        const struct ir_word_use *output = &outputs.words[word];
         if (!inputs.words[word].read || !output->written || output->varies)
             continue;
-        const struct ir_instr *value = &outputs->shader->main.code.items[output->value];
+        const struct ir_instr *value = &producer->main.code.items[output->value];
         if (value->op == IR_OP_LOAD_CONST)
             propagation.constants[word] = value;
         else
-            propagation.originals[word] = find_original(outputs, &inputs, word);
+            propagation.originals[word] = find_original(&outputs, &inputs, word);
         found |= propagation.constants[word] || propagation.originals[word];
     }
     return found &&

@@ -21,14 +21,14 @@ static ir_ref remove_input(struct ir_builder *b, const struct ir_instr *instr, v
     return ir_imm(b, instr->bit_size, 0);
 }
 
-bool ir_remove_unwritten_inputs(struct ir_shader *consumer, const struct ir_interface *outputs)
+bool ir_remove_unwritten_inputs(struct ir_shader *consumer, const struct ir_shader *producer)
 {
-    struct ir_interface inputs;
+    struct ir_interface outputs, inputs;
+    ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
     ir_scan_interface(&inputs, consumer, IR_MODE_INPUT);
     for (unsigned word = 0; word < IR_WORD_COUNT; word++) {
-        if (inputs.words[word].read && !outputs->words[word].written)
-            return ir_lower(consumer, IR_OPS(IR_OP_LOAD_INPUT, IR_OP_LOAD_INTERPOLATED_INPUT), remove_input,
-                            (void *)outputs);
+        if (inputs.words[word].read && !outputs.words[word].written)
+            return ir_lower(consumer, IR_OPS(IR_OP_LOAD_INPUT, IR_OP_LOAD_INTERPOLATED_INPUT), remove_input, &outputs);
     }
     return false;
 }
@@ -50,14 +50,15 @@ static ir_ref remove_output(struct ir_builder *b, const struct ir_instr *instr, 
     return IR_REMOVE;
 }
 
-bool ir_remove_unread_outputs(struct ir_shader *producer, const struct ir_interface *inputs)
+bool ir_remove_unread_outputs(struct ir_shader *producer, const struct ir_shader *consumer)
 {
-    struct ir_interface outputs;
+    struct ir_interface outputs, inputs;
+    ir_scan_interface(&inputs, consumer, IR_MODE_INPUT);
     ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
     bool needed[IR_WORD_COUNT], found = false;
     for (unsigned word = 0; word < IR_WORD_COUNT; word++) {
-        needed[word] = inputs->words[word].read || outputs.words[word].read ||
-                       fixed_function_reads(inputs->shader->info.stage, word / IR_SLOT_WORDS);
+        needed[word] = inputs.words[word].read || outputs.words[word].read ||
+                       fixed_function_reads(consumer->info.stage, word / IR_SLOT_WORDS);
         found |= outputs.words[word].written && !needed[word];
     }
     return found && ir_lower(producer, IR_OPS(IR_OP_STORE_OUTPUT), remove_output, needed);

@@ -169,6 +169,8 @@ static void load_stages(struct arena *arena, struct job *job, struct ir_shader *
         if (!job->passes)
             compiler_preprocess(shader);
     }
+    if (stages[IR_STAGE_MESH] && (stages[IR_STAGE_VERTEX] || stages[IR_STAGE_TESS_EVAL] || stages[IR_STAGE_GEOMETRY]))
+        arena_fail(arena, "a pipeline with a mesh shader has no vertex, tessellation or geometry shader");
     if (job->inputs.count > 1)
         job->place = arena_printf(arena, "%s and the other stages", job->inputs.items[0].path);
 }

@@ -93,5 +93,5 @@ struct ir_shader *tool_read_shader(struct arena *arena, const struct target *tar
     source.word_count = size / sizeof magic;
     for (size_t i = 0; magic != SpvMagicNumber && i < source.word_count; i++)
         words[i] = __builtin_bswap32(words[i]);
-    return compiler_translate(arena, target, &source);
+    return spirv_translate(arena, target, &source);
 }

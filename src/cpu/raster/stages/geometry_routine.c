@@ -41,7 +41,7 @@ static void store_output(struct ir_builder *b, const struct ir_instr *instr, con
     if (!row)
         return;
     row = ir_iadd(b, ir_imul_imm(b, load_local(b, lowering->vertex_count), layout->row_count), row);
-    ir_ref word = raster_stage_word(b, instr->src[IR_IO_VALUE]);
+    ir_ref word = raster_stored_word(b, lowering->input.shader, instr, layout);
     store_row(b, lowering, raster_call_member(b, struct raster_geometry_call, blocks), row, word);
 }
 

@@ -1,6 +1,7 @@
 /* Runs a geometry shader on a worker, a vector of invocations at a time, and turns the strips that each invocation
  * emits into primitives, in order. */
 #include "cpu/raster/stages/stages.h"
+#include "cpu/raster/state.h"
 
 /* Vertices are collected until there are this many. */
 enum { FLUSH_VERTICES = 256 };
@@ -57,7 +58,7 @@ void raster_run_geometry_in(struct raster_worker *worker, const struct raster_me
     const struct cpu_graphics_pipeline *pipeline = raster_draw_pipeline(draw);
     unsigned width = pipeline->width, rows = pipeline->last_layout.row_count;
     uint32_t *blocks = memory, *strip_positions = blocks + max_vertices(pipeline) * rows;
-    struct strip_assembler assembler = {width, pipeline->output_corners, raster_last_vertex_provokes(draw),
+    struct strip_assembler assembler = {width, pipeline->output_corners, draw->state->last_provokes,
                                         strip_positions + max_vertices(pipeline)};
     struct raster_mesh output = {draw,
                                  primitives->view,

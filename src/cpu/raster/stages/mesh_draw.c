@@ -3,6 +3,7 @@
  * the queue has run, so no launch needs memory in proportion to its size. */
 #include <stdlib.h>
 
+#include "cpu/raster/context.h"
 #include "cpu/raster/stages/stages.h"
 #include "scoria/backend.h"
 
@@ -93,7 +94,7 @@ static void run_mesh_groups(struct raster_worker *worker, const struct raster_pi
     bool launched = piece->first_instance != NO_TASK;
     struct raster_mesh_call call = {arrays[EMPTY_TASK], arrays[OUTPUT], piece->instance_count, draw->draw_index};
     if (launched)
-        call.task = (const void *)(raster_task_memory(raster_of_worker(worker))->bytes + piece->first_instance);
+        call.task = (const void *)(worker->raster->task_memory.bytes + piece->first_instance);
     struct raster_mesh mesh = {piece->draw,
                                call.view,
                                call.draw_index,
@@ -153,7 +154,7 @@ static void run_task_groups(void *data, uint32_t job, UNUSED unsigned thread)
 static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *draw, uint32_t view)
 {
     const struct raster_mesh_stage *stage = &raster_draw_pipeline(&draw->base)->stages->mesh;
-    struct raster_task_memory *memory = raster_task_memory(executor->raster);
+    struct raster_task_memory *memory = &executor->raster->task_memory;
     if (!memory->bytes)
         memory->bytes = aligned_alloc(CPU_CACHE_LINE, TASK_MEMORY_SIZE);
     if (!memory->bytes) {

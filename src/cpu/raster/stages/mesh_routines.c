@@ -26,45 +26,53 @@ static ir_ref store_counts(struct ir_builder *b, ir_ref pointer, ir_ref counts)
     return IR_REMOVE;
 }
 
-/* Returns IR_NONE for an output that nothing needs. `limit` gets the number of vertices or primitives. */
-static ir_ref output_offset(struct ir_builder *b, const struct ir_instr *instr,
-                            const struct cpu_graphics_pipeline *pipeline, uint32_t *limit)
+/* Where the words of one output are. */
+struct output_array {
+    const struct raster_layout *layout;
+    ir_ref offset; /* IR_NONE if nothing needs the output */
+    uint32_t stride, length;
+};
+
+static struct output_array find_output(struct ir_builder *b, const struct ir_instr *instr,
+                                       const struct cpu_graphics_pipeline *pipeline)
 {
     const struct raster_mesh_stage *stage = &pipeline->stages->mesh;
-    ir_ref item = instr->src[IR_IO_VERTEX];
-    if (!item || instr->io.slot >= IR_SLOT_PATCH)
-        return IR_NONE;
+    if (!instr->src[IR_IO_VERTEX] || instr->io.slot >= IR_SLOT_PATCH)
+        return (struct output_array){0};
     if (instr->io.slot == IR_SLOT_PRIMITIVE_INDICES) {
-        *limit = instr->io.component < pipeline->output_corners ? stage->max_primitives : 0;
-        return ir_iadd_imm(b, ir_imul_imm(b, item, pipeline->output_corners * sizeof(uint32_t)),
-                           stage->indices_offset + instr->io.component * sizeof(uint32_t));
+        unsigned corner = MIN(instr->io.component, pipeline->output_corners - 1u);
+        return (struct output_array){&pipeline->primitive_layout,
+                                     ir_imm32(b, stage->indices_offset + corner * sizeof(uint32_t)),
+                                     pipeline->output_corners * sizeof(uint32_t), stage->max_primitives};
     }
 
     bool per_primitive = b->shader->info.per_primitive_outputs & BIT64(instr->io.slot);
-    ir_ref row =
-        raster_find_row(b, b->shader, instr, per_primitive ? &pipeline->primitive_layout : &pipeline->last_layout);
-    if (!row)
-        return IR_NONE;
-    *limit = per_primitive ? stage->max_primitives : stage->max_vertices;
-    ir_ref plane =
-        ir_imul_imm(b, row, (per_primitive ? stage->primitive_plane : stage->vertex_plane) * sizeof(uint32_t));
-    plane = ir_iadd_imm(b, plane, per_primitive ? stage->primitive_offset : stage->vertex_offset);
-    return ir_iadd(b, ir_imul_imm(b, item, sizeof(uint32_t)), plane);
+    struct output_array array = {per_primitive ? &pipeline->primitive_layout : &pipeline->last_layout, IR_NONE,
+                                 sizeof(uint32_t), per_primitive ? stage->max_primitives : stage->max_vertices};
+    ir_ref row = raster_find_row(b, b->shader, instr, array.layout);
+    if (row) {
+        uint32_t plane_size = (per_primitive ? stage->primitive_plane : stage->vertex_plane) * sizeof(uint32_t);
+        array.offset = ir_iadd_imm(b, ir_imul_imm(b, row, plane_size),
+                                   per_primitive ? stage->primitive_offset : stage->vertex_offset);
+    }
+    return array;
 }
 
 static ir_ref lower_output(struct ir_builder *b, const struct ir_instr *instr,
                            const struct cpu_graphics_pipeline *pipeline)
 {
-    uint32_t limit;
-    ir_ref offset = output_offset(b, instr, pipeline, &limit);
-    if (!offset)
+    struct output_array array = find_output(b, instr, pipeline);
+    if (!array.offset)
         return IR_REMOVE;
+    ir_ref item = instr->src[IR_IO_VERTEX], exists = ir_ult(b, item, ir_imm32(b, array.length));
     ir_ref output = raster_call_member(b, struct raster_mesh_call, output);
-    ir_ref exists = ir_ult(b, instr->src[IR_IO_VERTEX], ir_imm32(b, limit));
-    if (instr->op == IR_OP_LOAD_OUTPUT)
-        return raster_stage_value(b, ir_load_masked(b, 1, 32, output, offset, exists, sizeof(uint32_t), 0),
-                                  instr->bit_size);
-    ir_store_masked(b, output, offset, exists, raster_stage_word(b, instr->src[IR_IO_VALUE]), sizeof(uint32_t), 0);
+    ir_ref offset = ir_iadd(b, ir_imul_imm(b, item, array.stride), array.offset);
+    if (instr->op == IR_OP_LOAD_OUTPUT) {
+        ir_ref word = ir_load_masked(b, 1, 32, output, offset, exists, sizeof(uint32_t), 0);
+        return raster_loaded_value(b, b->shader, instr, array.layout, word);
+    }
+    ir_ref word = raster_stored_word(b, b->shader, instr, array.layout);
+    ir_store_masked(b, output, offset, exists, word, sizeof(uint32_t), 0);
     return IR_REMOVE;
 }
 

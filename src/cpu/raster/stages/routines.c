@@ -15,14 +15,32 @@ ir_ref raster_load_member(struct ir_builder *b, ir_ref pointer, size_t offset, s
     return ir_load_global(b, 1, 8 * size, pointer, ir_imm32(b, offset), size, IR_ACCESS_CONSTANT);
 }
 
-ir_ref raster_stage_word(struct ir_builder *b, ir_ref value)
+/* Whether the rasteriser interpolates the word, and so needs a narrow float widened rather than its bits. */
+static bool is_interpolated(const struct ir_shader *shader, const struct ir_instr *instr,
+                            const struct raster_layout *layout)
 {
-    return ir_u2u(b, 32, value);
+    unsigned count = ir_io_slot_count(shader, instr);
+    for (unsigned slot = instr->io.slot; slot < MIN(instr->io.slot + count, IR_SLOT_PATCH); slot++) {
+        unsigned row = layout->rows[slot][instr->io.component];
+        if (row != RASTER_NO_ROW && !bitset_test(layout->flat, row))
+            return true;
+    }
+    return false;
 }
 
-ir_ref raster_stage_value(struct ir_builder *b, ir_ref word, unsigned bit_size)
+ir_ref raster_stored_word(struct ir_builder *b, const struct ir_shader *shader, const struct ir_instr *store,
+                          const struct raster_layout *layout)
 {
-    return ir_u2u(b, bit_size, word);
+    ir_ref value = store->src[IR_IO_VALUE];
+    return ir_get(b, value)->bit_size == 16 && is_interpolated(shader, store, layout) ? ir_f2f(b, 32, value)
+                                                                                      : ir_u2u(b, 32, value);
+}
+
+ir_ref raster_loaded_value(struct ir_builder *b, const struct ir_shader *shader, const struct ir_instr *load,
+                           const struct raster_layout *layout, ir_ref word)
+{
+    return load->bit_size == 16 && is_interpolated(shader, load, layout) ? ir_f2f(b, 16, word)
+                                                                         : ir_u2u(b, load->bit_size, word);
 }
 
 ir_ref raster_find_row(struct ir_builder *b, const struct ir_shader *shader, const struct ir_instr *instr,
@@ -58,7 +76,7 @@ static ir_ref load_input(struct ir_builder *b, const struct ir_instr *instr, con
     ir_ref offset = ir_iadd(b, start, ir_imul_imm(b, row, input->width * sizeof(uint32_t)));
     ir_ref word = ir_load_global(b, 1, 32, raster_member(b, input->mesh, struct raster_mesh, vertices), offset,
                                  sizeof(uint32_t), IR_ACCESS_CONSTANT);
-    return raster_stage_value(b, word, instr->bit_size);
+    return ir_u2u(b, instr->bit_size, word);
 }
 
 static ir_ref load_primitive_id(struct ir_builder *b, const struct raster_stage_input *input)

@@ -24,9 +24,11 @@ void raster_begin_stage(struct ir_builder *b, const struct ir_shader *shader, un
 
 ir_ref raster_load_member(struct ir_builder *b, ir_ref pointer, size_t offset, size_t size);
 
-/* Between a value of a shader and the 32-bit word that holds it. */
-ir_ref raster_stage_word(struct ir_builder *b, ir_ref value);
-ir_ref raster_stage_value(struct ir_builder *b, ir_ref word, unsigned bit_size);
+/* Between an output of `shader` and the 32-bit word that holds it in a row. */
+ir_ref raster_stored_word(struct ir_builder *b, const struct ir_shader *shader, const struct ir_instr *store,
+                          const struct raster_layout *layout);
+ir_ref raster_loaded_value(struct ir_builder *b, const struct ir_shader *shader, const struct ir_instr *load,
+                           const struct raster_layout *layout, ir_ref word);
 
 /* The row of the word that an I/O operation of `shader` names, which may depend on its offset. IR_NONE if the layout
  * has none. */

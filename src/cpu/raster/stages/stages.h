@@ -5,6 +5,13 @@
 #include "cpu/raster/geometry.h"
 #include "util/tessellator.h"
 
+enum {
+    RASTER_MAX_PATCH_SIZE = 32,
+    RASTER_MAX_GEOMETRY_VERTICES = 1024,
+    RASTER_MAX_MESH_OUTPUTS = 512, /* vertices or primitives */
+    RASTER_MAX_PAYLOAD_SIZE = 32768,
+};
+
 /* What a control shader writes for one patch is a record: four words for each of these slots in turn, then likewise
  * for each control point. */
 struct raster_patch_layout {
@@ -50,6 +57,12 @@ struct raster_stages {
 void raster_stages_init(struct cpu_graphics_pipeline *pipeline, struct ir_shader *const shaders[IR_STAGE_COUNT]);
 void raster_stages_finish(struct cpu_graphics_pipeline *pipeline);
 
+/* Adds their features, limits and extensions to the rasteriser's. */
+void raster_stages_describe(struct vk_physical_device *physical);
+
+/* Cuts the worker's stage memory into arrays, each as `struct raster_mesh` needs them. False loses the device. */
+bool raster_stage_arrays(struct raster_worker *worker, unsigned count, const size_t *sizes, void **arrays);
+
 /* Both are a pipeline's `amplify`. */
 void raster_run_tessellation(struct raster_worker *worker, const struct raster_mesh *patches);
 void raster_run_geometry(struct raster_worker *worker, const struct raster_mesh *primitives);
@@ -65,8 +78,6 @@ struct raster_task_memory {
     char *bytes; /* for free() */
     size_t used;
 };
-
-struct raster_task_memory *raster_task_memory(struct cpu_raster *raster);
 
 /* The routines take the bindings as argument 0. */
 

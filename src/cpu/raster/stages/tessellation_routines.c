@@ -48,9 +48,8 @@ static ir_ref lower_control_output(struct ir_builder *b, const struct ir_instr *
         return IR_REMOVE;
     offset = ir_iadd(b, lowering->record, offset);
     if (instr->op == IR_OP_LOAD_OUTPUT)
-        return raster_stage_value(b, ir_load_global(b, 1, 32, lowering->records, offset, sizeof(uint32_t), 0),
-                                  instr->bit_size);
-    ir_store_global(b, lowering->records, offset, raster_stage_word(b, instr->src[IR_IO_VALUE]), sizeof(uint32_t), 0);
+        return ir_u2u(b, instr->bit_size, ir_load_global(b, 1, 32, lowering->records, offset, sizeof(uint32_t), 0));
+    ir_store_global(b, lowering->records, offset, ir_u2u(b, 32, instr->src[IR_IO_VALUE]), sizeof(uint32_t), 0);
     return IR_REMOVE;
 }
 
@@ -146,8 +145,8 @@ static ir_ref lower_eval(struct ir_builder *b, const struct ir_instr *instr, voi
         if (!offset)
             return ir_imm(b, instr->bit_size, 0);
         ir_ref record = raster_call_member(b, struct raster_eval_call, record);
-        return raster_stage_value(b, ir_load_global(b, 1, 32, record, offset, sizeof(uint32_t), IR_ACCESS_CONSTANT),
-                                  instr->bit_size);
+        return ir_u2u(b, instr->bit_size,
+                      ir_load_global(b, 1, 32, record, offset, sizeof(uint32_t), IR_ACCESS_CONSTANT));
     }
     if (instr->op != IR_OP_STORE_OUTPUT)
         return IR_KEEP;
@@ -157,7 +156,7 @@ static ir_ref lower_eval(struct ir_builder *b, const struct ir_instr *instr, voi
     if (row) {
         ir_ref block = ir_imul_imm(b, lowering->first, layout->row_count * sizeof(uint32_t));
         ir_ref offset = ir_iadd(b, block, ir_imul_imm(b, row, lowering->width * sizeof(uint32_t)));
-        ir_ref word = raster_stage_word(b, instr->src[IR_IO_VALUE]);
+        ir_ref word = raster_stored_word(b, lowering->shader, instr, layout);
         ir_store_lanes(b, raster_call_member(b, struct raster_eval_call, blocks), offset, word, IR_NONE,
                        sizeof(uint32_t), 0, 0, 0);
     }
