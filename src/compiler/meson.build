@@ -7,6 +7,13 @@ subdir('ir')
 
 # The optimiser, and the lowering of arithmetic.
 compiler_sources += files(
+  'passes/lower_alu.c',
+  'passes/lower_bit_size.c',
+  'passes/lower_division.c',
+  'passes/lower_int64.c',
+  'passes/opt.c',
+  'passes/opt_dead_code.c',
+  'passes/opt_fuse_ffma.c',
 )
 
 # The front end, and the passes on variables, inputs and outputs.

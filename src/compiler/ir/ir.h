@@ -98,6 +98,7 @@ struct ir_function {
     struct ir_op_set ops;  /* every operation in `code`, so that a pass with nothing to do costs nothing */
     ARRAY(ir_ref) sources; /* the memory behind `src` and `values` */
     bool simplified;       /* the builder's rules have seen all of `code` */
+    bool swept;            /* nothing in `code` is dead */
     bool optimized;        /* ir_optimize() made `code` */
 
     ARRAY(const char *) source_lines; /* where each instruction came from; only for dumps, and usually empty */
@@ -128,7 +129,7 @@ struct ir_variable {
 struct ir_builder;
 
 /* Lowerings that stay in force once they have run. */
-enum ir_legalizer { IR_LEGALIZE_BIT_SIZE, IR_LEGALIZE_ALU, IR_LEGALIZER_COUNT };
+enum ir_legalizer { IR_LEGALIZE_BIT_SIZE, IR_LEGALIZE_INT64, IR_LEGALIZE_ALU, IR_LEGALIZER_COUNT };
 
 struct ir_shader {
     struct arena *arena;
@@ -184,6 +185,11 @@ void ir_set_source_line(struct arena *arena, struct ir_function *function, ir_re
 static inline bool ir_function_uses(const struct ir_function *function, enum ir_op op)
 {
     return bitset_test(function->ops.words, op);
+}
+
+static inline bool ir_has_control_flow(const struct ir_function *function)
+{
+    return ir_function_uses(function, IR_OP_IF) || ir_function_uses(function, IR_OP_LOOP);
 }
 
 /* `traits` is a mask of enum ir_trait; true if the instruction has any of them. */

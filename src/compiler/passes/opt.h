@@ -10,6 +10,9 @@ bool ir_optimize(struct ir_shader *shader);
 /* Puts the shader in scalar mode, for good: vector arithmetic, constants and phis become scalar ones. */
 bool ir_lower_to_scalar(struct ir_shader *shader);
 
+/* Applies the builder's rules to code that has not seen them, as parsed code has not. */
+bool ir_opt_algebra(struct ir_shader *shader);
+
 bool ir_opt_dead_code(struct ir_shader *shader);
 bool ir_opt_if(struct ir_shader *shader);
 bool ir_opt_loops(struct ir_shader *shader);

@@ -239,13 +239,16 @@ FLOAT: list[Rule] = [
     *((f"{outer}({inner}(a))", f"{inner}(a)") for outer in ROUNDINGS for inner in ("i2f", "u2f")),
 ]
 
+# A target may have conversions only to and from 32 bits, so two that pass through that size stay apart.
+DIRECT = "(bits == 32 || a->bit_size == 32 || a->bit_size == bits)"
+
 CONVERSION: list[Rule] = [
     *((f"{op}(a)", "a", "a->bit_size == bits") for op in ("u2u", "i2i", "f2f", "f2f_rtz")),
     ("i2i(a)", "u2u(a)", "a->bit_size > bits || is_natural(builder, a)"),
-    ("u2u(u2u(a))", "u2u(a)", "SOURCE_BITS >= MIN(a->bit_size, bits)"),
+    ("u2u(u2u(a))", "u2u(a)", f"SOURCE_BITS >= MIN(a->bit_size, bits) && {DIRECT}"),
     ("u2u(u2u(a))", "iand(a, source_mask(a))", "a->bit_size == bits"),
-    ("u2u(i2i(a))", "i2i(a)", "SOURCE_BITS >= bits"),
-    ("i2i(i2i(a))", "i2i(a)"),
+    ("u2u(i2i(a))", "i2i(a)", f"SOURCE_BITS >= bits && {DIRECT}"),
+    ("i2i(i2i(a))", "i2i(a)", DIRECT),
     ("i2i(u2u(a))", "extend_sign(a)", "a->bit_size == bits"),
     ("u2u(iand(a, k))", "u2u(a)", "bits < a->bit_size && !(~k & bit_mask(bits))"),
     ("u2u(b2i(a))", "b2i(a)", "bits == 32"),

@@ -1,0 +1,51 @@
+/* The order of the optimiser's passes. */
+#include "compiler/passes/opt.h"
+
+#include "compiler/ir/pass.h"
+#include "compiler/ir/rewrite.h"
+#include "scoria/compiler.h"
+
+static void rebuild(struct ir_shader *shader)
+{
+    struct ir_rewrite rewrite;
+    ir_rewrite_begin(&rewrite, shader, &shader->main);
+    ir_rewrite_copy_range(&rewrite, 1, rewrite.old.code.count);
+    ir_rewrite_finish(&rewrite);
+}
+
+bool ir_opt_algebra(struct ir_shader *shader)
+{
+    if (shader->main.simplified)
+        return false;
+    rebuild(shader);
+    return true;
+}
+
+bool ir_lower_to_scalar(struct ir_shader *shader)
+{
+    if (shader->scalar)
+        return false;
+    shader->scalar = true;
+    rebuild(shader);
+    return true;
+}
+
+bool ir_optimize(struct ir_shader *shader)
+{
+    if (shader->main.optimized)
+        return false;
+    bool progress = IR_OPTIONAL_PASS(shader, ir_opt_algebra);
+    progress |= IR_OPTIONAL_PASS(shader, ir_opt_dead_code);
+    shader->main.optimized = true;
+    return progress;
+}
+
+void compiler_finish(struct ir_shader *shader)
+{
+    IR_PASS(shader, ir_lower_to_scalar);
+    IR_PASS(shader, ir_lower_bit_size);
+    IR_PASS(shader, ir_lower_alu);
+    ir_optimize(shader);
+    IR_OPTIONAL_PASS(shader, ir_opt_fuse_ffma);
+    IR_PASS(shader, ir_opt_dead_code);
+}
