@@ -17,6 +17,7 @@ struct raster_draw {
     struct cpu_command command;
     const struct raster_state *state;
     const struct cpu_bindings *bindings;
+    const struct cpu_bindings *fragment_bindings; /* an older snapshot, if the fragment shader cannot tell */
 };
 
 struct raster_piece {

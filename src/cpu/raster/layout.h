@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "compiler/ir/ir.h"
+#include "compiler/ir/builder.h"
 
 enum {
     RASTER_NO_ROW = UINT8_MAX,
@@ -35,3 +35,6 @@ static inline size_t raster_block_word(const struct raster_layout *layout, unsig
 {
     return (size_t)(item & ~(width - 1)) * layout->row_count + row * width + (item & (width - 1));
 }
+
+/* The word that stands for a 16-bit or 32-bit output in `row`. */
+ir_ref raster_output_word(struct ir_builder *b, const struct raster_layout *layout, unsigned row, ir_ref value);

@@ -18,7 +18,6 @@ struct raster_mesh;
 
 struct raster_vertex_key {
     uint32_t formats[VK_MAX_VERTEX_ATTRIBUTES]; /* by location */
-    bool mixed_instances;                       /* a vector may hold several instances */
 };
 
 struct raster_fragment_key {
@@ -26,10 +25,9 @@ struct raster_fragment_key {
     uint8_t samples;
     uint8_t depth_compare;
     bool depth_write, depth_bounds_test, stencil_test;
-    bool sample_shading, sample_mask, alpha_to_coverage, alpha_to_one;
-    bool logic_op_enable;
+    bool sample_shading, alpha_to_coverage, alpha_to_one;
+    uint8_t logic_op_mask; /* the colours that it applies to */
     uint8_t logic_op;
-    bool depth_only; /* only narrows the depth buffer down to what will be visible */
     struct vk_stencil_ops stencil[2];
     struct raster_color_key {
         VkFormat format; /* undefined if nothing is written */
@@ -46,24 +44,29 @@ struct raster_key {
     };
 };
 
-/* A second routine of a variant, which is worth compiling only after enough work has come its way. */
-struct raster_late_code {
-    _Atomic(cpu_routine *) run;
-    atomic_uint demand;
-    struct cpu_code code;
+/* The routines of a variant. All but the first are only faster ways, compiled once enough work has come their way. */
+enum raster_routine {
+    RASTER_ROUTINE_GENERAL,
+    RASTER_ROUTINE_INSTANCES, /* shades vertices of several instances in one vector */
+    RASTER_ROUTINE_WINDOWS,   /* shades windows that one triangle covers */
+    RASTER_ROUTINE_COUNT,
 };
 
 struct raster_variant {
     struct raster_variant *next;
     struct cpu_graphics_pipeline *pipeline;
     struct raster_key key;
-    struct cpu_code code;
-    struct raster_late_code windows, prepass; /* of a fragment variant */
+    struct raster_code {
+        _Atomic(cpu_routine *) run;
+        atomic_uint demand;
+        struct cpu_code code;
+    } routines[RASTER_ROUTINE_COUNT];
 };
 
 /* What the code of a shader allows. */
 struct raster_traits {
     bool harmless; /* running it on any input at all has no effect, cannot fault and ends */
+    bool reads_push_constants;
     uint32_t cost; /* roughly, in instructions */
 };
 
@@ -94,13 +97,29 @@ struct cpu_graphics_pipeline {
 };
 
 void raster_vertex_key_init(struct raster_key *key, const struct cpu_graphics_pipeline *pipeline,
-                            const struct vk_graphics_state *state, bool mixed_instances);
+                            const struct vk_graphics_state *state);
 void raster_fragment_key_init(struct raster_key *key, const struct cpu_graphics_pipeline *pipeline,
                               const struct vk_graphics_state *state, const struct vk_attachment_formats *formats);
 
 /* Finds or compiles a variant, on any thread. Returns NULL without memory. */
 struct raster_variant *raster_get_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key);
 
-/* Both count `work`, and return NULL until there has been enough of it. */
-cpu_routine *raster_window_routine(struct raster_variant *variant, uint32_t work);
-cpu_routine *raster_prepass_routine(struct raster_variant *variant, uint32_t work);
+/* Counts `work`, in vertices or pixels, and returns NULL until there has been enough of it. */
+cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work);
+
+static inline cpu_routine *raster_general_routine(const struct raster_variant *variant)
+{
+    return variant->routines[RASTER_ROUTINE_GENERAL].code.run;
+}
+
+/* Both fill an empty shader with a routine. */
+void raster_build_vertex_routine(struct ir_shader *routine, const struct raster_variant *variant,
+                                 enum raster_routine kind);
+void raster_build_fragment_routine(struct ir_shader *routine, const struct raster_variant *variant,
+                                   enum raster_routine kind);
+
+struct raster_traits raster_find_traits(struct arena *arena, const struct ir_shader *shader);
+
+/* Builds a routine with `build`, which gets an empty shader, and loads it. Returns false without memory. */
+bool raster_compile(struct cpu_code *code, enum ir_stage stage, unsigned width,
+                    void (*build)(struct ir_shader *routine, void *data), void *data);

@@ -8,8 +8,7 @@
 struct raster_recording {
     const struct raster_state *state;
     const struct raster_streams *streams;
-    struct raster_variant *vertex[2]; /* by whether instances share vectors; NULL until needed */
-    struct raster_variant *fragment;
+    const struct cpu_bindings *fragment_bindings;
 };
 
 struct cpu_command_buffer {

@@ -1,0 +1,100 @@
+/* The bins' memory, and the lists of runs that keep primitives in order without a lock. */
+#include "cpu/raster/context.h"
+
+enum {
+    CHUNK_SIZE = 32 << 10,
+    MIN_BUDGET = 8 << 20,
+    BUDGET_PER_WORKER = 512 << 10,
+    MAX_BUDGET = 64 << 20,
+    SLACK = 256, /* vectors are read and written past the end of an allocation's last record */
+};
+
+void raster_empty_bins(struct cpu_raster *raster)
+{
+    raster->used_bytes = CPU_CACHE_LINE;
+    raster->used_bin_count = 0;
+    for (unsigned i = 0; i < raster->worker_count; i++)
+        raster->workers[i].next = raster->workers[i].end = 0;
+}
+
+/* Drawing tiles early keeps the geometry in cache, but costs storing and loading them once more. So the more tiles
+ * the geometry is spread over, the more of it is collected. */
+bool raster_bins_are_full(const struct cpu_raster *raster)
+{
+    uint64_t tiles = (uint64_t)atomic_load_explicit(&raster->used_bin_count, memory_order_relaxed) * raster->tile_bytes;
+    uint64_t budget = CLAMP(2 * tiles, MIN_BUDGET, MAX_BUDGET) + (uint64_t)raster->worker_count * BUDGET_PER_WORKER;
+    return atomic_load_explicit(&raster->used_bytes, memory_order_relaxed) > budget;
+}
+
+uint32_t raster_alloc_from_shared(struct raster_worker *worker, size_t size)
+{
+    bool alone = size > CHUNK_SIZE / 4;
+    uint64_t taken = alone ? align_up(size, CPU_CACHE_LINE) : CHUNK_SIZE;
+    uint64_t offset = atomic_fetch_add_explicit(&worker->raster->used_bytes, taken, memory_order_relaxed);
+    if (offset + taken > RASTER_BIN_MEMORY - SLACK) {
+        raster_fail(worker->raster);
+        return 0;
+    }
+    if (!alone) {
+        worker->next = offset + size;
+        worker->end = offset + taken;
+    }
+    return offset;
+}
+
+static void push_run(struct raster_worker *worker, uint32_t bin, uint32_t offset)
+{
+    struct cpu_raster *raster = worker->raster;
+    struct raster_run *run = raster_at(worker, offset);
+    run->next = atomic_exchange_explicit(&raster->bins[bin].runs, offset, memory_order_relaxed);
+    if (!run->next)
+        raster->used_bins[atomic_fetch_add_explicit(&raster->used_bin_count, 1, memory_order_relaxed)] = bin;
+}
+
+/* A counting sort by bin. A bin's word holds its count first, and then the offset of its run. */
+void raster_publish_entries(struct raster_worker *worker)
+{
+    uint32_t *words = worker->bin_sizes.memory;
+    uint32_t bins[RASTER_MAX_ENTRIES], bin_count = 0;
+    const struct raster_new_entry *end = worker->entries + worker->entry_count;
+    for (const struct raster_new_entry *item = worker->entries; item != end; item++) {
+        bins[bin_count] = item->bin;
+        bin_count += !words[item->bin]++;
+    }
+
+    size_t size = bin_count * sizeof(struct raster_run) + worker->entry_count * sizeof(struct raster_entry);
+    uint32_t offset = size ? raster_alloc(worker, size) : 0;
+    if (offset) {
+        for (uint32_t i = 0; i < bin_count; i++) {
+            uint32_t count = words[bins[i]];
+            *(struct raster_run *)raster_at(worker, offset) = (struct raster_run){.batch = worker->batch};
+            push_run(worker, bins[i], offset);
+            words[bins[i]] = offset;
+            offset += sizeof(struct raster_run) + count * sizeof(struct raster_entry);
+        }
+        for (const struct raster_new_entry *item = worker->entries; item != end; item++) {
+            struct raster_run *run = raster_at(worker, words[item->bin]);
+            run->entries[run->count++] = item->entry;
+        }
+    }
+    for (uint32_t i = 0; i < bin_count; i++)
+        words[bins[i]] = 0;
+    worker->entry_count = 0;
+}
+
+/* An insertion sort: a run is out of place by no more than the batches that ran beside it. */
+uint32_t raster_take_runs(struct cpu_raster *raster, struct raster_bin *bin)
+{
+    uint32_t sorted = 0, offset = atomic_load_explicit(&bin->runs, memory_order_relaxed);
+    atomic_store_explicit(&bin->runs, 0, memory_order_relaxed);
+    while (offset) {
+        struct raster_run *run = (struct raster_run *)(raster->memory + offset);
+        uint32_t *link = &sorted, older = run->next;
+        while (*link && ((struct raster_run *)(raster->memory + *link))->batch < run->batch)
+            link = &((struct raster_run *)(raster->memory + *link))->next;
+        run->next = *link;
+        *link = offset;
+        offset = older;
+    }
+    return sorted;
+}

@@ -1,0 +1,161 @@
+/* Takes shaded primitives to the bins: filled triangles a vector at a time, and the rest through clip.c. */
+#include "cpu/raster/kernels.h"
+
+static uint32_t primitive_word(const struct raster_target *target, uint32_t primitive, unsigned row)
+{
+    const struct cpu_graphics_pipeline *pipeline = target->state->pipeline;
+    return target->mesh
+        ->primitive_outputs[raster_block_word(&pipeline->primitive_layout, pipeline->width, primitive, row)];
+}
+
+/* A built-in output that holds for the whole primitive, or 0 if no stage writes it. */
+static uint32_t primitive_value(const struct raster_target *target, uint32_t primitive, enum ir_slot slot)
+{
+    const struct raster_mesh *mesh = target->mesh;
+    const struct cpu_graphics_pipeline *pipeline = target->state->pipeline;
+    if (mesh->primitive_outputs && pipeline->primitive_layout.rows[slot][0] != RASTER_NO_ROW)
+        return primitive_word(target, primitive, pipeline->primitive_layout.rows[slot][0]);
+    unsigned row = target->layout->rows[slot][0];
+    if (row == RASTER_NO_ROW)
+        return 0;
+    uint32_t vertex = mesh->indices[primitive * mesh->corners + (target->state->last_provokes ? mesh->corners - 1 : 0)];
+    return mesh->vertices[raster_block_word(target->layout, pipeline->width, vertex, row)];
+}
+
+static bool is_written(const struct raster_target *target, enum ir_slot slot)
+{
+    return target->layout->rows[slot][0] != RASTER_NO_ROW ||
+           (target->mesh->primitive_outputs && target->state->pipeline->primitive_layout.rows[slot][0] != RASTER_NO_ROW);
+}
+
+uint32_t raster_primitive_tag(const struct raster_target *target, uint32_t primitive)
+{
+    const struct raster_mesh *mesh = target->mesh;
+    uint32_t output_count = target->state->pipeline->primitive_layout.varying_count;
+    if (output_count)
+        return target->primitive_outputs + primitive * output_count * sizeof(uint32_t);
+    return mesh->first_id + (mesh->id_period ? primitive % mesh->id_period : primitive);
+}
+
+static bool copy_primitive_outputs(struct raster_worker *worker)
+{
+    struct raster_target *target = &worker->target;
+    uint32_t output_count = target->state->pipeline->primitive_layout.varying_count;
+    target->primitive_outputs = raster_alloc(worker, sizeof(uint32_t) * output_count * target->mesh->primitive_count);
+    if (!target->primitive_outputs)
+        return false;
+    uint32_t *words = raster_at(worker, target->primitive_outputs);
+    for (uint32_t primitive = 0; primitive < target->mesh->primitive_count; primitive++) {
+        for (unsigned row = 0; row < output_count; row++)
+            *words++ = primitive_word(target, primitive, row);
+    }
+    return true;
+}
+
+void raster_flush_triangles(struct raster_worker *worker)
+{
+    struct raster_triangles triangles = {
+        .indices = worker->made_corners, .stride = 1, .count = worker->made_count, .tags = worker->made_tags};
+    worker->made_count = 0;
+    worker->target.state->kernels->bin_triangles(worker, &triangles);
+}
+
+void raster_add_triangle(struct raster_worker *worker, uint32_t first, uint32_t second, uint32_t third, uint32_t tag)
+{
+    uint32_t *corners = &worker->made_corners[3 * (size_t)worker->made_count];
+    corners[0] = first;
+    corners[1] = second;
+    corners[2] = third;
+    worker->made_tags[worker->made_count++] = tag;
+    if (worker->made_count == CPU_MAX_WIDTH)
+        raster_flush_triangles(worker);
+}
+
+/* `projected` remembers, for each viewport, where the mesh's vertices are. */
+static void emit_filled(struct raster_worker *worker, uint32_t first, uint32_t count, uint32_t *projected)
+{
+    struct raster_target *target = &worker->target;
+    const struct raster_kernels *kernels = target->state->kernels;
+    target->vertices = projected[target->viewport_index];
+    if (!target->vertices) {
+        target->vertices =
+            raster_alloc(worker, align_up(target->mesh->vertex_count, kernels->width) * target->vertex_size);
+        if (!target->vertices)
+            return;
+        kernels->project(worker);
+        projected[target->viewport_index] = target->vertices;
+    }
+    struct raster_triangles triangles = {target->mesh->indices + 3 * (size_t)first, target->vertices,
+                                         target->vertex_size, count, first};
+    kernels->bin_triangles(worker, &triangles);
+}
+
+/* Primitives that go to the same layer and viewport. */
+struct destination {
+    uint32_t layer, viewport, culled;
+};
+
+static void emit_range(struct raster_worker *worker, uint32_t first, uint32_t count, struct destination destination,
+                       uint32_t *projected)
+{
+    const struct cpu_raster *raster = worker->raster;
+    struct raster_target *target = &worker->target;
+    uint32_t layer = raster->pass->view_mask ? target->mesh->view : destination.layer;
+    if (destination.culled || layer >= raster->pass->layer_count)
+        return;
+    target->first_bin = layer * raster->columns * raster->rows;
+    target->viewport_index = destination.viewport < target->state->viewport_count ? destination.viewport : 0;
+    target->viewport = &target->state->viewports[target->viewport_index];
+    target->scissor = raster_intersect(target->viewport->scissor, raster->pass->area);
+
+    if (target->mesh->corners == 3 && target->state->polygon_mode == VK_POLYGON_MODE_FILL) {
+        emit_filled(worker, first, count, projected);
+        return;
+    }
+    for (uint32_t primitive = first; primitive < first + count; primitive++)
+        raster_clip_primitive(worker, primitive);
+    raster_flush_triangles(worker);
+}
+
+static struct destination destination_of(const struct raster_target *target, uint32_t primitive)
+{
+    return (struct destination){primitive_value(target, primitive, IR_SLOT_LAYER),
+                                primitive_value(target, primitive, IR_SLOT_VIEWPORT),
+                                primitive_value(target, primitive, IR_SLOT_CULL_PRIMITIVE)};
+}
+
+void raster_emit(struct raster_worker *worker, const struct raster_mesh *mesh)
+{
+    const struct raster_state *state = mesh->draw->state;
+    const struct cpu_graphics_pipeline *pipeline = state->pipeline;
+    if (!state->fragment || !mesh->primitive_count)
+        return;
+    worker->counters[CPU_COUNT_CLIPPING_INVOCATIONS] += mesh->primitive_count;
+    worker->counters[CPU_COUNT_CLIPPING_PRIMITIVES] += mesh->primitive_count;
+
+    struct raster_target *target = &worker->target;
+    target->mesh = mesh;
+    target->state = state;
+    target->layout = &pipeline->last_layout;
+    target->vertex_size = sizeof(struct raster_vertex) + target->layout->varying_count * sizeof(uint32_t);
+    if (pipeline->primitive_layout.varying_count && !copy_primitive_outputs(worker))
+        return;
+
+    uint32_t projected[VK_MAX_VIEWPORTS] = {0};
+    if (!is_written(target, IR_SLOT_LAYER) && !is_written(target, IR_SLOT_VIEWPORT) &&
+        !is_written(target, IR_SLOT_CULL_PRIMITIVE)) {
+        emit_range(worker, 0, mesh->primitive_count, (struct destination){0}, projected);
+        return;
+    }
+    struct destination current = destination_of(target, 0);
+    uint32_t first = 0;
+    for (uint32_t primitive = 1; primitive < mesh->primitive_count; primitive++) {
+        struct destination next = destination_of(target, primitive);
+        if (memcmp(&next, &current, sizeof next) != 0) {
+            emit_range(worker, first, primitive - first, current, projected);
+            current = next;
+            first = primitive;
+        }
+    }
+    emit_range(worker, first, mesh->primitive_count - first, current, projected);
+}

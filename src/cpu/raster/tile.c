@@ -1,0 +1,110 @@
+/* Draws one tile: walks its bin in order, and collects triangles into vectors. */
+#include "cpu/raster/tile.h"
+
+#include "cpu/raster/kernels.h"
+
+static struct raster_rect rect_in_tile(const struct raster_tile *tile, struct raster_rect rect)
+{
+    return (struct raster_rect){rect.min_x - tile->x, rect.min_y - tile->y, rect.max_x - tile->x, rect.max_y - tile->y};
+}
+
+static void draw_triangles(struct raster_tile *tile)
+{
+    if (tile->triangle_count)
+        tile->state->kernels->draw_triangles(tile);
+    tile->triangle_count = 0;
+}
+
+static void use_state(struct raster_tile *tile, const struct raster_state *state, uint32_t viewport_index)
+{
+    const struct raster_viewport *viewport = &state->viewports[viewport_index];
+    tile->state = state;
+    tile->viewport = viewport_index;
+    tile->constants = state->constants;
+    memcpy(tile->depth_range, viewport->depth_range, sizeof tile->depth_range);
+    tile->bounds = raster_intersect(tile->rect, rect_in_tile(tile, viewport->scissor));
+    if (state->attachments & ~tile->loaded)
+        raster_load_attachments(tile, state->attachments);
+    tile->written |= state->written_attachments;
+}
+
+/* The provoking vertex comes first from here on. */
+static void add_triangles(struct raster_tile *tile, const struct raster_block *block, uint32_t triangles)
+{
+    const struct raster_state *state = tile->state;
+    const uint32_t *tags = raster_at(tile->worker, block->tags);
+    uint32_t *first = tile->corners[state->last_provokes], *second = tile->corners[1 + state->last_provokes];
+    uint32_t *third = tile->corners[state->last_provokes ? 0 : 2];
+    uint32_t count = tile->triangle_count, width = state->kernels->width;
+    for_each_bit (triangle, triangles) {
+        first[count] = block->corners[3 * triangle];
+        second[count] = block->corners[3 * triangle + 1];
+        third[count] = block->corners[3 * triangle + 2];
+        tile->tags[count] = tags[triangle];
+        if (++count == width) {
+            tile->triangle_count = count;
+            draw_triangles(tile);
+            count = 0;
+        }
+    }
+    tile->triangle_count = count;
+}
+
+static void draw_entry(struct raster_tile *tile, const struct raster_entry *entry)
+{
+    const struct raster_block *block = raster_at(tile->worker, entry->block);
+    if (UNLIKELY(!block->state)) {
+        draw_triangles(tile);
+        raster_clear_tile(tile, block->clear);
+        return;
+    }
+    bool same_state = block->state == tile->state && block->viewport == tile->viewport;
+    if (!same_state || block->bindings != tile->bindings) {
+        draw_triangles(tile);
+        tile->bindings = block->bindings;
+        if (!same_state)
+            use_state(tile, block->state, block->viewport);
+    }
+    add_triangles(tile, block, entry->triangles);
+}
+
+static void draw_runs(struct raster_tile *tile, uint32_t offset)
+{
+    while (offset) {
+        const struct raster_run *run = raster_at(tile->worker, offset);
+        for (uint32_t i = 0; i < run->count; i++)
+            draw_entry(tile, &run->entries[i]);
+        offset = run->next;
+    }
+    draw_triangles(tile);
+}
+
+void raster_draw_tile(struct raster_worker *worker, uint32_t bin_index, enum raster_tile_end end)
+{
+    struct cpu_raster *raster = worker->raster;
+    const struct raster_pass *pass = raster->pass;
+    struct raster_bin *bin = &raster->bins[bin_index];
+    struct raster_tile *tile = worker->tile;
+    uint32_t row = bin_index / raster->columns;
+    tile->slice = row / raster->rows;
+    if (pass->view_mask && !(pass->view_mask & BIT(tile->slice)))
+        return;
+
+    tile->worker = worker;
+    tile->x = (int32_t)(raster->first_column + bin_index % raster->columns) * RASTER_TILE_SIZE;
+    tile->y = (int32_t)(raster->first_row + row % raster->rows) * RASTER_TILE_SIZE;
+    tile->origin[0] = (float)tile->x + 0.5f;
+    tile->origin[1] = (float)tile->y + 0.5f;
+    tile->layer = pass->view_mask ? 0 : tile->slice;
+    tile->view = pass->view_mask ? tile->slice : 0;
+    tile->rect = raster_intersect((struct raster_rect){0, 0, RASTER_TILE_SIZE - 1, RASTER_TILE_SIZE - 1},
+                                  rect_in_tile(tile, pass->area));
+    tile->stored = bin->stored;
+    tile->loaded = tile->written = 0;
+    tile->counts = raster->executor->open_queries;
+    tile->state = NULL;
+
+    draw_runs(tile, raster_take_runs(raster, bin));
+    raster_store_attachments(tile, end);
+    bin->stored = end == RASTER_TILE_FINISH ? 0 : tile->stored;
+}
