@@ -71,7 +71,8 @@ static bool next_strip(struct walk *walk, struct strip *strip)
 static struct walk start_walk(const struct raster_piece *piece)
 {
     return (struct walk){(const struct raster_vertex_draw *)piece->draw,
-                         raster_topology_of(&piece->draw->state->assembly), piece->begin, piece->end, piece->strip_start};
+                         raster_topology_of(&piece->draw->state->assembly), piece->begin, piece->end,
+                         piece->strip_start};
 }
 
 void raster_skip_piece(struct raster_piece *piece)

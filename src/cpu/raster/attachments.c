@@ -7,7 +7,7 @@
 #include "cpu/raster/tile.h"
 
 typedef uint32_t sample_planes[RASTER_MAX_SAMPLES][RASTER_PLANE_PITCH];
-typedef uint32_t word_vector __attribute__((vector_size(32), may_alias));
+typedef uint32_t word_vector __attribute__((vector_size(32)));
 
 enum { VECTOR_WORDS = 8, MAX_TEXEL_BYTES = 4 * CPU_MAX_TEXEL_WORDS };
 

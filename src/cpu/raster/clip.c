@@ -85,7 +85,8 @@ static struct clip_vertex *intersect(struct clipper *clipper, const struct clip_
         if (bitset_test(layout->flat, row))
             vertex->words[row] = inside->words[row];
         else
-            vertex->rows[row] = (float)(inside->rows[row] + (bitset_test(layout->linear, row) ? screen_share : share) * step);
+            vertex->rows[row] =
+                (float)(inside->rows[row] + (bitset_test(layout->linear, row) ? screen_share : share) * step);
     }
     return vertex;
 }
@@ -130,7 +131,8 @@ static void clip(struct clipper *clipper)
     if (all)
         clipper->count = 0;
 
-    uint32_t cull_distances = bit_mask(PLANE_GUARD) & ~bit_mask(RASTER_PLANE_DISTANCES + target->layout->clip_distance_count);
+    uint32_t cull_distances =
+        bit_mask(PLANE_GUARD) & ~bit_mask(RASTER_PLANE_DISTANCES + target->layout->clip_distance_count);
     bool polygon = clipper->count == 3, filled = polygon && target->state->polygon_mode == VK_POLYGON_MODE_FILL;
     for_each_bit (plane, any & ~cull_distances & ~(filled ? VIEW_SIDES : 0)) {
         if (polygon)
@@ -170,7 +172,8 @@ static void add_fan(const struct clipper *clipper, uint32_t first, unsigned coun
 {
     uint32_t size = clipper->target->vertex_size;
     for (unsigned i = 1; i + 1 < count; i++)
-        raster_add_triangle(clipper->worker, first, first + (i + reversed) * size, first + (i + !reversed) * size, clipper->tag);
+        raster_add_triangle(clipper->worker, first, first + (i + reversed) * size, first + (i + !reversed) * size,
+                            clipper->tag);
 }
 
 static void draw_polygon(const struct clipper *clipper)

@@ -226,7 +226,7 @@ static void finish_round(struct cpu_raster *raster, cpu_job *every_tile)
 
     for (unsigned i = 0; i < raster->worker_count; i++) {
         uint64_t *counters = raster->workers[i].counters;
-        for (unsigned counter = 0; counter < CPU_COUNTER_COUNT; counter++)
+        for (unsigned counter = 0; counter < CPU_COUNTER_COUNT && raster->pass->counted; counter++)
             raster->executor->counters[counter] += counters[counter];
         memset(counters, 0, sizeof raster->workers[i].counters);
     }

@@ -64,6 +64,7 @@ struct raster_pass {
     struct raster_rect area;
     uint32_t layer_count, view_mask;
     uint32_t attachment_mask;
+    bool counted; /* by queries */
     struct raster_attachment attachments[RASTER_ATTACHMENT_COUNT];
 };
 

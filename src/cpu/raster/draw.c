@@ -75,12 +75,16 @@ static struct vk_draw read_arguments(const struct vk_indirect_draw *indirect, ui
     const void *address = (const void *)(uintptr_t)(indirect->address + (uint64_t)index * indirect->stride);
     if (indirect->kind == VK_INDIRECT_INDICES) {
         const VkDrawIndexedIndirectCommand *source = address;
-        return (struct vk_draw){true, source->indexCount, source->firstIndex, source->vertexOffset,
-                                source->instanceCount, source->firstInstance};
+        return (struct vk_draw){true,
+                                source->indexCount,
+                                source->firstIndex,
+                                source->vertexOffset,
+                                source->instanceCount,
+                                source->firstInstance};
     }
     const VkDrawIndirectCommand *source = address;
-    return (struct vk_draw){false, source->vertexCount, source->firstVertex, 0, source->instanceCount,
-                            source->firstInstance};
+    return (struct vk_draw){false, source->vertexCount,   source->firstVertex,
+                            0,     source->instanceCount, source->firstInstance};
 }
 
 static void execute_indirect(struct cpu_executor *executor, const struct cpu_command *command)

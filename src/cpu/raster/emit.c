@@ -25,7 +25,8 @@ static uint32_t primitive_value(const struct raster_target *target, uint32_t pri
 static bool is_written(const struct raster_target *target, enum ir_slot slot)
 {
     return target->layout->rows[slot][0] != RASTER_NO_ROW ||
-           (target->mesh->primitive_outputs && target->state->pipeline->primitive_layout.rows[slot][0] != RASTER_NO_ROW);
+           (target->mesh->primitive_outputs &&
+            target->state->pipeline->primitive_layout.rows[slot][0] != RASTER_NO_ROW);
 }
 
 uint32_t raster_primitive_tag(const struct raster_target *target, uint32_t primitive)

@@ -1,7 +1,6 @@
 /* What the fixed-function stages offer. */
 #include "cpu/raster/raster.h"
 #include "cpu/raster/state.h"
-#include "vulkan/device.h"
 
 static void describe_features(struct vk_features *features)
 {
@@ -43,7 +42,8 @@ static void describe_limits(struct vk_properties *limits)
     limits->maxFragmentOutputAttachments = limits->maxColorAttachments = VK_MAX_COLOR_ATTACHMENTS;
     limits->maxFragmentDualSrcAttachments = 1;
     limits->maxDrawIndexedIndexValue = limits->maxDrawIndirectCount = UINT32_MAX;
-    limits->maxClipDistances = limits->maxCullDistances = limits->maxCombinedClipAndCullDistances = RASTER_MAX_DISTANCES;
+    limits->maxClipDistances = limits->maxCullDistances = limits->maxCombinedClipAndCullDistances =
+        RASTER_MAX_DISTANCES;
     limits->maxMultiviewViewCount = VK_MAX_VIEWS;
 
     limits->maxViewports = VK_MAX_VIEWPORTS;

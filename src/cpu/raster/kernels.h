@@ -15,7 +15,8 @@ struct raster_triangles {
 struct raster_kernels {
     uint32_t width;
 
-    /* Reads 16 bytes of each element into four rows of blocks, `pitch` words apart. Outside the buffer they are zero. */
+    /* Reads 16 bytes of each element into four rows of blocks, `pitch` words apart. Outside the buffer they are zero.
+     */
     void (*fetch)(const struct raster_stream *stream, const uint32_t *elements, uint32_t count, uint32_t *rows,
                   size_t pitch);
     /* Fills the target's vertices from its mesh. */

@@ -3,6 +3,7 @@
 
 #include "cpu/raster/pipeline.h"
 #include "cpu/runtime/command.h"
+#include "vulkan/device.h"
 
 /* The snapshots that the next draw can share with the last one. */
 struct raster_recording {

@@ -34,7 +34,8 @@ static void add_attachment(struct raster_pass *pass, unsigned index, const struc
         pack_clear_value(source->view->format, aspect, &source->clear_value, attachment->clear_words);
     if (source->resolve_view) {
         attachment->resolved = cpu_view_surface(source->resolve_view, aspect);
-        attachment->averages = source->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT && aspect == VK_IMAGE_ASPECT_COLOR_BIT;
+        attachment->averages =
+            source->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT && aspect == VK_IMAGE_ASPECT_COLOR_BIT;
     }
     struct raster_rect extent = {0, 0, (int32_t)attachment->surface.width - 1, (int32_t)attachment->surface.height - 1};
     pass->area = raster_intersect(pass->area, extent);
@@ -62,6 +63,7 @@ void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
     pass->layer_count = rendering->layer_count;
     pass->view_mask = rendering->formats.view_mask;
     pass->attachment_mask = 0;
+    pass->counted = !cmd->drawing_for_driver;
     for (unsigned i = 0; i < rendering->formats.color_count; i++)
         add_attachment(pass, i, &rendering->colors[i], VK_IMAGE_ASPECT_COLOR_BIT);
     add_attachment(pass, RASTER_DEPTH, &rendering->depth, VK_IMAGE_ASPECT_DEPTH_BIT);
@@ -85,7 +87,8 @@ void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_im
         .area = {0, 0, (int32_t)from->width - 1, (int32_t)from->height - 1},
         .layer_count = from->slice_count,
         .attachment_mask = 1,
-        .attachments = {{surface, cpu_region_surface(to), .load = true, .averages = !format_is_integer(surface.format)}},
+        .attachments = {{surface, cpu_region_surface(to), .load = true,
+                         .averages = !format_is_integer(surface.format)}},
     };
     backend_cmd_end_rendering(cmd);
 }

@@ -109,7 +109,8 @@ static void fetch_chunk(const struct raster_vertex_draw *draw, struct vertex_scr
             scratch->instance_elements[vertex] = instance_element(stream, instance, values->base_instance);
         }
         kernels->fetch(stream, stream->instanced ? scratch->instance_elements : scratch->vertex_indices + first, count,
-                       scratch->attributes + (size_t)4 * i * kernels->width, (size_t)4 * streams->count * kernels->width);
+                       scratch->attributes + (size_t)4 * i * kernels->width,
+                       (size_t)4 * streams->count * kernels->width);
     }
 }
 

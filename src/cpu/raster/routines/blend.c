@@ -136,14 +136,16 @@ static ir_ref pair_factor(struct ir_builder *b, const VkBlendFactor factors[2], 
         VkBlendFactor factor = factors[byte == ALPHA], plain = factor & ~1u;
         unsigned taken = plain == VK_BLEND_FACTOR_SRC_COLOR || plain == VK_BLEND_FACTOR_DST_COLOR ? byte : ALPHA;
         from_source[half] = plain == VK_BLEND_FACTOR_SRC_COLOR || plain == VK_BLEND_FACTOR_SRC_ALPHA ? taken : NO_BYTE;
-        from_destination[half] = plain == VK_BLEND_FACTOR_DST_COLOR || plain == VK_BLEND_FACTOR_DST_ALPHA ? taken : NO_BYTE;
+        from_destination[half] =
+            plain == VK_BLEND_FACTOR_DST_COLOR || plain == VK_BLEND_FACTOR_DST_ALPHA ? taken : NO_BYTE;
         inverted |= factor != plain ? UINT8_MAX << 16 * half : 0;
     }
     ir_ref result = ir_imm32(b, 0);
     if (from_source[0] != NO_BYTE || from_source[1] != NO_BYTE)
         result = ir_permute_bytes(b, source, pair_pattern(from_source[0], from_source[1]));
     if (from_destination[0] != NO_BYTE || from_destination[1] != NO_BYTE)
-        result = ir_ior(b, result, ir_permute_bytes(b, destination, pair_pattern(from_destination[0], from_destination[1])));
+        result =
+            ir_ior(b, result, ir_permute_bytes(b, destination, pair_pattern(from_destination[0], from_destination[1])));
     return ir_ixor(b, result, ir_imm32(b, inverted));
 }
 
@@ -160,7 +162,8 @@ static bool are_both(const VkBlendFactor factors[2], VkBlendFactor factor)
     return factors[0] == factor && factors[1] == factor;
 }
 
-static ir_ref blend_bytes(struct ir_builder *b, const struct vk_blend_equation *equation, ir_ref source, ir_ref destination)
+static ir_ref blend_bytes(struct ir_builder *b, const struct vk_blend_equation *equation, ir_ref source,
+                          ir_ref destination)
 {
     const VkBlendFactor factors[2][2] = {{equation->src_color, equation->src_alpha},
                                          {equation->dst_color, equation->dst_alpha}};
@@ -180,7 +183,8 @@ static ir_ref blend_bytes(struct ir_builder *b, const struct vk_blend_equation *
         }
         /* (x + 128) * 257 >> 16 is x / 255, rounded to the nearest. */
         if (pairs[pair])
-            pairs[pair] = ir_umul_high_2x16(b, ir_iadd_2x16(b, pairs[pair], ir_imm32(b, 0x00800080)), ir_imm32(b, 0x01010101));
+            pairs[pair] =
+                ir_umul_high_2x16(b, ir_iadd_2x16(b, pairs[pair], ir_imm32(b, 0x00800080)), ir_imm32(b, 0x01010101));
     }
     if (pairs[0])
         result = ir_ior(b, pairs[0], ir_ishl_imm(b, pairs[1], 8));
@@ -196,7 +200,8 @@ static ir_ref apply_logic_op(struct ir_builder *b, VkLogicOp op, ir_ref source, 
 {
     ir_ref result = ir_imm32(b, 0);
     for_each_bit (pair, op) {
-        ir_ref term = ir_iand(b, pair & 2 ? ir_inot(b, source) : source, pair & 1 ? ir_inot(b, destination) : destination);
+        ir_ref term =
+            ir_iand(b, pair & 2 ? ir_inot(b, source) : source, pair & 1 ? ir_inot(b, destination) : destination);
         result = ir_ior(b, result, term);
     }
     return result;

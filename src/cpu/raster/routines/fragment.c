@@ -110,7 +110,8 @@ static void run_shader(struct fragment_routine *routine)
     struct ir_builder *b = routine->b;
     const struct ir_shader *shader = routine->pipeline->fragment_shader;
     if (shader->info.uses_demote) {
-        struct ir_variable variable = {"demoted", ir_vector_type(b->shader->arena, IR_BASE_TYPE_BOOL, 1, 1), IR_MODE_LOCAL};
+        struct ir_variable variable = {"demoted", ir_vector_type(b->shader->arena, IR_BASE_TYPE_BOOL, 1, 1),
+                                       IR_MODE_LOCAL};
         routine->demoted = ir_deref_var(b, ir_shader_add_variable(b->shader, &variable));
         ir_store_deref(b, routine->demoted, ir_imm_bool(b, false), 1);
     }
@@ -143,7 +144,8 @@ static void apply_shader_coverage(const struct fragment_routine *routine, struct
         if (routine->demoted)
             covered = ir_iand(b, covered, ir_inot(b, ir_load_deref(b, 1, 1, routine->demoted)));
         if (routine->sample_mask)
-            covered = ir_iand(b, covered, ir_ine_imm(b, ir_iand_imm(b, ir_ushr(b, routine->sample_mask, sample), 1), 0));
+            covered =
+                ir_iand(b, covered, ir_ine_imm(b, ir_iand_imm(b, ir_ushr(b, routine->sample_mask, sample), 1), 0));
         if (routine->key->alpha_to_coverage && routine->colors[0][3])
             covered = ir_iand(b, covered, alpha_covers(routine, sample));
         coverage->samples[i] = covered;
@@ -178,7 +180,8 @@ static void shade(struct fragment_routine *routine)
         return;
 
     routine->alive = fragment_any_sample(routine, &coverage);
-    bool may_be_empty = !ir_is_const(b, routine->alive) && (coverage.samples[0] != routine->rasterised.samples[0] || routine->sample);
+    bool may_be_empty =
+        !ir_is_const(b, routine->alive) && (coverage.samples[0] != routine->rasterised.samples[0] || routine->sample);
     ir_push_if(b, may_be_empty ? ir_ine_imm(b, ir_lane_bits(b, routine->alive), 0) : ir_imm_bool(b, true));
     run_shader(routine);
     apply_shader_coverage(routine, &coverage);
@@ -205,7 +208,8 @@ static void shade_samples(struct fragment_routine *routine, ir_ref quad)
         quad = quad ? ir_ushr(b, quad, ir_ishl_imm(b, routine->sample, 2)) : IR_NONE;
     }
     for (unsigned sample = 0; sample < routine->sample_count; sample++) {
-        ir_ref bit = ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), RASTER_QUAD_COVERAGE_SHIFT + 4 * sample);
+        ir_ref bit =
+            ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), RASTER_QUAD_COVERAGE_SHIFT + 4 * sample);
         routine->rasterised.samples[sample] = quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
     }
     shade(routine);
@@ -235,8 +239,11 @@ static void loop_over_quads(struct fragment_routine *routine)
     ir_ref quad = ir_permute_lanes(b, raster_load_row(b, list, position, IR_ACCESS_CONSTANT),
                                    raster_lane_pattern(b, quad_of_lane, CPU_MAX_WIDTH));
     routine->triangle = quad;
-    routine->x = ir_i2f(b, 32, ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_X_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 1}, 2)));
-    routine->y = ir_i2f(b, 32, ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4)));
+    routine->x = ir_i2f(
+        b, 32, ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_X_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 1}, 2)));
+    routine->y = ir_i2f(
+        b, 32,
+        ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4)));
     shade_samples(routine, quad);
     raster_pop_loop(b, position, quad_count * sizeof(uint32_t), end);
 }
@@ -252,8 +259,11 @@ static void loop_over_windows(struct fragment_routine *routine)
 
     ir_ref position = raster_push_loop(b);
     ir_ref first = raster_load_word(b, list, position);
-    routine->x = ir_i2f(b, 32, ir_ior(b, quad_coordinate(b, first, RASTER_QUAD_X_SHIFT), raster_lane_pattern(b, lane_x, CPU_MAX_WIDTH)));
-    ir_ref top = ir_ior(b, quad_coordinate(b, first, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4));
+    routine->x = ir_i2f(
+        b, 32,
+        ir_ior(b, quad_coordinate(b, first, RASTER_QUAD_X_SHIFT), raster_lane_pattern(b, lane_x, CPU_MAX_WIDTH)));
+    ir_ref top =
+        ir_ior(b, quad_coordinate(b, first, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4));
     ir_ref last = ir_iadd_imm(b, first, (RASTER_WINDOW_SIZE / 2 - 1) * RASTER_QUAD_ROW_BYTES);
 
     ir_ref values[] = {first, ir_i2f(b, 32, top)};

@@ -23,7 +23,7 @@ struct fragment_routine {
     ir_ref tile;
 
     /* Of the current vector. */
-    ir_ref triangle; /* its low bits */
+    ir_ref triangle;                   /* its low bits */
     ir_ref offsets[CPU_MAX_WIDTH / 4]; /* in a plane: of each quad, or with whole windows of the first */
     ir_ref x, y;                       /* the pixels in the tile, as floats */
     ir_ref sample;                     /* with sample shading, else IR_NONE */

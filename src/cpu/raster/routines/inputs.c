@@ -12,7 +12,8 @@ ir_ref fragment_row(const struct fragment_routine *routine, unsigned row)
     uint32_t offset = offsetof(struct raster_tile, rows) + row * raster_row_bytes(b);
     if (routine->whole_windows)
         return raster_load_word(b, routine->tile, ir_iadd_imm(b, ir_ishl_imm(b, routine->triangle, 2), offset));
-    return ir_permute_lanes(b, raster_load_row(b, routine->tile, ir_imm32(b, offset), IR_ACCESS_CONSTANT), routine->triangle);
+    return ir_permute_lanes(b, raster_load_row(b, routine->tile, ir_imm32(b, offset), IR_ACCESS_CONSTANT),
+                            routine->triangle);
 }
 
 ir_ref fragment_is_front(const struct fragment_routine *routine)
@@ -151,7 +152,8 @@ static unsigned varying_row(unsigned layout_row)
 static ir_ref interpolate(const struct fragment_routine *routine, unsigned layout_row, struct weights weights)
 {
     unsigned row = varying_row(layout_row);
-    ir_ref value = exact(routine->b, IR_OP_FFMA, weights.second, fragment_row(routine, row + 1), fragment_row(routine, row));
+    ir_ref value =
+        exact(routine->b, IR_OP_FFMA, weights.second, fragment_row(routine, row + 1), fragment_row(routine, row));
     return exact(routine->b, IR_OP_FFMA, weights.third, fragment_row(routine, row + 2), value);
 }
 
@@ -191,7 +193,8 @@ static ir_ref load_point_coord(const struct fragment_routine *routine)
 {
     unsigned row = routine->pipeline->last_layout.point_coord;
     struct weights weights = linear_weights(routine, sample_offset(routine, routine->sample));
-    return ir_vec(routine->b, 2, (ir_ref[]){interpolate(routine, row, weights), interpolate(routine, row + 1, weights)});
+    return ir_vec(routine->b, 2,
+                  (ir_ref[]){interpolate(routine, row, weights), interpolate(routine, row + 1, weights)});
 }
 
 static ir_ref load_sample_position(const struct fragment_routine *routine)
@@ -206,7 +209,8 @@ static ir_ref load_sample_mask(const struct fragment_routine *routine)
     struct ir_builder *b = routine->b;
     ir_ref mask = ir_imm32(b, 0);
     for (unsigned sample = 0; sample < routine->sample_count; sample++)
-        mask = ir_ior(b, mask, ir_bcsel(b, routine->rasterised.samples[sample], ir_imm32(b, BIT(sample)), ir_imm32(b, 0)));
+        mask =
+            ir_ior(b, mask, ir_bcsel(b, routine->rasterised.samples[sample], ir_imm32(b, BIT(sample)), ir_imm32(b, 0)));
     return routine->sample ? ir_ishl(b, mask, routine->sample) : mask;
 }
 

@@ -26,7 +26,8 @@ void fragment_write(const struct fragment_routine *routine, unsigned attachment,
     if (!old)
         old = fragment_read(routine, attachment, word, sample);
     if (routine->whole_windows) {
-        raster_store_row(b, routine->planes, ir_iadd_imm(b, routine->offsets[0], plane), ir_bcsel(b, enable, value, old));
+        raster_store_row(b, routine->planes, ir_iadd_imm(b, routine->offsets[0], plane),
+                         ir_bcsel(b, enable, value, old));
         return;
     }
     ir_ref flipped = ir_bcsel(b, enable, ir_ixor(b, old, value), ir_imm32(b, 0));

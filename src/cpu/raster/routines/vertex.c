@@ -25,9 +25,9 @@ static ir_ref load_attribute(struct ir_builder *b, const struct vertex_routine *
     ir_ref words[CPU_MAX_TEXEL_WORDS], values[4];
     unsigned first_row = 4 * bit_count(attributes & bit_mask(location));
     for (unsigned word = 0; word < cpu_format_words(format); word++) {
-        words[word] = raster_load_row(b, raster_pointer_argument(b, RASTER_ARGUMENT_ATTRIBUTES),
-                                      row_offset(b, routine, 4 * bit_count(attributes), first_row + word),
-                                      IR_ACCESS_CONSTANT);
+        words[word] =
+            raster_load_row(b, raster_pointer_argument(b, RASTER_ARGUMENT_ATTRIBUTES),
+                            row_offset(b, routine, 4 * bit_count(attributes), first_row + word), IR_ACCESS_CONSTANT);
     }
     cpu_format_decode(b, format, words, values);
     ir_ref value = values[instr->io.component];

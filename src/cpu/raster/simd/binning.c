@@ -45,7 +45,8 @@ static void add_entries(struct raster_worker *worker, const struct triangle_vect
             ints outside_row = (row - tiles->min_y) | (tiles->max_y - row);
             uint32_t row_bin = worker->target.first_bin + raster_bin_in_layer(worker->raster, 0, row);
             for (int32_t column = rect.min_x; column <= rect.max_x; column++) {
-                uint32_t here = lanes & ~lanes_negative(outside_row | (column - tiles->min_x) | (tiles->max_x - column));
+                uint32_t here =
+                    lanes & ~lanes_negative(outside_row | (column - tiles->min_x) | (tiles->max_x - column));
                 if (lowest_bit(here) != lane)
                     continue;
                 if (large)
@@ -78,7 +79,8 @@ static uint32_t make_block(struct raster_worker *worker, const uint32_t *corners
     if (UNLIKELY(!offset))
         return 0;
     struct raster_block *block = raster_at(worker, offset);
-    *block = (struct raster_block){target->state, {target->mesh->draw->fragment_bindings}, target->viewport_index, tags};
+    *block =
+        (struct raster_block){target->state, {target->mesh->draw->fragment_bindings}, target->viewport_index, tags};
     for (size_t i = 0; i < 3 && i < vectors; i++)
         store(block->corners + i * WIDTH, load(corners + i * WIDTH));
     return offset;

@@ -66,7 +66,8 @@ static void trim_quads(const struct raster_tile *tile, uint32_t *quads, uint32_t
         ints y = (quad >> RASTER_QUAD_Y_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
         ints cut = ((x < bounds->min_x) & LEFT) | ((x >= bounds->max_x) & RIGHT) | ((y < bounds->min_y) & UPPER) |
                    ((y >= bounds->max_y) & LOWER);
-        store(quads + i, quad & (ints)((words)(tile->state->quad_mask & ~cut) << RASTER_QUAD_COVERAGE_SHIFT | QUAD_PLACE));
+        store(quads + i,
+              quad & (ints)((words)(tile->state->quad_mask & ~cut) << RASTER_QUAD_COVERAGE_SHIFT | QUAD_PLACE));
     }
 }
 
@@ -131,8 +132,8 @@ static void shade_quads(struct coverage *coverage, uint32_t count)
     }
     for (unsigned i = 0; i < VECTOR_QUADS - 1; i++)
         quads[count + i] = quads[count - 1] & QUAD_PLACE;
-    raster_general_routine(tile->state->fragment)((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count, 0,
-                                                  0);
+    raster_general_routine(tile->state->fragment)((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count,
+                                                  0, 0);
     tile->worker->counters[CPU_COUNT_SAMPLES_PASSED] += tile->samples_passed;
     tile->samples_passed = 0;
 }

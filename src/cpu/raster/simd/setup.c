@@ -27,7 +27,8 @@ static void set_up_edge(struct triangle_setup *setup, unsigned from, ints counte
     ints exact = (ints)((words)edges->step_x * (words)to_x + (words)edges->step_y * (words)to_y + (words)bias);
     edges->start = exact >> RASTER_SUBPIXEL_BITS;
     for_each_bit (lane, setup->large) {
-        int64_t wide = (int64_t)edges->step_x[lane] * to_x[lane] + (int64_t)edges->step_y[lane] * to_y[lane] + bias[lane];
+        int64_t wide =
+            (int64_t)edges->step_x[lane] * to_x[lane] + (int64_t)edges->step_y[lane] * to_y[lane] + bias[lane];
         edges->start[lane] = (int32_t)CLAMP(wide >> RASTER_SUBPIXEL_BITS, -MAX_START, MAX_START);
     }
 

@@ -26,10 +26,10 @@ typedef __m256i native_ints;
 
 enum { ALL_LANES = (1 << WIDTH) - 1, VECTOR_QUADS = WIDTH / 4 };
 
-typedef int32_t ints __attribute__((vector_size(4 * WIDTH), may_alias));
-typedef uint32_t words __attribute__((vector_size(4 * WIDTH), may_alias));
-typedef float floats __attribute__((vector_size(4 * WIDTH), may_alias));
-typedef int32_t unaligned_ints __attribute__((vector_size(4 * WIDTH), may_alias, aligned(4)));
+typedef int32_t ints __attribute__((vector_size(4 * WIDTH)));
+typedef uint32_t words __attribute__((vector_size(4 * WIDTH)));
+typedef float floats __attribute__((vector_size(4 * WIDTH)));
+typedef int32_t unaligned_ints __attribute__((vector_size(4 * WIDTH), aligned(4)));
 
 void FOR_WIDTH(raster_fetch)(const struct raster_stream *stream, const uint32_t *elements, uint32_t count,
                              uint32_t *rows, size_t pitch);
@@ -44,7 +44,7 @@ ALWAYS_INLINE ints splat(int32_t value)
 
 ALWAYS_INLINE floats splat_float(float value)
 {
-    return INTRINSIC(set1_ps)(value);
+    return (floats)INTRINSIC(set1_ps)(value);
 }
 
 ALWAYS_INLINE ints load(const void *address)
