@@ -1,0 +1,35 @@
+/* What the benchmark programs share. */
+#include "common.h"
+
+#include <err.h>
+#include <stdlib.h>
+
+void check_result(VkResult result, const char *call)
+{
+    if (result != VK_SUCCESS && result != VK_INCOMPLETE)
+        errx(result == VK_ERROR_EXTENSION_NOT_PRESENT ? EXIT_UNSUPPORTED : EXIT_FAILURE, "%.*s returned %d",
+             (int)strcspn(call, "("), call, result);
+}
+
+void *must(void *allocation)
+{
+    if (!allocation)
+        errx(EXIT_FAILURE, "out of memory");
+    return allocation;
+}
+
+VkDeviceMemory allocate_memory(VkPhysicalDevice physical, VkDevice device, VkMemoryRequirements needs,
+                               VkMemoryPropertyFlags flags)
+{
+    VkPhysicalDeviceMemoryProperties properties;
+    vkGetPhysicalDeviceMemoryProperties(physical, &properties);
+    for_each_bit (type, needs.memoryTypeBits) {
+        if ((properties.memoryTypes[type].propertyFlags & flags) != flags)
+            continue;
+        VkMemoryAllocateInfo info = {TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = needs.size, .memoryTypeIndex = type};
+        VkDeviceMemory memory;
+        CHECK(vkAllocateMemory(device, &info, NULL, &memory));
+        return memory;
+    }
+    errx(EXIT_FAILURE, "no memory type is suitable");
+}

@@ -1,0 +1,29 @@
+/* The command line. */
+#include <unistd.h>
+
+#include "pipebench.h"
+
+int main(int argc, char **argv)
+{
+    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-s] compile|record MANIFEST";
+    const char *filter = "";
+    int runs = 0;
+    bool submit = false;
+    for (int option; (option = getopt(argc, argv, "n:f:s")) != -1;) {
+        if (option == 'f')
+            filter = optarg;
+        else if (option == 's')
+            submit = true;
+        else if (option != 'n' || (runs = (int)strtol(optarg, NULL, 10)) < 1)
+            errx(EXIT_FAILURE, "%s", usage);
+    }
+    if (argc - optind != 2)
+        errx(EXIT_FAILURE, "%s", usage);
+    setlinebuf(stdout);
+    read_manifest(argv[optind + 1], filter);
+    if (strcmp(argv[optind], "compile") == 0)
+        return compile_mode(runs ? runs : 5);
+    if (strcmp(argv[optind], "record") == 0)
+        return record_mode(runs ? runs : 500, submit);
+    errx(EXIT_FAILURE, "%s", usage);
+}
