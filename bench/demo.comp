@@ -28,7 +28,7 @@ float bubbles(vec3 point)
     for (int i = 0; i < 8; i++) {
         vec3 corner = cell + vec3(i & 1, i >> 1 & 1, i >> 2);
         float size = hash(corner).x;
-        nearest = min(nearest, distance(point, corner) - 0.62 * size * size);
+        nearest = min(nearest, distance(point, corner) - 0.12 - 0.48 * size);
     }
     return nearest;
 }
@@ -101,7 +101,7 @@ vec3 shade_rock(vec3 point, vec3 direction)
     float lit = march(point + 0.012 * normal, MOON, 2) == FAR ? max(dot(normal, MOON), 0) : 0;
     vec3 light = vec3(1.3, 1.45, 1.9) * lit + vec3(0.1, 0.12, 0.2) * (0.5 + 0.5 * normal.y) + 1.8 * EMBER * (0.5 - 0.5 * normal.y);
     float shine = pow(max(dot(reflect(direction, normal), MOON), 0), 16);
-    return vec3(0.1, 0.075, 0.07) * light * exp(-6 * depth) + 0.1 * shine * lit + heat(smoothstep(0.035, 0.26, depth));
+    return vec3(0.07, 0.05, 0.045) * light * exp(-6 * depth) + 0.04 * shine * lit + heat(smoothstep(0.035, 0.26, depth));
 }
 
 vec3 shade_ground(vec3 point, float along)

@@ -1,4 +1,4 @@
-libpng = dependency('libpng', required: get_option('tests'))
+libpng = dependency('libpng', required: false)
 if not libpng.found()
   subdir_done()
 endif
@@ -35,7 +35,7 @@ foreach name, manifest : icd_manifests
   foreach scene : checked_scenes
     test('@0@ on @1@'.format(scene, name), python, suite: 'scenes', timeout: 120,
       args: [files('scenes/scenes.py', 'scenes/checks' / scene + '.scene'), '--runner', scene_runner, '--icd', manifest, wrapper],
-      depends: icd_libraries[name],
+      depends: [icd_libraries[name], scoria_sim],
     )
   endforeach
 endforeach

@@ -58,10 +58,9 @@ static void read_statistics(VkPipeline pipeline, struct outcome *outcome)
         VkPipelineExecutableStatisticKHR statistics[64];
         uint32_t count = ARRAY_SIZE(statistics);
         for (uint32_t i = 0; i < count; i++)
-            statistics[i] =
-                (VkPipelineExecutableStatisticKHR){TYPE(PIPELINE_EXECUTABLE_STATISTIC_KHR)};
-        VkPipelineExecutableInfoKHR which = {TYPE(PIPELINE_EXECUTABLE_INFO_KHR),
-                                             .pipeline = pipeline, .executableIndex = executable};
+            statistics[i] = (VkPipelineExecutableStatisticKHR){TYPE(PIPELINE_EXECUTABLE_STATISTIC_KHR)};
+        VkPipelineExecutableInfoKHR which = {TYPE(PIPELINE_EXECUTABLE_INFO_KHR), .pipeline = pipeline,
+                                             .executableIndex = executable};
         CHECK(vkGetPipelineExecutableStatisticsKHR(gpu.device, &which, &count, statistics));
         for (uint32_t i = 0; i < count; i++)
             add_statistic(outcome, &statistics[i]);
@@ -88,8 +87,7 @@ static void measure_pipeline(const struct recipe *recipe, int runs, struct outco
     }
     /* Capturing statistics costs time, so it has a creation of its own. */
     if (result == VK_SUCCESS && gpu.executable.pipelineExecutableInfo) {
-        result =
-            create_pipeline(recipe, &context, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR, &pipeline, &ns);
+        result = create_pipeline(recipe, &context, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR, &pipeline, &ns);
         if (result == VK_SUCCESS)
             read_statistics(pipeline, outcome);
         vkDestroyPipeline(gpu.device, pipeline, NULL);
@@ -157,9 +155,8 @@ static size_t summarize(const struct outcome *outcomes)
 /* Runs the driver in a worker process and starts a new one after the pipeline that killed it. */
 int compile_mode(int runs)
 {
-    struct progress *progress =
-        mmap(NULL, sizeof *progress + recipe_count * sizeof(struct outcome),
-             PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct progress *progress = mmap(NULL, sizeof *progress + recipe_count * sizeof(struct outcome),
+                                     PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (progress == MAP_FAILED)
         err(EXIT_FAILURE, "mmap");
     puts("name\tstatus\tcpu_us\texecutables\tinstructions\tcode_bytes\tregisters\tspills");

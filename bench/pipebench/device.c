@@ -5,9 +5,18 @@ struct gpu gpu;
 
 static bool device_has(const char *need)
 {
-#define CORE(name) {#name, gpu.core.features.name}
-#define FEATURE(group, name) {#name, gpu.group.name}
-#define SUBGROUP(name, bit) {name, gpu.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_##bit}
+#define CORE(name)                    \
+    {                                 \
+#name, gpu.core.features.name \
+    }
+#define FEATURE(group, name)  \
+    {                         \
+#name, gpu.group.name \
+    }
+#define SUBGROUP(name, bit)                                               \
+    {                                                                     \
+        name, gpu.subgroup.supportedOperations &VK_SUBGROUP_FEATURE_##bit \
+    }
     const struct {
         const char *name;
         bool present;
@@ -15,28 +24,55 @@ static bool device_has(const char *need)
         {"vulkan1.1", gpu.properties.apiVersion >= VK_API_VERSION_1_1},
         {"vulkan1.2", gpu.properties.apiVersion >= VK_API_VERSION_1_2},
         {"vulkan1.3", gpu.properties.apiVersion >= VK_API_VERSION_1_3},
-        CORE(geometryShader), CORE(tessellationShader), CORE(shaderFloat64), CORE(shaderInt64),
-        CORE(shaderInt16), CORE(shaderTessellationAndGeometryPointSize), CORE(multiViewport),
-        CORE(shaderImageGatherExtended), CORE(shaderStorageImageMultisample), CORE(imageCubeArray),
-        CORE(shaderUniformBufferArrayDynamicIndexing), CORE(shaderSampledImageArrayDynamicIndexing),
-        CORE(shaderStorageBufferArrayDynamicIndexing), CORE(shaderStorageImageArrayDynamicIndexing),
-        CORE(shaderClipDistance), CORE(shaderCullDistance), CORE(sampleRateShading),
-        CORE(shaderResourceResidency), CORE(shaderResourceMinLod),
-        CORE(shaderStorageImageReadWithoutFormat), CORE(shaderStorageImageWriteWithoutFormat),
-        FEATURE(v11, shaderDrawParameters), FEATURE(v11, storageBuffer16BitAccess),
-        FEATURE(v11, multiview), FEATURE(v12, shaderFloat16), FEATURE(v12, shaderInt8),
-        FEATURE(v12, shaderBufferInt64Atomics), FEATURE(v12, storageBuffer8BitAccess),
-        FEATURE(v12, shaderOutputLayer), FEATURE(v12, shaderOutputViewportIndex),
-        FEATURE(v12, descriptorIndexing), FEATURE(v12, runtimeDescriptorArray),
-        FEATURE(v12, shaderSampledImageArrayNonUniformIndexing), FEATURE(v12, vulkanMemoryModel),
-        FEATURE(v12, shaderStorageBufferArrayNonUniformIndexing), FEATURE(v12, bufferDeviceAddress),
-        FEATURE(v13, shaderDemoteToHelperInvocation), FEATURE(mesh, meshShader),
-        FEATURE(mesh, taskShader), FEATURE(rate, pipelineFragmentShadingRate),
-        FEATURE(barycentric, fragmentShaderBarycentric), FEATURE(ray_query, rayQuery),
-        SUBGROUP("subgroupVote", VOTE_BIT), SUBGROUP("subgroupArithmetic", ARITHMETIC_BIT),
-        SUBGROUP("subgroupBallot", BALLOT_BIT), SUBGROUP("subgroupShuffle", SHUFFLE_BIT),
+        CORE(geometryShader),
+        CORE(tessellationShader),
+        CORE(shaderFloat64),
+        CORE(shaderInt64),
+        CORE(shaderInt16),
+        CORE(shaderTessellationAndGeometryPointSize),
+        CORE(multiViewport),
+        CORE(shaderImageGatherExtended),
+        CORE(shaderStorageImageMultisample),
+        CORE(imageCubeArray),
+        CORE(shaderUniformBufferArrayDynamicIndexing),
+        CORE(shaderSampledImageArrayDynamicIndexing),
+        CORE(shaderStorageBufferArrayDynamicIndexing),
+        CORE(shaderStorageImageArrayDynamicIndexing),
+        CORE(shaderClipDistance),
+        CORE(shaderCullDistance),
+        CORE(sampleRateShading),
+        CORE(shaderResourceResidency),
+        CORE(shaderResourceMinLod),
+        CORE(shaderStorageImageReadWithoutFormat),
+        CORE(shaderStorageImageWriteWithoutFormat),
+        FEATURE(v11, shaderDrawParameters),
+        FEATURE(v11, storageBuffer16BitAccess),
+        FEATURE(v11, multiview),
+        FEATURE(v12, shaderFloat16),
+        FEATURE(v12, shaderInt8),
+        FEATURE(v12, shaderBufferInt64Atomics),
+        FEATURE(v12, storageBuffer8BitAccess),
+        FEATURE(v12, shaderOutputLayer),
+        FEATURE(v12, shaderOutputViewportIndex),
+        FEATURE(v12, descriptorIndexing),
+        FEATURE(v12, runtimeDescriptorArray),
+        FEATURE(v12, shaderSampledImageArrayNonUniformIndexing),
+        FEATURE(v12, vulkanMemoryModel),
+        FEATURE(v12, shaderStorageBufferArrayNonUniformIndexing),
+        FEATURE(v12, bufferDeviceAddress),
+        FEATURE(v13, shaderDemoteToHelperInvocation),
+        FEATURE(mesh, meshShader),
+        FEATURE(mesh, taskShader),
+        FEATURE(rate, pipelineFragmentShadingRate),
+        FEATURE(barycentric, fragmentShaderBarycentric),
+        FEATURE(ray_query, rayQuery),
+        SUBGROUP("subgroupVote", VOTE_BIT),
+        SUBGROUP("subgroupArithmetic", ARITHMETIC_BIT),
+        SUBGROUP("subgroupBallot", BALLOT_BIT),
+        SUBGROUP("subgroupShuffle", SHUFFLE_BIT),
         SUBGROUP("subgroupShuffleRelative", SHUFFLE_RELATIVE_BIT),
-        SUBGROUP("subgroupClustered", CLUSTERED_BIT), SUBGROUP("subgroupQuad", QUAD_BIT),
+        SUBGROUP("subgroupClustered", CLUSTERED_BIT),
+        SUBGROUP("subgroupQuad", QUAD_BIT),
     };
     for (size_t i = 0; i < ARRAY_SIZE(features); i++)
         if (strcmp(need, features[i].name) == 0)
@@ -86,13 +122,10 @@ static void choose_extensions(void)
     } wanted[] = {
         {"VK_EXT_mesh_shader", FEATURES(mesh, MESH_SHADER_FEATURES_EXT)},
         {"VK_KHR_fragment_shading_rate", FEATURES(rate, FRAGMENT_SHADING_RATE_FEATURES_KHR)},
-        {"VK_KHR_fragment_shader_barycentric",
-         FEATURES(barycentric, FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR)},
-        {"VK_KHR_acceleration_structure",
-         FEATURES(acceleration, ACCELERATION_STRUCTURE_FEATURES_KHR)},
+        {"VK_KHR_fragment_shader_barycentric", FEATURES(barycentric, FRAGMENT_SHADER_BARYCENTRIC_FEATURES_KHR)},
+        {"VK_KHR_acceleration_structure", FEATURES(acceleration, ACCELERATION_STRUCTURE_FEATURES_KHR)},
         {"VK_KHR_ray_query", FEATURES(ray_query, RAY_QUERY_FEATURES_KHR)},
-        {"VK_KHR_pipeline_executable_properties",
-         FEATURES(executable, PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)},
+        {"VK_KHR_pipeline_executable_properties", FEATURES(executable, PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)},
         {.name = "VK_KHR_deferred_host_operations"},
         {.name = "VK_KHR_shader_non_semantic_info"},
         {.name = "VK_EXT_shader_viewport_index_layer"},
@@ -122,8 +155,7 @@ static void choose_extensions(void)
 /* Opens the first device with everything it offers, except robustness: that changes the code. */
 void open_device(void)
 {
-    VkApplicationInfo app = {TYPE(APPLICATION_INFO), .pApplicationName = "pipebench",
-                             .apiVersion = VK_API_VERSION_1_3};
+    VkApplicationInfo app = {TYPE(APPLICATION_INFO), .pApplicationName = "pipebench", .apiVersion = VK_API_VERSION_1_3};
     VkInstanceCreateInfo instance = {TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &app};
     CHECK(vkCreateInstance(&instance, NULL, &gpu.instance));
     uint32_t count = 1;
@@ -148,10 +180,11 @@ void open_device(void)
             gpu.has_graphics = true;
         }
     }
-    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO),
-                                     .queueFamilyIndex = gpu.queue_family, .queueCount = 1,
-                                     .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO), &gpu.core, .queueCreateInfoCount = 1,
+    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueFamilyIndex = gpu.queue_family,
+                                     .queueCount = 1, .pQueuePriorities = &(float){1}};
+    VkDeviceCreateInfo device = {TYPE(DEVICE_CREATE_INFO),
+                                 &gpu.core,
+                                 .queueCreateInfoCount = 1,
                                  .pQueueCreateInfos = &queue,
                                  .enabledExtensionCount = gpu.extension_count,
                                  .ppEnabledExtensionNames = gpu.extensions};

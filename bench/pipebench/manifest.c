@@ -13,14 +13,19 @@ static bool parse_record(struct recipe *recipe, const char *line)
     char *need;
     if (sscanf(line, "need %ms", &need) == 1 && recipe->need_count < MAX_NEEDS) {
         recipe->needs[recipe->need_count++] = need;
-    } else if (sscanf(line, "stage %u %ms %m[^\n]", &stage.bit, &stage.entry, &stage.path) == 3 && recipe->stage_count < MAX_STAGES) {
+    } else if (sscanf(line, "stage %u %ms %m[^\n]", &stage.bit, &stage.entry, &stage.path) == 3 &&
+               recipe->stage_count < MAX_STAGES) {
         recipe->stages[recipe->stage_count++] = stage;
         recipe->stage_bits |= stage.bit;
-    } else if (sscanf(line, "binding %u %u %u %u %u", &set, &binding.binding, &binding.descriptorType, &binding.descriptorCount, &binding.stageFlags) == 5 && set < MAX_SETS && recipe->sets[set].count < MAX_BINDINGS) {
+    } else if (sscanf(line, "binding %u %u %u %u %u", &set, &binding.binding, &binding.descriptorType,
+                      &binding.descriptorCount, &binding.stageFlags) == 5 &&
+               set < MAX_SETS && recipe->sets[set].count < MAX_BINDINGS) {
         recipe->sets[set].bindings[recipe->sets[set].count++] = binding;
         recipe->set_count = MAX(recipe->set_count, set + 1);
-    } else if (sscanf(line, "attribute %u %u %u", &index, &format, &size) == 3 && recipe->attribute_count < ARRAY_SIZE(recipe->attributes)) {
-        recipe->attributes[recipe->attribute_count++] = (VkVertexInputAttributeDescription){index, 0, format, recipe->stride};
+    } else if (sscanf(line, "attribute %u %u %u", &index, &format, &size) == 3 &&
+               recipe->attribute_count < ARRAY_SIZE(recipe->attributes)) {
+        recipe->attributes[recipe->attribute_count++] =
+            (VkVertexInputAttributeDescription){index, 0, format, recipe->stride};
         recipe->stride += size;
     } else if (sscanf(line, "color %u %u", &index, &format) == 2 && index < MAX_ATTACHMENTS) {
         recipe->colors[index] = format;
@@ -29,9 +34,9 @@ static bool parse_record(struct recipe *recipe, const char *line)
         recipe->inputs[index] = format;
         recipe->input_count = MAX(recipe->input_count, index + 1);
     } else {
-        return sscanf(line, "assembly %u %u", &recipe->topology, &recipe->patch_points) == 2 || sscanf(line, "push %u %u", &recipe->push.size, &recipe->push.stageFlags) == 2 ||
-               sscanf(line, "views %u", &recipe->view_mask) == 1 ||
-               sscanf(line, "skip %ms", &recipe->skip) == 1;
+        return sscanf(line, "assembly %u %u", &recipe->topology, &recipe->patch_points) == 2 ||
+               sscanf(line, "push %u %u", &recipe->push.size, &recipe->push.stageFlags) == 2 ||
+               sscanf(line, "views %u", &recipe->view_mask) == 1 || sscanf(line, "skip %ms", &recipe->skip) == 1;
     }
     return true;
 }

@@ -72,8 +72,8 @@ const char *skip_reason(const struct recipe *recipe);
 void open_device(void);
 struct context create_context(const struct recipe *recipe);
 void destroy_context(const struct context *context);
-VkResult create_pipeline(const struct recipe *recipe, const struct context *context,
-                                VkPipelineCreateFlags flags, VkPipeline *out, double *ns);
+VkResult create_pipeline(const struct recipe *recipe, const struct context *context, VkPipelineCreateFlags flags,
+                         VkPipeline *out, double *ns);
 int compile_mode(int runs);
 int record_mode(int runs, bool submit);
 double cpu_ns(void);

@@ -85,7 +85,7 @@ class Registry:
                                   if for_vulkan(value) and not value.get('alias')))
 
     def _index(self, path: str, name_path: str) -> dict[str, ET.Element]:
-        return {element.get('name') or element.findtext(name_path, ''): element
+        return {str(element.get('name') or element.findtext(name_path)): element
                 for element in self.root.findall(path) if for_vulkan(element)}
 
     def _add_extension(self, element: ET.Element, is_promoted: bool) -> None:
