@@ -35,8 +35,10 @@ static void test_print_one_stage(UNUSED void **state)
     };
     for (unsigned i = 0; i < ARRAY_SIZE(stages); i++) {
         char command[256], line[64];
-        sprintf(command, "export NIR_DEBUG=print_%s; compile pair.vert.spv patch.*.spv strips.*.spv count.*.spv;"
-                         "compile launch.*.spv", stages[i][0]);
+        sprintf(command,
+                "export NIR_DEBUG=print_%s; compile pair.vert.spv patch.*.spv strips.*.spv count.*.spv;"
+                "compile launch.*.spv",
+                stages[i][0]);
         sprintf(line, "shader: MESA_SHADER_%s\n", stages[i][1]);
         const char *err = run_tool(command).err;
         assert_has(err, line);
@@ -67,14 +69,15 @@ static void test_print_consts(UNUSED void **state)
                  use);
 }
 
-#define DEAD_CODE_SHADER(header)                                                                       \
-    "printf 'shader: MESA_SHADER_COMPUTE\\n" header "main\\n32 dead = load_const (1)\\n"               \
+#define DEAD_CODE_SHADER(header)                                                         \
+    "printf 'shader: MESA_SHADER_COMPUTE\\n" header "main\\n32 dead = load_const (1)\\n" \
     "32 x = load_const (4)\\nstore_shared x, x (align=4)\\nend\\n' > $WORK/a; "
 
 static void test_diff(UNUSED void **state)
 {
-    assert_string_equal(run_tool(DEAD_CODE_SHADER("name: a\\n") "NIR_DEBUG=diff compile --passes opt_dead_code $WORK/a").err,
-                        "/// ir_opt_dead_code (cs 00000000 a)\n-    vec1 32 ssa_1 = load_const (0x00000001)\n");
+    assert_string_equal(
+        run_tool(DEAD_CODE_SHADER("name: a\\n") "NIR_DEBUG=diff compile --passes opt_dead_code $WORK/a").err,
+        "/// ir_opt_dead_code (cs 00000000 a)\n-    vec1 32 ssa_1 = load_const (0x00000001)\n");
 }
 
 static void test_print_internal(UNUSED void **state)
@@ -103,7 +106,8 @@ static void test_time(UNUSED void **state)
 
 static void test_filter(UNUSED void **state)
 {
-    const char *err = run_tool("SCORIA_DUMP_FILTER=$(sha1sum pair.frag.spv | cut -c1-6) NIR_DEBUG=print compile" PAIR).err;
+    const char *err =
+        run_tool("SCORIA_DUMP_FILTER=$(sha1sum pair.frag.spv | cut -c1-6) NIR_DEBUG=print compile" PAIR).err;
     assert_has(err, "MESA_SHADER_FRAGMENT");
     assert_lacks(err, "MESA_SHADER_VERTEX");
     assert_has(run_tool("SCORIA_DUMP_FILTER='other, main' NIR_DEBUG=print compile" PAIR).err, "MESA_SHADER_VERTEX");
@@ -124,9 +128,9 @@ static void test_dump_directory(UNUSED void **state)
 
 static void test_names_stay_text(UNUSED void **state)
 {
-    struct tool_result result = run_tool(DEAD_CODE_SHADER("name: ../\\e[2J\\\\x0ashader: x\\n")
-                                         "SCORIA_DUMP_DIR=$WORK/d NIR_DEBUG=print compile -p none $WORK/a;"
-                                         "ls $WORK/d | tr -d 0-9a-f; cat $WORK/d/*");
+    struct tool_result result = run_tool(DEAD_CODE_SHADER(
+        "name: ../\\e[2J\\\\x0ashader: x\\n") "SCORIA_DUMP_DIR=$WORK/d NIR_DEBUG=print compile -p none $WORK/a;"
+                                              "ls $WORK/d | tr -d 0-9a-f; cat $WORK/d/*");
     assert_has(result.out, "-.s.txt\n/// ");
     assert_has(result.out, "\nname: ../\\x1b[2J\\x0ashader: x\n");
     assert_lacks(result.out, "\x1b");
@@ -137,8 +141,8 @@ static void test_source_lines(UNUSED void **state)
     const char *line = "pair.vert:12: never_read = sin(at.xyxy);\"\n";
     assert_has(run_tool("compile lines.spv").out, line);
     assert_has(run_tool("compile debug_info.spv").out, line);
-    assert_string_equal(run_tool("code() { compile $1 | grep ssa_; }; diff <(code lines.spv) <(code pair.vert.spv)").out,
-                        "");
+    assert_string_equal(
+        run_tool("code() { compile $1 | grep ssa_; }; diff <(code lines.spv) <(code pair.vert.spv)").out, "");
 }
 
 static void test_scoria_debug(UNUSED void **state)
@@ -193,7 +197,8 @@ static void test_bad_input(UNUSED void **state)
         {"head -c 101 pair.vert.spv | compile -", 1, "-: byte 101: the SPIR-V ends inside a word\n"},
         {"head -c 400 pair.vert.spv | compile -", 1, "scoria: -: "},
         {"echo hello | compile -", 1, "-:1: expected a first line such as"},
-        {"printf 'shader: MESA_SHADER_MESH\\nshared-size: x\\n' | compile -", 1, "-:2: \"shared-size\" cannot be \"x\""},
+        {"printf 'shader: MESA_SHADER_MESH\\nshared-size: x\\n' | compile -", 1,
+         "-:2: \"shared-size\" cannot be \"x\""},
         {"printf 'shader: MESA_SHADER_MESH\\n\\nmain\\n  jump\\nend\\n' | compile -", 1, "-:4:3: "},
         {"compile pair.frag.spv launch.frag.spv", 1, "launch.frag.spv: a pipeline has one fs stage"},
         {"compile -e other pair.vert.spv", 1, "other"},

@@ -3,8 +3,8 @@
 
 #include "run_tool.h"
 
-#define NO_16_BIT_SLOTS                                                                               \
-    "inputs_read_16bit: 0x0000\noutputs_written_16bit: 0x0000\noutputs_read_16bit: 0x0000\n"          \
+#define NO_16_BIT_SLOTS                                                                      \
+    "inputs_read_16bit: 0x0000\noutputs_written_16bit: 0x0000\noutputs_read_16bit: 0x0000\n" \
     "inputs_read_indirectly_16bit: 0x0000\noutputs_accessed_indirectly_16bit: 0x0000\n"
 
 static void test_vertex_and_fragment(UNUSED void **state)
@@ -85,10 +85,10 @@ static void test_task_and_mesh(UNUSED void **state)
 
 static void test_every_dump_reads_back(UNUSED void **state)
 {
-    struct tool_result result = run_tool(
-        "for file in *.spv; do NIR_DEBUG=print compile -p final $file; done > $WORK/log 2>&1; cd $WORK;"
-        "csplit -szn 4 log '/^\\/\\/\\/ /' '{*}'; ls xx* | wc -l;"
-        "for dump in xx*; do compile --passes none $dump | diff - <(tail -n +2 $dump) >&2 || exit; done");
+    struct tool_result result =
+        run_tool("for file in *.spv; do NIR_DEBUG=print compile -p final $file; done > $WORK/log 2>&1; cd $WORK;"
+                 "csplit -szn 4 log '/^\\/\\/\\/ /' '{*}'; ls xx* | wc -l;"
+                 "for dump in xx*; do compile --passes none $dump | diff - <(tail -n +2 $dump) >&2 || exit; done");
     assert_string_equal(result.err, "");
     assert_int_equal(result.status, 0);
     assert_true(strlen(result.out) > 2);

@@ -48,6 +48,7 @@ void cpu_raster_destroy(struct cpu_raster *raster)
     raster_free_resolvers(raster);
     free(raster->bins);
     free(raster->used_bins);
+    free(raster->task_memory.bytes);
     free(raster);
 }
 

@@ -1,6 +1,7 @@
 /* The rasteriser's memory while it runs: the bins that geometry fills and tiles drain, and each thread's scratch. */
 #pragma once
 
+#include "cpu/raster/stages/stages.h"
 #include "cpu/raster/state.h"
 #include "cpu/runtime/image.h"
 #include "cpu/shader/format.h"
@@ -142,6 +143,7 @@ struct cpu_raster {
     struct raster_piece *pieces;
     uint32_t *batch_ends;
     uint8_t *made_draws;
+    struct raster_task_memory task_memory;
 
     alignas(CPU_CACHE_LINE) atomic_uint next_batch;
     _Atomic uint64_t used_bytes;

@@ -1,6 +1,7 @@
 /* The draw commands, which cut draws into pieces. */
 #include "cpu/raster/assembly.h"
 #include "cpu/raster/raster.h"
+#include "cpu/raster/stages/stages.h"
 #include "scoria/backend.h"
 
 /* Pieces shrink down to this, so that every thread gets several. Smaller ones share fewer vertices. */
@@ -105,6 +106,10 @@ static void execute_indirect(struct cpu_executor *executor, const struct cpu_com
 
 void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *indirect)
 {
+    if (indirect->kind == VK_INDIRECT_MESH || indirect->kind == VK_INDIRECT_MESH_NV) {
+        raster_cmd_draw_mesh_indirect(cmd, indirect);
+        return;
+    }
     struct indirect_draw *draw = (struct indirect_draw *)record_vertex_draw(cmd, execute_indirect, sizeof *draw);
     if (draw)
         draw->indirect = *indirect;

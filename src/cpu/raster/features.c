@@ -1,5 +1,6 @@
 /* What the fixed-function stages offer. */
 #include "cpu/raster/raster.h"
+#include "cpu/raster/stages/stages.h"
 #include "cpu/raster/state.h"
 
 static void describe_features(struct vk_features *features)

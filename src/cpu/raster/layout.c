@@ -11,7 +11,8 @@ static unsigned add_row(struct raster_layout *layout, unsigned slot, unsigned co
 
 static bool belongs(const struct ir_shader *producer, unsigned slot, bool per_primitive)
 {
-    return slot < IR_SLOT_PATCH && (producer->info.per_primitive_outputs >> slot & 1) == per_primitive;
+    return slot < IR_SLOT_PATCH && slot != IR_SLOT_PRIMITIVE_INDICES &&
+           (producer->info.per_primitive_outputs >> slot & 1) == per_primitive;
 }
 
 /* The rasteriser knows these without being told. */

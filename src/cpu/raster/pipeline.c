@@ -3,6 +3,7 @@
 
 #include "compiler/ir/pass.h"
 #include "cpu/raster/raster.h"
+#include "cpu/raster/stages/stages.h"
 #include "util/debug.h"
 
 enum {
@@ -217,6 +218,7 @@ VkResult cpu_graphics_pipeline_init(UNUSED struct vk_device *device, struct vk_p
         pipeline->fragment_traits = raster_find_traits(&base->arena, fragment);
     }
     lay_out(pipeline, build);
+    raster_stages_init(pipeline, build->shaders);
 
     if (arena_run(&pipeline->arena, keep_shaders, &(struct keeping){pipeline, build}) != ARENA_OK ||
         !compile_static_variants(pipeline))
@@ -233,5 +235,6 @@ void cpu_graphics_pipeline_finish(UNUSED struct vk_device *device, struct vk_pip
             cpu_code_unload(&variant->routines[kind].code);
         free(variant);
     }
+    raster_stages_finish(pipeline);
     arena_finish(&pipeline->arena);
 }

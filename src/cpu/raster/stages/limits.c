@@ -1,6 +1,5 @@
 /* What the device says about its optional stages. */
 #include "cpu/raster/stages/stages.h"
-#include "vulkan/device.h"
 
 enum {
     COMPONENTS = 128, /* 32 locations */

@@ -1,6 +1,7 @@
 /* Sets up and compiles the optional stages of a pipeline. */
 #include <stdlib.h>
 
+#include "compiler/ir/pass.h"
 #include "cpu/raster/stages/routines.h"
 
 enum {
@@ -30,7 +31,7 @@ static void require(const struct ir_shader *shader, bool condition, const char *
 
 static void generate(struct cpu_graphics_pipeline *pipeline, struct ir_shader *routine)
 {
-    cpu_lower_resources(routine, &pipeline->resources);
+    IR_PASS(routine, cpu_lower_resources, &pipeline->resources);
     struct cpu_binary binary = cpu_generate(routine);
     if (!cpu_code_load(&pipeline->stages->code[routine->info.stage], &binary))
         arena_fail(routine->arena, "no memory for code");
@@ -102,7 +103,8 @@ static void init_geometry(struct cpu_graphics_pipeline *pipeline, struct ir_shad
     stage->max_vertices = shader->info.geometry.output_vertices;
     require(shader, stage->max_vertices <= RASTER_MAX_GEOMETRY_VERTICES, "the number of output vertices");
 
-    uint32_t weight = MAX(stage->invocations * stage->max_vertices, 1);
+    /* However much they emit, a piece has a vector of invocations. */
+    uint32_t weight = stage->invocations * CLAMP(stage->max_vertices, 1, RASTER_PIECE_PRIMITIVES / CPU_MAX_WIDTH);
     pipeline->amplify = after_tessellation ? raster_run_tessellation : raster_run_geometry;
     pipeline->output_corners = ir_primitive_vertices(shader->info.geometry.output_primitive);
     pipeline->primitive_weight = after_tessellation ? weight * PATCH_WEIGHT : weight;

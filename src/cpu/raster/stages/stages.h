@@ -4,6 +4,7 @@
 
 #include "cpu/raster/geometry.h"
 #include "util/tessellator.h"
+#include "vulkan/device.h"
 
 enum {
     RASTER_MAX_PATCH_SIZE = 32,
