@@ -45,6 +45,9 @@ struct cpu_command {
     const struct cpu_command *next;
 };
 
+/* Runs a list of commands, which may be empty. */
+void cpu_execute(struct cpu_executor *executor, const struct cpu_command *first);
+
 /* What a shader gets as argument 0. Both structs are cut off after the part that the pipeline's layout uses. */
 struct cpu_sets {
     uint64_t sets[VK_MAX_SETS];
@@ -54,6 +57,11 @@ struct cpu_sets {
 struct cpu_bindings {
     const struct cpu_sets *sets;
     uint8_t push_constants[];
+};
+
+struct cpu_command_pool {
+    struct vk_command_pool base;
+    struct cpu_block *spare_blocks;
 };
 
 /* The start of the device's command buffer. All zeros is an empty stream. */

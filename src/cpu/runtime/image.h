@@ -1,10 +1,11 @@
 /* Where the texels of an image are.
  *
  * Every image is in rows, whatever its tiling. Depth and stencil are separate planes, each in format_of_aspect(), and
- * each sample has a slice of its own. An image is under 2 GiB, and CPU_MEMORY_SLACK bytes after it can be read.
+ * each sample has a slice of its own. A plane has at most 2 GiB, and CPU_MEMORY_SLACK bytes after it can be read.
+ * Rows start on cache lines, and slices are padded to whole 4 x 4 blocks, which may be written.
  *
- * With optimal tiling, rows start on cache lines. An attachment's rows are also padded to whole 4 x 4 blocks, which
- * may be written.
+ * A compressed image also has a decoded plane, which is what shaders sample. If views may read its blocks as both
+ * signed and unsigned, it has one for each.
  */
 #pragma once
 
@@ -14,12 +15,17 @@ enum { CPU_MEMORY_SLACK = 64, CPU_ATTACHMENT_BLOCK = 4 };
 
 /* In bytes. A slice is a layer, or a depth in a 3D image. */
 struct cpu_level {
-    uint32_t offset, row_pitch, sample_pitch, slice_pitch;
+    uint64_t offset;
+    uint32_t row_pitch, sample_pitch, slice_pitch;
 };
+
+enum { CPU_MAX_PLANES = 3 };
 
 struct cpu_image {
     struct vk_image base;
-    struct cpu_level levels[2][VK_MAX_LEVELS]; /* the second plane is stencil, if there is depth as well */
+    uint32_t plane_count;
+    VkFormat plane_formats[CPU_MAX_PLANES]; /* a decoded plane names the compressed format that it is decoded as */
+    struct cpu_level levels[CPU_MAX_PLANES][VK_MAX_LEVELS];
 };
 
 /* One aspect of one level, from some slice on. */
@@ -31,11 +37,19 @@ struct cpu_surface {
     uint32_t samples;
 };
 
+/* The plane that holds an aspect, or the blocks of a compressed image. */
+static inline unsigned cpu_image_plane(const struct vk_image *image, VkImageAspectFlags aspect)
+{
+    return aspect == VK_IMAGE_ASPECT_STENCIL_BIT && (image->aspects & VK_IMAGE_ASPECT_DEPTH_BIT);
+}
+
 static inline const struct cpu_level *cpu_image_levels(const struct vk_image *image, VkImageAspectFlags aspect)
 {
-    bool second = aspect == VK_IMAGE_ASPECT_STENCIL_BIT && (image->aspects & VK_IMAGE_ASPECT_DEPTH_BIT);
-    return ((const struct cpu_image *)image)->levels[second];
+    return ((const struct cpu_image *)image)->levels[cpu_image_plane(image, aspect)];
 }
+
+/* The plane that shaders read through a view. */
+unsigned cpu_view_sampled_plane(const struct vk_image_view *view);
 
 struct cpu_surface cpu_image_surface(const struct vk_image *image, VkImageAspectFlags aspect, uint32_t level,
                                      uint32_t slice);

@@ -16,17 +16,25 @@ static inline unsigned cpu_format_words(const struct format_info *format)
     return DIV_ROUND_UP(format->block_size, 4);
 }
 
+static inline ir_ref cpu_format_one(struct ir_builder *b, const struct format_info *format)
+{
+    return format_is_integer(format) ? ir_imm32(b, 1) : ir_immf(b, 1);
+}
+
 /* Reads each active lane's texel at any alignment. It reads whole words, up to three bytes too many, which decoding
  * ignores and device memory allows. `access` is a mask of enum ir_access. */
 void cpu_format_load(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
                      unsigned access, ir_ref *words);
+/* Reads just the texel's bytes, or for a size of 3 or 6 whole words. Lanes outside `mask` get zeros. */
+void cpu_format_load_masked(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
+ ir_ref mask, unsigned access, ir_ref *words);
 /* Writes just the texel's bytes, in the lanes that are active and in `mask`. Its size is a power of two. */
 void cpu_format_store(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset, ir_ref mask,
                       const ir_ref *words);
 
 /* Missing channels read as 0, 0, 0, 1. sRGB is converted. */
 void cpu_format_decode(struct ir_builder *b, const struct format_info *format, const ir_ref *words, ir_ref values[4]);
-/* Clamps and rounds. Bits that belong to no channel are zero. */
+/* Clamps and rounds. Bits that belong to no channel are zero. The format has no shared exponent. */
 void cpu_format_encode(struct ir_builder *b, const struct format_info *format, const ir_ref values[4], ir_ref *words);
 
 /* The bits of one word that hold the channels in `channels`, a VkColorComponentFlags. */

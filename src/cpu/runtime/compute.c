@@ -1,0 +1,109 @@
+/* Compiles compute pipelines, and spreads a dispatch's workgroups over the threads. */
+#include "cpu/runtime/compute.h"
+
+#include "compiler/ir/pass.h"
+#include "cpu/runtime/command.h"
+#include "scoria/backend.h"
+
+enum {
+    PIECES_PER_THREAD = 64,       /* so that the last one to finish keeps the others waiting only briefly */
+    LEAST_INSTRUCTIONS = 8 << 10, /* in a piece: about what handing it to another core costs */
+};
+
+struct dispatch_command {
+    struct cpu_command command;
+    const struct cpu_compute_pipeline *pipeline;
+    const struct cpu_bindings *bindings;
+    struct vk_dispatch dispatch;
+};
+
+struct running_dispatch {
+    const struct dispatch_command *command;
+    uint32_t grid[3];
+    uint64_t groups, groups_per_piece;
+};
+
+struct cpu_binary cpu_compile_compute(struct ir_shader *shader, const struct cpu_resources *resources)
+{
+    struct ir_shader *routine = cpu_wrap_workgroups(shader);
+    IR_PASS(routine, cpu_lower_resources, resources);
+    return cpu_generate(routine);
+}
+
+static void add_statistics(struct vk_pipeline *pipeline, const struct cpu_binary *binary)
+{
+    struct vk_executable *executable =
+        vk_pipeline_add_executable(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, CPU_SUBGROUP_SIZE);
+    if (!executable)
+        return;
+    vk_executable_add_statistic(executable, "Instructions", "Machine instructions", binary->instructions);
+    vk_executable_add_statistic(executable, "Code size", "Bytes of machine code", binary->code_size);
+    vk_executable_add_statistic(executable, "Spills", "Stores of registers to the stack", binary->spills);
+    vk_executable_add_statistic(executable, "Stack size", "Bytes of stack", binary->stack_size);
+}
+
+VkResult cpu_compute_pipeline_init(struct vk_pipeline *base, const struct vk_pipeline_build *build)
+{
+    struct cpu_compute_pipeline *pipeline = (struct cpu_compute_pipeline *)base;
+    struct ir_shader *shader = build->shaders[IR_STAGE_COMPUTE];
+    const uint16_t *size = shader->info.workgroup_size;
+    pipeline->invocations = size[0] * size[1] * size[2];
+    bool loops = ir_function_uses(&shader->main, IR_OP_LOOP);
+
+    struct cpu_resources resources = {.layout = &base->layout, .robust_buffers = build->robust_buffers};
+    struct cpu_binary binary = cpu_compile_compute(shader, &resources);
+    uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(pipeline->invocations, CPU_MAX_WIDTH);
+    pipeline->least_groups = loops ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
+    add_statistics(base, &binary);
+    return cpu_code_load(&pipeline->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline)
+{
+    cpu_code_unload(&((struct cpu_compute_pipeline *)pipeline)->code);
+}
+
+/* A piece is a run of workgroups in the order x, y, z. */
+static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
+{
+    const struct running_dispatch *running = data;
+    const struct dispatch_command *command = running->command;
+    const uint32_t *base = command->dispatch.base, *grid = running->grid;
+    uint64_t group = index * running->groups_per_piece, end = MIN(group + running->groups_per_piece, running->groups);
+    while (group < end) {
+        uint64_t x = group % grid[0], row = group / grid[0];
+        struct cpu_workgroups groups = {
+            .id = {base[0] + x, base[1] + row % grid[1], base[2] + row / grid[1]},
+            .count = MIN(end - group, grid[0] - x),
+            .grid = {grid[0], grid[1], grid[2]},
+        };
+        command->pipeline->code.run((uintptr_t)command->bindings, (uintptr_t)&groups, 0, 0, 0, 0);
+        group += groups.count;
+    }
+}
+
+static void execute_dispatch(struct cpu_executor *executor, const struct cpu_command *base)
+{
+    const struct dispatch_command *command = (const struct dispatch_command *)base;
+    const struct vk_dispatch *dispatch = &command->dispatch;
+    struct running_dispatch running = {.command = command};
+    memcpy(running.grid, dispatch->indirect ? (const void *)dispatch->indirect : dispatch->groups, sizeof running.grid);
+    running.groups = (uint64_t)running.grid[0] * running.grid[1] * running.grid[2];
+    executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += running.groups * command->pipeline->invocations;
+
+    uint64_t most_pieces = cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
+    running.groups_per_piece = MAX(DIV_ROUND_UP(running.groups, most_pieces), command->pipeline->least_groups);
+    cpu_jobs_run(executor->jobs, DIV_ROUND_UP(running.groups, running.groups_per_piece), run_piece, &running);
+}
+
+void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatch *dispatch)
+{
+    const struct cpu_bindings *bindings = cpu_cmd_bindings(cmd, VK_PIPELINE_BIND_POINT_COMPUTE);
+    struct dispatch_command *command = cpu_cmd_add(cmd, execute_dispatch, sizeof *command);
+    if (!command)
+        return;
+    command->pipeline = (const struct cpu_compute_pipeline *)cmd->compute.pipeline;
+    command->bindings = bindings;
+    command->dispatch = *dispatch;
+    cmd->compute.dirty = 0;
+}

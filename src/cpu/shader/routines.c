@@ -1,0 +1,179 @@
+/* Finds routines, and compiles the ones that are missing. */
+#include "cpu/shader/routines.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "cpu/runtime/command.h"
+#include "cpu/shader/sample.h"
+#include "cpu/shader/texel.h"
+
+struct cpu_routine_entry {
+    const struct cpu_view_key *view;
+    uint64_t key;
+    struct cpu_code code;
+    struct cpu_routine_entry *next;
+};
+
+static cpu_routine resolve;
+
+static void emit_operation(struct ir_builder *b, const struct cpu_routine_entry *entry, const ir_ref *arguments)
+{
+    struct cpu_access access = {
+        .b = b,
+        .view = entry->view,
+        .format = format_describe(entry->view->format),
+        .operation.bits = (uint32_t)entry->key,
+        .sampler_key.bits = entry->key >> 32,
+        .texture = arguments[CPU_ROUTINE_TEXTURE],
+        .sampler = arguments[CPU_ROUTINE_SAMPLER],
+        .frame = arguments[CPU_ROUTINE_FRAME],
+    };
+    if (access.operation.kind == CPU_OPERATION_STORE) {
+        if (access.format)
+            cpu_emit_store(&access);
+        return;
+    }
+
+    ir_ref zero = ir_imm32(b, 0), values[4] = {zero, zero, zero, zero};
+    if (access.format && access.operation.kind == CPU_OPERATION_FETCH)
+        cpu_emit_fetch(&access, values);
+    else if (access.format)
+        cpu_emit_sample(&access, values);
+    for (unsigned i = 0; i < 4; i++)
+        cpu_frame_store(b, access.frame, CPU_FRAME_VALUE + i, values[i]);
+}
+
+static void compile(struct arena *arena, void *data)
+{
+    struct cpu_routine_entry *entry = data;
+    union cpu_operation operation = {.bits = (uint32_t)entry->key};
+    struct ir_shader *shader = ir_shader_create(arena, &cpu_target, IR_STAGE_COMPUTE, "texture");
+    shader->info.internal = true;
+    shader->info.subgroup_size = operation.wide ? CPU_MAX_WIDTH : CPU_SUBGROUP_SIZE;
+    shader->scalar = true;
+
+    struct ir_builder b;
+    ir_builder_init(&b, shader, &shader->main);
+    ir_ref arguments[CPU_ROUTINE_KEY + 1];
+    for (unsigned i = 0; i < ARRAY_SIZE(arguments); i++)
+        arguments[i] = ir_load_argument(&b, 1, 64, i);
+    ir_push_if(&b, ir_ieq_imm(&b, arguments[CPU_ROUTINE_KEY], entry->key));
+    emit_operation(&b, entry, arguments);
+    ir_push_else(&b, 0, NULL);
+    ir_call_routine(&b, ir_imm(&b, 64, (uintptr_t)resolve), ARRAY_SIZE(arguments), arguments);
+    ir_pop_if(&b, 0, NULL);
+    ir_builder_finish(&b);
+
+    struct cpu_binary binary = cpu_generate(shader);
+    if (!cpu_code_load(&entry->code, &binary))
+        arena_fail(arena, "no memory for the code of a texture operation");
+}
+
+static struct cpu_routine_entry *find_entry(struct cpu_routine_table *table, uint64_t key)
+{
+    struct cpu_routine_entry *entry = atomic_load(&table->entries);
+    while (entry && entry->key != key)
+        entry = entry->next;
+    return entry;
+}
+
+/* This runs on the device's threads, which may not call the application's allocator. */
+static struct cpu_routine_entry *add_entry(struct cpu_routine_table *table, uint64_t key)
+{
+    struct cpu_routine_entry *entry = malloc(sizeof *entry);
+    if (!entry) {
+        cpu_device_lose(table->owner->device, "no memory for a texture operation");
+        return NULL;
+    }
+    *entry = (struct cpu_routine_entry){.view = &table->view, .key = key, .next = atomic_load(&table->entries)};
+    struct arena arena = {0};
+    if (arena_run(&arena, compile, entry) == ARENA_OK) {
+        atomic_store(&table->entries, entry);
+        /* The first routine keeps a slot: taking turns would pass its cache line from core to core. */
+        cpu_routine *empty = resolve;
+        atomic_compare_exchange_strong(&table->slots[cpu_key_slot(key)], &empty, entry->code.run);
+    } else {
+        cpu_device_lose(table->owner->device, arena.message);
+        free(entry);
+        entry = NULL;
+    }
+    arena_finish(&arena);
+    return entry;
+}
+
+static void resolve(uintptr_t texture, uintptr_t sampler, uintptr_t frame, uintptr_t key, UNUSED uintptr_t fifth,
+                    UNUSED uintptr_t sixth)
+{
+    struct cpu_routine_table *table = ((const struct cpu_texture *)texture)->table;
+    struct cpu_routine_entry *entry = find_entry(table, key);
+    if (!entry && !atomic_load(&table->owner->device->lost)) {
+        pthread_mutex_lock(&table->owner->compile_lock);
+        entry = find_entry(table, key);
+        if (!entry)
+            entry = add_entry(table, key);
+        pthread_mutex_unlock(&table->owner->compile_lock);
+    }
+    if (entry)
+        entry->code.run(texture, sampler, frame, key, 0, 0);
+    else
+        memset((char *)frame + CPU_FRAME_VALUE * CPU_VECTOR_SIZE, 0, (size_t)4 * CPU_VECTOR_SIZE);
+}
+
+static struct cpu_routine_table *add_table(struct cpu_routines *routines, const struct cpu_view_key *view,
+                                           struct cpu_routine_table **bucket)
+{
+    struct cpu_routine_table *table =
+        vk_alloc(&routines->device->allocator, sizeof *table, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    if (!table)
+        return NULL;
+    for (unsigned i = 0; i < ARRAY_SIZE(table->slots); i++)
+        atomic_init(&table->slots[i], resolve);
+    table->view = *view;
+    table->owner = routines;
+    table->next = *bucket;
+    return *bucket = table;
+}
+
+struct cpu_routine_table *cpu_routines_table(struct cpu_routines *routines, const struct cpu_view_key *view)
+{
+    struct cpu_routine_table **bucket = &routines->buckets[XXH3_64bits(view, sizeof *view) % CPU_TABLE_BUCKETS];
+    pthread_mutex_lock(&routines->table_lock);
+    struct cpu_routine_table *table = *bucket;
+    while (table && memcmp(&table->view, view, sizeof *view) != 0)
+        table = table->next;
+    if (!table)
+        table = add_table(routines, view, bucket);
+    pthread_mutex_unlock(&routines->table_lock);
+    return table;
+}
+
+VkResult cpu_routines_init(struct cpu_routines *routines, struct vk_device *device)
+{
+    routines->device = device;
+    routines->table_lock = routines->compile_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    routines->null_texture.table = cpu_routines_table(routines, &(struct cpu_view_key){0});
+    return routines->null_texture.table ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+static void destroy_table(struct cpu_routine_table *table)
+{
+    for (struct cpu_routine_entry *entry = atomic_load(&table->entries), *next; entry; entry = next) {
+        next = entry->next;
+        cpu_code_unload(&entry->code);
+        free(entry);
+    }
+    vk_free(&table->owner->device->allocator, table);
+}
+
+void cpu_routines_finish(struct cpu_routines *routines)
+{
+    for (unsigned i = 0; i < CPU_TABLE_BUCKETS; i++) {
+        for (struct cpu_routine_table *table = routines->buckets[i], *next; table; table = next) {
+            next = table->next;
+            destroy_table(table);
+        }
+    }
+    pthread_mutex_destroy(&routines->table_lock);
+    pthread_mutex_destroy(&routines->compile_lock);
+}

@@ -1,0 +1,121 @@
+/* Finds, reads and writes single texels. */
+#include "cpu/shader/texel.h"
+
+#include "cpu/shader/format.h"
+
+static ir_ref permute_table(const struct cpu_access *access, uint32_t offset, ir_ref level)
+{
+    struct ir_builder *b = access->b;
+    ir_ref table = ir_load_lanes(b, 32, access->texture, ir_imm32(b, offset), 4, IR_ACCESS_CONSTANT, 0, 0);
+    return ir_permute_lanes(b, table, level);
+}
+
+ir_ref cpu_level_lookup(const struct cpu_access *access, uint32_t table_offset, ir_ref level)
+{
+    struct ir_builder *b = access->b;
+    if (!level)
+        return cpu_load_constant(b, 32, access->texture, table_offset);
+    ir_ref low = permute_table(access, table_offset, level);
+    if (access->operation.wide || !access->view->many_levels)
+        return low;
+    ir_ref high = permute_table(access, table_offset + CPU_SUBGROUP_SIZE * sizeof(uint32_t), level);
+    return ir_bcsel(b, ir_ilt(b, level, ir_imm32(b, CPU_SUBGROUP_SIZE)), low, high);
+}
+
+struct cpu_axes cpu_dim_axes(enum ir_dim dim)
+{
+    switch (dim) {
+    case IR_DIM_1D:
+    case IR_DIM_BUFFER: return (struct cpu_axes){1, {0}};
+    case IR_DIM_1D_ARRAY: return (struct cpu_axes){2, {0, 2}};
+    case IR_DIM_2D:
+    case IR_DIM_MS: return (struct cpu_axes){2, {0, 1}};
+    default: return (struct cpu_axes){3, {0, 1, 2}};
+    }
+}
+
+static void add_coordinate(struct ir_builder *b, struct cpu_texel *texel, ir_ref index, ir_ref count, ir_ref pitch)
+{
+    texel->offset = ir_iadd(b, texel->offset, ir_imul(b, index, pitch));
+    texel->inside = ir_iand(b, texel->inside, ir_ult(b, index, count));
+}
+
+struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim dim, const ir_ref *coord, ir_ref sample,
+                                  ir_ref level)
+{
+    struct ir_builder *b = access->b;
+    struct cpu_texel texel = {cpu_level_field(access, offset, level), ir_imm_bool(b, true)};
+    if (level)
+        texel.inside = ir_ult(b, level, cpu_load_field(b, access->texture, struct cpu_texture, level_count));
+
+    struct cpu_axes axes = cpu_dim_axes(dim);
+    for (unsigned i = axes.count; i-- > 0;) {
+        unsigned axis = axes.axes[i];
+        ir_ref pitch = axis == 0   ? ir_imm32(b, access->format->block_size)
+                       : axis == 1 ? cpu_level_field(access, row_pitch, level)
+                                   : cpu_level_field(access, slice_pitch, level);
+        add_coordinate(b, &texel, coord[i], cpu_level_field(access, size[axis], level), pitch);
+    }
+    if (sample) {
+        add_coordinate(b, &texel, sample, cpu_load_field(b, access->texture, struct cpu_texture, samples),
+                       cpu_load_field(b, access->texture, struct cpu_texture, sample_pitch));
+    }
+    return texel;
+}
+
+void cpu_read_texel(const struct cpu_access *access, struct cpu_texel texel, unsigned flags, ir_ref values[4])
+{
+    ir_ref words[CPU_MAX_TEXEL_WORDS];
+    cpu_format_load_masked(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside, flags,
+                           words);
+    cpu_format_decode(access->b, access->format, words, values);
+}
+
+void cpu_write_texel(const struct cpu_access *access, struct cpu_texel texel, const ir_ref values[4])
+{
+    ir_ref words[CPU_MAX_TEXEL_WORDS];
+    cpu_format_encode(access->b, access->format, values, words);
+    cpu_format_store(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside, words);
+}
+
+ir_ref cpu_swizzle(const struct cpu_access *access, const ir_ref values[4], unsigned component)
+{
+    VkComponentSwizzle swizzle = access->view->swizzle[component];
+    if (swizzle == VK_COMPONENT_SWIZZLE_ZERO)
+        return ir_imm32(access->b, 0);
+    if (swizzle == VK_COMPONENT_SWIZZLE_ONE)
+        return cpu_format_one(access->b, access->format);
+    return values[swizzle - VK_COMPONENT_SWIZZLE_R];
+}
+
+static struct cpu_texel locate_from_frame(const struct cpu_access *access)
+{
+    struct ir_builder *b = access->b;
+    enum ir_dim dim = access->operation.dim;
+    bool multisampled = dim == IR_DIM_MS || dim == IR_DIM_MS_ARRAY || dim == IR_DIM_SUBPASS_MS;
+    ir_ref coord[3];
+    for (unsigned i = 0; i < 3; i++)
+        coord[i] = cpu_frame_load(b, access->frame, CPU_FRAME_COORD + i);
+    ir_ref sample = multisampled ? cpu_frame_load(b, access->frame, CPU_FRAME_SAMPLE) : IR_NONE;
+    ir_ref level = access->operation.has_lod ? cpu_frame_load(b, access->frame, CPU_FRAME_LOD) : IR_NONE;
+    return cpu_locate_texel(access, dim, coord, sample, level);
+}
+
+void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4])
+{
+    ir_ref values[4];
+    cpu_read_texel(access, locate_from_frame(access), 0, values);
+    for (unsigned i = 0; i < 4; i++)
+        results[i] = cpu_swizzle(access, values, i);
+}
+
+void cpu_emit_store(const struct cpu_access *access)
+{
+    struct ir_builder *b = access->b;
+    struct cpu_texel texel = locate_from_frame(access);
+    texel.inside = ir_iand(b, texel.inside, ir_ine_imm(b, cpu_frame_load(b, access->frame, CPU_FRAME_ACTIVE), 0));
+    ir_ref values[4];
+    for (unsigned i = 0; i < 4; i++)
+        values[i] = cpu_frame_load(b, access->frame, CPU_FRAME_VALUE + i);
+    cpu_write_texel(access, texel, values);
+}

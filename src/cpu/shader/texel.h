@@ -1,0 +1,48 @@
+/* Single texels at integer coordinates, and what all accesses to a texture share. */
+#pragma once
+
+#include "cpu/shader/texture.h"
+
+/* Code in a shader knows only the builder, the texture and perhaps the format. A routine knows all. */
+struct cpu_access {
+    struct ir_builder *b;
+    const struct cpu_view_key *view;
+    const struct format_info *format;
+    union cpu_operation operation;
+    union cpu_sampler_key sampler_key;
+    ir_ref texture, sampler, frame;
+};
+
+/* Looks up one of the texture's tables. IR_NONE is the first level, and makes the result uniform. */
+#define cpu_level_field(access, table, level) cpu_level_lookup(access, offsetof(struct cpu_texture, levels.table), level)
+ir_ref cpu_level_lookup(const struct cpu_access *access, uint32_t table_offset, ir_ref level);
+
+static inline ir_ref cpu_access_texels(const struct cpu_access *access)
+{
+    return cpu_load_field(access->b, access->texture, struct cpu_texture, texels);
+}
+
+/* Which of the texture's three sizes each coordinate of an image with this dimension counts in. */
+struct cpu_axes {
+    uint8_t count, axes[3];
+};
+
+struct cpu_axes cpu_dim_axes(enum ir_dim dim);
+
+struct cpu_texel {
+    ir_ref offset, inside;
+};
+
+/* `sample` and `level` may be IR_NONE. */
+struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim dim, const ir_ref *coord, ir_ref sample,
+                                  ir_ref level);
+/* Outside the image, a texel reads as if its bytes were zero, and is not written. */
+void cpu_read_texel(const struct cpu_access *access, struct cpu_texel texel, unsigned flags, ir_ref values[4]);
+void cpu_write_texel(const struct cpu_access *access, struct cpu_texel texel, const ir_ref values[4]);
+
+/* One component of what the view shows of `values`. */
+ir_ref cpu_swizzle(const struct cpu_access *access, const ir_ref values[4], unsigned component);
+
+/* The bodies of routines. */
+void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4]);
+void cpu_emit_store(const struct cpu_access *access);

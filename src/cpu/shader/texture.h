@@ -1,0 +1,116 @@
+/* What generated code reads of views and samplers, and how a shader calls the routine that samples them. */
+#pragma once
+
+#include "compiler/ir/builder.h"
+#include "cpu/compiler/compiler.h"
+#include "util/format.h"
+
+/* All that a routine assumes about a view. */
+struct cpu_view_key {
+    VkFormat format;    /* uncompressed, with one aspect; undefined for a null descriptor */
+    uint8_t type;       /* VkImageViewType */
+    uint8_t swizzle[4]; /* VkComponentSwizzle, never the identity */
+    bool has_levels;    /* more than one */
+    bool many_levels;   /* more than the narrowest vector has lanes */
+    uint8_t padding;
+};
+
+/* All that a routine assumes about a sampler. */
+union cpu_sampler_key {
+    uint32_t bits;
+    struct {
+        uint32_t mag_linear : 1, min_linear : 1, mip_linear : 1;
+        uint32_t base_level_only : 1, anisotropic : 1, unnormalized : 1;
+        uint32_t address_u : 3, address_v : 3, address_w : 3; /* VkSamplerAddressMode */
+        uint32_t compare_op : 3, reduction : 2;
+    };
+};
+
+enum cpu_operation_kind { CPU_OPERATION_SAMPLE, CPU_OPERATION_FETCH, CPU_OPERATION_STORE };
+
+/* What the shader asks for. */
+union cpu_operation {
+    uint32_t bits;
+    struct {
+        uint32_t kind : 2;
+        uint32_t mode : 4; /* enum ir_tex_mode */
+        uint32_t dim : 4;  /* enum ir_dim */
+        uint32_t has_lod : 1, has_compare : 1, has_offset : 1, has_min_lod : 1;
+        uint32_t wide : 1; /* CPU_MAX_WIDTH lanes */
+    };
+};
+
+/* A view as a shader sees it. A lane looks its level up in the tables with one permutation. */
+struct cpu_texture {
+    const uint8_t *texels;
+    struct cpu_routine_table *table;
+    uint32_t level_count, samples, sample_pitch;
+    float scale[3]; /* texels across the first level */
+    struct {
+        uint32_t size[3][CPU_MAX_WIDTH]; /* the third is the depth, or the layers */
+        uint32_t offset[CPU_MAX_WIDTH], row_pitch[CPU_MAX_WIDTH], slice_pitch[CPU_MAX_WIDTH];
+    } levels;
+};
+
+struct cpu_sampler_state {
+    union cpu_sampler_key key;
+    float lod_bias, min_lod, max_lod, max_anisotropy;
+    uint32_t border[4];
+};
+
+enum { CPU_MAX_LOD_BIAS = 16, CPU_MAX_ANISOTROPY = 16, CPU_SUBTEXEL_BITS = 8 };
+
+/* The descriptor of an image, a texel buffer, a sampler or both. That of a buffer is a `struct vk_range`. */
+struct cpu_image_descriptor {
+    const struct cpu_texture *texture;
+    const struct cpu_sampler_state *sampler;
+};
+
+/* A routine is called as (texture, sampler, frame, key), where the key is the sampler's above the operation, and is
+ * found at cpu_key_slot() of the texture's table. One that was made for another key passes the call on to a
+ * C function that finds or compiles the right one, and which also stands in every slot at first.
+ *
+ * The frame is an array of vectors. All lanes of a routine are active, so it must be safe whatever they hold. */
+enum cpu_routine_argument { CPU_ROUTINE_TEXTURE, CPU_ROUTINE_SAMPLER, CPU_ROUTINE_FRAME, CPU_ROUTINE_KEY };
+
+enum cpu_frame_vector {
+    CPU_FRAME_VALUE = 0, /* the result, or what is stored */
+    CPU_FRAME_COORD = CPU_FRAME_VALUE + 4,
+    CPU_FRAME_LOD = CPU_FRAME_COORD + 4,
+    CPU_FRAME_COMPARE,
+    CPU_FRAME_SAMPLE,
+    CPU_FRAME_ACTIVE, /* for a store */
+    CPU_FRAME_MIN_LOD,
+    CPU_FRAME_OFFSET,
+    CPU_FRAME_DDX = CPU_FRAME_OFFSET + 3,
+    CPU_FRAME_DDY = CPU_FRAME_DDX + 3,
+    CPU_FRAME_VECTORS = CPU_FRAME_DDY + 3,
+};
+
+enum { CPU_VECTOR_SIZE = CPU_MAX_WIDTH * sizeof(uint32_t), CPU_SLOT_BITS = 7 };
+
+#define CPU_SLOT_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
+static inline uint32_t cpu_key_slot(uint64_t key)
+{
+    return key * CPU_SLOT_MULTIPLIER >> (64 - CPU_SLOT_BITS);
+}
+
+/* Reads a field of something that does not change while the shader runs. */
+#define cpu_load_field(b, base, type, field) \
+    cpu_load_constant(b, 8 * sizeof(((type *)0)->field), base, offsetof(type, field))
+
+static inline ir_ref cpu_load_constant(struct ir_builder *b, unsigned bit_size, ir_ref base, uint32_t offset)
+{
+    return ir_load_global(b, 1, bit_size, base, ir_imm32(b, offset), bit_size / 8, IR_ACCESS_CONSTANT);
+}
+
+static inline ir_ref cpu_frame_load(struct ir_builder *b, ir_ref frame, unsigned vector)
+{
+    return ir_load_lanes(b, 32, frame, ir_imm32(b, vector * CPU_VECTOR_SIZE), CPU_VECTOR_SIZE, 0, 0, 0);
+}
+
+static inline void cpu_frame_store(struct ir_builder *b, ir_ref frame, unsigned vector, ir_ref value)
+{
+    ir_store_lanes(b, frame, ir_imm32(b, vector * CPU_VECTOR_SIZE), value, IR_NONE, CPU_VECTOR_SIZE, 0, 0, 0);
+}

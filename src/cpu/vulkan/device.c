@@ -1,0 +1,113 @@
+/* The logical device, its memory and its pipelines. */
+#include "cpu/vulkan/device.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "cpu/raster/raster.h"
+#include "cpu/runtime/compute.h"
+#include "cpu/runtime/image.h"
+
+enum {
+    PAGE_SIZE = 4 << 10,
+    HUGE_PAGE_SIZE = 2 << 20,
+    LARGEST_HEAP_ALLOCATION = 32 << 10,
+};
+
+const struct backend_sizes backend_sizes = {
+    .device = sizeof(struct cpu_device),
+    .queue = sizeof(struct cpu_queue),
+    .buffer_view = sizeof(struct cpu_buffer_view),
+    .image = sizeof(struct cpu_image),
+    .image_view = sizeof(struct cpu_image_view),
+    .sampler = sizeof(struct cpu_sampler),
+    .pipeline = MAX(sizeof(struct cpu_compute_pipeline), sizeof(struct cpu_graphics_pipeline)),
+    .command_pool = sizeof(struct cpu_command_pool),
+    .command_buffer = sizeof(struct cpu_command_buffer),
+};
+
+VkResult backend_device_init(struct vk_device *device)
+{
+    return cpu_routines_init(&((struct cpu_device *)device)->routines, device);
+}
+
+void backend_device_finish(struct vk_device *device)
+{
+    cpu_routines_finish(&((struct cpu_device *)device)->routines);
+}
+
+void cpu_device_lose(struct vk_device *device, const char *reason)
+{
+    if (!atomic_exchange(&device->lost, true))
+        vk_report_error(device->physical->instance, "the device is lost: %s", reason);
+}
+
+static size_t mapping_size(const struct vk_memory *memory)
+{
+    return align_up(memory->size + CPU_MEMORY_SLACK, PAGE_SIZE);
+}
+
+/* Huge pages spare the TLB, and fault in several times faster. The kernel gives them only to aligned addresses. */
+static void *map_pages(size_t size)
+{
+    size_t extra = size >= HUGE_PAGE_SIZE ? HUGE_PAGE_SIZE : 0;
+    char *start = mmap(NULL, size + extra, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (start == MAP_FAILED)
+        return NULL;
+    if (!extra)
+        return start;
+
+    size_t skipped = align_up((uintptr_t)start, HUGE_PAGE_SIZE) - (uintptr_t)start;
+    if (skipped)
+        munmap(start, skipped);
+    munmap(start + skipped + size, extra - skipped);
+    madvise(start + skipped, size, MADV_HUGEPAGE);
+    return start + skipped;
+}
+
+static void *allocate_from_heap(size_t size)
+{
+    size = align_up(size + CPU_MEMORY_SLACK, CPU_CACHE_LINE);
+    void *memory = aligned_alloc(CPU_CACHE_LINE, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+VkResult backend_memory_init(struct vk_device *device, struct vk_memory *memory)
+{
+    if (memory->size > device->physical->properties.maxMemoryAllocationSize)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (memory->imported)
+        memory->map = memory->imported;
+    else if (memory->size <= LARGEST_HEAP_ALLOCATION)
+        memory->map = allocate_from_heap(memory->size);
+    else
+        memory->map = map_pages(mapping_size(memory));
+    memory->address = (uintptr_t)memory->map;
+    return memory->map ? VK_SUCCESS : VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+void backend_memory_finish(UNUSED struct vk_device *device, struct vk_memory *memory)
+{
+    if (memory->imported)
+        return;
+    if (memory->size <= LARGEST_HEAP_ALLOCATION)
+        free(memory->map);
+    else
+        munmap(memory->map, mapping_size(memory));
+}
+
+VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
+                               const struct vk_pipeline_build *build)
+{
+    if (pipeline->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE)
+        return cpu_compute_pipeline_init(pipeline, build);
+    return cpu_graphics_pipeline_init(device, pipeline, build);
+}
+
+void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)
+{
+    if (pipeline->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE)
+        cpu_compute_pipeline_finish(pipeline);
+    else
+        cpu_graphics_pipeline_finish(device, pipeline);
+}

@@ -1,0 +1,107 @@
+/* The one queue: a thread that runs submissions in order. */
+#include "cpu/raster/raster.h"
+#include "cpu/vulkan/device.h"
+
+/* In nanoseconds. The queue's thread spins long enough for a program that submits as soon as it has waited. One that
+ * waits spins only briefly, since it takes a core from the work. */
+enum { QUEUE_SPIN_TIME = 100000, WAITER_SPIN_TIME = 20000 };
+
+struct cpu_submission {
+    struct cpu_submission *_Atomic next;
+    uint64_t serial;
+    uint32_t count;
+    const struct cpu_command *commands[];
+};
+
+static struct cpu_submission *create_submission(struct vk_device *device, uint32_t count)
+{
+    return vk_alloc(&device->allocator, offsetof(struct cpu_submission, commands[count]),
+                    VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+}
+
+static void free_submissions_before(struct cpu_queue *queue, uint64_t serial)
+{
+    while (queue->oldest && queue->oldest->serial < serial) {
+        struct cpu_submission *next = atomic_load(&queue->oldest->next);
+        vk_free(&queue->base.device->allocator, queue->oldest);
+        queue->oldest = next;
+    }
+}
+
+/* NULL once the queue is empty and stopping. */
+static struct cpu_submission *wait_for_next(struct cpu_queue *queue, struct cpu_submission *last)
+{
+    for (;;) {
+        uint32_t seen = cpu_signal_read(&queue->submitted);
+        struct cpu_submission *next = atomic_load(&last->next);
+        if (next || atomic_load(&queue->stopping))
+            return next;
+        cpu_signal_wait(&queue->submitted, seen, QUEUE_SPIN_TIME, CPU_NO_DEADLINE);
+    }
+}
+
+static void run_queue(void *data)
+{
+    struct cpu_queue *queue = data;
+    for (struct cpu_submission *submission = queue->first; (submission = wait_for_next(queue, submission));) {
+        for (uint32_t i = 0; i < submission->count && !atomic_load(&queue->base.device->lost); i++)
+            cpu_execute(&queue->executor, submission->commands[i]);
+        atomic_store(&queue->completed, submission->serial);
+        cpu_signal_raise(&queue->progressed, UINT32_MAX);
+    }
+}
+
+static void free_queue(struct cpu_queue *queue)
+{
+    cpu_raster_destroy(queue->executor.raster);
+    free_submissions_before(queue, UINT64_MAX);
+}
+
+VkResult backend_queue_init(struct vk_queue *base)
+{
+    struct cpu_queue *queue = (struct cpu_queue *)base;
+    queue->executor.device = base->device;
+    queue->first = queue->oldest = queue->newest = create_submission(base->device, 0);
+    queue->executor.raster = cpu_raster_create(&queue->executor);
+    if (queue->first && queue->executor.raster && cpu_jobs_start(&queue->executor.jobs, run_queue, queue))
+        return VK_SUCCESS;
+    free_queue(queue);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+void backend_queue_finish(struct vk_queue *base)
+{
+    struct cpu_queue *queue = (struct cpu_queue *)base;
+    atomic_store(&queue->stopping, true);
+    cpu_signal_raise(&queue->submitted, 1);
+    cpu_jobs_stop(queue->executor.jobs);
+    free_queue(queue);
+}
+
+VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission *work)
+{
+    struct cpu_queue *queue = (struct cpu_queue *)base;
+    struct cpu_submission *submission = create_submission(base->device, work->command_buffer_count);
+    if (!submission)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    submission->serial = work->serial;
+    submission->count = work->command_buffer_count;
+    for (uint32_t i = 0; i < submission->count; i++)
+        submission->commands[i] = ((const struct cpu_stream *)work->command_buffers[i])->first;
+
+    atomic_store(&queue->newest->next, submission);
+    queue->newest = submission;
+    cpu_signal_raise(&queue->submitted, 1);
+    free_submissions_before(queue, atomic_load(&queue->completed));
+    return VK_SUCCESS;
+}
+
+VkResult backend_queue_wait(struct vk_queue *base, uint64_t serial, uint64_t deadline)
+{
+    struct cpu_queue *queue = (struct cpu_queue *)base;
+    for (uint32_t seen; seen = cpu_signal_read(&queue->progressed), atomic_load(&queue->completed) < serial;) {
+        if (!cpu_signal_wait(&queue->progressed, seen, WAITER_SPIN_TIME, deadline))
+            return VK_TIMEOUT;
+    }
+    return atomic_load(&base->device->lost) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
