@@ -1,0 +1,170 @@
+/* Describes the CPU device. The rasteriser adds what belongs to the fixed-function stages. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cpu/raster/raster.h"
+#include "cpu/vulkan/device.h"
+
+enum {
+    MAX_IMAGE_SIDE = 1 << (VK_MAX_LEVELS - 1),
+    MAX_SLICES = 2048,
+    MAX_INVOCATIONS = 1024,
+    MAX_SHARED_SIZE = 64 << 10,
+    LARGEST_TEXEL = 16,
+    MAX_GATHER_OFFSET = 31,
+};
+
+/* Generated code takes offsets below this. */
+#define OFFSET_RANGE BIT64(31)
+
+static void describe_shader_features(struct vk_features *features)
+{
+    features->shaderFloat64 = features->shaderFloat16 = true;
+    features->shaderInt64 = features->shaderInt16 = features->shaderInt8 = true;
+    features->storageBuffer16BitAccess = features->uniformAndStorageBuffer16BitAccess = true;
+    features->storageBuffer8BitAccess = features->uniformAndStorageBuffer8BitAccess = true;
+    features->storagePushConstant16 = features->storagePushConstant8 = true;
+    features->shaderBufferInt64Atomics = features->shaderSharedInt64Atomics = true;
+    features->scalarBlockLayout = true;
+    features->bufferDeviceAddress = true;
+    features->vulkanMemoryModel = features->vulkanMemoryModelDeviceScope = true;
+    features->vulkanMemoryModelAvailabilityVisibilityChains = true;
+    features->shaderSubgroupExtendedTypes = features->subgroupBroadcastDynamicId = true;
+    features->subgroupSizeControl = features->computeFullSubgroups = true;
+    features->shaderZeroInitializeWorkgroupMemory = true;
+    features->shaderIntegerDotProduct = true;
+    features->shaderDemoteToHelperInvocation = true;
+}
+
+static void describe_resource_features(struct vk_features *features)
+{
+    features->robustBufferAccess = features->robustBufferAccess2 = features->nullDescriptor = true;
+    features->robustImageAccess = features->robustImageAccess2 = true;
+    features->imageCubeArray = true;
+    features->textureCompressionBC = true;
+    features->formatA4R4G4B4 = features->formatA4B4G4R4 = true;
+    features->samplerAnisotropy = features->samplerMirrorClampToEdge = features->samplerFilterMinmax = true;
+    features->customBorderColors = features->customBorderColorWithoutFormat = true;
+    features->shaderImageGatherExtended = features->shaderResourceMinLod = true;
+    features->shaderStorageImageExtendedFormats = features->shaderStorageImageMultisample = true;
+    features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
+    features->pipelineStatisticsQuery = features->inheritedQueries = true;
+}
+
+#define ALLOW_INDEXING(features, kind) \
+    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = true)
+#define ALLOW_INDEXING_AND_UPDATES(features, kind) \
+    (ALLOW_INDEXING(features, kind), (features)->descriptorBinding##kind##UpdateAfterBind = true)
+
+static void describe_descriptors(struct vk_physical_device *physical)
+{
+    struct vk_features *features = &physical->features;
+    ALLOW_INDEXING_AND_UPDATES(features, UniformBuffer);
+    ALLOW_INDEXING_AND_UPDATES(features, StorageBuffer);
+    ALLOW_INDEXING_AND_UPDATES(features, SampledImage);
+    ALLOW_INDEXING_AND_UPDATES(features, StorageImage);
+    ALLOW_INDEXING_AND_UPDATES(features, UniformTexelBuffer);
+    ALLOW_INDEXING_AND_UPDATES(features, StorageTexelBuffer);
+    ALLOW_INDEXING(features, InputAttachment);
+    features->descriptorIndexing = features->runtimeDescriptorArray = true;
+    features->descriptorBindingInlineUniformBlockUpdateAfterBind = true;
+    features->descriptorBindingUpdateUnusedWhilePending = true;
+    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
+    physical->properties.robustBufferAccessUpdateAfterBind = true;
+
+    static_assert(sizeof(struct cpu_image_descriptor) == sizeof(struct vk_range), "all descriptors have one size");
+    for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
+        physical->descriptors[type] = (struct vk_descriptor_format){sizeof(struct vk_range), sizeof(struct vk_range)};
+    physical->set_alignment = sizeof(struct vk_range);
+}
+
+static void describe_resource_limits(struct vk_properties *limits)
+{
+    limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = MAX_IMAGE_SIDE;
+    limits->maxImageDimension3D = limits->maxImageArrayLayers = MAX_SLICES;
+    limits->maxTexelBufferElements = OFFSET_RANGE / LARGEST_TEXEL;
+    limits->maxUniformBufferRange = 64 << 10;
+    limits->maxStorageBufferRange = OFFSET_RANGE - 1;
+    limits->maxMemoryAllocationSize = limits->maxBufferSize = OFFSET_RANGE;
+    limits->robustUniformBufferAccessSizeAlignment = limits->robustStorageBufferAccessSizeAlignment = 1;
+    limits->storageTexelBufferOffsetSingleTexelAlignment = limits->uniformTexelBufferOffsetSingleTexelAlignment = true;
+
+    limits->maxSamplerAllocationCount = limits->maxCustomBorderColorSamplers = 1 << 20;
+    limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = CPU_SUBTEXEL_BITS;
+    limits->maxSamplerLodBias = CPU_MAX_LOD_BIAS;
+    limits->maxSamplerAnisotropy = CPU_MAX_ANISOTROPY;
+    limits->minTexelOffset = limits->minTexelGatherOffset = -MAX_GATHER_OFFSET - 1;
+    limits->maxTexelOffset = limits->maxTexelGatherOffset = MAX_GATHER_OFFSET;
+    limits->filterMinmaxSingleComponentFormats = limits->filterMinmaxImageComponentMapping = true;
+    limits->sampledImageIntegerSampleCounts = limits->storageImageSampleCounts = limits->sampledImageColorSampleCounts;
+    limits->framebufferIntegerColorSampleCounts = limits->framebufferColorSampleCounts;
+}
+
+static void describe_shader_limits(struct vk_properties *limits)
+{
+    limits->maxComputeSharedMemorySize = MAX_SHARED_SIZE;
+    limits->maxComputeWorkGroupInvocations = MAX_INVOCATIONS;
+    for (unsigned axis = 0; axis < 3; axis++)
+        limits->maxComputeWorkGroupSize[axis] = MAX_INVOCATIONS;
+    limits->maxComputeWorkGroupCount[0] = INT32_MAX;
+
+    limits->subgroupSize = limits->minSubgroupSize = limits->maxSubgroupSize = CPU_SUBGROUP_SIZE;
+    limits->maxComputeWorkgroupSubgroups = MAX_INVOCATIONS / CPU_SUBGROUP_SIZE;
+    limits->subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+    limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                                          VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+}
+
+static void describe_memory_and_queue(struct vk_physical_device *physical)
+{
+    physical->memory = (VkPhysicalDeviceMemoryProperties){
+        .memoryTypeCount = 1,
+        .memoryTypes[0].propertyFlags = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |
+                                        VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT,
+        .memoryHeapCount = 1,
+        .memoryHeaps[0] = {(uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
+    };
+    physical->buffer_alignment = CPU_CACHE_LINE;
+    physical->queue_family_count = 1;
+    physical->queue_families[0] = (VkQueueFamilyProperties){
+        .queueFlags = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+        .queueCount = 1,
+        .timestampValidBits = 64,
+        .minImageTransferGranularity = {1, 1, 1},
+    };
+    physical->properties.timestampComputeAndGraphics = true;
+}
+
+VkResult backend_enumerate_devices(struct vk_instance *instance)
+{
+    if (!cpu_is_supported()) {
+        vk_report(instance, VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
+                  "no CPU device: it needs a processor with AVX2, FMA, F16C and BMI2");
+        return VK_SUCCESS;
+    }
+    struct vk_physical_device *physical = vk_physical_device_add(instance);
+    if (!physical)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    struct vk_properties *properties = &physical->properties;
+    properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_CPU;
+    snprintf(properties->deviceName, sizeof properties->deviceName, "Scoria CPU (%s)",
+             cpu_vector_width() == CPU_MAX_WIDTH ? "AVX-512" : "AVX2");
+    physical->target = &cpu_target;
+    physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
+    describe_shader_features(&physical->features);
+    describe_resource_features(&physical->features);
+    describe_descriptors(physical);
+    describe_resource_limits(properties);
+    describe_shader_limits(properties);
+    describe_memory_and_queue(physical);
+    cpu_raster_describe(physical);
+    return VK_SUCCESS;
+}
+
+void backend_physical_device_finish(UNUSED struct vk_physical_device *physical)
+{
+}
