@@ -1,0 +1,26 @@
+cpu_sources = files(
+  'runtime/command.c',
+  'runtime/compute.c',
+  'runtime/image.c',
+  'runtime/jobs.c',
+  'runtime/query.c',
+  'runtime/signal.c',
+  'runtime/transfer.c',
+  'shader/cube.c',
+  'shader/filter.c',
+  'shader/footprint.c',
+  'shader/format.c',
+  'shader/images.c',
+  'shader/resources.c',
+  'shader/routines.c',
+  'shader/sample.c',
+  'shader/texel.c',
+  'vulkan/descriptor.c',
+  'vulkan/device.c',
+  'vulkan/formats.c',
+  'vulkan/physical_device.c',
+  'vulkan/queue.c',
+)
+subdir('raster')
+
+cpu_library = static_library('cpu', cpu_sources, dependencies: [vulkan_layer])

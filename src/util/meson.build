@@ -4,6 +4,8 @@ util_sources = files(
   'debug_output.c',
   'tessellator.c',
   'format.c',
+  'format_bc.c',
+  'format_bptc.c',
 )
 util_sources += custom_target(
   input: ['format_table.py', vulkan_registry],

@@ -1,0 +1,231 @@
+/* Dispatches, what they have bound, secondary command buffers, events and queries. */
+#include "compute.glsl.h"
+
+enum { IDENTIFY_SIZE = 10 };
+
+struct accumulator {
+    struct gpu_buffer result;
+    struct gpu_set set;
+    VkPipeline pipeline;
+};
+
+static struct gpu_buffer bind_identify(const uint32_t base[3], const uint32_t groups[3])
+{
+    size_t count = (size_t)groups[0] * groups[1] * groups[2] * IDENTIFY_SIZE;
+    struct gpu_buffer results = gpu_create_buffer((count + 1) * sizeof(uint32_t), NULL);
+    struct gpu_set set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results)));
+    VkComputePipelineCreateInfo info = {
+        VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO),
+        .flags = VK_PIPELINE_CREATE_DISPATCH_BASE_BIT,
+        .stage = gpu_stage(&identify_comp, NULL, 0),
+        .layout = set.layout,
+    };
+    VkPipeline pipeline;
+    assert_vk(vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+    gpu_own(VK_OBJECT_TYPE_PIPELINE, pipeline);
+    vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, set.layout, 0, 1, &set.handle, 0, NULL);
+    vkCmdPushConstants(gpu_commands(), set.layout, VK_SHADER_STAGE_ALL, 0, 3 * sizeof *base, base);
+    return results;
+}
+
+static void check_identify(const uint32_t *results, const uint32_t base[3], const uint32_t groups[3])
+{
+    uint32_t count = groups[0] * groups[1] * groups[2] * IDENTIFY_SIZE;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t group = i / IDENTIFY_SIZE, row = group / groups[0];
+        uint32_t x = base[0] + group % groups[0], y = base[1] + row % groups[1], z = base[2] + row / groups[1];
+        assert_int_equal(results[i], x | y << 10 | z << 20);
+    }
+    assert_int_equal(results[count], 0);
+}
+
+static void runs_each_workgroup_once(UNUSED void **state)
+{
+    const uint32_t base[3] = {3, 1, 2}, grids[][3] = {{1, 1, 1}, {1000, 1, 1}, {1, 700, 1}, {37, 23, 11}};
+    for (size_t i = 0; i < ARRAY_SIZE(grids); i++) {
+        struct gpu_buffer results = bind_identify(base, grids[i]);
+        vkCmdDispatchBase(gpu_commands(), base[0], base[1], base[2], grids[i][0], grids[i][1], grids[i][2]);
+        gpu_finish();
+        check_identify(results.map, base, grids[i]);
+    }
+}
+
+static void reads_an_indirect_grid_when_it_runs(UNUSED void **state)
+{
+    const uint32_t base[3] = {0}, grids[2][3] = {{9, 4, 3}, {7, 0, 5}};
+    struct gpu_buffer results = bind_identify(base, grids[0]), arguments = gpu_create_buffer(sizeof grids, NULL);
+    vkCmdUpdateBuffer(gpu_commands(), arguments.handle, 0, sizeof grids, grids);
+    gpu_barrier();
+    vkCmdDispatchIndirect(gpu_commands(), arguments.handle, 0);
+    vkCmdDispatchIndirect(gpu_commands(), arguments.handle, sizeof grids[0]);
+    gpu_finish();
+    check_identify(results.map, base, grids[0]);
+}
+
+static uint32_t term_offset(uint32_t term)
+{
+    return term * MAX(gpu.properties.limits.minUniformBufferOffsetAlignment, sizeof(uint32_t));
+}
+
+static struct accumulator create_accumulator(uint32_t term_count)
+{
+    struct gpu_buffer terms = gpu_create_buffer(term_offset(term_count), NULL);
+    for (uint32_t i = 0; i < term_count; i++)
+        memcpy((char *)terms.map + term_offset(i), &i, sizeof i);
+    struct accumulator accumulator = {gpu_create_buffer(sizeof(uint32_t), NULL)};
+    accumulator.set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, accumulator.result),
+        {1, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, terms.handle, 0, sizeof(uint32_t)}));
+    accumulator.pipeline = gpu_create_compute_pipeline(accumulator.set.layout, gpu_stage(&accumulate_comp, NULL, 0));
+    return accumulator;
+}
+
+static void bind_term(VkCommandBuffer commands, const struct accumulator *accumulator, uint32_t term)
+{
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, accumulator->set.layout, 0, 1,
+                            &accumulator->set.handle, 1, &(uint32_t){term_offset(term)});
+}
+
+static void push_factor(VkCommandBuffer commands, const struct accumulator *accumulator, uint32_t factor)
+{
+    vkCmdPushConstants(commands, accumulator->set.layout, VK_SHADER_STAGE_ALL, GPU_PUSH_SIZE - sizeof factor,
+                       sizeof factor, &factor);
+}
+
+static void accumulate(VkCommandBuffer commands, const struct accumulator *accumulator, uint32_t factor, uint32_t term)
+{
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, accumulator->pipeline);
+    bind_term(commands, accumulator, term);
+    push_factor(commands, accumulator, factor);
+    vkCmdDispatch(commands, 1, 1, 1);
+}
+
+static void each_dispatch_sees_its_own_bindings(UNUSED void **state)
+{
+    struct accumulator accumulator = create_accumulator(100);
+    uint32_t factor = 3, term = 1, expected = 1;
+    accumulate(gpu_commands(), &accumulator, factor, term);
+    for (uint32_t i = 0; i < 1000; i++) {
+        gpu_barrier();
+        if (gpu_random() % 2)
+            bind_term(gpu_commands(), &accumulator, term = gpu_random() % 100);
+        if (gpu_random() % 2)
+            push_factor(gpu_commands(), &accumulator, factor = gpu_random() | 1);
+        vkCmdDispatch(gpu_commands(), 1, 1, 1);
+        expected = expected * factor + term;
+    }
+    gpu_finish();
+    assert_int_equal(*(uint32_t *)accumulator.result.map, expected);
+}
+
+static void runs_a_secondary_twice(UNUSED void **state)
+{
+    struct accumulator accumulator = create_accumulator(10);
+    accumulate(gpu_commands(), &accumulator, 10, 1);
+
+    VkCommandBuffer secondary;
+    VkCommandBufferAllocateInfo allocation = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool, VK_COMMAND_BUFFER_LEVEL_SECONDARY, 1};
+    assert_vk(vkAllocateCommandBuffers(gpu.device, &allocation, &secondary));
+    VkCommandBufferInheritanceInfo inheritance = {VK_TYPE(COMMAND_BUFFER_INHERITANCE_INFO)};
+    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO), NULL, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, &inheritance};
+    assert_vk(vkBeginCommandBuffer(secondary, &begin));
+    accumulate(secondary, &accumulator, 100, 7);
+    assert_vk(vkEndCommandBuffer(secondary));
+
+    for (uint32_t term = 2; term <= 3; term++) {
+        gpu_barrier();
+        vkCmdExecuteCommands(gpu_commands(), 1, &secondary);
+        gpu_barrier();
+        accumulate(gpu_commands(), &accumulator, 10, term);
+    }
+    gpu_finish();
+    assert_int_equal(*(uint32_t *)accumulator.result.map, 1072073);
+}
+
+static void indexes_arrays_of_buffers(UNUSED void **state)
+{
+    struct gpu_buffer results = gpu_create_buffer(64 * sizeof(uint32_t), NULL), sources[3];
+    for (uint32_t source = 0; source < 3; source++) {
+        sources[source] = gpu_create_buffer((32 + source) * sizeof(uint32_t), NULL);
+        for (uint32_t i = 0; i < 32; i++)
+            ((uint32_t *)sources[source].map)[i] = 1000 * source + i;
+    }
+    gpu_run(&(struct gpu_dispatch){
+        &pick_buffer_comp,
+        .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results), GPU_STORAGE(1, sources[0]),
+                                GPU_STORAGE(1, sources[1]), GPU_STORAGE(1, sources[2])),
+        .push = &(uint32_t){2},
+        .push_size = sizeof(uint32_t),
+    });
+    for (uint32_t i = 0; i < 32; i++) {
+        assert_int_equal(((uint32_t *)results.map)[2 * i], 1000 * (i % 3) + i + 32 + i % 3);
+        assert_int_equal(((uint32_t *)results.map)[2 * i + 1], 2000 + i);
+    }
+}
+
+static void sets_and_waits_for_events(UNUSED void **state)
+{
+    VkEvent events[2];
+    for (unsigned i = 0; i < 2; i++) {
+        assert_vk(vkCreateEvent(gpu.device, &(VkEventCreateInfo){VK_TYPE(EVENT_CREATE_INFO)}, NULL, &events[i]));
+        gpu_own(VK_OBJECT_TYPE_EVENT, events[i]);
+    }
+    assert_vk(vkSetEvent(gpu.device, events[1]));
+    VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+    vkCmdSetEvent(gpu_commands(), events[0], stage);
+    vkCmdWaitEvents(gpu_commands(), 1, events, stage, stage, 0, NULL, 0, NULL, 0, NULL);
+    vkCmdResetEvent(gpu_commands(), events[1], stage);
+    assert_int_equal(vkGetEventStatus(gpu.device, events[0]), VK_EVENT_RESET);
+    gpu_finish();
+    assert_int_equal(vkGetEventStatus(gpu.device, events[0]), VK_EVENT_SET);
+    assert_int_equal(vkGetEventStatus(gpu.device, events[1]), VK_EVENT_RESET);
+}
+
+static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlags statistics)
+{
+    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, 2, statistics};
+    VkQueryPool pool;
+    assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
+    gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
+    vkCmdResetQueryPool(gpu_commands(), pool, 0, 2);
+    return pool;
+}
+
+static void counts_invocations_and_time(UNUSED void **state)
+{
+    VkQueryPool times = create_queries(VK_QUERY_TYPE_TIMESTAMP, 0);
+    VkQueryPool counts = create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS, VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
+    struct gpu_buffer copied = gpu_create_buffer(2 * sizeof(uint32_t), NULL);
+    bind_identify((uint32_t[3]){0}, (uint32_t[]){6, 5, 4});
+    VkCommandBuffer commands = gpu_commands();
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, times, 0);
+    vkCmdDispatch(commands, 1, 1, 1);
+    vkCmdBeginQuery(commands, counts, 1, 0);
+    vkCmdDispatch(commands, 6, 5, 4);
+    vkCmdEndQuery(commands, counts, 1);
+    vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, times, 1);
+    vkCmdCopyQueryPoolResults(commands, counts, 1, 1, copied.handle, 0, 2 * sizeof(uint32_t),
+                              VK_QUERY_RESULT_WAIT_BIT | VK_QUERY_RESULT_WITH_AVAILABILITY_BIT);
+    gpu_finish();
+
+    assert_int_equal(((uint32_t *)copied.map)[0], 6 * 5 * 4 * IDENTIFY_SIZE);
+    assert_int_not_equal(((uint32_t *)copied.map)[1], 0);
+    uint64_t values[2];
+    assert_int_equal(vkGetQueryPoolResults(gpu.device, counts, 0, 1, sizeof values, values, sizeof values, 0), VK_NOT_READY);
+    assert_vk(vkGetQueryPoolResults(gpu.device, times, 0, 2, sizeof values, values, sizeof *values, VK_QUERY_RESULT_64_BIT));
+    assert_true(values[1] > values[0]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        GPU_TEST(runs_each_workgroup_once),
+        GPU_TEST(reads_an_indirect_grid_when_it_runs),
+        GPU_TEST(each_dispatch_sees_its_own_bindings),
+        GPU_TEST(runs_a_secondary_twice),
+        GPU_TEST(indexes_arrays_of_buffers),
+        GPU_TEST(sets_and_waits_for_events),
+        GPU_TEST(counts_invocations_and_time),
+    };
+    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+}

@@ -1,0 +1,32 @@
+#extension GL_EXT_nonuniform_qualifier : require
+layout(binding = 0) buffer Results { uint results[]; };
+
+[identify.comp]
+layout(local_size_x = 5, local_size_y = 2) in;
+layout(push_constant) uniform Push { uvec3 base; };
+void main()
+{
+    uvec3 group = gl_WorkGroupID - base;
+    uint index = (group.z * gl_NumWorkGroups.y + group.y) * gl_NumWorkGroups.x + group.x;
+    results[index * 10 + gl_LocalInvocationIndex] += gl_WorkGroupID.x | gl_WorkGroupID.y << 10 | gl_WorkGroupID.z << 20;
+}
+
+[accumulate.comp]
+layout(local_size_x = 1) in;
+layout(binding = 1) uniform Term { uint term; };
+layout(push_constant) uniform Push { layout(offset = 124) uint factor; };
+void main()
+{
+    results[0] = results[0] * factor + term;
+}
+
+[pick_buffer.comp]
+layout(local_size_x = 32) in;
+layout(binding = 1) buffer Source { uint values[]; } sources[3];
+layout(push_constant) uniform Push { uint chosen; };
+void main()
+{
+    uint i = gl_LocalInvocationIndex;
+    results[2 * i] = sources[nonuniformEXT(i % 3)].values[i] + sources[nonuniformEXT(i % 3)].values.length();
+    results[2 * i + 1] = sources[chosen].values[i];
+}
