@@ -23,4 +23,5 @@ cpu_sources = files(
 )
 subdir('raster')
 
-cpu_library = static_library('cpu', cpu_sources, dependencies: [vulkan_layer])
+# Without this folder on the include path, "vulkan/device.h" is the API layer's.
+cpu_library = static_library('cpu', cpu_sources, dependencies: [vulkan_layer], implicit_include_directories: false)

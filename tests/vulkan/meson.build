@@ -1,0 +1,23 @@
+vulkan_test_dependencies = [util, vulkan, dependency('cmocka')]
+vulkan_test = declare_dependency(
+  link_with: static_library('vulkan_test', 'library/device.c', 'library/pipelines.c', 'library/resources.c',
+    dependencies: vulkan_test_dependencies),
+  include_directories: 'library',
+  dependencies: vulkan_test_dependencies,
+)
+
+# glsl.process('NAME.glsl') makes NAME.glsl.h.
+glsl = generator(python,
+  arguments: [meson.current_source_dir() / 'library/glsl.py', find_program('glslangValidator').full_path(),
+    '@INPUT@', '@OUTPUT@'],
+  output: '@PLAINNAME@.h',
+)
+
+vulkan_tests = {
+  'compute': ['compute.c', glsl.process('compute.glsl')],
+  'sampling': ['sampling.c', 'sampling_model.c', glsl.process('sampling.glsl')],
+}
+vulkan_test_programs = {}
+foreach name, sources : vulkan_tests
+  vulkan_test_programs += {name: executable('test_' + name, sources, dependencies: vulkan_test)}
+endforeach
