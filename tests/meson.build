@@ -8,5 +8,6 @@ endif
 # The chip that scoria-sim models for each GPU device.
 simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 
+subdir('vulkan')
 subdir('structure')
 subdir('util')

@@ -74,8 +74,9 @@ static struct accumulator create_accumulator(uint32_t term_count)
     for (uint32_t i = 0; i < term_count; i++)
         memcpy((char *)terms.map + term_offset(i), &i, sizeof i);
     struct accumulator accumulator = {gpu_create_buffer(sizeof(uint32_t), NULL)};
-    accumulator.set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, accumulator.result),
-        {1, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, terms.handle, 0, sizeof(uint32_t)}));
+    accumulator.set =
+        gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, accumulator.result),
+                                {1, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC, terms.handle, 0, sizeof(uint32_t)}));
     accumulator.pipeline = gpu_create_compute_pipeline(accumulator.set.layout, gpu_stage(&accumulate_comp, NULL, 0));
     return accumulator;
 }
@@ -124,10 +125,12 @@ static void runs_a_secondary_twice(UNUSED void **state)
     accumulate(gpu_commands(), &accumulator, 10, 1);
 
     VkCommandBuffer secondary;
-    VkCommandBufferAllocateInfo allocation = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool, VK_COMMAND_BUFFER_LEVEL_SECONDARY, 1};
+    VkCommandBufferAllocateInfo allocation = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool,
+                                              VK_COMMAND_BUFFER_LEVEL_SECONDARY, 1};
     assert_vk(vkAllocateCommandBuffers(gpu.device, &allocation, &secondary));
     VkCommandBufferInheritanceInfo inheritance = {VK_TYPE(COMMAND_BUFFER_INHERITANCE_INFO)};
-    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO), NULL, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, &inheritance};
+    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO), NULL,
+                                      VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT, &inheritance};
     assert_vk(vkBeginCommandBuffer(secondary, &begin));
     accumulate(secondary, &accumulator, 100, 7);
     assert_vk(vkEndCommandBuffer(secondary));
@@ -194,7 +197,8 @@ static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlag
 static void counts_invocations_and_time(UNUSED void **state)
 {
     VkQueryPool times = create_queries(VK_QUERY_TYPE_TIMESTAMP, 0);
-    VkQueryPool counts = create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS, VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
+    VkQueryPool counts =
+        create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS, VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
     struct gpu_buffer copied = gpu_create_buffer(2 * sizeof(uint32_t), NULL);
     bind_identify((uint32_t[3]){0}, (uint32_t[]){6, 5, 4});
     VkCommandBuffer commands = gpu_commands();
@@ -211,8 +215,10 @@ static void counts_invocations_and_time(UNUSED void **state)
     assert_int_equal(((uint32_t *)copied.map)[0], 6 * 5 * 4 * IDENTIFY_SIZE);
     assert_int_not_equal(((uint32_t *)copied.map)[1], 0);
     uint64_t values[2];
-    assert_int_equal(vkGetQueryPoolResults(gpu.device, counts, 0, 1, sizeof values, values, sizeof values, 0), VK_NOT_READY);
-    assert_vk(vkGetQueryPoolResults(gpu.device, times, 0, 2, sizeof values, values, sizeof *values, VK_QUERY_RESULT_64_BIT));
+    assert_int_equal(vkGetQueryPoolResults(gpu.device, counts, 0, 1, sizeof values, values, sizeof values, 0),
+                     VK_NOT_READY);
+    assert_vk(
+        vkGetQueryPoolResults(gpu.device, times, 0, 2, sizeof values, values, sizeof *values, VK_QUERY_RESULT_64_BIT));
     assert_true(values[1] > values[0]);
 }
 

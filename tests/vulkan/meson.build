@@ -21,3 +21,12 @@ vulkan_test_programs = {}
 foreach name, sources : vulkan_tests
   vulkan_test_programs += {name: executable('test_' + name, sources, dependencies: vulkan_test)}
 endforeach
+
+if 'cpu' in drivers
+  foreach name, program : vulkan_test_programs
+    foreach isa : ['native', 'avx2']
+      test('vulkan-@0@-@1@'.format(name, isa), program, depends: icd_libraries['cpu'], timeout: 180,
+        env: {'VK_DRIVER_FILES': icd_manifests['cpu'], 'SCORIA_CPU_ISA': isa == 'native' ? '' : isa})
+    endforeach
+  endforeach
+endif

@@ -4,7 +4,7 @@
 #include "sampling.glsl.h"
 #include "sampling_model.h"
 
-enum { PROBES = 512, PROBES_PER_GROUP = 32, ADDRESS_MODES = 5, COMPARE_OPS = 8 };
+enum { PROBES = 512, PROBES_PER_GROUP = 32, ADDRESS_MODES = 5 };
 
 /* Each weight is rounded to eight bits, and a computed level of detail is a little further off. */
 static const double TOLERANCE = 0.006, GRADIENT_TOLERANCE = 0.012;
@@ -22,7 +22,9 @@ static struct model create_model(VkFormat format, VkImageViewType view, VkExtent
     struct model model = {.view.viewType = view, .sampler = TRILINEAR};
     model.image = gpu_create_image((VkImageCreateInfo){
         .flags = cube ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
-        .imageType = extent.depth ? VK_IMAGE_TYPE_3D : extent.height ? VK_IMAGE_TYPE_2D : VK_IMAGE_TYPE_1D,
+        .imageType = extent.depth    ? VK_IMAGE_TYPE_3D
+                     : extent.height ? VK_IMAGE_TYPE_2D
+                                     : VK_IMAGE_TYPE_1D,
         .format = format,
         .extent = extent,
         .mipLevels = log2_floor(extent.width) + 1,
@@ -133,8 +135,15 @@ static void set_address_modes(struct model *model, unsigned first)
 static void filters_texels_of_each_size(UNUSED void **state)
 {
     const VkFormat formats[] = {
-        VK_FORMAT_R8_UNORM, VK_FORMAT_R8G8_UNORM, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_R8G8B8A8_SRGB,
-        VK_FORMAT_R8_SNORM, VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_R16G16B16A16_SFLOAT, VK_FORMAT_R32G32B32A32_SFLOAT,
+        VK_FORMAT_R8_UNORM,
+        VK_FORMAT_R8G8_UNORM,
+        VK_FORMAT_R8G8B8A8_UNORM,
+        VK_FORMAT_B8G8R8A8_UNORM,
+        VK_FORMAT_R8G8B8A8_SRGB,
+        VK_FORMAT_R8_SNORM,
+        VK_FORMAT_R5G6B5_UNORM_PACK16,
+        VK_FORMAT_R16G16B16A16_SFLOAT,
+        VK_FORMAT_R32G32B32A32_SFLOAT,
     };
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         struct model model = create_2d(formats[i]);
@@ -181,7 +190,8 @@ static void views_part_of_an_image(UNUSED void **state)
 {
     struct model model = create_model(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_VIEW_TYPE_2D_ARRAY, (VkExtent3D){40, 24}, 5);
     model.view.subresourceRange = (VkImageSubresourceRange){.baseMipLevel = 2, .baseArrayLayer = 3};
-    model.view.components = (VkComponentMapping){VK_COMPONENT_SWIZZLE_A, VK_COMPONENT_SWIZZLE_ONE, VK_COMPONENT_SWIZZLE_R, VK_COMPONENT_SWIZZLE_ZERO};
+    model.view.components = (VkComponentMapping){VK_COMPONENT_SWIZZLE_A, VK_COMPONENT_SWIZZLE_ONE,
+                                                 VK_COMPONENT_SWIZZLE_R, VK_COMPONENT_SWIZZLE_ZERO};
     check(&model, &lod_2d_array_comp);
 }
 
@@ -215,9 +225,11 @@ static void takes_unnormalized_coordinates(UNUSED void **state)
     struct model model = create_2d(VK_FORMAT_R8G8B8A8_UNORM);
     model.view.subresourceRange.levelCount = 1;
     for (VkFilter filter = VK_FILTER_NEAREST; filter <= VK_FILTER_LINEAR; filter++) {
-        model.sampler = (VkSamplerCreateInfo){.magFilter = filter, .minFilter = filter,
-            .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE, .addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
-            .unnormalizedCoordinates = true};
+        model.sampler = (VkSamplerCreateInfo){.magFilter = filter,
+                                              .minFilter = filter,
+                                              .addressModeU = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE,
+                                              .addressModeV = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER,
+                                              .unnormalizedCoordinates = true};
         check_probes(&model, &first_level_comp, random_probes(&model, 24));
     }
 }
@@ -243,7 +255,7 @@ static void offsets_and_gathers(UNUSED void **state)
 static void compares_depths(UNUSED void **state)
 {
     struct model models[] = {create_2d(VK_FORMAT_D16_UNORM), create_2d(VK_FORMAT_D32_SFLOAT)};
-    for (VkCompareOp op = 0; op < COMPARE_OPS; op++) {
+    for (VkCompareOp op = 0; op <= VK_COMPARE_OP_ALWAYS; op++) {
         struct model model = models[op % 2];
         model.sampler.compareEnable = true;
         model.sampler.compareOp = op;
@@ -256,7 +268,8 @@ static void compares_depths(UNUSED void **state)
 static void reduces_to_the_least_or_greatest(UNUSED void **state)
 {
     struct model model = create_2d(VK_FORMAT_R8_UNORM);
-    for (model.reduction = VK_SAMPLER_REDUCTION_MODE_MIN; model.reduction <= VK_SAMPLER_REDUCTION_MODE_MAX; model.reduction++)
+    for (model.reduction = VK_SAMPLER_REDUCTION_MODE_MIN; model.reduction <= VK_SAMPLER_REDUCTION_MODE_MAX;
+         model.reduction++)
         check(&model, &lod_2d_comp);
 }
 
@@ -274,8 +287,8 @@ static struct model create_numbered_levels(void)
 {
     struct model model = create_model(VK_FORMAT_R16_SFLOAT, VK_IMAGE_VIEW_TYPE_2D, (VkExtent3D){64, 64}, 1);
     for (uint32_t level = 0; level < model.image.info.mipLevels; level++) {
-        vkCmdClearColorImage(gpu_commands(), model.image.handle, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){{level}}, 1,
-                             &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, level, 1, 0, 1});
+        vkCmdClearColorImage(gpu_commands(), model.image.handle, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){{level}},
+                             1, &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, level, 1, 0, 1});
     }
     gpu_barrier();
     return model;
@@ -319,17 +332,22 @@ static void derives_the_level_in_fragments(UNUSED void **state)
 {
     struct model model = create_numbered_levels();
     struct gpu_image target = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-        .format = VK_FORMAT_R32G32B32A32_SFLOAT, .extent = {7, 5}, .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
-    struct gpu_set set = gpu_create_set(GPU_LIST(struct gpu_descriptor, {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
-        .view = gpu_create_view(&model.image, model.view), .sampler = create_sampler(&model)}));
+                                                                   .format = VK_FORMAT_R32G32B32A32_SFLOAT,
+                                                                   .extent = {7, 5},
+                                                                   .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
+    struct gpu_set set = gpu_create_set(GPU_LIST(
+        struct gpu_descriptor, {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                .view = gpu_create_view(&model.image, model.view), .sampler = create_sampler(&model)}));
     VkPipelineShaderStageCreateInfo stages[] = {gpu_stage(&cover_vert, NULL, 0), gpu_stage(&implicit_frag, NULL, 0)};
     VkPipeline pipeline = gpu_create_graphics_pipeline(
         (VkGraphicsPipelineCreateInfo){.stageCount = 2, .pStages = stages, .layout = set.layout}, target.info.format);
     for (int step = -2; step < 10; step++) {
-        float lod = 0.75f * (float)step, level = CLAMP(lod, 0, 6), expected[4] = {level, CLAMP(lod + 1.5f, 0, 6), level, lod};
+        float lod = 0.75f * (float)step, level = CLAMP(lod, 0, 6),
+              expected[4] = {level, CLAMP(lod + 1.5f, 0, 6), level, lod};
         gpu_begin_rendering(&target);
         vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
-        vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, set.layout, 0, 1, &set.handle, 0, NULL);
+        vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, set.layout, 0, 1, &set.handle, 0,
+                                NULL);
         vkCmdPushConstants(gpu_commands(), set.layout, VK_SHADER_STAGE_ALL, 0, sizeof lod, &(float){exp2f(lod)});
         vkCmdDraw(gpu_commands(), 3, 1, 0, 0);
         vkCmdEndRendering(gpu_commands());
@@ -354,7 +372,8 @@ static void stays_in_the_image_with_any_coordinates(UNUSED void **state)
     for (unsigned i = 0; i < 4 * ADDRESS_MODES; i++) {
         struct model model = models[i % 2];
         vkCmdClearColorImage(gpu_commands(), model.image.handle, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){{1}}, 1,
-                             &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, model.image.info.mipLevels, 0, model.image.info.arrayLayers});
+                             &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, model.image.info.mipLevels, 0,
+                                                        model.image.info.arrayLayers});
         gpu_barrier();
         set_filters(&model, i & 2 ? 7 : 0);
         set_address_modes(&model, i);
@@ -373,11 +392,13 @@ static void lanes_pick_their_own_texture_and_sampler(UNUSED void **state)
     struct model models[3];
     for (unsigned i = 0; i < 3; i++) {
         models[i] = create_2d(formats[i]);
-        descriptors[1 + i] = (struct gpu_descriptor){1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = gpu_create_view(&models[i].image, models[i].view)};
+        descriptors[1 + i] = (struct gpu_descriptor){1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                                                     .view = gpu_create_view(&models[i].image, models[i].view)};
     }
     for (unsigned i = 0; i < 2; i++) {
         models[i].sampler.addressModeU = i;
-        descriptors[4 + i] = (struct gpu_descriptor){2, VK_DESCRIPTOR_TYPE_SAMPLER, .sampler = create_sampler(&models[i])};
+        descriptors[4 + i] =
+            (struct gpu_descriptor){2, VK_DESCRIPTOR_TYPE_SAMPLER, .sampler = create_sampler(&models[i])};
     }
     gpu_run(&(struct gpu_dispatch){&bindless_comp, .descriptors = descriptors, ARRAY_SIZE(descriptors)});
     for (unsigned i = 0; i < 64; i++) {

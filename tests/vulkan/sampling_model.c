@@ -76,7 +76,8 @@ static int wrap(VkSamplerAddressMode mode, int index, int size)
 
 static void level_sizes(const struct lookup *lookup, int level, int *sizes)
 {
-    VkExtent3D extent = gpu_level_extent(&lookup->model->image, lookup->model->view.subresourceRange.baseMipLevel + level);
+    VkExtent3D extent =
+        gpu_level_extent(&lookup->model->image, lookup->model->view.subresourceRange.baseMipLevel + level);
     memcpy(sizes, &extent, sizeof extent);
 }
 
@@ -100,7 +101,8 @@ static void finish_texel(struct lookup *lookup, float *texel, double *result)
 static void read_texel(struct lookup *lookup, int level, int *index, double *result)
 {
     const struct model *model = lookup->model;
-    const VkSamplerAddressMode modes[3] = {model->sampler.addressModeU, model->sampler.addressModeV, model->sampler.addressModeW};
+    const VkSamplerAddressMode modes[3] = {model->sampler.addressModeU, model->sampler.addressModeV,
+                                           model->sampler.addressModeW};
     int sizes[3], outside = 0, slice = lookup->layer;
     level_sizes(lookup, level, sizes);
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {

@@ -8,6 +8,7 @@
 
 #include "cpu/runtime/jobs.h"
 #include "vulkan/command_buffer.h"
+#include "vulkan/device.h"
 
 /* In the order of VkQueryPipelineStatisticFlagBits. */
 enum cpu_counter {

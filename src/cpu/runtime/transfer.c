@@ -159,7 +159,8 @@ static void add_decodes(struct vk_command_buffer *cmd, const struct vk_image_reg
         decode->columns = DIV_ROUND_UP(region->width, FORMAT_BC_SIDE);
         decode->rows = box.rows;
         decode->slices = box.slices;
-        decode->to = (struct vk_texel_memory){image->base.address + level->offset, level->row_pitch, level->slice_pitch};
+        decode->to =
+            (struct vk_texel_memory){image->base.address + level->offset, level->row_pitch, level->slice_pitch};
         decode->to.address = (uintptr_t)row_address(&decode->to, region->first_slice, region->y) +
                              (uint64_t)region->x * format_describe(format_bc_decoded(decode->format))->block_size;
     }

@@ -3,7 +3,7 @@
 #include "cpu/shader/sample.h"
 
 #define EVEN_BYTES 0x00ff00ffu
-#define LOWEST_BYTE_AS_INTEGERS 0x80008000u  /* patterns that put it into both halves */
+#define LOWEST_BYTE_AS_INTEGERS 0x80008000u /* patterns that put it into both halves */
 #define LOWEST_BYTE_AS_FRACTIONS 0x00800080u
 #define WHOLE_WEIGHTS 0x01000100u
 

@@ -14,26 +14,22 @@ static unsigned texel_alignment(const struct format_info *format)
     return format->block_size % 4 ? BIT(lowest_bit(format->block_size)) : 4;
 }
 
-static void split_words(struct ir_builder *b, ir_ref texel, ir_ref *words)
+void cpu_format_load_masked(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
+                            ir_ref mask, unsigned access, ir_ref *words)
 {
-    unsigned count = ir_get(b, texel)->components;
-    for (unsigned i = 0; i < count; i++)
-        words[i] = count == 1 ? texel : ir_extract(b, texel, i);
+    unsigned part_size = texel_alignment(format), count = format->block_size / part_size, bits = 8 * part_size;
+    ir_ref parts = mask ? ir_load_masked(b, count, bits, base, offset, mask, 1, access)
+                        : ir_load_global(b, count, bits, base, offset, 1, access);
+    for (unsigned i = 0; i < count; i++) {
+        ir_ref part = ir_u2u(b, 32, count == 1 ? parts : ir_extract(b, parts, i)), *word = &words[i * bits / 32];
+        *word = i * bits % 32 ? ir_ior(b, *word, ir_ishl_imm(b, part, i * bits % 32)) : part;
+    }
 }
 
 void cpu_format_load(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
                      unsigned access, ir_ref *words)
 {
-    split_words(b, ir_load_global(b, cpu_format_words(format), 32, base, offset, 1, access), words);
-}
-
-void cpu_format_load_masked(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
-                            ir_ref mask, unsigned access, ir_ref *words)
-{
-    unsigned bit_size = format->block_size <= 2 ? 8 * format->block_size : 32;
-    ir_ref texel =
-        ir_load_masked(b, cpu_format_words(format), bit_size, base, offset, mask, texel_alignment(format), access);
-    split_words(b, bit_size == 32 ? texel : ir_u2u(b, 32, texel), words);
+    cpu_format_load_masked(b, format, base, offset, IR_NONE, access, words);
 }
 
 void cpu_format_store(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset, ir_ref mask,
@@ -99,7 +95,8 @@ static ir_ref normalize(struct ir_builder *b, ir_ref integer, unsigned bits)
     ir_ref value = ir_i2f(b, 32, integer);
     if (bits <= 16)
         return ir_fmul_imm(b, value, 1.0 / (double)bit_mask(bits));
-    return ir_ffma(b, value, ir_immf(b, 1.0f / (float)BIT64(2 * bits)), ir_fmul_imm(b, value, 1.0 / (double)BIT64(bits)));
+    return ir_ffma(b, value, ir_immf(b, 1.0f / (float)BIT64(2 * bits)),
+                   ir_fmul_imm(b, value, 1.0 / (double)BIT64(bits)));
 }
 
 static ir_ref decode_channel(struct ir_builder *b, const struct format_channel *channel, const ir_ref *words)
@@ -120,7 +117,8 @@ static ir_ref decode_channel(struct ir_builder *b, const struct format_channel *
 
 static ir_ref decode_shared_exponent(struct ir_builder *b, const struct format_channel *channel, const ir_ref *words)
 {
-    ir_ref exponent = ir_iadd_imm(b, ir_ushr_imm(b, words[0], SHARED_EXPONENT_SHIFT), FLOAT_BIAS - SHARED_EXPONENT_BIAS);
+    ir_ref exponent =
+        ir_iadd_imm(b, ir_ushr_imm(b, words[0], SHARED_EXPONENT_SHIFT), FLOAT_BIAS - SHARED_EXPONENT_BIAS);
     return ir_fmul(b, ir_i2f(b, 32, extract_bits(b, words, channel)), ir_ishl_imm(b, exponent, FLOAT_MANTISSA_BITS));
 }
 

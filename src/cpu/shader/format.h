@@ -21,13 +21,12 @@ static inline ir_ref cpu_format_one(struct ir_builder *b, const struct format_in
     return format_is_integer(format) ? ir_imm32(b, 1) : ir_immf(b, 1);
 }
 
-/* Reads each active lane's texel at any alignment. It reads whole words, up to three bytes too many, which decoding
- * ignores and device memory allows. `access` is a mask of enum ir_access. */
+/* Reads each active lane's texel, at any alignment. `access` is a mask of enum ir_access. */
 void cpu_format_load(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
                      unsigned access, ir_ref *words);
-/* Reads just the texel's bytes, or for a size of 3 or 6 whole words. Lanes outside `mask` get zeros. */
+/* Lanes outside `mask` get zeros. */
 void cpu_format_load_masked(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset,
- ir_ref mask, unsigned access, ir_ref *words);
+                            ir_ref mask, unsigned access, ir_ref *words);
 /* Writes just the texel's bytes, in the lanes that are active and in `mask`. Its size is a power of two. */
 void cpu_format_store(struct ir_builder *b, const struct format_info *format, ir_ref base, ir_ref offset, ir_ref mask,
                       const ir_ref *words);

@@ -13,7 +13,18 @@
 
 enum { CUBE_FACES = 6 };
 
-enum { TEX_IMAGE, TEX_SAMPLER, TEX_COORD, TEX_LOD, TEX_COMPARE, TEX_OFFSET, TEX_DDX, TEX_DDY, TEX_MIN_LOD, TEX_SOURCES };
+enum {
+    TEX_IMAGE,
+    TEX_SAMPLER,
+    TEX_COORD,
+    TEX_LOD,
+    TEX_COMPARE,
+    TEX_OFFSET,
+    TEX_DDX,
+    TEX_DDY,
+    TEX_MIN_LOD,
+    TEX_SOURCES
+};
 enum { TEXEL_IMAGE, TEXEL_COORD, TEXEL_SAMPLE, TEXEL_LOD, TEXEL_VALUE = TEXEL_LOD, TEXEL_COMPARE };
 
 struct call {
@@ -73,8 +84,8 @@ static void emit_call(struct ir_builder *b, const struct call *call, ir_ref *res
     ir_ref texture = load_texture(b, call->image), sampler = texture, key = ir_imm(b, 64, call->operation.bits);
     if (call->sampler) {
         sampler = cpu_load_field(b, call->sampler, struct cpu_image_descriptor, sampler);
-        key = ir_pack_64(b, ir_imm32(b, call->operation.bits),
-                         cpu_load_field(b, sampler, struct cpu_sampler_state, key));
+        key =
+            ir_pack_64(b, ir_imm32(b, call->operation.bits), cpu_load_field(b, sampler, struct cpu_sampler_state, key));
     }
     if (call->operation.kind == CPU_OPERATION_STORE)
         pass_operand(b, call, CPU_FRAME_ACTIVE, ir_b2i(b, 32, ir_active_lanes(b)));
@@ -210,7 +221,8 @@ ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, struc
         return declared_format(instr) ? access_directly(b, instr, declared_format(instr))
                                       : call_texel(b, instr, resources);
     case IR_OP_IMAGE_ATOMIC:
-        return access_directly(b, instr, format_describe(instr->bit_size == 64 ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT));
+        return access_directly(b, instr,
+                               format_describe(instr->bit_size == 64 ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT));
     case IR_OP_IMAGE_SIZE: return lower_size(b, instr);
     case IR_OP_IMAGE_LEVELS: return cpu_load_field(b, load_texture(b, instr->src[0]), struct cpu_texture, level_count);
     case IR_OP_IMAGE_SAMPLES: return cpu_load_field(b, load_texture(b, instr->src[0]), struct cpu_texture, samples);

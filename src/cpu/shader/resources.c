@@ -25,7 +25,8 @@ static const struct vk_binding_layout *find_binding(struct ir_builder *b, const 
     uint32_t set = descriptor->descriptor.set, number = descriptor->descriptor.binding;
     const struct vk_binding_layout *binding = vk_find_binding(resources->layout, set, number);
     if (!binding)
-        arena_fail(b->shader->arena, "the shader uses set %u, binding %u, which the pipeline layout lacks", set, number);
+        arena_fail(b->shader->arena, "the shader uses set %u, binding %u, which the pipeline layout lacks", set,
+                   number);
     return binding;
 }
 
@@ -81,7 +82,8 @@ static ir_ref lower_load(struct ir_builder *b, const struct ir_instr *instr, con
     ir_ref offset = instr->src[1];
     uint32_t access = instr->memory.access | (instr->op == IR_OP_LOAD_UBO ? IR_ACCESS_CONSTANT : 0);
     if (!resources->robust_buffers)
-        return ir_load_global(b, instr->components, instr->bit_size, buffer.address, offset, instr->memory.align, access);
+        return ir_load_global(b, instr->components, instr->bit_size, buffer.address, offset, instr->memory.align,
+                              access);
     return ir_load_masked(b, instr->components, instr->bit_size, buffer.address, offset,
                           is_inside(b, buffer, offset, instr), instr->memory.align, access);
 }

@@ -42,8 +42,8 @@ static ir_ref read_layer(const struct cpu_sampling *sampling, unsigned coordinat
 {
     struct ir_builder *b = sampling->b;
     unsigned step = sampling->cube ? CUBE_FACES : 1;
-    ir_ref rounded = ir_f2i_round(
-        b, ir_fmin(b, operand(sampling->access, CPU_FRAME_COORD + coordinate), ir_immf(b, UINT16_MAX)));
+    ir_ref rounded =
+        ir_f2i_round(b, ir_fmin(b, operand(sampling->access, CPU_FRAME_COORD + coordinate), ir_immf(b, UINT16_MAX)));
     ir_ref layer = ir_imul_imm(b, ir_imax(b, rounded, ir_imm32(b, 0)), step);
     return ir_umin(b, layer, ir_iadd_imm(b, cpu_level_field(sampling->access, size[2], IR_NONE), -(int)step));
 }
@@ -157,7 +157,8 @@ static struct detail find_detail(const struct cpu_sampling *sampling, const stru
     ir_ref x = squared_length(sampling, gradients->along[0]), y = squared_length(sampling, gradients->along[1]);
     ir_ref squared = ir_fmax(b, x, y);
     if (is_anisotropic(sampling)) {
-        /* Probes less than a texel apart would add nothing, nor would one more for a ratio just above a whole number. */
+        /* Probes less than a texel apart would add nothing, nor would one more for a ratio just above a whole number.
+         */
         ir_ref ratio = ir_fsqrt(b, ir_fdiv(b, squared, ir_fmax(b, ir_fmin(b, x, y), ir_immf(b, 1))));
         ir_ref limit = cpu_load_field(b, access->sampler, struct cpu_sampler_state, max_anisotropy);
         ratio = ir_fmin(b, ir_fmax(b, ratio, ir_immf(b, 1)), limit);

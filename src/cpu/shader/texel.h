@@ -14,7 +14,8 @@ struct cpu_access {
 };
 
 /* Looks up one of the texture's tables. IR_NONE is the first level, and makes the result uniform. */
-#define cpu_level_field(access, table, level) cpu_level_lookup(access, offsetof(struct cpu_texture, levels.table), level)
+#define cpu_level_field(access, table, level) \
+    cpu_level_lookup(access, offsetof(struct cpu_texture, levels.table), level)
 ir_ref cpu_level_lookup(const struct cpu_access *access, uint32_t table_offset, ir_ref level);
 
 static inline ir_ref cpu_access_texels(const struct cpu_access *access)

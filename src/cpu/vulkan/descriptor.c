@@ -43,7 +43,8 @@ static void describe_levels(struct cpu_texture *texture, const struct vk_image_v
         texture->levels.size[1][i] = MAX(view->extent.height >> i, 1);
         texture->levels.size[2][i] =
             view->type == VK_IMAGE_VIEW_TYPE_3D ? MAX(view->extent.depth >> i, 1) : view->layer_count;
-        texture->levels.offset[i] = levels[i].offset - levels[0].offset + (uint64_t)view->base_layer * levels[i].slice_pitch;
+        texture->levels.offset[i] =
+            levels[i].offset - levels[0].offset + (uint64_t)view->base_layer * levels[i].slice_pitch;
         texture->levels.row_pitch[i] = levels[i].row_pitch;
         texture->levels.slice_pitch[i] = levels[i].slice_pitch;
     }

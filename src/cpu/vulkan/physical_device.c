@@ -127,6 +127,8 @@ static void describe_memory_and_queue(struct vk_physical_device *physical)
         .memoryHeapCount = 1,
         .memoryHeaps[0] = {(uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
     };
+    physical->extensions.EXT_external_memory_host = true;
+    physical->properties.minImportedHostPointerAlignment = sysconf(_SC_PAGESIZE);
     physical->buffer_alignment = CPU_CACHE_LINE;
     physical->queue_family_count = 1;
     physical->queue_families[0] = (VkQueueFamilyProperties){

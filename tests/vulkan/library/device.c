@@ -37,7 +37,8 @@ static void create_instance(void)
 {
     VkDebugUtilsMessengerCreateInfoEXT messages = {
         VK_TYPE(DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT),
-        .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
+        .messageSeverity =
+            VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
         .pfnUserCallback = count_message,
     };
@@ -85,10 +86,8 @@ static void create_device(bool robust)
         const char *name;
         void *features;
     } wanted[] = {
-        {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, &robustness},
-        {VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME, &border},
-        {VK_EXT_4444_FORMATS_EXTENSION_NAME, &formats},
-        {VK_EXT_MESH_SHADER_EXTENSION_NAME, &mesh},
+        {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, &robustness}, {VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME, &border},
+        {VK_EXT_4444_FORMATS_EXTENSION_NAME, &formats},    {VK_EXT_MESH_SHADER_EXTENSION_NAME, &mesh},
         {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
     };
     const char *extensions[ARRAY_SIZE(wanted)];
@@ -224,8 +223,10 @@ VkCommandBuffer gpu_commands(void)
     if (commands)
         return commands;
     if (!gpu.pool)
-        assert_vk(vkCreateCommandPool(gpu.device, &(VkCommandPoolCreateInfo){VK_TYPE(COMMAND_POOL_CREATE_INFO)}, NULL, &gpu.pool));
-    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu.pool, .commandBufferCount = 1};
+        assert_vk(vkCreateCommandPool(gpu.device, &(VkCommandPoolCreateInfo){VK_TYPE(COMMAND_POOL_CREATE_INFO)}, NULL,
+                                      &gpu.pool));
+    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu.pool,
+                                        .commandBufferCount = 1};
     assert_vk(vkAllocateCommandBuffers(gpu.device, &info, &commands));
     assert_vk(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
     return commands;
@@ -239,7 +240,8 @@ void gpu_barrier(void)
         .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT | VK_ACCESS_HOST_READ_BIT,
     };
     vkCmdPipelineBarrier(gpu_commands(), VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, NULL, 0, NULL);
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0, NULL, 0,
+                         NULL);
 }
 
 void gpu_finish(void)

@@ -101,7 +101,10 @@ struct gpu_descriptor {
     VkSampler sampler;
 };
 
-#define GPU_STORAGE(number, storage) {number, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, (storage).handle}
+#define GPU_STORAGE(number, storage)                                \
+    {                                                               \
+        number, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, (storage).handle \
+    }
 
 enum { GPU_PUSH_SIZE = 128 };
 

@@ -8,8 +8,9 @@ static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *desc
     for (uint32_t i = 0; i < count; i++) {
         bool input = descriptors[i].type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
         if (!i || descriptors[i].binding != descriptors[i - 1].binding) {
-            bindings[info.bindingCount++] = (VkDescriptorSetLayoutBinding){
-                descriptors[i].binding, descriptors[i].type, 0, input ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_ALL};
+            bindings[info.bindingCount++] =
+                (VkDescriptorSetLayoutBinding){descriptors[i].binding, descriptors[i].type, 0,
+                                               input ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_ALL};
         }
         bindings[info.bindingCount - 1].descriptorCount++;
     }
@@ -43,13 +44,22 @@ struct gpu_set gpu_create_set(const struct gpu_descriptor *descriptors, uint32_t
         VkDescriptorImageInfo image = {descriptor->sampler, descriptor->view, VK_IMAGE_LAYOUT_GENERAL};
         VkDescriptorBufferInfo buffer = {descriptor->buffer, descriptor->offset,
                                          descriptor->range ? descriptor->range : VK_WHOLE_SIZE};
-        VkWriteDescriptorSet write = {VK_TYPE(WRITE_DESCRIPTOR_SET), NULL, set.handle, descriptor->binding, element, 1,
-                                      descriptor->type, &image, &buffer, &descriptor->texels};
+        VkWriteDescriptorSet write = {VK_TYPE(WRITE_DESCRIPTOR_SET),
+                                      NULL,
+                                      set.handle,
+                                      descriptor->binding,
+                                      element,
+                                      1,
+                                      descriptor->type,
+                                      &image,
+                                      &buffer,
+                                      &descriptor->texels};
         vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
     }
 
     VkPushConstantRange push = {VK_SHADER_STAGE_ALL, 0, GPU_PUSH_SIZE};
-    VkPipelineLayoutCreateInfo info = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1, &set_layout, 1, &push};
+    VkPipelineLayoutCreateInfo info = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1, &set_layout, 1,
+                                       &push};
     assert_vk(vkCreatePipelineLayout(gpu.device, &info, NULL, &set.layout));
     gpu_own(VK_OBJECT_TYPE_PIPELINE_LAYOUT, set.layout);
     return set;
@@ -57,7 +67,8 @@ struct gpu_set gpu_create_set(const struct gpu_descriptor *descriptors, uint32_t
 
 VkPipelineShaderStageCreateInfo gpu_stage(const struct gpu_shader *shader, const uint32_t *constants, uint32_t count)
 {
-    VkPipelineShaderStageCreateInfo stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = shader->stage, .pName = "main"};
+    VkPipelineShaderStageCreateInfo stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), .stage = shader->stage,
+                                             .pName = "main"};
     VkShaderModuleCreateInfo info = {VK_TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = shader->size, shader->words};
     assert_vk(vkCreateShaderModule(gpu.device, &info, NULL, &stage.module));
     gpu_own(VK_OBJECT_TYPE_SHADER_MODULE, stage.module);
@@ -88,17 +99,21 @@ VkPipeline gpu_create_graphics_pipeline(VkGraphicsPipelineCreateInfo info, VkFor
 {
     const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
     const VkPipelineColorBlendAttachmentState opaque = {.colorWriteMask = bit_mask(4)};
-    VkPipelineRenderingCreateInfo rendering = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), .colorAttachmentCount = 1, &target};
+    VkPipelineRenderingCreateInfo rendering = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), .colorAttachmentCount = 1,
+                                               &target};
     info.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO;
     info.pNext = info.pNext || info.renderPass ? info.pNext : &rendering;
     OR_ELSE(info.pVertexInputState, VK_TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO));
-    OR_ELSE(info.pInputAssemblyState, VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO), .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST);
+    OR_ELSE(info.pInputAssemblyState, VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
+            .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST);
     OR_ELSE(info.pViewportState, VK_TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), .viewportCount = 1, .scissorCount = 1);
     OR_ELSE(info.pRasterizationState, VK_TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO), .lineWidth = 1);
-    OR_ELSE(info.pMultisampleState, VK_TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO), .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT);
+    OR_ELSE(info.pMultisampleState, VK_TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
+            .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT);
     OR_ELSE(info.pDepthStencilState, VK_TYPE(PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO));
     OR_ELSE(info.pColorBlendState, VK_TYPE(PIPELINE_COLOR_BLEND_STATE_CREATE_INFO), .attachmentCount = 1, &opaque);
-    OR_ELSE(info.pDynamicState, VK_TYPE(PIPELINE_DYNAMIC_STATE_CREATE_INFO), .dynamicStateCount = ARRAY_SIZE(dynamic), dynamic);
+    OR_ELSE(info.pDynamicState, VK_TYPE(PIPELINE_DYNAMIC_STATE_CREATE_INFO), .dynamicStateCount = ARRAY_SIZE(dynamic),
+            dynamic);
     VkPipeline pipeline;
     assert_vk(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
     gpu_own(VK_OBJECT_TYPE_PIPELINE, pipeline);
@@ -108,7 +123,8 @@ VkPipeline gpu_create_graphics_pipeline(VkGraphicsPipelineCreateInfo info, VkFor
 void gpu_run(const struct gpu_dispatch *dispatch)
 {
     struct gpu_set set = gpu_create_set(dispatch->descriptors, dispatch->descriptor_count);
-    VkPipeline pipeline = gpu_create_compute_pipeline(set.layout, gpu_stage(dispatch->shader, dispatch->constants, dispatch->constant_count));
+    VkPipeline pipeline = gpu_create_compute_pipeline(
+        set.layout, gpu_stage(dispatch->shader, dispatch->constants, dispatch->constant_count));
     VkCommandBuffer commands = gpu_commands();
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, set.layout, 0, 1, &set.handle, 0, NULL);
@@ -127,7 +143,8 @@ void gpu_begin_rendering(const struct gpu_image *target)
         .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
     };
-    VkRenderingInfo info = {VK_TYPE(RENDERING_INFO), .renderArea = area, .layerCount = 1, .colorAttachmentCount = 1, &color};
+    VkRenderingInfo info = {VK_TYPE(RENDERING_INFO), .renderArea = area, .layerCount = 1, .colorAttachmentCount = 1,
+                            &color};
     vkCmdBeginRendering(gpu_commands(), &info);
     vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, area.extent.width, area.extent.height, 0, 1});
     vkCmdSetScissor(gpu_commands(), 0, 1, &area);

@@ -23,7 +23,8 @@ struct gpu_buffer gpu_create_buffer(size_t size, const void *data)
     assert_vk(vkCreateBuffer(gpu.device, &info, NULL, &buffer.handle));
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(gpu.device, buffer.handle, &needs);
-    VkDeviceMemory memory = allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    VkDeviceMemory memory =
+        allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
     gpu_own(VK_OBJECT_TYPE_BUFFER, buffer.handle);
     assert_vk(vkBindBufferMemory(gpu.device, buffer.handle, memory, 0));
     assert_vk(vkMapMemory(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.map));
