@@ -1,4 +1,4 @@
-vulkan_test_dependencies = [util, vulkan, dependency('cmocka')]
+vulkan_test_dependencies = [util, vulkan, cmocka]
 vulkan_test = declare_dependency(
   link_with: static_library('vulkan_test', 'library/device.c', 'library/pipelines.c', 'library/resources.c',
     dependencies: vulkan_test_dependencies),
@@ -8,14 +8,17 @@ vulkan_test = declare_dependency(
 
 # glsl.process('NAME.glsl') makes NAME.glsl.h.
 glsl = generator(python,
-  arguments: [meson.current_source_dir() / 'library/glsl.py', find_program('glslangValidator').full_path(),
+  arguments: [meson.current_source_dir() / 'library/glsl.py', glslang.full_path(),
     '@INPUT@', '@OUTPUT@'],
   output: '@PLAINNAME@.h',
 )
 
 vulkan_tests = {
   'compute': ['compute.c', glsl.process('compute.glsl')],
+  'formats': ['formats.c', glsl.process('formats.glsl')],
   'sampling': ['sampling.c', 'sampling_model.c', glsl.process('sampling.glsl')],
+  'storage': ['storage.c', glsl.process('storage.glsl')],
+  'transfer': ['transfer.c'],
 }
 vulkan_test_programs = {}
 foreach name, sources : vulkan_tests

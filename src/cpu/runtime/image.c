@@ -74,6 +74,24 @@ unsigned cpu_view_sampled_plane(const struct vk_image_view *view)
     return image->plane_count == CPU_MAX_PLANES && view->format == image->plane_formats[2] ? 2 : 1;
 }
 
+void cpu_view_decode_block(const struct vk_image_view *view, const uint8_t *texel)
+{
+    const struct cpu_level *levels = ((const struct cpu_image *)view->image)->levels[cpu_view_sampled_plane(view)];
+    uint64_t offset = (uintptr_t)texel - view->image->address;
+    uint32_t level = view->image->level_count - 1;
+    while (levels[level].offset > offset)
+        level--;
+    offset -= levels[level].offset;
+    uint32_t pitch = levels[level].row_pitch, row = offset % levels[level].slice_pitch / pitch;
+    uint32_t block_row_size = FORMAT_BC_SIDE * format_describe(format_bc_decoded(view->format))->block_size;
+
+    struct cpu_surface blocks = cpu_image_surface(view->image, view->aspects, level, offset / levels[level].slice_pitch);
+    const uint8_t *block = blocks.texels + (size_t)(row / FORMAT_BC_SIDE) * blocks.row_pitch +
+                           offset % pitch / block_row_size * blocks.format->block_size;
+    uint8_t *corner = (uint8_t *)texel - (size_t)(row % FORMAT_BC_SIDE) * pitch - offset % block_row_size;
+    format_bc_decode(view->format, block, 1, corner, pitch);
+}
+
 struct cpu_surface cpu_image_surface(const struct vk_image *image, VkImageAspectFlags aspect, uint32_t level,
                                      uint32_t slice)
 {

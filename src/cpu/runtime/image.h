@@ -50,6 +50,8 @@ static inline const struct cpu_level *cpu_image_levels(const struct vk_image *im
 
 /* The plane that shaders read through a view. */
 unsigned cpu_view_sampled_plane(const struct vk_image_view *view);
+/* Decodes the block that `texel`, in that plane of a compressed image, is part of. */
+void cpu_view_decode_block(const struct vk_image_view *view, const uint8_t *texel);
 
 struct cpu_surface cpu_image_surface(const struct vk_image *image, VkImageAspectFlags aspect, uint32_t level,
                                      uint32_t slice);

@@ -20,7 +20,10 @@ static unsigned texel_count(const struct cpu_sampling *sampling)
 
 static void load_texel(const struct cpu_access *access, ir_ref offset, struct texel_words *texel)
 {
-    cpu_format_load(access->b, access->format, cpu_access_texels(access), offset, IR_ACCESS_CONSTANT, texel->words);
+    bool live = access->view->live_blocks;
+    if (live)
+        cpu_decode_live_blocks(access, offset);
+    cpu_format_load(access->b, access->format, cpu_access_texels(access), offset, live ? 0 : IR_ACCESS_CONSTANT, texel->words);
 }
 
 /* One load brings a texel and the one after it in memory. Only at an edge is that the wrong neighbour. */
@@ -52,12 +55,13 @@ static void load_pairs(const struct cpu_sampling *sampling, const struct cpu_foo
 static void load_texels(const struct cpu_sampling *sampling, const struct cpu_footprint *footprint,
                         struct texel_words *texels)
 {
-    if (sampling->linear && sampling->access->format->block_size <= MAX_PAIRED_SIZE) {
+    const struct cpu_access *access = sampling->access;
+    if (sampling->linear && access->format->block_size <= MAX_PAIRED_SIZE && !access->view->live_blocks) {
         load_pairs(sampling, footprint, texels);
         return;
     }
     for (unsigned i = 0; i < texel_count(sampling); i++)
-        load_texel(sampling->access, footprint->offsets[i], &texels[i]);
+        load_texel(access, footprint->offsets[i], &texels[i]);
 }
 
 static ir_ref border_channel(const struct cpu_access *access, unsigned index)

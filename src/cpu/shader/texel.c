@@ -1,6 +1,7 @@
 /* Finds, reads and writes single texels. */
 #include "cpu/shader/texel.h"
 
+#include "cpu/runtime/image.h"
 #include "cpu/shader/format.h"
 
 static ir_ref permute_table(const struct cpu_access *access, uint32_t offset, ir_ref level)
@@ -78,6 +79,21 @@ void cpu_write_texel(const struct cpu_access *access, struct cpu_texel texel, co
     cpu_format_store(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside, words);
 }
 
+static void decode_blocks(const struct cpu_texture *texture, const uint32_t *offsets, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        cpu_view_decode_block(texture->view, texture->texels + offsets[i]);
+}
+
+void cpu_decode_live_blocks(const struct cpu_access *access, ir_ref offset)
+{
+    struct ir_builder *b = access->b;
+    static_assert(CPU_FRAME_VALUE == 0, "the offsets start the frame");
+    cpu_frame_store(b, access->frame, CPU_FRAME_VALUE, offset);
+    ir_ref arguments[] = {access->texture, access->frame, ir_imm(b, 64, b->shader->info.subgroup_size)};
+    ir_call_routine(b, ir_imm(b, 64, (uintptr_t)decode_blocks), ARRAY_SIZE(arguments), arguments);
+}
+
 ir_ref cpu_swizzle(const struct cpu_access *access, const ir_ref values[4], unsigned component)
 {
     VkComponentSwizzle swizzle = access->view->swizzle[component];
@@ -103,8 +119,11 @@ static struct cpu_texel locate_from_frame(const struct cpu_access *access)
 
 void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4])
 {
+    struct cpu_texel texel = locate_from_frame(access);
+    if (access->view->live_blocks)
+        cpu_decode_live_blocks(access, ir_bcsel(access->b, texel.inside, texel.offset, ir_imm32(access->b, 0)));
     ir_ref values[4];
-    cpu_read_texel(access, locate_from_frame(access), 0, values);
+    cpu_read_texel(access, texel, 0, values);
     for (unsigned i = 0; i < 4; i++)
         results[i] = cpu_swizzle(access, values, i);
 }

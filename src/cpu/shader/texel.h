@@ -41,6 +41,9 @@ struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim d
 void cpu_read_texel(const struct cpu_access *access, struct cpu_texel texel, unsigned flags, ir_ref values[4]);
 void cpu_write_texel(const struct cpu_access *access, struct cpu_texel texel, const ir_ref values[4]);
 
+/* For a view with live blocks, in a routine: comes before reading the texels at `offset`. */
+void cpu_decode_live_blocks(const struct cpu_access *access, ir_ref offset);
+
 /* One component of what the view shows of `values`. */
 ir_ref cpu_swizzle(const struct cpu_access *access, const ir_ref values[4], unsigned component);
 

@@ -12,7 +12,7 @@ struct cpu_view_key {
     uint8_t swizzle[4]; /* VkComponentSwizzle, never the identity */
     bool has_levels;    /* more than one */
     bool many_levels;   /* more than the narrowest vector has lanes */
-    uint8_t padding;
+    bool live_blocks;   /* shaders may write the compressed blocks, so each read decodes its block again */
 };
 
 /* All that a routine assumes about a sampler. */
@@ -44,6 +44,7 @@ union cpu_operation {
 struct cpu_texture {
     const uint8_t *texels;
     struct cpu_routine_table *table;
+    const struct vk_image_view *view;
     uint32_t level_count, samples, sample_pitch;
     float scale[3]; /* texels across the first level */
     struct {

@@ -23,6 +23,7 @@ static struct cpu_view_key view_key(const struct vk_image_view *view)
     if (format->compression == FORMAT_UNCOMPRESSED)
         return key;
 
+    key.live_blocks = view->image->usage & (VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT);
     /* The decoded format may have an alpha that the view's lacks, which a border colour must not show. */
     key.format = format_bc_decoded(key.format);
     for (unsigned i = 0; i < 4; i++) {
@@ -54,6 +55,7 @@ VkResult backend_image_view_init(struct vk_device *device, struct vk_image_view 
 {
     struct cpu_texture *texture = &((struct cpu_image_view *)view)->texture;
     describe_levels(texture, view);
+    texture->view = view;
     texture->level_count = view->level_count;
     texture->samples = view->image->samples;
     for (unsigned axis = 0; axis < 3; axis++)
