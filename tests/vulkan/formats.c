@@ -9,7 +9,9 @@ enum kind { FLOATS, UNSIGNED, SIGNED };
 
 static enum kind kind_of(const struct format_info *format)
 {
-    return format->channels[0].type == FORMAT_UINT ? UNSIGNED : format->channels[0].type == FORMAT_SINT ? SIGNED : FLOATS;
+    return format->channels[0].type == FORMAT_UINT   ? UNSIGNED
+           : format->channels[0].type == FORMAT_SINT ? SIGNED
+                                                     : FLOATS;
 }
 
 static VkFormatProperties features_of(VkFormat format)
@@ -29,23 +31,28 @@ static uint8_t *random_texels(void)
 
 static struct gpu_image create_image(VkFormat format, VkImageUsageFlags usage)
 {
-    return gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D, .format = format, .extent = {WIDTH, HEIGHT}, .usage = usage});
+    return gpu_create_image((VkImageCreateInfo){
+        .imageType = VK_IMAGE_TYPE_2D, .format = format, .extent = {WIDTH, HEIGHT}, .usage = usage});
 }
 
 static const VkClearColorValue *run(const struct gpu_shader *shader, struct gpu_descriptor texels,
                                     const VkClearColorValue *values)
 {
     struct gpu_buffer buffer = gpu_create_buffer(TEXELS * sizeof *values, values);
-    gpu_run(&(struct gpu_dispatch){shader, {WIDTH / 16, HEIGHT / 4}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, buffer), texels)});
+    gpu_run(&(struct gpu_dispatch){
+        shader, {WIDTH / 16, HEIGHT / 4}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, buffer), texels)});
     return buffer.map;
 }
 
 static const VkClearColorValue *sample(const struct gpu_image *image, VkImageAspectFlags aspect, VkFormat format)
 {
     const struct gpu_shader *shaders[] = {&sample_float_comp, &sample_uint_comp, &sample_sint_comp};
-    VkImageViewCreateInfo view = {.viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format, .subresourceRange.aspectMask = aspect};
-    view.pNext = &(VkImageViewUsageCreateInfo){VK_TYPE(IMAGE_VIEW_USAGE_CREATE_INFO), .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
-    struct gpu_descriptor descriptor = {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, .view = gpu_create_view(image, view),
+    VkImageViewCreateInfo view = {
+        .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format, .subresourceRange.aspectMask = aspect};
+    view.pNext =
+        &(VkImageViewUsageCreateInfo){VK_TYPE(IMAGE_VIEW_USAGE_CREATE_INFO), .usage = VK_IMAGE_USAGE_SAMPLED_BIT};
+    struct gpu_descriptor descriptor = {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                        .view = gpu_create_view(image, view),
                                         .sampler = gpu_create_sampler((VkSamplerCreateInfo){0})};
     return run(shaders[kind_of(format_describe(format_of_aspect(format, aspect)))], descriptor, NULL);
 }
@@ -73,8 +80,8 @@ static void check_decoded(const struct format_info *format, const uint8_t *texel
         VkClearColorValue expected = format_unpack(format, texels + i * format->block_size);
         for (unsigned channel = 0; channel < (format->aspects == VK_IMAGE_ASPECT_COLOR_BIT ? 4 : 1); channel++) {
             if (!is_decoded(&format->channels[channel], &values[i], &expected, channel)) {
-                fail_msg("%s, texel %u: channel %u is %#x, not %#x", format->name, i, channel, values[i].uint32[channel],
-                         expected.uint32[channel]);
+                fail_msg("%s, texel %u: channel %u is %#x, not %#x", format->name, i, channel,
+                         values[i].uint32[channel], expected.uint32[channel]);
             }
         }
     }
@@ -103,13 +110,15 @@ static void samples_each_format(UNUSED void **state)
 static void reads_each_format_from_buffers(UNUSED void **state)
 {
     const struct gpu_shader *shaders[] = {&buffer_float_comp, &buffer_uint_comp, &buffer_sint_comp};
-    struct gpu_buffer texels = gpu_create_buffer((size_t)TEXELS * LARGEST_TEXEL, random_texels());
+    struct gpu_buffer texels = gpu_create_buffer_for(VK_BUFFER_USAGE_UNIFORM_TEXEL_BUFFER_BIT,
+                                                     (size_t)TEXELS * LARGEST_TEXEL, random_texels());
     unsigned checked = 0;
     for (VkFormat format = 1; format <= VK_FORMAT_E5B9G9R9_UFLOAT_PACK32; format++) {
         const struct format_info *info = format_describe(format);
         if (!(features_of(format).bufferFeatures & VK_FORMAT_FEATURE_UNIFORM_TEXEL_BUFFER_BIT))
             continue;
-        struct gpu_descriptor descriptor = {1, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
+        struct gpu_descriptor descriptor = {
+            1, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER,
             .texels = gpu_create_buffer_view(texels.handle, format, 0, (VkDeviceSize)TEXELS * info->block_size)};
         check_decoded(info, texels.map, run(shaders[kind_of(info)], descriptor, NULL));
         checked++;
@@ -178,7 +187,10 @@ static void samples_compressed_formats_with_either_sign(UNUSED void **state)
 {
     for (VkFormat format = VK_FORMAT_BC1_RGB_UNORM_BLOCK; format <= VK_FORMAT_BC7_SRGB_BLOCK; format++) {
         struct gpu_image image = gpu_create_image((VkImageCreateInfo){.flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT,
-            .imageType = VK_IMAGE_TYPE_2D, .format = format, .extent = {WIDTH, HEIGHT}, .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
+                                                                      .imageType = VK_IMAGE_TYPE_2D,
+                                                                      .format = format,
+                                                                      .extent = {WIDTH, HEIGHT},
+                                                                      .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
         const uint8_t *blocks = random_texels();
         gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, blocks);
         check_blocks(&image, format, blocks);
@@ -190,10 +202,14 @@ static void samples_compressed_formats_with_either_sign(UNUSED void **state)
 static void samples_blocks_that_a_shader_wrote(UNUSED void **state)
 {
     struct gpu_image image = gpu_create_image((VkImageCreateInfo){
-        .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT,
-        .imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_BC7_UNORM_BLOCK, .extent = {WIDTH, HEIGHT},
+        .flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT |
+                 VK_IMAGE_CREATE_EXTENDED_USAGE_BIT,
+        .imageType = VK_IMAGE_TYPE_2D,
+        .format = VK_FORMAT_BC7_UNORM_BLOCK,
+        .extent = {WIDTH, HEIGHT},
         .usage = VK_IMAGE_USAGE_SAMPLED_BIT | VK_IMAGE_USAGE_STORAGE_BIT});
-    VkImageView view = gpu_create_view(&image, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D, .format = VK_FORMAT_R32G32B32A32_UINT});
+    VkImageView view = gpu_create_view(
+        &image, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D, .format = VK_FORMAT_R32G32B32A32_UINT});
     const VkClearColorValue *values = (const VkClearColorValue *)random_texels();
     run(&store_uint_comp, (struct gpu_descriptor){1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view}, values);
     const uint8_t *blocks = gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0);

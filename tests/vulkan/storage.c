@@ -26,8 +26,9 @@ static struct gpu_buffer create_results(void)
     return gpu_create_buffer(INVOCATIONS * sizeof(struct result), NULL);
 }
 
-#define assert_result(results, index, ...) \
-    assert_memory_equal((const struct result *)(results).map + (index), (&(struct result){__VA_ARGS__}), sizeof(struct result))
+#define assert_result(results, index, ...)                                                               \
+    assert_memory_equal((const struct result *)(results).map + (index), (&(struct result){__VA_ARGS__}), \
+                        sizeof(struct result))
 
 static struct gpu_buffer counting_buffer(uint32_t count)
 {
@@ -48,7 +49,8 @@ static void buffers_end_at_their_range(UNUSED void **state)
     struct gpu_buffer results = create_results(), words = counting_buffer(256), vectors = counting_buffer(1024);
     gpu_run(&(struct gpu_dispatch){
         &buffers_comp,
-        .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+        .descriptors = GPU_LIST(
+            struct gpu_descriptor, GPU_STORAGE(0, results),
             {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, words.handle, SKIPPED * sizeof(uint32_t), WORDS * sizeof(uint32_t)},
             {2, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, vectors.handle, 0, VECTORS * sizeof(struct result)}),
         .push = &(int){VECTORS},
@@ -56,20 +58,27 @@ static void buffers_end_at_their_range(UNUSED void **state)
     });
     for (int i = -3; i < INVOCATIONS - 3; i++) {
         bool inside = is_below(i, WORDS);
-        assert_result(results, i + 3, inside ? SKIPPED + i + 1 : 0, is_below(i, VECTORS) ? 4 * i + 4 : 0, inside, WORDS);
+        assert_result(results, i + 3, inside ? SKIPPED + i + 1 : 0, is_below(i, VECTORS) ? 4 * i + 4 : 0, inside,
+                      WORDS);
         assert_int_equal(((uint32_t *)words.map)[SKIPPED + i], SKIPPED + i + 1 + (inside ? 1001 : 0));
     }
 }
 
 static void check_storage_image(const struct gpu_shader *shader)
 {
-    const uint16_t before[2][2][2][2] = {{{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}}, {{{9, 10}, {11, 12}}, {{13, 14}, {15, 16}}}};
+    const uint16_t before[2][2][2][2] = {{{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}},
+                                         {{{9, 10}, {11, 12}}, {{13, 14}, {15, 16}}}};
     struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-        .format = VK_FORMAT_R16G16_UINT, .extent = {2, 2}, .arrayLayers = 2, .usage = VK_IMAGE_USAGE_STORAGE_BIT});
+                                                                  .format = VK_FORMAT_R16G16_UINT,
+                                                                  .extent = {2, 2},
+                                                                  .arrayLayers = 2,
+                                                                  .usage = VK_IMAGE_USAGE_STORAGE_BIT});
     gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, before);
     struct gpu_buffer results = create_results();
-    gpu_run(&(struct gpu_dispatch){shader, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D_ARRAY)})});
+    gpu_run(&(struct gpu_dispatch){shader,
+                                   .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                                           {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                                            .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D_ARRAY)})});
     uint16_t(*after)[2][2][2] = gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0);
     for (int i = 0; i < INVOCATIONS; i++) {
         struct place at = place_of(i);
@@ -97,12 +106,17 @@ static void fetches_from_each_level(UNUSED void **state)
 {
     const uint8_t levels[2][4] = {{1, 2, 3, 4}, {5}};
     struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-        .format = VK_FORMAT_R8_UINT, .extent = {2, 2}, .mipLevels = 2, .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
+                                                                  .format = VK_FORMAT_R8_UINT,
+                                                                  .extent = {2, 2},
+                                                                  .mipLevels = 2,
+                                                                  .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
     for (uint32_t level = 0; level < 2; level++)
         gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, level, levels[level]);
     struct gpu_buffer results = create_results();
-    gpu_run(&(struct gpu_dispatch){&fetch_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        {1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D)})});
+    gpu_run(
+        &(struct gpu_dispatch){&fetch_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                                                    {1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                                                                     .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D)})});
     for (int i = 0; i < INVOCATIONS; i++) {
         struct place at = place_of(i);
         bool inside = is_below(at.z, 2) && is_below(at.x, 2 - at.z) && is_below(at.y, 2 - at.z);
@@ -112,10 +126,16 @@ static void fetches_from_each_level(UNUSED void **state)
 
 static struct gpu_descriptor sized_view(uint32_t binding, VkImageViewType type, VkExtent3D extent, uint32_t layers)
 {
-    struct gpu_image image = gpu_create_image((VkImageCreateInfo){
-        .flags = type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
-        .imageType = extent.depth ? VK_IMAGE_TYPE_3D : extent.height ? VK_IMAGE_TYPE_2D : VK_IMAGE_TYPE_1D,
-        .format = VK_FORMAT_R8_UNORM, .extent = extent, .mipLevels = 4, .arrayLayers = layers, .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
+    struct gpu_image image = gpu_create_image(
+        (VkImageCreateInfo){.flags = type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY ? VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT : 0,
+                            .imageType = extent.depth    ? VK_IMAGE_TYPE_3D
+                                         : extent.height ? VK_IMAGE_TYPE_2D
+                                                         : VK_IMAGE_TYPE_1D,
+                            .format = VK_FORMAT_R8_UNORM,
+                            .extent = extent,
+                            .mipLevels = 4,
+                            .arrayLayers = layers,
+                            .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
     VkImageViewCreateInfo view = {.viewType = type, .subresourceRange.baseMipLevel = 1};
     return (struct gpu_descriptor){binding, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = gpu_create_view(&image, view)};
 }
@@ -124,11 +144,12 @@ static void tells_sizes(UNUSED void **state)
 {
     struct gpu_buffer results = create_results();
     VkBufferView texels = gpu_create_buffer_view(counting_buffer(64).handle, VK_FORMAT_R8G8_UNORM, 0, 34);
-    gpu_run(&(struct gpu_dispatch){&sizes_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        sized_view(1, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){22, 5, 14}, 1),
-        sized_view(2, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY, (VkExtent3D){18, 18}, 12),
-        sized_view(3, VK_IMAGE_VIEW_TYPE_1D_ARRAY, (VkExtent3D){30}, 7),
-        {4, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, .texels = texels})});
+    gpu_run(&(struct gpu_dispatch){
+        &sizes_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                             sized_view(1, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){22, 5, 14}, 1),
+                                             sized_view(2, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY, (VkExtent3D){18, 18}, 12),
+                                             sized_view(3, VK_IMAGE_VIEW_TYPE_1D_ARRAY, (VkExtent3D){30}, 7),
+                                             {4, VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, .texels = texels})});
     for (int level = 0; level < 3; level++) {
         assert_result(results, 3 * level, 11 >> level, MAX(2 >> level, 1), 7 >> level, 3);
         assert_result(results, 3 * level + 1, 9 >> level, 9 >> level, 2, 3);
@@ -140,27 +161,40 @@ static void atomics_lose_no_update(UNUSED void **state)
 {
     enum { GROUPS = 2000, ADDS = 4 * GROUPS, TOTAL = GROUPS * INVOCATIONS };
     struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-        .format = VK_FORMAT_R32_UINT, .extent = {2, 2}, .usage = VK_IMAGE_USAGE_STORAGE_BIT});
+                                                                  .format = VK_FORMAT_R32_UINT,
+                                                                  .extent = {2, 2},
+                                                                  .usage = VK_IMAGE_USAGE_STORAGE_BIT});
     gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, (uint32_t[4]){0});
     struct gpu_buffer results = create_results(), largest = gpu_create_buffer(sizeof(struct result), NULL);
-    gpu_run(&(struct gpu_dispatch){&atomics_comp, {GROUPS}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D)},
-        {2, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER, .texels = gpu_create_buffer_view(largest.handle, VK_FORMAT_R32_UINT, 0, 3 * sizeof(uint32_t))})});
+    gpu_run(&(struct gpu_dispatch){
+        &atomics_comp,
+        {GROUPS},
+        GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                 {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D)},
+                 {2, VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER,
+                  .texels = gpu_create_buffer_view(largest.handle, VK_FORMAT_R32_UINT, 0, 3 * sizeof(uint32_t))})});
     assert_result(results, 0, 4 * (ADDS * (ADDS - 1) / 2));
     assert_result(largest, 0, TOTAL - 3, TOTAL - 2, TOTAL - 1, 0);
-    assert_memory_equal(gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0), ((uint32_t[]){ADDS, ADDS, ADDS, ADDS}), sizeof(struct result));
+    assert_memory_equal(gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0), ((uint32_t[]){ADDS, ADDS, ADDS, ADDS}),
+                        sizeof(struct result));
 }
 
 static void keeps_samples_apart(UNUSED void **state)
 {
-    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_R32_UINT,
-        .extent = {4, 4}, .samples = VK_SAMPLE_COUNT_4_BIT, .usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT});
+    struct gpu_image image =
+        gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                             .format = VK_FORMAT_R32_UINT,
+                                             .extent = {4, 4},
+                                             .samples = VK_SAMPLE_COUNT_4_BIT,
+                                             .usage = VK_IMAGE_USAGE_STORAGE_BIT | VK_IMAGE_USAGE_SAMPLED_BIT});
     struct gpu_buffer results = create_results();
     VkImageView view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D);
     for (uint32_t pass = 0; pass < 2; pass++) {
-        gpu_run(&(struct gpu_dispatch){&samples_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-            {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view}, {2, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = view}),
-            GPU_LIST(uint32_t, pass == 0)});
+        gpu_run(&(struct gpu_dispatch){&samples_comp,
+                                       .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                                               {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view},
+                                                               {2, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = view}),
+                                       GPU_LIST(uint32_t, pass == 0)});
     }
     for (int i = 0; i < INVOCATIONS; i++)
         assert_result(results, i, i, 4);
@@ -169,9 +203,12 @@ static void keeps_samples_apart(UNUSED void **state)
 static void null_descriptors_read_as_zero(UNUSED void **state)
 {
     struct gpu_buffer results = create_results();
-    gpu_run(&(struct gpu_dispatch){&nothing_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, .sampler = gpu_create_sampler((VkSamplerCreateInfo){0})},
-        {2, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE}, {3, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER})});
+    gpu_run(&(struct gpu_dispatch){&nothing_comp,
+                                   .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                                           {1, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER,
+                                                            .sampler = gpu_create_sampler((VkSamplerCreateInfo){0})},
+                                                           {2, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE},
+                                                           {3, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER})});
     for (int i = 0; i < INVOCATIONS; i++)
         assert_result(results, i, 0, 0, 0, 9);
 }

@@ -33,7 +33,8 @@ static void copy_box(uint8_t *to, VkExtent3D to_size, VkOffset3D to_corner, cons
     for (size_t z = 0; z < box.depth; z++) {
         for (size_t y = 0; y < box.height; y++) {
             size_t to_block = ((to_corner.z + z) * to_size.height + to_corner.y + y) * to_size.width + to_corner.x;
-            size_t from_block = ((from_corner.z + z) * from_size.height + from_corner.y + y) * from_size.width + from_corner.x;
+            size_t from_block =
+                ((from_corner.z + z) * from_size.height + from_corner.y + y) * from_size.width + from_corner.x;
             memcpy(to + to_block * block_size, from + from_block * block_size, box.width * block_size);
         }
     }
@@ -57,13 +58,20 @@ static void copies_boxes_between_layers_and_depths(UNUSED void **state)
     const VkFormat formats[] = {VK_FORMAT_R8_UINT, VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_R32G32B32A32_UINT};
     const VkExtent3D layers_size = {256, 101, 4}, volume_size = {203, 120, 5}, box = {190, 97, 3};
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-        struct gpu_image layers = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D, .format = formats[i],
-            .extent = {512, 203}, .mipLevels = 2, .arrayLayers = 4});
-        struct gpu_image volume = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_3D, .format = formats[i], .extent = volume_size});
+        struct gpu_image layers = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                                       .format = formats[i],
+                                                                       .extent = {512, 203},
+                                                                       .mipLevels = 2,
+                                                                       .arrayLayers = 4});
+        struct gpu_image volume = gpu_create_image(
+            (VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_3D, .format = formats[i], .extent = volume_size});
         uint8_t *from = upload_noise(&layers, 1), *to = upload_noise(&volume, 0);
-        VkImageCopy copy = {{VK_IMAGE_ASPECT_COLOR_BIT, 1, 1, 3}, {5, 3, 0}, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {11, 20, 2}, box};
-        vkCmdCopyImage(gpu_commands(), layers.handle, VK_IMAGE_LAYOUT_GENERAL, volume.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
-        copy_box(to, volume_size, copy.dstOffset, from, layers_size, (VkOffset3D){5, 3, 1}, box, format_describe(formats[i])->block_size);
+        VkImageCopy copy = {
+            {VK_IMAGE_ASPECT_COLOR_BIT, 1, 1, 3}, {5, 3, 0}, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {11, 20, 2}, box};
+        vkCmdCopyImage(gpu_commands(), layers.handle, VK_IMAGE_LAYOUT_GENERAL, volume.handle, VK_IMAGE_LAYOUT_GENERAL,
+                       1, &copy);
+        copy_box(to, volume_size, copy.dstOffset, from, layers_size, (VkOffset3D){5, 3, 1}, box,
+                 format_describe(formats[i])->block_size);
         check_level(&volume, 0, to);
     }
 }
@@ -72,23 +80,29 @@ static void copies_blocks_from_a_padded_buffer(UNUSED void **state)
 {
     enum { BLOCK_SIZE = 8 };
     const VkExtent3D buffer_size = {10, 7, 2}, image_size = {6, 4, 2};
-    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-        .format = VK_FORMAT_BC1_RGB_UNORM_BLOCK, .extent = {22, 13}, .arrayLayers = 2});
+    struct gpu_image image = gpu_create_image((VkImageCreateInfo){
+        .imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_BC1_RGB_UNORM_BLOCK, .extent = {22, 13}, .arrayLayers = 2});
     uint8_t *to = upload_noise(&image, 0), *from = random_bytes(2048);
     VkBufferImageCopy copy = {BLOCK_SIZE, 40, 28, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 2}, {8, 4, 0}, {14, 9, 1}};
-    vkCmdCopyBufferToImage(gpu_commands(), gpu_create_buffer(2048, from).handle, image.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
-    copy_box(to, image_size, (VkOffset3D){2, 1, 0}, from, buffer_size, (VkOffset3D){1, 0, 0}, (VkExtent3D){4, 3, 2}, BLOCK_SIZE);
+    vkCmdCopyBufferToImage(gpu_commands(), gpu_create_buffer(2048, from).handle, image.handle, VK_IMAGE_LAYOUT_GENERAL,
+                           1, &copy);
+    copy_box(to, image_size, (VkOffset3D){2, 1, 0}, from, buffer_size, (VkOffset3D){1, 0, 0}, (VkExtent3D){4, 3, 2},
+             BLOCK_SIZE);
     check_level(&image, 0, to);
 }
 
 static void clears_one_layer_of_one_level(UNUSED void **state)
 {
-    const VkFormat formats[] = {VK_FORMAT_R8_UNORM, VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_B8G8R8A8_SRGB, VK_FORMAT_R32G32B32A32_SFLOAT};
+    const VkFormat formats[] = {VK_FORMAT_R8_UNORM, VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_B8G8R8A8_SRGB,
+                                VK_FORMAT_R32G32B32A32_SFLOAT};
     const VkClearColorValue color = {{0.25f, 1, 0, 0.75f}};
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         const struct format_info *format = format_describe(formats[i]);
-        struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D, .format = formats[i],
-            .extent = {301, 250}, .mipLevels = 2, .arrayLayers = 3});
+        struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                                      .format = formats[i],
+                                                                      .extent = {301, 250},
+                                                                      .mipLevels = 2,
+                                                                      .arrayLayers = 3});
         uint8_t *first = upload_noise(&image, 0), *second = upload_noise(&image, 1);
         vkCmdClearColorImage(gpu_commands(), image.handle, VK_IMAGE_LAYOUT_GENERAL, &color, 1,
                              &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 1, 1});
@@ -103,13 +117,15 @@ static void clears_one_layer_of_one_level(UNUSED void **state)
 
 static void clears_depth_and_stencil_apart(UNUSED void **state)
 {
-    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-        .format = VK_FORMAT_D32_SFLOAT_S8_UINT, .extent = {9, 7}});
+    struct gpu_image image = gpu_create_image(
+        (VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D, .format = VK_FORMAT_D32_SFLOAT_S8_UINT, .extent = {9, 7}});
     VkImageSubresourceRange range = {VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT, 0, 1, 0, 1};
-    vkCmdClearDepthStencilImage(gpu_commands(), image.handle, VK_IMAGE_LAYOUT_GENERAL, &(VkClearDepthStencilValue){0.25f, 1}, 1, &range);
+    vkCmdClearDepthStencilImage(gpu_commands(), image.handle, VK_IMAGE_LAYOUT_GENERAL,
+                                &(VkClearDepthStencilValue){0.25f, 1}, 1, &range);
     gpu_barrier();
     range.aspectMask = VK_IMAGE_ASPECT_STENCIL_BIT;
-    vkCmdClearDepthStencilImage(gpu_commands(), image.handle, VK_IMAGE_LAYOUT_GENERAL, &(VkClearDepthStencilValue){1, 0x142}, 1, &range);
+    vkCmdClearDepthStencilImage(gpu_commands(), image.handle, VK_IMAGE_LAYOUT_GENERAL,
+                                &(VkClearDepthStencilValue){1, 0x142}, 1, &range);
     const float *depths = gpu_download(&image, VK_IMAGE_ASPECT_DEPTH_BIT, 0);
     const uint8_t *stencils = gpu_download(&image, VK_IMAGE_ASPECT_STENCIL_BIT, 0);
     for (unsigned i = 0; i < 9 * 7; i++) {
@@ -121,10 +137,8 @@ static void clears_depth_and_stencil_apart(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(copies_and_fills_just_the_range),
-        GPU_TEST(copies_boxes_between_layers_and_depths),
-        GPU_TEST(copies_blocks_from_a_padded_buffer),
-        GPU_TEST(clears_one_layer_of_one_level),
+        GPU_TEST(copies_and_fills_just_the_range),    GPU_TEST(copies_boxes_between_layers_and_depths),
+        GPU_TEST(copies_blocks_from_a_padded_buffer), GPU_TEST(clears_one_layer_of_one_level),
         GPU_TEST(clears_depth_and_stencil_apart),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

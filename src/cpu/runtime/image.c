@@ -85,7 +85,8 @@ void cpu_view_decode_block(const struct vk_image_view *view, const uint8_t *texe
     uint32_t pitch = levels[level].row_pitch, row = offset % levels[level].slice_pitch / pitch;
     uint32_t block_row_size = FORMAT_BC_SIDE * format_describe(format_bc_decoded(view->format))->block_size;
 
-    struct cpu_surface blocks = cpu_image_surface(view->image, view->aspects, level, offset / levels[level].slice_pitch);
+    struct cpu_surface blocks =
+        cpu_image_surface(view->image, view->aspects, level, offset / levels[level].slice_pitch);
     const uint8_t *block = blocks.texels + (size_t)(row / FORMAT_BC_SIDE) * blocks.row_pitch +
                            offset % pitch / block_row_size * blocks.format->block_size;
     uint8_t *corner = (uint8_t *)texel - (size_t)(row % FORMAT_BC_SIDE) * pitch - offset % block_row_size;

@@ -23,7 +23,8 @@ static void load_texel(const struct cpu_access *access, ir_ref offset, struct te
     bool live = access->view->live_blocks;
     if (live)
         cpu_decode_live_blocks(access, offset);
-    cpu_format_load(access->b, access->format, cpu_access_texels(access), offset, live ? 0 : IR_ACCESS_CONSTANT, texel->words);
+    cpu_format_load(access->b, access->format, cpu_access_texels(access), offset, live ? 0 : IR_ACCESS_CONSTANT,
+                    texel->words);
 }
 
 /* One load brings a texel and the one after it in memory. Only at an edge is that the wrong neighbour. */

@@ -64,6 +64,7 @@ struct gpu_buffer {
 
 /* Has every usage. It holds `data`, or zeros for NULL. */
 struct gpu_buffer gpu_create_buffer(size_t size, const void *data);
+struct gpu_buffer gpu_create_buffer_for(VkBufferUsageFlags usage, size_t size, const void *data);
 VkBufferView gpu_create_buffer_view(VkBuffer buffer, VkFormat format, size_t offset, VkDeviceSize range);
 
 struct gpu_image {

@@ -18,7 +18,12 @@ static VkDeviceMemory allocate(const VkMemoryRequirements *needs, VkMemoryProper
 struct gpu_buffer gpu_create_buffer(size_t size, const void *data)
 {
     VkBufferUsageFlags every_usage = 2 * VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT - 1;
-    VkBufferCreateInfo info = {VK_TYPE(BUFFER_CREATE_INFO), .size = size, .usage = every_usage};
+    return gpu_create_buffer_for(every_usage, size, data);
+}
+
+struct gpu_buffer gpu_create_buffer_for(VkBufferUsageFlags usage, size_t size, const void *data)
+{
+    VkBufferCreateInfo info = {VK_TYPE(BUFFER_CREATE_INFO), .size = size, .usage = usage};
     struct gpu_buffer buffer;
     assert_vk(vkCreateBuffer(gpu.device, &info, NULL, &buffer.handle));
     VkMemoryRequirements needs;
@@ -83,8 +88,8 @@ VkImageView gpu_create_view(const struct gpu_image *image, VkImageViewCreateInfo
     info.image = image->handle;
     info.format = info.format ? info.format : image->info.format;
     range->aspectMask = range->aspectMask ? range->aspectMask : format_describe(info.format)->aspects;
-    range->levelCount = range->levelCount ? range->levelCount : VK_REMAINING_MIP_LEVELS;
-    range->layerCount = range->layerCount ? range->layerCount : VK_REMAINING_ARRAY_LAYERS;
+    range->levelCount = range->levelCount ? range->levelCount : image->info.mipLevels - range->baseMipLevel;
+    range->layerCount = range->layerCount ? range->layerCount : image->info.arrayLayers - range->baseArrayLayer;
     VkImageView view;
     assert_vk(vkCreateImageView(gpu.device, &info, NULL, &view));
     gpu_own(VK_OBJECT_TYPE_IMAGE_VIEW, view);
