@@ -3,6 +3,7 @@ cpu_sources = files(
   'runtime/compute.c',
   'runtime/image.c',
   'runtime/jobs.c',
+  'runtime/offline.c',
   'runtime/query.c',
   'runtime/signal.c',
   'runtime/transfer.c',
