@@ -23,6 +23,9 @@ struct compiler_source {
 /* Translates and preprocesses one stage. */
 struct ir_shader *compiler_load(struct arena *arena, const struct target *target, const struct compiler_source *source);
 
+/* The second half of that, for IR that comes from elsewhere. */
+void compiler_preprocess(struct ir_shader *shader);
+
 /* Links the stages of one pipeline, indexed by stage and NULL where absent, and lowers them to what a device expects:
  *
  *  - one function with no variables, derefs, returns or halts, and with `info` up to date;

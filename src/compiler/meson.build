@@ -4,6 +4,7 @@ compiler_headers = []
 compiler_sources = []
 
 subdir('ir')
+subdir('spirv')
 
 # The optimiser, and the lowering of arithmetic.
 compiler_sources += files(
@@ -18,6 +19,19 @@ compiler_sources += files(
 
 # The front end, and the passes on variables, inputs and outputs.
 compiler_sources += files(
+  'compile.c',
+  'passes/derefs.c',
+  'passes/lower_copies.c',
+  'passes/lower_globals_to_locals.c',
+  'passes/lower_indirect_locals.c',
+  'passes/lower_io_to_temporaries.c',
+  'passes/lower_returns.c',
+  'passes/lower_textures.c',
+  'passes/lower_variables_to_ssa.c',
+  'passes/opt_large_constants.c',
+  'passes/opt_propagate_copies.c',
+  'passes/remove_dead_locals.c',
+  'passes/split_copies.c',
 )
 
 # Linking, task and mesh shaders, and dumps.
@@ -28,6 +42,7 @@ compiler_sources += files(
   'ir/header.c',
   'ir/io.c',
   'ir/pass.c',
+  'link.c',
   'passes/lower_compute_values.c',
   'passes/lower_io.c',
   'passes/lower_nv_count.c',

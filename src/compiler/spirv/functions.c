@@ -109,6 +109,8 @@ static void emit_block(struct call *call, struct spirv_block *block, bool is_out
 {
     struct spirv_reader *r = call->r;
     for (const uint32_t *words = block->first; words != block->terminator;) {
+        if (r->source_lines)
+            r->b->source_line = r->source_lines[words - r->source->words];
         words = spirv_decode(r, words);
         spirv_read_instruction(r);
     }
@@ -120,6 +122,15 @@ static void set_flag(struct ir_builder *b, const struct spirv_node *scope, bool 
 {
     ir_ref flag = ir_deref_var(b, scope->flag);
     ir_store_deref(b, flag, ir_imm_bool(b, value), 1);
+}
+
+/* The builder cuts off code that it knows to be unreachable, while ids may still name that code's values. So it is not
+ * told of constant conditions; the next pass sees them. */
+static void push_kept_if(struct ir_builder *b, ir_ref condition)
+{
+    b->verbatim = true;
+    ir_push_if(b, condition);
+    b->verbatim = false;
 }
 
 static void emit_nested(struct call *call, struct spirv_node *list)
@@ -140,7 +151,7 @@ static void emit_if(struct call *call, const struct spirv_node *node)
     else
         condition = node->block->selector;
 
-    ir_push_if(b, node->negated ? ir_inot(b, condition) : condition);
+    push_kept_if(b, node->negated ? ir_inot(b, condition) : condition);
     emit_nested(call, node->arms[0]);
     ir_push_else(b, 0, NULL);
     emit_nested(call, node->arms[1]);
@@ -240,7 +251,14 @@ static void emit_body(struct call *call, struct spirv_function *function)
         function->tree = spirv_build_tree(call->r, function, call->is_entry_point);
     }
     function->is_running = true;
-    emit_list(call, function->tree->body, true);
+    if (call->is_entry_point || function->tree->is_reached) {
+        emit_list(call, function->tree->body, true);
+    } else {
+        /* It never returns, but its caller has more code. */
+        push_kept_if(call->r->b, ir_imm_bool(call->r->b, true));
+        emit_nested(call, function->tree->body);
+        ir_pop_if(call->r->b, 0, NULL);
+    }
     function->is_running = false;
 }
 

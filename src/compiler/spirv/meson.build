@@ -28,6 +28,7 @@ compiler_sources += files(
   'module.c',
   'pointers.c',
   'reader.c',
+  'source_lines.c',
   'structure.c',
   'subgroups.c',
   'system_values.c',

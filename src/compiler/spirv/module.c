@@ -1,6 +1,7 @@
 /* Reads a module's sections in order, then translates the entry point. */
 #include "compiler/ir/dump.h"
 #include "compiler/spirv/control_flow.h"
+#include "compiler/spirv/source_lines.h"
 
 enum { HEADER_WORDS = 5, NEWEST_MINOR_VERSION = 6 };
 
@@ -18,6 +19,7 @@ static void read_header(struct spirv_reader *r)
     r->end = words + count;
     r->bound = words[3];
     r->ids = arena_new(r->arena, struct spirv_id *, r->bound);
+    r->source_lines = spirv_find_source_lines(r->arena, words, count);
     if (!r->escaping)
         r->escaping = arena_new(r->arena, uint64_t, BITSET_WORDS(r->bound));
 }

@@ -182,6 +182,7 @@ struct spirv_reader {
     struct ir_shader *shader;
     struct ir_builder *b;
     const uint32_t *end;
+    const char **source_lines; /* by word; NULL unless a dump shows them */
     struct spirv_instr instr; /* being translated */
     uint32_t work, nesting;
 

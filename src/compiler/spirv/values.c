@@ -279,7 +279,5 @@ ir_ref spirv_combine(struct ir_builder *b, enum ir_op op, ir_ref vector)
 
 ir_ref spirv_convert(struct ir_builder *b, enum ir_op op, unsigned bit_size, ir_ref x)
 {
-    if (spirv_bit_size(b, x) == bit_size)
-        return x;
-    return op == IR_OP_F2F ? ir_f2f(b, bit_size, x) : op == IR_OP_I2I ? ir_i2i(b, bit_size, x) : ir_u2u(b, bit_size, x);
+    return spirv_bit_size(b, x) == bit_size ? x : ir_convert(b, op, bit_size, x);
 }
