@@ -49,7 +49,8 @@ static bool choose(struct ir_shader *shader, struct variable *variables)
         if (instr->op != IR_OP_LOAD_DEREF && instr->op != IR_OP_STORE_DEREF)
             continue;
         uint32_t index = ir_deref_root(function, instr->src[0]);
-        if (!ir_is_local(shader, index) || variables[index].in_scratch || !ir_deref_is_indirect(function, instr->src[0]))
+        if (!ir_is_local(shader, index) || variables[index].in_scratch ||
+            !ir_deref_is_indirect(function, instr->src[0]))
             continue;
         variables[index].is_indexed = any = true;
         uint64_t choices = count_choices(function, instr->src[0], most);

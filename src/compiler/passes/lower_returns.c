@@ -1,5 +1,5 @@
-/* Removes `return` and `halt`. What follows an arm that ends early moves into the other arm. Where that is not enough, a
- * boolean phi tells who has ended, and a loop is left with a break:
+/* Removes `return` and `halt`. What follows an arm that ends early moves into the other arm. Where that is not enough,
+ * a boolean phi tells who has ended, and a loop is left with a break:
  *
  *     if a                    if a
  *         halt                else

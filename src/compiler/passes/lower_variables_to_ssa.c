@@ -50,7 +50,7 @@ struct promotion {
     union {
         struct part *part;           /* of a deref; NULL outside local variables */
         struct construct *construct; /* of an `if` or a `loop` */
-    } *of;
+    } * of;
     ARRAY(ir_ref) values;
     uint32_t phi_work;
 };
@@ -170,7 +170,8 @@ static void settle(struct part *part)
     if (part->last_load > part->birth_scope_end)
         part->birth = IR_NONE;
     part->death = part->last_load;
-    for (const struct construct *loop = part->last_load_loop; loop && loop->start > part->birth; loop = loop->outer_loop)
+    for (const struct construct *loop = part->last_load_loop; loop && loop->start > part->birth;
+         loop = loop->outer_loop)
         part->death = loop->end;
     part->is_settled = true;
 }
@@ -241,7 +242,8 @@ static unsigned gather(struct promotion *p, const struct ir_instr *from, ir_ref 
     for (unsigned i = 0, count = ir_count_phis(&rewrite->old, marker); i < count; i++) {
         const struct ir_instr *phi = ir_rewrite_old(rewrite, marker + 1 + i);
         array_push(b->shader->arena, &p->values,
-                   from && i < from->num_srcs ? rewrite->map[from->src[i]] : ir_undef(b, phi->components, phi->bit_size));
+                   from && i < from->num_srcs ? rewrite->map[from->src[i]]
+                                              : ir_undef(b, phi->components, phi->bit_size));
     }
     const struct construct *construct = p->of[ir_rewrite_old(rewrite, marker)->flow.start].construct;
     for (const struct change *change = construct->changes; change; change = change->next) {

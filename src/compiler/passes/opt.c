@@ -3,6 +3,8 @@
 
 #include "compiler/ir/pass.h"
 #include "compiler/ir/rewrite.h"
+#include "compiler/passes/derefs.h"
+#include "compiler/passes/variables.h"
 #include "scoria/compiler.h"
 
 static void rebuild(struct ir_shader *shader)
@@ -42,6 +44,9 @@ bool ir_optimize(struct ir_shader *shader)
 
 void compiler_finish(struct ir_shader *shader)
 {
+    IR_PASS(shader, ir_lower_variables_to_ssa);
+    if (ir_has_locals(shader))
+        compiler_lower_locals(shader);
     IR_PASS(shader, ir_lower_to_scalar);
     IR_PASS(shader, ir_lower_bit_size);
     IR_PASS(shader, ir_lower_alu);

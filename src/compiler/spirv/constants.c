@@ -1,4 +1,5 @@
-/* Constants and specialisation. They are emitted at the top of the function, so the builder evaluates OpSpecConstantOp. */
+/* Constants and specialisation. They are emitted at the top of the function, so the builder evaluates OpSpecConstantOp.
+ */
 #include "compiler/spirv/reader.h"
 
 static uint64_t specialize(struct spirv_reader *r, uint64_t value)

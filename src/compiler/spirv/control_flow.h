@@ -1,5 +1,5 @@
-/* From a function's blocks to the IR's control flow, in three steps: blocks.c finds the blocks and the edges that can be
- * taken, structure.c arranges them in a tree, and functions.c emits that tree at each call. */
+/* From a function's blocks to the IR's control flow, in three steps: blocks.c finds the blocks and the edges that can
+ * be taken, structure.c arranges them in a tree, and functions.c emits that tree at each call. */
 #pragma once
 
 #include "compiler/spirv/reader.h"
@@ -32,11 +32,11 @@ struct spirv_block {
     const struct spirv_function *function;
     uint32_t stamp; /* marks a block in a search */
     bool placed;
-    struct spirv_node *label;         /* the open scope that ends where this block starts */
-    struct spirv_block *falls_into;   /* of a case */
+    struct spirv_node *label;          /* the open scope that ends where this block starts */
+    struct spirv_block *falls_into;    /* of a case */
     const struct spirv_block *case_of; /* the switch */
-    uint32_t rank;                    /* of a case */
-    ir_ref selector;                  /* of a branch, or a switch's rank, while it is being emitted */
+    uint32_t rank;                     /* of a case */
+    ir_ref selector;                   /* of a branch, or a switch's rank, while it is being emitted */
 };
 
 enum spirv_node_kind {

@@ -57,7 +57,8 @@ static ir_ref number_or_address(struct spirv_reader *r)
 static ir_ref convert(struct spirv_reader *r)
 {
     struct ir_builder *b = r->b;
-    const struct spirv_type *type = is_address(r->instr.type) ? r->instr.type : spirv_result_type(r, SPIRV_NUMBER, 0, 0);
+    const struct spirv_type *type =
+        is_address(r->instr.type) ? r->instr.type : spirv_result_type(r, SPIRV_NUMBER, 0, 0);
     unsigned size = type->bit_size;
     switch (r->instr.op) {
     case SpvOpConvertFToU: return ir_f2u(b, size, spirv_vector(r, 0, SPIRV_FLOAT, 0, 0));

@@ -38,8 +38,15 @@ static ir_ref with_sign_of(struct ir_builder *b, ir_ref magnitude, ir_ref x)
 /* The angle of the point (x, y) in the first quadrant. */
 static ir_ref quadrant_angle(struct ir_builder *b, ir_ref y, ir_ref x)
 {
-    static const double series[] = {1,           -0.3333314528, 0.1999355085, -0.1420889944, 0.1065626393,
-                                    -0.075290964, 0.0429096138,  -0.0161657367, 0.0028662257};
+    static const double series[] = {1,
+                                    -0.3333314528,
+                                    0.1999355085,
+                                    -0.1420889944,
+                                    0.1065626393,
+                                    -0.075290964,
+                                    0.0429096138,
+                                    -0.0161657367,
+                                    0.0028662257};
     ir_ref smaller = ir_fmin(b, x, y), larger = ir_fmax(b, x, y);
     /* The origin, where the angle is undefined, gives 0 rather than NaN. */
     larger = ir_fmax(b, larger, ir_imm_float_like(b, x, 0x1p-126));

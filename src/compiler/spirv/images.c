@@ -75,7 +75,8 @@ static ir_ref read_coordinates(struct spirv_reader *r, unsigned operand, unsigne
 static void read_gather_offsets(struct spirv_reader *r, struct access *access, unsigned operand)
 {
     const struct spirv_type *type = spirv_operand_type(r, operand);
-    spirv_require(r, type->kind == SPIRV_TYPE_ARRAY && type->length == 4 && spirv_type_is(type->element, SPIRV_INT, 2, 0),
+    spirv_require(r,
+                  type->kind == SPIRV_TYPE_ARRAY && type->length == 4 && spirv_type_is(type->element, SPIRV_INT, 2, 0),
                   "the offsets must be four pairs of integers");
     struct spirv_value offsets = spirv_operand(r, operand, type);
     for (unsigned i = 0; i < 4; i++)
@@ -252,8 +253,9 @@ void spirv_read_texel_pointer(struct spirv_reader *r)
     struct spirv_pointer image = spirv_pointer(r, 0);
     spirv_require(r, image.type->kind == SPIRV_TYPE_IMAGE && !is_subpass(image.type->image.dim),
                   "a pointer to a storage image is needed");
-    spirv_require(r, spirv_types_match(r, spirv_pointee(r, r->instr.type), image.type->element) &&
-                         r->instr.type->storage == SpvStorageClassImage,
+    spirv_require(r,
+                  spirv_types_match(r, spirv_pointee(r, r->instr.type), image.type->element) &&
+                      r->instr.type->storage == SpvStorageClassImage,
                   "the result has the wrong type");
     struct access access = describe(r, image.type, spirv_load(r, &image).ref, image.access & ~IR_ACCESS_CONSTANT);
     struct spirv_pointer texel = {

@@ -191,8 +191,8 @@ static void locate_builtin(struct spirv_reader *r, const struct spirv_interface 
     const struct spirv_type *type = node->type;
     bool fits = !builtin->max_length || (type->kind == SPIRV_TYPE_ARRAY && type->length <= builtin->max_length);
     unsigned bit_size = builtin->classes == SPIRV_BOOL ? 1 : 32;
-    fits = fits && spirv_type_is(builtin->max_length ? type->element : type, builtin->classes, builtin->components,
-                                 bit_size);
+    fits = fits &&
+           spirv_type_is(builtin->max_length ? type->element : type, builtin->classes, builtin->components, bit_size);
     spirv_require(r, fits, "the built-in %s has the wrong type", spirv_builtin_name(number));
 
     io->slot = builtin->slot;

@@ -108,7 +108,8 @@ static ir_ref load_vector(struct spirv_reader *r, struct spirv_pointer pointer, 
     switch (pointer.space) {
     case SPIRV_SPACE_VARIABLE:
         if (how)
-            value = ir_interpolate_deref(b, whole->components, whole->bit_size, pointer.base, how->where, how->sampling);
+            value =
+                ir_interpolate_deref(b, whole->components, whole->bit_size, pointer.base, how->where, how->sampling);
         else
             value = ir_load_deref(b, whole->components, whole->bit_size, pointer.base);
         break;
@@ -131,9 +132,9 @@ static ir_ref load_vector(struct spirv_reader *r, struct spirv_pointer pointer, 
 ir_ref spirv_interpolate(struct spirv_reader *r, const struct spirv_pointer *pointer, enum ir_sampling sampling,
                          ir_ref where)
 {
-    spirv_require(r, spirv_operand_type(r, 0)->storage == SpvStorageClassInput &&
-                         spirv_type_is(pointer->type, SPIRV_FLOAT, 0, 0),
-                  "a pointer to an input of floats is needed");
+    spirv_require(
+        r, spirv_operand_type(r, 0)->storage == SpvStorageClassInput && spirv_type_is(pointer->type, SPIRV_FLOAT, 0, 0),
+        "a pointer to an input of floats is needed");
     return load_vector(r, *pointer, &(struct interpolation){sampling, where});
 }
 

@@ -151,8 +151,8 @@ static void step_in_memory(struct spirv_reader *r, struct spirv_pointer *pointer
     pointer->at_binding = false;
 }
 
-/* NonUniform may sit on the index, the pointer or what is loaded, and is lost through variables. So in a module that has
- * it at all, every index that is not a constant counts; divergence analysis later clears the uniform ones. */
+/* NonUniform may sit on the index, the pointer or what is loaded, and is lost through variables. So in a module that
+ * has it at all, every index that is not a constant counts; divergence analysis later clears the uniform ones. */
 static void step_in_binding(struct spirv_reader *r, struct spirv_pointer *pointer, ir_ref index)
 {
     struct ir_builder *b = r->b;
@@ -261,8 +261,9 @@ void spirv_read_array_length(struct spirv_reader *r)
     struct ir_builder *b = r->b;
     struct spirv_pointer pointer = spirv_pointer(r, 0);
     uint32_t member = spirv_word(r, 1);
-    spirv_require(r, pointer.space == SPIRV_SPACE_SSBO && pointer.type->kind == SPIRV_TYPE_STRUCT &&
-                         member < pointer.type->length && pointer.type->members[member].type->kind == SPIRV_TYPE_ARRAY,
+    spirv_require(r,
+                  pointer.space == SPIRV_SPACE_SSBO && pointer.type->kind == SPIRV_TYPE_STRUCT &&
+                      member < pointer.type->length && pointer.type->members[member].type->kind == SPIRV_TYPE_ARRAY,
                   "an array in a storage buffer is needed");
     spirv_step(r, &pointer, ir_imm32(b, member));
     ir_ref size = ir_buffer_size(b, spirv_descriptor(r, &pointer)), start = spirv_offset(r, &pointer);

@@ -60,9 +60,9 @@ struct spirv_type {
     uint32_t length;                  /* components, columns, elements or members; 0 for a runtime array */
     const struct spirv_type *element; /* also a pointer's pointee, a sampled image's image and an image's texel */
     const struct spirv_member *members;
-    uint32_t stride;      /* ArrayStride, or SPIRV_UNSET */
-    uint32_t size, align; /* in the natural layout; the size saturates */
-    uint32_t parts;       /* itself and all that it holds; saturates */
+    uint32_t stride;          /* ArrayStride, or SPIRV_UNSET */
+    uint32_t size, align;     /* in the natural layout; the size saturates */
+    uint32_t parts;           /* itself and all that it holds; saturates */
     const struct ir_type *ir; /* NULL if no variable can hold it */
     SpvStorageClass storage;  /* of a pointer */
     struct {
@@ -121,13 +121,13 @@ struct spirv_pointer {
     bool at_binding; /* the pointee is a descriptor, or an array of them */
 
     uint32_t offset;
-    uint32_t align; /* of the address without `offset` */
+    uint32_t align;                           /* of the address without `offset` */
     uint32_t matrix_stride, component_stride; /* 0 where the elements lie side by side */
     bool explicit_layout, row_major, aliased;
 
-    const struct spirv_type *outer; /* the vector that `index` picks from, or a texel's image */
+    const struct spirv_type *outer;    /* the vector that `index` picks from, or a texel's image */
     struct spirv_interface *interface; /* stays set in a pointer into an input or output variable */
-    bool at_vertices; /* the pointee is the array that picks a vertex or a primitive */
+    bool at_vertices;                  /* the pointee is the array that picks a vertex or a primitive */
     uint32_t choice_count;
     const struct spirv_pointer *choices;
 };
@@ -149,10 +149,10 @@ enum spirv_id_kind {
 struct spirv_id {
     uint8_t kind; /* enum spirv_id_kind */
     bool in_interface, spilled;
-    uint8_t access;  /* of an image: enum ir_access */
+    uint8_t access; /* of an image: enum ir_access */
     uint32_t number;
-    uint32_t scope;        /* of a value: the arm or loop body that made it */
-    uint32_t phi_variable; /* one more than its index */
+    uint32_t scope;         /* of a value: the arm or loop body that made it */
+    uint32_t phi_variable;  /* one more than its index */
     uint32_t declared_type; /* inside a function: its id, known before the value is */
     const uint32_t *definition;
     const char *name;
@@ -183,7 +183,7 @@ struct spirv_reader {
     struct ir_builder *b;
     const uint32_t *end;
     const char **source_lines; /* by word; NULL unless a dump shows them */
-    struct spirv_instr instr; /* being translated */
+    struct spirv_instr instr;  /* being translated */
     uint32_t work, nesting;
 
     uint32_t bound;

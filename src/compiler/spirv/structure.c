@@ -41,7 +41,8 @@ static struct spirv_node *append(struct tree_builder *t, struct list *list, stru
 
 static void build_jump(struct tree_builder *t, struct list *list, struct spirv_node *target)
 {
-    struct spirv_node *jump = append(t, list, (struct spirv_node){SPIRV_NODE_JUMP, .scope = t->scope, .target = target});
+    struct spirv_node *jump =
+        append(t, list, (struct spirv_node){SPIRV_NODE_JUMP, .scope = t->scope, .target = target});
     target->is_reached = true;
     if (t->loop && target->depth < t->loop->depth) {
         spirv_require(t->r, target == t->root, "a branch leaves a loop, but not through its merge block");
@@ -83,7 +84,8 @@ static bool close_scope(struct tree_builder *t, struct list *list, struct spirv_
         return scope->is_reached;
     }
 
-    struct spirv_node *guard = append(t, list, (struct spirv_node){SPIRV_NODE_IF, .test = SPIRV_TEST_LEFT_EARLY, .scope = scope});
+    struct spirv_node *guard =
+        append(t, list, (struct spirv_node){SPIRV_NODE_IF, .test = SPIRV_TEST_LEFT_EARLY, .scope = scope});
     if (scope->is_loop)
         build_jump(t, &(struct list){&guard->arms[0]}, t->root);
     if (scope->is_loop && t->loop)

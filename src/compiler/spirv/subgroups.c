@@ -66,7 +66,8 @@ static ir_ref rotated_lane(struct spirv_reader *r, ir_ref lane, ir_ref delta)
 {
     struct ir_builder *b = r->b;
     uint32_t cluster_size = r->instr.count > 2 ? read_cluster_size(r, 2) : 0;
-    ir_ref size = cluster_size ? ir_imm32(b, cluster_size) : ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_SIZE);
+    ir_ref size =
+        cluster_size ? ir_imm32(b, cluster_size) : ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_SIZE);
     ir_ref within = ir_iadd_imm(b, size, UINT32_MAX);
     return ir_ixor(b, lane, ir_iand(b, ir_ixor(b, lane, ir_iadd(b, lane, delta)), within));
 }

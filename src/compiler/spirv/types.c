@@ -101,7 +101,11 @@ static void read_scalar(struct spirv_reader *r, struct spirv_type *type)
     uint32_t width = spirv_word(r, 0);
     spirv_require(r, is_power_of_two(width) && width >= (is_float ? 16 : 8) && width <= 64,
                   "a width of %u bits is not supported", width);
-    set_bits(r, type, is_float ? IR_BASE_TYPE_FLOAT : spirv_word(r, 1) ? IR_BASE_TYPE_INT : IR_BASE_TYPE_UINT, width, 1);
+    set_bits(r, type,
+             is_float           ? IR_BASE_TYPE_FLOAT
+             : spirv_word(r, 1) ? IR_BASE_TYPE_INT
+                                : IR_BASE_TYPE_UINT,
+             width, 1);
 }
 
 static void read_vector_or_matrix_length(struct spirv_reader *r, struct spirv_type *type)

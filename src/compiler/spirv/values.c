@@ -228,10 +228,9 @@ void spirv_set_value(struct spirv_reader *r, struct spirv_value value)
 static struct spirv_value checked_result(struct spirv_reader *r, const struct spirv_type *type, ir_ref ref)
 {
     const struct ir_instr *instr = ir_get(r->b, ref);
-    spirv_require(r, type->components == instr->components && type->bit_size == instr->bit_size,
-                  "the result must be %s",
-                  spirv_describe(r, instr->bit_size == 1 ? SPIRV_BOOL : SPIRV_NUMBER, instr->components,
-                                 instr->bit_size));
+    spirv_require(
+        r, type->components == instr->components && type->bit_size == instr->bit_size, "the result must be %s",
+        spirv_describe(r, instr->bit_size == 1 ? SPIRV_BOOL : SPIRV_NUMBER, instr->components, instr->bit_size));
     return spirv_ssa(ref);
 }
 
