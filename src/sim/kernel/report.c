@@ -39,10 +39,15 @@ bool sim_guard(void (*work)(void *data), void *data)
     return finished;
 }
 
+void sim_abandon(void)
+{
+    longjmp(*escape, 1);
+}
+
 void sim_fail(const char *format, ...)
 {
     if (loop_failed && atomic_exchange(loop_failed, true))
-        longjmp(*escape, 1);
+        sim_abandon();
     flockfile(stderr);
     fputs("scoria-sim: fault: ", stderr);
     va_list arguments;
@@ -55,7 +60,7 @@ void sim_fail(const char *format, ...)
     }
     fputc('\n', stderr);
     funlockfile(stderr);
-    longjmp(*escape, 1);
+    sim_abandon();
 }
 
 void sim_enter(struct sim_place *place)
@@ -111,7 +116,7 @@ void sim_parallel_for(uint64_t count, void (*work)(void *data, uint64_t index, u
     while (started)
         pthread_join(helpers[--started], NULL);
     if (loop.failed)
-        longjmp(*escape, 1);
+        sim_abandon();
 }
 
 static pthread_mutex_t counters_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -15,6 +15,9 @@ bool sim_guard(void (*work)(void *data), void *data);
 /* Prints the message and the thread's places, innermost first, and returns from the innermost sim_guard(). */
 _Noreturn void sim_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Returns from the innermost sim_guard() without a message, to pass on a fault after cleaning up. */
+_Noreturn void sim_abandon(void);
+
 /* One line of a fault's location, such as a packet or an instruction. `describe` prints it without the line end. */
 struct sim_place {
     void (*describe)(FILE *out, const void *data);

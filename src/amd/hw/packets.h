@@ -1,0 +1,103 @@
+/* The PM4 packets that the command processor reads. The fields of their words are in registers.txt. */
+#pragma once
+
+#include "amd/hw/registers.h"
+
+enum amd_packet {
+    AMD_PM4_NOP = 0x10,
+    AMD_PM4_SET_BASE = 0x11,
+    AMD_PM4_CLEAR_STATE = 0x12,
+    AMD_PM4_INDEX_BUFFER_SIZE = 0x13,
+    AMD_PM4_DISPATCH_DIRECT = 0x15,
+    AMD_PM4_DISPATCH_INDIRECT = 0x16,
+    AMD_PM4_COND_EXEC = 0x22,
+    AMD_PM4_DRAW_INDIRECT = 0x24,
+    AMD_PM4_DRAW_INDEX_INDIRECT = 0x25,
+    AMD_PM4_INDEX_BASE = 0x26,
+    AMD_PM4_DRAW_INDEX_2 = 0x27,
+    AMD_PM4_CONTEXT_CONTROL = 0x28,
+    AMD_PM4_DRAW_INDIRECT_MULTI = 0x2c,
+    AMD_PM4_DRAW_INDEX_AUTO = 0x2d,
+    AMD_PM4_NUM_INSTANCES = 0x2f,
+    AMD_PM4_WRITE_DATA = 0x37,
+    AMD_PM4_DRAW_INDEX_INDIRECT_MULTI = 0x38,
+    AMD_PM4_WAIT_REG_MEM = 0x3c,
+    AMD_PM4_INDIRECT_BUFFER = 0x3f,
+    AMD_PM4_COPY_DATA = 0x40,
+    AMD_PM4_PFP_SYNC_ME = 0x42,
+    AMD_PM4_EVENT_WRITE = 0x46,
+    AMD_PM4_RELEASE_MEM = 0x49,
+    AMD_PM4_DMA_DATA = 0x50,
+    AMD_PM4_CONTEXT_REG_RMW = 0x51,
+    AMD_PM4_ACQUIRE_MEM = 0x58,
+    AMD_PM4_LOAD_SH_REG_INDEX = 0x63,
+    AMD_PM4_SET_CONTEXT_REG = 0x69,
+    AMD_PM4_SET_SH_REG = 0x76,
+    AMD_PM4_SET_UCONFIG_REG = 0x79,
+    AMD_PM4_SET_UCONFIG_REG_INDEX = 0x7a,
+    AMD_PM4_SET_SH_REG_INDEX = 0x9b,
+};
+
+/* A command buffer starts at, and has a size of, a multiple of this many dwords. */
+enum { AMD_PACKET_TYPE = 3, AMD_IB_ALIGNMENT = 8 };
+
+/* The header of a packet with `body` more dwords. Only a NOP may have none. */
+static inline uint32_t amd_packet_header(enum amd_packet opcode, unsigned body)
+{
+    return AMD_SET(PACKET, TYPE, AMD_PACKET_TYPE) | AMD_SET(PACKET, COUNT, body - 1) | AMD_SET(PACKET, OPCODE, opcode);
+}
+
+enum amd_event {
+    AMD_EVENT_CS_PARTIAL_FLUSH = 7,
+    AMD_EVENT_BREAK_BATCH = 14,
+    AMD_EVENT_VS_PARTIAL_FLUSH = 15,
+    AMD_EVENT_PS_PARTIAL_FLUSH = 16,
+    AMD_EVENT_FLUSH_DFSM = 18,
+    AMD_EVENT_CACHE_FLUSH_AND_INV_TS = 20,
+    AMD_EVENT_ZPASS_DONE = 21,
+    AMD_EVENT_PIPELINESTAT_START = 25,
+    AMD_EVENT_PIPELINESTAT_STOP = 26,
+    AMD_EVENT_VGT_FLUSH = 36,
+    AMD_EVENT_SQ_NON_EVENT = 38,
+    AMD_EVENT_BOTTOM_OF_PIPE_TS = 40,
+    AMD_EVENT_FLUSH_AND_INV_DB_DATA_TS = 43,
+    AMD_EVENT_FLUSH_AND_INV_DB_META = 44,
+    AMD_EVENT_FLUSH_AND_INV_CB_DATA_TS = 45,
+    AMD_EVENT_FLUSH_AND_INV_CB_META = 46,
+    AMD_EVENT_CS_DONE = 47,
+    AMD_EVENT_PS_DONE = 48,
+};
+
+enum amd_event_index {
+    AMD_EVENT_INDEX_PARTIAL_FLUSH = 4,
+    AMD_EVENT_INDEX_END_OF_PIPE = 5,
+    AMD_EVENT_INDEX_END_OF_SHADER = 6,
+};
+
+/* Where WRITE_DATA and COPY_DATA read and write. */
+enum amd_data_select {
+    AMD_DATA_REGISTER = 0,
+    AMD_DATA_SOURCE_MEMORY = 1,
+    AMD_DATA_L2 = 2,
+    AMD_DATA_IMMEDIATE = 5, /* as a source */
+    AMD_DATA_MEMORY = 5,    /* as a destination */
+    AMD_DATA_TIMESTAMP = 9,
+};
+
+enum amd_engine { AMD_ENGINE_ME, AMD_ENGINE_PFP };
+enum amd_release_data { AMD_RELEASE_NOTHING, AMD_RELEASE_32, AMD_RELEASE_64, AMD_RELEASE_TIMESTAMP };
+enum { AMD_RELEASE_AFTER_WRITE_CONFIRM = 3 };
+enum amd_dma_select { AMD_DMA_MEMORY = 0, AMD_DMA_DATA = 2, AMD_DMA_NOWHERE = 2, AMD_DMA_L2 = 3 };
+
+enum amd_wait_function {
+    AMD_WAIT_ALWAYS,
+    AMD_WAIT_LESS,
+    AMD_WAIT_LESS_EQUAL,
+    AMD_WAIT_EQUAL,
+    AMD_WAIT_NOT_EQUAL,
+    AMD_WAIT_GREATER_EQUAL,
+    AMD_WAIT_GREATER,
+};
+
+enum { AMD_BASE_INDIRECT_ARGUMENTS = 1 };
+enum amd_draw_source { AMD_DRAW_FROM_INDICES = 0, AMD_DRAW_AUTO_INDEX = 2 };

@@ -1,0 +1,184 @@
+/* The NGG stage: one workgroup shades a subgroup's vertices and primitives, and exports those to be drawn. */
+#include "sim/amd/graphics.h"
+
+enum vgpr { VGPR_VERTICES_0_1, VGPR_VERTICES_2_3, VGPR_PRIMITIVE_ID, VGPR_INVOCATION, VGPR_VERTICES_4_5, VGPR_VERTEX };
+
+static void allocate_outputs(struct sim_amd_wave *wave, unsigned vertices, unsigned primitives)
+{
+    struct sim_amd_subgroup *subgroup = wave->stage_data;
+    if (subgroup->allocated || vertices > SIM_AMD_SUBGROUP_SIZE || primitives > SIM_AMD_SUBGROUP_SIZE)
+        sim_fail("hang: the subgroup allocates twice, or too much");
+    subgroup->allocated = true;
+    subgroup->vertices_out = vertices;
+    subgroup->primitives_out = primitives;
+}
+
+static void export_geometry(struct sim_amd_wave *wave, const struct amd_instruction *instruction)
+{
+    struct sim_amd_subgroup *subgroup = wave->stage_data;
+    const unsigned target = instruction->export.target, position = target - AMD_EXPORT_POS0;
+    if ((target < AMD_EXPORT_PARAM0 && target != AMD_EXPORT_PRIM && position >= SIM_AMD_POSITIONS) ||
+        instruction->export.compressed)
+        sim_fail("the geometry stage cannot export this");
+    for_each_bit (lane, sim_amd_exec(wave)) {
+        struct sim_amd_exports *exports = &subgroup->exports[wave->index * wave->size + lane];
+        uint32_t *values = target == AMD_EXPORT_PRIM     ? exports->primitive
+                           : target >= AMD_EXPORT_PARAM0 ? exports->parameters[target - AMD_EXPORT_PARAM0]
+                                                         : exports->positions[position];
+        for_each_bit (component, instruction->export.enable)
+            values[component] = sim_amd_vgpr(wave, instruction->sources[component])[lane];
+        exports->has_primitive |= target == AMD_EXPORT_PRIM && instruction->export.done;
+        exports->has_position |= position < SIM_AMD_POSITIONS && instruction->export.done;
+    }
+}
+
+void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
+{
+    const struct sim_amd_queue *queue = graphics->queue;
+    struct sim_amd_stage *stage = &graphics->geometry;
+    const uint32_t rsrc2 = SIM_REG(queue, SPI_SHADER_PGM_RSRC2_GS);
+    stage->program = (struct sim_amd_program){
+        .stage = "geometry",
+        .writer = SIM_AMD_GRAPHICS,
+        .wave_size = AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_W32_EN) ? 32 : 64,
+        .lds_size = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE) * AMD_LDS_GRANULE,
+        .export = export_geometry,
+        .allocate = allocate_outputs,
+    };
+    sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_ES),
+                              SIM_REG(queue, SPI_SHADER_PGM_HI_ES), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_GS));
+    if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, SCRATCH_EN))
+        sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
+    unsigned user_sgprs = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, USER_SGPR_MSB)
+                              ? SIM_AMD_USER_SGPRS
+                              : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, USER_SGPR);
+    stage->sgpr_count = SIM_AMD_SGPR_USER_DATA + user_sgprs;
+    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_ADDR_LO_GS, 2, stage->sgprs);
+    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_GS, user_sgprs, &stage->sgprs[SIM_AMD_SGPR_USER_DATA]);
+
+    const uint32_t instancing = SIM_REG(queue, VGT_GS_INSTANCE_CNT);
+    graphics->invocations =
+        AMD_GET(instancing, VGT_GS_INSTANCE_CNT, ENABLE) ? AMD_GET(instancing, VGT_GS_INSTANCE_CNT, CNT) : 1;
+    graphics->max_vertices = SIM_FIELD(queue, VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP);
+    graphics->max_primitives = SIM_FIELD(queue, VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP);
+    if (!graphics->max_vertices || !graphics->max_primitives ||
+        MAX(graphics->max_vertices, graphics->max_primitives) > SIM_AMD_SUBGROUP_SIZE)
+        sim_fail("hang: VGT_GS_ONCHIP_CNTL makes subgroups empty or too large");
+    graphics->subgroup.vertex_count = graphics->subgroup.primitive_count = 0;
+}
+
+static void set_primitive_vgprs(const struct sim_amd_graphics *graphics, struct sim_amd_wave *wave, unsigned lane,
+                                const struct sim_amd_input_primitive *primitive)
+{
+    static const enum vgpr pairs[] = {VGPR_VERTICES_0_1, VGPR_VERTICES_2_3, VGPR_VERTICES_4_5};
+    const uint8_t *vertices = primitive->vertices;
+    const unsigned last = SIM_FIELD(graphics->queue, SPI_SHADER_PGM_RSRC1_GS, GS_VGPR_COMP_CNT);
+    const uint32_t scale = SIM_REG(graphics->queue, VGT_ESGS_RING_ITEMSIZE);
+    for (unsigned i = 0; i < ARRAY_SIZE(pairs); i++)
+        if (MIN(pairs[i], VGPR_INVOCATION) <= last)
+            wave->v[pairs[i]][lane] = vertices[2 * i] * scale | vertices[2 * i + 1] * scale << 16;
+    if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, PRIMGEN_PASSTHRU_EN))
+        wave->v[VGPR_VERTICES_0_1][lane] = AMD_SET(PRIMITIVE, INDEX0, vertices[0]) |
+                                           AMD_SET(PRIMITIVE, INDEX1, vertices[1]) |
+                                           AMD_SET(PRIMITIVE, INDEX2, vertices[2]);
+    if (last >= VGPR_PRIMITIVE_ID)
+        wave->v[VGPR_PRIMITIVE_ID][lane] = primitive->id;
+    if (last >= VGPR_INVOCATION)
+        wave->v[VGPR_INVOCATION][lane] = primitive->invocation;
+}
+
+static unsigned lanes_in_wave(unsigned threads, const struct sim_amd_wave *wave)
+{
+    return MIN(threads - MIN(threads, wave->index * wave->size), wave->size);
+}
+
+static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave *wave, unsigned waves)
+{
+    struct sim_amd_subgroup *subgroup = &graphics->subgroup;
+    const unsigned vertices = lanes_in_wave(subgroup->vertex_count, wave),
+                   primitives = lanes_in_wave(subgroup->primitive_count, wave);
+    const unsigned first = wave->index * wave->size;
+    wave->stage_data = subgroup;
+    memcpy(wave->s, graphics->geometry.sgprs, graphics->geometry.sgpr_count * sizeof *wave->s);
+    wave->s[SIM_AMD_SGPR_GROUP_INFO] = AMD_SET(GS_TG_INFO, VERTICES, subgroup->vertex_count) |
+                                       AMD_SET(GS_TG_INFO, PRIMITIVES, subgroup->primitive_count);
+    wave->s[SIM_AMD_SGPR_WAVE_INFO] =
+        AMD_SET(MERGED_WAVE_INFO, FIRST_LANES, vertices) | AMD_SET(MERGED_WAVE_INFO, SECOND_LANES, primitives) |
+        AMD_SET(MERGED_WAVE_INFO, WAVE_INDEX, wave->index) | AMD_SET(MERGED_WAVE_INFO, WAVES, waves);
+    if (wave->program->scratch_waves)
+        wave->s[SIM_AMD_SGPR_SCRATCH_OFFSET] = sim_amd_scratch_offset(wave);
+    for (unsigned i = 0; i <= SIM_FIELD(graphics->queue, SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT); i++)
+        for (unsigned lane = 0; lane < vertices; lane++)
+            wave->v[VGPR_VERTEX + i][lane] = subgroup->vertices[first + lane].vgprs[i];
+    for (unsigned lane = 0; lane < primitives; lane++)
+        set_primitive_vgprs(graphics, wave, lane, &subgroup->primitives[first + lane]);
+}
+
+/* The hardware waits for exactly the exports that the subgroup announced. */
+static void check_exports(const struct sim_amd_subgroup *subgroup)
+{
+    if (!subgroup->allocated)
+        sim_fail("hang: the geometry shader ended without GS_ALLOC_REQ");
+    for (unsigned i = 0; i < SIM_AMD_SUBGROUP_SIZE; i++)
+        if (subgroup->exports[i].has_position != (i < subgroup->vertices_out) ||
+            subgroup->exports[i].has_primitive != (i < subgroup->primitives_out))
+            sim_fail("hang: the exports of thread %u do not match the %u vertices and %u primitives allocated", i,
+                     subgroup->vertices_out, subgroup->primitives_out);
+}
+
+void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)
+{
+    struct sim_amd_subgroup *subgroup = &graphics->subgroup;
+    if (!subgroup->primitive_count)
+        return;
+    const unsigned amplified =
+        subgroup->primitive_count * SIM_FIELD(graphics->queue, GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR);
+    const unsigned threads = MAX(MAX(subgroup->vertex_count, subgroup->primitive_count), amplified);
+    if (threads > SIM_AMD_SUBGROUP_SIZE)
+        sim_fail("hang: the subgroup needs %u threads", threads);
+    subgroup->allocated = false;
+    for (unsigned i = 0; i < SIM_AMD_SUBGROUP_SIZE; i++)
+        subgroup->exports[i].has_position = subgroup->exports[i].has_primitive = false;
+
+    /* A merged shader sets EXEC by itself. */
+    struct sim_amd_worker *worker = sim_amd_get_worker(graphics->queue, 0);
+    const unsigned waves = DIV_ROUND_UP(threads, graphics->geometry.program.wave_size);
+    for (unsigned i = 0; i < waves; i++)
+        set_registers(graphics, sim_amd_start_wave(worker, &graphics->geometry.program, i, 1), waves);
+    sim_amd_run_waves(worker, waves);
+
+    check_exports(subgroup);
+    for (unsigned i = 0; i < subgroup->primitives_out; i++)
+        if (!AMD_GET(subgroup->exports[i].primitive[0], PRIMITIVE, CULLED))
+            sim_amd_rasterize(graphics, &subgroup->exports[i]);
+    subgroup->vertex_count = subgroup->primitive_count = 0;
+}
+
+static unsigned find_vertex(const struct sim_amd_subgroup *subgroup, const struct sim_amd_input_vertex *vertex)
+{
+    unsigned index = 0;
+    while (index < subgroup->vertex_count && memcmp(&subgroup->vertices[index], vertex, sizeof *vertex) != 0)
+        index++;
+    return index;
+}
+
+void sim_amd_add_primitive(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
+                           unsigned count, uint32_t id)
+{
+    struct sim_amd_subgroup *subgroup = &graphics->subgroup;
+    /* A vertex that carries its primitive's id cannot serve two. */
+    const bool shares = !SIM_FIELD(graphics->queue, VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE);
+    struct sim_amd_input_primitive primitive = {.id = id};
+    for (; primitive.invocation < graphics->invocations; primitive.invocation++) {
+        bool is_full = subgroup->primitive_count == graphics->max_primitives ||
+                       (!primitive.invocation && subgroup->vertex_count + count > graphics->max_vertices);
+        if (is_full)
+            sim_amd_flush_subgroup(graphics);
+        for (unsigned i = 0; i < count && (is_full || !primitive.invocation); i++) {
+            primitive.vertices[i] = shares ? find_vertex(subgroup, &vertices[i]) : subgroup->vertex_count;
+            if (primitive.vertices[i] == subgroup->vertex_count)
+                subgroup->vertices[subgroup->vertex_count++] = vertices[i];
+        }
+        subgroup->primitives[subgroup->primitive_count++] = primitive;
+    }
+}

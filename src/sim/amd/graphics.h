@@ -1,0 +1,146 @@
+/* The graphics pipeline's state during a draw, read from the registers once, and the hand-overs between its stages. */
+#pragma once
+
+#include "amd/hw/layout.h"
+#include "sim/amd/access.h"
+#include "sim/pipe/output.h"
+#include "sim/pipe/raster.h"
+
+enum {
+    SIM_AMD_USER_SGPRS = 32,
+    SIM_AMD_SUBGROUP_SIZE = 256,
+    SIM_AMD_POSITIONS = 4,
+    SIM_AMD_PARAMETERS = 32,
+    SIM_AMD_TARGETS = 8,
+    SIM_AMD_VIEWPORTS = 16,
+    SIM_AMD_PRIMITIVE_VERTICES = 6,
+    SIM_AMD_QUAD_BATCH = 8192,
+};
+
+/* A merged shader's first SGPRs come from the hardware, and its user data follows. */
+enum sim_amd_merged_sgpr {
+    SIM_AMD_SGPR_USER_ADDRESS = 0,
+    SIM_AMD_SGPR_GROUP_INFO = 2,
+    SIM_AMD_SGPR_WAVE_INFO = 3,
+    SIM_AMD_SGPR_OFFCHIP_OFFSET = 4,
+    SIM_AMD_SGPR_SCRATCH_OFFSET = 5,
+    SIM_AMD_SGPR_USER_DATA = 8,
+};
+
+struct sim_amd_stage {
+    struct sim_amd_program program;
+    uint32_t sgprs[SIM_AMD_SGPR_USER_DATA + SIM_AMD_USER_SGPRS];
+    unsigned sgpr_count;
+};
+
+/* What one thread of a geometry subgroup exports. It can stand for a vertex and a primitive at once. */
+struct sim_amd_exports {
+    uint32_t positions[SIM_AMD_POSITIONS][4], parameters[SIM_AMD_PARAMETERS][4], primitive[4];
+    bool has_position, has_primitive;
+};
+
+/* The vertices and primitives that go into one workgroup of the geometry stage. */
+struct sim_amd_subgroup {
+    unsigned vertex_count, primitive_count;
+    struct sim_amd_input_vertex {
+        uint32_t vgprs[4]; /* a vertex's index, two unused ones and its instance; or a point of a patch */
+    } vertices[SIM_AMD_SUBGROUP_SIZE];
+    struct sim_amd_input_primitive {
+        uint8_t vertices[SIM_AMD_PRIMITIVE_VERTICES];
+        uint32_t id, invocation;
+    } primitives[SIM_AMD_SUBGROUP_SIZE];
+
+    bool allocated;
+    unsigned vertices_out, primitives_out;
+    struct sim_amd_exports exports[SIM_AMD_SUBGROUP_SIZE];
+};
+
+struct sim_amd_attachment {
+    const struct format_info *format; /* NULL if there is none */
+    struct amd_layout layout;
+    uint64_t base;
+    unsigned level, first_layer, last_layer, samples, width, height;
+};
+
+struct sim_amd_color_target {
+    struct sim_amd_attachment attachment;
+    struct format_info format; /* with the channels in the shader's order */
+    VkPipelineColorBlendAttachmentState blend;
+    unsigned export_target;
+    enum amd_export_format export_format;
+};
+
+struct sim_amd_output {
+    struct sim_amd_color_target colors[SIM_AMD_TARGETS];
+    unsigned written_colors; /* a bit for each */
+    bool resolves;
+    float blend_constants[4];
+    struct sim_amd_attachment depth, stencil;
+    uint32_t depth_control, shader_control;
+    VkStencilOpState stencil_faces[2]; /* front, back */
+    float depth_bounds[2];
+    bool counts_samples, alpha_to_coverage;
+};
+
+/* The primitive being drawn. */
+struct sim_amd_primitive {
+    const struct sim_amd_exports *vertices[3], *provoking, *own;
+    unsigned layer, viewport;
+    bool is_point, is_polygon;
+    float corner_weights[3][2]; /* a point's sprite coordinates at the corners of the triangle that stands for it */
+};
+
+struct sim_amd_graphics {
+    struct sim_amd_queue *queue;
+    uint32_t stages; /* VGT_SHADER_STAGES_EN */
+
+    struct sim_amd_stage geometry;
+    unsigned max_vertices, max_primitives, invocations; /* in a subgroup */
+    struct sim_amd_subgroup subgroup;
+
+    struct sim_raster_state raster;
+    struct sim_amd_primitive primitive;
+    const struct sim_triangle *triangle;
+    double depth_offset;
+    float depth_range[2];
+    struct sim_quad quads[SIM_AMD_QUAD_BATCH];
+    unsigned quad_count;
+
+    struct sim_amd_stage pixel;
+    uint32_t input_controls[SIM_AMD_PARAMETERS];
+    unsigned vertex_inputs, all_inputs, shading_passes;
+    struct sim_amd_output output;
+};
+
+/* Geometry: primitives gather in a subgroup, which runs when it is full. Equal vertices are shaded once in each. */
+void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics);
+void sim_amd_add_primitive(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
+                           unsigned count, uint32_t id);
+void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics);
+
+void sim_amd_prepare_raster(struct sim_amd_graphics *graphics);
+/* `own` is the thread that exported the primitive. */
+void sim_amd_rasterize(struct sim_amd_graphics *graphics, const struct sim_amd_exports *own);
+
+void sim_amd_prepare_pixels(struct sim_amd_graphics *graphics);
+/* Shades and writes the batch of quads, which all belong to `graphics->triangle`. */
+void sim_amd_shade_quads(struct sim_amd_graphics *graphics);
+
+/* A pixel on its way to the attachments. */
+struct sim_amd_fragment {
+    uint32_t x, y, coverage;
+    uint32_t exports[AMD_EXPORT_NULL][4]; /* the colours, then depth, stencil and the sample mask */
+};
+
+void sim_amd_prepare_output(struct sim_amd_graphics *graphics);
+/* Clears the coverage of samples that fail. */
+void sim_amd_test_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
+                           struct sim_amd_fragment *fragment);
+void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
+                            const struct sim_amd_fragment *fragment);
+VkClearColorValue sim_amd_exported_color(enum amd_export_format format, const uint32_t dwords[4]);
+
+static inline float sim_amd_float_register(const struct sim_amd_queue *queue, uint32_t index)
+{
+    return bits_to_float(sim_amd_read_register(queue, index));
+}

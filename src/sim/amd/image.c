@@ -1,0 +1,326 @@
+/* Image instructions: descriptors, loads, stores, atomics and sampling. */
+#include <math.h>
+
+#include "amd/hw/layout.h"
+#include "sim/amd/access.h"
+#include "sim/pipe/texture.h"
+
+enum { QUAD = 4, CUBE_FACES = 6, CUBE_LAYER_STEP = 8, OFFSET_BITS = 6 };
+
+struct image {
+    struct sim_amd_wave *wave;
+    const struct sim_amd_step *step;
+    const struct format_info *format;
+    struct amd_layout layout;
+    uint64_t base;
+    enum amd_image_dim dim;
+    unsigned selects, first_level, first_layer, samples;
+    float min_lod;
+    struct sim_texture texture; /* of the view */
+};
+
+static unsigned axes_of(enum amd_image_dim dim)
+{
+    return dim == AMD_DIM_3D ? 3 : dim == AMD_DIM_1D || dim == AMD_DIM_1D_ARRAY ? 1 : 2;
+}
+
+static uint64_t locate(const struct image *image, const int32_t at[3], unsigned level, unsigned sample)
+{
+    return amd_element_address(&image->layout, image->base, image->first_level + level,
+                               (const uint32_t[]){at[0], at[1], at[2] + image->first_layer, sample});
+}
+
+static VkClearColorValue read_texel(const struct image *image, uint64_t address)
+{
+    return format_unpack(image->format,
+                         sim_amd_vector_load(image->wave, image->step, address, image->format->block_size));
+}
+
+static VkClearColorValue fetch_texel(const void *data, const int32_t at[3], unsigned level)
+{
+    return read_texel(data, locate(data, at, level, 0));
+}
+
+static void read_image(struct image *image, const uint32_t *words)
+{
+    SIM_CHECK_WORD(words[1], IMAGE1);
+    SIM_CHECK_WORD(words[2], IMAGE2);
+    SIM_CHECK_WORD(words[5], IMAGE5);
+    if (AMD_GET(words[3], IMAGE3, TYPE) < AMD_IMAGE_TYPE_FIRST || !AMD_GET(words[2], IMAGE2, RESOURCE_LEVEL))
+        sim_fail("%08x %08x %08x %08x does not begin an image descriptor", words[0], words[1], words[2], words[3]);
+    if (AMD_GET(words[6], IMAGE6, COMPRESSION_EN))
+        sim_fail("compressed images are not modelled");
+    image->dim = AMD_GET(words[3], IMAGE3, TYPE) - AMD_IMAGE_TYPE_FIRST;
+    image->format = sim_amd_format(AMD_GET(words[1], IMAGE1, FORMAT));
+    image->base = (words[0] | (uint64_t)AMD_GET(words[1], IMAGE1, BASE_HI) << 32) * AMD_ADDRESS_GRANULE;
+    image->selects = AMD_GET(words[3], IMAGE3, DST_SEL);
+    image->min_lod = ldexpf(AMD_GET(words[1], IMAGE1, MIN_LOD), -AMD_LOD_FRACTION_BITS);
+
+    /* The fields for levels give the samples of a multisampled image, and DEPTH the pitch of one without layers. */
+    const bool multisampled = image->dim >= AMD_DIM_2D_MSAA, is_3d = image->dim == AMD_DIM_3D;
+    const bool layered =
+        image->dim == AMD_DIM_CUBE || (image->dim >= AMD_DIM_1D_ARRAY && image->dim != AMD_DIM_2D_MSAA);
+    const unsigned last_level = AMD_GET(words[3], IMAGE3, LAST_LEVEL), depth = AMD_GET(words[4], IMAGE4, DEPTH) + 1;
+    struct amd_surface surface = {
+        .mode = AMD_GET(words[3], IMAGE3, SW_MODE),
+        .is_3d = is_3d,
+        .element_size = image->format->block_size,
+        .width = (AMD_GET(words[1], IMAGE1, WIDTH_LO) | AMD_GET(words[2], IMAGE2, WIDTH_HI)
+                                                            << AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) +
+                 1,
+        .height = AMD_GET(words[2], IMAGE2, HEIGHT) + 1,
+        .levels = multisampled ? 1 : AMD_GET(words[5], IMAGE5, MAX_MIP) + 1,
+        .samples = multisampled ? BIT(last_level) : 1,
+    };
+    if (surface.mode == AMD_SWIZZLE_LINEAR && image->dim == AMD_DIM_2D && surface.levels == 1 && depth > surface.width)
+        surface.pitch = depth;
+    if (!amd_compute_layout(&surface, &image->layout))
+        sim_fail("swizzle mode %u with %u-byte elements is not modelled", surface.mode, surface.element_size);
+
+    image->samples = surface.samples;
+    image->first_level = AMD_GET(words[3], IMAGE3, BASE_LEVEL);
+    image->first_layer = is_3d && !AMD_GET(words[5], IMAGE5, ARRAY_PITCH) ? 0 : AMD_GET(words[4], IMAGE4, BASE_ARRAY);
+    if (image->first_level > last_level || (!multisampled && last_level >= surface.levels) ||
+        (layered && image->first_layer >= depth))
+        sim_fail("the view has no levels or layers, or more than its image");
+    image->texture = (struct sim_texture){
+        .dimensions = axes_of(image->dim),
+        .size = {MAX(surface.width >> image->first_level, 1), MAX(surface.height >> image->first_level, 1),
+                 is_3d ? MAX(depth >> image->first_level, 1) : 1},
+        .layers = layered ? depth - image->first_layer : 1,
+        .levels = multisampled ? 1 : last_level - image->first_level + 1,
+        .fetch = fetch_texel,
+        .data = image,
+    };
+}
+
+static uint32_t read_address(const struct image *image, unsigned index, unsigned lane)
+{
+    const struct amd_instruction *instruction = &image->step->instruction;
+    bool is_scattered = index && instruction->image.extra_words;
+    return sim_amd_vgpr(image->wave, is_scattered ? (unsigned)AMD_V0 + instruction->image.extra_addresses[index - 1]
+                                                  : instruction->sources[0] + index)[lane];
+}
+
+static uint32_t extent(const struct image *image, unsigned axis, unsigned level)
+{
+    return axis == 2 && image->dim != AMD_DIM_3D ? image->texture.layers : MAX(image->texture.size[axis] >> level, 1);
+}
+
+/* False if the texel is outside the image. */
+static bool locate_lane(const struct image *image, unsigned lane, uint64_t *address)
+{
+    const struct amd_image_address parts = amd_image_address(&image->step->instruction);
+    const enum amd_image_dim dim = image->step->instruction.image.dim;
+    const unsigned coordinates = parts.coordinates - (dim >= AMD_DIM_2D_MSAA);
+    const uint32_t level = parts.lod ? read_address(image, parts.coordinates, lane) : 0;
+    const uint32_t sample = dim >= AMD_DIM_2D_MSAA ? read_address(image, coordinates, lane) : 0;
+    if (level >= image->texture.levels || sample >= image->samples)
+        return false;
+    int32_t at[3] = {0};
+    for (unsigned i = 0; i < coordinates; i++) {
+        unsigned axis = i < axes_of(dim) ? i : 2;
+        at[axis] = read_address(image, i, lane);
+        if ((uint32_t)at[axis] >= extent(image, axis, level))
+            return false;
+    }
+    *address = locate(image, at, level, sample);
+    return true;
+}
+
+static VkClearColorValue select_components(const struct image *image, VkClearColorValue channels)
+{
+    return sim_amd_select(channels, image->selects, format_is_integer(image->format));
+}
+
+static void store_lane(const struct image *image, unsigned lane)
+{
+    const struct amd_instruction *instruction = &image->step->instruction;
+    const unsigned size = image->format->block_size;
+    uint64_t address;
+    void *texel = locate_lane(image, lane, &address) ? sim_amd_vector_store(image->wave, address, size) : NULL;
+    if (image->step->info->flags & AMD_OP_ATOMIC) {
+        sim_amd_run_atomic(image->wave, image->step, lane, texel, size == 8 ? 8 : 4);
+        return;
+    }
+    VkClearColorValue value = {0};
+    unsigned source = instruction->sources[3];
+    for_each_bit (component, instruction->image.dmask)
+        value.uint32[component] = sim_amd_vgpr(image->wave, source++)[lane];
+    value = sim_amd_unselect(value, image->selects);
+    if (texel)
+        format_pack(image->format, &value, texel);
+}
+
+static VkClearColorValue query_size(const struct image *image, unsigned level)
+{
+    VkClearColorValue size = {.uint32[3] = image->texture.levels};
+    for (unsigned axis = 0; axis < 3 && level < image->texture.levels; axis++)
+        size.uint32[axis] = extent(image, axis == 1 && image->dim == AMD_DIM_1D_ARRAY ? 2 : axis, level);
+    return size;
+}
+
+static VkSamplerAddressMode translate_wrap(enum amd_wrap wrap)
+{
+    switch (wrap) {
+    case AMD_WRAP_REPEAT: return VK_SAMPLER_ADDRESS_MODE_REPEAT;
+    case AMD_WRAP_MIRROR: return VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
+    case AMD_WRAP_CLAMP: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
+    case AMD_WRAP_MIRROR_ONCE: return VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE;
+    case AMD_WRAP_BORDER: return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+    default: sim_fail("wrap mode %u is not modelled", wrap);
+    }
+}
+
+static VkClearColorValue border_color(const struct image *image, enum amd_border border)
+{
+    if (border == AMD_BORDER_TABLE)
+        sim_fail("custom border colours are not modelled");
+    uint32_t one = format_is_integer(image->format) ? 1 : float_to_bits(1), gray = border == AMD_BORDER_WHITE ? one : 0;
+    return (VkClearColorValue){.uint32 = {gray, gray, gray, border == AMD_BORDER_TRANSPARENT ? 0 : one}};
+}
+
+/* Anisotropic filtering is taken as trilinear, which the hardware is free to do as well. */
+static struct sim_sampler read_sampler(const struct image *image, const uint32_t *words)
+{
+    SIM_CHECK_WORD(words[0], SAMPLER0);
+    SIM_CHECK_WORD(words[1], SAMPLER1);
+    SIM_CHECK_WORD(words[2], SAMPLER2);
+    if (AMD_GET(words[0], SAMPLER0, FILTER_MODE))
+        sim_fail("minimum and maximum filters are not modelled");
+    const bool is_cube = image->dim == AMD_DIM_CUBE;
+    const int bias = sign_extend(AMD_GET(words[2], SAMPLER2, LOD_BIAS), AMD_FIELD_WIDTH(SAMPLER2, LOD_BIAS));
+    return (struct sim_sampler){
+        .linear_min = AMD_GET(words[2], SAMPLER2, XY_MIN_FILTER) & AMD_FILTER_LINEAR,
+        .linear_mag = AMD_GET(words[2], SAMPLER2, XY_MAG_FILTER) & AMD_FILTER_LINEAR,
+        .linear_mip = AMD_GET(words[2], SAMPLER2, MIP_FILTER) == AMD_MIP_LINEAR,
+        .unnormalized = AMD_GET(words[0], SAMPLER0, FORCE_UNNORMALIZED) || image->step->instruction.image.unorm,
+        .compares = amd_image_address(&image->step->instruction).compare,
+        .compare = AMD_GET(words[0], SAMPLER0, DEPTH_COMPARE_FUNC),
+        .wrap = {translate_wrap(is_cube ? AMD_WRAP_CLAMP : AMD_GET(words[0], SAMPLER0, CLAMP_X)),
+                 translate_wrap(is_cube ? AMD_WRAP_CLAMP : AMD_GET(words[0], SAMPLER0, CLAMP_Y)),
+                 translate_wrap(AMD_GET(words[0], SAMPLER0, CLAMP_Z))},
+        .bias = ldexpf(bias, -AMD_LOD_FRACTION_BITS),
+        .min_lod = fmaxf(ldexpf(AMD_GET(words[1], SAMPLER1, MIN_LOD), -AMD_LOD_FRACTION_BITS),
+                         image->min_lod - image->first_level),
+        .max_lod = ldexpf(AMD_GET(words[1], SAMPLER1, MAX_LOD), -AMD_LOD_FRACTION_BITS),
+        .border = border_color(image, AMD_GET(words[3], SAMPLER3, BORDER_COLOR_TYPE)),
+    };
+}
+
+static float read_float(const struct image *image, unsigned index, unsigned lane)
+{
+    return bits_to_float(read_address(image, index, lane));
+}
+
+/* Without gradients, they come from the lane's quad, whether its other lanes are active or not. */
+static float lod_of(const struct image *image, struct amd_image_address parts, unsigned lane)
+{
+    const unsigned gradients = parts.offset + parts.bias + parts.compare, coordinates = gradients + parts.gradients;
+    const unsigned axes = axes_of(image->step->instruction.image.dim), corner = lane & -QUAD;
+    if (parts.lod || parts.lod_zero)
+        return parts.lod ? read_float(image, coordinates + parts.coordinates, lane) : 0;
+    float along[2][3] = {{0}};
+    for (unsigned direction = 0; direction < 2; direction++)
+        for (unsigned axis = 0; axis < axes; axis++)
+            along[direction][axis] = parts.gradients ? read_float(image, gradients + direction * axes + axis, lane)
+                                                     : read_float(image, coordinates + axis, corner + 1 + direction) -
+                                                           read_float(image, coordinates + axis, corner);
+    float lod =
+        sim_texture_lod(&image->texture, along[0], along[1]) + (parts.bias ? read_float(image, parts.offset, lane) : 0);
+    return parts.clamp ? fmaxf(lod, read_float(image, coordinates + parts.coordinates, lane)) : lod;
+}
+
+static struct sim_lookup read_lookup(const struct image *image, unsigned lane)
+{
+    const struct amd_image_address parts = amd_image_address(&image->step->instruction);
+    const unsigned first = parts.offset + parts.bias + parts.compare + parts.gradients;
+    struct sim_lookup lookup = {.lod = lod_of(image, parts, lane)};
+    for (unsigned axis = 0; parts.offset && axis < 3; axis++)
+        lookup.offset[axis] = sign_extend(read_address(image, 0, lane) >> 8 * axis, OFFSET_BITS);
+    if (parts.compare)
+        lookup.reference = read_float(image, parts.offset + parts.bias, lane);
+    if (image->format->channels[0].type == FORMAT_UNORM)
+        lookup.reference = CLAMP(lookup.reference, 0, 1);
+    for (unsigned i = 0; i < parts.coordinates; i++)
+        lookup.coordinates[i] = read_float(image, first + i, lane);
+    /* A cube's coordinates run from 1 to 2, and its third is the face plus eight times the layer. */
+    if (image->dim == AMD_DIM_CUBE) {
+        float layer = floorf(lookup.coordinates[2] / CUBE_LAYER_STEP),
+              face = lookup.coordinates[2] - layer * CUBE_LAYER_STEP;
+        unsigned last_cube = image->texture.layers / CUBE_FACES - 1;
+        lookup.coordinates[0] -= 1;
+        lookup.coordinates[1] -= 1;
+        lookup.coordinates[2] = CLAMP(layer, 0, last_cube) * CUBE_FACES + face;
+    }
+    return lookup;
+}
+
+/* Each of the four texels is what nearest filtering finds half a texel away. */
+static VkClearColorValue gather(const struct image *image, struct sim_sampler sampler, struct sim_lookup lookup)
+{
+    static const float corners[4][2] = {{-0.5f, 0.5f}, {0.5f, 0.5f}, {0.5f, -0.5f}, {-0.5f, -0.5f}};
+    VkClearColorValue result;
+    sampler.linear_min = sampler.linear_mag = false;
+    sampler.min_lod = sampler.max_lod = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        struct sim_lookup corner = lookup;
+        for (unsigned axis = 0; axis < 2; axis++)
+            corner.coordinates[axis] += corners[i][axis] / (sampler.unnormalized ? 1 : image->texture.size[axis]);
+        VkClearColorValue texel = select_components(image, sim_texture_sample(&image->texture, &sampler, &corner));
+        result.uint32[i] = texel.uint32[lowest_bit(image->step->instruction.image.dmask)];
+    }
+    return result;
+}
+
+static VkClearColorValue read_lane(const struct image *image, const struct sim_sampler *sampler, unsigned lane)
+{
+    const enum amd_opcode opcode = image->step->instruction.opcode;
+    uint64_t address;
+    if (opcode == AMD_IMAGE_GET_RESINFO)
+        return query_size(image, read_address(image, 0, lane));
+    if (!image->step->source_sizes[2])
+        return select_components(image, locate_lane(image, lane, &address) ? read_texel(image, address)
+                                                                           : (VkClearColorValue){0});
+    struct sim_lookup lookup = read_lookup(image, lane);
+    if (opcode == AMD_IMAGE_GET_LOD) {
+        float lod = lookup.lod + sampler->bias, last = fminf(sampler->max_lod, image->texture.levels - 1);
+        return (VkClearColorValue){.float32 = {CLAMP(lod, sampler->min_lod, last), lod}};
+    }
+    if (image->step->info->results[0] == AMD_TYPE_X4)
+        return gather(image, *sampler, lookup);
+    return select_components(image, sim_texture_sample(&image->texture, sampler, &lookup));
+}
+
+void sim_amd_run_image(struct sim_amd_wave *wave, struct sim_amd_step *step)
+{
+    const struct amd_instruction *instruction = &step->instruction;
+    const uint32_t *words = &wave->s[instruction->sources[1]];
+    const uint64_t exec = sim_amd_exec(wave);
+    struct image image = {wave, step};
+    struct sim_sampler sampler = {0};
+    VkClearColorValue results[SIM_AMD_LANES] = {0};
+    if (!instruction->image.dmask)
+        sim_fail("the instruction moves no component");
+
+    /* A descriptor of zeros reads as zeros and takes no writes. */
+    if (exec && (words[0] || words[1] || words[3])) {
+        read_image(&image, words);
+        if (step->source_sizes[2])
+            sampler = read_sampler(&image, &wave->s[instruction->sources[2]]);
+        for_each_bit (lane, exec) {
+            if (step->source_sizes[3])
+                store_lane(&image, lane);
+            else
+                results[lane] = read_lane(&image, &sampler, lane);
+        }
+        if (step->source_sizes[3])
+            return;
+    }
+    unsigned written = 0;
+    for_each_bit (component, step->info->results[0] == AMD_TYPE_X4 ? 0xf : instruction->image.dmask) {
+        for_each_bit (lane, written < step->result_sizes[0] ? exec : 0)
+            sim_amd_vgpr(wave, instruction->results[0] + written)[lane] = results[lane].uint32[component];
+        written++;
+    }
+}
