@@ -22,6 +22,7 @@ cpu_sources = files(
   'vulkan/physical_device.c',
   'vulkan/queue.c',
 )
+subdir('compiler')
 subdir('raster')
 
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.

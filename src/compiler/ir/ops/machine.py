@@ -39,10 +39,11 @@ TABLE = Table([
 
     # Only inside the CPU's code generator.
     Op("shared_address", "-> u64[1]", Trait.PURE),
+    Op("vector_index", "-> u32[1]", Trait.PURE, doc="Which of the vectors that take turns at a yield this is."),
+    Op("trailing_zeros", "x:u32[1] -> u32[1]", Trait.PURE | Trait.UNIFORM, doc="Of a uniform value that is not zero."),
     Op("constant_address", "-> u64[1]", Trait.PURE),
     Op("load_run", "base:u64[1] offset:u32[1] mask:b[1] -> x?[1]", Trait.LOAD | Trait.DIVERGENT, MEMORY,
-       doc="load_masked, where each lane reads the next element after a uniform address."),
-    Op("store_run", "base:u64[1] offset:u32[1] mask:b[1] value:x?[1]", Trait.EFFECT, MEMORY),
+       doc="load_lanes, but lanes outside the mask touch no memory and get zero."),
     Op("gather", "base:u64[1] offset:u32[1] -> x?[?]", Trait.LOAD | Trait.DIVERGENT, MEMORY,
        doc="Every lane, active or not, reads from its own address."),
     Op("scalar_atomic", "base:u64[1] offset:u32[1] value:xN[1] compare?:xN[1] -> xN[1]", Trait.EFFECT | Trait.UNIFORM,

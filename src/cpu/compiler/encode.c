@@ -1,0 +1,305 @@
+/* Turns allocated machine IR into bytes. */
+#include "cpu/compiler/encoder.h"
+
+enum { QUAD_SIZE = 16 };
+
+static unsigned register_of(const struct mir_operand *operand)
+{
+    if (!mir_in_register(operand))
+        return 0;
+    return operand->file == CPU_GENERAL ? cpu_general_registers[operand->reg]
+                                        : operand->reg + (operand->file == CPU_MASK); /* k0 cannot mask */
+}
+
+static bool is_in_memory(const struct mir_operand *operand)
+{
+    return operand->kind == MIR_SLOT || operand->kind == MIR_CONSTANT;
+}
+
+static struct x86_place constant_place(struct cpu_encoder *e, uint64_t constant, bool as_word)
+{
+    struct cpu_lanes splat;
+    if (constant & CPU_BY_LANE)
+        return x86_constant(&e->as, &e->program->lane_constants.items[(uint32_t)constant], e->vector_size);
+    for (unsigned lane = 0; lane < CPU_MAX_WIDTH; lane++)
+        splat.lanes[lane] = constant;
+    return x86_constant(&e->as, &splat, as_word ? sizeof(uint32_t) : e->vector_size);
+}
+
+static struct x86_place place_of(struct cpu_encoder *e, const struct mir_operand *operand, enum x86_op op)
+{
+    if (operand->kind == MIR_SLOT)
+        return cpu_slot_place(e, operand);
+    if (operand->kind != MIR_CONSTANT)
+        return x86_register(register_of(operand));
+    bool broadcast =
+        e->program->width == 16 && x86_op_infos[op].flags & X86_BROADCASTS && !(operand->constant & CPU_BY_LANE);
+    struct x86_place place = constant_place(e, operand->constant, broadcast || op == X86_KMOV);
+    place.broadcast = broadcast;
+    return place;
+}
+
+static void encode_constant(struct cpu_encoder *e, const struct mir_operand *to, const struct mir_operand *from)
+{
+    unsigned reg = register_of(to);
+    if (to->file == CPU_GENERAL)
+        x86_emit_move_immediate(&e->as, reg, from->constant);
+    else if (to->file == CPU_MASK)
+        cpu_emit(e, X86_KMOV, 2, reg, 0, place_of(e, from, X86_KMOV), 0);
+    else if (!from->constant)
+        cpu_emit(e, X86_VPXOR, QUAD_SIZE, reg, reg, x86_register(reg), 0);
+    else
+        cpu_emit(e, from->constant & CPU_BY_LANE ? X86_VMOVUPS : X86_VBROADCASTSS, e->vector_size, reg, 0,
+                 constant_place(e, from->constant, true), 0);
+}
+
+static void encode_move(struct cpu_encoder *e, const struct mir_operand *to, const struct mir_operand *from)
+{
+    static const enum x86_op loads[] = {X86_MOV, X86_VMOVAPS, X86_KMOV}, stores[] = {X86_STORE, X86_VSTORE, X86_KSTORE};
+    unsigned size = to->file == CPU_VECTOR ? e->vector_size : 8;
+    if (from->kind == MIR_CONSTANT)
+        encode_constant(e, to, from);
+    else if (to->kind == MIR_SLOT)
+        cpu_emit(e, stores[to->file], size, register_of(from), 0, cpu_slot_place(e, to), 0);
+    else
+        cpu_emit(e, loads[to->file], size, register_of(to), 0, place_of(e, from, loads[to->file]), 0);
+}
+
+static void encode_swap(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    unsigned x = register_of(&instr->defs[0]), y = register_of(&instr->defs[1]);
+    if (instr->defs[0].file == CPU_GENERAL) {
+        cpu_emit(e, X86_XCHG, 8, x, 0, x86_register(y), 0);
+        return;
+    }
+    enum x86_op op = instr->defs[0].file == CPU_MASK ? X86_KXOR : X86_VPXOR;
+    for (unsigned step = 0; step < 3; step++)
+        cpu_emit(e, op, e->vector_size, step == 1 ? y : x, x, x86_register(y), 0);
+}
+
+static void encode_x86(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    static const struct mir_operand none;
+    enum x86_op op = instr->op - CPU_X86;
+    const struct x86_op_info *info = &x86_op_infos[op];
+    const struct mir_operand *first = &instr->uses[CPU_USE_FIRST], *second = &instr->uses[CPU_USE_SECOND];
+    const struct mir_operand *def = instr->num_defs ? &instr->defs[0] : &none;
+    if (info->flags & X86_COMMUTES &&
+        (info->flags & X86_LEGACY ? !mir_in_register(first) || first->reg != def->reg : is_in_memory(first)))
+        SWAP(first, second);
+
+    struct x86_instr out = {.op = op,
+                            .size = instr->attr[CPU_SIZE],
+                            .imm = (int32_t)instr->attr[CPU_IMM],
+                            .zeroing = instr->attr[CPU_VARIANT] == CPU_ZEROING};
+    bool has_address = instr->num_uses > CPU_USE_BASE;
+    if (has_address) {
+        const struct mir_operand *index = &instr->uses[CPU_USE_INDEX];
+        out.rm = x86_address(register_of(&instr->uses[CPU_USE_BASE]),
+                             mir_in_register(index) ? register_of(index) : X86_NO_REGISTER,
+                             (int32_t)instr->attr[CPU_OFFSET]);
+    } else {
+        out.rm = place_of(e, info->flags & X86_TO_RM ? def : second, op);
+    }
+    bool reg_extends_opcode = info->operands[0] <= '7';
+    out.reg = reg_extends_opcode ? 0 : register_of(info->flags & X86_TO_RM ? second : def);
+    out.vvvv = info->operands[1] == '-' ? 0 : register_of(reg_extends_opcode ? def : first);
+
+    const struct mir_operand *extra = instr->num_uses > CPU_USE_EXTRA ? &instr->uses[CPU_USE_EXTRA] : &none;
+    if (extra->file == CPU_MASK)
+        out.mask = register_of(extra);
+    else if (info->flags & X86_FOURTH_REGISTER)
+        out.imm = (int32_t)register_of(extra);
+    x86_emit(&e->as, &out);
+}
+
+static void encode_compare(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    enum x86_op op = instr->attr[CPU_VARIANT];
+    const struct mir_operand *x = &instr->uses[0], *y = &instr->uses[1];
+    if (op == X86_CMP && y->kind == MIR_CONSTANT)
+        cpu_emit(e, X86_CMP_IMM, instr->attr[CPU_SIZE], 0, 0, place_of(e, x, op), (int32_t)y->constant);
+    else
+        cpu_emit(e, op, instr->attr[CPU_SIZE], register_of(x), 0, place_of(e, y, op), 0);
+}
+
+static void encode_set(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    unsigned reg = register_of(&instr->defs[0]);
+    encode_compare(e, instr);
+    cpu_emit(e, X86_SET, 1, 0, 0, x86_register(reg), (int32_t)instr->attr[CPU_IMM]);
+    cpu_emit(e, X86_MOVZX8, 4, reg, 0, x86_register(reg), 0);
+}
+
+static void encode_select(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    unsigned reg = register_of(&instr->defs[0]);
+    bool holds_true = mir_in_register(&instr->uses[2]) && register_of(&instr->uses[2]) == reg;
+    encode_compare(e, instr);
+    cpu_emit(e, X86_CMOV, 8, reg, 0, place_of(e, &instr->uses[holds_true ? 3 : 2], X86_CMOV),
+             (int32_t)(instr->attr[CPU_IMM] ^ holds_true));
+}
+
+static bool holds(const struct mir_operand *use, const struct mir_operand *def)
+{
+    return mir_in_register(use) && use->reg == def->reg;
+}
+
+/* The three forms overwrite a factor or the addend, and each can read another operand from memory. */
+static void encode_fma(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    enum { FORM_132, FORM_213, FORM_231 } form;
+    const struct mir_operand *def = &instr->defs[0], *x = &instr->uses[0], *y = &instr->uses[1], *z = &instr->uses[2];
+    const struct mir_operand *vvvv, *rm;
+    if (holds(z, def) ? is_in_memory(x) : !holds(x, def))
+        SWAP(x, y);
+    if (holds(z, def))
+        form = FORM_231, vvvv = x, rm = y;
+    else if (is_in_memory(y))
+        form = FORM_132, vvvv = z, rm = y;
+    else
+        form = FORM_213, vvvv = y, rm = z;
+    enum x86_op op = instr->attr[CPU_VARIANT] + form;
+    cpu_emit(e, op, e->vector_size, register_of(def), register_of(vvvv), place_of(e, rm, op), 0);
+}
+
+/* Loads the address of a lane, which selection has stored in the frame. */
+static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_instr *gather, unsigned lane)
+{
+    unsigned scratch = register_of(&gather->defs[2]);
+    int32_t offset = (int32_t)gather->attr[CPU_OFFSET];
+    size_t addresses = offsetof(struct cpu_frame, addresses);
+    if (mir_in_register(&gather->uses[0])) {
+        cpu_emit(e, X86_MOVSXD, 8, scratch, 0, cpu_frame_place(addresses + 4 * lane), 0);
+        return x86_address(register_of(&gather->uses[0]), scratch, offset);
+    }
+    /* Interleaving the halves of the addresses has left the first two lanes of each quad in the first vector. */
+    size_t at = (lane & 2 ? e->vector_size : 0) + lane / 4 * QUAD_SIZE + (lane & 1) * sizeof(uint64_t);
+    cpu_emit(e, X86_MOV, 8, scratch, 0, cpu_frame_place(addresses + at), 0);
+    return x86_address(scratch, X86_NO_REGISTER, offset);
+}
+
+static void gather_quad(struct cpu_encoder *e, const struct mir_instr *gather, unsigned quad, unsigned reg)
+{
+    unsigned size = gather->attr[CPU_SIZE];
+    if (size < 4)
+        cpu_emit(e, X86_VPXOR, QUAD_SIZE, reg, reg, x86_register(reg), 0);
+    for (int piece = 0; piece < (size <= 4 ? 4 : size == 8 ? 2 : 1); piece++) {
+        struct x86_place from = lane_address(e, gather, cpu_gather_lane(size, gather->attr[CPU_IMM], quad, piece));
+        switch (size) {
+        case 1: cpu_emit(e, X86_VPINSRB, QUAD_SIZE, reg, reg, from, 4 * piece); break;
+        case 2: cpu_emit(e, X86_VPINSRW, QUAD_SIZE, reg, reg, from, 2 * piece); break;
+        case 4: cpu_emit(e, piece ? X86_VINSERTPS : X86_VMOVD, QUAD_SIZE, reg, reg, from, piece << 4); break;
+        case 16: cpu_emit(e, X86_VMOVUPS, QUAD_SIZE, reg, 0, from, 0); break;
+        default: cpu_emit(e, piece ? X86_VMOVHPS : X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0); break;
+        }
+        from.offset += 8;
+        if (size == 12)
+            cpu_emit(e, X86_VINSERTPS, QUAD_SIZE, reg, reg, from, 2 << 4);
+    }
+}
+
+/* Separate loads are two to four times as fast as the gather instructions on AMD, and on Intel since Downfall. */
+static void encode_gather(struct cpu_encoder *e, const struct mir_instr *gather)
+{
+    unsigned result = register_of(&gather->defs[0]), scratch = register_of(&gather->defs[1]);
+    gather_quad(e, gather, 0, result);
+    for (unsigned quad = 1; quad < e->program->width / 4; quad++) {
+        struct x86_place from = x86_register(scratch);
+        if (gather->attr[CPU_SIZE] == QUAD_SIZE)
+            from = lane_address(e, gather, cpu_gather_lane(QUAD_SIZE, gather->attr[CPU_IMM], quad, 0));
+        else
+            gather_quad(e, gather, quad, scratch);
+        cpu_emit(e, X86_VINSERT128, quad == 1 ? 32 : 64, result, result, from, (int32_t)quad);
+    }
+}
+
+static const struct mir_instr *skip_edges(const struct mir_instr *instr, const struct mir_instr *end)
+{
+    while (instr < end && instr->op == MIR_EDGE)
+        instr++;
+    return instr;
+}
+
+static bool falls_into(const struct mir_instr *instr, const struct mir_instr *end, uint32_t label)
+{
+    for (; instr < end && (instr->op == MIR_EDGE || instr->op == MIR_LABEL); instr++) {
+        if (instr->op == MIR_LABEL && instr->attr[0] == label)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the last instruction that it has dealt with. */
+static const struct mir_instr *encode_jump(struct cpu_encoder *e, const struct mir_instr *jump,
+                                           const struct mir_instr *end)
+{
+    enum x86_condition condition = jump->attr[CPU_IMM];
+    const struct mir_instr *next = skip_edges(jump + 1, end);
+    if (condition != X86_ALWAYS && next < end && next->op == CPU_JUMP &&
+        falls_into(next + 1, end, jump->attr[CPU_OFFSET])) {
+        condition ^= 1;
+        jump = next;
+    }
+    if (!falls_into(jump + 1, end, jump->attr[CPU_OFFSET]))
+        x86_emit_jump(&e->as, condition, jump->attr[CPU_OFFSET]);
+    return jump;
+}
+
+static void encode_instruction(struct cpu_encoder *e, const struct mir_instr *instr)
+{
+    const struct ir_shader *shader = e->program->shader;
+    switch (instr->op) {
+    case MIR_EDGE:
+    case CPU_START: break;
+    case MIR_LABEL: x86_place_label(&e->as, instr->attr[0]); break;
+    case MIR_MOVE: encode_move(e, &instr->defs[0], &instr->uses[0]); break;
+    case MIR_SWAP: encode_swap(e, instr); break;
+    case CPU_COMPARE: encode_compare(e, instr); break;
+    case CPU_SET: encode_set(e, instr); break;
+    case CPU_SELECT: encode_select(e, instr); break;
+    case CPU_FMA: encode_fma(e, instr); break;
+    case CPU_GATHER: encode_gather(e, instr); break;
+    case CPU_YIELD: cpu_encode_yield(e); break;
+    case CPU_CONSTANT_DATA:
+        cpu_emit(e, X86_LEA, 8, register_of(&instr->defs[0]), 0,
+                 x86_constant(&e->as, shader->constant_data, shader->info.constant_size), 0);
+        break;
+    case CPU_CALL:
+        x86_emit_vzeroupper(&e->as);
+        cpu_emit(e, X86_CALL, 8, 0, 0, x86_register(RAX), 0);
+        break;
+    default: encode_x86(e, instr); break;
+    }
+}
+
+struct cpu_binary cpu_encode(const struct cpu_program *program, FILE *listing)
+{
+    enum { TYPICAL_BYTES_PER_INSTRUCTION = 8 };
+    const struct mir_program *mir = &program->mir;
+    struct cpu_encoder e = {
+        .as = {.arena = mir->arena, .listing = listing}, .program = program, .vector_size = 4 * program->width};
+    array_reserve(mir->arena, &e.as.code, mir->code.count * TYPICAL_BYTES_PER_INSTRUCTION + 256);
+    for (uint32_t label = 0; label < mir->labels.count; label++)
+        x86_new_label(&e.as);
+
+    cpu_lay_out_stack(&e);
+    cpu_encode_prologue(&e);
+    const struct mir_instr *end = mir->code.items + mir->code.count;
+    for (const struct mir_instr *instr = mir->code.items; instr < end; instr++) {
+        if (instr->op == CPU_JUMP)
+            instr = encode_jump(&e, instr, end);
+        else
+            encode_instruction(&e, instr);
+    }
+    cpu_encode_epilogue(&e);
+
+    uint32_t code_size = x86_finish(&e.as);
+    return (struct cpu_binary){.bytes = e.as.code.items,
+                               .size = e.as.code.count,
+                               .code_size = code_size,
+                               .stack_size = e.stack_size,
+                               .instructions = e.as.instructions,
+                               .spills = mir->spills,
+                               .reloads = mir->reloads};
+}

@@ -1,0 +1,64 @@
+/* What the host can do, and what the shared compiler needs to know about it. */
+#include <cpuid.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/compiler/lower.h"
+
+/* A narrow value is zero-extended in its lane, which these operations keep so. */
+static unsigned widen(const struct ir_instr *instr, UNUSED unsigned bit_size)
+{
+    switch (instr->op) {
+    case IR_OP_BCSEL:
+    case IR_OP_IAND:
+    case IR_OP_IOR:
+    case IR_OP_IXOR:
+    case IR_OP_IEQ:
+    case IR_OP_INE:
+    case IR_OP_ULT:
+    case IR_OP_UGE:
+    case IR_OP_UMIN:
+    case IR_OP_UMAX:
+    case IR_OP_B2I: return 0;
+    default: return 32;
+    }
+}
+
+#define TARGET(more_lowerings)                                                                          \
+    {                                                                                                   \
+        .name = "cpu",                                                                                  \
+        .lowerings = TARGET_LOWER_FFRACT | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV | \
+                     TARGET_LOWER_BITFIELD | (more_lowerings),                                          \
+        .widen = widen, .max_unrolled_size = 1024, .max_select_size = 16, .max_indexed_size = 8,        \
+        .max_access_bytes = 16,                                                                         \
+    }
+
+const struct target cpu_target = TARGET(0);
+const struct target cpu_avx2_target = TARGET(TARGET_LOWER_UNSIGNED_CONVERSION);
+
+bool cpu_is_supported(void)
+{
+    unsigned eax, ebx, ecx, edx;
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2") &&
+           __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C;
+}
+
+static unsigned vector_width;
+
+static void choose_width(void)
+{
+    __builtin_cpu_init();
+    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    const char *isa = secure_getenv("SCORIA_CPU_ISA");
+    vector_width = has_avx512 && !(isa && strcasestr(isa, "avx2")) ? CPU_MAX_WIDTH : CPU_SUBGROUP_SIZE;
+}
+
+unsigned cpu_vector_width(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, choose_width);
+    return vector_width;
+}

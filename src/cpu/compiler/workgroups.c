@@ -1,0 +1,248 @@
+/* Puts the loops over workgroups and their vectors around a shader.
+ *
+ * Invocations that cannot see each other need not stay in their workgroup's vectors. Their vectors run along x through
+ * the whole row of workgroups, so that they are full, and neighbours in memory, however the workgroup is shaped.
+ *
+ * Otherwise the vectors of a workgroup run one after another. If it has barriers, each vector runs the loop over the
+ * workgroups for itself, and a barrier yields to the next (see frame.c). */
+#include "compiler/ir/io.h"
+#include "cpu/compiler/lower.h"
+
+/* With fewer invocations along x, a short row of workgroups would leave most of a vector empty. */
+enum { MIN_ROW_WIDTH = 4 };
+
+struct wrapper {
+    struct ir_builder b;
+    const struct ir_shader *shader;
+    const uint16_t *size;
+    unsigned width, vectors;
+    bool yields;
+    ir_ref workgroup[3], local[3], global_x, index, vector;
+};
+
+static ir_ref load_argument(struct ir_builder *b, size_t offset)
+{
+    return ir_load_global(b, 1, 32, ir_load_argument(b, 1, 64, CPU_ARGUMENT_WORKGROUPS), ir_imm32(b, offset), 4,
+                          IR_ACCESS_CONSTANT);
+}
+
+static ir_ref lower_system_value(struct wrapper *w, enum ir_system_value value)
+{
+    struct ir_builder *b = &w->b;
+    ir_ref id[3] = {w->global_x};
+    switch (value) {
+    case IR_SYSTEM_VALUE_WORKGROUP_ID: return ir_vec(b, 3, w->workgroup);
+    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID: return ir_vec(b, 3, w->local);
+    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX: return w->index;
+    case IR_SYSTEM_VALUE_SUBGROUP_ID: return w->vector;
+    case IR_SYSTEM_VALUE_NUM_SUBGROUPS: return ir_imm32(b, w->vectors);
+    case IR_SYSTEM_VALUE_GLOBAL_INVOCATION_ID:
+        for (unsigned axis = 1; axis < 3; axis++)
+            id[axis] = ir_iadd(b, ir_imul_imm(b, w->workgroup[axis], w->size[axis]), w->local[axis]);
+        return ir_vec(b, 3, id);
+    case IR_SYSTEM_VALUE_NUM_WORKGROUPS:
+        for (unsigned axis = 0; axis < 3; axis++)
+            id[axis] = load_argument(b, offsetof(struct cpu_workgroups, grid) + 4 * axis);
+        return ir_vec(b, 3, id);
+    default: return IR_KEEP;
+    }
+}
+
+static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *data)
+{
+    struct wrapper *w = data;
+    const ir_ref *src = instr->src;
+    switch (instr->op) {
+    case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(w, instr->attr[0]);
+    case IR_OP_LOAD_SHARED:
+        return ir_load_global(b, instr->components, instr->bit_size, ir_shared_address(b), src[0], instr->memory.align,
+                              instr->memory.access);
+    case IR_OP_STORE_SHARED:
+        ir_store_global(b, ir_shared_address(b), src[0], src[1], instr->memory.align, instr->memory.access);
+        return IR_REMOVE;
+    case IR_OP_SHARED_ATOMIC:
+        return ir_global_atomic(b, ir_shared_address(b), src[0], src[1], src[2], instr->memory.align,
+                                instr->memory.access, instr->memory.atomic);
+    case IR_OP_BARRIER:
+        if (w->yields && instr->barrier.execution >= IR_SCOPE_WORKGROUP)
+            ir_yield(b);
+        return IR_KEEP;
+    default: return IR_KEEP;
+    }
+}
+
+static ir_ref begin_counting(struct ir_builder *b, ir_ref from)
+{
+    ir_push_loop(b, 1, &from);
+    ir_set_loop_flags(b, IR_DONT_UNROLL);
+    return from;
+}
+
+static void end_counting(struct ir_builder *b, ir_ref counter, unsigned step, ir_ref end)
+{
+    counter = ir_iadd_imm(b, counter, step);
+    ir_break_if(b, ir_uge(b, counter, end), 0, NULL);
+    ir_pop_loop(b, 1, &counter, NULL);
+}
+
+/* `row` counts the workgroup's rows of invocations along x. */
+static void set_row(struct wrapper *w, ir_ref row)
+{
+    struct ir_builder *b = &w->b;
+    ir_ref zero = ir_imm32(b, 0), height = ir_imm32(b, w->size[1]);
+    w->local[1] = w->size[1] == 1 ? zero : w->size[2] == 1 ? row : ir_umod(b, row, height);
+    w->local[2] = w->size[2] == 1 ? zero : ir_udiv(b, row, height);
+}
+
+/* Splits `first + lane` at the workgroup's width. A vector that stays within that has a uniform quotient. */
+static ir_ref divide_by_width(struct wrapper *w, ir_ref first, ir_ref *remainder)
+{
+    struct ir_builder *b = &w->b;
+    bool whole = w->size[0] % w->width == 0;
+    ir_ref x = whole ? first : ir_iadd(b, first, cpu_lane_index(b)), size = ir_imm32(b, w->size[0]);
+    *remainder = whole ? ir_iadd(b, ir_umod(b, x, size), cpu_lane_index(b)) : ir_umod(b, x, size);
+    return ir_udiv(b, x, size);
+}
+
+static void embed(struct wrapper *w, ir_ref condition)
+{
+    ir_push_if(&w->b, condition);
+    ir_embed(&w->b, w->shader, lower, w);
+    ir_pop_if(&w->b, 0, NULL);
+}
+
+static void emit_rows(struct wrapper *w, ir_ref count)
+{
+    struct ir_builder *b = &w->b;
+    unsigned rows = w->size[1] * w->size[2];
+    ir_ref first_group = w->workgroup[0], length = ir_imul_imm(b, count, w->size[0]);
+    ir_ref row = rows > 1 ? begin_counting(b, ir_imm32(b, 0)) : ir_imm32(b, 0);
+    set_row(w, row);
+
+    ir_ref first = begin_counting(b, ir_imm32(b, 0)), x = ir_iadd(b, first, cpu_lane_index(b));
+    w->workgroup[0] = ir_iadd(b, first_group, divide_by_width(w, first, &w->local[0]));
+    w->global_x = ir_iadd(b, ir_imul_imm(b, first_group, w->size[0]), x);
+    w->index = ir_iadd(b, ir_imul_imm(b, row, w->size[0]), w->local[0]);
+    embed(w, w->size[0] % w->width ? ir_ult(b, x, length) : ir_imm_bool(b, true));
+    end_counting(b, first, w->width, length);
+    if (rows > 1)
+        end_counting(b, row, 1, ir_imm32(b, rows));
+}
+
+static void emit_vector(struct wrapper *w, ir_ref vector)
+{
+    struct ir_builder *b = &w->b;
+    unsigned invocations = ir_workgroup_invocations(&w->shader->info);
+    ir_ref first = ir_imul_imm(b, vector, w->width);
+    w->vector = vector;
+    w->local[0] = w->index = ir_iadd(b, first, cpu_lane_index(b));
+    set_row(w, invocations > w->size[0] ? divide_by_width(w, first, &w->local[0]) : IR_NONE);
+    w->global_x = ir_iadd(b, ir_imul_imm(b, w->workgroup[0], w->size[0]), w->local[0]);
+    embed(w, invocations % w->width ? ir_ult(b, w->index, ir_imm32(b, invocations)) : ir_imm_bool(b, true));
+}
+
+static ir_ref load_finished(struct ir_builder *b, ir_ref offset)
+{
+    return ir_load_global(b, 1, 32, ir_shared_address(b), offset, 4, IR_ACCESS_VOLATILE);
+}
+
+/* A vector that returns early misses barriers, so the next workgroup starts only when a count says that all are done.
+ */
+static void emit_turns(struct wrapper *w, ir_ref count)
+{
+    struct ir_builder *b = &w->b;
+    uint32_t *shared_size = &b->shader->info.shared_size;
+    ir_ref finished = ir_imm32(b, align_up(*shared_size, 4)), first_group = w->workgroup[0];
+    *shared_size = align_up(*shared_size, 4) + 4;
+    ir_push_if(b, ir_ieq_imm(b, ir_vector_index(b), 0));
+    ir_store_global(b, ir_shared_address(b), finished, ir_imm32(b, 0), 4, IR_ACCESS_VOLATILE);
+    ir_pop_if(b, 0, NULL);
+
+    ir_ref group = begin_counting(b, ir_imm32(b, 0));
+    w->workgroup[0] = ir_iadd(b, first_group, group);
+    emit_vector(w, ir_vector_index(b));
+    ir_store_global(b, ir_shared_address(b), finished, ir_iadd_imm(b, load_finished(b, finished), 1), 4,
+                    IR_ACCESS_VOLATILE);
+    ir_push_loop(b, 0, NULL);
+    ir_break_if(b, ir_uge(b, load_finished(b, finished), ir_imul_imm(b, ir_iadd_imm(b, group, 1), w->vectors)), 0,
+                NULL);
+    ir_yield(b);
+    ir_pop_loop(b, 0, NULL, NULL);
+    end_counting(b, group, 1, count);
+}
+
+static void emit_groups(struct wrapper *w, ir_ref count)
+{
+    struct ir_builder *b = &w->b;
+    ir_ref group = begin_counting(b, ir_imm32(b, 0));
+    w->workgroup[0] = ir_iadd(b, w->workgroup[0], group);
+    ir_ref vector = w->vectors > 1 ? begin_counting(b, ir_imm32(b, 0)) : ir_imm32(b, 0);
+    emit_vector(w, vector);
+    if (w->vectors > 1)
+        end_counting(b, vector, 1, ir_imm32(b, w->vectors));
+    end_counting(b, group, 1, count);
+}
+
+static bool reads(const struct ir_shader_info *info, enum ir_system_value value)
+{
+    return bitset_test(info->system_values_read, value);
+}
+
+static bool sees_subgroups(const struct ir_shader_info *info)
+{
+    return info->uses_subgroups || reads(info, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION) ||
+           reads(info, IR_SYSTEM_VALUE_SUBGROUP_SIZE) || reads(info, IR_SYSTEM_VALUE_SUBGROUP_ID) ||
+           reads(info, IR_SYSTEM_VALUE_NUM_SUBGROUPS);
+}
+
+static bool has_workgroup_barrier(const struct ir_function *function)
+{
+    ir_for_each (ref, function) {
+        const struct ir_instr *instr = &function->code.items[ref];
+        if (instr->op == IR_OP_BARRIER && instr->barrier.execution >= IR_SCOPE_WORKGROUP)
+            return true;
+    }
+    return false;
+}
+
+static bool suits_rows(const struct ir_shader_info *info, unsigned width)
+{
+    unsigned size_x = info->workgroup_size[0], invocations = ir_workgroup_invocations(info);
+    if (size_x % width == 0)
+        return true;
+    bool would_lose_uniform_id = reads(info, IR_SYSTEM_VALUE_WORKGROUP_ID) && invocations % width == 0;
+    return !would_lose_uniform_id && (size_x >= MIN_ROW_WIDTH || invocations < width);
+}
+
+/* A wide vector that spans two rows of the workgroup would gather where two narrow ones load. */
+static unsigned width_for_groups(const struct ir_shader_info *info, unsigned widest)
+{
+    unsigned size_x = info->workgroup_size[0], invocations = ir_workgroup_invocations(info);
+    bool narrow = invocations <= CPU_SUBGROUP_SIZE || (invocations > size_x && size_x % widest == CPU_SUBGROUP_SIZE);
+    return narrow ? CPU_SUBGROUP_SIZE : widest;
+}
+
+struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader)
+{
+    const struct ir_shader_info *info = &shader->info;
+    bool has_barrier = has_workgroup_barrier(&shader->main);
+    unsigned widest = sees_subgroups(info) ? CPU_SUBGROUP_SIZE : cpu_vector_width();
+    bool by_rows = !has_barrier && !info->shared_size && !sees_subgroups(info) && suits_rows(info, widest);
+
+    struct wrapper w = {.shader = shader, .size = info->workgroup_size};
+    w.width = by_rows ? widest : width_for_groups(info, widest);
+    w.vectors = DIV_ROUND_UP(ir_workgroup_invocations(info), w.width);
+    w.yields = has_barrier && w.vectors > 1;
+
+    struct ir_shader *routine = ir_shader_create(shader->arena, shader->target, info->stage, info->name);
+    routine->info = *info;
+    routine->info.subgroup_size = w.width;
+    routine->scalar = true;
+    ir_builder_init(&w.b, routine, &routine->main);
+    for (unsigned axis = 0; axis < 3; axis++)
+        w.workgroup[axis] = load_argument(&w.b, offsetof(struct cpu_workgroups, id) + 4 * axis);
+    ir_ref count = load_argument(&w.b, offsetof(struct cpu_workgroups, count));
+    (by_rows ? emit_rows : w.yields ? emit_turns : emit_groups)(&w, count);
+    ir_builder_finish(&w.b);
+    return routine;
+}
