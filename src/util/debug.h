@@ -88,6 +88,9 @@ FILE *debug_dump_begin(struct debug_dump *dump);
 /* With SCORIA_DUMP_DIR, the text is appended to `file_name` there, which must never come from a user. */
 void debug_dump_end(struct debug_dump *dump, const char *file_name);
 
+/* Replaces a file in SCORIA_DUMP_DIR, which must be set. */
+void debug_write_file(const char *file_name, const void *data, size_t size);
+
 /* One item of a list, without the blanks around it. */
 struct debug_item {
     const char *text;

@@ -60,14 +60,22 @@ static FILE *open_dump_file(const char *name)
     return file;
 }
 
-static bool append_to_file(const struct debug_dump *dump, const char *name)
+static bool write_to_file(const char *name, const void *data, size_t size, bool replace)
 {
     FILE *file = open_dump_file(name);
-    if (!file)
+    if (file)
+        flock(fileno(file), LOCK_EX);
+    bool complete = file && !(replace && ftruncate(fileno(file), 0)) && fwrite(data, 1, size, file) == size;
+    if ((file && fclose(file)) || !complete) {
+        debug_message("cannot write %s/%s: %s", debug_settings.dump_directory, name, strerror(errno));
         return false;
-    flock(fileno(file), LOCK_EX);
-    bool complete = fwrite(dump->text, 1, dump->size, file) == dump->size;
-    return !fclose(file) && complete;
+    }
+    return true;
+}
+
+void debug_write_file(const char *file_name, const void *data, size_t size)
+{
+    write_to_file(file_name, data, size, true);
 }
 
 void debug_dump_end(struct debug_dump *dump, const char *file_name)
@@ -77,9 +85,7 @@ void debug_dump_end(struct debug_dump *dump, const char *file_name)
         debug_message("no memory for a dump");
     } else if (dump->is_result) {
         fwrite(dump->text, 1, dump->size, stdout);
-    } else if (!debug_settings.dump_directory || !append_to_file(dump, file_name)) {
-        if (debug_settings.dump_directory)
-            debug_message("cannot write %s/%s: %s", debug_settings.dump_directory, file_name, strerror(errno));
+    } else if (!debug_settings.dump_directory || !write_to_file(file_name, dump->text, dump->size, false)) {
         fwrite(dump->text, 1, dump->size, stderr);
     }
     free(dump->text);

@@ -6,8 +6,9 @@
 #include <strings.h>
 
 #include "compiler/ir/header.h"
+#include "compiler/spirv/print.h"
 
-enum { SHA1_TEXT_SIZE = 2 * SHA1_DIGEST_LENGTH + 1, SHORTEST_HASH = 4, SPIRV_HEADER_WORDS = 5 };
+enum { SHA1_TEXT_SIZE = 2 * SHA1_DIGEST_LENGTH + 1, SHORTEST_HASH = 4 };
 
 /* As sha1sum prints it. */
 static void format_hash(char text[SHA1_TEXT_SIZE], const uint8_t digest[SHA1_DIGEST_LENGTH])
@@ -78,14 +79,17 @@ void ir_dump_end(struct debug_dump *dump, const struct ir_shader *shader)
     debug_dump_end(dump, file_name);
 }
 
-/* One instruction a line. The words alone are exact, and `xxd -r -p` and a byte swap make a module of them again. */
-static void print_spirv(FILE *file, const uint32_t *words, size_t word_count)
+static void dump_spirv(const struct ir_shader *shader, const uint32_t *words, size_t word_count)
 {
-    for (size_t start = 0, end; start < word_count; start = end) {
-        end = start ? start + MAX(words[start] >> 16, 1) : SPIRV_HEADER_WORDS;
-        for (size_t i = start; i < MIN(end, word_count); i++)
-            fprintf(file, "%s0x%08" PRIx32, i > start ? " " : "", words[i]);
-        fputc('\n', file);
+    struct debug_dump dump;
+    if (!ir_dump_begin(&dump, shader, DEBUG_SPIRV, "SPIR-V"))
+        return;
+    spirv_print(dump.file, words, word_count);
+    ir_dump_end(&dump, shader);
+    if (debug_settings.dump_directory) {
+        char hash[SHA1_TEXT_SIZE];
+        format_hash(hash, shader->info.source_sha1);
+        debug_write_file(arena_printf(shader->arena, "%s.spv", hash), words, word_count * sizeof *words);
     }
 }
 
@@ -97,12 +101,7 @@ void ir_dump_source(struct ir_shader *shader, const uint32_t *words, size_t word
     SHA1Init(&context);
     SHA1Update(&context, (const uint8_t *)words, word_count * sizeof *words);
     SHA1Final(shader->info.source_sha1, &context);
-
-    struct debug_dump dump;
-    if (ir_dump_begin(&dump, shader, DEBUG_SPIRV, "SPIR-V")) {
-        print_spirv(dump.file, words, word_count);
-        ir_dump_end(&dump, shader);
-    }
+    dump_spirv(shader, words, word_count);
 }
 
 void ir_dump_shader(struct ir_shader *shader, enum debug_flag flag)

@@ -1,4 +1,5 @@
 /* scoria-compile: compiles and links SPIR-V or dumped IR with no device. */
+#include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
@@ -13,13 +14,19 @@ enum output { OUTPUT_IR = BIT(0), OUTPUT_FINAL = BIT(1), OUTPUT_ASM = BIT(2), OU
 
 static const char *const output_names[] = {"ir", "final", "asm", "stats"};
 
+/* A build may leave a device out. */
+#pragma weak cpu_offline_compiler
+#pragma weak amd_offline_compiler
+#pragma weak intel_offline_compiler
+
 static const struct {
     const char *name;
     const struct offline_compiler *compiler;
+    enum debug_variable flags;
 } targets[] = {
-    {"cpu", &cpu_offline_compiler},
-    {"navi21", &amd_offline_compiler},
-    {"dg2", &intel_offline_compiler},
+    {"cpu", &cpu_offline_compiler, DEBUG_VARIABLE_SCORIA},
+    {"navi21", &amd_offline_compiler, DEBUG_VARIABLE_RADV},
+    {"dg2", &intel_offline_compiler, DEBUG_VARIABLE_INTEL},
 };
 
 static const char usage[] =
@@ -63,8 +70,10 @@ static const struct offline_compiler *parse_target(const char *text)
     struct debug_item item = {text, 0};
     debug_list_next(&text, "", &item);
     for (unsigned i = 0; i < ARRAY_SIZE(targets); i++) {
-        if (debug_item_is(item, targets[i].name))
+        if (debug_item_is(item, targets[i].name) && targets[i].compiler) {
+            debug_read_variable(targets[i].flags);
             return targets[i].compiler;
+        }
     }
     usage_error("there is no target", item.text, item.length);
 }
@@ -146,6 +155,8 @@ static void parse_options(struct arena *arena, struct job *job)
         fputs(usage, stderr);
         exit(EXIT_USAGE);
     }
+    if (!job->compiler)
+        job->compiler = parse_target(targets[0].name);
     /* An entry point that only follows the files is meant for them. */
     array_for_each (input, &job->inputs) {
         if (!array_last(&job->inputs).entry_point)
@@ -211,13 +222,13 @@ static void run(struct arena *arena, void *data)
 
 int main(int argc, char **argv)
 {
-    struct job job = {&cpu_offline_compiler, OUTPUT_IR, .place = "scoria-compile", .argc = argc, .argv = argv};
+    struct job job = {.outputs = OUTPUT_IR, .place = "scoria-compile", .argc = argc, .argv = argv};
     struct arena arena = {0};
     debug_settings.flags |= DEBUG_IDENTIFY;
     bool compiled = arena_run(&arena, run, &job) == ARENA_OK;
     bool written = !fflush(stdout) && !ferror(stdout);
     if (!compiled)
-        debug_message("%s: %s", job.place, arena.message);
+        debug_message("%s:%s%s", job.place, isdigit((unsigned char)*arena.message) ? "" : " ", arena.message);
     else if (!written)
         debug_message("cannot write the output: %s", strerror(errno));
     arena_finish(&arena);

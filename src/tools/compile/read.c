@@ -5,7 +5,7 @@
 
 #include "compiler/ir/dump.h"
 #include "compiler/ir/header.h"
-#include "compiler/ir/validate.h"
+#include "compiler/ir/pass.h"
 #include "compiler/spirv/spirv.h"
 #include "tools/compile/tool.h"
 
@@ -81,9 +81,7 @@ struct ir_shader *tool_read_shader(struct arena *arena, const struct target *tar
     if (magic != SpvMagicNumber && magic != __builtin_bswap32(SpvMagicNumber)) {
         if (strlen(bytes) != size)
             arena_fail(arena, "byte 0: neither SPIR-V's magic number nor the text of a dump");
-        struct ir_shader *shader = parse_last_dump(arena, target, bytes);
-        ir_validate(shader);
-        return shader;
+        return parse_last_dump(arena, target, bytes);
     }
 
     if (size % sizeof magic)
@@ -93,5 +91,8 @@ struct ir_shader *tool_read_shader(struct arena *arena, const struct target *tar
     source.word_count = size / sizeof magic;
     for (size_t i = 0; magic != SpvMagicNumber && i < source.word_count; i++)
         words[i] = __builtin_bswap32(words[i]);
-    return spirv_translate(arena, target, &source);
+    struct ir_shader *shader = spirv_translate(arena, target, &source);
+    ir_validate_after(shader, "reading the SPIR-V");
+    ir_dump_shader(shader, DEBUG_LOADED_IR);
+    return shader;
 }
