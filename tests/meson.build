@@ -11,3 +11,4 @@ simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 subdir('vulkan')
 subdir('structure')
 subdir('util')
+subdir('link')

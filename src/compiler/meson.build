@@ -75,3 +75,6 @@ compiler = declare_dependency(
   sources: compiler_headers,
   dependencies: [util, libmd],
 )
+
+# For scoria-compile: each device adds the dependency that holds NAME_offline_compiler.
+offline_compilers = {}

@@ -1,1 +1,2 @@
 subdir('scoria-sim')
+subdir('compile')

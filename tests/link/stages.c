@@ -29,9 +29,9 @@ static void begin(struct scene scene)
         VK_TYPE(PIPELINE_TESSELLATION_DOMAIN_ORIGIN_STATE_CREATE_INFO), .domainOrigin = scene.origin};
     VkPipelineTessellationStateCreateInfo patches = {VK_TYPE(PIPELINE_TESSELLATION_STATE_CREATE_INFO), &origin,
                                                      .patchControlPoints = scene.patch_size};
-    VkPipelineInputAssemblyStateCreateInfo assembly = {
-        VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
-        .topology = scene.patch_size ? VK_PRIMITIVE_TOPOLOGY_PATCH_LIST : scene.topology};
+    VkPipelineInputAssemblyStateCreateInfo assembly = {VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
+                                                       .topology = scene.patch_size ? VK_PRIMITIVE_TOPOLOGY_PATCH_LIST
+                                                                                    : scene.topology};
     VkPipelineRasterizationStateCreateInfo raster = {VK_TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO),
                                                      .cullMode = scene.cull, .lineWidth = 1};
     VkGraphicsPipelineCreateInfo info = {.stageCount = count,

@@ -27,6 +27,7 @@ compiler_sources += files(
   'memory.c',
   'module.c',
   'pointers.c',
+  'print.c',
   'reader.c',
   'source_lines.c',
   'structure.c',
