@@ -33,7 +33,7 @@ static VkBool32 count_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT seve
     return VK_FALSE;
 }
 
-static void create_instance(void)
+static void create_instance(bool validated)
 {
     VkDebugUtilsMessengerCreateInfoEXT messages = {
         VK_TYPE(DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT),
@@ -46,7 +46,7 @@ static void create_instance(void)
         VK_TYPE(INSTANCE_CREATE_INFO),
         .pNext = &messages,
         .pApplicationInfo = &(VkApplicationInfo){VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3},
-        .enabledLayerCount = 1,
+        .enabledLayerCount = validated,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
         .enabledExtensionCount = 1,
         .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
@@ -124,16 +124,22 @@ static void create_device(bool robust)
 
 int gpu_open(UNUSED void **state)
 {
-    create_instance();
+    create_instance(true);
     create_device(false);
     return 0;
 }
 
 int gpu_open_robust(UNUSED void **state)
 {
-    create_instance();
+    create_instance(true);
     create_device(true);
     return 0;
+}
+
+void gpu_open_unchecked(void)
+{
+    create_instance(false);
+    create_device(false);
 }
 
 int gpu_close(UNUSED void **state)
@@ -250,10 +256,10 @@ void gpu_finish(void)
     assert_vk(vkEndCommandBuffer(commands));
     VkFence fence;
     assert_vk(vkCreateFence(gpu.device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO)}, NULL, &fence));
-    gpu_own(VK_OBJECT_TYPE_FENCE, fence);
     VkSubmitInfo submit = {VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1, .pCommandBuffers = &commands};
     assert_vk(vkQueueSubmit(gpu.queue, 1, &submit, fence));
     assert_vk(vkWaitForFences(gpu.device, 1, &fence, true, FINISH_TIMEOUT));
+    vkDestroyFence(gpu.device, fence, NULL);
     vkFreeCommandBuffers(gpu.device, gpu.pool, 1, &commands);
     commands = VK_NULL_HANDLE;
     assert_int_equal(message_count, 0);

@@ -39,6 +39,8 @@ extern struct gpu {
 /* Both enable all features that the device has, but the first leaves robust access off. */
 int gpu_open(void **state);
 int gpu_open_robust(void **state);
+/* For benchmarks: gpu_open() without the layer. */
+void gpu_open_unchecked(void);
 int gpu_close(void **state);
 int gpu_end_test(void **state);
 
