@@ -151,7 +151,7 @@ __attribute__((destructor(101))) static void forget_settings(void)
     free((void *)old.dump_directory);
 }
 
-__attribute__((constructor(101))) void debug_reload(void)
+void debug_reload(void)
 {
     forget_settings();
 #ifndef NDEBUG
@@ -165,4 +165,10 @@ __attribute__((constructor(101))) void debug_reload(void)
     variables_read = 0;
     debug_read_variable(DEBUG_VARIABLE_NIR);
     debug_read_variable(DEBUG_VARIABLE_SCORIA);
+}
+
+/* The priorities keep the settings valid for all other constructors and destructors. */
+__attribute__((constructor(101))) static void load_settings(void)
+{
+    debug_reload();
 }

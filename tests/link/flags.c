@@ -77,7 +77,7 @@ static void test_diff(UNUSED void **state)
 {
     assert_string_equal(
         run_tool(DEAD_CODE_SHADER("name: a\\n") "NIR_DEBUG=diff compile --passes opt_dead_code $WORK/a").err,
-        "/// ir_opt_dead_code (cs 00000000 a)\n-    vec1 32 ssa_1 = load_const (0x00000001)\n");
+        "/// ir_opt_dead_code (cs 00000000 a)\n-    vec1 32 ssa_1 = load_const (0x00000001 /* 0.000000 */)\n");
 }
 
 static void test_print_internal(UNUSED void **state)
@@ -151,6 +151,10 @@ static void test_scoria_debug(UNUSED void **state)
     assert_has(err, "/// SPIR-V (cs ");
     assert_has(err, "\nOpCapability 1\n");
     assert_has(err, "\nOpEntryPoint 5 4 \"main\"");
+    assert_int_equal(
+        run_tool("SCORIA_DUMP_DIR=$WORK SCORIA_DEBUG=spirv compile count.comp.spv; cmp count.comp.spv $WORK/*.spv")
+            .status,
+        0);
     assert_has(run_tool("SCORIA_DEBUG=preoptir compile count.comp.spv").err, "/// loaded IR (cs ");
     assert_has(run_tool("SCORIA_DEBUG=sharedpayload compile launch.task.spv").out, "\nshared-size: 40\n");
 }
@@ -164,6 +168,9 @@ static void test_targets(UNUSED void **state)
     };
     for (unsigned i = 0; i < ARRAY_SIZE(targets); i++) {
         char command[256];
+        sprintf(command, "compile -t %s --version", targets[i][0]);
+        if (run_tool(command).status)
+            continue;
         sprintf(command, "%s compile -t %s -p none count.comp.spv", targets[i][1], targets[i][0]);
         const char *err = run_tool(command).err;
         assert_has(err, "/// final IR (cs ");

@@ -14,16 +14,18 @@ endforeach
 link_test = declare_dependency(
   sources: 'run_tool.c',
   compile_args: [
-    '-DSOURCE_DIRECTORY="@0@"'.format(meson.current_source_dir()),
     '-DBUILD_DIRECTORY="@0@"'.format(meson.current_build_dir()),
     '-DTOOL_PATH="@0@"'.format(scoria_compile.full_path()),
   ],
   dependencies: [cmocka, compile_tool],
 )
-foreach name : ['flags', 'header', 'passes', 'tessellator', 'watching']
+foreach name : ['flags', 'header', 'tessellator', 'watching']
   test('link-' + name, executable('test_' + name, name + '.c', dependencies: link_test),
     depends: [scoria_compile, link_spirv], timeout: 120)
 endforeach
+
+pass_cases = executable('test_passes', 'passes.c', dependencies: [cmocka, compile_tool])
+test('link-passes', pass_cases, args: meson.current_source_dir() / 'cases')
 
 stage_test = executable('test_stages', 'stages.c', glsl.process('stages.glsl'), dependencies: vulkan_test)
 if 'cpu' in drivers

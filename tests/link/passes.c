@@ -1,9 +1,10 @@
-/* Runs each file in cases/: a line "passes: LIST", shaders, a line "becomes", and what those shaders must become.
- * Values may have any names, and header lines that follow from the code may be left out. */
+/* Runs each file in the folder that the argument names: a line "passes: LIST", shaders, a line "becomes", and what
+ * those shaders must become. Values may have any names, and header lines that follow from the code may be left out. */
 #include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -11,7 +12,8 @@
 #include "compiler/ir/validate.h"
 #include "tools/compile/tool.h"
 
-static const struct target target = {.name = "test", .max_select_size = 8, .payload_needs_shared = true};
+static const struct target target = {
+    .name = "test", .max_select_size = 8, .max_indexed_size = 4, .payload_needs_shared = true};
 
 /* Ends the text before the line that starts with `start`, and returns that line. */
 static char *cut_before(char *text, const char *start)
@@ -72,15 +74,15 @@ static void test_case(void **state)
     free(text);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     glob_t cases;
-    if (glob(SOURCE_DIRECTORY "/cases/*.ir", 0, NULL, &cases))
+    if (argc != 2 || chdir(argv[1]) || glob("*.ir", 0, NULL, &cases))
         return EXIT_FAILURE;
     struct CMUnitTest tests[cases.gl_pathc];
     for (size_t i = 0; i < cases.gl_pathc; i++)
-        tests[i] = (struct CMUnitTest){basename(cases.gl_pathv[i]), test_case, .initial_state = cases.gl_pathv[i]};
-    int failures = _cmocka_run_group_tests("link passes", tests, cases.gl_pathc, NULL, NULL);
+        tests[i] = (struct CMUnitTest){cases.gl_pathv[i], test_case, .initial_state = cases.gl_pathv[i]};
+    int failures = _cmocka_run_group_tests("passes", tests, cases.gl_pathc, NULL, NULL);
     globfree(&cases);
     return failures;
 }

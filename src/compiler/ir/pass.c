@@ -76,7 +76,7 @@ static void list_optional_passes(void)
     funlockfile(stderr);
 }
 
-__attribute__((constructor)) void ir_check_skipped_passes(void)
+__attribute__((constructor)) static void check_skipped_passes(void)
 {
     const char *list = debug_settings.skip;
     for (struct debug_item item; debug_list_next(&list, DEBUG_SEPARATORS, &item);) {

@@ -37,9 +37,6 @@ void ir_pass_end(struct ir_pass_run *run, bool progress);
 /* If validation is on, checks the shader and blames `step` for a fault. */
 void ir_validate_after(struct ir_shader *shader, const char *step);
 
-/* Says which names in NIR_SKIP are unknown or not optional. It runs when the library loads. */
-void ir_check_skipped_passes(void);
-
 /* Whether a user means this pass: case and a leading "ir_" or "nir_" do not matter. */
 bool ir_pass_is_named(const char *name, struct debug_item item);
 

@@ -31,21 +31,46 @@ static bool is_task(const struct ir_shader *shader)
     return shader->info.stage == IR_STAGE_TASK;
 }
 
-static bool require_scalar(const struct ir_shader *shader)
+static bool require(const struct ir_shader *shader, bool condition, const char *earlier_pass)
 {
-    if (!shader->scalar)
-        arena_fail(shader->arena, "this pass needs lower_to_scalar before it");
+    if (!condition)
+        arena_fail(shader->arena, "a pass in the list needs %s before it", earlier_pass);
     return true;
 }
 
+static bool require_scalar(const struct ir_shader *shader)
+{
+    return require(shader, shader->scalar, "lower_to_scalar");
+}
+
+static bool require_no_copies(const struct ir_shader *shader)
+{
+    return require(shader, !ir_function_uses(&shader->main, IR_OP_COPY_DEREF), "lower_copies");
+}
+
+static bool require_no_returns(const struct ir_shader *shader)
+{
+    return require(shader, !ir_function_uses(&shader->main, IR_OP_RETURN), "lower_returns");
+}
+
 STAGE_PASS(ir_lower_returns, true)
+STAGE_PASS(ir_lower_textures, true)
+STAGE_PASS(ir_lower_io_to_temporaries, require_no_returns(shader))
+STAGE_PASS(ir_lower_globals_to_locals, true)
+STAGE_PASS(ir_split_copies, true)
+STAGE_PASS(ir_opt_propagate_copies, true)
+STAGE_PASS(ir_lower_copies, true)
+STAGE_PASS(ir_lower_variables_to_ssa, true)
+STAGE_PASS(ir_opt_large_constants, require_no_copies(shader))
+STAGE_PASS(ir_lower_indirect_locals, require_no_copies(shader))
+STAGE_PASS(ir_remove_dead_locals, true)
 STAGE_PASS(ir_optimize, true)
 STAGE_PASS(ir_opt_dead_code, true)
 STAGE_PASS(ir_lower_to_scalar, true)
 STAGE_PASS(ir_lower_alu, require_scalar(shader))
 STAGE_PASS(ir_lower_bit_size, require_scalar(shader))
-STAGE_PASS(ir_lower_io, true, BIT(IR_MODE_INPUT) | BIT(IR_MODE_OUTPUT))
-STAGE_PASS(ir_lower_nv_count, shader->info.mesh.nv)
+STAGE_PASS(ir_lower_io, require_no_copies(shader), BIT(IR_MODE_INPUT) | BIT(IR_MODE_OUTPUT))
+STAGE_PASS(ir_lower_nv_count, shader->info.mesh.nv &&require_no_returns(shader))
 STAGE_PASS(ir_append_empty_launch, is_task(shader))
 STAGE_PASS(ir_move_payload_to_shared, is_task(shader))
 STAGE_PASS(ir_halt_after_launch, is_task(shader))
@@ -55,21 +80,46 @@ PAIR_PASS(ir_remove_unwritten_inputs, consumer, producer)
 PAIR_PASS(ir_propagate_outputs, consumer, producer)
 PAIR_PASS(ir_remove_unread_outputs, producer, consumer)
 
+static void run_split(struct ir_shader *producer, struct ir_shader *consumer)
+{
+    if (require_no_copies(producer) && require_no_copies(consumer))
+        ir_split_interface(producer, consumer);
+}
+
+static void run_link(struct ir_shader *stages[IR_STAGE_COUNT])
+{
+    for (unsigned stage = 0; stage < IR_STAGE_COUNT; stage++) {
+        if (stages[stage])
+            require(stages[stage], stages[stage]->scalar && require_no_copies(stages[stage]), "preprocess");
+    }
+    compiler_link(stages);
+}
+
 #define ON_STAGE(pass) #pass, .on_stage = run_##pass
 #define ON_PAIR(pass) #pass, .on_pair = run_##pass
 
 static const struct named_pass passes[] = {
     {"none"},
     {"preprocess", .on_stage = compiler_preprocess},
-    {"link", .on_pipeline = compiler_link},
+    {"link", .on_pipeline = run_link},
     {"finish", .on_stage = compiler_finish},
     {ON_STAGE(ir_lower_returns)},
+    {ON_STAGE(ir_lower_textures)},
+    {ON_STAGE(ir_lower_io_to_temporaries)},
+    {ON_STAGE(ir_lower_globals_to_locals)},
+    {ON_STAGE(ir_split_copies)},
+    {ON_STAGE(ir_opt_propagate_copies)},
+    {ON_STAGE(ir_lower_copies)},
+    {ON_STAGE(ir_lower_variables_to_ssa)},
+    {ON_STAGE(ir_opt_large_constants)},
+    {ON_STAGE(ir_lower_indirect_locals)},
+    {ON_STAGE(ir_remove_dead_locals)},
     {ON_STAGE(ir_optimize)},
     {ON_STAGE(ir_opt_dead_code)},
     {ON_STAGE(ir_lower_to_scalar)},
     {ON_STAGE(ir_lower_alu)},
     {ON_STAGE(ir_lower_bit_size)},
-    {"ir_split_io_arrays", .on_pair = ir_split_interface},
+    {"ir_split_io_arrays", .on_pair = run_split},
     {ON_STAGE(ir_lower_io)},
     {ON_PAIR(ir_remove_unwritten_inputs)},
     {ON_PAIR(ir_propagate_outputs)},
