@@ -9,6 +9,7 @@ endif
 simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 
 subdir('vulkan')
+subdir('raster')
 subdir('structure')
 subdir('util')
 subdir('link')

@@ -1,0 +1,225 @@
+/* Blending and logic operations, and loading, clearing, storing and resolving attachments of each texel size. */
+#include <math.h>
+
+#include "attachments.glsl.h"
+#include "canvas.h"
+
+static const VkFormat formats[] = {
+    VK_FORMAT_R8G8B8A8_UNORM,      VK_FORMAT_B8G8R8A8_UNORM,      VK_FORMAT_R8_UNORM,
+    VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_R8G8B8A8_SRGB,       VK_FORMAT_A2B10G10R10_UNORM_PACK32,
+    VK_FORMAT_R16G16B16A16_SFLOAT, VK_FORMAT_R32G32B32A32_SFLOAT,
+};
+
+static VkClearColorValue random_color(void)
+{
+    VkClearColorValue color;
+    for (unsigned channel = 0; channel < 4; channel++)
+        color.float32[channel] = (float)(gpu_random() % 256) / 255;
+    return color;
+}
+
+/* Fills the first colour with noise, and returns a copy. */
+static uint8_t *start_with_noise(struct canvas *canvas)
+{
+    const struct format_info *format = format_describe(canvas->format);
+    uint8_t *texels = gpu_scratch((size_t)PIXELS * format->block_size);
+    for (size_t i = 0; i < PIXELS; i++) {
+        VkClearColorValue color = random_color();
+        format_pack(format, &color, texels + i * format->block_size);
+    }
+    canvas_create(canvas);
+    gpu_upload(&canvas->color, VK_IMAGE_ASPECT_COLOR_BIT, 0, texels);
+    return texels;
+}
+
+/* Allows for one step of the format, and of the linear values that sRGB ones stand for. */
+static void assert_texel(const struct format_info *format, const void *texel, const float expected[4])
+{
+    VkClearColorValue actual = format_unpack(format, texel);
+    for (unsigned i = 0; i < format->channel_count; i++) {
+        const struct format_channel *channel = &format->channels[i];
+        float step = channel->type == FORMAT_SFLOAT ? 2e-3f : 1.01f / (float)bit_mask(channel->bits);
+        float wanted = channel->type == FORMAT_SFLOAT ? expected[i] : CLAMP(expected[i], 0, 1);
+        if (!(fabsf(actual.float32[i] - wanted) <= (channel->type == FORMAT_SRGB ? 2.4f : 1) * step))
+            fail_msg("channel %u of %s is %g, not %g", i, format->name, actual.float32[i], wanted);
+    }
+}
+
+static float model_factor(VkBlendFactor factor, unsigned channel, const float *source, const float *destination,
+                          const float *constant)
+{
+    if (factor == VK_BLEND_FACTOR_SRC_ALPHA_SATURATE)
+        return channel == 3 ? 1 : fminf(source[3], 1 - destination[3]);
+    const float values[] = {0, source[channel], destination[channel], source[3], destination[3],
+                            constant[channel], constant[3], source[3 - channel], source[0]};
+    unsigned number = factor - (factor > VK_BLEND_FACTOR_SRC_ALPHA_SATURATE);
+    return number % 2 ? 1 - values[number / 2] : values[number / 2];
+}
+
+static void model_blend(const struct style *style, const float *source, const float *destination, float *result)
+{
+    const VkPipelineColorBlendAttachmentState *blend = &style->blend;
+    for (unsigned channel = 0; channel < 4; channel++) {
+        bool alpha = channel == 3;
+        float s = source[channel] * model_factor(alpha ? blend->srcAlphaBlendFactor : blend->srcColorBlendFactor, channel,
+                                                 source, destination, style->blend_constants);
+        float d = destination[channel] * model_factor(alpha ? blend->dstAlphaBlendFactor : blend->dstColorBlendFactor,
+                                                      channel, source, destination, style->blend_constants);
+        const float by_op[] = {s + d, s - d, d - s, fminf(source[channel], destination[channel]),
+                               fmaxf(source[channel], destination[channel])};
+        bool written = blend->colorWriteMask & BIT(channel);
+        result[channel] = written ? by_op[alpha ? blend->alphaBlendOp : blend->colorBlendOp] : destination[channel];
+    }
+}
+
+/* Every other state adds products of the source and the destination alone, which 8-bit formats do in integers. */
+static struct style random_blend(bool plain)
+{
+    uint32_t factors = plain ? VK_BLEND_FACTOR_CONSTANT_COLOR : VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA + 1;
+    uint32_t ops = plain ? 1 : VK_BLEND_OP_MAX + 1;
+    struct style style = {.fragment = &two_sources_frag, .blend.blendEnable = true};
+    VkPipelineColorBlendAttachmentState *blend = &style.blend;
+    blend->srcColorBlendFactor = gpu_random() % factors;
+    blend->dstColorBlendFactor = gpu_random() % factors;
+    blend->srcAlphaBlendFactor = gpu_random() % 2 ? blend->srcColorBlendFactor : gpu_random() % factors;
+    blend->dstAlphaBlendFactor = gpu_random() % 2 ? blend->dstColorBlendFactor : gpu_random() % factors;
+    blend->colorBlendOp = gpu_random() % ops;
+    blend->alphaBlendOp = gpu_random() % ops;
+    blend->colorWriteMask = gpu_random() % 4 ? bit_mask(4) : 1 + gpu_random() % bit_mask(4);
+    memcpy(style.blend_constants, random_color().float32, sizeof style.blend_constants);
+    return style;
+}
+
+/* Each row of the canvas gets a state of its own. */
+static void blends(UNUSED void **state)
+{
+    for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
+        const struct format_info *format = format_describe(formats[i]);
+        const int rows = i < 2 ? HEIGHT : 24;
+        struct canvas canvas = {.format = formats[i], .keeps = true};
+        struct style styles[HEIGHT];
+        VkClearColorValue sources[HEIGHT];
+        const uint8_t *before = start_with_noise(&canvas);
+        canvas_begin(&canvas);
+        for (int row = 0; row < rows; row++) {
+            styles[row] = random_blend(row % 2);
+            sources[row] = random_color();
+            canvas_use(&canvas, styles[row]);
+            vkCmdSetScissor(gpu_commands(), 0, 1, &(VkRect2D){{0, row}, {WIDTH, 1}});
+            canvas_fill(0, sources[row].float32);
+        }
+        const uint8_t *after = canvas_end(&canvas);
+        for (size_t pixel = 0; pixel < (size_t)rows * WIDTH; pixel++) {
+            float expected[4];
+            VkClearColorValue destination = format_unpack(format, before + pixel * format->block_size);
+            model_blend(&styles[pixel / WIDTH], sources[pixel / WIDTH].float32, destination.float32, expected);
+            assert_texel(format, after + pixel * format->block_size, expected);
+        }
+    }
+}
+
+static void applies_logic_ops(UNUSED void **state)
+{
+    const uint32_t s = 0x40cc0ff3;
+    const VkClearColorValue source = format_unpack(format_describe(VK_FORMAT_R8G8B8A8_UNORM), &s);
+    struct canvas canvas = {.format = VK_FORMAT_R8G8B8A8_UNORM, .keeps = true};
+    const uint32_t *before = (uint32_t *)start_with_noise(&canvas);
+    canvas_begin(&canvas);
+    for (VkLogicOp op = VK_LOGIC_OP_CLEAR; op <= VK_LOGIC_OP_SET; op++) {
+        canvas_use(&canvas, (struct style){.logic_op = &op, .blend = adding});
+        vkCmdSetScissor(gpu_commands(), 0, 1, &(VkRect2D){{0, op}, {WIDTH, 1}});
+        canvas_fill(0, source.float32);
+    }
+    const uint32_t *after = canvas_end(&canvas);
+    for (unsigned i = 0; i < (VK_LOGIC_OP_SET + 1) * WIDTH; i++) {
+        const uint32_t d = before[i];
+        const uint32_t results[] = {0, s & d, s & ~d, s, ~s & d, d, s ^ d, s | d,
+                                    ~(s | d), ~(s ^ d), ~d, s | ~d, ~s, ~s | d, ~(s & d), ~0u};
+        assert_int_equal(after[i], results[i / WIDTH]);
+    }
+}
+
+static void touches_only_the_render_area(UNUSED void **state)
+{
+    const VkRect2D area = {{5, 33}, {190, 101}}, cleared = {{61, 35}, {70, 64}}, drawn = {{100, 90}, {9, 40}};
+    for (unsigned i = 0; i < 2 * ARRAY_SIZE(formats); i++) {
+        const struct format_info *format = format_describe(formats[i / 2]);
+        struct canvas canvas = {.format = formats[i / 2], .area = area, .keeps = i % 2, .clear.color = random_color()};
+        VkClearAttachment clear = {VK_IMAGE_ASPECT_COLOR_BIT, 0, {random_color()}};
+        const VkClearColorValue color = random_color();
+        const uint8_t *before = start_with_noise(&canvas);
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){0});
+        vkCmdSetScissor(gpu_commands(), 0, 1, &drawn);
+        canvas_fill(0, color.float32);
+        vkCmdClearAttachments(gpu_commands(), 1, &clear, 1, &(VkClearRect){cleared, 0, 1});
+        const uint8_t *after = canvas_end(&canvas);
+        for_each_pixel (x, y, whole_canvas) {
+            size_t offset = ((size_t)y * WIDTH + x) * format->block_size;
+            if (rect_has(cleared, x, y) || rect_has(drawn, x, y))
+                assert_texel(format, after + offset, rect_has(cleared, x, y) ? clear.clearValue.color.float32 : color.float32);
+            else if (rect_has(area, x, y) && !canvas.keeps)
+                assert_texel(format, after + offset, canvas.clear.color.float32);
+            else
+                assert_memory_equal(after + offset, before + offset, format->block_size);
+        }
+    }
+}
+
+static void writes_several_attachments(UNUSED void **state)
+{
+    struct canvas canvas = {.format = VK_FORMAT_R8_UNORM, .second_format = VK_FORMAT_R16G16B16A16_SINT};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.fragment = &two_targets_frag});
+    canvas_fill(0, (float[4]){0.2f});
+    const uint8_t *first = canvas_end(&canvas);
+    int16_t(*second)[4] = gpu_download(&canvas.second, VK_IMAGE_ASPECT_COLOR_BIT, 0);
+    for_each_pixel (x, y, whole_canvas) {
+        assert_int_equal(first[y * WIDTH + x], 51);
+        assert_memory_equal(second[y * WIDTH + x], ((int16_t[]){x, y, -7, 1}), sizeof *second);
+    }
+}
+
+static void check_resolved(const struct format_info *format, const uint8_t *texels, const struct vertex corners[3],
+                           const float *background)
+{
+    for_each_pixel (x, y, whole_canvas) {
+        float share = (float)bit_count(model_coverage(corners, x, y, 4)) / 4, expected[4];
+        for (unsigned channel = 0; channel < 4; channel++)
+            expected[channel] = share + (1 - share) * background[channel];
+        assert_texel(format, texels + ((size_t)y * WIDTH + x) * format->block_size, expected);
+    }
+}
+
+static void resolves_in_a_rendering_and_after_it(UNUSED void **state)
+{
+    const struct vertex corners[] = {vertex_at(3, 5, 0), vertex_at(20, 140, 0), vertex_at(120, 30, 0)};
+    for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
+        struct canvas canvas = {.format = formats[i], .samples = 4, .clear.color.float32 = {0, 1, 0, 0}};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){0});
+        canvas_draw(corners, 3);
+        check_resolved(format_describe(formats[i]), canvas_end(&canvas), corners, canvas.clear.color.float32);
+
+        struct canvas other = {.format = formats[i]};
+        canvas_create(&other);
+        const VkImageSubresourceLayers layers = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
+        vkCmdResolveImage(gpu_commands(), canvas.color.handle, VK_IMAGE_LAYOUT_GENERAL, other.color.handle,
+                          VK_IMAGE_LAYOUT_GENERAL, 1, &(VkImageResolve){layers, {0}, layers, {0}, {WIDTH, HEIGHT, 1}});
+        gpu_barrier();
+        check_resolved(format_describe(formats[i]), gpu_download(&other.color, VK_IMAGE_ASPECT_COLOR_BIT, 0), corners,
+                       canvas.clear.color.float32);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        GPU_TEST(blends),
+        GPU_TEST(applies_logic_ops),
+        GPU_TEST(touches_only_the_render_area),
+        GPU_TEST(writes_several_attachments),
+        GPU_TEST(resolves_in_a_rendering_and_after_it),
+    };
+    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+}

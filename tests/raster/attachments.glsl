@@ -1,0 +1,19 @@
+[two_sources.frag]
+layout(location = 0) in vec4 passed;
+layout(location = 0, index = 0) out vec4 color;
+layout(location = 0, index = 1) out vec4 second;
+void main()
+{
+    color = passed;
+    second = passed.wzyx;
+}
+
+[two_targets.frag]
+layout(location = 0) in vec4 passed;
+layout(location = 0) out vec4 color;
+layout(location = 1) out ivec4 place;
+void main()
+{
+    color = passed;
+    place = ivec4(gl_FragCoord.xy, -7, 1);
+}

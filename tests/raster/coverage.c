@@ -1,0 +1,401 @@
+/* Which samples primitives cover: the fill rule, culling, clipping, points and lines, layers and viewports. */
+#include <math.h>
+
+#include "canvas.h"
+#include "coverage.glsl.h"
+
+static float *new_pixels(void)
+{
+    return gpu_scratch(sizeof(float[PIXELS][4]));
+}
+
+static float *pixel(float *pixels, int x, int y)
+{
+    return pixels + 4 * ((size_t)y * WIDTH + x);
+}
+
+/* What count.frag adds up to. */
+static void count_triangle(float *pixels, const struct vertex corners[3], unsigned samples, VkRect2D scissor)
+{
+    VkRect2D bounds = model_bounds(corners);
+    for_each_pixel (x, y, bounds) {
+        float share = rect_has(scissor, x, y) ? (float)bit_count(model_coverage(corners, x, y, samples)) / samples : 0;
+        pixel(pixels, x, y)[0] += share;
+        pixel(pixels, x, y)[1] += model_area(corners) > 0 ? share : 0;
+    }
+}
+
+static void follows_the_fill_rule(UNUSED void **state)
+{
+    enum { COUNT = 3000 };
+    const VkRect2D scissors[] = {whole_canvas, {{31, 7}, {136, 122}}};
+    for (unsigned i = 0; i < 4; i++) {
+        struct canvas canvas = {.samples = i % 2 ? 4 : 1};
+        struct vertex *vertices = random_triangles(COUNT);
+        float *expected = new_pixels();
+        for (size_t triangle = 0; triangle < COUNT; triangle++)
+            count_triangle(expected, vertices + 3 * triangle, canvas.samples, scissors[i / 2]);
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.fragment = &count_frag, .blend = adding});
+        vkCmdSetScissor(gpu_commands(), 0, 1, &scissors[i / 2]);
+        canvas_draw(vertices, 3 * COUNT);
+        assert_pixels(canvas_end(&canvas), expected, 2, 0);
+    }
+}
+
+static void shades_each_sample_in_the_mask(UNUSED void **state)
+{
+    enum { COUNT = 600, MASK = 0xd };
+    struct canvas canvas = {.samples = 4};
+    struct vertex *vertices = random_triangles(COUNT);
+    float *expected = new_pixels();
+    for (const struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
+        VkRect2D bounds = model_bounds(corners);
+        for_each_pixel (x, y, bounds) {
+            for_each_bit (sample, model_coverage(corners, x, y, 4) & MASK)
+                pixel(expected, x, y)[sample] += 0.25f;
+        }
+    }
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.fragment = &count_samples_frag, .blend = adding, .multisample.pSampleMask = &(uint32_t){MASK}});
+    canvas_draw(vertices, 3 * COUNT);
+    assert_pixels(canvas_end(&canvas), expected, 4, 0);
+}
+
+static void culls_by_facing(UNUSED void **state)
+{
+    enum { COUNT = 200 };
+    struct vertex *vertices = random_triangles(COUNT);
+    for (unsigned i = 0; i < 8; i++) {
+        VkPipelineRasterizationStateCreateInfo raster = {.cullMode = i % 4, .frontFace = i / 4};
+        float *expected = new_pixels();
+        for (const struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
+            bool reversed = raster.frontFace == VK_FRONT_FACE_CLOCKWISE, front = (model_area(corners) > 0) != reversed;
+            struct vertex wound[] = {corners[0], corners[1 + reversed], corners[2 - reversed]};
+            if (!(raster.cullMode & (front ? VK_CULL_MODE_FRONT_BIT : VK_CULL_MODE_BACK_BIT)))
+                count_triangle(expected, wound, 1, whole_canvas);
+        }
+        struct canvas canvas = {0};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.fragment = &count_frag, .blend = adding, .raster = raster});
+        canvas_draw(vertices, 3 * COUNT);
+        assert_pixels(canvas_end(&canvas), expected, 2, 0);
+    }
+}
+
+/* Two triangles for each cell of a jittered grid, whose border is `reach` pixels outside of the viewport. */
+static struct vertex *make_sheet(unsigned cells, float reach)
+{
+    struct vertex *points = gpu_scratch(sizeof *points * (cells + 1) * (cells + 1));
+    for (unsigned i = 0; i < (cells + 1) * (cells + 1); i++) {
+        const unsigned place[2] = {i % (cells + 1), i / (cells + 1)};
+        float w = exp2f(gpu_random_between(-3, 3));
+        points[i] = (struct vertex){{0, 0, 0.5f * w, w}};
+        for (unsigned axis = 0; axis < 2; axis++) {
+            float at = ((float)place[axis] + gpu_random_between(-0.2f, 0.2f)) / (float)cells * 2 - 1;
+            if (place[axis] % cells == 0)
+                at = (place[axis] ? 1.0f : -1.0f) * (1 + reach * 2 / VIEWPORT);
+            else if (place[!axis] % cells == 0)
+                at = (float)place[axis] / (float)cells * 2 - 1;
+            points[i].position[axis] = at * w;
+        }
+    }
+    struct vertex *vertices = gpu_scratch(sizeof *vertices * 6 * cells * cells), *next = vertices;
+    for (unsigned cell = 0; cell < cells * cells; cell++) {
+        unsigned first = cell + cell / cells;
+        const unsigned corners[] = {first, first + cells + 1, first + 1, first + 1, first + cells + 1, first + cells + 2};
+        for (unsigned i = 0; i < 6; i++)
+            *next++ = points[corners[i]];
+    }
+    return vertices;
+}
+
+/* Where a sheet folds over, its front faces still outnumber its back faces by exactly one. */
+static void meshes_are_watertight(UNUSED void **state)
+{
+    static const unsigned cell_counts[] = {2, 3, 9, 40, 170};
+    static const float reaches[] = {0, 5000, 1e5f};
+    for (unsigned i = 0; i < 2 * ARRAY_SIZE(cell_counts) * ARRAY_SIZE(reaches); i++) {
+        unsigned cells = cell_counts[i / 2 % ARRAY_SIZE(cell_counts)];
+        struct canvas canvas = {.samples = i % 2 ? 4 : 1};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.fragment = &count_frag, .blend = adding});
+        canvas_draw(make_sheet(cells, reaches[i / 2 / ARRAY_SIZE(cell_counts)]), 6 * cells * cells);
+        float *pixels = canvas_end(&canvas);
+        for_each_pixel (x, y, whole_canvas) {
+            float all = pixel(pixels, x, y)[0], front = pixel(pixels, x, y)[1];
+            if (front - (all - front) != 1)
+                fail_msg("sheet %u covers (%d, %d) %g times, %g from the front", i, x, y, all, front);
+        }
+    }
+}
+
+static void clips_to_depth_and_distances(UNUSED void **state)
+{
+    /* Depth is inside from x = 32 to 160, and the clip distances from y = 20 to 100. Only the last triangle is culled. */
+    struct vertex vertices[] = {vertex_at(0, 0, 0), vertex_at(0, 512, 0), vertex_at(512, 0, 0),
+                                vertex_at(0, 0, 0), vertex_at(0, 512, 0), vertex_at(512, 0, 0)};
+    for (unsigned i = 0; i < ARRAY_SIZE(vertices); i++) {
+        float x = i % 3 == 2 ? 512 : 0, y = i % 3 == 1 ? 512 : 0;
+        vertices[i].position[2] = (x - 32) / 128;
+        memcpy(vertices[i].color, (float[]){y - 20, 100 - y, i == 0 ? 1 : -1}, sizeof(float[3]));
+    }
+    for (unsigned clamps = 0; clamps < 2; clamps++) {
+        float *expected = new_pixels();
+        VkRect2D inside = {{clamps ? 0 : 32, 20}, {clamps ? WIDTH : 128, 80}};
+        for_each_pixel (x, y, inside)
+            pixel(expected, x, y)[0] = 1;
+        struct canvas canvas = {0};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){&distances_vert, &count_frag, .blend = adding, .raster.depthClampEnable = clamps});
+        canvas_draw(vertices, ARRAY_SIZE(vertices));
+        assert_pixels(canvas_end(&canvas), expected, 1, 0);
+    }
+}
+
+static void clips_behind_the_eye(UNUSED void **state)
+{
+    /* A floor from behind the eye to w = 4, where y / w is -1/4, at row 96. */
+    const struct vertex vertices[] = {{{-900, -1, 2, 4}}, {{900, -1, 2, 4}}, {{0, -1, -2, -4}}};
+    float *expected = new_pixels();
+    for_each_pixel (x, y, ((VkRect2D){.extent = {WIDTH, 96}}))
+        pixel(expected, x, y)[0] = 1;
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.fragment = &count_frag, .blend = adding});
+    canvas_draw(vertices, 3);
+    assert_pixels(canvas_end(&canvas), expected, 1, 0);
+}
+
+static void draws_points_as_squares(UNUSED void **state)
+{
+    enum { COUNT = 500 };
+    struct vertex points[COUNT];
+    float *expected = new_pixels();
+    for (unsigned i = 0; i < COUNT; i++) {
+        double centre_x = gpu_random() % (4 * WIDTH) / 4.0, centre_y = gpu_random() % (4 * HEIGHT) / 4.0;
+        double size = i % 2 ? 1 : 1 + gpu_random() % 80 / 2.0;
+        points[i] = vertex_at(centre_x, centre_y, 0.5f);
+        points[i].color[0] = (float)size;
+        for_each_pixel (x, y, whole_canvas) {
+            double s = 0.5 + (x + 0.5 - centre_x) / size, t = 0.5 + (y + 0.5 - centre_y) / size;
+            for (unsigned channel = 0; channel < 4 && s >= 0 && s < 1 && t >= 0 && t < 1; channel++)
+                pixel(expected, x, y)[channel] += (float)(double[]){1, s, t, 1}[channel];
+        }
+    }
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){&sized_vert, &point_coord_frag, .points = true, .blend = adding,
+                                       .raster.cullMode = VK_CULL_MODE_FRONT_AND_BACK});
+    canvas_draw(points, COUNT);
+    assert_pixels(canvas_end(&canvas), expected, 4, 1e-3f);
+}
+
+/* A line of width n covers n pixels in each column or row that it crosses. */
+static void count_line(float *pixels, const double from[2], const double to[2], unsigned width)
+{
+    unsigned major = fabs(to[1] - from[1]) > fabs(to[0] - from[0]);
+    for_each_pixel (x, y, whole_canvas) {
+        const double centre[2] = {x + 0.5, y + 0.5};
+        double along = (centre[major] - from[major]) / (to[major] - from[major]);
+        double across = centre[!major] - (from[!major] + along * (to[!major] - from[!major]));
+        if (along > 0 && along < 1 && fabs(across) < width / 2.0)
+            pixel(pixels, x, y)[0]++;
+    }
+}
+
+static void draws_lines_and_outlines(UNUSED void **state)
+{
+    static const double corners[3][2] = {{20.125, 11.3125}, {180.625, 50.0625}, {60.875, 140.1875}};
+    struct vertex vertices[4];
+    for (unsigned i = 0; i < 4; i++)
+        vertices[i] = vertex_at(corners[i % 3][0], corners[i % 3][1], 0.5f);
+    for (unsigned i = 0; i < 4; i++) {
+        bool outline = i % 2;
+        unsigned width = i / 2 ? 5 : 1;
+        float *expected = new_pixels();
+        for (unsigned edge = 0; edge < 3; edge++)
+            count_line(expected, corners[edge], corners[(edge + 1) % 3], width);
+        struct style style = {.fragment = &count_frag, .blend = adding, .raster.lineWidth = (float)width};
+        style.topology = outline ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST : VK_PRIMITIVE_TOPOLOGY_LINE_STRIP;
+        style.raster.polygonMode = outline ? VK_POLYGON_MODE_LINE : VK_POLYGON_MODE_FILL;
+        struct canvas canvas = {0};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, style);
+        canvas_draw(vertices, outline ? 3 : 4);
+        assert_pixels(canvas_end(&canvas), expected, 1, 0);
+    }
+}
+
+static void routes_to_layers_and_viewports(UNUSED void **state)
+{
+    enum { COUNT = 300, LAYERS = 3, SHIFT = 32 };
+    const VkRect2D scissors[] = {whole_canvas, {{SHIFT, 0}, {100, 90}}};
+    struct vertex *vertices = random_triangles(COUNT);
+    float *expected = gpu_scratch(sizeof(float[LAYERS][PIXELS][4]));
+    for (struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
+        unsigned layer = gpu_random() % LAYERS, viewport = gpu_random() % 2;
+        struct vertex moved[3];
+        for (unsigned i = 0; i < 3; i++) {
+            memcpy(corners[i].color, (float[]){(float)layer, (float)viewport}, sizeof(float[2]));
+            moved[i] = corners[i];
+            moved[i].position[0] += (float)viewport * SHIFT * 2 / VIEWPORT;
+        }
+        count_triangle(pixel(expected, 0, (int)layer * HEIGHT), moved, 1, scissors[viewport]);
+    }
+    struct canvas canvas = {.layers = LAYERS};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){&routed_vert, &count_frag, .blend = adding, .viewport_count = 2});
+    vkCmdSetViewport(gpu_commands(), 1, 1, &(VkViewport){SHIFT, 0, VIEWPORT, VIEWPORT, 0, 1});
+    vkCmdSetScissor(gpu_commands(), 0, 2, scissors);
+    canvas_draw(vertices, 3 * COUNT);
+    float *pixels = canvas_end(&canvas);
+    for (int layer = 0; layer < LAYERS; layer++)
+        assert_pixels(pixel(pixels, 0, layer * HEIGHT), pixel(expected, 0, layer * HEIGHT), 2, 0);
+}
+
+static void draws_each_view(UNUSED void **state)
+{
+    enum { LAYERS = 3, SKIPPED = 1, UNTOUCHED = 7 };
+    struct canvas canvas = {.layers = LAYERS, .clear.color.float32 = {UNTOUCHED}};
+    canvas_begin(&canvas);
+    canvas_end(&canvas);
+    canvas.clear.color.float32[0] = 0;
+    canvas.view_mask = bit_mask(LAYERS) & ~BIT(SKIPPED);
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){&by_view_vert, &by_view_frag});
+    canvas_draw((struct vertex[]){vertex_at(8, 0, 0), vertex_at(8, 900, 0), vertex_at(900, 0, 0)}, 3);
+    float *pixels = canvas_end(&canvas);
+    for (int view = 0; view < LAYERS; view++) {
+        for_each_pixel (x, y, whole_canvas) {
+            int expected = view == SKIPPED ? UNTOUCHED : x >= 8 + view * VIEWPORT / 16 ? 1 + view : 0;
+            assert_int_equal(pixel(pixels, x, view * HEIGHT + y)[0], expected);
+        }
+    }
+}
+
+/* What flat.frag leaves: the colour of the last triangle's first corner. */
+static void paint_triangle(float *pixels, const struct vertex corners[3])
+{
+    VkRect2D bounds = model_bounds(corners);
+    for_each_pixel (x, y, bounds) {
+        if (model_coverage(corners, x, y, 1))
+            memcpy(pixel(pixels, x, y), corners[0].color, sizeof corners[0].color);
+    }
+}
+
+/* There are more draws than the queue of pieces holds, and more triangles than the bins do. */
+static void keeps_primitives_in_order(UNUSED void **state)
+{
+    enum { COUNT = 250000, SMALL_DRAWS = 10000 };
+    struct vertex *vertices = gpu_scratch(sizeof(struct vertex[COUNT][3]));
+    float *expected = new_pixels();
+    for (struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
+        random_triangle(corners, 2.5f);
+        for (unsigned i = 0; i < 3 && corners != vertices && gpu_random() % 4 == 0; i++)
+            memcpy(corners[i].position, corners[(int)i - 3].position, sizeof corners[i].position);
+        paint_triangle(expected, corners);
+    }
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.fragment = &flat_frag});
+    canvas_bind(vertices, 3 * COUNT);
+    vkCmdDraw(gpu_commands(), 3 * (COUNT - SMALL_DRAWS), 1, 0, 0);
+    for (uint32_t triangle = COUNT - SMALL_DRAWS; triangle < COUNT; triangle++)
+        vkCmdDraw(gpu_commands(), 3, 1, 3 * triangle, 0);
+    assert_pixels(canvas_end(&canvas), expected, 4, 0);
+}
+
+static void paint_strip(float *pixels, VkPrimitiveTopology topology, const struct vertex *vertices,
+                        const uint16_t *indices, uint32_t count)
+{
+    bool fan = topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN;
+    for (uint32_t i = 0; i + 2 < count; i++) {
+        const uint32_t in_strip[] = {i, i + 1 + i % 2, i + 2 - i % 2}, in_fan[] = {i + 1, i + 2, 0};
+        struct vertex corners[3];
+        for (unsigned corner = 0; corner < 3; corner++)
+            corners[corner] = vertices[indices[(fan ? in_fan : in_strip)[corner]]];
+        if (model_area(corners) > 0)
+            paint_triangle(pixels, corners);
+    }
+}
+
+/* Strips of any length run across the pieces that a draw is cut into. */
+static void restarts_strips_and_fans(UNUSED void **state)
+{
+    enum { COUNT = 4000, SPREAD = 12 };
+    for (unsigned fan = 0; fan < 2; fan++) {
+        VkPrimitiveTopology topology = fan ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
+        struct vertex *vertices = gpu_scratch(sizeof(struct vertex[COUNT]));
+        uint16_t indices[COUNT];
+        float *expected = new_pixels();
+        for (uint32_t start = 0, length; start < COUNT; start += length + 1) {
+            uint32_t wanted = gpu_random() % (start % 8 ? 12 : 700);
+            double x = gpu_random() % WIDTH, y = gpu_random() % HEIGHT;
+            length = MIN(wanted, COUNT - 1 - start);
+            for (uint32_t i = start; i < start + length; i++) {
+                indices[i] = COUNT - 1 - i;
+                vertices[indices[i]] = vertex_at(x + gpu_random_between(0, SPREAD), y + gpu_random_between(0, SPREAD), 0);
+                vertices[indices[i]].color[0] = (float)i;
+            }
+            indices[start + length] = UINT16_MAX;
+            paint_strip(expected, topology, vertices, indices + start, length);
+        }
+        struct canvas canvas = {0};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.fragment = &flat_frag, .topology = topology, .restart = true,
+                                           .raster.cullMode = VK_CULL_MODE_BACK_BIT});
+        canvas_bind(vertices, COUNT);
+        vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof indices, indices).handle, 0, VK_INDEX_TYPE_UINT16);
+        vkCmdDrawIndexed(gpu_commands(), COUNT, 1, 0, 0, 0);
+        assert_pixels(canvas_end(&canvas), expected, 1, 0);
+    }
+}
+
+/* Each instance is a triangle around one pixel of a grid. There are enough for instances to share vectors. */
+static void draws_instances_indirectly(UNUSED void **state)
+{
+    enum { INSTANCES = 7000, SPLIT = 3, BASE_VERTEX = 5 };
+    struct vertex *vertices = gpu_scratch(sizeof(struct vertex[INSTANCES]));
+    vertices[BASE_VERTEX] = vertex_at(0, 0, 0);
+    vertices[BASE_VERTEX + 1] = vertex_at(1.5, 0, 0);
+    vertices[BASE_VERTEX + 2] = vertex_at(0, 1.5, 0);
+    float *expected = new_pixels();
+    for (int i = 0; i < INSTANCES; i++) {
+        vertices[i].color[0] = gpu_random_between(0, 1);
+        const float values[] = {vertices[i].color[0], (float)i, BASE_VERTEX + (i < SPLIT ? 0 : 10 * SPLIT), i < SPLIT ? 0 : 2};
+        memcpy(pixel(expected, i % 100 * 2, i / 100 * 2), values, sizeof values);
+    }
+    const VkDrawIndexedIndirectCommand draws[] = {
+        {3, SPLIT, 1, BASE_VERTEX, 0}, {0}, {3, INSTANCES - SPLIT, 1, BASE_VERTEX, SPLIT}, {3, 9, 1, BASE_VERTEX, 0}};
+    const uint32_t indices[] = {9, 0, 1, 2}, count = 3;
+
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){&instanced_vert, &flat_frag, .instanced_colors = true});
+    canvas_bind(vertices, INSTANCES);
+    vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof indices, indices).handle, 0, VK_INDEX_TYPE_UINT32);
+    vkCmdDrawIndexedIndirectCount(gpu_commands(), gpu_create_buffer(sizeof draws, draws).handle, 0,
+                                  gpu_create_buffer(sizeof count, &count).handle, 0, ARRAY_SIZE(draws), sizeof *draws);
+    assert_pixels(canvas_end(&canvas), expected, 4, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        GPU_TEST(follows_the_fill_rule),
+        GPU_TEST(shades_each_sample_in_the_mask),
+        GPU_TEST(culls_by_facing),
+        GPU_TEST(meshes_are_watertight),
+        GPU_TEST(clips_to_depth_and_distances),
+        GPU_TEST(clips_behind_the_eye),
+        GPU_TEST(draws_points_as_squares),
+        GPU_TEST(draws_lines_and_outlines),
+        GPU_TEST(routes_to_layers_and_viewports),
+        GPU_TEST(draws_each_view),
+        GPU_TEST(keeps_primitives_in_order),
+        GPU_TEST(restarts_strips_and_fans),
+        GPU_TEST(draws_instances_indirectly),
+    };
+    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+}

@@ -1,0 +1,87 @@
+#extension GL_ARB_shader_viewport_layer_array : require
+#extension GL_EXT_multiview : require
+
+[flat.frag]
+layout(location = 0) flat in vec4 passed;
+layout(location = 0) out vec4 color;
+void main()
+{
+    color = passed;
+}
+
+[count.frag]
+layout(location = 0) out vec4 color;
+void main()
+{
+    color = vec4(1, gl_FrontFacing, 0, 0);
+}
+
+[count_samples.frag]
+layout(location = 0) out vec4 color;
+void main()
+{
+    color = vec4(equal(ivec4(gl_SampleID), ivec4(0, 1, 2, 3)));
+}
+
+[sized.vert]
+layout(location = 0) in vec4 position;
+layout(location = 1) in vec4 color;
+void main()
+{
+    gl_Position = position;
+    gl_PointSize = color.x;
+}
+
+[point_coord.frag]
+layout(location = 0) out vec4 color;
+void main()
+{
+    color = vec4(1, gl_PointCoord, gl_FrontFacing);
+}
+
+[distances.vert]
+layout(location = 0) in vec4 position;
+layout(location = 1) in vec4 color;
+out float gl_ClipDistance[2];
+out float gl_CullDistance[1];
+void main()
+{
+    gl_Position = position;
+    gl_ClipDistance[0] = color.x;
+    gl_ClipDistance[1] = color.y;
+    gl_CullDistance[0] = color.z;
+}
+
+[routed.vert]
+layout(location = 0) in vec4 position;
+layout(location = 1) in vec4 color;
+void main()
+{
+    gl_Position = position;
+    gl_Layer = int(color.x);
+    gl_ViewportIndex = int(color.y);
+}
+
+[by_view.vert]
+layout(location = 0) in vec4 position;
+void main()
+{
+    gl_Position = position + vec4(gl_ViewIndex / 8.0, 0, 0, 0);
+}
+
+[by_view.frag]
+layout(location = 0) out vec4 color;
+void main()
+{
+    color = vec4(1 + gl_ViewIndex);
+}
+
+[instanced.vert]
+layout(location = 0) in vec4 position;
+layout(location = 1) in vec4 color;
+layout(location = 0) out vec4 passed;
+void main()
+{
+    gl_Position = position + vec4(gl_InstanceIndex % 100, gl_InstanceIndex / 100, 0, 0) / 64;
+    passed = vec4(color.x, gl_InstanceIndex, gl_BaseVertex + 10 * gl_BaseInstance, gl_DrawID);
+}
