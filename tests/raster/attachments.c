@@ -50,8 +50,9 @@ static float model_factor(VkBlendFactor factor, unsigned channel, const float *s
 {
     if (factor == VK_BLEND_FACTOR_SRC_ALPHA_SATURATE)
         return channel == 3 ? 1 : fminf(source[3], 1 - destination[3]);
-    const float values[] = {0, source[channel], destination[channel], source[3], destination[3],
-                            constant[channel], constant[3], source[3 - channel], source[0]};
+    const float values[] = {0,           source[channel],     destination[channel],
+                            source[3],   destination[3],      constant[channel],
+                            constant[3], source[3 - channel], source[0]};
     unsigned number = factor - (factor > VK_BLEND_FACTOR_SRC_ALPHA_SATURATE);
     return number % 2 ? 1 - values[number / 2] : values[number / 2];
 }
@@ -61,8 +62,8 @@ static void model_blend(const struct style *style, const float *source, const fl
     const VkPipelineColorBlendAttachmentState *blend = &style->blend;
     for (unsigned channel = 0; channel < 4; channel++) {
         bool alpha = channel == 3;
-        float s = source[channel] * model_factor(alpha ? blend->srcAlphaBlendFactor : blend->srcColorBlendFactor, channel,
-                                                 source, destination, style->blend_constants);
+        float s = source[channel] * model_factor(alpha ? blend->srcAlphaBlendFactor : blend->srcColorBlendFactor,
+                                                 channel, source, destination, style->blend_constants);
         float d = destination[channel] * model_factor(alpha ? blend->dstAlphaBlendFactor : blend->dstColorBlendFactor,
                                                       channel, source, destination, style->blend_constants);
         const float by_op[] = {s + d, s - d, d - s, fminf(source[channel], destination[channel]),
@@ -133,8 +134,8 @@ static void applies_logic_ops(UNUSED void **state)
     const uint32_t *after = canvas_end(&canvas);
     for (unsigned i = 0; i < (VK_LOGIC_OP_SET + 1) * WIDTH; i++) {
         const uint32_t d = before[i];
-        const uint32_t results[] = {0, s & d, s & ~d, s, ~s & d, d, s ^ d, s | d,
-                                    ~(s | d), ~(s ^ d), ~d, s | ~d, ~s, ~s | d, ~(s & d), ~0u};
+        const uint32_t results[] = {0,        s & d,    s & ~d, s,      ~s & d, d,      s ^ d,    s | d,
+                                    ~(s | d), ~(s ^ d), ~d,     s | ~d, ~s,     ~s | d, ~(s & d), ~0u};
         assert_int_equal(after[i], results[i / WIDTH]);
     }
 }
@@ -157,7 +158,8 @@ static void touches_only_the_render_area(UNUSED void **state)
         for_each_pixel (x, y, whole_canvas) {
             size_t offset = ((size_t)y * WIDTH + x) * format->block_size;
             if (rect_has(cleared, x, y) || rect_has(drawn, x, y))
-                assert_texel(format, after + offset, rect_has(cleared, x, y) ? clear.clearValue.color.float32 : color.float32);
+                assert_texel(format, after + offset,
+                             rect_has(cleared, x, y) ? clear.clearValue.color.float32 : color.float32);
             else if (rect_has(area, x, y) && !canvas.keeps)
                 assert_texel(format, after + offset, canvas.clear.color.float32);
             else

@@ -125,12 +125,13 @@ void canvas_use(const struct canvas *canvas, struct style style)
     VkPipelineVertexInputStateCreateInfo input = {
         VK_TYPE(PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO),
         .vertexBindingDescriptionCount = 2,
-        .pVertexBindingDescriptions = (VkVertexInputBindingDescription[]){{0, sizeof(struct vertex)},
-                                                                          {1, sizeof(struct vertex), style.instanced_colors}},
+        .pVertexBindingDescriptions =
+            (VkVertexInputBindingDescription[]){{0, sizeof(struct vertex)},
+                                                {1, sizeof(struct vertex), style.instanced_colors}},
         .vertexAttributeDescriptionCount = 2,
-        .pVertexAttributeDescriptions =
-            (VkVertexInputAttributeDescription[]){{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT},
-                                                  {1, 1, VK_FORMAT_R32G32B32A32_SFLOAT, offsetof(struct vertex, color)}},
+        .pVertexAttributeDescriptions = (VkVertexInputAttributeDescription[]){{0, 0, VK_FORMAT_R32G32B32A32_SFLOAT},
+                                                                              {1, 1, VK_FORMAT_R32G32B32A32_SFLOAT,
+                                                                               offsetof(struct vertex, color)}},
     };
     VkPipelineColorBlendStateCreateInfo blend = {
         VK_TYPE(PIPELINE_COLOR_BLEND_STATE_CREATE_INFO),
@@ -144,18 +145,23 @@ void canvas_use(const struct canvas *canvas, struct style style)
         VK_TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
         .pNext = &formats,
         .stageCount = 2,
-        .pStages = (VkPipelineShaderStageCreateInfo[]){gpu_stage(style.vertex, NULL, 0), gpu_stage(style.fragment, NULL, 0)},
+        .pStages =
+            (VkPipelineShaderStageCreateInfo[]){gpu_stage(style.vertex, NULL, 0), gpu_stage(style.fragment, NULL, 0)},
         .pVertexInputState = &input,
-        .pInputAssemblyState = &(VkPipelineInputAssemblyStateCreateInfo){VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
-            .topology = style.topology, .primitiveRestartEnable = style.restart},
+        .pInputAssemblyState =
+            &(VkPipelineInputAssemblyStateCreateInfo){VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),
+                                                      .topology = style.topology,
+                                                      .primitiveRestartEnable = style.restart},
         .pViewportState = &(VkPipelineViewportStateCreateInfo){VK_TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO),
-            .viewportCount = style.viewport_count, .scissorCount = style.viewport_count},
+                                                               .viewportCount = style.viewport_count,
+                                                               .scissorCount = style.viewport_count},
         .pRasterizationState = &style.raster,
         .pMultisampleState = &style.multisample,
         .pDepthStencilState = &style.depth,
         .pColorBlendState = &blend,
         .pDynamicState = &(VkPipelineDynamicStateCreateInfo){VK_TYPE(PIPELINE_DYNAMIC_STATE_CREATE_INFO),
-            .dynamicStateCount = 2 + style.dynamic_count, .pDynamicStates = dynamic},
+                                                             .dynamicStateCount = 2 + style.dynamic_count,
+                                                             .pDynamicStates = dynamic},
         .layout = set.layout,
     };
     VkPipeline pipeline;
@@ -163,7 +169,8 @@ void canvas_use(const struct canvas *canvas, struct style style)
     gpu_own(VK_OBJECT_TYPE_PIPELINE, pipeline);
     vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
     if (style.set)
-        vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, set.layout, 0, 1, &set.handle, 0, NULL);
+        vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, set.layout, 0, 1, &set.handle, 0,
+                                NULL);
 }
 
 void canvas_bind(const struct vertex *vertices, uint32_t count)
@@ -196,8 +203,8 @@ void *canvas_end(struct canvas *canvas)
 struct vertex vertex_at(double x, double y, float depth)
 {
     const double scale = 2.0 / VIEWPORT / SUBPIXELS;
-    return (struct vertex){{(float)(round(x * SUBPIXELS) * scale - 1), (float)(round(y * SUBPIXELS) * scale - 1), depth, 1},
-                           {1, 1, 1, 1}};
+    return (struct vertex){
+        {(float)(round(x * SUBPIXELS) * scale - 1), (float)(round(y * SUBPIXELS) * scale - 1), depth, 1}, {1, 1, 1, 1}};
 }
 
 /* Half of the triangles have their corners on a grid that includes the samples, where the fill rule decides. */
@@ -256,7 +263,8 @@ unsigned model_coverage(const struct vertex corners[3], int x, int y, unsigned s
         const struct vertex *from = &corners[i], *to = &corners[(i + 1) % 3];
         double rightwards = screen(to, 1) - screen(from, 1), downwards = screen(from, 0) - screen(to, 0);
         for_each_bit (sample, mask) {
-            double value = side(from, to, x + (samples > 1 ? four[sample][0] : 0.5), y + (samples > 1 ? four[sample][1] : 0.5));
+            double value =
+                side(from, to, x + (samples > 1 ? four[sample][0] : 0.5), y + (samples > 1 ? four[sample][1] : 0.5));
             if ((value != 0 ? value : rightwards != 0 ? rightwards : downwards) * area < 0)
                 mask &= ~BIT(sample);
         }

@@ -57,7 +57,9 @@ static void shades_each_sample_in_the_mask(UNUSED void **state)
         }
     }
     canvas_begin(&canvas);
-    canvas_use(&canvas, (struct style){.fragment = &count_samples_frag, .blend = adding, .multisample.pSampleMask = &(uint32_t){MASK}});
+    canvas_use(
+        &canvas,
+        (struct style){.fragment = &count_samples_frag, .blend = adding, .multisample.pSampleMask = &(uint32_t){MASK}});
     canvas_draw(vertices, 3 * COUNT);
     assert_pixels(canvas_end(&canvas), expected, 4, 0);
 }
@@ -103,7 +105,8 @@ static struct vertex *make_sheet(unsigned cells, float reach)
     struct vertex *vertices = gpu_scratch(sizeof *vertices * 6 * cells * cells), *next = vertices;
     for (unsigned cell = 0; cell < cells * cells; cell++) {
         unsigned first = cell + cell / cells;
-        const unsigned corners[] = {first, first + cells + 1, first + 1, first + 1, first + cells + 1, first + cells + 2};
+        const unsigned corners[] = {first,     first + cells + 1, first + 1,
+                                    first + 1, first + cells + 1, first + cells + 2};
         for (unsigned i = 0; i < 6; i++)
             *next++ = points[corners[i]];
     }
@@ -132,7 +135,8 @@ static void meshes_are_watertight(UNUSED void **state)
 
 static void clips_to_depth_and_distances(UNUSED void **state)
 {
-    /* Depth is inside from x = 32 to 160, and the clip distances from y = 20 to 100. Only the last triangle is culled. */
+    /* Depth is inside from x = 32 to 160, and the clip distances from y = 20 to 100. Only the last triangle is culled.
+     */
     struct vertex vertices[] = {vertex_at(0, 0, 0), vertex_at(0, 512, 0), vertex_at(512, 0, 0),
                                 vertex_at(0, 0, 0), vertex_at(0, 512, 0), vertex_at(512, 0, 0)};
     for (unsigned i = 0; i < ARRAY_SIZE(vertices); i++) {
@@ -147,7 +151,8 @@ static void clips_to_depth_and_distances(UNUSED void **state)
             pixel(expected, x, y)[0] = 1;
         struct canvas canvas = {0};
         canvas_begin(&canvas);
-        canvas_use(&canvas, (struct style){&distances_vert, &count_frag, .blend = adding, .raster.depthClampEnable = clamps});
+        canvas_use(&canvas,
+                   (struct style){&distances_vert, &count_frag, .blend = adding, .raster.depthClampEnable = clamps});
         canvas_draw(vertices, ARRAY_SIZE(vertices));
         assert_pixels(canvas_end(&canvas), expected, 1, 0);
     }
@@ -335,7 +340,8 @@ static void restarts_strips_and_fans(UNUSED void **state)
             length = MIN(wanted, COUNT - 1 - start);
             for (uint32_t i = start; i < start + length; i++) {
                 indices[i] = COUNT - 1 - i;
-                vertices[indices[i]] = vertex_at(x + gpu_random_between(0, SPREAD), y + gpu_random_between(0, SPREAD), 0);
+                vertices[indices[i]] =
+                    vertex_at(x + gpu_random_between(0, SPREAD), y + gpu_random_between(0, SPREAD), 0);
                 vertices[indices[i]].color[0] = (float)i;
             }
             indices[start + length] = UINT16_MAX;
@@ -343,10 +349,13 @@ static void restarts_strips_and_fans(UNUSED void **state)
         }
         struct canvas canvas = {0};
         canvas_begin(&canvas);
-        canvas_use(&canvas, (struct style){.fragment = &flat_frag, .topology = topology, .restart = true,
+        canvas_use(&canvas, (struct style){.fragment = &flat_frag,
+                                           .topology = topology,
+                                           .restart = true,
                                            .raster.cullMode = VK_CULL_MODE_BACK_BIT});
         canvas_bind(vertices, COUNT);
-        vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof indices, indices).handle, 0, VK_INDEX_TYPE_UINT16);
+        vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof indices, indices).handle, 0,
+                             VK_INDEX_TYPE_UINT16);
         vkCmdDrawIndexed(gpu_commands(), COUNT, 1, 0, 0, 0);
         assert_pixels(canvas_end(&canvas), expected, 1, 0);
     }
@@ -363,7 +372,8 @@ static void draws_instances_indirectly(UNUSED void **state)
     float *expected = new_pixels();
     for (int i = 0; i < INSTANCES; i++) {
         vertices[i].color[0] = gpu_random_between(0, 1);
-        const float values[] = {vertices[i].color[0], (float)i, BASE_VERTEX + (i < SPLIT ? 0 : 10 * SPLIT), i < SPLIT ? 0 : 2};
+        const float values[] = {vertices[i].color[0], (float)i, BASE_VERTEX + (i < SPLIT ? 0 : 10 * SPLIT),
+                                i < SPLIT ? 0 : 2};
         memcpy(pixel(expected, i % 100 * 2, i / 100 * 2), values, sizeof values);
     }
     const VkDrawIndexedIndirectCommand draws[] = {

@@ -31,9 +31,12 @@ static void interpolates_with_and_without_perspective(UNUSED void **state)
             model_weights(corners, x + 0.5, y + 0.5, weights);
             double inverse_w = mix(weights, q[0], q[1], q[2]);
             float *values = expected[y * WIDTH + x];
-            values[0] = mix(weights, corners[0].color[0] * q[0], corners[1].color[0] * q[1], corners[2].color[0] * q[2]) / inverse_w;
+            values[0] =
+                mix(weights, corners[0].color[0] * q[0], corners[1].color[0] * q[1], corners[2].color[0] * q[2]) /
+                inverse_w;
             values[1] = mix(weights, corners[0].color[1], corners[1].color[1], corners[2].color[1]);
-            values[2] = mix(weights, corners[0].position[2] * q[0], corners[1].position[2] * q[1], corners[2].position[2] * q[2]);
+            values[2] = mix(weights, corners[0].position[2] * q[0], corners[1].position[2] * q[1],
+                            corners[2].position[2] * q[2]);
             values[3] = inverse_w;
         }
     }
@@ -123,7 +126,8 @@ static void check_depth_case(struct depth_case test)
         VkRect2D bounds = model_bounds(corners);
         for_each_pixel (x, y, bounds) {
             bool discarded = test.fragment == &discarding_frag && x % 3 == 0;
-            if (!discarded && model_compare(test.compare, depth, depths[y * WIDTH + x]) && model_coverage(corners, x, y, 1)) {
+            if (!discarded && model_compare(test.compare, depth, depths[y * WIDTH + x]) &&
+                model_coverage(corners, x, y, 1)) {
                 depths[y * WIDTH + x] = depth;
                 expected[y * WIDTH + x][0] = corners->color[0];
             }
@@ -132,8 +136,10 @@ static void check_depth_case(struct depth_case test)
 
     struct canvas canvas = {.depth_format = test.format, .depth_clear.depthStencil.depth = start};
     canvas_begin(&canvas);
-    canvas_use(&canvas, (struct style){.fragment = test.fragment,
-                                       .depth = {.depthTestEnable = true, .depthWriteEnable = true, .depthCompareOp = test.compare}});
+    canvas_use(
+        &canvas,
+        (struct style){.fragment = test.fragment,
+                       .depth = {.depthTestEnable = true, .depthWriteEnable = true, .depthCompareOp = test.compare}});
     canvas_draw(vertices, 3 * test.count);
     assert_pixels(canvas_end(&canvas), *expected, 1, 0);
 
@@ -171,7 +177,10 @@ static void biases_clamps_and_bounds_depth(UNUSED void **state)
     const struct vertex slope[] = {vertex_at(0, 0, 0), vertex_at(0, 512, 0), vertex_at(512, 0, 2)};
     const float bias = 4.0f / 256, most = 0.625f;
     struct style style = {
-        .raster = {.depthClampEnable = true, .depthBiasEnable = true, .depthBiasSlopeFactor = 9, .depthBiasClamp = bias},
+        .raster = {.depthClampEnable = true,
+                   .depthBiasEnable = true,
+                   .depthBiasSlopeFactor = 9,
+                   .depthBiasClamp = bias},
         .depth = {.depthTestEnable = true, .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_ALWAYS},
         .blend = adding,
     };
@@ -194,14 +203,16 @@ static void biases_clamps_and_bounds_depth(UNUSED void **state)
 
 static uint8_t model_stencil(const VkStencilOpState *face, VkStencilOp op, uint8_t old)
 {
-    const uint8_t results[] = {old, 0, face->reference, MIN(old + 1, UINT8_MAX), MAX(old - 1, 0), ~old, old + 1, old - 1};
+    const uint8_t results[] = {old,  0,       face->reference, MIN(old + 1, UINT8_MAX), MAX(old - 1, 0),
+                               ~old, old + 1, old - 1};
     return (results[op] & face->writeMask) | (old & ~face->writeMask);
 }
 
 static VkStencilOpState random_stencil_state(void)
 {
     uint32_t bits = gpu_random(), masks = gpu_random() | gpu_random();
-    return (VkStencilOpState){bits & 7, bits >> 3 & 7, bits >> 6 & 7, bits >> 9 & 7, masks & 0xff, masks >> 8 & 0xff, bits >> 12 & 0xff};
+    return (VkStencilOpState){bits & 7,     bits >> 3 & 7,     bits >> 6 & 7,    bits >> 9 & 7,
+                              masks & 0xff, masks >> 8 & 0xff, bits >> 12 & 0xff};
 }
 
 static void set_stencil_state(VkStencilFaceFlags faces, const VkStencilOpState *face)
@@ -236,12 +247,14 @@ static void tests_stencil_with_dynamic_state(UNUSED void **state)
     float(*expected)[4] = gpu_scratch(sizeof(float[PIXELS][4]));
     uint8_t *stencils = memset(gpu_scratch(PIXELS), START, PIXELS);
     canvas_begin(&canvas);
-    canvas_use(&canvas, (struct style){
-        .fragment = &discarding_frag,
-        .depth = {.depthTestEnable = true, .depthCompareOp = VK_COMPARE_OP_LESS, .stencilTestEnable = true},
-        .dynamic = GPU_LIST(VkDynamicState, VK_DYNAMIC_STATE_STENCIL_OP, VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK,
-                            VK_DYNAMIC_STATE_STENCIL_WRITE_MASK, VK_DYNAMIC_STATE_STENCIL_REFERENCE),
-    });
+    canvas_use(
+        &canvas,
+        (struct style){
+            .fragment = &discarding_frag,
+            .depth = {.depthTestEnable = true, .depthCompareOp = VK_COMPARE_OP_LESS, .stencilTestEnable = true},
+            .dynamic = GPU_LIST(VkDynamicState, VK_DYNAMIC_STATE_STENCIL_OP, VK_DYNAMIC_STATE_STENCIL_COMPARE_MASK,
+                                VK_DYNAMIC_STATE_STENCIL_WRITE_MASK, VK_DYNAMIC_STATE_STENCIL_REFERENCE),
+        });
     for (unsigned draw = 0; draw < DRAWS; draw++) {
         VkStencilOpState faces[2];
         for (unsigned face = 0; face < 2; face++) {
@@ -263,7 +276,8 @@ static void the_shader_and_alpha_remove_samples(UNUSED void **state)
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){.fragment = &masked_frag, .blend = adding});
     canvas_fill(0, (float[]){4, 0, 0, 0});
-    canvas_use(&canvas, (struct style){.blend = adding, .multisample = {.alphaToCoverageEnable = true, .alphaToOneEnable = true}});
+    canvas_use(&canvas, (struct style){.blend = adding,
+                                       .multisample = {.alphaToCoverageEnable = true, .alphaToOneEnable = true}});
     canvas_fill(0, (float[]){0, 4, 0, 0});
     canvas_fill(0, (float[]){0, 0, 4, 0.75f});
     float(*pixels)[4] = canvas_end(&canvas);
@@ -274,7 +288,8 @@ static void the_shader_and_alpha_remove_samples(UNUSED void **state)
 static void counts_the_samples_that_pass(UNUSED void **state)
 {
     enum { COUNT = 900 };
-    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_OCCLUSION, .queryCount = 1};
+    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_OCCLUSION,
+                                  .queryCount = 1};
     VkQueryPool pool;
     assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
     gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
@@ -296,7 +311,8 @@ static void counts_the_samples_that_pass(UNUSED void **state)
     vkCmdEndQuery(gpu_commands(), pool, 0);
     canvas_fill(0, white);
     canvas_end(&canvas);
-    assert_vk(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof counted, &counted, sizeof counted, VK_QUERY_RESULT_64_BIT));
+    assert_vk(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof counted, &counted, sizeof counted,
+                                    VK_QUERY_RESULT_64_BIT));
     assert_int_equal(counted, expected);
 }
 

@@ -1,7 +1,6 @@
 /* Creates graphics pipelines, and compiles and finds the variants of their routines. */
 #include <stdlib.h>
 
-#include "compiler/ir/pass.h"
 #include "cpu/raster/raster.h"
 #include "cpu/raster/stages/stages.h"
 #include "util/debug.h"
@@ -213,10 +212,8 @@ VkResult cpu_graphics_pipeline_init(UNUSED struct vk_device *device, struct vk_p
         pipeline->attribute_mask = find_attributes(vertex);
         pipeline->vertex_traits = raster_find_traits(&base->arena, vertex);
     }
-    if (fragment) {
-        IR_PASS(fragment, cpu_lower_input_attachments, base->formats.view_mask != 0);
+    if (fragment)
         pipeline->fragment_traits = raster_find_traits(&base->arena, fragment);
-    }
     lay_out(pipeline, build);
     raster_stages_init(pipeline, build->shaders);
 

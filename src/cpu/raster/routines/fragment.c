@@ -48,7 +48,7 @@ static ir_ref lower_write(struct fragment_routine *routine, const struct ir_inst
 {
     struct ir_builder *b = routine->b;
     ir_push_if(b, ir_inot(b, fragment_is_helper(routine)));
-    ir_ref result = cpu_lower_resource(b, instr, &routine->pipeline->resources);
+    ir_ref result = cpu_lower_resource(b, instr, &routine->resources);
     if (result == IR_KEEP)
         result = ir_emit(b, instr);
     if (!instr->components) {
@@ -77,7 +77,7 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
     }
     if (writes_memory(instr))
         return lower_write(routine, instr);
-    return cpu_lower_resource(b, instr, &routine->pipeline->resources);
+    return cpu_lower_resource(b, instr, &routine->resources);
 }
 
 /* Ends the `if` around a shader, and carries its outputs out of it. */
@@ -287,6 +287,7 @@ void raster_build_fragment_routine(struct ir_shader *shader, const struct raster
     struct fragment_routine routine = {
         .b = &b,
         .pipeline = variant->pipeline,
+        .resources = variant->pipeline->resources,
         .key = key,
         .whole_windows = kind == RASTER_ROUTINE_WINDOWS,
         .sample_count = key->sample_shading ? 1 : key->samples,

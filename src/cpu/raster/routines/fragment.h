@@ -18,6 +18,7 @@ struct fragment_routine {
     struct ir_builder *b;
     const struct cpu_graphics_pipeline *pipeline;
     const struct raster_fragment_key *key;
+    struct cpu_resources resources;
     bool whole_windows;
     unsigned sample_count; /* in a `struct coverage` */
     ir_ref tile;

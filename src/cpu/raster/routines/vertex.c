@@ -5,6 +5,7 @@
 struct vertex_routine {
     const struct cpu_graphics_pipeline *pipeline;
     const struct raster_vertex_key *key;
+    struct cpu_resources resources;
     bool mixes_instances;
     ir_ref first; /* the number of the vector's first vertex */
 };
@@ -70,12 +71,12 @@ static ir_ref store_output(struct ir_builder *b, const struct vertex_routine *ro
 
 static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *data)
 {
-    const struct vertex_routine *routine = data;
+    struct vertex_routine *routine = data;
     switch (instr->op) {
     case IR_OP_LOAD_INPUT: return load_attribute(b, routine, instr);
     case IR_OP_LOAD_SYSTEM_VALUE: return load_system_value(b, routine, instr->attr[0]);
     case IR_OP_STORE_OUTPUT: return store_output(b, routine, instr);
-    default: return cpu_lower_resource(b, instr, &routine->pipeline->resources);
+    default: return cpu_lower_resource(b, instr, &routine->resources);
     }
 }
 
@@ -86,8 +87,8 @@ void raster_build_vertex_routine(struct ir_shader *shader, const struct raster_v
     struct ir_builder builder, *b = &builder;
     ir_builder_init(b, shader, &shader->main);
     ir_ref count = raster_word_argument(b, RASTER_ARGUMENT_VERTEX_COUNT);
-    struct vertex_routine routine = {variant->pipeline, &variant->key.vertex, kind == RASTER_ROUTINE_INSTANCES,
-                                     raster_push_loop(b)};
+    struct vertex_routine routine = {variant->pipeline, &variant->key.vertex, variant->pipeline->resources,
+                                     kind == RASTER_ROUTINE_INSTANCES, raster_push_loop(b)};
 
     /* Spare lanes repeat the last vertex, which matters only if that can be seen. */
     ir_ref lane = ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
