@@ -28,4 +28,7 @@ subdir('raster')
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.
 cpu_library = static_library('cpu', cpu_sources, dependencies: vulkan_layer, implicit_include_directories: false)
 drivers += {'cpu': declare_dependency(link_whole: [cpu_library] + raster_libraries, dependencies: cpu_compiler)}
-offline_compilers += {'cpu': declare_dependency(link_with: [cpu_library] + raster_libraries, dependencies: cpu_compiler)}
+offline_compilers += {'cpu': declare_dependency(
+  link_with: [cpu_library, vulkan_layer_library] + raster_libraries,
+  dependencies: cpu_compiler,
+)}

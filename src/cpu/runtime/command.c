@@ -6,7 +6,7 @@
 #include "cpu/raster/raster.h"
 #include "scoria/backend.h"
 
-enum { BLOCK_SIZE = 32 << 10, EVENT_POLL_MICROSECONDS = 50 };
+enum { BLOCK_SIZE = 8 << 10, EVENT_POLL_MICROSECONDS = 50 };
 
 struct cpu_block {
     struct cpu_block *next;
@@ -32,9 +32,7 @@ static struct cpu_block *take_block(struct cpu_command_pool *pool, size_t size)
         pool->spare_blocks = block->next;
         return block;
     }
-    const VkAllocationCallbacks *allocator = &pool->base.allocator;
-    block = allocator->pfnAllocation(allocator->pUserData, sizeof *block + size, _Alignof(struct cpu_block),
-                                     VK_SYSTEM_ALLOCATION_SCOPE_OBJECT);
+    block = vk_alloc(&pool->base.allocator, sizeof *block + size, VK_SYSTEM_ALLOCATION_SCOPE_OBJECT);
     if (block)
         block->size = size;
     return block;

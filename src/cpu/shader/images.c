@@ -47,14 +47,13 @@ static ir_ref load_texture(struct ir_builder *b, ir_ref descriptor)
     return cpu_load_field(b, descriptor, struct cpu_image_descriptor, texture);
 }
 
-static struct call begin_call(struct ir_builder *b, const struct ir_instr *instr, enum cpu_operation_kind kind,
-                              struct cpu_resources *resources)
+static struct call begin_call(struct ir_builder *b, const struct ir_instr *instr, enum cpu_operation_kind kind)
 {
     const uint32_t size = CPU_FRAME_VECTORS * CPU_VECTOR_SIZE;
-    if (!resources->frame_end)
-        resources->frame_end = ir_shader_reserve_frame(b->shader, size) + size;
+    if (!b->shader->info.call_frame_end)
+        b->shader->info.call_frame_end = ir_shader_reserve_frame(b->shader, size) + size;
     struct call call = {
-        .frame = ir_frame_address(b, resources->frame_end - size),
+        .frame = ir_frame_address(b, b->shader->info.call_frame_end - size),
         .image = instr->src[0],
         .result_count = instr->components,
     };
@@ -129,10 +128,10 @@ static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, st
     return call->result_count ? ir_vec(b, call->result_count, results) : IR_REMOVE;
 }
 
-static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr, struct cpu_resources *resources)
+static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr)
 {
     const ir_ref *src = instr->src;
-    struct call call = begin_call(b, instr, CPU_OPERATION_SAMPLE, resources);
+    struct call call = begin_call(b, instr, CPU_OPERATION_SAMPLE);
     call.sampler = src[TEX_SAMPLER];
     call.operation.mode = instr->image.mode;
     call.operation.has_lod = pass_unless_zero(b, &call, CPU_FRAME_LOD, src[TEX_LOD]);
@@ -145,10 +144,10 @@ static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr, st
     return finish_call(b, instr, &call);
 }
 
-static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr, struct cpu_resources *resources)
+static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr)
 {
     bool store = instr->op == IR_OP_IMAGE_STORE;
-    struct call call = begin_call(b, instr, store ? CPU_OPERATION_STORE : CPU_OPERATION_FETCH, resources);
+    struct call call = begin_call(b, instr, store ? CPU_OPERATION_STORE : CPU_OPERATION_FETCH);
     call.operation.dim = instr->image.dim;
     pass_operand(b, &call, CPU_FRAME_COORD, instr->src[TEXEL_COORD]);
     pass_operand(b, &call, CPU_FRAME_SAMPLE, instr->src[TEXEL_SAMPLE]);
@@ -211,15 +210,14 @@ static const struct format_info *declared_format(const struct ir_instr *instr)
     return format && format->channels[0].bits <= 32 ? format : NULL;
 }
 
-ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, struct cpu_resources *resources)
+ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr)
 {
     switch (instr->op) {
-    case IR_OP_TEX: return call_sample(b, instr, resources);
-    case IR_OP_TEX_FETCH: return call_texel(b, instr, resources);
+    case IR_OP_TEX: return call_sample(b, instr);
+    case IR_OP_TEX_FETCH: return call_texel(b, instr);
     case IR_OP_IMAGE_LOAD:
     case IR_OP_IMAGE_STORE:
-        return declared_format(instr) ? access_directly(b, instr, declared_format(instr))
-                                      : call_texel(b, instr, resources);
+        return declared_format(instr) ? access_directly(b, instr, declared_format(instr)) : call_texel(b, instr);
     case IR_OP_IMAGE_ATOMIC:
         return access_directly(b, instr,
                                format_describe(instr->bit_size == 64 ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT));

@@ -121,7 +121,7 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
                           MIN(instr->memory.align, _Alignof(struct cpu_bindings)), IR_ACCESS_CONSTANT);
 }
 
-ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, struct cpu_resources *resources)
+ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_resources *resources)
 {
     switch (instr->op) {
     case IR_OP_DESCRIPTOR: return lower_descriptor(b, instr, resources);
@@ -131,7 +131,7 @@ ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, st
     case IR_OP_STORE_SSBO: return lower_store(b, instr, resources);
     case IR_OP_SSBO_ATOMIC: return lower_atomic(b, instr, resources);
     case IR_OP_BUFFER_SIZE: return find_buffer(b, instr->src[0], resources).size;
-    default: return cpu_lower_image(b, instr, resources);
+    default: return cpu_lower_image(b, instr);
     }
 }
 
@@ -142,6 +142,5 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *re
 
 bool cpu_lower_resources(struct ir_shader *routine, const struct cpu_resources *resources)
 {
-    struct cpu_resources state = *resources;
-    return ir_lower(routine, NULL, lower, &state);
+    return ir_lower(routine, NULL, lower, (void *)resources);
 }

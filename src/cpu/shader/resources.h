@@ -10,7 +10,6 @@ enum { CPU_ARGUMENT_BINDINGS = 0 };
 struct cpu_resources {
     const struct vk_pipeline_layout *layout;
     bool robust_buffers; /* images are always robust */
-    uint32_t frame_end;  /* of the memory that image operations share; zero at the start of each routine */
 };
 
 /* For a finished routine, whose info.subgroup_size is set. Implicit derivatives use the quads of all lanes, active or
@@ -18,4 +17,4 @@ struct cpu_resources {
 bool cpu_lower_resources(struct ir_shader *routine, const struct cpu_resources *resources);
 
 /* The same for one instruction, so that an ir_embed() callback can end with it and save a pass. */
-ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, struct cpu_resources *resources);
+ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_resources *resources);
