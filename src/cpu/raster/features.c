@@ -74,4 +74,5 @@ void cpu_raster_describe(struct vk_physical_device *physical)
 {
     describe_features(&physical->features);
     describe_limits(&physical->properties);
+    raster_stages_describe(physical);
 }

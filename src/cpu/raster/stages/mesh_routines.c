@@ -90,7 +90,7 @@ static ir_ref lower_mesh(struct ir_builder *b, const struct ir_instr *instr, voi
         ir_ref counts = ir_vec(b, 2, instr->src);
         return store_counts(b, raster_call_member(b, struct raster_mesh_call, output), counts);
     }
-    case IR_OP_BARRIER: return raster_lower_stage_barrier(b, instr, IR_SCOPE_WORKGROUP);
+    case IR_OP_BARRIER: return raster_lower_stage_barrier(b, instr);
     case IR_OP_LOAD_SYSTEM_VALUE:
         if (instr->attr[0] == IR_SYSTEM_VALUE_VIEW_INDEX)
             return raster_call_member(b, struct raster_mesh_call, view);

@@ -102,9 +102,9 @@ ir_ref raster_lower_stage_input(struct ir_builder *b, const struct ir_instr *ins
     }
 }
 
-ir_ref raster_lower_stage_barrier(struct ir_builder *b, const struct ir_instr *barrier, enum ir_scope widest)
+ir_ref raster_lower_stage_barrier(struct ir_builder *b, const struct ir_instr *barrier)
 {
-    enum ir_scope execution = MIN(barrier->barrier.execution, widest);
+    enum ir_scope execution = barrier->barrier.execution;
     ir_barrier(b, execution, MAX(barrier->barrier.memory, execution),
                barrier->barrier.semantics | IR_SEMANTICS_ACQUIRE | IR_SEMANTICS_RELEASE | IR_SEMANTICS_BUFFER);
     return IR_REMOVE;

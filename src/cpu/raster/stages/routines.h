@@ -49,4 +49,4 @@ ir_ref raster_lower_stage_input(struct ir_builder *b, const struct ir_instr *ins
                                 const struct raster_stage_input *input);
 
 /* Outputs and payloads are global memory here, so a barrier must order that. */
-ir_ref raster_lower_stage_barrier(struct ir_builder *b, const struct ir_instr *barrier, enum ir_scope widest);
+ir_ref raster_lower_stage_barrier(struct ir_builder *b, const struct ir_instr *barrier);

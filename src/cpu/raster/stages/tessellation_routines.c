@@ -58,10 +58,8 @@ static ir_ref lower_control(struct ir_builder *b, const struct ir_instr *instr, 
     const struct control_lowering *lowering = data;
     if (instr->op == IR_OP_LOAD_OUTPUT || instr->op == IR_OP_STORE_OUTPUT)
         return lower_control_output(b, instr, lowering);
-    if (instr->op == IR_OP_BARRIER) {
-        bool one_vector = lowering->tessellation->control_points <= CPU_SUBGROUP_SIZE;
-        return raster_lower_stage_barrier(b, instr, one_vector ? IR_SCOPE_SUBGROUP : IR_SCOPE_WORKGROUP);
-    }
+    if (instr->op == IR_OP_BARRIER)
+        return raster_lower_stage_barrier(b, instr);
     if (instr->op == IR_OP_LOAD_SYSTEM_VALUE && instr->attr[0] == IR_SYSTEM_VALUE_INVOCATION_ID)
         return lowering->invocation;
     return raster_lower_stage_input(b, instr, &lowering->input);
@@ -90,6 +88,7 @@ struct ir_shader *raster_build_control(const struct cpu_graphics_pipeline *pipel
     lowering.records = raster_call_member(b, struct raster_control_call, records);
     lowering.record = ir_imul_imm(b, patch, tessellation->patch.size);
 
+    /* A workgroup of several patches is one vector, so it does not matter that only some of them reach a barrier. */
     ir_ref count = raster_call_member(b, struct raster_control_call, count);
     ir_push_if(b, size[1] > 1 ? ir_ult(b, patch, count) : ir_imm_bool(b, true));
     ir_embed(b, shader, lower_control, &lowering);
