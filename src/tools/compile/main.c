@@ -29,9 +29,6 @@ static const struct {
     {"dg2", &intel_offline_compiler, DEBUG_VARIABLE_INTEL},
 };
 
-static const struct target plain_target = {"none", 0, NULL, 256, 8, 16, 16};
-static const struct offline_compiler no_device = {&plain_target};
-
 static const char usage[] =
     "usage: scoria-compile [OPTION]... FILE...\n"
     "Compiles and links the stages of one pipeline. A FILE is SPIR-V, a dump of the IR, or - for standard input.\n"
@@ -159,7 +156,7 @@ static void parse_options(struct arena *arena, struct job *job)
         exit(EXIT_USAGE);
     }
     if (!job->compiler)
-        job->compiler = targets[0].compiler ? targets[0].compiler : &no_device;
+        job->compiler = parse_target(targets[0].name);
     /* An entry point that only follows the files is meant for them. */
     array_for_each (input, &job->inputs) {
         if (!array_last(&job->inputs).entry_point)
@@ -215,7 +212,7 @@ static void run(struct arena *arena, void *data)
         if (pipeline.stages[stage] && job->outputs & OUTPUT_IR)
             ir_print_shader(stdout, pipeline.stages[stage]);
     }
-    if (!job->compiler->compile || (job->passes && !(job->outputs & ~OUTPUT_IR)))
+    if (job->passes && !(job->outputs & ~OUTPUT_IR))
         return;
     /* Code can only be made from what has had every pass that is not optional. */
     if (job->passes)

@@ -82,13 +82,14 @@ static void create_device(bool robust)
     VkPhysicalDeviceCustomBorderColorFeaturesEXT border = {VK_TYPE(PHYSICAL_DEVICE_CUSTOM_BORDER_COLOR_FEATURES_EXT)};
     VkPhysicalDevice4444FormatsFeaturesEXT formats = {VK_TYPE(PHYSICAL_DEVICE_4444_FORMATS_FEATURES_EXT)};
     VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT)};
+    VkPhysicalDeviceMeshShaderFeaturesNV nv_mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_NV)};
     const struct {
         const char *name;
         void *features;
     } wanted[] = {
         {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, &robustness}, {VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME, &border},
         {VK_EXT_4444_FORMATS_EXTENSION_NAME, &formats},    {VK_EXT_MESH_SHADER_EXTENSION_NAME, &mesh},
-        {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
+        {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},           {VK_NV_MESH_SHADER_EXTENSION_NAME, &nv_mesh},
     };
     const char *extensions[ARRAY_SIZE(wanted)];
     uint32_t extension_count = 0;
