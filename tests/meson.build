@@ -11,5 +11,6 @@ simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 subdir('vulkan')
 subdir('raster')
 subdir('structure')
+subdir('backend')
 subdir('util')
 subdir('link')

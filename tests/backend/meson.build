@@ -1,0 +1,9 @@
+foreach name : ['allocate', 'memory', 'precision']
+  test(name, executable(name, name + '.c', dependencies: [cmocka, cpu_compiler]), suite: 'backend', timeout: 120)
+endforeach
+
+llvm_mc = find_program('llvm-mc-19', required: get_option('tests'))
+if llvm_mc.found()
+  print_encodings = executable('print_encodings', 'print_encodings.c', dependencies: [cmocka, cpu_compiler])
+  test('x86 encodings', python, args: [files('encodings.py'), print_encodings, llvm_mc.full_path()], suite: 'backend')
+endif
