@@ -61,7 +61,8 @@ static void compile(struct routine *routine, const struct copy *copy)
         ir_store_masked(b, to, to_offset, enabled,
                         ir_load_masked(b, copy->components, copy->bit_size, from, from_offset, enabled, 1, 0), 1, 0);
     else
-        ir_store_global(b, to, to_offset, ir_load_global(b, copy->components, copy->bit_size, from, from_offset, 1, 0), 1, 0);
+        ir_store_global(b, to, to_offset, ir_load_global(b, copy->components, copy->bit_size, from, from_offset, 1, 0),
+                        1, 0);
     ir_pop_if(b, 0, NULL);
     routine_compile(routine);
 }
@@ -113,8 +114,11 @@ static void copies_touch_exactly_their_bytes(UNUSED void **state)
     for_each_width (width) {
         for (unsigned seed = 1; seed <= 3000; seed++) {
             srandom(seed);
-            struct copy copy = {width, below(2) ? 1 : 1 + below(4), below(2) ? 32 : 8 << below(4), below(MASKING_COUNT)};
-            copy.lanes = bit_mask(width) & (copy.masking == UNMASKED || !below(4) ? UINT32_MAX : below(8) ? random() : 0);
+            struct copy copy = {width, below(2) ? 1 : 1 + below(4), below(2) ? 32 : 8 << below(4),
+                                below(MASKING_COUNT)};
+            copy.lanes = bit_mask(width) & (copy.masking == UNMASKED || !below(4) ? UINT32_MAX
+                                            : below(8)                            ? random()
+                                                                                  : 0);
             copy.first = below(2) ? 0 : below(32);
             copy.from = random_side(&copy, false);
             copy.to = random_side(&copy, true);

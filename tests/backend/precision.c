@@ -63,10 +63,11 @@ static void edge_values_are_exact(UNUSED void **state)
         enum ir_op op;
         float x, y;
     } cases[] = {
-        {IR_OP_FEXP2, 0, 1},         {IR_OP_FEXP2, -3, 0.125f}, {IR_OP_FEXP2, -INFINITY, 0}, {IR_OP_FEXP2, 200, INFINITY},
-        {IR_OP_FLOG2, 1, 0},         {IR_OP_FLOG2, 1024, 10},   {IR_OP_FLOG2, 0, -INFINITY}, {IR_OP_FLOG2, -1, NAN},
-        {IR_OP_FLOG2, INFINITY, INFINITY}, {IR_OP_FRSQ, 0, INFINITY}, {IR_OP_FRSQ, INFINITY, 0}, {IR_OP_FRSQ, 4, 0.5f},
-        {IR_OP_FSIN, 0, 0},          {IR_OP_FCOS, 0, 1},        {IR_OP_FSAT, NAN, 0},
+        {IR_OP_FEXP2, 0, 1},          {IR_OP_FEXP2, -3, 0.125f}, {IR_OP_FEXP2, -INFINITY, 0},
+        {IR_OP_FEXP2, 200, INFINITY}, {IR_OP_FLOG2, 1, 0},       {IR_OP_FLOG2, 1024, 10},
+        {IR_OP_FLOG2, 0, -INFINITY},  {IR_OP_FLOG2, -1, NAN},    {IR_OP_FLOG2, INFINITY, INFINITY},
+        {IR_OP_FRSQ, 0, INFINITY},    {IR_OP_FRSQ, INFINITY, 0}, {IR_OP_FRSQ, 4, 0.5f},
+        {IR_OP_FSIN, 0, 0},           {IR_OP_FCOS, 0, 1},        {IR_OP_FSAT, NAN, 0},
     };
     for_each_width (width) {
         for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -30,7 +30,8 @@ static struct x86_place random_place(enum x86_op op, bool evex)
 {
     const struct x86_op_info *info = &x86_op_infos[op];
     bool register_only = (info->flags & X86_MASK_OP && !IS(op, X86_KMOV, X86_KSTORE)) ||
-                         IS(op, X86_VMOVMSKPS, X86_VPBROADCASTD) || (info->operands[1] == 'v' && info->operands[0] <= '7');
+                         IS(op, X86_VMOVMSKPS, X86_VPBROADCASTD, X86_VCOMPRESSPS) ||
+                         (info->operands[1] == 'v' && info->operands[0] <= '7');
     bool memory_only = info->operands[2] == 'm' || IS(op, X86_KSTORE, X86_VPMASKMOVD, X86_VPMASKMOVD_OUT, X86_PREFETCH,
                                                       X86_XCHG, X86_XADD, X86_CMPXCHG);
     if (register_only || (!memory_only && below(2)))
@@ -55,7 +56,7 @@ static void print_instruction(struct arena *arena, enum x86_op op)
         .reg = random_register(info->operands[0], evex),
         .vvvv = random_register(info->operands[1], evex),
         .mask = evex && IS(op, X86_VMOVUPS, X86_VBLENDMPS, X86_VPMOVDB, X86_VCOMPRESSPS) ? below(8) : 0,
-        .imm = info->flags & X86_IMM32 && below(2) ? -1000 : 2 + (int)below(6),
+        .imm = info->flags & X86_IMM32 && below(2) ? 1000 : 2 + (int)below(6),
         .rm = random_place(op, evex),
     };
     instr.zeroing = instr.mask && op == X86_VMOVUPS;

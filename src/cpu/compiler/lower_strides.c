@@ -228,15 +228,15 @@ struct window {
     unsigned words, step;
 };
 
-/* The words of one of those vectors that the access touches, or with `gaps`, that lie between its ends. */
-static ir_ref window_mask(struct ir_builder *b, const struct window *window, unsigned vector, bool gaps)
+/* The words of one of those vectors that the access touches. */
+static ir_ref window_mask(struct ir_builder *b, const struct window *window, unsigned vector)
 {
     unsigned width = cpu_width(b), bits = 0;
     uint8_t owners[CPU_MAX_WIDTH] = {0};
     for (unsigned lane = 0; lane < width; lane++) {
         unsigned word = vector * width + lane;
         owners[lane] = word / window->step;
-        bits |= word % window->step < window->words || (gaps && owners[lane] < width - 1) ? BIT(lane) : 0;
+        bits |= word % window->step < window->words ? BIT(lane) : 0;
     }
     ir_ref touched = bits == bit_mask(width) ? ir_imm_bool(b, true) : ir_inverse_ballot(b, ir_imm32(b, bits));
     return ir_iand(b, touched, cpu_permute(b, window->mask, cpu_by_lane(b, owners)));
@@ -247,7 +247,7 @@ static void load_window(struct ir_builder *b, const struct window *window, uint3
     unsigned width = cpu_width(b);
     for (unsigned vector = 0; vector < window->step; vector++) {
         ir_ref loaded = ir_load_run(b, 32, window->base, ir_iadd_imm(b, window->offset, 4 * width * vector),
-                                    window_mask(b, window, vector, true), 4, access);
+                                    window_mask(b, window, vector), 4, access);
         for (unsigned word = 0; word < window->words; word++) {
             uint8_t places[CPU_MAX_WIDTH] = {0};
             unsigned here = 0;
@@ -277,7 +277,7 @@ static void store_window(struct ir_builder *b, const struct window *window, cons
             merged = word ? ir_bcsel(b, ir_inverse_ballot(b, ir_imm32(b, here)), part, merged) : part;
         }
         ir_store_lanes(b, window->base, ir_iadd_imm(b, window->offset, 4 * width * vector), merged,
-                       window_mask(b, window, vector, false), 4, 0, 0, 0);
+                       window_mask(b, window, vector), 4, 0, 0, 0);
     }
 }
 

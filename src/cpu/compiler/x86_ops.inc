@@ -10,7 +10,6 @@
  * An instruction that has a form with an immediate is followed by it. The FMA forms are in the order 132, 213, 231.
  */
 OP(MOV,            "mov",          0,    0,    0x8b, "r-r", LEGACY)
-OP(MOV_IMM,        "mov",          0,    0,    0xc7, "0-r", LEGACY | IMM32)
 OP(STORE,          "mov",          0,    0,    0x89, "r-r", LEGACY | TO_RM)
 OP(STORE8,         "mov",          0,    0,    0x88, "b-b", LEGACY | TO_RM)
 OP(MOVZX8,         "movzx",        0,    0x0f, 0xb6, "r-b", LEGACY)
@@ -178,4 +177,4 @@ OP(VPACKUSDW,      "vpackusdw",    0x66, 0x38, 0x2b, "vvv", 0)
 OP(VPACKUSWB,      "vpackuswb",    0x66, 0x0f, 0x67, "vvv", 0)
 OP(VPERMD,         "vpermd",       0x66, 0x38, 0x36, "vvv", 0)
 OP(VPERMQ,         "vpermq",       0x66, 0x3a, 0x00, "v-v", WIDE | IMM8)
-OP(VCOMPRESSPS,    "vcompressps",  0x66, 0x38, 0x8a, "v-v", EVEX_ONLY | TO_RM, 4)
+OP(VCOMPRESSPS,    "vcompressps",  0x66, 0x38, 0x8a, "v-v", EVEX_ONLY | TO_RM)
