@@ -9,8 +9,8 @@ from pathlib import Path
 
 PATTERNS = {
     'passed': re.compile(r'^\[ +OK \] |^ok \d+(?!.*# SKIP)', re.MULTILINE | re.IGNORECASE),
-    'failed': re.compile(r'^\[  FAILED  \] \S+$|^not ok \d+', re.MULTILINE),
-    'skipped': re.compile(r'^\[  SKIPPED \] \S+$|^ok \d+.*# SKIP', re.MULTILINE | re.IGNORECASE),
+    'failed': re.compile(r'^\[  FAILED  \] .+$|^not ok \d+', re.MULTILINE),
+    'skipped': re.compile(r'^\[  SKIPPED \] .+$|^ok \d+.*# SKIP', re.MULTILINE | re.IGNORECASE),
 }
 
 

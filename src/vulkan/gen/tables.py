@@ -79,11 +79,14 @@ class Tables:
     def prototypes(self) -> Iterator[str]:
         yield f'{BANNER}\n#pragma once\n#include <vulkan/vulkan_core.h>'
         yield '#ifndef VK_ENTRY_POINT\n#define VK_ENTRY_POINT\n#endif'
+        core = {command.implementation for command in self.registry.commands.values() if command.core_version}
         for command in {command.implementation: command for command in self.registry.commands.values()}.values():
             parameters = ', '.join(parameter.type if parameter.declaration == f'{parameter.type} {parameter.name}'
                                    else ''.join(parameter.declaration.rsplit(parameter.name, 1))
                                    for parameter in command.parameters)
-            prototype = f'VK_ENTRY_POINT {command.result} {command.implementation}({parameters});'
+            # A core command that nothing defines is an error at link time.
+            linkage = '' if command.implementation in core else 'VK_ENTRY_POINT '
+            prototype = f'{linkage}{command.result} {command.implementation}({parameters});'
             guard = next((guard for platform, guard in PLATFORM_GUARDS.items() if platform in command.name), None)
             yield f'#ifdef {guard}\n{prototype}\n#endif' if guard else prototype
 

@@ -1,0 +1,246 @@
+/* What the driver does with bad shaders, missing features and no memory. The validation layer is off, since it would
+ * answer before the driver. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "failures.glsl.h"
+
+#define TRY(call)                \
+    do {                         \
+        VkResult tried = (call); \
+        if (tried != VK_SUCCESS) \
+            return tried;        \
+    } while (0)
+
+static VkInstance instance;
+static VkPhysicalDevice physical;
+static VkDebugUtilsMessengerEXT messenger;
+static char last_message[1024];
+
+static VkBool32 keep_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT severity, UNUSED VkDebugUtilsMessageTypeFlagsEXT types,
+                             const VkDebugUtilsMessengerCallbackDataEXT *data, UNUSED void *user)
+{
+    if (data->pMessageIdName && strcmp(data->pMessageIdName, "Scoria") == 0)
+        snprintf(last_message, sizeof last_message, "%s", data->pMessage);
+    return VK_FALSE;
+}
+
+#define INSTANCE_PROC(name) ((PFN_##name)vkGetInstanceProcAddr(instance, #name))
+
+static int open_instance(UNUSED void **state)
+{
+    VkApplicationInfo application = {VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo info = {VK_TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application, .enabledExtensionCount = 1,
+                                 .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME}};
+    assert_vk(vkCreateInstance(&info, NULL, &instance));
+    VkDebugUtilsMessengerCreateInfoEXT messages = {VK_TYPE(DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT), NULL, 0,
+        VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT, VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT, keep_message};
+    assert_vk(INSTANCE_PROC(vkCreateDebugUtilsMessengerEXT)(instance, &messages, NULL, &messenger));
+    assert_vk(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical));
+    return 0;
+}
+
+static int close_instance(UNUSED void **state)
+{
+    INSTANCE_PROC(vkDestroyDebugUtilsMessengerEXT)(instance, messenger, NULL);
+    vkDestroyInstance(instance, NULL);
+    return 0;
+}
+
+/* The objects of a program that blits an image and then counts to one in a buffer. */
+struct program {
+    const VkAllocationCallbacks *allocator; /* the device's; its objects inherit it */
+    const VkPhysicalDeviceFeatures *features;
+    struct gpu_shader shader;
+    const char *entry_point;
+
+    VkDevice device;
+    VkDeviceMemory memory;
+    VkBuffer buffer;
+    VkImage image;
+    VkDescriptorSetLayout set_layout;
+    VkDescriptorPool descriptor_pool;
+    VkDescriptorSet set;
+    VkPipelineLayout layout;
+    VkShaderModule module;
+    VkPipeline pipeline;
+    VkCommandPool pool;
+    VkFence fence;
+    uint32_t *result;
+};
+
+enum { MEMORY_SIZE = 1 << 20, IMAGE_OFFSET = 1 << 16 };
+static const VkDescriptorType STORAGE = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
+
+static VkResult create_resources(struct program *program)
+{
+    VkDeviceQueueCreateInfo queue = {VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, &(float){1}};
+    VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue, .pEnabledFeatures = program->features};
+    TRY(vkCreateDevice(physical, &info, program->allocator, &program->device));
+    VkDevice device = program->device;
+    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, 0}, NULL, &program->memory));
+    TRY(vkMapMemory(device, program->memory, 0, VK_WHOLE_SIZE, 0, (void **)&program->result));
+    memset(program->result, 0, MEMORY_SIZE);
+    VkBufferCreateInfo buffer = {VK_TYPE(BUFFER_CREATE_INFO), NULL, 0, 4, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+    TRY(vkCreateBuffer(device, &buffer, NULL, &program->buffer));
+    TRY(vkBindBufferMemory(device, program->buffer, program->memory, 0));
+    VkImageCreateInfo image = {VK_TYPE(IMAGE_CREATE_INFO), NULL, 0, VK_IMAGE_TYPE_2D, VK_FORMAT_R8G8B8A8_UNORM, {2, 2, 1}, 2, 1, 1,
+                               .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+    TRY(vkCreateImage(device, &image, NULL, &program->image));
+    return vkBindImageMemory(device, program->image, program->memory, IMAGE_OFFSET);
+}
+
+static VkResult create_pipeline(struct program *program)
+{
+    VkDevice device = program->device;
+    VkDescriptorSetLayoutBinding binding = {0, STORAGE, 1, VK_SHADER_STAGE_COMPUTE_BIT};
+    VkDescriptorSetLayoutCreateInfo set_layout = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), NULL, 0, 1, &binding};
+    TRY(vkCreateDescriptorSetLayout(device, &set_layout, NULL, &program->set_layout));
+    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), NULL, 0, 1, 1, &(VkDescriptorPoolSize){STORAGE, 1}};
+    TRY(vkCreateDescriptorPool(device, &pool, NULL, &program->descriptor_pool));
+    VkDescriptorSetAllocateInfo set = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), NULL, program->descriptor_pool, 1, &program->set_layout};
+    TRY(vkAllocateDescriptorSets(device, &set, &program->set));
+    VkWriteDescriptorSet write = {VK_TYPE(WRITE_DESCRIPTOR_SET), NULL, program->set, 0, 0, 1, STORAGE,
+                                  .pBufferInfo = &(VkDescriptorBufferInfo){program->buffer, 0, 4}};
+    vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
+
+    VkPipelineLayoutCreateInfo layout = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), NULL, 0, 1, &program->set_layout};
+    TRY(vkCreatePipelineLayout(device, &layout, NULL, &program->layout));
+    VkShaderModuleCreateInfo module = {VK_TYPE(SHADER_MODULE_CREATE_INFO), NULL, 0, program->shader.size, program->shader.words};
+    TRY(vkCreateShaderModule(device, &module, NULL, &program->module));
+    VkPipelineShaderStageCreateInfo stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), NULL, 0, VK_SHADER_STAGE_COMPUTE_BIT,
+                                             program->module, program->entry_point};
+    VkComputePipelineCreateInfo info = {VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), NULL, 0, stage, program->layout};
+    return vkCreateComputePipelines(device, NULL, 1, &info, NULL, &program->pipeline);
+}
+
+static VkResult execute(struct program *program)
+{
+    VkDevice device = program->device;
+    TRY(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){VK_TYPE(COMMAND_POOL_CREATE_INFO)}, NULL, &program->pool));
+    VkCommandBuffer commands;
+    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, program->pool, .commandBufferCount = 1};
+    TRY(vkAllocateCommandBuffers(device, &info, &commands));
+    TRY(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
+    const VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
+    VkImageMemoryBarrier first_use = {VK_TYPE(IMAGE_MEMORY_BARRIER), .newLayout = general, .image = program->image,
+                                      .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 2, 0, 1}};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &first_use);
+    VkImageBlit blit = {{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {{0}, {2, 2, 1}}, {VK_IMAGE_ASPECT_COLOR_BIT, 1, 0, 1}, {{0}, {1, 1, 1}}};
+    vkCmdBlitImage(commands, program->image, general, program->image, general, 1, &blit, VK_FILTER_LINEAR);
+    vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
+    vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout, 0, 1, &program->set, 0, NULL);
+    vkCmdDispatch(commands, 1, 1, 1);
+    TRY(vkEndCommandBuffer(commands));
+
+    VkQueue queue;
+    vkGetDeviceQueue(device, 0, 0, &queue);
+    TRY(vkCreateFence(device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO)}, NULL, &program->fence));
+    TRY(vkQueueSubmit(queue, 1, &(VkSubmitInfo){VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1, &commands}, program->fence));
+    TRY(vkWaitForFences(device, 1, &program->fence, true, UINT64_MAX));
+    assert_int_equal(*program->result, 1);
+    return VK_SUCCESS;
+}
+
+static VkResult run(struct program program)
+{
+    last_message[0] = '\0';
+    VkResult result = create_resources(&program);
+    if (result == VK_SUCCESS)
+        result = create_pipeline(&program);
+    if (result == VK_SUCCESS)
+        result = execute(&program);
+    VkDevice device = program.device;
+    if (!device)
+        return result;
+    vkDestroyFence(device, program.fence, NULL);
+    vkDestroyCommandPool(device, program.pool, NULL);
+    vkDestroyPipeline(device, program.pipeline, NULL);
+    vkDestroyShaderModule(device, program.module, NULL);
+    vkDestroyPipelineLayout(device, program.layout, NULL);
+    vkDestroyDescriptorPool(device, program.descriptor_pool, NULL);
+    vkDestroyDescriptorSetLayout(device, program.set_layout, NULL);
+    vkDestroyImage(device, program.image, NULL);
+    vkDestroyBuffer(device, program.buffer, NULL);
+    vkFreeMemory(device, program.memory, NULL);
+    vkDestroyDevice(device, program.allocator);
+    return result;
+}
+
+static void missing_feature_is_named(UNUSED void **state)
+{
+    struct program program = {.features = &(VkPhysicalDeviceFeatures){.sparseResidency16Samples = true}};
+    assert_int_equal(run(program), VK_ERROR_FEATURE_NOT_PRESENT);
+    assert_non_null(strstr(last_message, "sparseResidency16Samples"));
+}
+
+static void shader_that_is_cut_short_is_refused(UNUSED void **state)
+{
+    struct program program = {.shader = count_comp, .entry_point = "main"};
+    for (program.shader.size = 4; program.shader.size < count_comp.size; program.shader.size += 52) {
+        assert_int_equal(run(program), VK_ERROR_UNKNOWN);
+        assert_non_null(strstr(last_message, "cannot create the pipeline"));
+    }
+}
+
+static void message_quotes_a_name_as_plain_text(UNUSED void **state)
+{
+    assert_int_equal(run((struct program){.shader = count_comp, .entry_point = "absent\033[2J"}), VK_ERROR_UNKNOWN);
+    assert_non_null(strstr(last_message, "absent"));
+    assert_null(strchr(last_message, '\033'));
+}
+
+struct budget {
+    _Atomic int left, live;
+};
+
+static void *allocate(void *user, size_t size, size_t alignment, UNUSED VkSystemAllocationScope scope)
+{
+    struct budget *budget = user;
+    if (budget->left-- == 0)
+        return NULL;
+    budget->live++;
+    return aligned_alloc(alignment, align_up(size, alignment));
+}
+
+static void release(void *user, void *memory)
+{
+    ((struct budget *)user)->live -= memory != NULL;
+    free(memory);
+}
+
+static void *reallocate(void *user, void *memory, size_t size, size_t alignment, VkSystemAllocationScope scope)
+{
+    return memory ? realloc(memory, size) : allocate(user, size, alignment, scope);
+}
+
+static void each_allocation_may_fail(UNUSED void **state)
+{
+    int failures = 0;
+    for (int allowed = 0;; allowed++) {
+        struct budget budget = {allowed};
+        VkAllocationCallbacks allocator = {&budget, allocate, reallocate, release};
+        VkResult result = run((struct program){&allocator, .shader = count_comp, .entry_point = "main"});
+        assert_int_equal(budget.live, 0);
+        if (budget.left >= 0) {
+            assert_vk(result);
+            break;
+        }
+        if (result != VK_SUCCESS) {
+            assert_int_equal(result, VK_ERROR_OUT_OF_HOST_MEMORY);
+            failures++;
+        }
+    }
+    assert_true(failures > 15);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(missing_feature_is_named),
+        cmocka_unit_test(shader_that_is_cut_short_is_refused),
+        cmocka_unit_test(message_quotes_a_name_as_plain_text),
+        cmocka_unit_test(each_allocation_may_fail),
+    };
+    return cmocka_run_group_tests(tests, open_instance, close_instance);
+}

@@ -1,0 +1,24 @@
+api_tests = {
+  'blit': [],
+  'descriptors': [glsl.process('descriptors.glsl')],
+  'failures': [glsl.process('failures.glsl')],
+  'pipelines': [glsl.process('pipelines.glsl')],
+  'render_pass': [glsl.process('render_pass.glsl')],
+  'sync': [],
+}
+on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}
+
+foreach name, shaders : api_tests
+  test(name, executable('test_' + name, name + '.c', shaders, dependencies: vulkan_test),
+    env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
+endforeach
+
+xvfb_run = find_program('xvfb-run', required: get_option('tests'))
+if xvfb_run.found()
+  swapchain_test = executable('test_swapchain', 'swapchain.c', dependencies: [vulkan_test, window_systems, dependency('x11')])
+  # Two servers that start at once could pick the same display.
+  foreach name, server : {'with MIT-SHM': '', 'with PutImage': ' -extension MIT-SHM'}
+    test('swapchain ' + name, xvfb_run, args: ['-a', '-s', '-screen 0 320x240x24 -noreset' + server, swapchain_test],
+      env: on_cpu, depends: icd_libraries['cpu'], suite: 'api', is_parallel: false)
+  endforeach
+endif
