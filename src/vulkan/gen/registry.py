@@ -100,7 +100,8 @@ class Registry:
         blocks = [block for block in parent.findall('require') if for_vulkan(block)]
         for block in blocks:
             for element in block.findall('type'):
-                self._add_struct(element.attrib['name'])
+                if element.attrib['name'].startswith('Vk'):
+                    self._add_struct(element.attrib['name'])
         names = dict.fromkeys(element.attrib['name'] for block in blocks for element in block.findall('command'))
         return [self._add_command(name) for name in names]
 

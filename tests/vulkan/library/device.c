@@ -33,6 +33,10 @@ static VkBool32 count_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT seve
     return VK_FALSE;
 }
 
+static const char *const instance_extensions[] = {
+    "VK_EXT_debug_utils", "VK_KHR_surface", "VK_KHR_xcb_surface", "VK_KHR_xlib_surface", "VK_EXT_headless_surface",
+};
+
 static void create_instance(bool validated)
 {
     VkDebugUtilsMessengerCreateInfoEXT messages = {
@@ -48,10 +52,15 @@ static void create_instance(bool validated)
         .pApplicationInfo = &(VkApplicationInfo){VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3},
         .enabledLayerCount = validated,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
-        .enabledExtensionCount = 1,
-        .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME},
+        .enabledExtensionCount = ARRAY_SIZE(instance_extensions),
+.ppEnabledExtensionNames = instance_extensions,
     };
-    assert_vk(vkCreateInstance(&info, NULL, &gpu.instance));
+    VkResult result = vkCreateInstance(&info, NULL, &gpu.instance);
+    if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
+        info.enabledExtensionCount--; /* Debian 12's Mesa has no headless surfaces */
+        result = vkCreateInstance(&info, NULL, &gpu.instance);
+    }
+    assert_vk(result);
     PFN_vkCreateDebugUtilsMessengerEXT create =
         (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(gpu.instance, "vkCreateDebugUtilsMessengerEXT");
     assert_vk(create(gpu.instance, &messages, NULL, &messenger));
@@ -83,13 +92,20 @@ static void create_device(bool robust)
     VkPhysicalDevice4444FormatsFeaturesEXT formats = {VK_TYPE(PHYSICAL_DEVICE_4444_FORMATS_FEATURES_EXT)};
     VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT)};
     VkPhysicalDeviceMeshShaderFeaturesNV nv_mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_NV)};
+    VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT library = {VK_TYPE(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT)};
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables = {VK_TYPE(PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)};
     const struct {
         const char *name;
         void *features;
     } wanted[] = {
         {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, &robustness}, {VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME, &border},
         {VK_EXT_4444_FORMATS_EXTENSION_NAME, &formats},    {VK_EXT_MESH_SHADER_EXTENSION_NAME, &mesh},
-        {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},           {VK_NV_MESH_SHADER_EXTENSION_NAME, &nv_mesh},
+        {VK_NV_MESH_SHADER_EXTENSION_NAME, &nv_mesh},
+        {VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME, &library},
+        {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, &executables},
+        {VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME},
+        {VK_KHR_SWAPCHAIN_EXTENSION_NAME},
+        {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
     };
     const char *extensions[ARRAY_SIZE(wanted)];
     uint32_t extension_count = 0;
