@@ -70,7 +70,8 @@ static void blit_leaves_the_state_alone(UNUSED void **state)
 
 static VkPipeline create_library(VkPipelineLayout layout, VkGraphicsPipelineLibraryFlagsEXT part, const VkPipelineShaderStageCreateInfo *stage)
 {
-    VkPipelineRenderingCreateInfo formats = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), NULL, 0, 1, &(VkFormat){CANVAS_FORMAT}};
+    bool output = part == VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+    VkPipelineRenderingCreateInfo formats = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), NULL, 0, output, &(VkFormat){CANVAS_FORMAT}};
     VkGraphicsPipelineLibraryCreateInfoEXT library = {VK_TYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT), &formats, part};
     VkGraphicsPipelineCreateInfo info = {.pNext = &library, .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR,
                                          .stageCount = stage != NULL, .pStages = stage, .layout = layout};
