@@ -9,6 +9,7 @@ endif
 simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 
 subdir('vulkan')
+subdir('api')
 subdir('raster')
 subdir('structure')
 subdir('backend')

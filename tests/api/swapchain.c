@@ -17,6 +17,7 @@ struct screen {
     VkSurfaceKHR surface;
     VkSwapchainKHR swapchain;
     VkExtent2D extent;
+    VkImage images[MAX_IMAGES];
 };
 
 enum surface_kind { XCB, XLIB, HEADLESS };
@@ -58,6 +59,10 @@ static void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
         .oldSwapchain = screen->swapchain,
     };
     assert_vk(vkCreateSwapchainKHR(gpu.device, &info, NULL, &screen->swapchain));
+    uint32_t count;
+    assert_vk(vkGetSwapchainImagesKHR(gpu.device, screen->swapchain, &count, NULL));
+    assert_in_range(count, info.minImageCount, MAX_IMAGES);
+    assert_vk(vkGetSwapchainImagesKHR(gpu.device, screen->swapchain, &count, screen->images));
     vkDestroySwapchainKHR(gpu.device, info.oldSwapchain, NULL);
 }
 
@@ -84,16 +89,14 @@ static void change_layout(VkImage image, VkImageLayout from, VkImageLayout to)
 
 static void draw_frame(const struct screen *screen, uint32_t index, uint32_t frame)
 {
-    VkImage images[MAX_IMAGES];
-    assert_vk(vkGetSwapchainImagesKHR(gpu.device, screen->swapchain, &(uint32_t){MAX_IMAGES}, images));
     VkExtent2D size = screen->extent;
     struct gpu_buffer pixels = gpu_create_buffer(size.width * size.height * sizeof(uint32_t), NULL);
     for (uint32_t i = 0; i < size.width * size.height; i++)
         ((uint32_t *)pixels.map)[i] = pixel_of(frame, i);
     VkBufferImageCopy copy = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {size.width, size.height, 1}};
-    change_layout(images[index], VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
-    vkCmdCopyBufferToImage(gpu_commands(), pixels.handle, images[index], VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
-    change_layout(images[index], VK_IMAGE_LAYOUT_GENERAL, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
+    change_layout(screen->images[index], VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
+    vkCmdCopyBufferToImage(gpu_commands(), pixels.handle, screen->images[index], VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
+    change_layout(screen->images[index], VK_IMAGE_LAYOUT_GENERAL, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
     gpu_finish();
 }
 
