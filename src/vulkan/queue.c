@@ -65,33 +65,39 @@ static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, stru
     return VK_SUCCESS;
 }
 
-/* Returns whether a batch left the queue. Once the device is lost, batches are only dropped. */
-static bool release_first_batch(struct vk_queue *queue)
+/* Returns VK_NOT_READY if no batch can leave the queue. Once the device is lost, batches are only dropped. */
+static VkResult release_first_batch(struct vk_queue *queue)
 {
     struct vk_device *device = queue->device;
     struct vk_batch *batch = queue->first_held;
     struct vk_submission submission = {0};
     if (!batch || (!device->lost && !resolve_waits(queue, batch, submission.after)))
-        return false;
-
-    /* The semaphores that the batch waits for are spent, so Vulkan allows no other answer to a failure. */
-    VkResult result = device->lost ? VK_SUCCESS : start_batch(queue, batch, &submission);
-    if (result != VK_SUCCESS) {
-        vk_report_error(device->physical->instance, "the device is lost: a submission failed with %s",
-                        vk_result_name(result));
-        device->lost = true;
-    }
+        return VK_NOT_READY;
+    if (!device->lost)
+        VK_TRY(start_batch(queue, batch, &submission));
     queue->first_held = batch->next;
     free_batch(device, batch);
-    return true;
+    return VK_SUCCESS;
+}
+
+static void lose_device(struct vk_device *device, VkResult cause)
+{
+    vk_report_error(device->physical->instance, "the device is lost: a submission failed with %s",
+                    vk_result_name(cause));
+    device->lost = true;
 }
 
 VkResult vk_release_held_batches(struct vk_device *device)
 {
     for (bool progress = true; progress;) {
         progress = false;
-        for (uint32_t i = 0; i < device->queue_count; i++)
-            progress |= release_first_batch(device->queues[i]);
+        for (uint32_t i = 0; i < device->queue_count; i++) {
+            /* The call that made the batch cannot be taken back, so Vulkan allows no other answer to a failure. */
+            VkResult result = release_first_batch(device->queues[i]);
+            if (result < VK_SUCCESS)
+                lose_device(device, result);
+            progress |= result != VK_NOT_READY;
+        }
     }
     pthread_cond_broadcast(&device->sync_changed);
     return device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
@@ -145,28 +151,50 @@ static void number_binary_semaphores(struct vk_batch *batch, const struct vk_syn
     }
 }
 
+static void take_back_numbers(const struct vk_batch *batch, const struct vk_sync *fence)
+{
+    for (const struct vk_signal *signal = batch->signals; signal; signal = signal->next)
+        signal->sync->target -= !signal->sync->is_timeline && signal->sync != fence;
+}
+
+/* Takes over the batches, unless the device has no memory to start the first: then nothing has changed. */
+static VkResult enqueue(struct vk_queue *queue, struct batch_list *list, const struct vk_sync *fence)
+{
+    for (struct vk_batch *batch = list->first; batch; batch = batch->next)
+        number_binary_semaphores(batch, fence);
+    bool was_empty = !queue->first_held;
+    *(was_empty ? &queue->first_held : &queue->last_held->next) = list->first;
+    queue->last_held = list->last;
+
+    VkResult result = was_empty ? release_first_batch(queue) : VK_NOT_READY;
+    if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) {
+        for (const struct vk_batch *batch = list->first; batch; batch = batch->next)
+            take_back_numbers(batch, fence);
+        queue->first_held = NULL;
+        return result;
+    }
+    if (result < VK_SUCCESS)
+        lose_device(queue->device, result);
+    list->first = NULL;
+    return vk_release_held_batches(queue->device);
+}
+
 static VkResult submit_batches(struct vk_queue *queue, struct batch_list *list, VkFence fence)
 {
     struct vk_device *device = queue->device;
     if (fence && (list->last || add_batch(list, 0, 0)))
         add_signal(list, vk_sync_from_fence(fence), 0);
-    if (list->out_of_memory) {
-        for (struct vk_batch *batch = list->first, *next; batch; batch = next) {
-            next = batch->next;
-            free_batch(device, batch);
-        }
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    }
 
-    pthread_mutex_lock(&device->sync_lock);
-    for (struct vk_batch *batch = list->first; batch; batch = batch->next)
-        number_binary_semaphores(batch, vk_sync_from_fence(fence));
-    if (list->first) {
-        *(queue->first_held ? &queue->last_held->next : &queue->first_held) = list->first;
-        queue->last_held = list->last;
+    VkResult result = list->out_of_memory ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_SUCCESS;
+    if (list->first && result == VK_SUCCESS) {
+        pthread_mutex_lock(&device->sync_lock);
+        result = enqueue(queue, list, vk_sync_from_fence(fence));
+        pthread_mutex_unlock(&device->sync_lock);
     }
-    VkResult result = vk_release_held_batches(device);
-    pthread_mutex_unlock(&device->sync_lock);
+    for (struct vk_batch *batch = list->first, *next; batch; batch = next) {
+        next = batch->next;
+        free_batch(device, batch);
+    }
     return result;
 }
 

@@ -16,22 +16,78 @@ struct blit_case {
 #define FORMATS(from, to) VK_FORMAT_##from, VK_FORMAT_##to
 
 static const struct blit_case cases[] = {
-    {"halves with a linear filter", FORMATS(R8G8B8A8_UNORM, R8G8B8A8_UNORM), VK_IMAGE_TYPE_2D, {80, 72, 1}, {40, 36, 1},
-     {{0}, {80, 72, 1}}, {{0}, {40, 36, 1}}, VK_FILTER_LINEAR, 2},
-    {"mirrors and enlarges a part", FORMATS(R8G8B8A8_UNORM, B8G8R8A8_UNORM), VK_IMAGE_TYPE_2D, {16, 16, 1}, {40, 40, 1},
-     {{12, 2, 0}, {4, 10, 1}}, {{3, 37, 0}, {27, 5, 1}}, VK_FILTER_NEAREST, 1},
-    {"filters sRGB as linear values", FORMATS(R8G8B8A8_SRGB, R32G32B32A32_SFLOAT), VK_IMAGE_TYPE_2D, {8, 8, 1}, {16, 16, 1},
-     {{0}, {8, 8, 1}}, {{0}, {16, 16, 1}}, VK_FILTER_LINEAR, 1},
-    {"moves a mirrored region", FORMATS(R8G8B8A8_UNORM, R8G8B8A8_UNORM), VK_IMAGE_TYPE_2D, {9, 9, 1}, {9, 9, 1},
-     {{7, 1, 0}, {2, 4, 1}}, {{8, 5, 0}, {3, 8, 1}}, VK_FILTER_LINEAR, 1},
-    {"scales a volume", FORMATS(R8G8B8A8_UNORM, R8G8B8A8_UNORM), VK_IMAGE_TYPE_3D, {8, 8, 8}, {4, 4, 6},
-     {{0}, {8, 8, 8}}, {{0, 0, 5}, {4, 4, 1}}, VK_FILTER_LINEAR, 1},
-    {"widens integers in a row", FORMATS(R8_SINT, R32G32_SINT), VK_IMAGE_TYPE_1D, {10, 1, 1}, {30, 1, 1},
-     {{0}, {10, 1, 1}}, {{0}, {30, 1, 1}}, VK_FILTER_NEAREST, 1},
-    {"enlarges depth", FORMATS(D16_UNORM, D16_UNORM), VK_IMAGE_TYPE_2D, {8, 8, 1}, {24, 8, 1},
-     {{0}, {8, 8, 1}}, {{0}, {24, 8, 1}}, VK_FILTER_NEAREST, 1},
-    {"enlarges stencil", FORMATS(S8_UINT, S8_UINT), VK_IMAGE_TYPE_2D, {8, 8, 1}, {24, 8, 1},
-     {{0}, {8, 8, 1}}, {{0}, {24, 8, 1}}, VK_FILTER_NEAREST, 1},
+    {"halves with a linear filter",
+     FORMATS(R8G8B8A8_UNORM, R8G8B8A8_UNORM),
+     VK_IMAGE_TYPE_2D,
+     {80, 72, 1},
+     {40, 36, 1},
+     {{0}, {80, 72, 1}},
+     {{0}, {40, 36, 1}},
+     VK_FILTER_LINEAR,
+     2},
+    {"mirrors and enlarges a part",
+     FORMATS(R8G8B8A8_UNORM, B8G8R8A8_UNORM),
+     VK_IMAGE_TYPE_2D,
+     {16, 16, 1},
+     {40, 40, 1},
+     {{12, 2, 0}, {4, 10, 1}},
+     {{3, 37, 0}, {27, 5, 1}},
+     VK_FILTER_NEAREST,
+     1},
+    {"filters sRGB as linear values",
+     FORMATS(R8G8B8A8_SRGB, R32G32B32A32_SFLOAT),
+     VK_IMAGE_TYPE_2D,
+     {8, 8, 1},
+     {16, 16, 1},
+     {{0}, {8, 8, 1}},
+     {{0}, {16, 16, 1}},
+     VK_FILTER_LINEAR,
+     1},
+    {"moves a mirrored region",
+     FORMATS(R8G8B8A8_UNORM, R8G8B8A8_UNORM),
+     VK_IMAGE_TYPE_2D,
+     {9, 9, 1},
+     {9, 9, 1},
+     {{7, 1, 0}, {2, 4, 1}},
+     {{8, 5, 0}, {3, 8, 1}},
+     VK_FILTER_LINEAR,
+     1},
+    {"scales a volume",
+     FORMATS(R8G8B8A8_UNORM, R8G8B8A8_UNORM),
+     VK_IMAGE_TYPE_3D,
+     {8, 8, 8},
+     {4, 4, 6},
+     {{0}, {8, 8, 8}},
+     {{0, 0, 5}, {4, 4, 1}},
+     VK_FILTER_LINEAR,
+     1},
+    {"widens integers in a row",
+     FORMATS(R8_SINT, R32G32_SINT),
+     VK_IMAGE_TYPE_1D,
+     {10, 1, 1},
+     {30, 1, 1},
+     {{0}, {10, 1, 1}},
+     {{0}, {30, 1, 1}},
+     VK_FILTER_NEAREST,
+     1},
+    {"enlarges depth",
+     FORMATS(D16_UNORM, D16_UNORM),
+     VK_IMAGE_TYPE_2D,
+     {8, 8, 1},
+     {24, 8, 1},
+     {{0}, {8, 8, 1}},
+     {{0}, {24, 8, 1}},
+     VK_FILTER_NEAREST,
+     1},
+    {"enlarges stencil",
+     FORMATS(S8_UINT, S8_UINT),
+     VK_IMAGE_TYPE_2D,
+     {8, 8, 1},
+     {24, 8, 1},
+     {{0}, {8, 8, 1}},
+     {{0}, {24, 8, 1}},
+     VK_FILTER_NEAREST,
+     1},
 };
 
 struct picture {
@@ -44,7 +100,8 @@ struct picture {
 static struct picture create_picture(const struct blit_case *test, VkFormat format, VkExtent3D size, bool noise)
 {
     struct picture picture = {
-        gpu_create_image((VkImageCreateInfo){.imageType = test->type, .format = format, .extent = size, .arrayLayers = test->layers}),
+        gpu_create_image((VkImageCreateInfo){
+            .imageType = test->type, .format = format, .extent = size, .arrayLayers = test->layers}),
         format_describe(format),
         size,
     };
@@ -104,8 +161,10 @@ static void check_texel(const struct blit_case *test, const struct picture *from
     VkClearColorValue actual = texel_at(to, position, layer);
     float tolerance = test->filter == VK_FILTER_LINEAR ? 2.5f / 255 : 1e-6f;
     for (unsigned i = 0; i < to->format->channel_count; i++) {
-        if (format_is_integer(to->format) ? actual.int32[i] != expected.int32[i] : !(fabsf(actual.float32[i] - expected.float32[i]) <= tolerance))
-            fail_msg("channel %u at (%d, %d, %d) is %#x, not %#x", i, position[0], position[1], position[2], actual.uint32[i], expected.uint32[i]);
+        if (format_is_integer(to->format) ? actual.int32[i] != expected.int32[i]
+                                          : !(fabsf(actual.float32[i] - expected.float32[i]) <= tolerance))
+            fail_msg("channel %u at (%d, %d, %d) is %#x, not %#x", i, position[0], position[1], position[2],
+                     actual.uint32[i], expected.uint32[i]);
     }
 }
 
@@ -115,16 +174,19 @@ static void blits(void **state)
     struct picture from = create_picture(test, test->from_format, test->from_size, true);
     struct picture to = create_picture(test, test->to_format, test->to_size, false);
     VkImageSubresourceLayers layers = {from.format->aspects, 0, 0, test->layers};
-    VkImageBlit2 region = {VK_TYPE(IMAGE_BLIT_2), NULL, layers, {test->from[0], test->from[1]}, layers, {test->to[0], test->to[1]}};
+    VkImageBlit2 region = {VK_TYPE(IMAGE_BLIT_2),          NULL,   layers,
+                           {test->from[0], test->from[1]}, layers, {test->to[0], test->to[1]}};
     gpu_barrier();
-    vkCmdBlitImage2(gpu_commands(), &(VkBlitImageInfo2){VK_TYPE(BLIT_IMAGE_INFO_2), NULL, from.image.handle, VK_IMAGE_LAYOUT_GENERAL,
-                                                        to.image.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &region, test->filter});
+    vkCmdBlitImage2(gpu_commands(),
+                    &(VkBlitImageInfo2){VK_TYPE(BLIT_IMAGE_INFO_2), NULL, from.image.handle, VK_IMAGE_LAYOUT_GENERAL,
+                                        to.image.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &region, test->filter});
     to.texels = gpu_download(&to.image, to.format->aspects, 0);
 
     VkExtent3D size = to.size;
     for (uint32_t layer = 0; layer < test->layers; layer++) {
         for (uint32_t i = 0; i < size.width * size.height * size.depth; i++)
-            check_texel(test, &from, &to, (int[]){i % size.width, i / size.width % size.height, i / size.width / size.height}, layer);
+            check_texel(test, &from, &to,
+                        (int[]){i % size.width, i / size.width % size.height, i / size.width / size.height}, layer);
     }
 }
 

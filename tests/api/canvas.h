@@ -26,5 +26,6 @@ static inline void expect_halves(const struct gpu_image *canvas, uint32_t layer,
 {
     const uint32_t *pixels = gpu_download(canvas, VK_IMAGE_ASPECT_COLOR_BIT, 0);
     for (uint32_t i = 0; i < CANVAS_SIZE * CANVAS_SIZE; i++)
-        assert_int_equal(pixels[layer * CANVAS_SIZE * CANVAS_SIZE + i], i % CANVAS_SIZE < CANVAS_SIZE / 2 ? left : right);
+        assert_int_equal(pixels[layer * CANVAS_SIZE * CANVAS_SIZE + i],
+                         i % CANVAS_SIZE < CANVAS_SIZE / 2 ? left : right);
 }

@@ -28,9 +28,11 @@ static VkDescriptorSetLayout create_set_layout(VkDescriptorSetLayoutCreateFlags 
 
 static VkDescriptorPool create_pool(VkDescriptorType type, uint32_t count, uint32_t sets)
 {
-    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {VK_TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO), NULL, sets};
-    VkDescriptorPoolCreateInfo info = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, VK_DESCRIPTOR_POOL_CREATE_FREE_DESCRIPTOR_SET_BIT,
-                                       sets, 1, &(VkDescriptorPoolSize){type, count}};
+    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {VK_TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO),
+                                                           NULL, sets};
+    VkDescriptorPoolCreateInfo info = {
+        VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, VK_DESCRIPTOR_POOL_CREATE_FREE_DESCRIPTOR_SET_BIT, sets, 1,
+        &(VkDescriptorPoolSize){type, count}};
     VkDescriptorPool pool;
     assert_vk(vkCreateDescriptorPool(gpu.device, &info, NULL, &pool));
     gpu_own(VK_OBJECT_TYPE_DESCRIPTOR_POOL, pool);
@@ -48,7 +50,8 @@ static VkDescriptorSet allocate_set(VkDescriptorPool pool, VkDescriptorSetLayout
 static VkWriteDescriptorSet buffer_write(VkDescriptorSet set, uint32_t binding, VkDescriptorType type,
                                          const VkDescriptorBufferInfo *buffers, uint32_t count)
 {
-    return (VkWriteDescriptorSet){VK_TYPE(WRITE_DESCRIPTOR_SET), NULL, set, binding, 0, count, type, .pBufferInfo = buffers};
+    return (VkWriteDescriptorSet){VK_TYPE(WRITE_DESCRIPTOR_SET), NULL, set, binding, 0, count, type,
+                                  .pBufferInfo = buffers};
 }
 
 static void begin(const struct gpu_shader *shader, VkDescriptorSetLayout set_layout)
@@ -62,13 +65,16 @@ static void begin(const struct gpu_shader *shader, VkDescriptorSetLayout set_lay
 
     /* A dynamic buffer in set 0 moves those of set 1 along. */
     const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
-    VkDescriptorSetLayout sets[] = {create_set_layout(0, &(VkDescriptorSetLayoutBinding){0, type, 1, STAGE}, 1), set_layout};
-    VkPipelineLayoutCreateInfo info = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 2, sets, 1, &(VkPushConstantRange){STAGE, 0, 4}};
+    VkDescriptorSetLayout sets[] = {create_set_layout(0, &(VkDescriptorSetLayoutBinding){0, type, 1, STAGE}, 1),
+                                    set_layout};
+    VkPipelineLayoutCreateInfo info = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 2, sets, 1,
+                                       &(VkPushConstantRange){STAGE, 0, 4}};
     assert_vk(vkCreatePipelineLayout(gpu.device, &info, NULL, &fixture.layout));
     gpu_own(VK_OBJECT_TYPE_PIPELINE_LAYOUT, fixture.layout);
 
     VkDescriptorSet set = allocate_set(create_pool(type, 1, 1), sets[0]);
-    VkWriteDescriptorSet write = buffer_write(set, 0, type, &(VkDescriptorBufferInfo){fixture.results.handle, 0, SLOT}, 1);
+    VkWriteDescriptorSet write =
+        buffer_write(set, 0, type, &(VkDescriptorBufferInfo){fixture.results.handle, 0, SLOT}, 1);
     vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
     vkCmdBindPipeline(gpu_commands(), COMPUTE, gpu_create_compute_pipeline(fixture.layout, gpu_stage(shader, NULL, 0)));
     vkCmdBindDescriptorSets(gpu_commands(), COMPUTE, fixture.layout, 0, 1, &set, 1, &(uint32_t){0});
@@ -76,7 +82,8 @@ static void begin(const struct gpu_shader *shader, VkDescriptorSetLayout set_lay
 
 static void begin_gather(VkDescriptorType type, VkDescriptorSetLayoutCreateFlags flags)
 {
-    begin(&gather_comp, create_set_layout(flags, GPU_LIST(VkDescriptorSetLayoutBinding, {4, type, 1, STAGE}, {1, type, 2, STAGE})));
+    begin(&gather_comp,
+          create_set_layout(flags, GPU_LIST(VkDescriptorSetLayoutBinding, {4, type, 1, STAGE}, {1, type, 2, STAGE})));
 }
 
 static VkDescriptorBufferInfo number(uint32_t value)
@@ -87,7 +94,8 @@ static VkDescriptorBufferInfo number(uint32_t value)
 static void write_numbers(VkDescriptorSet set, VkDescriptorType type, uint32_t first)
 {
     VkDescriptorBufferInfo buffers[] = {number(first), number(first + 1), number(first + 2)};
-    VkWriteDescriptorSet writes[] = {buffer_write(set, 1, type, buffers, 2), buffer_write(set, 4, type, buffers + 2, 1)};
+    VkWriteDescriptorSet writes[] = {buffer_write(set, 1, type, buffers, 2),
+                                     buffer_write(set, 4, type, buffers + 2, 1)};
     vkUpdateDescriptorSets(gpu.device, 2, writes, 0, NULL);
 }
 
@@ -109,8 +117,9 @@ static void expect(const uint32_t *results, uint32_t count)
 
 static void writes_and_copies_run_on_into_the_next_binding(UNUSED void **state)
 {
-    begin(&gather_comp, create_set_layout(0, GPU_LIST(VkDescriptorSetLayoutBinding, {1, UNIFORM, 2, STAGE}, {2, UNIFORM, 1, STAGE},
-                                                      {3, UNIFORM, 1, STAGE}, {4, UNIFORM, 1, STAGE})));
+    begin(&gather_comp,
+          create_set_layout(0, GPU_LIST(VkDescriptorSetLayoutBinding, {1, UNIFORM, 2, STAGE}, {2, UNIFORM, 1, STAGE},
+                                        {3, UNIFORM, 1, STAGE}, {4, UNIFORM, 1, STAGE})));
     VkDescriptorPool pool = create_pool(UNIFORM, 10, 2);
     VkDescriptorSet first = allocate_set(pool, fixture.set_layout), second = allocate_set(pool, fixture.set_layout);
     VkDescriptorBufferInfo buffers[] = {number(1), number(2), number(3), number(4), number(5)};
@@ -132,7 +141,8 @@ static void dynamic_offsets_follow_binding_order(UNUSED void **state)
     VkDescriptorSet set = allocate_set(create_pool(type, 3, 1), fixture.set_layout);
     write_numbers(set, type, 1);
     for (uint32_t i = 0; i < 2; i++) {
-        vkCmdBindDescriptorSets(gpu_commands(), COMPUTE, fixture.layout, 1, 1, &set, 3, (uint32_t[]){i * SLOT, 4 * SLOT, 8 * SLOT});
+        vkCmdBindDescriptorSets(gpu_commands(), COMPUTE, fixture.layout, 1, 1, &set, 3,
+                                (uint32_t[]){i * SLOT, 4 * SLOT, 8 * SLOT});
         dispatch(NULL);
     }
     expect(GPU_LIST(uint32_t, 10611, 20611));
@@ -149,11 +159,20 @@ struct template_data {
 static VkDescriptorUpdateTemplate create_template(VkDescriptorUpdateTemplateType type)
 {
     VkDescriptorUpdateTemplateEntry entries[] = {
-        {1, 0, 2, UNIFORM, offsetof(struct template_data, pair[0].buffer), sizeof(((struct template_data *)0)->pair[0])},
+        {1, 0, 2, UNIFORM, offsetof(struct template_data, pair[0].buffer),
+         sizeof(((struct template_data *)0)->pair[0])},
         {4, 0, 1, UNIFORM, offsetof(struct template_data, single)},
     };
-    VkDescriptorUpdateTemplateCreateInfo info = {VK_TYPE(DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO), NULL, 0, 2, entries, type,
-                                                 fixture.set_layout, COMPUTE, fixture.layout, 1};
+    VkDescriptorUpdateTemplateCreateInfo info = {VK_TYPE(DESCRIPTOR_UPDATE_TEMPLATE_CREATE_INFO),
+                                                 NULL,
+                                                 0,
+                                                 2,
+                                                 entries,
+                                                 type,
+                                                 fixture.set_layout,
+                                                 COMPUTE,
+                                                 fixture.layout,
+                                                 1};
     VkDescriptorUpdateTemplate update;
     assert_vk(vkCreateDescriptorUpdateTemplate(gpu.device, &info, NULL, &update));
     return update;
@@ -164,7 +183,8 @@ static void template_reads_strided_data(UNUSED void **state)
     begin_gather(UNIFORM, 0);
     VkDescriptorSet set = allocate_set(create_pool(UNIFORM, 3, 1), fixture.set_layout);
     VkDescriptorUpdateTemplate update = create_template(VK_DESCRIPTOR_UPDATE_TEMPLATE_TYPE_DESCRIPTOR_SET);
-    vkUpdateDescriptorSetWithTemplate(gpu.device, set, update, &(struct template_data){{{0, number(7)}, {0, number(8)}}, number(9)});
+    vkUpdateDescriptorSetWithTemplate(gpu.device, set, update,
+                                      &(struct template_data){{{0, number(7)}, {0, number(8)}}, number(9)});
     vkDestroyDescriptorUpdateTemplate(gpu.device, update, NULL);
     dispatch(set);
     expect(GPU_LIST(uint32_t, 70809));
@@ -187,7 +207,8 @@ static void pushes_add_up_and_leave_earlier_commands_alone(UNUSED void **state)
 
 static void inline_block_is_written_in_parts(UNUSED void **state)
 {
-    begin(&block_comp, create_set_layout(0, GPU_LIST(VkDescriptorSetLayoutBinding, {0, INLINE, 4, STAGE}, {4, INLINE, 16, STAGE})));
+    begin(&block_comp,
+          create_set_layout(0, GPU_LIST(VkDescriptorSetLayoutBinding, {0, INLINE, 4, STAGE}, {4, INLINE, 16, STAGE})));
     VkDescriptorSet set = allocate_set(create_pool(INLINE, 20, 2), fixture.set_layout);
     for (uint32_t half = 0; half < 2; half++) {
         VkWriteDescriptorSetInlineUniformBlock block = {VK_TYPE(WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK), NULL, 8,

@@ -17,7 +17,8 @@ static VkPhysicalDevice physical;
 static VkDebugUtilsMessengerEXT messenger;
 static char last_message[1024];
 
-static VkBool32 keep_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT severity, UNUSED VkDebugUtilsMessageTypeFlagsEXT types,
+static VkBool32 keep_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT severity,
+                             UNUSED VkDebugUtilsMessageTypeFlagsEXT types,
                              const VkDebugUtilsMessengerCallbackDataEXT *data, UNUSED void *user)
 {
     if (data->pMessageIdName && strcmp(data->pMessageIdName, "Scoria") == 0)
@@ -30,11 +31,13 @@ static VkBool32 keep_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT sever
 static int open_instance(UNUSED void **state)
 {
     VkApplicationInfo application = {VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
-    VkInstanceCreateInfo info = {VK_TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application, .enabledExtensionCount = 1,
+    VkInstanceCreateInfo info = {VK_TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
+                                 .enabledExtensionCount = 1,
                                  .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME}};
     assert_vk(vkCreateInstance(&info, NULL, &instance));
-    VkDebugUtilsMessengerCreateInfoEXT messages = {VK_TYPE(DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT), NULL, 0,
-        VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT, VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT, keep_message};
+    VkDebugUtilsMessengerCreateInfoEXT messages = {
+        VK_TYPE(DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT), NULL,        0, VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+        VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT,    keep_message};
     assert_vk(INSTANCE_PROC(vkCreateDebugUtilsMessengerEXT)(instance, &messages, NULL, &messenger));
     assert_vk(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical));
     return 0;
@@ -78,13 +81,22 @@ static VkResult create_resources(struct program *program)
     VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue, .pEnabledFeatures = program->features};
     TRY(vkCreateDevice(physical, &info, program->allocator, &program->device));
     VkDevice device = program->device;
-    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, 0}, NULL, &program->memory));
+    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, 0}, NULL,
+                         &program->memory));
     TRY(vkMapMemory(device, program->memory, 0, VK_WHOLE_SIZE, 0, (void **)&program->result));
     memset(program->result, 0, MEMORY_SIZE);
     VkBufferCreateInfo buffer = {VK_TYPE(BUFFER_CREATE_INFO), NULL, 0, 4, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
     TRY(vkCreateBuffer(device, &buffer, NULL, &program->buffer));
     TRY(vkBindBufferMemory(device, program->buffer, program->memory, 0));
-    VkImageCreateInfo image = {VK_TYPE(IMAGE_CREATE_INFO), NULL, 0, VK_IMAGE_TYPE_2D, VK_FORMAT_R8G8B8A8_UNORM, {2, 2, 1}, 2, 1, 1,
+    VkImageCreateInfo image = {VK_TYPE(IMAGE_CREATE_INFO),
+                               NULL,
+                               0,
+                               VK_IMAGE_TYPE_2D,
+                               VK_FORMAT_R8G8B8A8_UNORM,
+                               {2, 2, 1},
+                               2,
+                               1,
+                               1,
                                .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
     TRY(vkCreateImage(device, &image, NULL, &program->image));
     return vkBindImageMemory(device, program->image, program->memory, IMAGE_OFFSET);
@@ -96,20 +108,33 @@ static VkResult create_pipeline(struct program *program)
     VkDescriptorSetLayoutBinding binding = {0, STORAGE, 1, VK_SHADER_STAGE_COMPUTE_BIT};
     VkDescriptorSetLayoutCreateInfo set_layout = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), NULL, 0, 1, &binding};
     TRY(vkCreateDescriptorSetLayout(device, &set_layout, NULL, &program->set_layout));
-    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), NULL, 0, 1, 1, &(VkDescriptorPoolSize){STORAGE, 1}};
+    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), NULL, 0, 1, 1,
+                                       &(VkDescriptorPoolSize){STORAGE, 1}};
     TRY(vkCreateDescriptorPool(device, &pool, NULL, &program->descriptor_pool));
-    VkDescriptorSetAllocateInfo set = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), NULL, program->descriptor_pool, 1, &program->set_layout};
+    VkDescriptorSetAllocateInfo set = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), NULL, program->descriptor_pool, 1,
+                                       &program->set_layout};
     TRY(vkAllocateDescriptorSets(device, &set, &program->set));
-    VkWriteDescriptorSet write = {VK_TYPE(WRITE_DESCRIPTOR_SET), NULL, program->set, 0, 0, 1, STORAGE,
+    VkWriteDescriptorSet write = {VK_TYPE(WRITE_DESCRIPTOR_SET),
+                                  NULL,
+                                  program->set,
+                                  0,
+                                  0,
+                                  1,
+                                  STORAGE,
                                   .pBufferInfo = &(VkDescriptorBufferInfo){program->buffer, 0, 4}};
     vkUpdateDescriptorSets(device, 1, &write, 0, NULL);
 
     VkPipelineLayoutCreateInfo layout = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), NULL, 0, 1, &program->set_layout};
     TRY(vkCreatePipelineLayout(device, &layout, NULL, &program->layout));
-    VkShaderModuleCreateInfo module = {VK_TYPE(SHADER_MODULE_CREATE_INFO), NULL, 0, program->shader.size, program->shader.words};
+    VkShaderModuleCreateInfo module = {VK_TYPE(SHADER_MODULE_CREATE_INFO), NULL, 0, program->shader.size,
+                                       program->shader.words};
     TRY(vkCreateShaderModule(device, &module, NULL, &program->module));
-    VkPipelineShaderStageCreateInfo stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO), NULL, 0, VK_SHADER_STAGE_COMPUTE_BIT,
-                                             program->module, program->entry_point};
+    VkPipelineShaderStageCreateInfo stage = {VK_TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
+                                             NULL,
+                                             0,
+                                             VK_SHADER_STAGE_COMPUTE_BIT,
+                                             program->module,
+                                             program->entry_point};
     VkComputePipelineCreateInfo info = {VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), NULL, 0, stage, program->layout};
     return vkCreateComputePipelines(device, NULL, 1, &info, NULL, &program->pipeline);
 }
@@ -117,16 +142,20 @@ static VkResult create_pipeline(struct program *program)
 static VkResult execute(struct program *program)
 {
     VkDevice device = program->device;
-    TRY(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){VK_TYPE(COMMAND_POOL_CREATE_INFO)}, NULL, &program->pool));
+    TRY(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){VK_TYPE(COMMAND_POOL_CREATE_INFO)}, NULL,
+                            &program->pool));
     VkCommandBuffer commands;
-    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, program->pool, .commandBufferCount = 1};
+    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, program->pool,
+                                        .commandBufferCount = 1};
     TRY(vkAllocateCommandBuffers(device, &info, &commands));
     TRY(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
     const VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
     VkImageMemoryBarrier first_use = {VK_TYPE(IMAGE_MEMORY_BARRIER), .newLayout = general, .image = program->image,
                                       .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 2, 0, 1}};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &first_use);
-    VkImageBlit blit = {{VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {{0}, {2, 2, 1}}, {VK_IMAGE_ASPECT_COLOR_BIT, 1, 0, 1}, {{0}, {1, 1, 1}}};
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1,
+                         &first_use);
+    VkImageBlit blit = {
+        {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {{0}, {2, 2, 1}}, {VK_IMAGE_ASPECT_COLOR_BIT, 1, 0, 1}, {{0}, {1, 1, 1}}};
     vkCmdBlitImage(commands, program->image, general, program->image, general, 1, &blit, VK_FILTER_LINEAR);
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->pipeline);
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, program->layout, 0, 1, &program->set, 0, NULL);
@@ -136,7 +165,8 @@ static VkResult execute(struct program *program)
     VkQueue queue;
     vkGetDeviceQueue(device, 0, 0, &queue);
     TRY(vkCreateFence(device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO)}, NULL, &program->fence));
-    TRY(vkQueueSubmit(queue, 1, &(VkSubmitInfo){VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1, &commands}, program->fence));
+    TRY(vkQueueSubmit(queue, 1, &(VkSubmitInfo){VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1, &commands},
+                      program->fence));
     TRY(vkWaitForFences(device, 1, &program->fence, true, UINT64_MAX));
     assert_int_equal(*program->result, 1);
     return VK_SUCCESS;

@@ -27,8 +27,10 @@ static void static_and_dynamic_state_take_turns(UNUSED void **state)
     VkPipelineDynamicStateCreateInfo dynamic = {VK_TYPE(PIPELINE_DYNAMIC_STATE_CREATE_INFO), NULL, 0, 3, states};
     VkPipeline flexible = create_painter(layout, (VkGraphicsPipelineCreateInfo){.pDynamicState = &dynamic});
     dynamic.dynamicStateCount = 1;
-    VkPipelineViewportStateCreateInfo left = {VK_TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), NULL, 0, 1, NULL, 1, &LEFT_HALF};
-    VkPipeline fixed = create_painter(layout, (VkGraphicsPipelineCreateInfo){.pViewportState = &left, .pDynamicState = &dynamic});
+    VkPipelineViewportStateCreateInfo left = {
+        VK_TYPE(PIPELINE_VIEWPORT_STATE_CREATE_INFO), NULL, 0, 1, NULL, 1, &LEFT_HALF};
+    VkPipeline fixed =
+        create_painter(layout, (VkGraphicsPipelineCreateInfo){.pViewportState = &left, .pDynamicState = &dynamic});
 
     gpu_begin_rendering(&canvas);
     vkCmdSetCullMode(gpu_commands(), VK_CULL_MODE_NONE);
@@ -46,7 +48,8 @@ static void blit_leaves_the_state_alone(UNUSED void **state)
 {
     struct gpu_image canvas = create_canvas(1, 1), other = create_canvas(1, 1);
     VkPipelineLayout layout = gpu_create_set(NULL, 0).layout;
-    VkRenderingAttachmentInfo color = {VK_TYPE(RENDERING_ATTACHMENT_INFO), NULL,
+    VkRenderingAttachmentInfo color = {
+        VK_TYPE(RENDERING_ATTACHMENT_INFO), NULL,
         gpu_create_view(&canvas, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D}), VK_IMAGE_LAYOUT_GENERAL};
     vkCmdBindPipeline(gpu_commands(), GRAPHICS, create_painter(layout, (VkGraphicsPipelineCreateInfo){0}));
     gpu_begin_rendering(&canvas);
@@ -58,23 +61,31 @@ static void blit_leaves_the_state_alone(UNUSED void **state)
     const VkImageSubresourceLayers layers = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1};
     VkImageBlit blit = {layers, {{0}, {1, 1, 1}}, layers, {{0}, {CANVAS_SIZE, CANVAS_SIZE, 1}}};
     gpu_barrier();
-    vkCmdBlitImage(gpu_commands(), canvas.handle, VK_IMAGE_LAYOUT_GENERAL, other.handle, VK_IMAGE_LAYOUT_GENERAL, 1, &blit, VK_FILTER_NEAREST);
+    vkCmdBlitImage(gpu_commands(), canvas.handle, VK_IMAGE_LAYOUT_GENERAL, other.handle, VK_IMAGE_LAYOUT_GENERAL, 1,
+                   &blit, VK_FILTER_NEAREST);
     gpu_barrier();
 
-    vkCmdBeginRendering(gpu_commands(), &(VkRenderingInfo){VK_TYPE(RENDERING_INFO), NULL, 0, WHOLE_CANVAS, 1, 0, 1, &color});
+    vkCmdBeginRendering(gpu_commands(),
+                        &(VkRenderingInfo){VK_TYPE(RENDERING_INFO), NULL, 0, WHOLE_CANVAS, 1, 0, 1, &color});
     vkCmdDraw(gpu_commands(), 3, 1, 0, 0);
     vkCmdEndRendering(gpu_commands());
     expect_halves(&canvas, 0, 5, 6);
     expect_halves(&other, 0, 5, 5);
 }
 
-static VkPipeline create_library(VkPipelineLayout layout, VkGraphicsPipelineLibraryFlagsEXT part, const VkPipelineShaderStageCreateInfo *stage)
+static VkPipeline create_library(VkPipelineLayout layout, VkGraphicsPipelineLibraryFlagsEXT part,
+                                 const VkPipelineShaderStageCreateInfo *stage)
 {
     bool output = part == VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
-    VkPipelineRenderingCreateInfo formats = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), NULL, 0, output, &(VkFormat){CANVAS_FORMAT}};
-    VkGraphicsPipelineLibraryCreateInfoEXT library = {VK_TYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT), &formats, part};
-    VkGraphicsPipelineCreateInfo info = {.pNext = &library, .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR,
-                                         .stageCount = stage != NULL, .pStages = stage, .layout = layout};
+    VkPipelineRenderingCreateInfo formats = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), NULL, 0, output,
+                                             &(VkFormat){CANVAS_FORMAT}};
+    VkGraphicsPipelineLibraryCreateInfoEXT library = {VK_TYPE(GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT), &formats,
+                                                      part};
+    VkGraphicsPipelineCreateInfo info = {.pNext = &library,
+                                         .flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR,
+                                         .stageCount = stage != NULL,
+                                         .pStages = stage,
+                                         .layout = layout};
     return gpu_create_graphics_pipeline(info, CANVAS_FORMAT);
 }
 
@@ -108,7 +119,8 @@ static void libraries_link_into_several_pipelines(UNUSED void **state)
 static VkComputePipelineCreateInfo compute_info(VkPipelineCreateFlags flags)
 {
     struct gpu_set set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, gpu_create_buffer(4, NULL))));
-    return (VkComputePipelineCreateInfo){VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), NULL, flags, gpu_stage(&store_comp, NULL, 0), set.layout};
+    return (VkComputePipelineCreateInfo){VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), NULL, flags,
+                                         gpu_stage(&store_comp, NULL, 0), set.layout};
 }
 
 static void cache_data_names_the_device_and_may_be_damaged(UNUSED void **state)
@@ -135,7 +147,8 @@ static void cache_data_names_the_device_and_may_be_damaged(UNUSED void **state)
 static void pipeline_reports_statistics_and_feedback(UNUSED void **state)
 {
     VkPipelineCreationFeedback feedback = {0}, stage_feedback;
-    VkPipelineCreationFeedbackCreateInfo wish = {VK_TYPE(PIPELINE_CREATION_FEEDBACK_CREATE_INFO), NULL, &feedback, 1, &stage_feedback};
+    VkPipelineCreationFeedbackCreateInfo wish = {VK_TYPE(PIPELINE_CREATION_FEEDBACK_CREATE_INFO), NULL, &feedback, 1,
+                                                 &stage_feedback};
     VkComputePipelineCreateInfo info = compute_info(VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR);
     info.pNext = &wish;
     VkPipeline pipeline;
@@ -165,7 +178,8 @@ static void private_data_belongs_to_one_object_and_slot(UNUSED void **state)
     VkBuffer buffer = gpu_create_buffer(4, NULL).handle, other = gpu_create_buffer(4, NULL).handle;
     for (uint64_t round = 1; round <= 2; round++) {
         VkPrivateDataSlot slot;
-        assert_vk(vkCreatePrivateDataSlot(gpu.device, &(VkPrivateDataSlotCreateInfo){VK_TYPE(PRIVATE_DATA_SLOT_CREATE_INFO)}, NULL, &slot));
+        assert_vk(vkCreatePrivateDataSlot(
+            gpu.device, &(VkPrivateDataSlotCreateInfo){VK_TYPE(PRIVATE_DATA_SLOT_CREATE_INFO)}, NULL, &slot));
         assert_int_equal(private_data(buffer, slot), 0);
         assert_vk(vkSetPrivateData(gpu.device, VK_OBJECT_TYPE_BUFFER, (uintptr_t)buffer, slot, round));
         assert_int_equal(private_data(buffer, slot), round);
@@ -177,12 +191,9 @@ static void private_data_belongs_to_one_object_and_slot(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(static_and_dynamic_state_take_turns),
-        GPU_TEST(blit_leaves_the_state_alone),
-        GPU_TEST(libraries_link_into_several_pipelines),
-        GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
-        GPU_TEST(pipeline_reports_statistics_and_feedback),
-        GPU_TEST(private_data_belongs_to_one_object_and_slot),
+        GPU_TEST(static_and_dynamic_state_take_turns),      GPU_TEST(blit_leaves_the_state_alone),
+        GPU_TEST(libraries_link_into_several_pipelines),    GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
+        GPU_TEST(pipeline_reports_statistics_and_feedback), GPU_TEST(private_data_belongs_to_one_object_and_slot),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -14,24 +14,40 @@ struct pass {
 };
 
 /* Every attachment is cleared and stored, and each subpass depends on the one before it. */
-static struct pass create_pass(const struct gpu_image *images, uint32_t image_count, const VkSubpassDescription *subpasses,
-                               uint32_t subpass_count, const void *chain)
+static struct pass create_pass(const struct gpu_image *images, uint32_t image_count,
+                               const VkSubpassDescription *subpasses, uint32_t subpass_count, const void *chain)
 {
     struct pass pass;
     VkAttachmentDescription attachments[MAX_ATTACHMENTS];
     for (uint32_t i = 0; i < image_count; i++) {
         VkImageViewType type = images[i].info.arrayLayers > 1 ? VK_IMAGE_VIEW_TYPE_2D_ARRAY : VK_IMAGE_VIEW_TYPE_2D;
         pass.views[i] = gpu_create_view(&images[i], (VkImageViewCreateInfo){.viewType = type});
-        attachments[i] = (VkAttachmentDescription){0, CANVAS_FORMAT, images[i].info.samples, VK_ATTACHMENT_LOAD_OP_CLEAR,
-                                                   .initialLayout = GENERAL, .finalLayout = GENERAL};
+        attachments[i] = (VkAttachmentDescription){0,
+                                                   CANVAS_FORMAT,
+                                                   images[i].info.samples,
+                                                   VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                   .initialLayout = GENERAL,
+                                                   .finalLayout = GENERAL};
     }
-    VkSubpassDependency dependency = {0, 1, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
-                                      VK_ACCESS_MEMORY_WRITE_BIT, VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-    VkRenderPassCreateInfo info = {VK_TYPE(RENDER_PASS_CREATE_INFO), chain, 0, image_count, attachments, subpass_count, subpasses,
-                                   subpass_count - 1, &dependency};
+    VkSubpassDependency dependency = {0,
+                                      1,
+                                      VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
+                                      VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
+                                      VK_ACCESS_MEMORY_WRITE_BIT,
+                                      VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    VkRenderPassCreateInfo info = {VK_TYPE(RENDER_PASS_CREATE_INFO),
+                                   chain,
+                                   0,
+                                   image_count,
+                                   attachments,
+                                   subpass_count,
+                                   subpasses,
+                                   subpass_count - 1,
+                                   &dependency};
     assert_vk(vkCreateRenderPass(gpu.device, &info, NULL, &pass.handle));
     gpu_own(VK_OBJECT_TYPE_RENDER_PASS, pass.handle);
-    VkFramebufferCreateInfo framebuffer = {VK_TYPE(FRAMEBUFFER_CREATE_INFO), NULL, 0, pass.handle, image_count, pass.views, CANVAS_SIZE, CANVAS_SIZE, 1};
+    VkFramebufferCreateInfo framebuffer = {
+        VK_TYPE(FRAMEBUFFER_CREATE_INFO), NULL, 0, pass.handle, image_count, pass.views, CANVAS_SIZE, CANVAS_SIZE, 1};
     assert_vk(vkCreateFramebuffer(gpu.device, &framebuffer, NULL, &pass.framebuffer));
     gpu_own(VK_OBJECT_TYPE_FRAMEBUFFER, pass.framebuffer);
     return pass;
@@ -39,7 +55,13 @@ static struct pass create_pass(const struct gpu_image *images, uint32_t image_co
 
 static void begin_pass(const struct pass *pass, VkSubpassContents contents)
 {
-    VkRenderPassBeginInfo info = {VK_TYPE(RENDER_PASS_BEGIN_INFO), NULL, pass->handle, pass->framebuffer, WHOLE_CANVAS, MAX_ATTACHMENTS, clear_values};
+    VkRenderPassBeginInfo info = {VK_TYPE(RENDER_PASS_BEGIN_INFO),
+                                  NULL,
+                                  pass->handle,
+                                  pass->framebuffer,
+                                  WHOLE_CANVAS,
+                                  MAX_ATTACHMENTS,
+                                  clear_values};
     vkCmdBeginRenderPass(gpu_commands(), &info, contents);
 }
 
@@ -56,11 +78,17 @@ static void draw(VkCommandBuffer commands, struct drawing drawing)
 {
     struct gpu_descriptor input = {0, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, .view = drawing.input};
     struct gpu_set set = gpu_create_set(&input, drawing.input != NULL);
-    VkPipelineShaderStageCreateInfo stages[] = {gpu_stage(&cover_vert, NULL, 0), gpu_stage(drawing.input ? &reverse_frag : &plain_frag, NULL, 0)};
+    VkPipelineShaderStageCreateInfo stages[] = {gpu_stage(&cover_vert, NULL, 0),
+                                                gpu_stage(drawing.input ? &reverse_frag : &plain_frag, NULL, 0)};
     VkPipelineMultisampleStateCreateInfo multisample = {VK_TYPE(PIPELINE_MULTISAMPLE_STATE_CREATE_INFO),
-        .rasterizationSamples = drawing.samples, .pSampleMask = &drawing.sample_mask};
-    VkGraphicsPipelineCreateInfo info = {.stageCount = 2, .pStages = stages, .pMultisampleState = drawing.samples ? &multisample : NULL,
-                                         .layout = set.layout, .renderPass = drawing.pass, .subpass = drawing.subpass};
+                                                        .rasterizationSamples = drawing.samples,
+                                                        .pSampleMask = &drawing.sample_mask};
+    VkGraphicsPipelineCreateInfo info = {.stageCount = 2,
+                                         .pStages = stages,
+                                         .pMultisampleState = drawing.samples ? &multisample : NULL,
+                                         .layout = set.layout,
+                                         .renderPass = drawing.pass,
+                                         .subpass = drawing.subpass};
     vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, gpu_create_graphics_pipeline(info, CANVAS_FORMAT));
     vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_GRAPHICS, set.layout, 0, 1, &set.handle, 0, NULL);
     vkCmdPushConstants(commands, set.layout, VK_SHADER_STAGE_ALL, 0, 4, &(uint32_t){PAINTED});
@@ -74,8 +102,9 @@ static void draw(VkCommandBuffer commands, struct drawing drawing)
 static void second_subpass_reads_the_first(UNUSED void **state)
 {
     struct gpu_image images[] = {create_canvas(1, 1), create_canvas(1, 1)};
-    VkSubpassDescription subpasses[] = {{DRAWS_TO(attachment_0)},
-                                        {.inputAttachmentCount = 1, .pInputAttachments = &attachment_0, DRAWS_TO(attachment_1)}};
+    VkSubpassDescription subpasses[] = {
+        {DRAWS_TO(attachment_0)},
+        {.inputAttachmentCount = 1, .pInputAttachments = &attachment_0, DRAWS_TO(attachment_1)}};
     struct pass pass = create_pass(images, 2, subpasses, 2, NULL);
     begin_pass(&pass, VK_SUBPASS_CONTENTS_INLINE);
     draw(gpu_commands(), (struct drawing){LEFT_HALF, pass.handle});
@@ -89,7 +118,8 @@ static void second_subpass_reads_the_first(UNUSED void **state)
 static void subpass_reads_its_own_cleared_attachment(UNUSED void **state)
 {
     struct gpu_image image = create_canvas(1, 1);
-    VkSubpassDescription subpass = {.inputAttachmentCount = 1, .pInputAttachments = &attachment_0, DRAWS_TO(attachment_0)};
+    VkSubpassDescription subpass = {
+        .inputAttachmentCount = 1, .pInputAttachments = &attachment_0, DRAWS_TO(attachment_0)};
     struct pass pass = create_pass(&image, 1, &subpass, 1, NULL);
     begin_pass(&pass, VK_SUBPASS_CONTENTS_INLINE);
     draw(gpu_commands(), (struct drawing){RIGHT_HALF, pass.handle, 0, pass.views[0]});
@@ -100,7 +130,8 @@ static void subpass_reads_its_own_cleared_attachment(UNUSED void **state)
 static void subpass_resolves_its_samples(UNUSED void **state)
 {
     struct gpu_image images[] = {create_canvas(1, 4), create_canvas(1, 1)};
-    struct pass pass = create_pass(images, 2, &(VkSubpassDescription){DRAWS_TO(attachment_0), .pResolveAttachments = &attachment_1}, 1, NULL);
+    struct pass pass = create_pass(
+        images, 2, &(VkSubpassDescription){DRAWS_TO(attachment_0), .pResolveAttachments = &attachment_1}, 1, NULL);
     begin_pass(&pass, VK_SUBPASS_CONTENTS_INLINE);
     draw(gpu_commands(), (struct drawing){LEFT_HALF, pass.handle, .samples = 4, .sample_mask = 0x5});
     vkCmdEndRenderPass(gpu_commands());
@@ -111,7 +142,8 @@ static void each_view_is_cleared_at_its_first_use(UNUSED void **state)
 {
     struct gpu_image image = create_canvas(3, 1);
     VkSubpassDescription subpasses[] = {{DRAWS_TO(attachment_0)}, {DRAWS_TO(attachment_0)}};
-    VkRenderPassMultiviewCreateInfo views = {VK_TYPE(RENDER_PASS_MULTIVIEW_CREATE_INFO), NULL, 2, (uint32_t[]){0x3, 0x6}};
+    VkRenderPassMultiviewCreateInfo views = {VK_TYPE(RENDER_PASS_MULTIVIEW_CREATE_INFO), NULL, 2,
+                                             (uint32_t[]){0x3, 0x6}};
     struct pass pass = create_pass(&image, 1, subpasses, 2, &views);
     begin_pass(&pass, VK_SUBPASS_CONTENTS_INLINE);
     draw(gpu_commands(), (struct drawing){LEFT_HALF, pass.handle});
@@ -130,10 +162,12 @@ static void secondary_continues_a_subpass(UNUSED void **state)
     begin_pass(&pass, VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS);
 
     VkCommandBuffer secondary;
-    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool, VK_COMMAND_BUFFER_LEVEL_SECONDARY, 1};
+    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool,
+                                        VK_COMMAND_BUFFER_LEVEL_SECONDARY, 1};
     assert_vk(vkAllocateCommandBuffers(gpu.device, &info, &secondary));
     VkCommandBufferInheritanceInfo inheritance = {VK_TYPE(COMMAND_BUFFER_INHERITANCE_INFO), .renderPass = pass.handle};
-    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO), NULL, VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT, &inheritance};
+    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO), NULL,
+                                      VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT, &inheritance};
     assert_vk(vkBeginCommandBuffer(secondary, &begin));
     draw(secondary, (struct drawing){WHOLE_CANVAS, pass.handle});
     VkClearAttachment green = {VK_IMAGE_ASPECT_COLOR_BIT, 0, {{{0, 1, 0, 0}}}};
@@ -148,9 +182,13 @@ static void secondary_continues_a_subpass(UNUSED void **state)
 static void resumed_rendering_does_not_clear_again(UNUSED void **state)
 {
     struct gpu_image image = create_canvas(1, 1);
-    VkRenderingAttachmentInfo color = {VK_TYPE(RENDERING_ATTACHMENT_INFO), NULL,
-        gpu_create_view(&image, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D}), GENERAL,
-        .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR, .clearValue = clear_values[0]};
+    VkRenderingAttachmentInfo color = {
+        VK_TYPE(RENDERING_ATTACHMENT_INFO),
+        NULL,
+        gpu_create_view(&image, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D}),
+        GENERAL,
+        .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+        .clearValue = clear_values[0]};
     VkRenderingInfo info = {VK_TYPE(RENDERING_INFO), NULL, VK_RENDERING_SUSPENDING_BIT, WHOLE_CANVAS, 1, 0, 1, &color};
     vkCmdBeginRendering(gpu_commands(), &info);
     draw(gpu_commands(), (struct drawing){LEFT_HALF});
@@ -164,12 +202,9 @@ static void resumed_rendering_does_not_clear_again(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(second_subpass_reads_the_first),
-        GPU_TEST(subpass_reads_its_own_cleared_attachment),
-        GPU_TEST(subpass_resolves_its_samples),
-        GPU_TEST(each_view_is_cleared_at_its_first_use),
-        GPU_TEST(secondary_continues_a_subpass),
-        GPU_TEST(resumed_rendering_does_not_clear_again),
+        GPU_TEST(second_subpass_reads_the_first), GPU_TEST(subpass_reads_its_own_cleared_attachment),
+        GPU_TEST(subpass_resolves_its_samples),   GPU_TEST(each_view_is_cleared_at_its_first_use),
+        GPU_TEST(secondary_continues_a_subpass),  GPU_TEST(resumed_rendering_does_not_clear_again),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

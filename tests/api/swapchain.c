@@ -25,8 +25,8 @@ enum surface_kind { XCB, XLIB, HEADLESS };
 static struct screen open_screen(enum surface_kind kind)
 {
     struct screen screen = {xcb_generate_id(connection)};
-    xcb_create_window(connection, XCB_COPY_FROM_PARENT, screen.window, DefaultRootWindow(display), 0, 0, WIDTH, HEIGHT, 0,
-                      XCB_WINDOW_CLASS_INPUT_OUTPUT, XCB_COPY_FROM_PARENT, 0, NULL);
+    xcb_create_window(connection, XCB_COPY_FROM_PARENT, screen.window, DefaultRootWindow(display), 0, 0, WIDTH, HEIGHT,
+                      0, XCB_WINDOW_CLASS_INPUT_OUTPUT, XCB_COPY_FROM_PARENT, 0, NULL);
     xcb_map_window(connection, screen.window);
     VkXcbSurfaceCreateInfoKHR xcb = {VK_TYPE(XCB_SURFACE_CREATE_INFO_KHR), NULL, 0, connection, screen.window};
     VkXlibSurfaceCreateInfoKHR xlib = {VK_TYPE(XLIB_SURFACE_CREATE_INFO_KHR), NULL, 0, display, screen.window};
@@ -44,7 +44,8 @@ static void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
 {
     VkSurfaceCapabilitiesKHR capabilities;
     assert_vk(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu.physical, screen->surface, &capabilities));
-    screen->extent = capabilities.currentExtent.width == UINT32_MAX ? (VkExtent2D){WIDTH, HEIGHT} : capabilities.currentExtent;
+    screen->extent =
+        capabilities.currentExtent.width == UINT32_MAX ? (VkExtent2D){WIDTH, HEIGHT} : capabilities.currentExtent;
     VkSwapchainCreateInfoKHR info = {
         VK_TYPE(SWAPCHAIN_CREATE_INFO_KHR),
         .surface = screen->surface,
@@ -69,7 +70,8 @@ static void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
 static VkSemaphore create_semaphore(void)
 {
     VkSemaphore semaphore;
-    assert_vk(vkCreateSemaphore(gpu.device, &(VkSemaphoreCreateInfo){VK_TYPE(SEMAPHORE_CREATE_INFO)}, NULL, &semaphore));
+    assert_vk(
+        vkCreateSemaphore(gpu.device, &(VkSemaphoreCreateInfo){VK_TYPE(SEMAPHORE_CREATE_INFO)}, NULL, &semaphore));
     gpu_own(VK_OBJECT_TYPE_SEMAPHORE, semaphore);
     return semaphore;
 }
@@ -81,8 +83,14 @@ static uint32_t pixel_of(uint32_t frame, uint32_t index)
 
 static void change_layout(VkImage image, VkImageLayout from, VkImageLayout to)
 {
-    VkImageMemoryBarrier barrier = {VK_TYPE(IMAGE_MEMORY_BARRIER), NULL, VK_ACCESS_MEMORY_WRITE_BIT, VK_ACCESS_MEMORY_WRITE_BIT,
-                                    from, to, .image = image, .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+    VkImageMemoryBarrier barrier = {VK_TYPE(IMAGE_MEMORY_BARRIER),
+                                    NULL,
+                                    VK_ACCESS_MEMORY_WRITE_BIT,
+                                    VK_ACCESS_MEMORY_WRITE_BIT,
+                                    from,
+                                    to,
+                                    .image = image,
+                                    .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
     const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     vkCmdPipelineBarrier(gpu_commands(), all, all, 0, 0, NULL, 0, NULL, 1, &barrier);
 }
@@ -93,7 +101,8 @@ static void draw_frame(const struct screen *screen, uint32_t index, uint32_t fra
     struct gpu_buffer pixels = gpu_create_buffer(size.width * size.height * sizeof(uint32_t), NULL);
     for (uint32_t i = 0; i < size.width * size.height; i++)
         ((uint32_t *)pixels.map)[i] = pixel_of(frame, i);
-    VkBufferImageCopy copy = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {size.width, size.height, 1}};
+    VkBufferImageCopy copy = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
+                              .imageExtent = {size.width, size.height, 1}};
     change_layout(screen->images[index], VK_IMAGE_LAYOUT_UNDEFINED, VK_IMAGE_LAYOUT_GENERAL);
     vkCmdCopyBufferToImage(gpu_commands(), pixels.handle, screen->images[index], VK_IMAGE_LAYOUT_GENERAL, 1, &copy);
     change_layout(screen->images[index], VK_IMAGE_LAYOUT_GENERAL, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR);
@@ -114,7 +123,8 @@ static VkResult show_frames(const struct screen *screen)
         draw_frame(screen, index, frame);
         VkSubmitInfo signal = {VK_TYPE(SUBMIT_INFO), .signalSemaphoreCount = 1, &drawn};
         assert_vk(vkQueueSubmit(gpu.queue, 1, &signal, NULL));
-        result = vkQueuePresentKHR(gpu.queue, &(VkPresentInfoKHR){VK_TYPE(PRESENT_INFO_KHR), NULL, 1, &drawn, 1, &screen->swapchain, &index});
+        result = vkQueuePresentKHR(
+            gpu.queue, &(VkPresentInfoKHR){VK_TYPE(PRESENT_INFO_KHR), NULL, 1, &drawn, 1, &screen->swapchain, &index});
         if (result != VK_SUCCESS)
             return result;
     }
@@ -133,7 +143,8 @@ static void close_and_expect_last_frame(const struct screen *screen)
 {
     close_screen(screen);
     VkExtent2D size = screen->extent;
-    xcb_get_image_cookie_t request = xcb_get_image(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, screen->window, 0, 0, size.width, size.height, COLOR_BITS);
+    xcb_get_image_cookie_t request =
+        xcb_get_image(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, screen->window, 0, 0, size.width, size.height, COLOR_BITS);
     xcb_get_image_reply_t *reply = xcb_get_image_reply(connection, request, NULL);
     assert_non_null(reply);
     const uint32_t *pixels = (const uint32_t *)xcb_get_image_data(reply);

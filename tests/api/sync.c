@@ -10,7 +10,8 @@ static VkSemaphore create_semaphore(VkSemaphoreType type)
 {
     VkSemaphoreTypeCreateInfo kind = {VK_TYPE(SEMAPHORE_TYPE_CREATE_INFO), .semaphoreType = type};
     VkSemaphore semaphore;
-    assert_vk(vkCreateSemaphore(gpu.device, &(VkSemaphoreCreateInfo){VK_TYPE(SEMAPHORE_CREATE_INFO), &kind}, NULL, &semaphore));
+    assert_vk(vkCreateSemaphore(gpu.device, &(VkSemaphoreCreateInfo){VK_TYPE(SEMAPHORE_CREATE_INFO), &kind}, NULL,
+                                &semaphore));
     gpu_own(VK_OBJECT_TYPE_SEMAPHORE, semaphore);
     return semaphore;
 }
@@ -18,7 +19,8 @@ static VkSemaphore create_semaphore(VkSemaphoreType type)
 static VkFence create_fence(VkFenceCreateFlags flags)
 {
     VkFence fence;
-    assert_vk(vkCreateFence(gpu.device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO), .flags = flags}, NULL, &fence));
+    assert_vk(
+        vkCreateFence(gpu.device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO), .flags = flags}, NULL, &fence));
     gpu_own(VK_OBJECT_TYPE_FENCE, fence);
     return fence;
 }
@@ -28,12 +30,14 @@ static VkCommandBuffer record_fill(struct gpu_buffer buffer, uint32_t value)
 {
     gpu_commands();
     VkCommandBuffer commands;
-    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu.pool, .commandBufferCount = 1};
+    VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu.pool,
+                                        .commandBufferCount = 1};
     assert_vk(vkAllocateCommandBuffers(gpu.device, &info, &commands));
     assert_vk(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
     vkCmdFillBuffer(commands, buffer.handle, 0, VK_WHOLE_SIZE, value);
     VkMemoryBarrier to_host = {VK_TYPE(MEMORY_BARRIER), NULL, VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_HOST_READ_BIT};
-    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL, 0, NULL);
+    vkCmdPipelineBarrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, NULL,
+                         0, NULL);
     assert_vk(vkEndCommandBuffer(commands));
     return commands;
 }
@@ -50,11 +54,13 @@ static void submit(struct point wait, VkCommandBuffer commands, struct point sig
     VkSubmitInfo2 info = {
         VK_TYPE(SUBMIT_INFO_2),
         .waitSemaphoreInfoCount = wait.semaphore != NULL,
-        .pWaitSemaphoreInfos = &(VkSemaphoreSubmitInfo){VK_TYPE(SEMAPHORE_SUBMIT_INFO), NULL, wait.semaphore, wait.value, all},
+        .pWaitSemaphoreInfos =
+            &(VkSemaphoreSubmitInfo){VK_TYPE(SEMAPHORE_SUBMIT_INFO), NULL, wait.semaphore, wait.value, all},
         .commandBufferInfoCount = commands != NULL,
         .pCommandBufferInfos = &(VkCommandBufferSubmitInfo){VK_TYPE(COMMAND_BUFFER_SUBMIT_INFO), NULL, commands},
         .signalSemaphoreInfoCount = signal.semaphore != NULL,
-        .pSignalSemaphoreInfos = &(VkSemaphoreSubmitInfo){VK_TYPE(SEMAPHORE_SUBMIT_INFO), NULL, signal.semaphore, signal.value, all},
+        .pSignalSemaphoreInfos =
+            &(VkSemaphoreSubmitInfo){VK_TYPE(SEMAPHORE_SUBMIT_INFO), NULL, signal.semaphore, signal.value, all},
     };
     assert_vk(vkQueueSubmit2(gpu.queue, 1, &info, fence));
 }
@@ -63,7 +69,8 @@ static const struct point NOTHING;
 
 static VkResult signal_on_host(struct point point)
 {
-    return vkSignalSemaphore(gpu.device, &(VkSemaphoreSignalInfo){VK_TYPE(SEMAPHORE_SIGNAL_INFO), NULL, point.semaphore, point.value});
+    return vkSignalSemaphore(
+        gpu.device, &(VkSemaphoreSignalInfo){VK_TYPE(SEMAPHORE_SIGNAL_INFO), NULL, point.semaphore, point.value});
 }
 
 static VkResult wait_on_host(struct point point, uint64_t timeout)
@@ -177,7 +184,8 @@ static void events_pass_between_host_and_device(UNUSED void **state)
 static void queries_report_availability(UNUSED void **state)
 {
     VkQueryPool pool;
-    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 3};
+    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                  .queryCount = 3};
     assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
     gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
     vkResetQueryPool(gpu.device, pool, 0, 3);
@@ -199,12 +207,9 @@ static void queries_report_availability(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(fence_follows_resets_and_submissions),
-        GPU_TEST(waits_for_any_or_all_fences),
-        GPU_TEST(submission_waits_for_a_later_signal),
-        GPU_TEST(host_waits_before_the_submission),
-        GPU_TEST(binary_semaphore_chains_submissions),
-        GPU_TEST(events_pass_between_host_and_device),
+        GPU_TEST(fence_follows_resets_and_submissions), GPU_TEST(waits_for_any_or_all_fences),
+        GPU_TEST(submission_waits_for_a_later_signal),  GPU_TEST(host_waits_before_the_submission),
+        GPU_TEST(binary_semaphore_chains_submissions),  GPU_TEST(events_pass_between_host_and_device),
         GPU_TEST(queries_report_availability),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

@@ -53,7 +53,7 @@ static void create_instance(bool validated)
         .enabledLayerCount = validated,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
         .enabledExtensionCount = ARRAY_SIZE(instance_extensions),
-.ppEnabledExtensionNames = instance_extensions,
+        .ppEnabledExtensionNames = instance_extensions,
     };
     VkResult result = vkCreateInstance(&info, NULL, &gpu.instance);
     if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
@@ -92,14 +92,18 @@ static void create_device(bool robust)
     VkPhysicalDevice4444FormatsFeaturesEXT formats = {VK_TYPE(PHYSICAL_DEVICE_4444_FORMATS_FEATURES_EXT)};
     VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT)};
     VkPhysicalDeviceMeshShaderFeaturesNV nv_mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_NV)};
-    VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT library = {VK_TYPE(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT)};
-    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables = {VK_TYPE(PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)};
+    VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT library = {
+        VK_TYPE(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT)};
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables = {
+        VK_TYPE(PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)};
     const struct {
         const char *name;
         void *features;
     } wanted[] = {
-        {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, &robustness}, {VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME, &border},
-        {VK_EXT_4444_FORMATS_EXTENSION_NAME, &formats},    {VK_EXT_MESH_SHADER_EXTENSION_NAME, &mesh},
+        {VK_EXT_ROBUSTNESS_2_EXTENSION_NAME, &robustness},
+        {VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME, &border},
+        {VK_EXT_4444_FORMATS_EXTENSION_NAME, &formats},
+        {VK_EXT_MESH_SHADER_EXTENSION_NAME, &mesh},
         {VK_NV_MESH_SHADER_EXTENSION_NAME, &nv_mesh},
         {VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME, &library},
         {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, &executables},
