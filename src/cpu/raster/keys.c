@@ -74,3 +74,17 @@ void raster_fragment_key_init(struct raster_key *whole, const struct cpu_graphic
             add_color(key, i, &state->blend, formats->colors[i]);
     }
 }
+
+enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pipeline,
+                                          const struct raster_fragment_key *key)
+{
+    const struct ir_shader *shader = pipeline->fragment_shader;
+    if (!shader || shader->info.fragment.early_tests)
+        return RASTER_TESTS_EARLY;
+    const struct ir_shader_info *info = &shader->info;
+    if (info->writes_memory || info->outputs_written & (BIT64(IR_RESULT_DEPTH) | BIT64(IR_RESULT_STENCIL)))
+        return RASTER_TESTS_LATE;
+    if (!info->uses_demote && !key->alpha_to_coverage && !(info->outputs_written & BIT64(IR_RESULT_SAMPLE_MASK)))
+        return RASTER_TESTS_EARLY;
+    return key->stencil_test ? RASTER_TESTS_LATE : RASTER_TESTS_TWICE;
+}

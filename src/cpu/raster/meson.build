@@ -32,7 +32,14 @@ raster_sources = files(
   'traits.c',
   'vertex_stage.c',
 )
-raster_simd_sources = files('simd/binning.c', 'simd/coverage.c', 'simd/kernels.c', 'simd/setup.c', 'simd/vertices.c')
+raster_simd_sources = files(
+  'simd/binning.c',
+  'simd/coverage.c',
+  'simd/kernels.c',
+  'simd/occlusion.c',
+  'simd/setup.c',
+  'simd/vertices.c',
+)
 
 # None of this runs on a machine without AVX2, which gets no device. Planes and rows are read as words and as floats.
 avx2_arguments = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt', '-fno-strict-aliasing']

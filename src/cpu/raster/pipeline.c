@@ -14,6 +14,8 @@ enum {
 static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
     [RASTER_ROUTINE_INSTANCES] = 2048,
     [RASTER_ROUTINE_WINDOWS] = 1 << 19,
+    [RASTER_ROUTINE_PREPASS] = 1 << 15,
+    [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
 };
 
 struct compilation {

@@ -49,6 +49,8 @@ enum raster_routine {
     RASTER_ROUTINE_GENERAL,
     RASTER_ROUTINE_INSTANCES, /* shades vertices of several instances in one vector */
     RASTER_ROUTINE_WINDOWS,   /* shades windows that one triangle covers */
+    RASTER_ROUTINE_PREPASS,   /* only brings depths to just behind the triangles */
+    RASTER_ROUTINE_PREPASS_WINDOWS,
     RASTER_ROUTINE_COUNT,
 };
 
@@ -100,6 +102,16 @@ void raster_vertex_key_init(struct raster_key *key, const struct cpu_graphics_pi
                             const struct vk_graphics_state *state);
 void raster_fragment_key_init(struct raster_key *key, const struct cpu_graphics_pipeline *pipeline,
                               const struct vk_graphics_state *state, const struct vk_attachment_formats *formats);
+
+/* When the depth and stencil tests run. */
+enum raster_test_order {
+    RASTER_TESTS_EARLY,
+    RASTER_TESTS_TWICE, /* before the shader to skip it, and after it to write what it has not discarded */
+    RASTER_TESTS_LATE,
+};
+
+enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pipeline,
+                                          const struct raster_fragment_key *key);
 
 /* Finds or compiles a variant, on any thread. Returns NULL without memory. */
 struct raster_variant *raster_get_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key);

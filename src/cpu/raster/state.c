@@ -111,7 +111,7 @@ static void describe_fragments(struct raster_state *state, const struct vk_graph
     for_each_bit (sample, source->multisample.sample_mask & bit_mask(state->samples))
         state->quad_mask |= 0xf << 4 * sample;
 
-    if (state->has_depth_bias && depth) {
+    if (depth) {
         const struct format_channel *channel = &format_describe(depth)->channels[0];
         state->depth_unit = channel->type == FORMAT_UNORM ? 1.0f / (float)bit_mask(channel->bits) : 0;
     }
@@ -125,6 +125,35 @@ static void describe_fragments(struct raster_state *state, const struct vk_graph
         constants->stencil_write_mask[face] = source->stencil_values.write_mask[face];
         constants->stencil_reference[face] = source->stencil_values.reference[face];
     }
+}
+
+static int8_t depth_direction(VkCompareOp compare)
+{
+    if (compare == VK_COMPARE_OP_LESS || compare == VK_COMPARE_OP_LESS_OR_EQUAL)
+        return 1;
+    return compare == VK_COMPARE_OP_GREATER || compare == VK_COMPARE_OP_GREATER_OR_EQUAL ? -1 : 0;
+}
+
+static bool replaces_colors(const struct raster_fragment_key *key)
+{
+    for (const struct raster_color_key *color = key->colors; color != key->colors + VK_MAX_COLOR_ATTACHMENTS; color++) {
+        if (color->format &&
+            (color->blend.enable || bit_count(color->blend.write_mask) < format_describe(color->format)->channel_count))
+            return false;
+    }
+    return !key->logic_op_mask;
+}
+
+static void describe_occlusion(struct raster_state *state)
+{
+    const struct raster_fragment_key *key = &state->fragment->key.fragment;
+    const struct ir_shader *shader = state->pipeline->fragment_shader;
+    enum raster_test_order order = raster_order_tests(state->pipeline, key);
+    state->depth_direction = depth_direction(key->depth_compare);
+    state->hides = state->depth_direction && order != RASTER_TESTS_LATE && !key->stencil_test;
+    state->fills_depth = state->hides && order == RASTER_TESTS_EARLY && key->depth_write && !key->depth_bounds_test &&
+                         state->quad_mask == bit_mask(4 * state->samples);
+    state->is_opaque = state->fills_depth && shader && !shader->info.fragment.early_tests && replaces_colors(key);
 }
 
 static struct raster_variant *find_vertex_variant(const struct vk_command_buffer *cmd,
@@ -175,6 +204,7 @@ static const struct raster_state *record_state(struct vk_command_buffer *cmd, co
     if (state->fragment) {
         describe_attachments(state, source);
         describe_fragments(state, source, cmd->rendering.formats.depth);
+        describe_occlusion(state);
     }
     return state;
 }

@@ -53,6 +53,11 @@ struct raster_state {
     bool has_depth_bias;
     uint16_t quad_mask;                        /* the sample mask, in the form of a quad's coverage */
     uint16_t attachments, written_attachments; /* masks */
+    /* 1 or -1 if depths pass by being less or greater, else 0. */
+    int8_t depth_direction;
+    bool hides;       /* a fragment that fails the depth test has no effect */
+    bool fills_depth; /* every sample that passes it writes its depth */
+    bool is_opaque;   /* and leaves nothing of the colours before it */
     float line_width;
     struct vk_depth_bias_state depth_bias;
     float depth_unit; /* the least difference that the depth format resolves; 0 for floats */

@@ -1,7 +1,18 @@
 /* Draws one tile: walks its bin in order, and collects triangles into vectors. */
 #include "cpu/raster/tile.h"
 
+#include <math.h>
+
 #include "cpu/raster/kernels.h"
+
+/* Rasterising twice must cost only a small part of shading a tile once. */
+enum { MIN_PREPASS_COST = 120, MIN_PREPASS_TRIANGLES = 3, COST_PER_PREPASS_TRIANGLE = 2, STALE = 1 << 16 };
+
+/* A place in a bin. `run` is NULL at the end. */
+struct cursor {
+    const struct raster_run *run;
+    uint32_t index;
+};
 
 static struct raster_rect rect_in_tile(const struct raster_tile *tile, struct raster_rect rect)
 {
@@ -15,6 +26,15 @@ static void draw_triangles(struct raster_tile *tile)
     tile->triangle_count = 0;
 }
 
+static void forget_depths(struct raster_tile *tile, int32_t direction, bool worth_measuring)
+{
+    tile->depth_direction = direction;
+    tile->unmeasured_quads = worth_measuring ? STALE : 0;
+    tile->farthest_anywhere = INFINITY;
+    for (unsigned i = 0; i < ARRAY_SIZE(tile->farthest) && direction; i++)
+        tile->farthest[i] = INFINITY;
+}
+
 static void use_state(struct raster_tile *tile, const struct raster_state *state, uint32_t viewport_index)
 {
     const struct raster_viewport *viewport = &state->viewports[viewport_index];
@@ -23,6 +43,11 @@ static void use_state(struct raster_tile *tile, const struct raster_state *state
     tile->constants = state->constants;
     memcpy(tile->depth_range, viewport->depth_range, sizeof tile->depth_range);
     tile->bounds = raster_intersect(tile->rect, rect_in_tile(tile, viewport->scissor));
+    if (state->depth_direction != tile->depth_direction &&
+        (state->hides || state->written_attachments & BIT(RASTER_DEPTH))) {
+        bool loads = tile->worker->raster->pass->attachments[RASTER_DEPTH].load || tile->stored & BIT(RASTER_DEPTH);
+        forget_depths(tile, state->depth_direction, loads && !(tile->loaded & BIT(RASTER_DEPTH)));
+    }
     if (state->attachments & ~tile->loaded)
         raster_load_attachments(tile, state->attachments);
     tile->written |= state->written_attachments;
@@ -56,6 +81,8 @@ static void draw_entry(struct raster_tile *tile, const struct raster_entry *entr
     if (UNLIKELY(!block->state)) {
         draw_triangles(tile);
         raster_clear_tile(tile, block->clear);
+        if (block->clear->attachment == RASTER_DEPTH)
+            forget_depths(tile, tile->depth_direction, false);
         return;
     }
     bool same_state = block->state == tile->state && block->viewport == tile->viewport;
@@ -68,13 +95,68 @@ static void draw_entry(struct raster_tile *tile, const struct raster_entry *entr
     add_triangles(tile, block, entry->triangles);
 }
 
+static const struct raster_entry *entry_at(struct cursor cursor)
+{
+    return &cursor.run->entries[cursor.index];
+}
+
+static const struct raster_state *state_at(const struct raster_tile *tile, struct cursor cursor)
+{
+    return ((const struct raster_block *)raster_at(tile->worker, entry_at(cursor)->block))->state;
+}
+
+static struct cursor start_of_run(const struct raster_tile *tile, uint32_t offset)
+{
+    return (struct cursor){offset ? raster_at(tile->worker, offset) : NULL};
+}
+
+static struct cursor advance(const struct raster_tile *tile, struct cursor cursor)
+{
+    return ++cursor.index < cursor.run->count ? cursor : start_of_run(tile, cursor.run->next);
+}
+
+static struct cursor draw_entries(struct raster_tile *tile, struct cursor cursor, uint32_t count)
+{
+    for (; count; count--, cursor = advance(tile, cursor))
+        draw_entry(tile, entry_at(cursor));
+    return cursor;
+}
+
+static bool hide_each_other(const struct raster_state *first, const struct raster_state *other)
+{
+    return other && other->is_opaque && other->depth_direction == first->depth_direction &&
+           other->written_attachments == first->written_attachments;
+}
+
+/* Of opaque triangles in a row, only the nearest at each sample leaves a trace. With a costly shader it pays to draw
+ * their depths first, so that the others fail the test before they are shaded. */
+static struct cursor draw_opaque_entries(struct raster_tile *tile, struct cursor start)
+{
+    const struct raster_state *first = state_at(tile, start);
+    uint32_t count = 0, triangles = 0;
+    for (struct cursor at = start; at.run && hide_each_other(first, state_at(tile, at)); at = advance(tile, at)) {
+        triangles += bit_count(entry_at(at)->triangles);
+        count++;
+    }
+    if (triangles >= MIN_PREPASS_TRIANGLES &&
+        triangles * COST_PER_PREPASS_TRIANGLE <= first->pipeline->fragment_traits.cost) {
+        draw_triangles(tile);
+        tile->in_prepass = true;
+        draw_entries(tile, start, count);
+        draw_triangles(tile);
+        tile->in_prepass = false;
+    }
+    return draw_entries(tile, start, count);
+}
+
 static void draw_runs(struct raster_tile *tile, uint32_t offset)
 {
-    while (offset) {
-        const struct raster_run *run = raster_at(tile->worker, offset);
-        for (uint32_t i = 0; i < run->count; i++)
-            draw_entry(tile, &run->entries[i]);
-        offset = run->next;
+    for (struct cursor cursor = start_of_run(tile, offset); cursor.run;) {
+        const struct raster_state *state = state_at(tile, cursor);
+        if (state && state->is_opaque && state->pipeline->fragment_traits.cost >= MIN_PREPASS_COST && !tile->counts)
+            cursor = draw_opaque_entries(tile, cursor);
+        else
+            cursor = draw_entries(tile, cursor, 1);
     }
     draw_triangles(tile);
 }
@@ -103,6 +185,7 @@ void raster_draw_tile(struct raster_worker *worker, uint32_t bin_index, enum ras
     tile->loaded = tile->written = 0;
     tile->counts = raster->executor->open_queries;
     tile->state = NULL;
+    tile->depth_direction = 0;
 
     draw_runs(tile, raster_take_runs(raster, bin));
     raster_store_attachments(tile, end);

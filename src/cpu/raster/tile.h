@@ -68,6 +68,14 @@ struct raster_tile {
     uint32_t stored;          /* see struct raster_bin */
     uint32_t loaded, written; /* masks of attachments */
 
+    bool in_prepass;
+
+    /* See simd/occlusion.c. */
+    int32_t depth_direction;
+    uint32_t unmeasured_quads;
+    float farthest_anywhere;
+    alignas(CPU_CACHE_LINE) float farthest[RASTER_TILE_WINDOWS * RASTER_TILE_WINDOWS];
+
     /* The triangles that wait to be set up, and what they share. */
     const struct raster_state *state;
     const struct cpu_bindings *bindings;

@@ -1,4 +1,6 @@
 /* The depth bounds, stencil and depth tests. */
+#include <float.h>
+
 #include "cpu/raster/routines/fragment.h"
 
 /* For values below 2^31. */
@@ -29,6 +31,17 @@ static ir_ref is_in_bounds(const struct fragment_routine *routine, const struct 
                    ir_fge(b, TILE_FIELD(routine, constants.depth_bounds[1]), values[0]));
 }
 
+/* A depth that the fragment itself will pass against, and that next to nothing behind it will. */
+static ir_ref just_behind(const struct fragment_routine *routine, ir_ref depth, bool is_float)
+{
+    struct ir_builder *b = routine->b;
+    int direction = routine->key->depth_compare & VK_COMPARE_OP_LESS ? 1 : -1;
+    if (!is_float)
+        return ir_iadd(b, depth, ir_imm32(b, direction));
+    return ir_ffma(b, depth, ir_immf(b, 1 + (float)direction * 2 * FLT_EPSILON),
+                   ir_immf(b, (float)direction * FLT_MIN));
+}
+
 static struct depth_test test_depth(const struct fragment_routine *routine, unsigned sample)
 {
     struct ir_builder *b = routine->b;
@@ -44,11 +57,12 @@ static struct depth_test test_depth(const struct fragment_routine *routine, unsi
     ir_ref depth = routine->depth ? routine->depth : fragment_depth(routine, sample);
     depth = ir_fmin(b, ir_fmax(b, depth, TILE_FIELD(routine, depth_range[0])), TILE_FIELD(routine, depth_range[1]));
     if (format->channels[0].type == FORMAT_SFLOAT) {
-        test.value = depth;
-        test.passes = cpu_compare_floats(b, routine->key->depth_compare, depth, test.old);
+        test.value = routine->prepass ? just_behind(routine, depth, true) : depth;
+        test.passes = cpu_compare_floats(b, routine->key->depth_compare, test.value, test.old);
     } else {
         uint32_t most = bit_mask(format->channels[0].bits);
         test.value = ir_f2i_round(b, ir_fmul_imm(b, depth, most));
+        test.value = routine->prepass ? just_behind(routine, test.value, false) : test.value;
         test.passes = compare_integers(b, routine->key->depth_compare, test.value, ir_iand_imm(b, test.old, most));
     }
     return test;

@@ -1,26 +1,6 @@
 /* The fragment routines: a loop over quads or windows, with the tests, the shader and the colour writes inside. */
 #include "cpu/raster/routines/fragment.h"
 
-enum test_order {
-    TESTS_EARLY,
-    TESTS_TWICE, /* before the shader to skip it, and after it to write what it has not discarded */
-    TESTS_LATE,
-};
-
-static enum test_order order_tests(const struct fragment_routine *routine)
-{
-    const struct ir_shader *shader = routine->pipeline->fragment_shader;
-    const struct raster_fragment_key *key = routine->key;
-    if (!shader || shader->info.fragment.early_tests)
-        return TESTS_EARLY;
-    const struct ir_shader_info *info = &shader->info;
-    if (info->writes_memory || info->outputs_written & (BIT64(IR_RESULT_DEPTH) | BIT64(IR_RESULT_STENCIL)))
-        return TESTS_LATE;
-    if (!info->uses_demote && !key->alpha_to_coverage && !(info->outputs_written & BIT64(IR_RESULT_SAMPLE_MASK)))
-        return TESTS_EARLY;
-    return key->stencil_test ? TESTS_LATE : TESTS_TWICE;
-}
-
 static ir_ref *output_of(struct fragment_routine *routine, unsigned slot, unsigned component)
 {
     switch (slot) {
@@ -156,7 +136,7 @@ static void apply_shader_coverage(const struct fragment_routine *routine, struct
 static void count_samples(const struct fragment_routine *routine, const struct coverage *coverage)
 {
     struct ir_builder *b = routine->b;
-    if (routine->whole_windows)
+    if (routine->whole_windows || routine->prepass)
         return;
     ir_push_if(b, ir_ine_imm(b, TILE_FIELD(routine, counts), 0));
     ir_ref offset = ir_imm32(b, offsetof(struct raster_tile, samples_passed));
@@ -170,13 +150,13 @@ static void count_samples(const struct fragment_routine *routine, const struct c
 static void shade(struct fragment_routine *routine)
 {
     struct ir_builder *b = routine->b;
-    enum test_order order = order_tests(routine);
+    enum raster_test_order order = raster_order_tests(routine->pipeline, routine->key);
     struct coverage coverage = routine->rasterised;
-    if (order != TESTS_LATE)
-        fragment_test_depth_and_stencil(routine, &coverage, order == TESTS_EARLY);
-    if (order == TESTS_EARLY)
+    if (order != RASTER_TESTS_LATE)
+        fragment_test_depth_and_stencil(routine, &coverage, order == RASTER_TESTS_EARLY);
+    if (order == RASTER_TESTS_EARLY)
         count_samples(routine, &coverage);
-    if (!routine->pipeline->fragment_shader)
+    if (!routine->pipeline->fragment_shader || routine->prepass)
         return;
 
     routine->alive = fragment_any_sample(routine, &coverage);
@@ -185,9 +165,9 @@ static void shade(struct fragment_routine *routine)
     ir_push_if(b, may_be_empty ? ir_ine_imm(b, ir_lane_bits(b, routine->alive), 0) : ir_imm_bool(b, true));
     run_shader(routine);
     apply_shader_coverage(routine, &coverage);
-    if (order == TESTS_LATE || (order == TESTS_TWICE && routine->key->depth_write))
+    if (order == RASTER_TESTS_LATE || (order == RASTER_TESTS_TWICE && routine->key->depth_write))
         fragment_test_depth_and_stencil(routine, &coverage, true);
-    if (order != TESTS_EARLY)
+    if (order != RASTER_TESTS_EARLY)
         count_samples(routine, &coverage);
     for (unsigned attachment = 0; attachment < VK_MAX_COLOR_ATTACHMENTS; attachment++) {
         if (routine->key->colors[attachment].format)
@@ -289,7 +269,8 @@ void raster_build_fragment_routine(struct ir_shader *shader, const struct raster
         .pipeline = variant->pipeline,
         .resources = variant->pipeline->resources,
         .key = key,
-        .whole_windows = kind == RASTER_ROUTINE_WINDOWS,
+        .whole_windows = kind == RASTER_ROUTINE_WINDOWS || kind == RASTER_ROUTINE_PREPASS_WINDOWS,
+        .prepass = kind == RASTER_ROUTINE_PREPASS || kind == RASTER_ROUTINE_PREPASS_WINDOWS,
         .sample_count = key->sample_shading ? 1 : key->samples,
         .tile = raster_pointer_argument(&b, RASTER_ARGUMENT_TILE),
     };

@@ -19,7 +19,7 @@ struct fragment_routine {
     const struct cpu_graphics_pipeline *pipeline;
     const struct raster_fragment_key *key;
     struct cpu_resources resources;
-    bool whole_windows;
+    bool whole_windows, prepass;
     unsigned sample_count; /* in a `struct coverage` */
     ir_ref tile;
 

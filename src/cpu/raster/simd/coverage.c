@@ -9,6 +9,7 @@ enum {
     PATCH_WIDTH = RASTER_WINDOW_SIZE,
     PATCH_HEIGHT = WIDTH / 2,
     MIN_BYPASSING_WINDOWS = 2,
+    MIN_TESTED_WINDOWS = 4,
     QUAD_ROW = BIT(RASTER_QUAD_Y_SHIFT),
     QUAD_PLACE = BIT(RASTER_QUAD_COVERAGE_SHIFT) - 1,
 };
@@ -110,7 +111,7 @@ static uint32_t separate_quads(uint32_t *separated, const uint32_t *quads, uint3
 
 static void need_varyings(struct coverage *coverage)
 {
-    if (!coverage->has_varyings)
+    if (!coverage->has_varyings && !coverage->tile->in_prepass)
         FOR_WIDTH(raster_set_up_varyings)(coverage->tile);
     coverage->has_varyings = true;
 }
@@ -118,9 +119,13 @@ static void need_varyings(struct coverage *coverage)
 static void shade_quads(struct coverage *coverage, uint32_t count)
 {
     struct raster_tile *tile = coverage->tile;
+    struct raster_variant *variant = tile->state->fragment;
     uint32_t *quads = coverage->quads;
-    if (!count)
+    cpu_routine *routine = tile->in_prepass ? raster_demand_routine(variant, RASTER_ROUTINE_PREPASS, 4 * count)
+                                            : raster_general_routine(variant);
+    if (!count || !routine)
         return;
+    tile->unmeasured_quads += tile->state->written_attachments & BIT(RASTER_DEPTH) ? count : 0;
     if (needs_trimming(tile))
         trim_quads(tile, quads, count);
     need_varyings(coverage);
@@ -132,8 +137,7 @@ static void shade_quads(struct coverage *coverage, uint32_t count)
     }
     for (unsigned i = 0; i < VECTOR_QUADS - 1; i++)
         quads[count + i] = quads[count - 1] & QUAD_PLACE;
-    raster_general_routine(tile->state->fragment)((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count,
-                                                  0, 0);
+    routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count, 0, 0);
     tile->worker->counters[CPU_COUNT_SAMPLES_PASSED] += tile->samples_passed;
     tile->samples_passed = 0;
 }
@@ -249,8 +253,9 @@ static bool shade_windows(struct coverage *coverage, uint32_t waiting, unsigned 
     const struct raster_state *state = tile->state;
     if (bit_count(windows) < MIN_BYPASSING_WINDOWS || tile->counts || state->quad_mask != bit_mask(4 * state->samples))
         return false;
-    cpu_routine *routine = raster_demand_routine(state->fragment, RASTER_ROUTINE_WINDOWS,
-                                                 bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE);
+    cpu_routine *routine = raster_demand_routine(
+        state->fragment, tile->in_prepass ? RASTER_ROUTINE_PREPASS_WINDOWS : RASTER_ROUTINE_WINDOWS,
+        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE);
     if (!routine)
         return false;
 
@@ -272,6 +277,12 @@ ALWAYS_INLINE uint32_t cover_large(struct coverage *coverage, uint32_t count, un
     struct raster_rect box = {pixels->min_x[lane], pixels->min_y[lane], pixels->max_x[lane], pixels->max_y[lane]};
     struct patch patch = start_patch(&coverage->setup, lane, samples);
     struct window_sets windows = classify_windows(&coverage->setup, &patch, lane, box, samples);
+    const struct raster_state *state = coverage->tile->state;
+    if (state->hides && bit_count(windows.touched) >= MIN_TESTED_WINDOWS) {
+        uint64_t filled = state->fills_depth ? windows.whole : 0;
+        windows.touched &= ~FOR_WIDTH(raster_find_hidden_windows)(coverage->tile, lane, windows.touched, filled);
+        windows.whole &= windows.touched;
+    }
     if (shade_windows(coverage, count, lane, windows.whole)) {
         windows.touched &= ~windows.whole;
         count = 0;
@@ -310,6 +321,8 @@ void FOR_WIDTH(raster_draw_triangles)(struct raster_tile *tile)
     coverage.has_varyings = false;
     store(tile->quads, splat(0));
     FOR_WIDTH(raster_set_up)(tile, &coverage.setup);
+    if (tile->state->hides)
+        coverage.setup.lanes &= ~FOR_WIDTH(raster_find_hidden)(tile, &coverage.setup);
     if (tile->state->samples == 1)
         cover_triangles(&coverage, 1);
     else

@@ -21,3 +21,8 @@ struct triangle_setup {
 /* Also fills the tile's rows, but for the varyings. */
 void FOR_WIDTH(raster_set_up)(struct raster_tile *tile, struct triangle_setup *setup);
 void FOR_WIDTH(raster_set_up_varyings)(struct raster_tile *tile);
+
+/* occlusion.c. Both return what fails the depth test everywhere. The triangle will write all depths in `filled`. */
+uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct triangle_setup *setup);
+uint64_t FOR_WIDTH(raster_find_hidden_windows)(struct raster_tile *tile, unsigned lane, uint64_t touched,
+                                               uint64_t filled);

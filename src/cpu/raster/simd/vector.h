@@ -134,6 +134,11 @@ ALWAYS_INLINE ints select_lanes(uint32_t lanes, ints chosen, ints others)
     return (ints)_mm512_mask_blend_epi32(lanes, (__m512i)others, (__m512i)chosen);
 }
 
+ALWAYS_INLINE int32_t greatest_lane(ints value)
+{
+    return _mm512_reduce_max_epi32((__m512i)value);
+}
+
 /* Moves the lanes to the front, in order. */
 ALWAYS_INLINE ints compress(ints value, uint32_t lanes)
 {
@@ -180,6 +185,14 @@ ALWAYS_INLINE ints select_lanes(uint32_t lanes, ints chosen, ints others)
 {
     words signs = (words)splat((int32_t)lanes) << (words)(31 - lane_numbers());
     return (ints)_mm256_blendv_ps((__m256)others, (__m256)chosen, (__m256)signs);
+}
+
+ALWAYS_INLINE int32_t greatest_lane(ints value)
+{
+    for (int distance = WIDTH / 2; distance; distance /= 2)
+        value =
+            max_ints(value, (ints)_mm256_permutevar8x32_epi32((__m256i)value, (__m256i)(lane_numbers() ^ distance)));
+    return value[0];
 }
 
 /* For each mask, the numbers of its lanes, in four bits each. */
