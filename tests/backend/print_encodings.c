@@ -59,6 +59,9 @@ static void print_instruction(struct arena *arena, enum x86_op op)
         .imm = info->flags & X86_IMM32 && below(2) ? 1000 : 2 + (int)below(6),
         .rm = random_place(op, evex),
     };
+    /* LLVM would swap these sources where that saves a byte. */
+    if (!evex && info->operands[1] == 'v' && instr.rm.kind == X86_IN_REGISTER)
+        instr.vvvv |= instr.rm.reg & 8;
     instr.zeroing = instr.mask && op == X86_VMOVUPS;
 
     struct x86_assembler as = {.arena = arena, .listing = stdout};
