@@ -1,1 +1,2 @@
 subdir('hw')
+subdir('compiler')

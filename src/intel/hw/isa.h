@@ -8,6 +8,7 @@
 enum {
     INTEL_GRF_COUNT = 128,
     INTEL_GRF_BYTES = 32,
+    INTEL_GRF_DWORDS = 8,
     INTEL_FIRST_EOT_GRF = 112, /* a thread's last message leaves from here up */
     INTEL_TOKEN_COUNT = 16,
     INTEL_MAX_DISTANCE = 7,

@@ -5,7 +5,7 @@
 
 #include "sim/intel/thread.h"
 
-enum { GRF_DWORDS = INTEL_GRF_BYTES / 4, MAX_CHANNELS = 16 };
+enum { MAX_CHANNELS = 16 };
 
 struct access {
     const struct sim_intel_message *message;
@@ -81,7 +81,7 @@ static void find_shape(struct access *access)
         access->components = desc->vector | desc->transposed << 3;
         desc->transposed = false;
     }
-    access->row = desc->transposed ? access->slot : align_up(channels * access->slot, GRF_DWORDS);
+    access->row = desc->transposed ? access->slot : align_up(channels * access->slot, INTEL_GRF_DWORDS);
     if (!access->bytes || (access->bytes < 4 && (access->components != 1 || desc->transposed)))
         sim_fail("the data size is not modelled, or does not allow vectors");
     if (channels > (desc->transposed ? 1 : MAX_CHANNELS) || (!desc->transposed && access->components > bit_mask(8)))
@@ -113,7 +113,7 @@ static inline void *locate(const struct access *access, uint64_t address, bool w
 static unsigned address_registers(const struct access *access)
 {
     unsigned dwords = access->desc.address_size == INTEL_LSC_ADDRESS_64 ? 2 : 1;
-    return DIV_ROUND_UP(access->message->inst->size * dwords, GRF_DWORDS);
+    return DIV_ROUND_UP(access->message->inst->size * dwords, INTEL_GRF_DWORDS);
 }
 
 static const uint32_t *message_data(const struct access *access, unsigned data_registers, unsigned response_registers)
@@ -122,13 +122,13 @@ static const uint32_t *message_data(const struct access *access, unsigned data_r
     if (message->length != address_registers(access))
         sim_fail("the message's first part does not hold exactly its addresses");
     sim_intel_expect_lengths(message, message->length + data_registers, response_registers);
-    return message->payload + message->length * GRF_DWORDS;
+    return message->payload + message->length * INTEL_GRF_DWORDS;
 }
 
 static void transfer(const struct access *access, bool stores)
 {
     const struct sim_intel_message *message = access->message;
-    unsigned registers = DIV_ROUND_UP(bit_count(access->components) * access->row, GRF_DWORDS);
+    unsigned registers = DIV_ROUND_UP(bit_count(access->components) * access->row, INTEL_GRF_DWORDS);
     const uint32_t *data = message_data(access, stores ? registers : 0, stores ? 0 : registers);
     for_each_bit (channel, message->mask) {
         uint64_t address = channel_address(access, channel, access->components != 1 || access->desc.transposed);
@@ -201,7 +201,7 @@ static uint64_t update_atomically(const struct access *access, void *memory, con
 static void run_atomic(const struct access *access)
 {
     const struct sim_intel_message *message = access->message;
-    unsigned operation = access->desc.operation, registers = access->row / GRF_DWORDS;
+    unsigned operation = access->desc.operation, registers = access->row / INTEL_GRF_DWORDS;
     bool compares = operation == INTEL_LSC_COMPARE_EXCHANGE || operation == INTEL_LSC_FCOMPARE_EXCHANGE;
     bool is_float = operation >= INTEL_LSC_FADD && operation <= INTEL_LSC_FCOMPARE_EXCHANGE;
     unsigned count = operation <= INTEL_LSC_ATOMIC_LOAD ? 0 : compares ? 2 : 1;

@@ -2,7 +2,7 @@
  * here. */
 #include "sim/intel/thread.h"
 
-enum { MAX_MESSAGE_REGISTERS = 15 + 31, GRF_DWORDS = INTEL_GRF_BYTES / 4 };
+enum { MAX_MESSAGE_REGISTERS = 15 + 31 };
 
 void sim_intel_expect_lengths(const struct sim_intel_message *message, unsigned payload, unsigned response)
 {
@@ -118,10 +118,10 @@ void sim_intel_send(struct sim_intel_thread *thread, const struct sim_intel_step
                     message_registers(&inst->dst, message.response_length));
 
     /* A copy, since the response may replace the payload. */
-    uint32_t payload[MAX_MESSAGE_REGISTERS * GRF_DWORDS];
+    uint32_t payload[MAX_MESSAGE_REGISTERS * INTEL_GRF_DWORDS];
     memcpy(payload, message.payload, message.length * (size_t)INTEL_GRF_BYTES);
     if (message.data_length)
-        memcpy(payload + message.length * GRF_DWORDS, sim_intel_grf(thread, inst->src[1].number),
+        memcpy(payload + message.length * INTEL_GRF_DWORDS, sim_intel_grf(thread, inst->src[1].number),
                message.data_length * (size_t)INTEL_GRF_BYTES);
     message.payload = payload;
     deliver(thread, &message);

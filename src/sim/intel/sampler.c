@@ -2,7 +2,7 @@
 #include "sim/intel/thread.h"
 #include "sim/pipe/texture.h"
 
-enum { GRF_DWORDS = INTEL_GRF_BYTES / 4, MAX_CHANNELS = 16, LOD_ONE = 256 };
+enum { MAX_CHANNELS = 16, LOD_ONE = 256 };
 
 enum parameter { END, U, V, R, LAYER, LOD, REFERENCE, SAMPLE, DUDX, DVDX, DRDX, DUDY, DVDY, DRDY, IGNORED, PARAMETERS };
 
@@ -42,14 +42,14 @@ static bool fetches(unsigned operation)
 static void read_parameters(struct request *request, const struct sim_intel_message *message)
 {
     const uint8_t *order = orders[request->desc.operation];
-    unsigned registers = request->desc.half_inputs ? 1 : request->channels / GRF_DWORDS;
+    unsigned registers = request->desc.half_inputs ? 1 : request->channels / INTEL_GRF_DWORDS;
     unsigned length = message->length + message->data_length - request->desc.has_header;
     if (order[0] == END || (request->desc.half_inputs && !fetches(request->desc.operation)))
         sim_fail("sampler operation %u is not modelled", request->desc.operation);
     if (length % registers || length / registers > strlen((const char *)order))
         sim_fail("the sampler message has part of a parameter, or more than are modelled");
-    const uint32_t *values = message->payload + request->desc.has_header * GRF_DWORDS;
-    for (unsigned i = 0; i < length / registers; i++, values += registers * GRF_DWORDS)
+    const uint32_t *values = message->payload + request->desc.has_header * INTEL_GRF_DWORDS;
+    for (unsigned i = 0; i < length / registers; i++, values += registers * INTEL_GRF_DWORDS)
         for (unsigned channel = 0; channel < request->channels; channel++)
             request->parameters[order[i]][channel] =
                 request->desc.half_inputs ? (uint32_t)((const int16_t *)values)[channel] : values[channel];
@@ -184,7 +184,7 @@ void sim_intel_run_sampler(struct sim_intel_thread *thread, const struct sim_int
         load_sampler(&request, thread->program);
 
     /* Without a header, a short response leaves out the last components. */
-    unsigned registers = request.channels / GRF_DWORDS, components = ~request.header.skipped & 15;
+    unsigned registers = request.channels / INTEL_GRF_DWORDS, components = ~request.header.skipped & 15;
     if (!request.desc.has_header)
         components &= bit_mask(message->response_length / registers);
     sim_intel_expect_lengths(message, message->length + message->data_length, bit_count(components) * registers);

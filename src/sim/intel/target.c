@@ -4,7 +4,7 @@
 #include "sim/intel/draw.h"
 #include "sim/pipe/output.h"
 
-enum { GRF_DWORDS = INTEL_GRF_BYTES / 4, HALF_CHANNELS = 16 };
+enum { HALF_CHANNELS = 16 };
 
 /* The hardware's list begins with "always", and is otherwise Vulkan's. */
 static VkCompareOp compare_operation(unsigned function)
@@ -187,7 +187,7 @@ void sim_intel_write_target(struct sim_intel_thread *thread, const struct sim_in
     struct intel_target_message desc = SIM_INTEL_UNPACK(target_message, &message->desc);
     struct intel_extended_target_message extended = SIM_INTEL_UNPACK(extended_target_message, &message->ex_desc);
     bool replicated = desc.shape == INTEL_TARGET_REPLICATED;
-    unsigned channels = desc.shape == INTEL_TARGET_SIMD8 ? 8 : HALF_CHANNELS, registers = channels / GRF_DWORDS;
+    unsigned channels = desc.shape == INTEL_TARGET_SIMD8 ? 8 : HALF_CHANNELS, registers = channels / INTEL_GRF_DWORDS;
     if (desc.operation != INTEL_TARGET_WRITE || (desc.shape > INTEL_TARGET_REPLICATED && channels != 8))
         sim_fail("this message to the render cache is not modelled");
     if (message->inst->size != channels || message->inst->first_channel != desc.high_slots * HALF_CHANNELS)
@@ -200,7 +200,7 @@ void sim_intel_write_target(struct sim_intel_thread *thread, const struct sim_in
         target.surface = sim_intel_bound_surface(thread, desc.surface, 0, SIM_INTEL_RENDER_CACHE);
         target.blend = load_blend(draw->gpu, extended.target, target.constants);
     }
-    const uint32_t *components = message->payload + extra->sample_mask * GRF_DWORDS;
+    const uint32_t *components = message->payload + extra->sample_mask * INTEL_GRF_DWORDS;
     for_each_bit (i, message->mask) {
         unsigned channel = message->inst->first_channel + i, pixel = channel % SIM_QUAD_PIXELS;
         if (channel / SIM_QUAD_PIXELS >= pixels->count)

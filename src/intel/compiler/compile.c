@@ -1,0 +1,158 @@
+/* The order of the Intel compiler's steps, and the choice of a thread's width. */
+#include "compiler/backend/divergence.h"
+#include "compiler/ir/dump.h"
+#include "compiler/ir/pass.h"
+#include "compiler/passes/link.h"
+#include "compiler/passes/opt.h"
+#include "intel/compiler/assembly.h"
+#include "intel/compiler/lower.h"
+#include "scoria/compiler.h"
+
+/* Beyond this many dwords, uniform values give up their own file, which cannot spill. */
+enum { MAX_SCALAR_PRESSURE = 256, MAX_SCALAR_USAGE = 384 };
+enum { SPARE_VECTORS = 3 }; /* messages need runs, which leave holes */
+
+static unsigned widen(UNUSED const struct ir_instr *instr, UNUSED unsigned bit_size)
+{
+    return 32;
+}
+
+const struct target intel_target = {
+    .name = "dg2",
+    .lowerings = TARGET_LOWER_FDIV | TARGET_LOWER_FPOW | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV |
+                 TARGET_LOWER_BITFIELD,
+    .widen = widen,
+    .max_unrolled_size = 256,
+    .max_select_size = 8,
+    .max_indexed_size = 8,
+    .max_access_bytes = 16,
+    .payload_needs_shared = true,
+};
+
+static bool observes_width(const struct ir_shader_info *info)
+{
+    const uint64_t values = BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_SIZE) |
+                            BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) | BIT64(IR_SYSTEM_VALUE_NUM_SUBGROUPS);
+    return info->uses_subgroups || info->system_values_read[0] & values;
+}
+
+static void lower(struct ir_shader *shader, const struct intel_compile_options *options, struct intel_shader *result)
+{
+    const uint64_t native = BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) | BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) |
+                            BIT64(IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) |
+                            BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+    IR_PASS(shader, ir_lower_compute_values, native);
+    IR_PASS(shader, intel_lower_resources, options, &result->inputs);
+    compiler_finish(shader);
+    bool changed = IR_PASS(shader, intel_lower_subgroups);
+    changed |= IR_PASS(shader, intel_lower_access);
+    changed |= IR_PASS(shader, intel_lower_rounding);
+    changed |= IR_PASS(shader, ir_lower_int64, false);
+    if (changed)
+        IR_PASS(shader, ir_opt_dead_code);
+    ir_analyze_divergence(shader);
+    ir_dump_shader(shader, DEBUG_FINAL_IR);
+}
+
+static unsigned vector_capacity(unsigned width, unsigned scalar_dwords)
+{
+    unsigned free = INTEL_GRF_COUNT - INTEL_FIRST_ALLOCATED_GRF - DIV_ROUND_UP(scalar_dwords, INTEL_GRF_DWORDS);
+    return free / (width / INTEL_GRF_DWORDS);
+}
+
+/* The widest that fits: a thread's uniform work is then shared by the most invocations. */
+static unsigned choose_width(const struct ir_shader_info *info, unsigned vectors, unsigned scalar_dwords)
+{
+    unsigned invocations = ir_workgroup_invocations(info);
+    if (invocations % INTEL_MAX_WIDTH == 0 && !info->scratch_size &&
+        vectors + SPARE_VECTORS <= vector_capacity(INTEL_MAX_WIDTH, scalar_dwords))
+        return INTEL_MAX_WIDTH;
+    if (invocations > INTEL_MIN_WIDTH && vectors + SPARE_VECTORS <= vector_capacity(INTEL_SUBGROUP_SIZE, scalar_dwords))
+        return INTEL_SUBGROUP_SIZE;
+    return INTEL_MIN_WIDTH;
+}
+
+/* The scalar file is as long as it likes, and the vector file gets what that is expected to leave. */
+static void select_and_allocate(struct ir_shader *shader, struct intel_program *program)
+{
+    unsigned fixed_width = shader->info.subgroup_size, pressure[MIR_MAX_FILES];
+    struct intel_selection selection = {.width = fixed_width ? fixed_width : INTEL_SUBGROUP_SIZE};
+    intel_select(shader, selection, program);
+    mir_measure_pressure(&program->mir, pressure);
+    if (pressure[INTEL_SCALAR_FILE] > MAX_SCALAR_PRESSURE) {
+        selection.without_scalars = true;
+        intel_select(shader, selection, program);
+        mir_measure_pressure(&program->mir, pressure);
+    }
+    unsigned scalar_dwords = MIN(pressure[INTEL_SCALAR_FILE] * 5 / 4 + INTEL_GRF_DWORDS, MAX_SCALAR_USAGE);
+    if (!fixed_width)
+        selection.width = choose_width(&shader->info, pressure[INTEL_VECTOR_FILE], scalar_dwords);
+    if (selection.width != program->width)
+        intel_select(shader, selection, program);
+
+    for (;;) {
+        program->mir.files[INTEL_VECTOR_FILE].count = vector_capacity(program->width, scalar_dwords);
+        mir_allocate(&program->mir);
+        unsigned used = program->mir.usage[INTEL_SCALAR_FILE].registers;
+        if (used <= MAX_SCALAR_USAGE &&
+            program->mir.usage[INTEL_VECTOR_FILE].registers <= vector_capacity(program->width, used))
+            return;
+        if (used > MAX_SCALAR_USAGE && selection.without_scalars)
+            arena_fail(shader->arena, "the shader keeps too many results of subgroup operations at once");
+        selection.without_scalars |= used > MAX_SCALAR_USAGE;
+        scalar_dwords = MIN(used, MAX_SCALAR_USAGE);
+        intel_select(shader, selection, program);
+    }
+}
+
+static void dump(const struct ir_shader *shader, const struct intel_shader *result)
+{
+    struct debug_dump text;
+    if (ir_dump_begin(&text, shader, DEBUG_DISASSEMBLY, "disassembly")) {
+        intel_disassemble(text.file, result->code, result->code_size);
+        ir_dump_end(&text, shader);
+    }
+    const struct ir_statistic statistics[] = {
+        {"width", result->width},       {"instructions", result->instructions},  {"code_bytes", result->code_size},
+        {"messages", result->messages}, {"registers", result->registers},        {"spills", result->spills},
+        {"reloads", result->reloads},   {"scratch_bytes", result->scratch_size},
+    };
+    ir_dump_statistics(shader, statistics, ARRAY_SIZE(statistics));
+}
+
+void intel_compile(struct ir_shader *shader, const struct intel_compile_options *options, struct intel_shader *result)
+{
+    struct ir_shader_info *info = &shader->info;
+    if (info->stage != IR_STAGE_COMPUTE)
+        arena_fail(shader->arena, "the Intel device runs only compute shaders");
+    if (info->shared_size > INTEL_MAX_SHARED_BYTES || ir_workgroup_invocations(info) > INTEL_MAX_INVOCATIONS)
+        arena_fail(shader->arena, "the workgroup has more than %d invocations or %d bytes of shared memory",
+                   INTEL_MAX_INVOCATIONS, INTEL_MAX_SHARED_BYTES);
+    *result = (struct intel_shader){.shared_size = info->shared_size};
+    ir_gather_info(shader);
+    info->subgroup_size = options->required_width ? options->required_width
+                          : observes_width(info)  ? INTEL_SUBGROUP_SIZE
+                                                  : 0;
+    lower(shader, options, result);
+
+    struct intel_program program;
+    select_and_allocate(shader, &program);
+    uint64_t private_size = align_up(info->scratch_size, 4) * intel_scratch_lanes(info);
+    uint64_t scratch_size = private_size + (uint64_t)program.mir.usage[INTEL_VECTOR_FILE].slots * program.width * 4;
+    if (scratch_size > INTEL_MAX_SCRATCH_BYTES)
+        arena_fail(shader->arena, "the shader needs more than %d bytes of private memory for a thread",
+                   INTEL_MAX_SCRATCH_BYTES);
+    program.spill_offset = private_size;
+
+    struct intel_assembly assembly = intel_emit(&program);
+    intel_resolve_branches(&assembly);
+    intel_assemble(&assembly, result);
+    result->width = program.width;
+    result->threads = DIV_ROUND_UP(ir_workgroup_invocations(info), program.width);
+    result->scratch_size = scratch_size;
+    result->uses_barrier = program.uses_barrier;
+    result->registers = assembly.registers;
+    result->spills = program.mir.spills;
+    result->reloads = program.mir.reloads;
+    dump(shader, result);
+}

@@ -1,0 +1,109 @@
+/* Writes subgroup operations with the four that are selected: ballot, shuffle, read_invocation, and a 32-bit reduce
+ * over the whole subgroup.
+ *
+ *     r = read_first_invocation x     ->     r = read_invocation x, (find_lsb (ballot true))
+ *
+ * A scan follows links from each lane to the active one before it, and doubles their reach in each step.
+ */
+#include <math.h>
+
+#include "intel/compiler/lower.h"
+#include "intel/compiler/machine.h"
+
+static ir_ref own_lane(struct ir_builder *b)
+{
+    return ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+}
+
+static ir_ref active_lanes(struct ir_builder *b)
+{
+    return ir_ballot(b, ir_imm_bool(b, true));
+}
+
+static ir_ref first_lane(struct ir_builder *b)
+{
+    return ir_find_lsb(b, active_lanes(b));
+}
+
+static enum ir_op reduction_op(enum ir_reduction reduction)
+{
+    static const enum ir_op ops[] = {
+        [IR_REDUCTION_IADD] = IR_OP_IADD, [IR_REDUCTION_FADD] = IR_OP_FADD, [IR_REDUCTION_IMUL] = IR_OP_IMUL,
+        [IR_REDUCTION_FMUL] = IR_OP_FMUL, [IR_REDUCTION_IMIN] = IR_OP_IMIN, [IR_REDUCTION_UMIN] = IR_OP_UMIN,
+        [IR_REDUCTION_FMIN] = IR_OP_FMIN, [IR_REDUCTION_IMAX] = IR_OP_IMAX, [IR_REDUCTION_UMAX] = IR_OP_UMAX,
+        [IR_REDUCTION_FMAX] = IR_OP_FMAX, [IR_REDUCTION_IAND] = IR_OP_IAND, [IR_REDUCTION_IOR] = IR_OP_IOR,
+        [IR_REDUCTION_IXOR] = IR_OP_IXOR,
+    };
+    return ops[reduction];
+}
+
+uint64_t intel_reduction_identity(enum ir_reduction reduction, unsigned bit_size)
+{
+    switch (reduction) {
+    case IR_REDUCTION_IMUL: return 1;
+    case IR_REDUCTION_FMUL: return float_to_bits(1);
+    case IR_REDUCTION_IMIN: return bit_mask(bit_size - 1);
+    case IR_REDUCTION_IMAX: return BIT64(bit_size - 1);
+    case IR_REDUCTION_FMIN: return float_to_bits(INFINITY);
+    case IR_REDUCTION_FMAX: return float_to_bits(-INFINITY);
+    case IR_REDUCTION_UMIN:
+    case IR_REDUCTION_IAND: return bit_mask(bit_size);
+    default: return 0;
+    }
+}
+
+static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
+{
+    unsigned width = b->shader->info.subgroup_size;
+    unsigned cluster = instr->op == IR_OP_REDUCE && instr->attr[1] ? MIN(instr->attr[1], width) : width;
+    ir_ref lane = own_lane(b), members = active_lanes(b), none = ir_imm32(b, UINT32_MAX);
+    if (cluster < width)
+        members =
+            ir_iand(b, members, ir_ishl(b, ir_imm32(b, bit_mask(cluster)), ir_iand_imm(b, lane, width - cluster)));
+    ir_ref before = ir_ufind_msb(b, ir_iand(b, members, ir_inot(b, ir_ishl(b, none, lane))));
+
+    ir_ref sum = instr->src[0], link = before;
+    for (unsigned reach = 1; reach < cluster; reach *= 2) {
+        ir_ref at_start = ir_ieq(b, link, none);
+        ir_ref longer = ir_alu(b, reduction_op(instr->attr[0]), ir_shuffle(b, sum, link), sum, IR_NONE);
+        sum = ir_bcsel(b, at_start, sum, longer);
+        link = ir_bcsel(b, at_start, none, ir_shuffle(b, link, link));
+    }
+    if (instr->op == IR_OP_INCLUSIVE_SCAN)
+        return sum;
+    if (instr->op == IR_OP_REDUCE)
+        return (cluster < width ? ir_shuffle : ir_read_invocation)(b, sum, ir_ufind_msb(b, members));
+    ir_ref identity = ir_imm(b, instr->bit_size, intel_reduction_identity(instr->attr[0], instr->bit_size));
+    return ir_bcsel(b, ir_ieq(b, before, none), identity, ir_shuffle(b, sum, before));
+}
+
+static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, UNUSED void *data)
+{
+    ir_ref x = instr->num_srcs ? instr->src[0] : IR_NONE;
+    switch (instr->op) {
+    case IR_OP_ELECT: return ir_ieq(b, own_lane(b), first_lane(b));
+    case IR_OP_VOTE_ANY: return ir_ine_imm(b, ir_ballot(b, x), 0);
+    case IR_OP_VOTE_ALL: return ir_ieq_imm(b, ir_ballot(b, ir_inot(b, x)), 0);
+    case IR_OP_INVERSE_BALLOT: return ir_ine_imm(b, ir_iand_imm(b, ir_ushr(b, x, own_lane(b)), 1), 0);
+    case IR_OP_READ_FIRST_INVOCATION: return ir_read_invocation(b, x, first_lane(b));
+    case IR_OP_QUAD_SWIZZLE: {
+        ir_ref lane = own_lane(b), shift = ir_ishl_imm(b, ir_iand_imm(b, lane, 3), 1);
+        ir_ref within = ir_iand_imm(b, ir_ushr(b, ir_imm32(b, instr->attr[0]), shift), 3);
+        return ir_shuffle(b, x, ir_ior(b, ir_iand_imm(b, lane, ~3u), within));
+    }
+    case IR_OP_REDUCE:
+        if (instr->bit_size == 32 && instr->attr[0] != IR_REDUCTION_IMUL && !instr->attr[1])
+            return IR_KEEP;
+        return lower_scan(b, instr);
+    default: return lower_scan(b, instr);
+    }
+}
+
+bool intel_lower_subgroups(struct ir_shader *shader)
+{
+    return ir_lower(shader,
+                    IR_OPS(IR_OP_ELECT, IR_OP_VOTE_ANY, IR_OP_VOTE_ALL, IR_OP_INVERSE_BALLOT,
+                           IR_OP_READ_FIRST_INVOCATION, IR_OP_QUAD_SWIZZLE, IR_OP_REDUCE, IR_OP_INCLUSIVE_SCAN,
+                           IR_OP_EXCLUSIVE_SCAN),
+                    lower, NULL);
+}

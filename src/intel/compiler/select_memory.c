@@ -1,0 +1,204 @@
+/* Selects messages to the load-store cache: loads, stores, atomics and fences, and the workgroup barrier. */
+#include "intel/compiler/selector.h"
+#include "intel/hw/layouts.h"
+
+enum space { BUFFER, GLOBAL, SHARED, SCRATCH };
+
+struct message {
+    enum space space;
+    bool once; /* a uniform load */
+    struct intel_lsc_message desc;
+    struct mir_operand response, data;
+};
+
+/* The operands side by side, as one temporary. */
+static struct mir_operand collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count)
+{
+    bool in_place = true;
+    for (unsigned i = 0; i < count; i++)
+        in_place &=
+            intel_is_vector(parts[i]) && parts[i].temp == parts[0].temp && parts[i].offset == parts[0].offset + i;
+    if (in_place)
+        return mir_part(parts[0], 0, count);
+    struct mir_operand members[IR_MAX_COMPONENTS], whole;
+    for (unsigned i = 0; i < count; i++)
+        members[i] = count > 1 && parts[i].kind == MIR_CONSTANT ? parts[i] : intel_in_vector(s, parts[i]);
+    if (count == 1)
+        return members[0];
+    whole = intel_new_vector(s, count);
+    intel_append(s, MIR_COLLECT, whole, count, members);
+    return whole;
+}
+
+static struct mir_operand block_address(struct intel_selector *s, struct mir_operand offset)
+{
+    if (offset.kind == MIR_TEMP && !offset.offset &&
+        s->base.program->temps.items[offset.temp].class.align == INTEL_GRF_DWORDS)
+        return offset;
+    return intel_unary(s, INTEL_OP_MOV, intel_new_run(s, 1), offset);
+}
+
+static struct mir_operand message_address(struct intel_selector *s, const struct ir_instr *instr,
+                                          const struct message *message)
+{
+    if (message->space == GLOBAL) {
+        struct mir_operand pairs = intel_new_run(s, message->once ? 2 : 2 * s->program->width);
+        pairs.modifiers |= message->once ? 0 : INTEL_PER_LANE;
+        intel_append(s, INTEL_MIR_INTERLEAVE, mir_flagged(pairs, MIR_EARLY), 2, s->values[instr->src[0]].parts);
+        return pairs;
+    }
+    struct mir_operand offset = intel_part(s, instr->src[message->space == BUFFER], 0);
+    return message->once ? block_address(s, offset) : intel_in_vector(s, offset);
+}
+
+static void send(struct intel_selector *s, const struct ir_instr *instr, struct message *message)
+{
+    static const uint8_t spaces[] = {[BUFFER] = INTEL_LSC_SPACE_BINDLESS, [SCRATCH] = INTEL_LSC_SPACE_SURFACE};
+    message->desc.space = spaces[message->space];
+    message->desc.address_size = message->space == GLOBAL ? INTEL_LSC_ADDRESS_64 : INTEL_LSC_ADDRESS_32;
+    bool is_shared_between_groups =
+        ir_access_of(instr) & (IR_ACCESS_COHERENT | IR_ACCESS_VOLATILE) || (instr->components && message->data.kind);
+    if (message->space <= GLOBAL && is_shared_between_groups)
+        message->desc.caching = INTEL_LSC_CACHING_L3_ONLY;
+    struct mir_operand handle = {0};
+    if (message->space == BUFFER)
+        handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
+    struct mir_operand uses[] = {message_address(s, instr, message), message->data, handle};
+    struct mir_instr *sent = intel_append(s, INTEL_MIR(INTEL_OP_SEND), message->response, ARRAY_SIZE(uses), uses);
+    sent->flags = message->data.kind || ir_access_of(instr) & IR_ACCESS_VOLATILE ? MIR_EFFECT : 0;
+    sent->attr[INTEL_ATTR_DESCRIPTOR] = intel_lsc_message_bits(&message->desc);
+    sent->attr[INTEL_ATTR_FUNCTION] = message->space == SHARED ? INTEL_UNIT_SHARED : INTEL_UNIT_UNTYPED;
+    sent->attr[INTEL_ATTR_CONTROLS] |= message->space == SCRATCH ? INTEL_IN_SCRATCH : 0;
+    s->program->bypasses_l1 |= message->data.kind && message->desc.caching;
+}
+
+/* Dwords for each lane go as a quad message, whose vector field and the bit above it are a mask. */
+static struct intel_lsc_message describe_transfer(const struct ir_instr *shape, bool stores, bool once)
+{
+    struct intel_lsc_message desc = {.operation = stores ? INTEL_LSC_STORE : INTEL_LSC_LOAD,
+                                     .data_size = INTEL_LSC_DATA_32};
+    if (shape->bit_size < 32) {
+        desc.data_size = shape->bit_size == 8 ? INTEL_LSC_DATA_8_IN_32 : INTEL_LSC_DATA_16_IN_32;
+    } else if (once) {
+        desc.vector = shape->components - 1;
+        desc.transposed = true;
+    } else {
+        desc.operation = stores ? INTEL_LSC_STORE_QUAD : INTEL_LSC_LOAD_QUAD;
+        desc.vector = bit_mask(MIN(shape->components, 3));
+        desc.transposed = shape->components == 4;
+    }
+    return desc;
+}
+
+static void select_load(struct intel_selector *s, ir_ref ref, enum space space)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    bool once = !ir_is_divergent(instr);
+    struct message message = {space, once, describe_transfer(instr, false, once),
+                              once ? intel_new_run(s, instr->components) : intel_new_vector(s, instr->components)};
+    send(s, instr, &message);
+    struct mir_operand *parts = intel_define_parts(s, ref, instr->components);
+    for (unsigned i = 0; i < instr->components; i++)
+        parts[i] = mir_part(message.response, i, 1);
+}
+
+static void select_store(struct intel_selector *s, const struct ir_instr *instr, enum space space)
+{
+    ir_ref value = instr->src[instr->num_srcs - 1];
+    struct message message = {.space = space,
+                              .desc = describe_transfer(intel_ir(s, value), true, false),
+                              .data = collect(s, s->values[value].parts, intel_ir(s, value)->components)};
+    send(s, instr, &message);
+}
+
+static bool select_atomic(struct intel_selector *s, ir_ref ref, enum space space)
+{
+    static const uint8_t operations[] = {
+        [IR_ATOMIC_ADD] = INTEL_LSC_ADD,
+        [IR_ATOMIC_IMIN] = INTEL_LSC_MIN,
+        [IR_ATOMIC_UMIN] = INTEL_LSC_UMIN,
+        [IR_ATOMIC_IMAX] = INTEL_LSC_MAX,
+        [IR_ATOMIC_UMAX] = INTEL_LSC_UMAX,
+        [IR_ATOMIC_AND] = INTEL_LSC_AND,
+        [IR_ATOMIC_OR] = INTEL_LSC_OR,
+        [IR_ATOMIC_XOR] = INTEL_LSC_XOR,
+        [IR_ATOMIC_EXCHANGE] = INTEL_LSC_EXCHANGE,
+        [IR_ATOMIC_COMPARE_EXCHANGE] = INTEL_LSC_COMPARE_EXCHANGE,
+    };
+    const struct ir_instr *instr = intel_ir(s, ref);
+    if (instr->bit_size != 32 || instr->memory.atomic >= ARRAY_SIZE(operations))
+        return false;
+    const ir_ref *operands = &instr->src[space == SHARED ? 1 : 2];
+    bool compares = instr->memory.atomic == IR_ATOMIC_COMPARE_EXCHANGE;
+    struct mir_operand data[] = {intel_part(s, operands[compares], 0), intel_part(s, operands[0], 0)};
+    struct message message = {
+        .space = space,
+        .desc = {.operation = operations[instr->memory.atomic], .data_size = INTEL_LSC_DATA_32},
+        .data = collect(s, data, 1 + compares),
+    };
+    if (s->values[ref].uses)
+        intel_define(s, ref, message.response = intel_new_vector(s, 1));
+    send(s, instr, &message);
+    return true;
+}
+
+static void wait_for_messages(struct intel_selector *s)
+{
+    struct mir_instr *sync = mir_append(s->base.program, INTEL_MIR(INTEL_OP_SYNC), 0, 0);
+    sync->attr[INTEL_ATTR_FUNCTION] = INTEL_SYNC_ALL_WRITES;
+    sync->attr[INTEL_ATTR_CONTROLS] = INTEL_ONCE;
+}
+
+/* A fence is complete when its response arrives. */
+static void send_fence(struct intel_selector *s, enum intel_unit unit, unsigned scope, unsigned flush)
+{
+    struct intel_lsc_fence desc = {INTEL_LSC_FENCE, INTEL_LSC_ADDRESS_32, scope, flush};
+    struct mir_operand uses[3] = {mir_register(INTEL_PAYLOAD_FILE, 0, INTEL_GRF_DWORDS)};
+    struct mir_instr *fence = intel_append(s, INTEL_MIR(INTEL_OP_SEND), intel_new_run(s, 1), ARRAY_SIZE(uses), uses);
+    fence->flags = MIR_EFFECT;
+    fence->attr[INTEL_ATTR_DESCRIPTOR] = intel_lsc_fence_bits(&desc);
+    fence->attr[INTEL_ATTR_FUNCTION] = unit;
+}
+
+static void select_barrier(struct intel_selector *s, const struct ir_instr *instr)
+{
+    bool alone = ir_workgroup_invocations(&s->base.shader->info) <= s->program->width;
+    /* One thread's messages to shared memory stay in order. */
+    bool shared = instr->barrier.semantics & IR_SEMANTICS_SHARED && !alone;
+    bool buffers = instr->barrier.semantics & IR_SEMANTICS_BUFFER;
+    if (shared) {
+        wait_for_messages(s); /* an erratum lets a fence on shared memory overtake them */
+        send_fence(s, INTEL_UNIT_SHARED, INTEL_LSC_SCOPE_GROUP, INTEL_LSC_FLUSH_EVICT);
+    }
+    if (buffers)
+        send_fence(s, INTEL_UNIT_UNTYPED,
+                   instr->barrier.memory == IR_SCOPE_DEVICE ? INTEL_LSC_SCOPE_TILE : INTEL_LSC_SCOPE_GROUP,
+                   INTEL_LSC_FLUSH_EVICT);
+    if (shared || buffers)
+        wait_for_messages(s);
+    if (instr->barrier.execution >= IR_SCOPE_WORKGROUP && !alone) {
+        mir_append(s->base.program, INTEL_MIR_BARRIER, 0, 0);
+        s->program->uses_barrier = true;
+    }
+}
+
+bool intel_select_memory(struct intel_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    switch (instr->op) {
+    case IR_OP_LOAD_SSBO: select_load(s, ref, BUFFER); break;
+    case IR_OP_LOAD_GLOBAL: select_load(s, ref, GLOBAL); break;
+    case IR_OP_LOAD_SHARED: select_load(s, ref, SHARED); break;
+    case IR_OP_LOAD_SCRATCH: select_load(s, ref, SCRATCH); break;
+    case IR_OP_STORE_SSBO: select_store(s, instr, BUFFER); break;
+    case IR_OP_STORE_GLOBAL: select_store(s, instr, GLOBAL); break;
+    case IR_OP_STORE_SHARED: select_store(s, instr, SHARED); break;
+    case IR_OP_STORE_SCRATCH: select_store(s, instr, SCRATCH); break;
+    case IR_OP_SSBO_ATOMIC: return select_atomic(s, ref, BUFFER);
+    case IR_OP_GLOBAL_ATOMIC: return select_atomic(s, ref, GLOBAL);
+    case IR_OP_SHARED_ATOMIC: return select_atomic(s, ref, SHARED);
+    case IR_OP_BARRIER: select_barrier(s, instr); break;
+    default: return false;
+    }
+    return true;
+}
