@@ -12,9 +12,18 @@ compiler_sources += files(
   'passes/lower_bit_size.c',
   'passes/lower_division.c',
   'passes/lower_int64.c',
+  'passes/memory_access.c',
   'passes/opt.c',
   'passes/opt_dead_code.c',
   'passes/opt_fuse_ffma.c',
+  'passes/opt_if.c',
+  'passes/opt_loops.c',
+  'passes/opt_merge_access.c',
+  'passes/opt_motion.c',
+  'passes/opt_offsets.c',
+  'passes/opt_redundant_loads.c',
+  'passes/opt_rotate_loops.c',
+  'passes/trip_count.c',
 )
 
 # The front end, and the passes on variables, inputs and outputs.

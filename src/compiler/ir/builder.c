@@ -291,6 +291,14 @@ ir_ref ir_vec(struct ir_builder *b, unsigned count, const ir_ref *components)
                                          .src = components});
 }
 
+ir_ref ir_extract_range(struct ir_builder *b, ir_ref vector, unsigned first, unsigned count)
+{
+    ir_ref components[IR_MAX_COMPONENTS];
+    for (unsigned c = 0; c < count; c++)
+        components[c] = ir_extract(b, vector, first + c);
+    return ir_vec(b, count, components);
+}
+
 ir_ref ir_splat(struct ir_builder *b, ir_ref scalar, unsigned components)
 {
     return ir_vec(b, components, (ir_ref[]){scalar, scalar, scalar, scalar});

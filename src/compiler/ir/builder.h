@@ -60,6 +60,7 @@ ir_ref ir_imm_like(struct ir_builder *b, ir_ref like, uint64_t value);
 ir_ref ir_imm_float_like(struct ir_builder *b, ir_ref like, double value);
 /* One component gives that component. */
 ir_ref ir_vec(struct ir_builder *b, unsigned count, const ir_ref *components);
+ir_ref ir_extract_range(struct ir_builder *b, ir_ref vector, unsigned first, unsigned count);
 ir_ref ir_splat(struct ir_builder *b, ir_ref scalar, unsigned components);
 /* An operation with the trait ALU that takes no size argument; sources that it lacks are IR_NONE. */
 ir_ref ir_alu(struct ir_builder *b, enum ir_op op, ir_ref x, ir_ref y, ir_ref z);

@@ -187,6 +187,23 @@ static inline bool ir_function_uses(const struct ir_function *function, enum ir_
     return bitset_test(function->ops.words, op);
 }
 
+/* `ops` ends with IR_OP_NOP. */
+static inline bool ir_function_uses_any(const struct ir_function *function, const enum ir_op *ops)
+{
+    while (*ops != IR_OP_NOP && !ir_function_uses(function, *ops))
+        ops++;
+    return *ops != IR_OP_NOP;
+}
+
+/* The number of ifs and loops. */
+static inline uint32_t ir_count_constructs(const struct ir_function *function)
+{
+    uint32_t count = 0;
+    ir_for_each (ref, function)
+        count += function->code.items[ref].op == IR_OP_IF || function->code.items[ref].op == IR_OP_LOOP;
+    return count;
+}
+
 static inline bool ir_has_control_flow(const struct ir_function *function)
 {
     return ir_function_uses(function, IR_OP_IF) || ir_function_uses(function, IR_OP_LOOP);
@@ -201,6 +218,12 @@ static inline bool ir_has_trait(const struct ir_instr *instr, unsigned traits)
 static inline bool ir_is_jump(const struct ir_instr *instr)
 {
     return instr->op == IR_OP_BREAK || instr->op == IR_OP_RETURN || instr->op == IR_OP_HALT;
+}
+
+/* Whether it comes from ops/machine.py or a later table, and so may work on the whole vector of invocations. */
+static inline bool ir_is_device_op(const struct ir_instr *instr)
+{
+    return instr->op >= IR_OP_LOAD_ARGUMENT;
 }
 
 static inline bool ir_is_deref(const struct ir_instr *instr)

@@ -208,14 +208,10 @@ bool ir_lower(struct ir_shader *shader, const enum ir_op *ops, ir_lowering *lowe
 {
     struct ir_op_set offered = shader->main.ops;
     if (ops) {
-        bool any = false;
-        offered = (struct ir_op_set){0};
-        for (; *ops != IR_OP_NOP; ops++) {
-            bitset_set(offered.words, *ops);
-            any |= ir_function_uses(&shader->main, *ops);
-        }
-        if (!any)
+        if (!ir_function_uses_any(&shader->main, ops))
             return false;
+        for (offered = (struct ir_op_set){0}; *ops != IR_OP_NOP; ops++)
+            bitset_set(offered.words, *ops);
     }
 
     struct ir_rewrite rewrite;

@@ -244,9 +244,7 @@ static bool check_flow(struct validator *v, ir_ref ref)
 
 bool ir_check_function(const struct ir_shader *shader, const struct ir_function *function, struct ir_fault *fault)
 {
-    uint32_t count = function->code.count, constructs = 1;
-    ir_for_each (ref, function)
-        constructs += function->code.items[ref].op == IR_OP_IF || function->code.items[ref].op == IR_OP_LOOP;
+    uint32_t count = function->code.count, constructs = ir_count_constructs(function) + 1;
     ir_scratch_reset(shader);
     struct validator v = {
         .shader = shader,

@@ -16,6 +16,8 @@ bool ir_opt_algebra(struct ir_shader *shader);
 bool ir_opt_dead_code(struct ir_shader *shader);
 bool ir_opt_if(struct ir_shader *shader);
 bool ir_opt_loops(struct ir_shader *shader);
+bool ir_opt_rotate_loops(struct ir_shader *shader);
+bool ir_opt_offsets(struct ir_shader *shader);
 bool ir_opt_motion(struct ir_shader *shader);
 bool ir_opt_redundant_loads(struct ir_shader *shader);
 bool ir_opt_merge_access(struct ir_shader *shader);
