@@ -1,0 +1,34 @@
+/* Random compute shaders whose results are fully defined, so that every pass and device must give the same bytes.
+ *
+ * They have nested uniform and divergent control flow, integer and float arithmetic of every size, vectors, buffers,
+ * shared and scratch memory, atomics and subgroup operations. They are built verbatim, so all optimising remains. */
+#pragma once
+
+#include "interpreter.h"
+
+enum {
+    RANDOM_INVOCATIONS = 16, /* in a workgroup */
+    RANDOM_WORKGROUPS = 2,
+    RANDOM_INPUT_SIZE = 1024,  /* binding 0 */
+    RANDOM_PRIVATE_SIZE = 128, /* of binding 1, for each invocation; then as much again for atomics */
+    RANDOM_OUTPUT_SIZE = (RANDOM_INVOCATIONS * RANDOM_WORKGROUPS + 1) * RANDOM_PRIVATE_SIZE,
+};
+
+struct random_memory {
+    _Alignas(64) uint8_t input[RANDOM_INPUT_SIZE];
+    uint8_t output[RANDOM_OUTPUT_SIZE];
+};
+
+/* The length grows with the seed, up to a limit and then again, so the first seed that fails is a short shader. */
+struct ir_shader *random_shader(struct arena *arena, const struct target *target, uint64_t seed);
+
+void random_memory_init(struct random_memory *memory, uint64_t seed);
+void random_memory_interpret(struct random_memory *memory, const struct ir_shader *shader, unsigned subgroup_size);
+
+/* Leaves through arena_fail() if the outputs differ, and blames `step`. */
+void random_memory_compare(struct arena *arena, const struct random_memory *expected,
+                           const struct random_memory *actual, const char *step);
+
+/* Calls `check` in a new arena for `count` seeds. SCORIA_TEST_SEEDS=FIRST,COUNT picks others. Prints the first failure
+ * with its shader, and returns whether there was none. */
+bool random_shaders_pass(unsigned count, void (*check)(struct arena *arena, uint64_t seed));
