@@ -9,6 +9,7 @@ endif
 simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 
 subdir('vulkan')
+subdir('compiler')
 subdir('api')
 subdir('raster')
 subdir('structure')

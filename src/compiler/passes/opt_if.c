@@ -112,7 +112,8 @@ static bool plan(struct planner *p)
         case IR_OP_PHI: break;
         default:
             if (p->open->cost <= p->max_cost)
-                p->open->cost += instr->op == IR_OP_DEMOTE || ir_can_speculate(p->code, instr) ? ir_cost(instr) : TOO_COSTLY;
+                p->open->cost +=
+                    instr->op == IR_OP_DEMOTE || ir_can_speculate(p->code, instr) ? ir_cost(instr) : TOO_COSTLY;
         }
     }
     return progress;

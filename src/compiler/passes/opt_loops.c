@@ -28,7 +28,7 @@ enum { EAGER_SIZE = 4096 };
 
 /* For each `if` and `loop`, at its start. */
 struct construct {
-    ir_ref parent, loop; /* `loop` is the innermost one, which may be this */
+    ir_ref parent, loop;   /* `loop` is the innermost one, which may be this */
     uint32_t cost, length; /* of what is inside, with loops unrolled */
     uint8_t height;
     bool has_loop, indexes_array;
@@ -36,7 +36,7 @@ struct construct {
     bool breaks;  /* an `if` that holds a break of its loop */
     bool tangled; /* a loop with a break that if and else cannot express */
     uint32_t break_count;
-    uint32_t turns; /* of a loop to unroll */
+    uint32_t turns;   /* of a loop to unroll */
     ir_ref last_exit; /* the `if` that is taken in the last turn */
 };
 

@@ -25,7 +25,7 @@ struct group {
 struct pass {
     const struct ir_shader *shader;
     const struct ir_instr *code;
-    struct group **group_of; /* by instruction */
+    struct group **group_of;             /* by instruction */
     struct group *open[MAX_OPEN_GROUPS]; /* that can still grow, oldest first */
     unsigned open_count;
 };

@@ -19,9 +19,9 @@ enum { MAX_CLIMB = 24 };
 
 /* A loop's body or an arm of an `if`. Region 0 is the function. They are numbered in the order of the code. */
 struct region {
-    ir_ref marker; /* the `loop`, `if` or `else` that opens it */
+    ir_ref marker;         /* the `loop`, `if` or `else` that opens it */
     uint32_t parent, loop; /* `loop` is the innermost one, which may be this */
-    ir_ref first_moved; /* a list of what goes before the `loop`, or after the `if` or `else` */
+    ir_ref first_moved;    /* a list of what goes before the `loop`, or after the `if` or `else` */
     ir_ref outer_guard;
     bool has_effect;
 };
@@ -102,7 +102,8 @@ static void find_invariants(struct pass *pass)
             if (region->loop)
                 pass->places[ref].hoisted_from = find_outermost_loop(pass, ref, MAX(guard, last_jump));
         } else if (instr->op == IR_OP_IF || instr->op == IR_OP_ELSE) {
-            pass->regions[pass->places[ref + 1].region].outer_guard = instr->op == IR_OP_IF ? guard : region->outer_guard;
+            pass->regions[pass->places[ref + 1].region].outer_guard =
+                instr->op == IR_OP_IF ? guard : region->outer_guard;
             guard = ref;
         } else if (instr->op == IR_OP_END_IF) {
             guard = region->outer_guard;
@@ -194,7 +195,8 @@ static bool choose_places(struct pass *pass)
 
         for (unsigned i = 0; i < instr->num_srcs; i++) {
             struct place *source = &pass->places[instr->src[i]];
-            source->needed_in = 1 + (source->needed_in ? common_region(pass->regions, source->needed_in - 1, region) : region);
+            source->needed_in =
+                1 + (source->needed_in ? common_region(pass->regions, source->needed_in - 1, region) : region);
             source->wanted_outside |= hoisted && instr->src[i] > pass->regions[place->hoisted_from].marker;
             source->pinned |= place->pinned;
         }

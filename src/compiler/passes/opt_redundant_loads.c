@@ -59,8 +59,8 @@ static struct reuse look_up(const struct known *known, const struct ir_instr *co
 
 static ir_ref next_write(const struct ir_function *function, ir_ref ref)
 {
-    while (ref < function->code.count && (ir_op_infos[function->code.items[ref].op].traits &
-                                          (IR_TRAIT_EFFECT | IR_TRAIT_FLOW)) != IR_TRAIT_EFFECT)
+    while (ref < function->code.count &&
+           (ir_op_infos[function->code.items[ref].op].traits & (IR_TRAIT_EFFECT | IR_TRAIT_FLOW)) != IR_TRAIT_EFFECT)
         ref++;
     return ref;
 }
@@ -83,7 +83,8 @@ static struct reuse *find_reuses(const struct ir_shader *shader)
             while (known.count && known.items[known.count - 1].ref > instr->flow.start)
                 known.count--;
         }
-        if (!ir_has_trait(instr, IR_TRAIT_LOAD | IR_TRAIT_EFFECT) || ir_has_trait(instr, IR_TRAIT_FLOW) || ir_is_pure(instr))
+        if (!ir_has_trait(instr, IR_TRAIT_LOAD | IR_TRAIT_EFFECT) || ir_has_trait(instr, IR_TRAIT_FLOW) ||
+            ir_is_pure(instr))
             continue;
 
         struct ir_memory_access access = ir_describe_access(code, ref);

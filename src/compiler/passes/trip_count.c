@@ -43,8 +43,8 @@ static unsigned add_step(struct slice *slice, ir_ref ref)
     } else if (is_counter(slice, instr)) {
         step.value = slice->code[slice->code[slice->loop].src[instr->phi.index]].value;
     } else if (ref > slice->loop && ir_has_trait(instr, IR_TRAIT_ALU) && instr->num_srcs <= MAX_STEP_SOURCES) {
-        bool needs_all = instr->bit_size != 1 || (instr->op != IR_OP_IAND && instr->op != IR_OP_IOR &&
-                                                  instr->op != IR_OP_INOT);
+        bool needs_all =
+            instr->bit_size != 1 || (instr->op != IR_OP_IAND && instr->op != IR_OP_IOR && instr->op != IR_OP_INOT);
         for (unsigned i = 0; i < instr->num_srcs; i++) {
             step.sources[i] = add_step(slice, instr->src[i]);
             if (!step.sources[i] && needs_all)

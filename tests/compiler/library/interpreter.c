@@ -21,7 +21,7 @@ struct machine {
     uint8_t *shared, *scratch;
 };
 
-#define for_each_lane(lane, m, active)                \
+#define for_each_lane(lane, m, active)                     \
     for (unsigned lane = 0; (lane) < (m)->lanes; (lane)++) \
         if ((active)[lane])
 
@@ -75,16 +75,17 @@ static struct interpreter_buffer find_memory(const struct machine *m, const stru
 static uint64_t apply_atomic(const struct machine *m, const struct ir_instr *instr, unsigned lane, uint64_t old)
 {
     static const enum ir_op ops[] = {
-        [IR_ATOMIC_ADD] = IR_OP_IADD,   [IR_ATOMIC_IMIN] = IR_OP_IMIN, [IR_ATOMIC_UMIN] = IR_OP_UMIN,
-        [IR_ATOMIC_IMAX] = IR_OP_IMAX,  [IR_ATOMIC_UMAX] = IR_OP_UMAX, [IR_ATOMIC_AND] = IR_OP_IAND,
-        [IR_ATOMIC_OR] = IR_OP_IOR,     [IR_ATOMIC_XOR] = IR_OP_IXOR,  [IR_ATOMIC_FADD] = IR_OP_FADD,
+        [IR_ATOMIC_ADD] = IR_OP_IADD,  [IR_ATOMIC_IMIN] = IR_OP_IMIN, [IR_ATOMIC_UMIN] = IR_OP_UMIN,
+        [IR_ATOMIC_IMAX] = IR_OP_IMAX, [IR_ATOMIC_UMAX] = IR_OP_UMAX, [IR_ATOMIC_AND] = IR_OP_IAND,
+        [IR_ATOMIC_OR] = IR_OP_IOR,    [IR_ATOMIC_XOR] = IR_OP_IXOR,  [IR_ATOMIC_FADD] = IR_OP_FADD,
         [IR_ATOMIC_FMIN] = IR_OP_FMIN, [IR_ATOMIC_FMAX] = IR_OP_FMAX,
     };
     uint64_t operand = source(m, instr, instr->num_srcs - 2, lane);
     if (instr->memory.atomic == IR_ATOMIC_COMPARE_EXCHANGE)
         return old == source(m, instr, instr->num_srcs - 1, lane) ? operand : old;
-    return instr->memory.atomic == IR_ATOMIC_EXCHANGE ? operand
-                                                      : combine(ops[instr->memory.atomic], instr->bit_size, old, operand);
+    return instr->memory.atomic == IR_ATOMIC_EXCHANGE
+               ? operand
+               : combine(ops[instr->memory.atomic], instr->bit_size, old, operand);
 }
 
 static struct value access_memory(const struct machine *m, const struct ir_instr *instr, unsigned lane)

@@ -25,7 +25,8 @@ static inline bool random_one_in(struct random *random, unsigned count)
     return random_below(random, count) == 0;
 }
 
-#define random_pick(random, ...) ((unsigned[]){__VA_ARGS__}[random_below(random, ARRAY_SIZE(((unsigned[]){__VA_ARGS__})))])
+#define random_pick(random, ...) \
+    ((unsigned[]){__VA_ARGS__}[random_below(random, ARRAY_SIZE(((unsigned[]){__VA_ARGS__})))])
 
 /* Mostly a value near an edge: small, a power of two or next to one, or the negative of such. */
 static inline uint64_t random_integer(struct random *random, unsigned bit_size)

@@ -193,7 +193,8 @@ static void generate_loop(struct generator *g)
     ir_ref values[MAX_PASSED + 1], phis[MAX_PASSED + 1], results[MAX_PASSED];
     unsigned count = generate_shapes(g, shapes);
     bool constant_limit = random_one_in(&g->random, 2);
-    ir_ref limit = constant_limit ? ir_imm32(g->b, random_below(&g->random, 6)) : ir_iand_imm(g->b, pick_value(g, 32), 5);
+    ir_ref limit =
+        constant_limit ? ir_imm32(g->b, random_below(&g->random, 6)) : ir_iand_imm(g->b, pick_value(g, 32), 5);
     pick_values(g, count, shapes, phis);
     phis[count] = ir_imm32(g->b, random_below(&g->random, 2));
 
@@ -298,10 +299,8 @@ struct ir_shader *random_shader(struct arena *arena, const struct target *target
     shader->info.shared_size = RANDOM_INVOCATIONS * WORK_SIZE;
     shader->info.scratch_size = WORK_SIZE;
 
-    struct generator g = {.b = &g.builder,
-                          .random = {seed},
-                          .statements_left = 1 + seed % MAX_STATEMENTS,
-                          .all_active = true};
+    struct generator g = {
+        .b = &g.builder, .random = {seed}, .statements_left = 1 + seed % MAX_STATEMENTS, .all_active = true};
     ir_builder_init(g.b, shader, &shader->main);
     g.b->verbatim = true;
     generate_start(&g);

@@ -1,4 +1,5 @@
-/* Random arithmetic that avoids undefined results. C leaves the order of arguments open, so each draw is a statement. */
+/* Random arithmetic that avoids undefined results. C leaves the order of arguments open, so each draw is a statement.
+ */
 #include "generator.h"
 
 unsigned generate_bit_size(struct generator *g)
@@ -148,8 +149,8 @@ static ir_ref generate_rounded(struct generator *g, unsigned bit_size)
 {
     g->b->flags = IR_EXACT;
     ir_ref x = any_float(g, bit_size), y = any_float(g, bit_size), z = any_float(g, bit_size);
-    ir_ref result = bit_size != 16 && random_one_in(&g->random, 2) ? ir_ffma(g->b, x, y, z)
-                                                                   : ir_fsub(g->b, z, ir_fmul(g->b, x, y));
+    ir_ref result =
+        bit_size != 16 && random_one_in(&g->random, 2) ? ir_ffma(g->b, x, y, z) : ir_fsub(g->b, z, ir_fmul(g->b, x, y));
     result = ir_fadd_imm(g->b, result, 0);
     g->b->flags = 0;
     return result;
