@@ -11,8 +11,9 @@ struct offline_binding {
 };
 
 struct offline_pipeline {
-    struct ir_shader *stages[IR_STAGE_COUNT]; /* after compiler_link(); any of them may be missing */
-    const struct offline_binding *bindings;   /* sorted by set and binding */
+    struct ir_shader
+        *stages[IR_STAGE_COUNT]; /* after compiler_link(); a whole pipeline, perhaps with no fragment shader */
+    const struct offline_binding *bindings; /* sorted by set and binding */
     uint32_t binding_count;
 };
 

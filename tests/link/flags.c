@@ -36,7 +36,7 @@ static void test_print_one_stage(UNUSED void **state)
     for (unsigned i = 0; i < ARRAY_SIZE(stages); i++) {
         char command[256], line[64];
         sprintf(command,
-                "export NIR_DEBUG=print_%s; compile pair.vert.spv patch.*.spv strips.*.spv count.*.spv;"
+                "export NIR_DEBUG=print_%s; compile pair.vert.spv patch.*.spv strips.*.spv; compile count.*.spv;"
                 "compile launch.*.spv",
                 stages[i][0]);
         sprintf(line, "shader: MESA_SHADER_%s\n", stages[i][1]);
@@ -208,6 +208,7 @@ static void test_bad_input(UNUSED void **state)
          "-:2: \"shared-size\" cannot be \"x\""},
         {"printf 'shader: MESA_SHADER_MESH\\n\\nmain\\n  jump\\nend\\n' | compile -", 1, "-:4:3: "},
         {"compile pair.frag.spv launch.frag.spv", 1, "launch.frag.spv: a pipeline has one fs stage"},
+        {"compile pair.frag.spv count.comp.spv", 1, "count.comp.spv: no pipeline has both this stage and"},
         {"compile -e other pair.vert.spv", 1, "other"},
         {"compile pair.vert.spv > /dev/full", 1, "cannot write the output"},
         {"compile -t z80 pair.vert.spv", 2, "there is no target \"z80\""},

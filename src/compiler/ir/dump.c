@@ -41,7 +41,7 @@ static bool passes_filter(const struct ir_shader_info *info)
 
 bool ir_dump_selects(const struct ir_shader *shader, enum debug_flag flag)
 {
-    if (flag & debug_settings.results)
+    if (flag & debug_settings.results && !shader->info.internal)
         return true;
     unsigned stages = UINT8_MAX;
     if (flag & (DEBUG_PRINT | DEBUG_DIFF) && debug_settings.print_stages)

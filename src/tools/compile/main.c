@@ -164,6 +164,15 @@ static void parse_options(struct arena *arena, struct job *job)
     }
 }
 
+static void check_one_pipeline(struct arena *arena, struct ir_shader *const stages[IR_STAGE_COUNT])
+{
+    bool vertices = stages[IR_STAGE_VERTEX] || stages[IR_STAGE_TESS_CONTROL] || stages[IR_STAGE_TESS_EVAL] ||
+                    stages[IR_STAGE_GEOMETRY];
+    bool meshes = stages[IR_STAGE_TASK] || stages[IR_STAGE_MESH];
+    if ((vertices && meshes) || (stages[IR_STAGE_COMPUTE] && (vertices || meshes || stages[IR_STAGE_FRAGMENT])))
+        arena_fail(arena, "no pipeline has both this stage and those of the earlier files");
+}
+
 static void load_stages(struct arena *arena, struct job *job, struct ir_shader *stages[IR_STAGE_COUNT])
 {
     array_for_each (input, &job->inputs) {
@@ -177,11 +186,10 @@ static void load_stages(struct arena *arena, struct job *job, struct ir_shader *
             arena_fail(arena, "a pipeline has one %s stage, and an earlier file holds it",
                        ir_stage_abbreviation(shader->info.stage));
         stages[shader->info.stage] = shader;
+        check_one_pipeline(arena, stages);
         if (!job->passes)
             compiler_preprocess(shader);
     }
-    if (stages[IR_STAGE_MESH] && (stages[IR_STAGE_VERTEX] || stages[IR_STAGE_TESS_EVAL] || stages[IR_STAGE_GEOMETRY]))
-        arena_fail(arena, "a pipeline with a mesh shader has no vertex, tessellation or geometry shader");
     if (job->inputs.count > 1)
         job->place = arena_printf(arena, "%s and the other stages", job->inputs.items[0].path);
 }
@@ -193,6 +201,7 @@ static void generate_code(struct arena *arena, const struct job *job, struct off
                      (job->outputs & OUTPUT_STATS ? DEBUG_STATS : 0);
     debug_settings.flags |= flags;
     debug_settings.results = flags;
+    tool_add_stand_ins(pipeline->stages);
     tool_find_bindings(arena, pipeline);
     job->compiler->compile(arena, pipeline);
 }

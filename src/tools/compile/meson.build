@@ -1,5 +1,6 @@
 compile_tool = declare_dependency(
-  link_with: static_library('compile_tool', 'bindings.c', 'passes.c', 'read.c', dependencies: compiler),
+  link_with: static_library('compile_tool', 'bindings.c', 'passes.c', 'read.c', 'stand_ins.c',
+    dependencies: compiler),
   dependencies: compiler,
 )
 

@@ -14,5 +14,8 @@ bool tool_find_unknown_pass(const char *list, struct debug_item *unknown);
 void tool_list_passes(void);
 void tool_run_passes(struct ir_shader *stages[IR_STAGE_COUNT], const char *list);
 
+/* Adds the stages that linked ones need to form a pipeline. */
+void tool_add_stand_ins(struct ir_shader *stages[IR_STAGE_COUNT]);
+
 /* Fills in the bindings from the stages. */
 void tool_find_bindings(struct arena *arena, struct offline_pipeline *pipeline);
