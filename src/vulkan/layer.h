@@ -104,7 +104,7 @@ static inline bool vk_load_op_keeps(VkAttachmentLoadOp op)
 void vk_begin_rendering(struct vk_command_buffer *cmd);
 
 /* render_pass.c */
-void vk_subpass_formats(VkRenderPass pass, uint32_t subpass, struct vk_attachment_formats *formats, uint32_t *samples);
+void vk_subpass_formats(VkRenderPass handle, uint32_t index, struct vk_attachment_formats *formats, uint32_t *samples);
 
 /* meta/blit.c */
 void vk_meta_destroy(struct vk_device *device);
