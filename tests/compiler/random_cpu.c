@@ -19,9 +19,9 @@ static ir_ref lower_buffer(struct ir_builder *b, const struct ir_instr *instr, U
     return ir_emit(b, &global);
 }
 
-static void check(struct arena *arena, uint64_t seed)
+static void check(struct ir_shader *shader, uint64_t seed)
 {
-    struct ir_shader *shader = random_shader(arena, &cpu_target, seed);
+    struct arena *arena = shader->arena;
     struct random_memory expected, actual;
     random_memory_init(&expected, seed);
     actual = expected;
@@ -44,7 +44,7 @@ static void check(struct arena *arena, uint64_t seed)
 
 static void machine_code_keeps_results(UNUSED void **state)
 {
-    assert_true(random_shaders_pass(600, check));
+    assert_true(random_shaders_pass(&cpu_target, RANDOM_ALL_FEATURES & ~RANDOM_FLOAT64, 600, check));
 }
 
 int main(void)

@@ -69,10 +69,11 @@ static void check_pass(struct ir_shader *shader, unsigned index, uint64_t seed, 
     random_memory_compare(shader->arena, expected, &actual, pass->name);
 }
 
-static void check_passes(struct arena *arena, uint64_t seed, bool shuffled)
+static void check_passes(struct ir_shader *shader, uint64_t seed, bool shuffled)
 {
     struct random random = {seed};
-    struct ir_shader *shader = random_shader(arena, random_one_in(&random, 3) ? &bare_target : &full_target, seed);
+    if (random_one_in(&random, 3))
+        shader->target = &bare_target;
     ir_validate(shader);
     struct random_memory expected;
     random_memory_init(&expected, seed);
@@ -81,19 +82,19 @@ static void check_passes(struct arena *arena, uint64_t seed, bool shuffled)
         check_pass(shader, shuffled ? random_below(&random, ARRAY_SIZE(passes)) : i, seed, &expected);
 }
 
-static void check_in_order(struct arena *arena, uint64_t seed)
+static void check_in_order(struct ir_shader *shader, uint64_t seed)
 {
-    check_passes(arena, seed, false);
+    check_passes(shader, seed, false);
 }
 
-static void check_shuffled(struct arena *arena, uint64_t seed)
+static void check_shuffled(struct ir_shader *shader, uint64_t seed)
 {
-    check_passes(arena, seed, true);
+    check_passes(shader, seed, true);
 }
 
-static void check_text(struct arena *arena, uint64_t seed)
+static void check_text(struct ir_shader *shader, uint64_t seed)
 {
-    struct ir_shader *shader = random_shader(arena, &full_target, seed);
+    struct arena *arena = shader->arena;
     if (seed % 2)
         ir_optimize(shader);
     struct ir_shader *parsed = ir_shader_create(arena, &full_target, IR_STAGE_COMPUTE, NULL);
@@ -104,7 +105,7 @@ static void check_text(struct arena *arena, uint64_t seed)
 
 static void passes_keep_results(UNUSED void **state)
 {
-    assert_true(random_shaders_pass(120, check_in_order));
+    assert_true(random_shaders_pass(&full_target, RANDOM_ALL_FEATURES, 360, check_in_order));
     for (unsigned i = 0; i < ARRAY_SIZE(passes) && !getenv("SCORIA_TEST_SEEDS"); i++) {
         if (!changes[i])
             fail_msg("no shader gave %s anything to do", passes[i].name);
@@ -113,12 +114,12 @@ static void passes_keep_results(UNUSED void **state)
 
 static void passes_work_in_any_order(UNUSED void **state)
 {
-    assert_true(random_shaders_pass(120, check_shuffled));
+    assert_true(random_shaders_pass(&full_target, RANDOM_ALL_FEATURES, 360, check_shuffled));
 }
 
 static void text_parses_back(UNUSED void **state)
 {
-    assert_true(random_shaders_pass(120, check_text));
+    assert_true(random_shaders_pass(&full_target, RANDOM_ALL_FEATURES, 360, check_text));
 }
 
 int main(void)

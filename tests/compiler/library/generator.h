@@ -3,10 +3,12 @@
 
 #include "compiler/ir/builder.h"
 #include "random.h"
+#include "random_shader.h"
 
 struct generator {
     struct ir_builder builder, *b;
     struct random random;
+    unsigned features;    /* enum random_feature */
     ARRAY(ir_ref) values; /* the visible scalars; all count as integers or booleans */
     ir_ref inputs, outputs, index, private_offset;
     unsigned statements_left, depth;

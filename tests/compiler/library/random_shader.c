@@ -292,15 +292,18 @@ static void generate_checksum(struct generator *g)
     ir_store_ssbo(b, g->outputs, ir_iadd_imm(b, g->private_offset, CHECKSUM_OFFSET), sum, 4, 0);
 }
 
-struct ir_shader *random_shader(struct arena *arena, const struct target *target, uint64_t seed)
+struct ir_shader *random_shader(struct arena *arena, const struct target *target, unsigned features, uint64_t seed)
 {
     struct ir_shader *shader = ir_shader_create(arena, target, IR_STAGE_COMPUTE, "random");
     memcpy(shader->info.workgroup_size, (uint16_t[]){RANDOM_INVOCATIONS, 1, 1}, sizeof shader->info.workgroup_size);
     shader->info.shared_size = RANDOM_INVOCATIONS * WORK_SIZE;
     shader->info.scratch_size = WORK_SIZE;
 
-    struct generator g = {
-        .b = &g.builder, .random = {seed}, .statements_left = 1 + seed % MAX_STATEMENTS, .all_active = true};
+    struct generator g = {.b = &g.builder,
+                          .random = {seed},
+                          .features = features,
+                          .statements_left = 1 + seed % MAX_STATEMENTS,
+                          .all_active = true};
     ir_builder_init(g.b, shader, &shader->main);
     g.b->verbatim = true;
     generate_start(&g);
@@ -338,19 +341,21 @@ void random_memory_compare(struct arena *arena, const struct random_memory *expe
 }
 
 struct trial {
-    void (*check)(struct arena *arena, uint64_t seed);
+    const struct target *target;
+    unsigned features;
+    random_check *check;
     uint64_t seed;
 };
 
 static void run_trial(struct arena *arena, void *data)
 {
     const struct trial *trial = data;
-    trial->check(arena, trial->seed);
+    trial->check(random_shader(arena, trial->target, trial->features, trial->seed), trial->seed);
 }
 
-bool random_shaders_pass(unsigned count, void (*check)(struct arena *arena, uint64_t seed))
+bool random_shaders_pass(const struct target *target, unsigned features, unsigned count, random_check *check)
 {
-    struct trial trial = {check, 0};
+    struct trial trial = {target, features, check, 0};
     char *choice = getenv("SCORIA_TEST_SEEDS");
     if (choice) {
         trial.seed = strtoull(choice, &choice, 10);
@@ -360,7 +365,7 @@ bool random_shaders_pass(unsigned count, void (*check)(struct arena *arena, uint
         struct arena arena = {0};
         bool passed = arena_run(&arena, run_trial, &trial) == ARENA_OK;
         if (!passed) {
-            ir_print_code(stderr, random_shader(&arena, NULL, trial.seed), NULL);
+            ir_print_code(stderr, random_shader(&arena, target, features, trial.seed), NULL);
             fprintf(stderr, "SCORIA_TEST_SEEDS=%" PRIu64 ": %s\n", trial.seed, arena.message);
         }
         arena_finish(&arena);

@@ -19,8 +19,18 @@ struct random_memory {
     uint8_t output[RANDOM_OUTPUT_SIZE];
 };
 
+/* What a device may lack. */
+enum random_feature {
+    RANDOM_FLOAT16 = BIT(0),
+    RANDOM_FLOAT64 = BIT(1),
+    RANDOM_INT8 = BIT(2),
+    RANDOM_INT16 = BIT(3),
+    RANDOM_INT64 = BIT(4),
+    RANDOM_ALL_FEATURES = BIT(5) - 1,
+};
+
 /* The length grows with the seed, up to a limit and then again, so the first seed that fails is a short shader. */
-struct ir_shader *random_shader(struct arena *arena, const struct target *target, uint64_t seed);
+struct ir_shader *random_shader(struct arena *arena, const struct target *target, unsigned features, uint64_t seed);
 
 void random_memory_init(struct random_memory *memory, uint64_t seed);
 void random_memory_interpret(struct random_memory *memory, const struct ir_shader *shader, unsigned subgroup_size);
@@ -29,6 +39,8 @@ void random_memory_interpret(struct random_memory *memory, const struct ir_shade
 void random_memory_compare(struct arena *arena, const struct random_memory *expected,
                            const struct random_memory *actual, const char *step);
 
-/* Calls `check` in a new arena for `count` seeds. SCORIA_TEST_SEEDS=FIRST,COUNT picks others. Prints the first failure
- * with its shader, and returns whether there was none. */
-bool random_shaders_pass(unsigned count, void (*check)(struct arena *arena, uint64_t seed));
+typedef void random_check(struct ir_shader *shader, uint64_t seed);
+
+/* Calls `check` on `count` shaders, each in a new arena. SCORIA_TEST_SEEDS=FIRST,COUNT picks others. Prints the first
+ * failure with its shader, and returns whether there was none. */
+bool random_shaders_pass(const struct target *target, unsigned features, unsigned count, random_check *check);

@@ -4,7 +4,14 @@
 
 unsigned generate_bit_size(struct generator *g)
 {
-    return random_pick(&g->random, 32, 32, 32, 32, 32, 32, 32, 64, 16, 8);
+    unsigned size = random_pick(&g->random, 32, 32, 32, 32, 32, 32, 32, 64, 16, 8);
+    return g->features & (size == 8 ? RANDOM_INT8 : size == 16 ? RANDOM_INT16 : RANDOM_INT64) ? size : 32;
+}
+
+static unsigned generate_float_size(struct generator *g)
+{
+    unsigned size = random_pick(&g->random, 32, 32, 32, 32, 16, 64);
+    return g->features & (size == 16 ? RANDOM_FLOAT16 : RANDOM_FLOAT64) ? size : 32;
 }
 
 static ir_ref pick_existing(struct generator *g)
@@ -99,6 +106,7 @@ ir_ref generate_integer(struct generator *g)
         op = random_pick(&g->random, IR_OP_IABS, IR_OP_ISIGN, IR_OP_BITFIELD_REVERSE, IR_OP_BIT_COUNT, IR_OP_FIND_LSB,
                          IR_OP_UFIND_MSB, IR_OP_IFIND_MSB, IR_OP_IMUL_HIGH, IR_OP_UMUL_HIGH, IR_OP_PACK_64,
                          IR_OP_UNPACK_64_LOW, IR_OP_UNPACK_64_HIGH);
+        op = op >= IR_OP_PACK_64 && !(g->features & RANDOM_INT64) ? IR_OP_IADD : op;
         break;
     default:
         op = random_pick(&g->random, IR_OP_IADD, IR_OP_IADD, IR_OP_ISUB, IR_OP_IMUL, IR_OP_INEG, IR_OP_INOT, IR_OP_IAND,
@@ -139,7 +147,7 @@ static ir_ref unrounded_float(struct generator *g, unsigned bit_size, unsigned d
 
 static ir_ref any_float(struct generator *g, unsigned bit_size)
 {
-    ir_ref x = pick_value(g, bit_size == 16 ? 8 : random_pick(&g->random, 32, 32, 32, 16, 64));
+    ir_ref x = bit_size == 16 ? ir_iand_imm(g->b, pick_value(g, 32), 255) : pick_value(g, generate_bit_size(g));
     ir_ref converted = ir_convert(g->b, random_pick(&g->random, IR_OP_I2F, IR_OP_U2F), bit_size, x);
     return ir_fmul_imm(g->b, converted, bit_size == 16 ? 0.37 : 0.37e-9);
 }
@@ -158,7 +166,7 @@ static ir_ref generate_rounded(struct generator *g, unsigned bit_size)
 
 ir_ref generate_from_floats(struct generator *g)
 {
-    unsigned bit_size = random_pick(&g->random, 32, 32, 32, 32, 16, 64);
+    unsigned bit_size = generate_float_size(g);
     if (random_one_in(&g->random, 5))
         return generate_rounded(g, bit_size);
     ir_ref x = unrounded_float(g, bit_size, 3, true);
@@ -167,10 +175,11 @@ ir_ref generate_from_floats(struct generator *g)
         return ir_alu(g->b, random_pick(&g->random, IR_OP_FLT, IR_OP_FGE, IR_OP_FEQ, IR_OP_FNEU), x, y, IR_NONE);
     }
     if (random_one_in(&g->random, 4))
-        x = ir_f2f(g->b, random_pick(&g->random, 16, 32, 64), x);
+        x = ir_f2f(g->b, generate_float_size(g), x);
     if (random_one_in(&g->random, 4))
         x = ir_ldexp(g->b, x, ir_iand_imm(g->b, pick_value(g, 32), 3));
-    unsigned size = random_pick(&g->random, 32, 32, 32, 16, 64);
+    unsigned size = generate_bit_size(g);
+    size = size == 8 ? 32 : size;
     return random_one_in(&g->random, 3) ? ir_f2u(g->b, size, ir_fabs(g->b, x)) : ir_f2i(g->b, size, x);
 }
 
