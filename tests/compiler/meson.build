@@ -1,6 +1,7 @@
 # The interpreter and the random shaders, which any device's tests may use as their oracle.
 shader_oracle = declare_dependency(
   link_with: static_library('shader_oracle',
+    'library/expression.c',
     'library/interpreter.c',
     'library/random_shader.c',
     'library/random_values.c',
@@ -10,8 +11,15 @@ shader_oracle = declare_dependency(
   dependencies: [compiler, cmocka],
 )
 
-foreach name : ['random_passes']
-  test(name, executable('test_' + name, name + '.c', dependencies: shader_oracle), suite: 'compiler', timeout: 120)
+rule_searches = custom_target('rule_searches',
+  input: ['list_rules.py', meson.project_source_root() / 'src/compiler/ir/ops/rules.py'],
+  output: 'rule_searches.inc',
+  command: [python, '@INPUT@', '@OUTPUT@'],
+)
+
+foreach name : ['arithmetic', 'random_passes', 'rules']
+  program = executable('test_compiler_' + name, name + '.c', rule_searches, dependencies: shader_oracle)
+  test(name, program, suite: 'compiler', timeout: 120)
 endforeach
 
 random_cpu = executable('test_random_cpu', 'random_cpu.c', dependencies: [shader_oracle, cpu_compiler])
