@@ -218,6 +218,7 @@ bool model_sample(const struct model *model, const struct probe *probe, double r
     if (model->gradients)
         lod = log2(fmax(gradient_length(&lookup, probe->ddx), gradient_length(&lookup, probe->ddy)));
     lod = model->gathers ? 0 : CLAMP(lod + sampler->mipLodBias, sampler->minLod, sampler->maxLod);
+    lookup.certain &= sampler->minFilter == sampler->magFilter || lod == 0 || lod > DOUBT;
     bool linear = model->gathers || (lod > 0 ? sampler->minFilter : sampler->magFilter) == VK_FILTER_LINEAR;
 
     double level = fmin(lod, model->image.info.mipLevels - model->view.subresourceRange.baseMipLevel - 1);

@@ -96,6 +96,7 @@ struct ir_shader_info {
     uint16_t workgroup_size[3];
     uint32_t shared_size, task_payload_size, scratch_size, constant_size, frame_size;
     uint32_t call_frame_end; /* of the part of the frame that calls share for their operands; 0 without one */
+    uint32_t call_count;     /* of those calls */
     uint8_t subgroup_size;   /* the lanes that the shader is compiled for; 0 until the device has chosen */
 
     struct {

@@ -1,69 +1,10 @@
-/* Reads the texels of a footprint and weighs them. */
-#include "cpu/shader/format.h"
+/* Weighs the texels of a footprint. */
 #include "cpu/shader/sample.h"
 
 #define EVEN_BYTES 0x00ff00ffu
 #define LOWEST_BYTE_AS_INTEGERS 0x80008000u /* patterns that put it into both halves */
 #define LOWEST_BYTE_AS_FRACTIONS 0x00800080u
 #define WHOLE_WEIGHTS 0x01000100u
-
-enum { MAX_TEXELS = 8, MAX_PAIRED_SIZE = 4 };
-
-struct texel_words {
-    ir_ref words[CPU_MAX_TEXEL_WORDS];
-};
-
-static unsigned texel_count(const struct cpu_sampling *sampling)
-{
-    return sampling->linear ? BIT(sampling->dimensions) : 1;
-}
-
-static void load_texel(const struct cpu_access *access, ir_ref offset, struct texel_words *texel)
-{
-    bool live = access->view->live_blocks;
-    if (live)
-        cpu_decode_live_blocks(access, offset);
-    cpu_format_load(access->b, access->format, cpu_access_texels(access), offset, live ? 0 : IR_ACCESS_CONSTANT,
-                    texel->words);
-}
-
-/* One load brings a texel and the one after it in memory. Only at an edge is that the wrong neighbour. */
-static void load_pairs(const struct cpu_sampling *sampling, const struct cpu_footprint *footprint,
-                       struct texel_words *texels)
-{
-    struct ir_builder *b = sampling->b;
-    const struct cpu_access *access = sampling->access;
-    unsigned size = access->format->block_size, rows = texel_count(sampling) / 2;
-    ir_ref following[MAX_TEXELS / 2], neighbours[MAX_TEXELS / 2];
-    for (unsigned row = 0; row < rows; row++) {
-        ir_ref pair = ir_load_global(b, size == 4 ? 2 : 1, 32, cpu_access_texels(access), footprint->offsets[2 * row],
-                                     size, IR_ACCESS_CONSTANT);
-        texels[2 * row].words[0] = size == 4 ? ir_extract(b, pair, 0) : pair;
-        following[row] = size == 4 ? ir_extract(b, pair, 1) : ir_ushr_imm(b, pair, 8 * size);
-    }
-
-    ir_push_if(b, footprint->apart);
-    for (unsigned row = 0; row < rows; row++) {
-        load_texel(access, footprint->offsets[2 * row + 1], &texels[2 * row + 1]);
-        neighbours[row] = texels[2 * row + 1].words[0];
-    }
-    ir_push_else(b, rows, neighbours);
-    ir_pop_if(b, rows, following);
-    for (unsigned row = 0; row < rows; row++)
-        texels[2 * row + 1].words[0] = following[row];
-}
-
-static void load_texels(const struct cpu_sampling *sampling, const struct cpu_footprint *footprint,
-                        struct texel_words *texels)
-{
-    const struct cpu_access *access = sampling->access;
-    if (sampling->linear && access->format->block_size <= MAX_PAIRED_SIZE && !access->view->live_blocks) {
-        load_pairs(sampling, footprint, texels);
-        return;
-    }
-    for (unsigned i = 0; i < texel_count(sampling); i++)
-        load_texel(access, footprint->offsets[i], &texels[i]);
-}
 
 static ir_ref border_channel(const struct cpu_access *access, unsigned index)
 {
@@ -77,13 +18,14 @@ static ir_ref border_channel(const struct cpu_access *access, unsigned index)
     }
 }
 
-static struct cpu_color decode_texel(const struct cpu_sampling *sampling, const struct texel_words *texel,
-                                     ir_ref outside)
+static struct cpu_color decode_texel(const struct cpu_sampling *sampling, const struct cpu_footprint *footprint,
+                                     unsigned texel)
 {
+    ir_ref outside = footprint->outside[texel];
     struct ir_builder *b = sampling->b;
     const struct cpu_access *access = sampling->access;
     struct cpu_color color;
-    cpu_format_decode(b, access->format, texel->words, color.values);
+    cpu_format_decode(b, access->format, footprint->words[texel], color.values);
     for (unsigned i = 0; outside && i < 4; i++) {
         if (access->format->channels[i].type != FORMAT_NONE)
             color.values[i] = ir_bcsel(b, outside, border_channel(access, i), color.values[i]);
@@ -103,7 +45,7 @@ static ir_ref mix_floats(const struct cpu_sampling *sampling, ir_ref first, ir_r
     ir_ref steps = ir_iand_imm(b, fraction, bit_mask(CPU_SUBTEXEL_BITS));
     VkSamplerReductionMode reduction = sampling->access->sampler_key.reduction;
     if (reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
-        ir_ref weight = ir_fmul_imm(b, ir_i2f(b, 32, steps), 1.0 / BIT(CPU_SUBTEXEL_BITS));
+        ir_ref weight = ir_fmul_imm(b, ir_i2f(b, 32, steps), 1.0 / CPU_SUBTEXEL_STEPS);
         return ir_ffma(b, ir_fsub(b, second, first), weight, first);
     }
     ir_ref extreme = reduction == VK_SAMPLER_REDUCTION_MODE_MIN ? ir_fmin(b, first, second) : ir_fmax(b, first, second);
@@ -148,27 +90,26 @@ static struct cpu_color mix_bytes(struct ir_builder *b, ir_ref first, ir_ref sec
 }
 
 static struct cpu_color filter_row(const struct cpu_sampling *sampling, const struct cpu_footprint *footprint,
-                                   const struct texel_words *texels, unsigned first)
+                                   unsigned first)
 {
     if (sampling->packed)
-        return mix_bytes(sampling->b, texels[first].words[0], texels[first + 1].words[0], footprint->fractions[0]);
-    struct cpu_color left = decode_texel(sampling, &texels[first], footprint->outside[first]);
-    struct cpu_color right = decode_texel(sampling, &texels[first + 1], footprint->outside[first + 1]);
+        return mix_bytes(sampling->b, footprint->words[first][0], footprint->words[first + 1][0],
+                         footprint->fractions[0]);
+    struct cpu_color left = decode_texel(sampling, footprint, first);
+    struct cpu_color right = decode_texel(sampling, footprint, first + 1);
     return cpu_mix_colors(sampling, &left, &right, footprint->fractions[0]);
 }
 
 struct cpu_color cpu_filter_level(const struct cpu_sampling *sampling, ir_ref level)
 {
-    struct cpu_footprint footprint = cpu_find_footprint(sampling, level);
-    struct texel_words texels[MAX_TEXELS];
-    load_texels(sampling, &footprint, texels);
+    struct cpu_footprint footprint = cpu_read_footprint(sampling, level);
     if (!sampling->linear)
-        return decode_texel(sampling, &texels[0], footprint.outside[0]);
+        return decode_texel(sampling, &footprint, 0);
 
-    struct cpu_color colors[MAX_TEXELS / 2];
-    unsigned count = texel_count(sampling) / 2;
+    struct cpu_color colors[CPU_MAX_FOOTPRINT / 2];
+    unsigned count = cpu_footprint_size(sampling) / 2;
     for (unsigned row = 0; row < count; row++)
-        colors[row] = filter_row(sampling, &footprint, texels, 2 * row);
+        colors[row] = filter_row(sampling, &footprint, 2 * row);
     for (unsigned axis = 1; axis < sampling->dimensions; axis++) {
         count /= 2;
         for (unsigned i = 0; i < count; i++)
@@ -197,12 +138,10 @@ void cpu_unpack_color(const struct cpu_sampling *sampling, const struct cpu_colo
 void cpu_gather(const struct cpu_sampling *sampling, unsigned component, ir_ref results[4])
 {
     static const uint8_t order[4] = {2, 3, 1, 0};
-    struct cpu_footprint footprint = cpu_find_footprint(sampling, IR_NONE);
-    struct texel_words texels[MAX_TEXELS];
-    load_texels(sampling, &footprint, texels);
+    struct cpu_footprint footprint = cpu_read_footprint(sampling, IR_NONE);
     for (unsigned i = 0; i < 4; i++) {
-        unsigned texel = order[i] % texel_count(sampling);
-        struct cpu_color color = decode_texel(sampling, &texels[texel], footprint.outside[texel]);
+        unsigned texel = order[i] % cpu_footprint_size(sampling);
+        struct cpu_color color = decode_texel(sampling, &footprint, texel);
         results[i] = cpu_swizzle(sampling->access, color.values, component);
     }
 }

@@ -1,12 +1,19 @@
-/* From coordinates to the offsets of texels. Whatever the coordinates are, even NaN, each offset is inside the level:
- * the last step is always a clamp of integers. */
+/* From coordinates to texels. Whatever the coordinates are, even NaN, each read is inside the level: the last step is
+ * always a test or a clamp of integers. */
 #include "cpu/shader/sample.h"
 
-struct axis_texels {
-    ir_ref index[2], outside[2], fraction;
+/* Beyond these, no offset brings a coordinate back into the image. As positions they still fit an integer. */
+enum { FARTHEST_COORDINATE = 256, FARTHEST_TEXEL = 1 << 20 };
+
+enum { MAX_FOOTPRINT_WORDS = CPU_MAX_FOOTPRINT * CPU_MAX_TEXEL_WORDS };
+
+struct place {
+    const struct cpu_sampling *sampling;
+    ir_ref level;    /* the address of its description */
+    ir_ref first[3]; /* the first texel on each axis, before wrapping */
 };
 
-static VkSamplerAddressMode address_mode(const struct cpu_sampling *sampling, unsigned axis)
+static VkSamplerAddressMode sampler_mode(const struct cpu_sampling *sampling, unsigned axis)
 {
     union cpu_sampler_key key = sampling->access->sampler_key;
     if (sampling->cube)
@@ -14,49 +21,68 @@ static VkSamplerAddressMode address_mode(const struct cpu_sampling *sampling, un
     return axis == 0 ? key.address_u : axis == 1 ? key.address_v : key.address_w;
 }
 
+/* What is left to do after cpu_fold_coordinates(). That mirrors them, unless the direction of the texels matters. */
+static VkSamplerAddressMode address_mode(const struct cpu_sampling *sampling, unsigned axis)
+{
+    VkSamplerAddressMode mode = sampler_mode(sampling, axis);
+    bool folded = mode == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT && !sampling->gathers && !sampling->offset[axis];
+    return folded ? VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE : mode;
+}
+
 bool cpu_sampling_has_border(const struct cpu_sampling *sampling)
 {
     bool border = false;
     for (unsigned axis = 0; axis < sampling->dimensions; axis++)
-        border |= address_mode(sampling, axis) == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
+        border |= sampler_mode(sampling, axis) == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER;
     return border;
 }
 
-/* Keeps a position from overflowing as an integer. */
-static ir_ref bound(struct ir_builder *b, ir_ref position, bool bounded)
-{
-    return bounded ? position : ir_fmin(b, ir_fmax(b, position, ir_immf(b, -0x1p30f)), ir_immf(b, 0x1p30f));
-}
-
-static ir_ref clamp_index(struct ir_builder *b, ir_ref index, ir_ref last)
-{
-    return ir_imin(b, ir_imax(b, index, ir_imm32(b, 0)), last);
-}
-
-/* The first texel before wrapping, and the fraction. `bounded` says that `coord` is between 0 and 1. */
-static struct axis_texels find_position(const struct cpu_sampling *sampling, ir_ref coord, ir_ref size, bool bounded)
+static ir_ref fold_coordinate(const struct cpu_sampling *sampling, unsigned axis)
 {
     struct ir_builder *b = sampling->b;
-    ir_ref scale = sampling->access->sampler_key.unnormalized ? ir_immf(b, 1) : ir_i2f(b, 32, size);
-    ir_ref nearest = IR_NONE;
+    ir_ref coord = sampling->coord[axis];
+    VkSamplerAddressMode mode = sampler_mode(sampling, axis);
+    if (sampling->cube)
+        return ir_fsat(b, coord);
+    if (mode == VK_SAMPLER_ADDRESS_MODE_REPEAT)
+        return ir_ffract(b, coord);
+    if (mode != VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT) {
+        float limit = sampling->access->sampler_key.unnormalized ? FARTHEST_TEXEL : FARTHEST_COORDINATE;
+        return ir_fmin(b, ir_fmax(b, coord, ir_immf(b, -limit)), ir_immf(b, limit));
+    }
+    ir_ref turns = ir_fmul_imm(b, coord, 0.5);
+    if (address_mode(sampling, axis) == mode)
+        return ir_fmul_imm(b, ir_ffract(b, turns), 2);
+    return ir_fabs(b, ir_ffma(b, ir_fround_even(b, turns), ir_immf(b, -2), coord));
+}
+
+void cpu_fold_coordinates(struct cpu_sampling *sampling)
+{
+    for (unsigned axis = 0; axis < sampling->dimensions; axis++)
+        sampling->coord[axis] = fold_coordinate(sampling, axis);
+}
+
+/* The first texel's index, with the second one's weight as its fraction. */
+static ir_ref find_position(const struct cpu_sampling *sampling, ir_ref level, unsigned axis)
+{
+    struct ir_builder *b = sampling->b;
+    ir_ref coord = sampling->coord[axis], nearest = IR_NONE;
+    ir_ref scale = sampling->access->sampler_key.unnormalized ? ir_immf(b, CPU_SUBTEXEL_STEPS)
+                                                              : cpu_level_field(b, level, scale[axis]);
     if (!sampling->linear || sampling->nearest) {
         ir_ref position = ir_fmul(b, coord, scale);
-        nearest = ir_f2i(b, 32, bounded ? position : ir_ffloor(b, bound(b, position, false)));
-        if (sampling->cube)
-            nearest = ir_imin(b, nearest, ir_iadd_imm(b, size, -1));
+        bool positive = sampler_mode(sampling, axis) <= VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
+        nearest = ir_f2i(b, 32, positive ? position : ir_ffloor(b, position));
     }
     if (!sampling->linear)
-        return (struct axis_texels){.index[0] = nearest};
+        return nearest;
 
-    const float steps = 1 << CPU_SUBTEXEL_BITS;
-    ir_ref position = ir_ffma(b, ir_fmul_imm(b, coord, steps), scale, ir_immf(b, -steps / 2));
-    ir_ref fixed = ir_f2i_round(b, bound(b, position, bounded));
-    struct axis_texels texels = {.index[0] = ir_ishr_imm(b, fixed, CPU_SUBTEXEL_BITS), .fraction = fixed};
-    if (sampling->nearest) {
-        texels.index[0] = ir_bcsel(b, sampling->nearest, nearest, texels.index[0]);
-        texels.fraction = ir_bcsel(b, sampling->nearest, ir_imm32(b, 0), fixed);
-    }
-    return texels;
+    ir_ref linear = ir_f2i_round(b, ir_ffma(b, coord, scale, ir_immf(b, -0.5f * CPU_SUBTEXEL_STEPS)));
+    if (!nearest)
+        return linear;
+    if (sampling->cube)
+        nearest = ir_imin(b, nearest, ir_imul_imm(b, cpu_level_field(b, level, last[axis]), CPU_SUBTEXEL_STEPS));
+    return ir_bcsel(b, sampling->nearest, ir_iand_imm(b, nearest, -CPU_SUBTEXEL_STEPS), linear);
 }
 
 static ir_ref modulo(struct ir_builder *b, ir_ref index, ir_ref period)
@@ -65,120 +91,164 @@ static ir_ref modulo(struct ir_builder *b, ir_ref index, ir_ref period)
     return ir_isub(b, index, ir_imul(b, ir_f2i(b, 32, turns), period));
 }
 
-static struct axis_texels find_repeated(const struct cpu_sampling *sampling, unsigned axis, ir_ref size, bool mirrored)
+/* Read as unsigned, a negative number is larger than any index. So a minimum wraps both -1 and the period. */
+static ir_ref repeat_index(const struct place *place, unsigned axis, bool second, ir_ref period)
 {
-    struct ir_builder *b = sampling->b;
-    ir_ref period = ir_ishl_imm(b, size, mirrored), last = ir_iadd_imm(b, period, -1);
-    ir_ref coord = mirrored ? ir_fmul_imm(b, sampling->coord[axis], 0.5) : sampling->coord[axis];
-    struct axis_texels texels = find_position(sampling, ir_ffract(b, coord), period, true);
-
-    ir_ref first = texels.index[0];
-    if (sampling->offset[axis])
-        first = modulo(b, ir_iadd(b, first, sampling->offset[axis]), period);
-    /* As an unsigned number, -1 is clamped to the last texel. */
-    first = texels.index[0] = ir_umin(b, first, last);
-    texels.index[1] = ir_bcsel(b, ir_ieq(b, first, last), ir_imm32(b, 0), ir_iadd_imm(b, first, 1));
-    for (unsigned i = 0; mirrored && i < 2; i++)
-        texels.index[i] = ir_imin(b, texels.index[i], ir_isub(b, last, texels.index[i]));
-    return texels;
+    struct ir_builder *b = place->sampling->b;
+    ir_ref first = place->sampling->offset[axis] ? modulo(b, place->first[axis], period) : place->first[axis];
+    ir_ref last = ir_iadd_imm(b, period, -1);
+    first = ir_umin(b, first, last);
+    return second ? ir_umin(b, ir_iadd_imm(b, first, 1), ir_isub(b, first, last)) : first;
 }
 
-static struct axis_texels find_on_axis(const struct cpu_sampling *sampling, unsigned axis, ir_ref size)
+static ir_ref wrap_index(const struct place *place, unsigned axis, bool second)
 {
-    struct ir_builder *b = sampling->b;
-    VkSamplerAddressMode mode = address_mode(sampling, axis);
-    if (mode == VK_SAMPLER_ADDRESS_MODE_REPEAT || mode == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT)
-        return find_repeated(sampling, axis, size, mode == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT);
-
-    struct axis_texels texels = find_position(sampling, sampling->coord[axis], size, false);
-    ir_ref first = sampling->offset[axis] ? ir_iadd(b, texels.index[0], sampling->offset[axis]) : texels.index[0];
-    for (unsigned i = 0; i < 2; i++) {
-        ir_ref index = ir_iadd_imm(b, first, i);
-        if (mode == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE)
-            index = ir_imax(b, index, ir_inot(b, index));
-        if (mode == VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER)
-            texels.outside[i] = ir_uge(b, index, size);
-        texels.index[i] = clamp_index(b, index, ir_iadd_imm(b, size, -1));
+    struct ir_builder *b = place->sampling->b;
+    VkSamplerAddressMode mode = address_mode(place->sampling, axis);
+    ir_ref size = cpu_level_field(b, place->level, size[axis]), index = ir_iadd_imm(b, place->first[axis], second);
+    if (mode == VK_SAMPLER_ADDRESS_MODE_REPEAT)
+        return repeat_index(place, axis, second, size);
+    if (mode == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT) {
+        ir_ref period = ir_imul_imm(b, size, 2);
+        index = repeat_index(place, axis, second, period);
+        return ir_imin(b, index, ir_isub(b, ir_iadd_imm(b, period, -1), index));
     }
-    return texels;
+    ir_ref lowest = mode == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE ? ir_inot(b, index) : ir_imm32(b, 0);
+    return ir_imin(b, ir_imax(b, index, lowest), cpu_level_field(b, place->level, last[axis]));
 }
 
-static ir_ref axis_offset(const struct cpu_sampling *sampling, ir_ref level, unsigned axis, ir_ref index)
+static ir_ref axis_pitch(const struct place *place, unsigned axis)
 {
+    struct ir_builder *b = place->sampling->b;
+    return axis ? cpu_level_field(b, place->level, pitch[axis - 1])
+                : ir_imm32(b, place->sampling->access->format->block_size);
+}
+
+/* From the start of the level. `face` may be IR_NONE. */
+static ir_ref texel_offset(const struct place *place, ir_ref face, const ir_ref *index)
+{
+    const struct cpu_sampling *sampling = place->sampling;
+    struct ir_builder *b = sampling->b;
+    ir_ref slice = ir_iadd(b, sampling->layer ? sampling->layer : ir_imm32(b, 0), face ? face : ir_imm32(b, 0));
+    ir_ref offset = ir_imul(b, slice, axis_pitch(place, 2));
+    for (unsigned axis = sampling->dimensions; axis-- > 0;)
+        offset = ir_iadd(b, offset, ir_imul(b, index[axis], axis_pitch(place, axis)));
+    return offset;
+}
+
+static ir_ref level_texels(const struct place *place)
+{
+    struct ir_builder *b = place->sampling->b;
+    return ir_iadd(b, cpu_access_texels(place->sampling->access),
+                   ir_u2u(b, 64, cpu_level_field(b, place->level, offset)));
+}
+
+/* Wraps and reads each texel by itself. */
+static void read_anywhere(const struct place *place, ir_ref *words)
+{
+    const struct cpu_sampling *sampling = place->sampling;
     const struct cpu_access *access = sampling->access;
-    if (axis == 0)
-        return ir_imul_imm(sampling->b, index, access->format->block_size);
-    return ir_imul(sampling->b, index,
-                   axis == 1 ? cpu_level_field(access, row_pitch, level) : cpu_level_field(access, slice_pitch, level));
-}
-
-static ir_ref slice_start(const struct cpu_sampling *sampling, ir_ref level, ir_ref face)
-{
     struct ir_builder *b = sampling->b;
-    ir_ref start = cpu_level_field(sampling->access, offset, level);
-    ir_ref slice = face && sampling->layer ? ir_iadd(b, sampling->layer, face) : face ? face : sampling->layer;
-    return slice ? ir_iadd(b, start, axis_offset(sampling, level, 2, slice)) : start;
-}
-
-static ir_ref face_offset(const struct cpu_sampling *sampling, ir_ref level, ir_ref face, const ir_ref texel[2])
-{
-    struct ir_builder *b = sampling->b;
-    ir_ref row = ir_iadd(b, slice_start(sampling, level, face), axis_offset(sampling, level, 1, texel[1]));
-    return ir_iadd(b, row, axis_offset(sampling, level, 0, texel[0]));
-}
-
-static struct cpu_footprint find_seamless(const struct cpu_sampling *sampling, ir_ref level)
-{
-    struct ir_builder *b = sampling->b;
-    struct cpu_footprint footprint = {0};
-    ir_ref size = cpu_level_field(sampling->access, size[0], level), last = ir_iadd_imm(b, size, -1), first[2];
-    for (unsigned axis = 0; axis < 2; axis++) {
-        struct axis_texels texels = find_position(sampling, ir_fsat(b, sampling->coord[axis]), size, true);
-        first[axis] = texels.index[0];
-        footprint.fractions[axis] = texels.fraction;
-    }
-
-    footprint.apart = ir_vote_any(b, ir_uge(b, ir_umax(b, first[0], first[1]), last));
-    ir_push_if(b, footprint.apart);
-    for (unsigned i = 0; i < 4; i++) {
-        ir_ref texel[2] = {ir_iadd_imm(b, first[0], i & 1), ir_iadd_imm(b, first[1], i >> 1)};
-        ir_ref face = cpu_cube_fold(b, &sampling->face, size, texel);
-        footprint.offsets[i] = face_offset(sampling, level, face, texel);
-    }
-    ir_push_else(b, 4, footprint.offsets);
-    footprint.offsets[0] = face_offset(sampling, level, sampling->face.index, first);
-    footprint.offsets[2] = ir_iadd(b, footprint.offsets[0], cpu_level_field(sampling->access, row_pitch, level));
-    for (unsigned i = 0; i < 4; i += 2)
-        footprint.offsets[i + 1] = ir_iadd_imm(b, footprint.offsets[i], sampling->access->format->block_size);
-    ir_pop_if(b, 4, footprint.offsets);
-    return footprint;
-}
-
-static ir_ref either(struct ir_builder *b, ir_ref x, ir_ref y)
-{
-    return x && y ? ir_ior(b, x, y) : x ? x : y;
-}
-
-struct cpu_footprint cpu_find_footprint(const struct cpu_sampling *sampling, ir_ref level)
-{
-    if (sampling->cube && sampling->linear)
-        return find_seamless(sampling, level);
-
-    /* Each axis, from the last one on, doubles the texels. */
-    struct ir_builder *b = sampling->b;
-    struct cpu_footprint footprint = {.offsets[0] = slice_start(sampling, level, sampling->face.index)};
-    unsigned sides = sampling->linear ? 2 : 1, count = 1;
-    for (unsigned axis = sampling->dimensions; axis-- > 0;) {
-        struct axis_texels texels = find_on_axis(sampling, axis, cpu_level_field(sampling->access, size[axis], level));
-        count *= sides;
-        for (unsigned i = count; i-- > 0;) {
-            ir_ref offset = axis_offset(sampling, level, axis, texels.index[i % sides]);
-            footprint.offsets[i] = ir_iadd(b, footprint.offsets[i / sides], offset);
-            footprint.outside[i] = either(b, footprint.outside[i / sides], texels.outside[i % sides]);
+    bool seamless = sampling->cube && sampling->linear;
+    for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel++) {
+        ir_ref index[3], face = sampling->face.index;
+        for (unsigned axis = 0; axis < sampling->dimensions; axis++) {
+            bool second = texel & BIT(axis);
+            index[axis] = seamless ? ir_iadd_imm(b, place->first[axis], second) : wrap_index(place, axis, second);
         }
-        footprint.fractions[axis] = texels.fraction;
-        if (axis == 0 && sampling->linear)
-            footprint.apart = ir_vote_any(b, ir_ine(b, texels.index[1], ir_iadd_imm(b, texels.index[0], 1)));
+        if (seamless)
+            face = cpu_cube_fold(b, &sampling->face, cpu_level_field(b, place->level, size[0]), index);
+        ir_ref offset = texel_offset(place, face, index);
+        if (access->view->live_blocks)
+            cpu_decode_live_blocks(access, ir_iadd(b, offset, cpu_level_field(b, place->level, offset)));
+        cpu_format_load(b, access->format, level_texels(place), offset, 0,
+                        &words[texel * cpu_format_words(access->format)]);
+    }
+}
+
+/* Both texels of a row, with as few loads as their size allows. */
+static void read_row(const struct cpu_access *access, ir_ref base, ir_ref offset, ir_ref *words)
+{
+    struct ir_builder *b = access->b;
+    unsigned size = access->format->block_size, count = 2 * cpu_format_words(access->format);
+    if (size < sizeof(uint32_t)) {
+        words[0] = ir_load_global(b, 1, 32, base, offset, size, 0);
+        words[1] = ir_ushr_imm(b, words[0], 8 * size);
+        return;
+    }
+    for (unsigned done = 0; done < count; done += IR_MAX_COMPONENTS) {
+        unsigned part = MIN(count, IR_MAX_COMPONENTS);
+        ir_ref loaded =
+            ir_load_global(b, part, 32, base, ir_iadd_imm(b, offset, done * sizeof(uint32_t)), sizeof(uint32_t), 0);
+        for (unsigned i = 0; i < part; i++)
+            words[done + i] = ir_extract(b, loaded, i);
+    }
+}
+
+/* Away from the edges nothing wraps, and all rows are at the same offsets from their own starts. */
+static void read_inside(const struct place *place, ir_ref *words)
+{
+    const struct cpu_sampling *sampling = place->sampling;
+    struct ir_builder *b = sampling->b;
+    ir_ref offset = texel_offset(place, sampling->face.index, place->first);
+    for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel += 2) {
+        ir_ref base = level_texels(place);
+        for_each_bit (axis, texel)
+            base = ir_iadd(b, base, ir_u2u(b, 64, axis_pitch(place, axis)));
+        read_row(sampling->access, base, offset, &words[texel * cpu_format_words(sampling->access->format)]);
+    }
+}
+
+static ir_ref is_inside(const struct place *place)
+{
+    const struct cpu_sampling *sampling = place->sampling;
+    struct ir_builder *b = sampling->b;
+    if (!sampling->linear || sampling->access->view->live_blocks)
+        return ir_imm_bool(b, false);
+    ir_ref inside = ir_imm_bool(b, true);
+    for (unsigned axis = 0; axis < sampling->dimensions; axis++)
+        inside = ir_iand(b, inside, ir_ult(b, place->first[axis], cpu_level_field(b, place->level, last[axis])));
+    return ir_vote_all(b, inside);
+}
+
+static ir_ref is_border(const struct place *place, unsigned texel)
+{
+    struct ir_builder *b = place->sampling->b;
+    ir_ref border = IR_NONE;
+    for (unsigned axis = 0; axis < place->sampling->dimensions; axis++) {
+        if (address_mode(place->sampling, axis) != VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER)
+            continue;
+        ir_ref index = ir_iadd_imm(b, place->first[axis], texel >> axis & 1);
+        ir_ref beyond = ir_uge(b, index, cpu_level_field(b, place->level, size[axis]));
+        border = border ? ir_ior(b, border, beyond) : beyond;
+    }
+    return border;
+}
+
+struct cpu_footprint cpu_read_footprint(const struct cpu_sampling *sampling, ir_ref level)
+{
+    struct ir_builder *b = sampling->b;
+    struct place place = {sampling, cpu_texture_level(b, sampling->access->texture, level)};
+    struct cpu_footprint footprint = {0};
+    for (unsigned axis = 0; axis < sampling->dimensions; axis++) {
+        footprint.fractions[axis] = find_position(sampling, place.level, axis);
+        place.first[axis] = ir_ishr_imm(b, footprint.fractions[axis], CPU_SUBTEXEL_BITS);
+        if (sampling->offset[axis])
+            place.first[axis] = ir_iadd(b, place.first[axis], sampling->offset[axis]);
+    }
+
+    unsigned texel_words = cpu_format_words(sampling->access->format), texels = cpu_footprint_size(sampling);
+    ir_ref words[MAX_FOOTPRINT_WORDS] = {0};
+    ir_push_if(b, is_inside(&place));
+    if (!b->unreachable)
+        read_inside(&place, words);
+    ir_push_else(b, texels * texel_words, words);
+    read_anywhere(&place, words);
+    ir_pop_if(b, texels * texel_words, words);
+
+    for (unsigned texel = 0; texel < texels; texel++) {
+        memcpy(footprint.words[texel], &words[texel * texel_words], texel_words * sizeof *words);
+        footprint.outside[texel] = is_border(&place, texel);
     }
     return footprint;
 }

@@ -77,6 +77,14 @@ static bool pass_unless_zero(struct ir_builder *b, const struct call *call, enum
     return !(value && ir_is_const(b, value) && !ir_get(b, value)->value) && pass_operand(b, call, vector, value);
 }
 
+/* Calls that are far apart may share a hint, which only makes it wrong more often. */
+static ir_ref next_hint(struct ir_builder *b, const struct call *call)
+{
+    const uint32_t size = (CPU_FRAME_VECTORS - CPU_FRAME_HINTS) * CPU_VECTOR_SIZE;
+    uint32_t offset = b->shader->info.call_count++ * sizeof(uint32_t) % size;
+    return ir_iadd_imm(b, call->frame, CPU_FRAME_HINTS * CPU_VECTOR_SIZE + offset);
+}
+
 /* A store writes the lanes that are active here. */
 static void emit_call(struct ir_builder *b, const struct call *call, ir_ref *results)
 {
@@ -92,7 +100,7 @@ static void emit_call(struct ir_builder *b, const struct call *call, ir_ref *res
     ir_ref slot = ir_u2u(b, 32, ir_ushr_imm(b, ir_imul_imm(b, key, CPU_SLOT_MULTIPLIER), 64 - CPU_SLOT_BITS));
     ir_ref table = cpu_load_field(b, texture, struct cpu_texture, table);
     ir_ref offset = ir_iadd_imm(b, ir_imul_imm(b, slot, sizeof(uint64_t)), offsetof(struct cpu_routine_table, slots));
-    ir_ref arguments[] = {texture, sampler, call->frame, key};
+    ir_ref arguments[] = {texture, sampler, call->frame, key, next_hint(b, call)};
     ir_call_routine(b, ir_load_global(b, 1, 64, table, offset, sizeof(uint64_t), 0), ARRAY_SIZE(arguments), arguments);
     for (unsigned i = 0; i < call->result_count; i++)
         results[i] = cpu_frame_load(b, call->frame, CPU_FRAME_VALUE + i);
@@ -190,13 +198,11 @@ static ir_ref access_directly(struct ir_builder *b, const struct ir_instr *instr
 
 static ir_ref lower_size(struct ir_builder *b, const struct ir_instr *instr)
 {
-    ir_ref texture = load_texture(b, instr->src[0]), sizes[3];
-    ir_ref level = instr->src[1] ? ir_iand_imm(b, instr->src[1], CPU_MAX_WIDTH - 1) : ir_imm32(b, 0);
+    ir_ref number = instr->src[1] ? ir_umin(b, instr->src[1], ir_imm32(b, VK_MAX_LEVELS)) : IR_NONE, sizes[3];
+    ir_ref level = cpu_texture_level(b, load_texture(b, instr->src[0]), number);
     struct cpu_axes axes = cpu_dim_axes(instr->image.dim);
     for (unsigned i = 0; i < instr->components; i++) {
-        uint32_t table = offsetof(struct cpu_texture, levels.size[axes.axes[i]]);
-        ir_ref offset = ir_iadd_imm(b, ir_imul_imm(b, level, sizeof(uint32_t)), table);
-        sizes[i] = ir_load_global(b, 1, 32, texture, offset, sizeof(uint32_t), IR_ACCESS_CONSTANT);
+        sizes[i] = cpu_level_field(b, level, size[axes.axes[i]]);
         if (i == 2 && instr->image.dim == IR_DIM_CUBE_ARRAY)
             sizes[i] = ir_udiv(b, sizes[i], ir_imm32(b, CUBE_FACES));
     }

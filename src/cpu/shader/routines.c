@@ -28,6 +28,7 @@ static void emit_operation(struct ir_builder *b, const struct cpu_routine_entry 
         .texture = arguments[CPU_ROUTINE_TEXTURE],
         .sampler = arguments[CPU_ROUTINE_SAMPLER],
         .frame = arguments[CPU_ROUTINE_FRAME],
+        .hint = arguments[CPU_ROUTINE_HINT],
     };
     if (access.operation.kind == CPU_OPERATION_STORE) {
         if (access.format)
@@ -55,7 +56,7 @@ static void compile(struct arena *arena, void *data)
 
     struct ir_builder b;
     ir_builder_init(&b, shader, &shader->main);
-    ir_ref arguments[CPU_ROUTINE_KEY + 1];
+    ir_ref arguments[CPU_ROUTINE_ARGUMENTS];
     for (unsigned i = 0; i < ARRAY_SIZE(arguments); i++)
         arguments[i] = ir_load_argument(&b, 1, 64, i);
     ir_push_if(&b, ir_ieq_imm(&b, arguments[CPU_ROUTINE_KEY], entry->key));
@@ -102,7 +103,7 @@ static struct cpu_routine_entry *add_entry(struct cpu_routine_table *table, uint
     return entry;
 }
 
-static void resolve(uintptr_t texture, uintptr_t sampler, uintptr_t frame, uintptr_t key, UNUSED uintptr_t fifth,
+static void resolve(uintptr_t texture, uintptr_t sampler, uintptr_t frame, uintptr_t key, uintptr_t hint,
                     UNUSED uintptr_t sixth)
 {
     struct cpu_routine_table *table = ((const struct cpu_texture *)texture)->table;
@@ -115,7 +116,7 @@ static void resolve(uintptr_t texture, uintptr_t sampler, uintptr_t frame, uintp
         pthread_mutex_unlock(&table->owner->compile_lock);
     }
     if (entry)
-        entry->code.run(texture, sampler, frame, key, 0, 0);
+        entry->code.run(texture, sampler, frame, key, hint, 0);
     else
         memset((char *)frame + CPU_FRAME_VALUE * CPU_VECTOR_SIZE, 0, (size_t)4 * CPU_VECTOR_SIZE);
 }

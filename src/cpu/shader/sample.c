@@ -10,7 +10,7 @@ struct gradients {
 };
 
 struct detail {
-    ir_ref lod;     /* before any bias */
+    ir_ref squared; /* the length that picks the level, in fixed-point steps of the first */
     ir_ref probes;  /* how many points an anisotropic filter averages, as a float; or IR_NONE */
     ir_ref span[3]; /* the line that they are on */
 };
@@ -18,11 +18,6 @@ struct detail {
 static ir_ref operand(const struct cpu_access *access, unsigned vector)
 {
     return cpu_frame_load(access->b, access->frame, vector);
-}
-
-static bool is_gather(enum ir_tex_mode mode)
-{
-    return mode >= IR_TEX_MODE_GATHER_R && mode <= IR_TEX_MODE_GATHER_A;
 }
 
 static bool can_pack(const struct cpu_sampling *sampling)
@@ -33,7 +28,7 @@ static bool can_pack(const struct cpu_sampling *sampling)
         if (channel->type != FORMAT_NONE && (channel->type != FORMAT_UNORM || channel->bits != 8))
             return false;
     }
-    return sampling->linear && !is_gather(access->operation.mode) && !access->operation.has_compare &&
+    return sampling->linear && !sampling->gathers && !access->operation.has_compare &&
            access->sampler_key.reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE &&
            !cpu_sampling_has_border(sampling);
 }
@@ -45,7 +40,8 @@ static ir_ref read_layer(const struct cpu_sampling *sampling, unsigned coordinat
     ir_ref rounded =
         ir_f2i_round(b, ir_fmin(b, operand(sampling->access, CPU_FRAME_COORD + coordinate), ir_immf(b, UINT16_MAX)));
     ir_ref layer = ir_imul_imm(b, ir_imax(b, rounded, ir_imm32(b, 0)), step);
-    return ir_umin(b, layer, ir_iadd_imm(b, cpu_level_field(sampling->access, size[2], IR_NONE), -(int)step));
+    ir_ref layers = cpu_level_field(b, cpu_texture_level(b, sampling->access->texture, IR_NONE), size[2]);
+    return ir_umin(b, layer, ir_iadd_imm(b, layers, -(int)step));
 }
 
 /* The view's type decides, not the shader's, so that even a mismatch stays inside the image. */
@@ -63,9 +59,9 @@ static struct cpu_sampling begin_sampling(const struct cpu_access *access)
         .b = access->b,
         .dimensions = dimensions[type],
         .cube = type == VK_IMAGE_VIEW_TYPE_CUBE || type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY,
-        .linear = is_gather(access->operation.mode) ||
-                  ((key.mag_linear || key.min_linear) && !format_is_integer(access->format)),
+        .gathers = access->operation.mode >= IR_TEX_MODE_GATHER_R && access->operation.mode <= IR_TEX_MODE_GATHER_A,
     };
+    sampling.linear = sampling.gathers || ((key.mag_linear || key.min_linear) && !format_is_integer(access->format));
     sampling.packed = can_pack(&sampling);
 
     unsigned coordinates = sampling.dimensions + sampling.cube;
@@ -117,26 +113,17 @@ static void project_onto_face(struct cpu_sampling *sampling, struct gradients *g
     }
 }
 
-/* In texels of the first level. */
+/* In fixed-point steps of the first level. */
 static ir_ref squared_length(const struct cpu_sampling *sampling, const ir_ref *gradient)
 {
     struct ir_builder *b = sampling->b;
     ir_ref sum = IR_NONE;
     for (unsigned axis = 0; axis < sampling->dimensions; axis++) {
-        ir_ref scale = cpu_load_field(b, sampling->access->texture, struct cpu_texture, scale[axis]);
+        ir_ref scale = cpu_level_field(b, cpu_texture_level(b, sampling->access->texture, IR_NONE), scale[axis]);
         ir_ref texels = ir_fmul(b, gradient[axis], scale);
         sum = sum ? ir_ffma(b, texels, texels, sum) : ir_fmul(b, texels, texels);
     }
     return sum;
-}
-
-/* A float's bits, read as an integer, are its logarithm with straight lines between the powers of two. A parabola makes
- * up the rest, to within 0.008. */
-static ir_ref quick_log2(struct ir_builder *b, ir_ref x)
-{
-    ir_ref coarse = ir_ffma(b, ir_i2f(b, 32, x), ir_immf(b, 0x1p-23f), ir_immf(b, -127));
-    ir_ref fraction = ir_ffract(b, coarse);
-    return ir_ffma(b, ir_ffma(b, ir_fneg(b, fraction), fraction, fraction), ir_immf(b, 0.3466f), coarse);
 }
 
 static bool is_anisotropic(const struct cpu_sampling *sampling)
@@ -149,52 +136,73 @@ static bool is_anisotropic(const struct cpu_sampling *sampling)
 static struct detail find_detail(const struct cpu_sampling *sampling, const struct gradients *gradients)
 {
     struct ir_builder *b = sampling->b;
-    const struct cpu_access *access = sampling->access;
-    if (access->operation.mode == IR_TEX_MODE_LOD)
-        return (struct detail){access->operation.has_lod ? operand(access, CPU_FRAME_LOD) : ir_immf(b, 0)};
-
-    struct detail detail = {0};
     ir_ref x = squared_length(sampling, gradients->along[0]), y = squared_length(sampling, gradients->along[1]);
-    ir_ref squared = ir_fmax(b, x, y);
-    if (is_anisotropic(sampling)) {
-        /* Probes less than a texel apart would add nothing, nor would one more for a ratio just above a whole number.
-         */
-        ir_ref ratio = ir_fsqrt(b, ir_fdiv(b, squared, ir_fmax(b, ir_fmin(b, x, y), ir_immf(b, 1))));
-        ir_ref limit = cpu_load_field(b, access->sampler, struct cpu_sampler_state, max_anisotropy);
-        ratio = ir_fmin(b, ir_fmax(b, ratio, ir_immf(b, 1)), limit);
-        squared = ir_fdiv(b, squared, ir_fmul(b, ratio, ratio));
-        detail.probes = ir_fceil(b, ir_fadd_imm(b, ratio, -0.125));
-        for (unsigned axis = 0; axis < sampling->dimensions; axis++)
-            detail.span[axis] = ir_bcsel(b, ir_fge(b, x, y), gradients->along[0][axis], gradients->along[1][axis]);
-    }
-    bool queried = access->operation.mode == IR_TEX_MODE_QUERY_LOD;
-    detail.lod = ir_fmul_imm(b, queried ? ir_flog2(b, squared) : quick_log2(b, squared), 0.5);
+    struct detail detail = {ir_fmax(b, x, y)};
+    if (sampling->access->operation.mode == IR_TEX_MODE_LOD || !is_anisotropic(sampling))
+        return detail;
+
+    /* Probes less than a texel apart would add nothing, nor would one more for a ratio just above a whole number. */
+    ir_ref shorter = ir_fmax(b, ir_fmin(b, x, y), ir_immf(b, CPU_SUBTEXEL_STEPS * CPU_SUBTEXEL_STEPS));
+    ir_ref limit = cpu_load_field(b, sampling->access->sampler, struct cpu_sampler_state, max_anisotropy);
+    ir_ref squared_ratio = ir_fmax(b, ir_fdiv(b, detail.squared, shorter), ir_immf(b, 1));
+    squared_ratio = ir_fmin(b, squared_ratio, ir_fmul(b, limit, limit));
+    detail.squared = ir_fdiv(b, detail.squared, squared_ratio);
+    detail.probes = ir_fceil(b, ir_fadd_imm(b, ir_fsqrt(b, squared_ratio), -0.125));
+    for (unsigned axis = 0; axis < sampling->dimensions; axis++)
+        detail.span[axis] = ir_bcsel(b, ir_fge(b, x, y), gradients->along[0][axis], gradients->along[1][axis]);
     return detail;
 }
 
-static ir_ref add_bias(const struct cpu_access *access, ir_ref lod)
+static ir_ref clamp_integer(struct ir_builder *b, ir_ref x, ir_ref low, ir_ref high)
+{
+    return ir_imin(b, ir_imax(b, x, low), high);
+}
+
+static ir_ref fixed_operand(const struct cpu_access *access, enum cpu_frame_vector vector)
 {
     struct ir_builder *b = access->b;
+    ir_ref lod = ir_fmin(b, ir_fmax(b, operand(access, vector), ir_immf(b, -CPU_MAX_LOD)), ir_immf(b, CPU_MAX_LOD));
+    return ir_f2i_round(b, ir_fmul_imm(b, lod, CPU_SUBTEXEL_STEPS));
+}
+
+static ir_ref find_bias(const struct cpu_access *access)
+{
+    struct ir_builder *b = access->b;
+    const int32_t limit = CPU_MAX_LOD_BIAS * CPU_SUBTEXEL_STEPS;
     ir_ref bias = cpu_load_field(b, access->sampler, struct cpu_sampler_state, lod_bias);
-    if (access->operation.mode == IR_TEX_MODE_BIAS && access->operation.has_lod) {
-        bias = ir_fadd(b, bias, operand(access, CPU_FRAME_LOD));
-        bias = ir_fmin(b, ir_fmax(b, bias, ir_immf(b, -CPU_MAX_LOD_BIAS)), ir_immf(b, CPU_MAX_LOD_BIAS));
-    }
-    return ir_fadd(b, lod, bias);
+    if (access->operation.mode != IR_TEX_MODE_BIAS || !access->operation.has_lod)
+        return bias;
+    return clamp_integer(b, ir_iadd(b, bias, fixed_operand(access, CPU_FRAME_LOD)), ir_imm32(b, -limit),
+                         ir_imm32(b, limit));
 }
 
-static ir_ref clamp_lod(const struct cpu_access *access, ir_ref lod)
+/* A float's bits, read as an integer, are its logarithm with straight lines between the powers of two. Their upper half
+ * is therefore that of the square root, with eight bits of fraction. A parabola in the mantissa makes up the rest, to
+ * about one step. */
+static ir_ref find_biased_lod(const struct cpu_access *access, const struct detail *detail)
 {
     struct ir_builder *b = access->b;
-    lod = ir_fmax(b, lod, cpu_load_field(b, access->sampler, struct cpu_sampler_state, min_lod));
-    if (access->operation.has_min_lod)
-        lod = ir_fmax(b, lod, operand(access, CPU_FRAME_MIN_LOD));
-    return ir_fmin(b, lod, cpu_load_field(b, access->sampler, struct cpu_sampler_state, max_lod));
+    ir_ref bias = find_bias(access);
+    if (access->operation.mode == IR_TEX_MODE_LOD)
+        return access->operation.has_lod ? ir_iadd(b, fixed_operand(access, CPU_FRAME_LOD), bias) : bias;
+
+    const uint32_t one_texel = float_to_bits(CPU_SUBTEXEL_STEPS * CPU_SUBTEXEL_STEPS) >> 16, parabola_height = 47;
+    ir_ref mantissa = ir_ushr_imm(b, detail->squared, 7);
+    ir_ref parabola = ir_umul_high_2x16(b, mantissa, ir_inot(b, mantissa));
+    ir_ref straight = ir_ushr_imm(b, ir_iadd_imm(b, detail->squared, BIT(15)), 16);
+    return ir_iadd(b, ir_iadd(b, straight, ir_iadd_imm(b, bias, -(uint64_t)one_texel)),
+                   ir_umul_high_2x16(b, parabola, ir_imm32(b, parabola_height)));
 }
 
-static ir_ref last_level(const struct cpu_access *access)
+/* Applies the sampler's and the shader's limits, and then those that are given. */
+static ir_ref clamp_lod(const struct cpu_access *access, ir_ref lod, ir_ref lowest, ir_ref highest)
 {
-    return ir_iadd_imm(access->b, cpu_load_field(access->b, access->texture, struct cpu_texture, level_count), -1);
+    struct ir_builder *b = access->b;
+    ir_ref low = cpu_load_field(b, access->sampler, struct cpu_sampler_state, min_lod);
+    ir_ref high = cpu_load_field(b, access->sampler, struct cpu_sampler_state, max_lod);
+    if (access->operation.has_min_lod)
+        lod = ir_imax(b, lod, fixed_operand(access, CPU_FRAME_MIN_LOD));
+    return clamp_integer(b, lod, ir_imax(b, low, lowest), clamp_integer(b, high, lowest, highest));
 }
 
 static bool mixes_levels(const struct cpu_access *access)
@@ -202,30 +210,80 @@ static bool mixes_levels(const struct cpu_access *access)
     return access->sampler_key.mip_linear && !format_is_integer(access->format);
 }
 
-/* The level, with CPU_SUBTEXEL_BITS of fraction. */
-static ir_ref fixed_level(const struct cpu_access *access, ir_ref lod)
+/* The level to read, with the next one's weight as its fraction. */
+static ir_ref find_level(const struct cpu_access *access, ir_ref biased)
 {
     struct ir_builder *b = access->b;
-    const uint32_t steps = BIT(CPU_SUBTEXEL_BITS);
-    ir_ref fixed = ir_f2i_round(b, ir_fmul_imm(b, ir_fmin(b, lod, ir_immf(b, CPU_MAX_WIDTH)), steps));
-    fixed = ir_imin(b, ir_imax(b, fixed, ir_imm32(b, 0)), ir_imul_imm(b, last_level(access), steps));
-    return mixes_levels(access) ? fixed : ir_iand_imm(b, ir_iadd_imm(b, fixed, steps / 2 - 1), ~(steps - 1));
+    ir_ref last = ir_iadd_imm(b, cpu_load_field(b, access->texture, struct cpu_texture, level_count), -1);
+    ir_ref fixed = clamp_lod(access, biased, ir_imm32(b, 0), ir_imul_imm(b, last, CPU_SUBTEXEL_STEPS));
+    if (mixes_levels(access))
+        return fixed;
+    return ir_iand_imm(b, ir_iadd_imm(b, fixed, CPU_SUBTEXEL_STEPS / 2 - 1), -CPU_SUBTEXEL_STEPS);
 }
 
-static void filter_levels(const struct cpu_sampling *sampling, ir_ref fixed, ir_ref values[4])
+/* The lowest of the lanes' levels. Where the guess is right, only a branch depends on them, and the processor reads
+ * texels long before it knows the level of detail. */
+static ir_ref lowest_level(struct ir_builder *b, ir_ref levels, ir_ref guess, ir_ref hint)
+{
+    ir_ref confirmed = ir_vote_any(b, ir_ieq(b, levels, guess));
+    ir_push_if(b, hint ? ir_iand(b, confirmed, ir_vote_all(b, ir_uge(b, levels, guess))) : confirmed);
+    ir_push_else(b, 1, &guess);
+    ir_ref level = ir_reduce(b, levels, IR_REDUCTION_UMIN, 0);
+    if (hint)
+        ir_store_global(b, hint, ir_imm32(b, 0), level, sizeof(uint32_t), 0);
+    ir_pop_if(b, 1, &level);
+    return level;
+}
+
+/* A lane takes the colour of each level up to its own, mixes in that of the next, and ignores the rest. */
+static void add_level(const struct cpu_sampling *sampling, ir_ref fixed, ir_ref level, struct cpu_color *color,
+                      const struct cpu_color *added)
 {
     struct ir_builder *b = sampling->b;
-    struct cpu_color color = cpu_filter_level(sampling, fixed ? ir_ushr_imm(b, fixed, CPU_SUBTEXEL_BITS) : IR_NONE);
-    if (fixed && mixes_levels(sampling->access)) {
-        uint32_t fraction_mask = bit_mask(CPU_SUBTEXEL_BITS);
-        ir_push_if(b, ir_vote_any(b, ir_ine_imm(b, ir_iand_imm(b, fixed, fraction_mask), 0)));
-        struct cpu_color next =
-            cpu_filter_level(sampling, ir_ushr_imm(b, ir_iadd_imm(b, fixed, fraction_mask), CPU_SUBTEXEL_BITS));
-        next = cpu_mix_colors(sampling, &color, &next, fixed);
-        ir_push_else(b, cpu_color_count(sampling), next.values);
-        ir_pop_if(b, cpu_color_count(sampling), color.values);
+    ir_ref own = ir_ushr_imm(b, fixed, CPU_SUBTEXEL_BITS);
+    if (mixes_levels(sampling->access)) {
+        ir_ref is_next = ir_ieq(b, own, ir_iadd_imm(b, level, -1));
+        struct cpu_color mixed = cpu_mix_colors(sampling, color, added, ir_bcsel(b, is_next, fixed, ir_imm32(b, 0)));
+        ir_ref weighs = ir_iand(b, is_next, ir_ine_imm(b, ir_iand_imm(b, fixed, CPU_SUBTEXEL_STEPS - 1), 0));
+        /* With floats, even no weight would let an infinity in. */
+        for (unsigned i = 0; i < cpu_color_count(sampling); i++)
+            color->values[i] =
+                sampling->packed ? mixed.values[i] : ir_bcsel(b, weighs, mixed.values[i], color->values[i]);
     }
-    cpu_unpack_color(sampling, &color, values);
+    for (unsigned i = 0; i < cpu_color_count(sampling); i++)
+        color->values[i] = ir_bcsel(b, ir_uge(b, own, level), added->values[i], color->values[i]);
+}
+
+/* Visits each level that some lane needs, from the lowest up: mostly one or two. */
+static struct cpu_color visit_levels(const struct cpu_sampling *sampling, ir_ref fixed)
+{
+    struct ir_builder *b = sampling->b;
+    unsigned count = cpu_color_count(sampling);
+    ir_ref own = ir_ushr_imm(b, fixed, CPU_SUBTEXEL_BITS), hint = sampling->access->hint;
+    ir_ref start = lowest_level(b, own, ir_load_global(b, 1, 32, hint, ir_imm32(b, 0), sizeof(uint32_t), 0), hint);
+    ir_ref unset = ir_undef(b, 1, 32), state[] = {start, unset, unset, unset, unset};
+    ir_push_loop(b, 1 + count, state);
+    ir_ref level = state[0];
+    struct cpu_color color = {{state[1], state[2], state[3], state[4]}}, added = cpu_filter_level(sampling, level);
+    ir_push_if(b, ir_ieq(b, level, start));
+    ir_push_else(b, count, added.values);
+    add_level(sampling, fixed, level, &color, &added);
+    ir_pop_if(b, count, color.values);
+
+    ir_ref unfinished = ir_ult(b, ir_ishl_imm(b, level, CPU_SUBTEXEL_BITS), fixed), next = ir_iadd_imm(b, level, 1);
+    ir_break_if(b, ir_inot(b, ir_vote_any(b, unfinished)), count, color.values);
+    state[0] = lowest_level(b, ir_bcsel(b, unfinished, ir_umax(b, own, next), ir_imm32(b, UINT32_MAX)), next, IR_NONE);
+    memcpy(&state[1], color.values, sizeof color.values);
+    ir_pop_loop(b, 1 + count, state, color.values);
+    return color;
+}
+
+/* Without `fixed`, there is only the first level. */
+static void filter_levels(struct cpu_sampling sampling, ir_ref fixed, ir_ref values[4])
+{
+    cpu_fold_coordinates(&sampling);
+    struct cpu_color color = fixed ? visit_levels(&sampling, fixed) : cpu_filter_level(&sampling, IR_NONE);
+    cpu_unpack_color(&sampling, &color, values);
 }
 
 static void filter_probes(const struct cpu_sampling *sampling, const struct detail *detail, ir_ref fixed,
@@ -239,7 +297,7 @@ static void filter_probes(const struct cpu_sampling *sampling, const struct deta
     ir_ref along = ir_ffma(b, *probe, step, ir_immf(b, -0.5f)), colors[4];
     for (unsigned axis = 0; axis < sampling->dimensions; axis++)
         moved.coord[axis] = ir_ffma(b, detail->span[axis], along, sampling->coord[axis]);
-    filter_levels(&moved, fixed, colors);
+    filter_levels(moved, fixed, colors);
     for (unsigned i = 0; i < 4; i++)
         sums[i] = ir_bcsel(b, ir_flt(b, *probe, detail->probes), ir_fadd(b, sums[i], colors[i]), sums[i]);
     *probe = ir_fadd_imm(b, *probe, 1);
@@ -258,26 +316,29 @@ void cpu_emit_sample(const struct cpu_access *access, ir_ref results[4])
     struct gradients gradients = read_gradients(&sampling);
     if (sampling.cube)
         project_onto_face(&sampling, &gradients);
-    if (is_gather(mode)) {
+    if (sampling.gathers) {
+        cpu_fold_coordinates(&sampling);
         cpu_gather(&sampling, mode - IR_TEX_MODE_GATHER_R, results);
         return;
     }
 
     struct detail detail = find_detail(&sampling, &gradients);
-    ir_ref biased = add_bias(access, detail.lod), lod = clamp_lod(access, biased);
+    ir_ref biased = find_biased_lod(access, &detail);
     if (mode == IR_TEX_MODE_QUERY_LOD) {
-        results[0] = ir_fmul_imm(b, ir_i2f(b, 32, fixed_level(access, lod)), 1.0 / BIT(CPU_SUBTEXEL_BITS));
-        results[1] = biased;
+        results[0] = ir_fmul_imm(b, ir_i2f(b, 32, find_level(access, biased)), 1.0 / CPU_SUBTEXEL_STEPS);
+        results[1] = ir_fmul_imm(b, ir_i2f(b, 32, biased), 1.0 / CPU_SUBTEXEL_STEPS);
         return;
     }
 
-    if (sampling.linear && key.mag_linear != key.min_linear)
-        sampling.nearest = key.mag_linear ? ir_flt(b, ir_immf(b, 0), lod) : ir_fge(b, ir_immf(b, 0), lod);
-    ir_ref fixed = access->view->has_levels && !key.base_level_only ? fixed_level(access, lod) : IR_NONE, values[4];
+    if (sampling.linear && key.mag_linear != key.min_linear) {
+        ir_ref minified = clamp_lod(access, biased, ir_imm32(b, 0), ir_imm32(b, 1));
+        sampling.nearest = ir_ieq_imm(b, minified, key.mag_linear);
+    }
+    ir_ref fixed = access->view->has_levels && !key.base_level_only ? find_level(access, biased) : IR_NONE, values[4];
     if (detail.probes)
         filter_probes(&sampling, &detail, fixed, values);
     else
-        filter_levels(&sampling, fixed, values);
+        filter_levels(sampling, fixed, values);
     for (unsigned i = 0; i < 4; i++)
         results[i] = cpu_swizzle(access, values, i);
 }

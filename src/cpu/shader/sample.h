@@ -1,15 +1,16 @@
-/* The inside of a sampling routine: sample.c picks levels, footprint.c finds the texels in one, and filter.c reads and
- * weighs them. */
+/* The inside of a sampling routine: sample.c picks levels, footprint.c reads the texels in one, and filter.c weighs
+ * them. */
 #pragma once
 
 #include "cpu/shader/cube.h"
+#include "cpu/shader/format.h"
 #include "cpu/shader/texel.h"
 
 struct cpu_sampling {
     const struct cpu_access *access;
     struct ir_builder *b;
     unsigned dimensions; /* that are filtered; a cube has two */
-    bool cube;
+    bool cube, gathers;
     bool linear; /* some lanes may read two texels on each axis */
     bool packed; /* see struct cpu_color */
 
@@ -31,17 +32,25 @@ static inline unsigned cpu_color_count(const struct cpu_sampling *sampling)
     return sampling->packed ? 2 : 4;
 }
 
+enum { CPU_MAX_FOOTPRINT = 8 };
+
 /* The texels around a point. Bit i of an index picks the second texel on axis i. */
 struct cpu_footprint {
-    ir_ref offsets[8];
-    ir_ref outside[8];   /* where the border colour stands in; IR_NONE for nowhere */
-    ir_ref fractions[3]; /* the lowest byte is the second texel's weight, in 256ths */
-    ir_ref apart;        /* uniform: some lane's second texel in a row does not follow the first in memory */
+    ir_ref words[CPU_MAX_FOOTPRINT][CPU_MAX_TEXEL_WORDS];
+    ir_ref outside[CPU_MAX_FOOTPRINT]; /* where the border colour stands in; IR_NONE for nowhere */
+    ir_ref fractions[3];               /* the lowest byte is the second texel's weight */
 };
 
-/* `level` is IR_NONE for the first. */
-struct cpu_footprint cpu_find_footprint(const struct cpu_sampling *sampling, ir_ref level);
+static inline unsigned cpu_footprint_size(const struct cpu_sampling *sampling)
+{
+    return sampling->linear ? BIT(sampling->dimensions) : 1;
+}
+
 bool cpu_sampling_has_border(const struct cpu_sampling *sampling);
+/* Does the part of wrapping the coordinates that is the same for all levels. */
+void cpu_fold_coordinates(struct cpu_sampling *sampling);
+/* `level` is a uniform number, or IR_NONE for the first. */
+struct cpu_footprint cpu_read_footprint(const struct cpu_sampling *sampling, ir_ref level);
 
 struct cpu_color cpu_filter_level(const struct cpu_sampling *sampling, ir_ref level);
 /* The lowest byte of `fraction` is the second colour's weight. */

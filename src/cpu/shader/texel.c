@@ -4,23 +4,10 @@
 #include "cpu/runtime/image.h"
 #include "cpu/shader/format.h"
 
-static ir_ref permute_table(const struct cpu_access *access, uint32_t offset, ir_ref level)
+ir_ref cpu_texture_level(struct ir_builder *b, ir_ref texture, ir_ref level)
 {
-    struct ir_builder *b = access->b;
-    ir_ref table = ir_load_lanes(b, 32, access->texture, ir_imm32(b, offset), 4, IR_ACCESS_CONSTANT, 0, 0);
-    return ir_permute_lanes(b, table, level);
-}
-
-ir_ref cpu_level_lookup(const struct cpu_access *access, uint32_t table_offset, ir_ref level)
-{
-    struct ir_builder *b = access->b;
-    if (!level)
-        return cpu_load_constant(b, 32, access->texture, table_offset);
-    ir_ref low = permute_table(access, table_offset, level);
-    if (access->operation.wide || !access->view->many_levels)
-        return low;
-    ir_ref high = permute_table(access, table_offset + CPU_SUBGROUP_SIZE * sizeof(uint32_t), level);
-    return ir_bcsel(b, ir_ilt(b, level, ir_imm32(b, CPU_SUBGROUP_SIZE)), low, high);
+    ir_ref first = ir_iadd_imm(b, texture, offsetof(struct cpu_texture, levels));
+    return level ? ir_iadd(b, first, ir_u2u(b, 64, ir_imul_imm(b, level, sizeof(struct cpu_texture_level)))) : first;
 }
 
 struct cpu_axes cpu_dim_axes(enum ir_dim dim)
@@ -45,17 +32,13 @@ struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim d
                                   ir_ref level)
 {
     struct ir_builder *b = access->b;
-    struct cpu_texel texel = {cpu_level_field(access, offset, level), ir_imm_bool(b, true)};
-    if (level)
-        texel.inside = ir_ult(b, level, cpu_load_field(b, access->texture, struct cpu_texture, level_count));
-
+    ir_ref layout = cpu_texture_level(b, access->texture, level);
+    struct cpu_texel texel = {cpu_level_field(b, layout, offset), ir_imm_bool(b, true)};
     struct cpu_axes axes = cpu_dim_axes(dim);
     for (unsigned i = axes.count; i-- > 0;) {
         unsigned axis = axes.axes[i];
-        ir_ref pitch = axis == 0   ? ir_imm32(b, access->format->block_size)
-                       : axis == 1 ? cpu_level_field(access, row_pitch, level)
-                                   : cpu_level_field(access, slice_pitch, level);
-        add_coordinate(b, &texel, coord[i], cpu_level_field(access, size[axis], level), pitch);
+        ir_ref pitch = axis ? cpu_level_field(b, layout, pitch[axis - 1]) : ir_imm32(b, access->format->block_size);
+        add_coordinate(b, &texel, coord[i], cpu_level_field(b, layout, size[axis]), pitch);
     }
     if (sample) {
         add_coordinate(b, &texel, sample, cpu_load_field(b, access->texture, struct cpu_texture, samples),
@@ -113,8 +96,21 @@ static struct cpu_texel locate_from_frame(const struct cpu_access *access)
     for (unsigned i = 0; i < 3; i++)
         coord[i] = cpu_frame_load(b, access->frame, CPU_FRAME_COORD + i);
     ir_ref sample = multisampled ? cpu_frame_load(b, access->frame, CPU_FRAME_SAMPLE) : IR_NONE;
-    ir_ref level = access->operation.has_lod ? cpu_frame_load(b, access->frame, CPU_FRAME_LOD) : IR_NONE;
-    return cpu_locate_texel(access, dim, coord, sample, level);
+    if (!access->operation.has_lod)
+        return cpu_locate_texel(access, dim, coord, sample, IR_NONE);
+
+    /* The lanes take turns by level, and mostly have the same one. */
+    ir_ref own = ir_umin(b, cpu_frame_load(b, access->frame, CPU_FRAME_LOD), ir_imm32(b, VK_MAX_LEVELS));
+    ir_ref found[] = {ir_imm32(b, 0), ir_imm_bool(b, false), own}, results[2];
+    ir_push_loop(b, ARRAY_SIZE(found), found);
+    ir_ref level = ir_reduce(b, found[2], IR_REDUCTION_UMIN, 0), turn = ir_ieq(b, own, level);
+    struct cpu_texel texel = cpu_locate_texel(access, dim, coord, sample, level);
+    found[0] = ir_bcsel(b, turn, texel.offset, found[0]);
+    found[1] = ir_bcsel(b, turn, texel.inside, found[1]);
+    found[2] = ir_bcsel(b, turn, ir_imm32(b, UINT32_MAX), found[2]);
+    ir_break_if(b, ir_vote_all(b, ir_uge(b, level, own)), ARRAY_SIZE(results), found);
+    ir_pop_loop(b, ARRAY_SIZE(found), found, results);
+    return (struct cpu_texel){results[0], results[1]};
 }
 
 void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4])

@@ -10,13 +10,13 @@ struct cpu_access {
     const struct format_info *format;
     union cpu_operation operation;
     union cpu_sampler_key sampler_key;
-    ir_ref texture, sampler, frame;
+    ir_ref texture, sampler, frame, hint;
 };
 
-/* Looks up one of the texture's tables. IR_NONE is the first level, and makes the result uniform. */
-#define cpu_level_field(access, table, level) \
-    cpu_level_lookup(access, offsetof(struct cpu_texture, levels.table), level)
-ir_ref cpu_level_lookup(const struct cpu_access *access, uint32_t table_offset, ir_ref level);
+/* The address of a level's description. A level of IR_NONE is the first. */
+ir_ref cpu_texture_level(struct ir_builder *b, ir_ref texture, ir_ref level);
+
+#define cpu_level_field(b, level, field) cpu_load_field(b, level, struct cpu_texture_level, field)
 
 static inline ir_ref cpu_access_texels(const struct cpu_access *access)
 {
@@ -34,7 +34,7 @@ struct cpu_texel {
     ir_ref offset, inside;
 };
 
-/* `sample` and `level` may be IR_NONE. */
+/* `sample` and `level`, which is a number, may be IR_NONE. */
 struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim dim, const ir_ref *coord, ir_ref sample,
                                   ir_ref level);
 /* Outside the image, a texel reads as if its bytes were zero, and is not written. */

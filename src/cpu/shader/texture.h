@@ -3,7 +3,7 @@
 
 #include "compiler/ir/builder.h"
 #include "cpu/compiler/compiler.h"
-#include "util/format.h"
+#include "vulkan/image.h"
 
 /* All that a routine assumes about a view. */
 struct cpu_view_key {
@@ -11,8 +11,8 @@ struct cpu_view_key {
     uint8_t type;       /* VkImageViewType */
     uint8_t swizzle[4]; /* VkComponentSwizzle, never the identity */
     bool has_levels;    /* more than one */
-    bool many_levels;   /* more than the narrowest vector has lanes */
     bool live_blocks;   /* shaders may write the compressed blocks, so each read decodes its block again */
+    uint8_t padding;
 };
 
 /* All that a routine assumes about a sampler. */
@@ -40,26 +40,36 @@ union cpu_operation {
     };
 };
 
-/* A view as a shader sees it. A lane looks its level up in the tables with one permutation. */
+enum { CPU_MAX_LOD_BIAS = 16, CPU_MAX_ANISOTROPY = 16 };
+
+/* Positions in a level and levels of detail are fixed-point numbers. */
+enum { CPU_SUBTEXEL_BITS = 8, CPU_SUBTEXEL_STEPS = 1 << CPU_SUBTEXEL_BITS };
+
+/* No level of detail beyond this, in either direction, behaves differently. */
+enum { CPU_MAX_LOD = 4 * CPU_MAX_LOD_BIAS };
+
+struct cpu_texture_level {
+    uint32_t offset, pitch[2]; /* in bytes; the pitches are of rows and of slices */
+    uint32_t size[3];          /* the third is the depth, or the layers */
+    uint32_t last[3];          /* one less */
+    float scale[3];            /* the size, in fixed-point steps */
+};
+
+/* A view as a shader sees it. Levels beyond the view's are all zeros. */
 struct cpu_texture {
     const uint8_t *texels;
     struct cpu_routine_table *table;
     const struct vk_image_view *view;
     uint32_t level_count, samples, sample_pitch;
-    float scale[3]; /* texels across the first level */
-    struct {
-        uint32_t size[3][CPU_MAX_WIDTH]; /* the third is the depth, or the layers */
-        uint32_t offset[CPU_MAX_WIDTH], row_pitch[CPU_MAX_WIDTH], slice_pitch[CPU_MAX_WIDTH];
-    } levels;
+    struct cpu_texture_level levels[VK_MAX_LEVELS + 1];
 };
 
 struct cpu_sampler_state {
     union cpu_sampler_key key;
-    float lod_bias, min_lod, max_lod, max_anisotropy;
+    int32_t lod_bias, min_lod, max_lod;
+    float max_anisotropy;
     uint32_t border[4];
 };
-
-enum { CPU_MAX_LOD_BIAS = 16, CPU_MAX_ANISOTROPY = 16, CPU_SUBTEXEL_BITS = 8 };
 
 /* The descriptor of an image, a texel buffer, a sampler or both. That of a buffer is a `struct vk_range`. */
 struct cpu_image_descriptor {
@@ -67,12 +77,20 @@ struct cpu_image_descriptor {
     const struct cpu_sampler_state *sampler;
 };
 
-/* A routine is called as (texture, sampler, frame, key), where the key is the sampler's above the operation, and is
- * found at cpu_key_slot() of the texture's table. One that was made for another key passes the call on to a
- * C function that finds or compiles the right one, and which also stands in every slot at first.
+/* A routine is called as (texture, sampler, frame, key, hint), where the key is the sampler's above the operation, and
+ * is found at cpu_key_slot() of the texture's table. One that was made for another key passes the call on to a C
+ * function that finds or compiles the right one, and which also stands in every slot at first.
  *
- * The frame is an array of vectors. All lanes of a routine are active, so it must be safe whatever they hold. */
-enum cpu_routine_argument { CPU_ROUTINE_TEXTURE, CPU_ROUTINE_SAMPLER, CPU_ROUTINE_FRAME, CPU_ROUTINE_KEY };
+ * The frame is an array of vectors. All lanes of a routine are active, so it must be safe whatever they hold.
+ * `hint` points to a word, of any value at first, where it keeps the level that this place in the shader last used. */
+enum cpu_routine_argument {
+    CPU_ROUTINE_TEXTURE,
+    CPU_ROUTINE_SAMPLER,
+    CPU_ROUTINE_FRAME,
+    CPU_ROUTINE_KEY,
+    CPU_ROUTINE_HINT,
+    CPU_ROUTINE_ARGUMENTS
+};
 
 enum cpu_frame_vector {
     CPU_FRAME_VALUE = 0, /* the result, or what is stored */
@@ -85,7 +103,8 @@ enum cpu_frame_vector {
     CPU_FRAME_OFFSET,
     CPU_FRAME_DDX = CPU_FRAME_OFFSET + 3,
     CPU_FRAME_DDY = CPU_FRAME_DDX + 3,
-    CPU_FRAME_VECTORS = CPU_FRAME_DDY + 3,
+    CPU_FRAME_HINTS = CPU_FRAME_DDY + 3,
+    CPU_FRAME_VECTORS = CPU_FRAME_HINTS + 4,
 };
 
 enum { CPU_VECTOR_SIZE = CPU_MAX_WIDTH * sizeof(uint32_t), CPU_SLOT_BITS = 7 };

@@ -1,4 +1,6 @@
 /* Views and samplers in the form that shaders read, and the descriptors that point to them. */
+#include <math.h>
+
 #include "cpu/runtime/image.h"
 #include "cpu/vulkan/device.h"
 #include "util/format_bc.h"
@@ -17,7 +19,6 @@ static struct cpu_view_key view_key(const struct vk_image_view *view)
         .type = view->type,
         .swizzle = {swizzle->r, swizzle->g, swizzle->b, swizzle->a},
         .has_levels = view->level_count > 1,
-        .many_levels = view->level_count > CPU_SUBGROUP_SIZE,
     };
     const struct format_info *format = format_describe(key.format);
     if (format->compression == FORMAT_UNCOMPRESSED)
@@ -40,14 +41,17 @@ static void describe_levels(struct cpu_texture *texture, const struct vk_image_v
     texture->texels = (const uint8_t *)image->base.address + levels[0].offset;
     texture->sample_pitch = levels[0].sample_pitch;
     for (uint32_t i = 0; i < view->level_count; i++) {
-        texture->levels.size[0][i] = MAX(view->extent.width >> i, 1);
-        texture->levels.size[1][i] = MAX(view->extent.height >> i, 1);
-        texture->levels.size[2][i] =
-            view->type == VK_IMAGE_VIEW_TYPE_3D ? MAX(view->extent.depth >> i, 1) : view->layer_count;
-        texture->levels.offset[i] =
-            levels[i].offset - levels[0].offset + (uint64_t)view->base_layer * levels[i].slice_pitch;
-        texture->levels.row_pitch[i] = levels[i].row_pitch;
-        texture->levels.slice_pitch[i] = levels[i].slice_pitch;
+        struct cpu_texture_level *level = &texture->levels[i];
+        *level = (struct cpu_texture_level){
+            .offset = levels[i].offset - levels[0].offset + (uint64_t)view->base_layer * levels[i].slice_pitch,
+            .pitch = {levels[i].row_pitch, levels[i].slice_pitch},
+            .size = {MAX(view->extent.width >> i, 1), MAX(view->extent.height >> i, 1),
+                     view->type == VK_IMAGE_VIEW_TYPE_3D ? MAX(view->extent.depth >> i, 1) : view->layer_count},
+        };
+        for (unsigned axis = 0; axis < 3; axis++) {
+            level->last[axis] = level->size[axis] - 1;
+            level->scale[axis] = level->size[axis] * CPU_SUBTEXEL_STEPS;
+        }
     }
 }
 
@@ -58,8 +62,6 @@ VkResult backend_image_view_init(struct vk_device *device, struct vk_image_view 
     texture->view = view;
     texture->level_count = view->level_count;
     texture->samples = view->image->samples;
-    for (unsigned axis = 0; axis < 3; axis++)
-        texture->scale[axis] = texture->levels.size[axis][0];
     struct cpu_view_key key = view_key(view);
     return find_table(device, texture, &key);
 }
@@ -68,12 +70,17 @@ VkResult backend_buffer_view_init(struct vk_device *device, struct vk_buffer_vie
 {
     struct cpu_texture *texture = &((struct cpu_buffer_view *)view)->texture;
     texture->texels = (const uint8_t *)view->range.address;
-    texture->levels.size[0][0] = view->texel_count;
+    texture->levels[0].size[0] = view->texel_count;
     struct cpu_view_key key = {
         .format = view->format,
         .swizzle = {VK_COMPONENT_SWIZZLE_R, VK_COMPONENT_SWIZZLE_G, VK_COMPONENT_SWIZZLE_B, VK_COMPONENT_SWIZZLE_A},
     };
     return find_table(device, texture, &key);
+}
+
+static int32_t fixed_lod(float lod, float limit)
+{
+    return (int32_t)lroundf(CLAMP(lod, -limit, limit) * CPU_SUBTEXEL_STEPS);
 }
 
 VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler *sampler)
@@ -92,9 +99,9 @@ VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler
     key->compare_op = sampler->compare ? sampler->compare_op : VK_COMPARE_OP_NEVER;
     key->reduction = sampler->reduction;
 
-    state->lod_bias = CLAMP(sampler->lod_bias, -CPU_MAX_LOD_BIAS, CPU_MAX_LOD_BIAS);
-    state->min_lod = sampler->min_lod;
-    state->max_lod = sampler->max_lod;
+    state->lod_bias = fixed_lod(sampler->lod_bias, CPU_MAX_LOD_BIAS);
+    state->min_lod = fixed_lod(sampler->min_lod, CPU_MAX_LOD);
+    state->max_lod = fixed_lod(sampler->max_lod, CPU_MAX_LOD);
     state->max_anisotropy = MIN(sampler->max_anisotropy, CPU_MAX_ANISOTROPY);
     memcpy(state->border, &sampler->border_color, sizeof state->border);
     return VK_SUCCESS;

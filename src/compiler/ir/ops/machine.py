@@ -23,7 +23,7 @@ TABLE = Table([
     Op("frame_address", "-> u64[1]", Trait.PURE, "offset",
        doc="Memory of this call of the routine, which ir_shader_reserve_frame() hands out."),
     Op("call_routine", "routine:u64[1] arguments...:u64[1]", Trait.EFFECT,
-       doc="Calls a C function or another routine with up to four uniform arguments, once for the whole vector."),
+       doc="Calls a C function or another routine with up to six uniform arguments, once for the whole vector."),
 
     Op("load_masked", "base:u64[1] offset:u32[1] mask:b[1] -> x?[?]", Trait.LOAD, MEMORY,
        doc="Lanes outside the mask touch no memory and get zero."),
