@@ -24,31 +24,41 @@ size_t raster_geometry_memory_size(const struct cpu_graphics_pipeline *pipeline)
     return max_vertices(pipeline) * (pipeline->last_layout.row_count + 1 + pipeline->output_corners) * sizeof(uint32_t);
 }
 
-/* Adds the primitive that ends in `vertex`. Every second triangle of a strip is turned round, about the provoking
- * vertex. */
-static void add_primitive(struct strip_assembler *assembler, uint32_t vertex, uint32_t strip_position)
+/* Adds the primitives of one lane, whose first vertex is number `vertex`, and returns the end of their indices. Every
+ * second triangle of a strip is turned round, about the provoking vertex. */
+static inline uint32_t *assemble_lane(const struct strip_assembler *assembler, unsigned corners, uint32_t *indices,
+                                      const uint32_t *positions, uint32_t vertex, uint32_t count)
 {
-    uint32_t *indices = assembler->indices + assembler->index_count;
-    unsigned corners = assembler->corners;
-    for (unsigned i = 0; i < corners; i++)
-        indices[i] = vertex - (corners - 1 - i) * assembler->width;
-    if (corners == 3 && strip_position % 2)
-        SWAP(indices[1], indices[assembler->last_provokes ? 0 : 2]);
-    assembler->index_count += corners;
+    const unsigned width = assembler->width;
+    for (uint32_t i = corners - 1; i < count; i++) {
+        uint32_t position = positions[i * width], turn = corners == 3 && position % 2 ? width : 0;
+        for (unsigned corner = 0; corner < corners; corner++)
+            indices[corner] = vertex + (i + 1 - corners + corner) * width;
+        if (corners == 3 && assembler->last_provokes) {
+            indices[0] += turn;
+            indices[1] -= turn;
+        } else if (corners == 3) {
+            indices[1] += turn;
+            indices[2] -= turn;
+        }
+        indices += position + 1 >= corners ? corners : 0;
+    }
+    return indices;
 }
 
 /* Returns the number of blocks that the call filled. Its first vertex is number `first`. */
 static uint32_t assemble(struct strip_assembler *assembler, const struct raster_geometry_call *call, uint32_t first)
 {
-    uint32_t blocks = 0, lanes = MIN(assembler->width, call->end - call->first);
+    const struct strip_assembler fixed = *assembler;
+    uint32_t *indices = fixed.indices + fixed.index_count;
+    uint32_t blocks = 0, lanes = MIN(fixed.width, call->end - call->first);
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        uint32_t count = call->vertex_counts[lane];
-        for (uint32_t vertex = lane; vertex < count * assembler->width; vertex += assembler->width) {
-            if (call->strip_positions[vertex] + 1 >= assembler->corners)
-                add_primitive(assembler, first + vertex, call->strip_positions[vertex]);
-        }
+        const uint32_t *positions = call->strip_positions + lane, count = call->vertex_counts[lane];
+        indices = fixed.corners == 3 ? assemble_lane(&fixed, 3, indices, positions, first + lane, count)
+                                     : assemble_lane(&fixed, fixed.corners, indices, positions, first + lane, count);
         blocks = MAX(blocks, count);
     }
+    assembler->index_count = indices - fixed.indices;
     return blocks;
 }
 

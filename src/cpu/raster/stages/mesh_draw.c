@@ -42,76 +42,114 @@ static struct cpu_workgroups nth_group(const uint32_t groups[3], uint32_t first,
         {first + index % groups[0], row % groups[1], row / groups[1]}, 1, {groups[0], groups[1], groups[2]}};
 }
 
-static void planes_to_blocks(uint32_t *blocks, const char *planes, uint32_t plane_words, unsigned rows, unsigned width,
-                             uint32_t count)
+/* The vertices or the primitives that have been collected. */
+struct outputs {
+    uint32_t *planes, *blocks;
+    uint32_t plane, rows, count;
+};
+
+struct mesh_batch {
+    struct raster_worker *worker;
+    const struct cpu_graphics_pipeline *pipeline;
+    struct outputs vertices, primitives;
+    uint32_t *indices;
+    struct raster_mesh_call call;
+};
+
+static bool begin_batch(struct mesh_batch *batch)
 {
-    for (uint32_t first = 0; first < count; first += width) {
-        const uint32_t *source = (const uint32_t *)planes + first;
-        for (unsigned row = 0; row < rows; row++, source += plane_words) {
-            for (unsigned lane = 0; lane < width; lane += CPU_SUBGROUP_SIZE, blocks += CPU_SUBGROUP_SIZE)
-                memcpy(blocks, source + lane, CPU_SUBGROUP_SIZE * sizeof *blocks);
-        }
-    }
+    const struct cpu_graphics_pipeline *pipeline = batch->pipeline;
+    const struct raster_mesh_stage *stage = &pipeline->stages->mesh;
+    size_t vertex_size = sizeof(uint32_t) * stage->vertex_plane * pipeline->last_layout.row_count;
+    size_t primitive_size = sizeof(uint32_t) * stage->primitive_plane * pipeline->primitive_layout.row_count;
+    size_t index_size = sizeof(uint32_t) * stage->primitive_plane * pipeline->output_corners;
+    const size_t sizes[] = {vertex_size,    vertex_size, primitive_size,
+                            primitive_size, index_size,  stage->task_record_size};
+    void *arrays[ARRAY_SIZE(sizes)];
+    if (!raster_stage_arrays(batch->worker, ARRAY_SIZE(sizes), sizes, arrays))
+        return false;
+    batch->vertices = (struct outputs){arrays[0], arrays[1], stage->vertex_plane, pipeline->last_layout.row_count};
+    batch->primitives =
+        (struct outputs){arrays[2], arrays[3], stage->primitive_plane, pipeline->primitive_layout.row_count};
+    batch->indices = arrays[4];
+    batch->call.task = arrays[5]; /* a payload to read even without a task shader */
+    return true;
 }
 
-enum { OUTPUT, VERTEX_BLOCKS, PRIMITIVE_BLOCKS, EMPTY_TASK, ARRAY_COUNT };
-
-static void emit_group(struct raster_worker *worker, const struct cpu_graphics_pipeline *pipeline,
-                       struct raster_mesh *mesh, void *const arrays[ARRAY_COUNT])
+static const uint32_t *make_blocks(const struct outputs *outputs, unsigned width)
 {
-    const struct raster_mesh_stage *stage = &pipeline->stages->mesh;
-    const struct raster_mesh_counts *counts = arrays[OUTPUT];
-    char *output = arrays[OUTPUT];
-    mesh->vertex_count = MIN(counts->vertices, stage->max_vertices);
-    mesh->primitive_count = MIN(counts->primitives, stage->max_primitives);
-    if (!mesh->vertex_count || !mesh->primitive_count)
-        return;
+    uint32_t *blocks = outputs->blocks;
+    for (uint32_t first = 0; first < outputs->count; first += width) {
+        const uint32_t *source = outputs->planes + first;
+        for (unsigned row = 0; row < outputs->rows; row++, source += outputs->plane, blocks += width)
+            memcpy(blocks, source, CPU_MAX_WIDTH * sizeof *blocks); /* any excess is overwritten, or in the slack */
+    }
+    return outputs->rows ? outputs->blocks : NULL;
+}
 
+static void emit_batch(struct mesh_batch *batch, const struct raster_draw *draw)
+{
+    unsigned width = batch->pipeline->width;
+    struct raster_mesh mesh = {.draw = draw,
+                               .view = batch->call.view,
+                               .draw_index = batch->call.draw_index,
+                               .vertices = make_blocks(&batch->vertices, width),
+                               .vertex_count = batch->vertices.count,
+                               .indices = batch->indices,
+                               .corners = batch->pipeline->output_corners,
+                               .primitive_count = batch->primitives.count,
+                               .primitive_outputs = make_blocks(&batch->primitives, width)};
+    if (mesh.primitive_count)
+        raster_emit(batch->worker, &mesh);
+    batch->vertices.count = batch->primitives.count = 0;
+}
+
+static void run_group(struct mesh_batch *batch, const struct raster_draw *draw, const struct cpu_workgroups *group)
+{
+    const struct raster_mesh_stage *stage = &batch->pipeline->stages->mesh;
+    struct raster_mesh_call *call = &batch->call;
+    uint32_t first = batch->vertices.count, corners = batch->pipeline->output_corners;
+    uint32_t *indices = call->indices = batch->indices + batch->primitives.count * corners;
+    call->vertices = batch->vertices.planes + first;
+    call->primitives = batch->primitives.planes + batch->primitives.count;
+    call->counts[0] = call->counts[1] = 0;
+    /* A primitive is not culled, and is on layer 0, unless this workgroup says so. */
+    for (unsigned row = 0; row < batch->primitives.rows; row++)
+        memset(call->primitives + row * batch->primitives.plane, 0, stage->max_primitives * sizeof(uint32_t));
+    raster_call_stage(draw, IR_STAGE_MESH, group, call);
+
+    uint32_t vertices = MIN(call->counts[0], stage->max_vertices);
+    uint32_t primitives = MIN(call->counts[1], stage->max_primitives);
+    if (!vertices || !primitives)
+        return;
     /* Culled primitives need not have had their indices written. */
-    uint32_t *indices = (uint32_t *)(output + stage->indices_offset), last = mesh->vertex_count - 1;
-    for (uint32_t i = 0, count = mesh->primitive_count * mesh->corners; i < count; i++)
-        indices[i] = MIN(indices[i], last);
-    mesh->indices = indices;
-    planes_to_blocks(arrays[VERTEX_BLOCKS], output + stage->vertex_offset, stage->vertex_plane,
-                     pipeline->last_layout.row_count, pipeline->width, mesh->vertex_count);
-    planes_to_blocks(arrays[PRIMITIVE_BLOCKS], output + stage->primitive_offset, stage->primitive_plane,
-                     pipeline->primitive_layout.row_count, pipeline->width, mesh->primitive_count);
-    raster_emit(worker, mesh);
+    for (uint32_t i = 0; i < primitives * corners; i++)
+        indices[i] = first + MIN(indices[i], vertices - 1);
+    batch->vertices.count += vertices;
+    batch->primitives.count += primitives;
 }
 
 /* `first_instance` is where the task's record is, and `instance_count` is the view. */
 static void run_mesh_groups(struct raster_worker *worker, const struct raster_piece *piece)
 {
     const struct mesh_draw *draw = (const struct mesh_draw *)piece->draw;
-    const struct cpu_graphics_pipeline *pipeline = raster_draw_pipeline(piece->draw);
-    const struct raster_mesh_stage *stage = &pipeline->stages->mesh;
-    const size_t sizes[] = {stage->output_size, stage->primitive_offset - stage->vertex_offset,
-                            stage->output_size - stage->primitive_offset, stage->task_record_size};
-    void *arrays[ARRAY_COUNT];
-    if (!raster_stage_arrays(worker, ARRAY_COUNT, sizes, arrays))
+    struct mesh_batch batch = {worker, raster_draw_pipeline(piece->draw),
+                               .call = {.view = piece->instance_count, .draw_index = draw->draw_index}};
+    if (!begin_batch(&batch))
         return;
-
     bool launched = piece->first_instance != NO_TASK;
-    struct raster_mesh_call call = {arrays[EMPTY_TASK], arrays[OUTPUT], piece->instance_count, draw->draw_index};
     if (launched)
-        call.task = (const void *)(worker->raster->task_memory.bytes + piece->first_instance);
-    struct raster_mesh mesh = {piece->draw,
-                               call.view,
-                               call.draw_index,
-                               arrays[VERTEX_BLOCKS],
-                               .corners = pipeline->output_corners,
-                               .primitive_outputs = sizes[PRIMITIVE_BLOCKS] ? arrays[PRIMITIVE_BLOCKS] : NULL};
+        batch.call.task = (const void *)(worker->raster->task_memory.bytes + piece->first_instance);
 
     for (uint32_t index = piece->begin; index < piece->end; index++) {
         struct cpu_workgroups group =
-            launched ? nth_group(call.task->groups, 0, index) : nth_group(draw->groups, draw->first, index);
-        *(struct raster_mesh_counts *)call.output = (struct raster_mesh_counts){0};
-        /* A primitive is not culled, and is on layer 0, unless this workgroup says so. */
-        memset(call.output + stage->primitive_offset, 0, sizes[PRIMITIVE_BLOCKS]);
-        raster_call_stage(piece->draw, IR_STAGE_MESH, &group, &call);
-        emit_group(worker, pipeline, &mesh, arrays);
+            launched ? nth_group(batch.call.task->groups, 0, index) : nth_group(draw->groups, draw->first, index);
+        run_group(&batch, piece->draw, &group);
+        if (MAX(batch.vertices.count, batch.primitives.count) >= RASTER_MESH_BATCH || index + 1 == piece->end)
+            emit_batch(&batch, piece->draw);
     }
-    raster_count(worker, CPU_COUNT_MESH_INVOCATIONS, (uint64_t)(piece->end - piece->begin) * stage->mesh_invocations);
+    raster_count(worker, CPU_COUNT_MESH_INVOCATIONS,
+                 (uint64_t)(piece->end - piece->begin) * batch.pipeline->stages->mesh.mesh_invocations);
 }
 
 static void queue_mesh_groups(struct cpu_raster *raster, const struct mesh_draw *draw, uint32_t view, uint32_t task,
@@ -147,7 +185,7 @@ static void run_task_groups(void *data, uint32_t job, UNUSED unsigned thread)
     for (uint32_t index = begin; index < end; index++) {
         struct cpu_workgroups group = nth_group(draw->groups, draw->first, batch->first + index);
         raster_call_stage(&draw->base, IR_STAGE_TASK, &group,
-                          &(struct raster_mesh_call){batch_record(batch, index), NULL, batch->view, draw->draw_index});
+                          &(struct raster_mesh_call){batch_record(batch, index), batch->view, draw->draw_index});
     }
 }
 

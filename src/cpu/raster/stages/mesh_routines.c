@@ -18,61 +18,56 @@ static ir_ref lower_payload(struct ir_builder *b, const struct ir_instr *instr)
 }
 
 /* The first invocation's counts are the ones that matter. */
-static ir_ref store_counts(struct ir_builder *b, ir_ref pointer, ir_ref counts)
+static ir_ref store_counts(struct ir_builder *b, ir_ref pointer, size_t offset, ir_ref counts)
 {
     ir_push_if(b, ir_ieq_imm(b, ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX), 0));
-    ir_store_global(b, pointer, ir_imm32(b, 0), counts, sizeof(uint32_t), 0);
+    ir_store_global(b, pointer, ir_imm32(b, offset), counts, sizeof(uint32_t), 0);
     ir_pop_if(b, 0, NULL);
     return IR_REMOVE;
 }
 
-/* Where the words of one output are. */
-struct output_array {
-    const struct raster_layout *layout;
-    ir_ref offset; /* IR_NONE if nothing needs the output */
-    uint32_t stride, length;
-};
-
-static struct output_array find_output(struct ir_builder *b, const struct ir_instr *instr,
-                                       const struct cpu_graphics_pipeline *pipeline)
+/* The indices of a primitive are neighbours, so that their stores merge. */
+static ir_ref lower_index(struct ir_builder *b, const struct ir_instr *instr,
+                          const struct cpu_graphics_pipeline *pipeline)
 {
-    const struct raster_mesh_stage *stage = &pipeline->stages->mesh;
-    if (!instr->src[IR_IO_VERTEX] || instr->io.slot >= IR_SLOT_PATCH)
-        return (struct output_array){0};
-    if (instr->io.slot == IR_SLOT_PRIMITIVE_INDICES) {
-        unsigned corner = MIN(instr->io.component, pipeline->output_corners - 1u);
-        return (struct output_array){&pipeline->primitive_layout,
-                                     ir_imm32(b, stage->indices_offset + corner * sizeof(uint32_t)),
-                                     pipeline->output_corners * sizeof(uint32_t), stage->max_primitives};
-    }
-
-    bool per_primitive = b->shader->info.per_primitive_outputs & BIT64(instr->io.slot);
-    struct output_array array = {per_primitive ? &pipeline->primitive_layout : &pipeline->last_layout, IR_NONE,
-                                 sizeof(uint32_t), per_primitive ? stage->max_primitives : stage->max_vertices};
-    ir_ref row = raster_find_row(b, b->shader, instr, array.layout);
-    if (row) {
-        uint32_t plane_size = (per_primitive ? stage->primitive_plane : stage->vertex_plane) * sizeof(uint32_t);
-        array.offset = ir_iadd_imm(b, ir_imul_imm(b, row, plane_size),
-                                   per_primitive ? stage->primitive_offset : stage->vertex_offset);
-    }
-    return array;
+    unsigned corners = pipeline->output_corners;
+    ir_ref indices = raster_call_member(b, struct raster_mesh_call, indices);
+    ir_ref primitive = ir_umin(b, instr->src[IR_IO_VERTEX], ir_imm32(b, pipeline->stages->mesh.max_primitives));
+    ir_ref offset = ir_iadd_imm(b, ir_imul_imm(b, primitive, corners * sizeof(uint32_t)),
+                                MIN(instr->io.component, corners - 1) * sizeof(uint32_t));
+    if (instr->op == IR_OP_LOAD_OUTPUT)
+        return ir_u2u(b, instr->bit_size, ir_load_global(b, 1, 32, indices, offset, sizeof(uint32_t), 0));
+    ir_store_global(b, indices, offset, ir_u2u(b, 32, instr->src[IR_IO_VALUE]), sizeof(uint32_t), 0);
+    return IR_REMOVE;
 }
 
 static ir_ref lower_output(struct ir_builder *b, const struct ir_instr *instr,
                            const struct cpu_graphics_pipeline *pipeline)
 {
-    struct output_array array = find_output(b, instr, pipeline);
-    if (!array.offset)
+    const struct raster_mesh_stage *stage = &pipeline->stages->mesh;
+    ir_ref item = instr->src[IR_IO_VERTEX];
+    if (!item || instr->io.slot >= IR_SLOT_PATCH)
         return IR_REMOVE;
-    ir_ref item = instr->src[IR_IO_VERTEX], exists = ir_ult(b, item, ir_imm32(b, array.length));
-    ir_ref output = raster_call_member(b, struct raster_mesh_call, output);
-    ir_ref offset = ir_iadd(b, ir_imul_imm(b, item, array.stride), array.offset);
+    if (instr->io.slot == IR_SLOT_PRIMITIVE_INDICES)
+        return lower_index(b, instr, pipeline);
+
+    bool per_primitive = b->shader->info.per_primitive_outputs & BIT64(instr->io.slot);
+    const struct raster_layout *layout = per_primitive ? &pipeline->primitive_layout : &pipeline->last_layout;
+    ir_ref row = raster_find_row(b, b->shader, instr, layout);
+    if (!row)
+        return IR_REMOVE;
+    ir_ref planes = per_primitive ? raster_call_member(b, struct raster_mesh_call, primitives)
+                                  : raster_call_member(b, struct raster_mesh_call, vertices);
+    ir_ref plane = ir_imul_imm(b, row, per_primitive ? stage->primitive_plane : stage->vertex_plane);
+    ir_ref offset = ir_imul_imm(b, ir_iadd(b, item, plane), sizeof(uint32_t));
+
+    /* A mask keeps a vector store what it is; clamping the index would not. */
+    ir_ref exists = ir_ult(b, item, ir_imm32(b, per_primitive ? stage->max_primitives : stage->max_vertices));
     if (instr->op == IR_OP_LOAD_OUTPUT) {
-        ir_ref word = ir_load_masked(b, 1, 32, output, offset, exists, sizeof(uint32_t), 0);
-        return raster_loaded_value(b, b->shader, instr, array.layout, word);
+        ir_ref word = ir_load_masked(b, 1, 32, planes, offset, exists, sizeof(uint32_t), 0);
+        return raster_loaded_value(b, b->shader, instr, layout, word);
     }
-    ir_ref word = raster_stored_word(b, b->shader, instr, array.layout);
-    ir_store_masked(b, output, offset, exists, word, sizeof(uint32_t), 0);
+    ir_store_masked(b, planes, offset, exists, raster_stored_word(b, b->shader, instr, layout), sizeof(uint32_t), 0);
     return IR_REMOVE;
 }
 
@@ -85,10 +80,12 @@ static ir_ref lower_mesh(struct ir_builder *b, const struct ir_instr *instr, voi
     case IR_OP_LOAD_OUTPUT:
     case IR_OP_STORE_OUTPUT: return lower_output(b, instr, data);
     case IR_OP_LAUNCH_MESH_WORKGROUPS:
-        return store_counts(b, raster_call_member(b, struct raster_mesh_call, task), instr->src[0]);
+        return store_counts(b, raster_call_member(b, struct raster_mesh_call, task),
+                            offsetof(struct raster_task_record, groups), instr->src[0]);
     case IR_OP_SET_MESH_OUTPUTS: {
         ir_ref counts = ir_vec(b, 2, instr->src);
-        return store_counts(b, raster_call_member(b, struct raster_mesh_call, output), counts);
+        return store_counts(b, ir_load_argument(b, 1, 64, RASTER_ARGUMENT_CALL),
+                            offsetof(struct raster_mesh_call, counts), counts);
     }
     case IR_OP_BARRIER: return raster_lower_stage_barrier(b, instr);
     case IR_OP_LOAD_SYSTEM_VALUE:

@@ -6,7 +6,7 @@
 
 enum {
     SLOT_BYTES = IR_SLOT_WORDS * sizeof(uint32_t),
-    OVERREAD = 256, /* see struct raster_mesh */
+    SLACK = 256, /* see struct raster_mesh */
 
     /* How many primitives a patch is taken to make. The most would give pieces of one patch, and empty vectors. */
     PATCH_WEIGHT = 64,
@@ -14,11 +14,11 @@ enum {
 
 bool raster_stage_arrays(struct raster_worker *worker, unsigned count, const size_t *sizes, void **arrays)
 {
-    size_t total = OVERREAD;
+    size_t total = 0;
     for (unsigned i = 0; i < count; i++)
-        total += align_up(sizes[i], CPU_CACHE_LINE);
+        total += align_up(sizes[i], CPU_CACHE_LINE) + SLACK;
     char *memory = raster_stage_memory(worker, total);
-    for (unsigned i = 0; memory && i < count; memory += align_up(sizes[i++], CPU_CACHE_LINE))
+    for (unsigned i = 0; memory && i < count; memory += align_up(sizes[i++], CPU_CACHE_LINE) + SLACK)
         arrays[i] = memory;
     return memory;
 }
@@ -126,14 +126,8 @@ static void init_mesh(struct cpu_graphics_pipeline *pipeline, struct ir_shader *
     stage->task_record_size = align_up(sizeof(struct raster_task_record) + payload_size, CPU_CACHE_LINE);
     pipeline->output_corners = ir_primitive_vertices(mesh->info.mesh.output_primitive);
 
-    stage->vertex_plane = align_up(stage->max_vertices, CPU_MAX_WIDTH);
-    stage->primitive_plane = align_up(stage->max_primitives, CPU_MAX_WIDTH);
-    stage->indices_offset = CPU_CACHE_LINE;
-    stage->vertex_offset = stage->indices_offset + pipeline->output_corners * stage->primitive_plane * sizeof(uint32_t);
-    stage->primitive_offset =
-        stage->vertex_offset + pipeline->last_layout.row_count * stage->vertex_plane * sizeof(uint32_t);
-    stage->output_size =
-        stage->primitive_offset + pipeline->primitive_layout.row_count * stage->primitive_plane * sizeof(uint32_t);
+    stage->vertex_plane = align_up(RASTER_MESH_BATCH + stage->max_vertices, CPU_MAX_WIDTH);
+    stage->primitive_plane = align_up(RASTER_MESH_BATCH + stage->max_primitives, CPU_MAX_WIDTH);
 
     if (task)
         generate(pipeline, raster_build_mesh(pipeline, task));

@@ -11,6 +11,7 @@ enum {
     RASTER_MAX_GEOMETRY_VERTICES = 1024,
     RASTER_MAX_MESH_OUTPUTS = 512, /* vertices or primitives */
     RASTER_MAX_PAYLOAD_SIZE = 32768,
+    RASTER_MESH_BATCH = 128, /* the outputs of workgroups are collected up to this many vertices or primitives */
 };
 
 /* What a control shader writes for one patch is a record: four words for each of these slots in turn, then likewise
@@ -40,10 +41,9 @@ struct raster_mesh_stage {
     uint32_t mesh_invocations;
     uint32_t task_record_size;
 
-    /* What a mesh workgroup writes: a `struct raster_mesh_counts`, the indices, and a plane for each row of the vertex
-     * and the primitive layout. A plane has a word for each item, so that neighbouring lanes store side by side. */
-    uint32_t indices_offset, vertex_offset, primitive_offset, output_size;
-    uint32_t vertex_plane, primitive_plane; /* words in a plane: a multiple of the width */
+    /* Outputs go to planes, one for each row of the layout with a word for each vertex or primitive, so that
+     * neighbouring lanes store side by side. These are the words in a plane, with room for earlier workgroups. */
+    uint32_t vertex_plane, primitive_plane;
 };
 
 struct raster_stages {
@@ -61,7 +61,7 @@ void raster_stages_finish(struct cpu_graphics_pipeline *pipeline);
 /* Adds their features, limits and extensions to the rasteriser's. */
 void raster_stages_describe(struct vk_physical_device *physical);
 
-/* Cuts the worker's stage memory into arrays, each as `struct raster_mesh` needs them. False loses the device. */
+/* Cuts the worker's stage memory into arrays, aligned, with 256 spare bytes after each. False loses the device. */
 bool raster_stage_arrays(struct raster_worker *worker, unsigned count, const size_t *sizes, void **arrays);
 
 /* Both are a pipeline's `amplify`. */
@@ -115,15 +115,13 @@ struct raster_task_record {
     _Alignas(16) char payload[];
 };
 
-struct raster_mesh_counts {
-    uint32_t vertices, primitives;
-};
-
 /* One task or mesh workgroup. */
 struct raster_mesh_call {
     const struct raster_task_record *task;
-    char *output;
     uint32_t view, draw_index;
+    uint32_t *vertices, *primitives; /* where its outputs start in the first plane */
+    uint32_t *indices;               /* with room for one primitive too many */
+    uint32_t counts[2];              /* of vertices and primitives, from the shader */
 };
 
 static inline void raster_call_stage(const struct raster_draw *draw, enum ir_stage stage,

@@ -4,6 +4,7 @@
 
 enum {
     CONTROL_BATCH = 24, /* patches: whole workgroups of triangles or quads, and bounded memory for their records */
+    LEVEL_WORDS = 8,    /* a slot of outer levels and a slot of inner ones */
     FLUSH_POINTS = 256,
     FLUSH_INDICES = 1024,
     MAX_POINTS = FLUSH_POINTS + TESS_MAX_POINTS + CPU_MAX_WIDTH,
@@ -14,9 +15,10 @@ struct tessellator {
     struct raster_worker *worker;
     const struct cpu_graphics_pipeline *pipeline;
     const struct raster_tessellation *stage;
-    struct tess_mode mode;
 
-    struct tess_levels levels; /* of `patch`; neighbours often have the same */
+    uint32_t written_levels[LEVEL_WORDS]; /* of the last patch; all zeros discards it, as at the start */
+    bool is_visible;
+    struct tess_levels levels; /* of `patch` */
     struct tess_patch *patch;
     char *records;
     uint32_t *blocks, *indices;
@@ -57,18 +59,27 @@ static void flush(struct tessellator *tessellator)
     output->vertex_count = tessellator->index_count = 0;
 }
 
+/* Neighbours often have the same levels. Returns false if the patch is discarded. */
+static bool tessellate(struct tessellator *tessellator, const char *record)
+{
+    if (!memcmp(record, tessellator->written_levels, sizeof tessellator->written_levels))
+        return tessellator->is_visible;
+    memcpy(tessellator->written_levels, record, sizeof tessellator->written_levels);
+    struct tess_levels levels;
+    const float *outer = (const float *)record;
+    tessellator->is_visible = tess_round_levels(&levels, &tessellator->stage->mode, outer, outer + 4);
+    if (tessellator->is_visible && memcmp(&levels, &tessellator->levels, sizeof levels) != 0) {
+        tessellator->levels = levels;
+        tess_generate(tessellator->patch, &tessellator->stage->mode, &levels);
+    }
+    return tessellator->is_visible;
+}
+
 static void evaluate(struct tessellator *tessellator, const char *record, uint32_t id)
 {
-    const float *written = (const float *)record;
-    struct tess_levels levels;
-    if (!tess_round_levels(&levels, &tessellator->mode, written, written + 4))
+    if (!tessellate(tessellator, record))
         return;
     const struct tess_patch *patch = tessellator->patch;
-    if (memcmp(&levels, &tessellator->levels, sizeof levels) != 0) {
-        tessellator->levels = levels;
-        tess_generate(tessellator->patch, &tessellator->mode, &levels);
-    }
-
     struct raster_mesh *output = &tessellator->output;
     uint32_t first = align_up(output->vertex_count, tessellator->pipeline->width);
     uint32_t *blocks = tessellator->blocks + first * tessellator->stage->eval_layout.row_count;
@@ -91,7 +102,7 @@ void raster_run_tessellation(struct raster_worker *worker, const struct raster_m
 {
     const struct cpu_graphics_pipeline *pipeline = raster_draw_pipeline(patches->draw);
     const struct raster_tessellation *stage = &pipeline->stages->tessellation;
-    struct tessellator tessellator = {worker, pipeline, stage, stage->mode};
+    struct tessellator tessellator = {worker, pipeline, stage};
     tessellator.output = (struct raster_mesh){patches->draw, patches->view, patches->draw_index,
                                               .corners = tess_corners(&stage->mode), .id_period = 1};
     if (!allocate(&tessellator))
@@ -102,7 +113,7 @@ void raster_run_tessellation(struct raster_worker *worker, const struct raster_m
         uint32_t groups = DIV_ROUND_UP(count, stage->patches_per_group);
         /* Levels that are never written discard the patch, whatever ran here before. */
         for (uint32_t i = 0; i < count; i++)
-            memset(tessellator.records + i * stage->patch.size, 0, 8 * sizeof(float));
+            memset(tessellator.records + i * stage->patch.size, 0, LEVEL_WORDS * sizeof(float));
         raster_call_stage(patches->draw, IR_STAGE_TESS_CONTROL,
                           &(struct cpu_workgroups){.count = groups, .grid = {groups, 1, 1}},
                           &(struct raster_control_call){patches, tessellator.records, first, count});
