@@ -7,7 +7,7 @@ release="$root/build-release"
 build_packages=(
     gcc libc6-dev meson ninja-build pkgconf python3
     libvulkan-dev spirv-headers libdrm-dev libxxhash-dev libmd-dev
-    libxcb1-dev libxcb-shm0-dev libx11-xcb-dev
+    libxcb1-dev libxcb-shm0-dev libx11-xcb-dev libwayland-dev
     glslang-tools libpng-dev
 )
 

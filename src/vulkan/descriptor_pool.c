@@ -8,6 +8,7 @@ struct vk_descriptor_pool {
     uint64_t used; /* bytes */
     uint32_t set_count, max_sets;
     struct vk_descriptor_set *first, *last;
+    struct vk_descriptor_set *spare; /* freed, and still holding their layouts: most are soon wanted again */
 };
 
 VK_DEFINE_CASTS(vk_descriptor_pool, VkDescriptorPool)
@@ -58,8 +59,35 @@ static void free_set(struct vk_device *device, struct vk_descriptor_pool *pool, 
     *(set->next ? &set->next->previous : &pool->last) = set->previous;
     pool->used -= set->size;
     pool->set_count--;
+    vk_object_finish(device, &set->object);
+    set->next = pool->spare;
+    pool->spare = set;
+}
+
+static void destroy_spare_set(struct vk_device *device, struct vk_descriptor_pool *pool)
+{
+    struct vk_descriptor_set *set = pool->spare;
+    pool->spare = set->next;
     vk_set_layout_release(device, set->layout);
-    vk_object_destroy(device, &pool->allocator, set);
+    vk_free(&pool->allocator, set);
+}
+
+static struct vk_descriptor_set *take_set(struct vk_device *device, struct vk_descriptor_pool *pool,
+                                          struct vk_set_layout *layout)
+{
+    struct vk_descriptor_set *set = pool->spare;
+    if (set && set->layout == layout) {
+        pool->spare = set->next;
+        return set;
+    }
+    if (set)
+        destroy_spare_set(device, pool);
+    set = vk_object_create(device, &pool->allocator, sizeof *set + layout->dynamic_count * sizeof *set->dynamic_buffers);
+    if (set) {
+        vk_set_layout_retain(layout);
+        set->layout = layout;
+    }
+    return set;
 }
 
 VkResult vk_ResetDescriptorPool(VkDevice device, VkDescriptorPool handle, UNUSED VkDescriptorPoolResetFlags flags)
@@ -73,10 +101,13 @@ VkResult vk_ResetDescriptorPool(VkDevice device, VkDescriptorPool handle, UNUSED
 void vk_DestroyDescriptorPool(VkDevice device_handle, VkDescriptorPool handle, const VkAllocationCallbacks *allocator)
 {
     struct vk_device *device = vk_device_from_handle(device_handle);
-    if (!handle)
+    struct vk_descriptor_pool *pool = vk_descriptor_pool_from_handle(handle);
+    if (!pool)
         return;
     vk_ResetDescriptorPool(device_handle, handle, 0);
-    vk_memory_destroy(device, vk_descriptor_pool_from_handle(handle)->memory);
+    while (pool->spare)
+        destroy_spare_set(device, pool);
+    vk_memory_destroy(device, pool->memory);
     vk_object_destroy(device, allocator, handle);
 }
 
@@ -118,13 +149,10 @@ static VkResult allocate_set(struct vk_device *device, struct vk_descriptor_pool
     VkResult result = find_gap(pool, size, &previous);
     if (result != VK_SUCCESS)
         return result;
-    struct vk_descriptor_set *set =
-        vk_object_create(device, &pool->allocator, sizeof *set + layout->dynamic_count * sizeof *set->dynamic_buffers);
+    struct vk_descriptor_set *set = take_set(device, pool, layout);
     if (!set)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    vk_set_layout_retain(layout);
-    set->layout = layout;
     set->size = size;
     set->address = gap_start(pool, previous);
     set->map = (char *)pool->memory->map + (set->address - pool->memory->address);

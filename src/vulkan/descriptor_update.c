@@ -16,6 +16,19 @@ struct vk_push_set {
 
 VK_DEFINE_CASTS(vk_update_template, VkDescriptorUpdateTemplate)
 
+/* The contents of an allocated or a pushed set. */
+struct contents {
+    const struct vk_set_layout *layout;
+    char *map;
+    struct vk_range *dynamic_buffers;
+};
+
+static struct contents contents_of(VkDescriptorSet handle)
+{
+    struct vk_descriptor_set *set = vk_descriptor_set_from_handle(handle);
+    return (struct contents){set->layout, set->map, set->dynamic_buffers};
+}
+
 /* A place in a set. It runs on from the end of one binding into the next. */
 struct cursor {
     const struct vk_binding_layout *binding;
@@ -32,12 +45,12 @@ static uint32_t settle(struct cursor *cursor, uint32_t wanted)
     return MIN(wanted, cursor->binding->count - cursor->element);
 }
 
-static char *descriptor_at(const struct vk_descriptor_set *set, struct cursor cursor)
+static char *descriptor_at(const struct contents *set, struct cursor cursor)
 {
     return set->map + cursor.binding->offset + (size_t)cursor.element * cursor.binding->stride;
 }
 
-static struct vk_range *dynamic_buffer_at(struct vk_descriptor_set *set, struct cursor cursor)
+static struct vk_range *dynamic_buffer_at(const struct contents *set, struct cursor cursor)
 {
     return &set->dynamic_buffers[cursor.binding->dynamic_index + cursor.element];
 }
@@ -53,7 +66,7 @@ static const struct vk_sampler *choose_sampler(struct cursor cursor, const VkDes
     return immutable ? immutable[cursor.element] : vk_sampler_from_handle(info->sampler);
 }
 
-static void write_descriptor(struct vk_device *device, struct vk_descriptor_set *set, struct cursor cursor,
+static inline void write_descriptor(struct vk_device *device, const struct contents *set, struct cursor cursor,
                              VkDescriptorType type, const void *info)
 {
     void *descriptor = descriptor_at(set, cursor);
@@ -82,7 +95,7 @@ static void write_descriptor(struct vk_device *device, struct vk_descriptor_set 
     }
 }
 
-static void apply_entry(struct vk_device *device, struct vk_descriptor_set *set,
+static void apply_entry(struct vk_device *device, const struct contents *set,
                         const VkDescriptorUpdateTemplateEntry *entry, const char *data)
 {
     struct cursor cursor = {&set->layout->bindings[entry->dstBinding], entry->dstArrayElement};
@@ -100,7 +113,7 @@ static void apply_entry(struct vk_device *device, struct vk_descriptor_set *set,
     }
 }
 
-static void apply_write(struct vk_device *device, struct vk_descriptor_set *set, const VkWriteDescriptorSet *write)
+static inline void apply_write(struct vk_device *device, const struct contents *set, const VkWriteDescriptorSet *write)
 {
     VkDescriptorUpdateTemplateEntry entry = {write->dstBinding, write->dstArrayElement, write->descriptorCount,
                                              write->descriptorType};
@@ -126,23 +139,29 @@ static void apply_write(struct vk_device *device, struct vk_descriptor_set *set,
     }
     default: data = write->pImageInfo; entry.stride = sizeof *write->pImageInfo;
     }
-    apply_entry(device, set, &entry, data);
+
+    /* Most writes are of one descriptor, in the binding that they name. */
+    struct cursor cursor = {&set->layout->bindings[write->dstBinding], write->dstArrayElement};
+    if (write->descriptorCount == 1 && cursor.element < cursor.binding->count)
+        write_descriptor(device, set, cursor, write->descriptorType, data);
+    else
+        apply_entry(device, set, &entry, data);
 }
 
 static void apply_copy(const VkCopyDescriptorSet *copy)
 {
-    struct vk_descriptor_set *from_set = vk_descriptor_set_from_handle(copy->srcSet);
-    struct vk_descriptor_set *to_set = vk_descriptor_set_from_handle(copy->dstSet);
-    struct cursor from = {&from_set->layout->bindings[copy->srcBinding], copy->srcArrayElement};
-    struct cursor to = {&to_set->layout->bindings[copy->dstBinding], copy->dstArrayElement};
+    struct contents from_set = contents_of(copy->srcSet);
+    struct contents to_set = contents_of(copy->dstSet);
+    struct cursor from = {&from_set.layout->bindings[copy->srcBinding], copy->srcArrayElement};
+    struct cursor to = {&to_set.layout->bindings[copy->dstBinding], copy->dstArrayElement};
     for (uint32_t left = copy->descriptorCount, count; left; left -= count) {
         count = settle(&to, settle(&from, left));
         if (from.binding->stride != to.binding->stride)
             count = 1; /* one of them is mutable */
         if (vk_descriptor_is_dynamic(from.binding->type))
-            memcpy(dynamic_buffer_at(to_set, to), dynamic_buffer_at(from_set, from), count * sizeof(struct vk_range));
+            memcpy(dynamic_buffer_at(&to_set, to), dynamic_buffer_at(&from_set, from), count * sizeof(struct vk_range));
         else
-            memcpy(descriptor_at(to_set, to), descriptor_at(from_set, from),
+            memcpy(descriptor_at(&to_set, to), descriptor_at(&from_set, from),
                    (size_t)count * MIN(from.binding->stride, to.binding->stride));
         from.element += count;
         to.element += count;
@@ -167,8 +186,10 @@ void vk_write_immutable_samplers(struct vk_device *device, const struct vk_set_l
 void vk_UpdateDescriptorSets(VkDevice device, uint32_t write_count, const VkWriteDescriptorSet *writes,
                              uint32_t copy_count, const VkCopyDescriptorSet *copies)
 {
-    for (uint32_t i = 0; i < write_count; i++)
-        apply_write(vk_device_from_handle(device), vk_descriptor_set_from_handle(writes[i].dstSet), &writes[i]);
+    for (uint32_t i = 0; i < write_count; i++) {
+ struct contents set = contents_of(writes[i].dstSet);
+ apply_write(vk_device_from_handle(device), &set, &writes[i]);
+}
     for (uint32_t i = 0; i < copy_count; i++)
         apply_copy(&copies[i]);
 }
@@ -194,19 +215,24 @@ void vk_DestroyDescriptorUpdateTemplate(VkDevice device, VkDescriptorUpdateTempl
     vk_object_destroy(vk_device_from_handle(device), allocator, update);
 }
 
-void vk_UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet set, VkDescriptorUpdateTemplate handle,
-                                        const void *data)
+static void apply_template(struct vk_device *device, const struct contents *set, VkDescriptorUpdateTemplate handle, const void *data)
 {
     const struct vk_update_template *update = vk_update_template_from_handle(handle);
     for (uint32_t i = 0; i < update->entry_count; i++)
-        apply_entry(vk_device_from_handle(device), vk_descriptor_set_from_handle(set), &update->entries[i], data);
+        apply_entry(device, set, &update->entries[i], data);
+}
+
+void vk_UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet handle, VkDescriptorUpdateTemplate update, const void *data)
+{
+    struct contents set = contents_of(handle);
+    apply_template(vk_device_from_handle(device), &set, update, data);
 }
 
 /* Makes `set` stand for the host's copy of the pushed set. */
 static bool begin_push(struct vk_command_buffer *cmd, VkPipelineBindPoint point, VkPipelineLayout pipeline_layout,
-                       uint32_t index, struct vk_descriptor_set *set)
+                       uint32_t index, struct contents *set)
 {
-    struct vk_set_layout *layout = vk_pipeline_layout_from_handle(pipeline_layout)->sets[index];
+ struct vk_set_layout *layout = vk_pipeline_layout_from_handle(pipeline_layout)->sets[index];
     struct vk_push_set **pushed = &cmd->push_sets[point == VK_PIPELINE_BIND_POINT_COMPUTE];
     if (!*pushed || (*pushed)->capacity < layout->size) {
         *pushed = vk_command_buffer_alloc(cmd, sizeof **pushed + layout->size);
@@ -214,19 +240,19 @@ static bool begin_push(struct vk_command_buffer *cmd, VkPipelineBindPoint point,
             return false;
         (*pushed)->capacity = layout->size;
     }
-    *set = (struct vk_descriptor_set){.layout = layout, .map = (*pushed)->bytes, .size = layout->size};
+    *set = (struct contents){layout, (*pushed)->bytes};
     if (layout->has_immutable_samplers)
-        vk_write_immutable_samplers(cmd->device, layout, set->map, set->size);
+        vk_write_immutable_samplers(cmd->device, layout, set->map, set->layout->size);
     return true;
 }
 
 static void end_push(struct vk_command_buffer *cmd, VkPipelineBindPoint point, uint32_t index,
-                     const struct vk_descriptor_set *set)
+                     const struct contents *set)
 {
     uint64_t address;
-    void *uploaded = backend_cmd_alloc(cmd, MAX(set->size, 1), VK_MEMORY_FOR_DESCRIPTORS, &address);
+    void *uploaded = backend_cmd_alloc(cmd, MAX(set->layout->size, 1), VK_MEMORY_FOR_DESCRIPTORS, &address);
     if (uploaded) {
-        memcpy(uploaded, set->map, set->size);
+        memcpy(uploaded, set->map, set->layout->size);
         vk_bind_set_address(vk_bindings_at(cmd, point), index, address);
     }
 }
@@ -235,7 +261,7 @@ void vk_CmdPushDescriptorSet(VkCommandBuffer handle, VkPipelineBindPoint point, 
                              uint32_t write_count, const VkWriteDescriptorSet *writes)
 {
     struct vk_command_buffer *cmd = vk_command_buffer_from_handle(handle);
-    struct vk_descriptor_set set;
+    struct contents set;
     if (!begin_push(cmd, point, layout, index, &set))
         return;
     for (uint32_t i = 0; i < write_count; i++)
@@ -248,10 +274,9 @@ void vk_CmdPushDescriptorSetWithTemplate(VkCommandBuffer handle, VkDescriptorUpd
 {
     struct vk_command_buffer *cmd = vk_command_buffer_from_handle(handle);
     VkPipelineBindPoint point = vk_update_template_from_handle(update)->bind_point;
-    struct vk_descriptor_set set;
+    struct contents set;
     if (!begin_push(cmd, point, layout, index, &set))
         return;
-    vk_UpdateDescriptorSetWithTemplate(vk_device_to_handle(cmd->device), vk_descriptor_set_to_handle(&set), update,
-                                       data);
+    apply_template(cmd->device, &set, update, data);
     end_push(cmd, point, index, &set);
 }

@@ -44,10 +44,11 @@ vulkan_layer_sources = files(
   'meta/blit_shaders.c',
   'wsi/surface.c',
   'wsi/swapchain.c',
+  'wsi/wayland.c',
   'wsi/x11.c',
 )
 
-window_systems = [dependency('xcb'), dependency('xcb-shm'), dependency('x11-xcb')]
+window_systems = [dependency('xcb'), dependency('xcb-shm'), dependency('x11-xcb'), dependency('wayland-client')]
 vulkan_layer_library = static_library('vulkan_layer', vulkan_layer_sources, vk_tables,
   c_args: '-DSCORIA_VERSION_NUMBERS=' + meson.project_version().replace('.', ','),
   dependencies: [vulkan_layer, window_systems],

@@ -13,9 +13,14 @@ foreach name, shaders : api_tests
     env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 endforeach
 
+wayland_test = executable('test_wayland', 'wayland.c', 'presenting.c',
+  dependencies: [vulkan_test, window_systems, dependency('wayland-server')])
+test('swapchain on Wayland', wayland_test, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
+
 xvfb_run = find_program('xvfb-run', required: get_option('tests'))
 if xvfb_run.found()
-  swapchain_test = executable('test_swapchain', 'swapchain.c', dependencies: [vulkan_test, window_systems, dependency('x11')])
+  swapchain_test = executable('test_x11', 'x11.c', 'presenting.c',
+    dependencies: [vulkan_test, window_systems, dependency('x11')])
   # Two servers that start at once could pick the same display.
   foreach name, server : {'with MIT-SHM': '', 'with PutImage': ' -extension MIT-SHM'}
     test('swapchain ' + name, xvfb_run, args: ['-a', '-s', '-screen 0 320x240x24 -noreset' + server, swapchain_test],

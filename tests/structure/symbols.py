@@ -6,7 +6,7 @@ import sys
 
 EXPORTS = {'vk_icdGetInstanceProcAddr', 'vk_icdGetPhysicalDeviceProcAddr', 'vk_icdNegotiateLoaderICDInterfaceVersion'}
 # The C library, libdrm, the window system and the hashes. Never the loader itself.
-ALLOWED_LIBRARY = re.compile(r'(ld-linux.*|lib(c|m|pthread|drm\w*|xcb.*|X11.*|xxhash|md|asan|ubsan|tsan))\.so.*')
+ALLOWED_LIBRARY = re.compile(r'(ld-linux.*|lib(c|m|pthread|drm\w*|xcb.*|X11.*|wayland-client|xxhash|md|\w+san))\.so.*')
 
 
 def output(*command: str) -> str:

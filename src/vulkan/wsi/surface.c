@@ -41,7 +41,7 @@ VkResult vk_GetPhysicalDeviceSurfaceSupport(UNUSED VkPhysicalDevice physical, UN
     const VkIcdSurfaceBase *surface = wsi_surface_from_handle(handle);
     const struct wsi_platform *platform = wsi_platform_of(surface);
     *supported = VK_TRUE;
-    return platform ? platform->supports(surface, supported) : VK_SUCCESS;
+    return platform && platform->supports ? platform->supports(surface, supported) : VK_SUCCESS;
 }
 
 /* All ones if the swapchain decides the size. */
@@ -50,7 +50,7 @@ static VkResult get_extent(VkSurfaceKHR handle, VkExtent2D *extent)
     const VkIcdSurfaceBase *surface = wsi_surface_from_handle(handle);
     const struct wsi_platform *platform = wsi_platform_of(surface);
     *extent = (VkExtent2D){UINT32_MAX, UINT32_MAX};
-    return platform ? platform->get_extent(surface, extent) : VK_SUCCESS;
+    return platform && platform->get_extent ? platform->get_extent(surface, extent) : VK_SUCCESS;
 }
 
 static VkImageUsageFlags supported_usage(VkPhysicalDevice physical)
@@ -70,7 +70,9 @@ VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSu
 {
     VkExtent2D extent;
     VkResult result = get_extent(surface, &extent);
-    bool fixed = extent.width != UINT32_MAX;
+    const struct wsi_platform *platform = wsi_platform_of(wsi_surface_from_handle(surface));
+ bool blends = platform && platform->blends;
+ bool fixed = extent.width != UINT32_MAX;
     uint32_t largest = vk_physical_device_from_handle(physical)->properties.maxImageDimension2D;
     *capabilities = (VkSurfaceCapabilitiesKHR){
         .minImageCount = 2,
@@ -81,7 +83,7 @@ VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSu
         .maxImageArrayLayers = 1,
         .supportedTransforms = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
         .currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-        .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR,
+        .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | (blends ? VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR : VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR),
         .supportedUsageFlags = supported_usage(physical),
     };
     return result;

@@ -1,5 +1,5 @@
-/* Swapchains. Presenting submits a copy of the image into memory that the display server can read, and the swapchain's
- * thread shows it once that is done, so the application never waits in vkQueuePresentKHR. */
+/* Swapchains. Presenting submits a copy of the image into memory that the display server can read. Where the platform
+ * allows it, the swapchain's thread shows the copy once it is done, so that vkQueuePresentKHR does not wait. */
 #include <signal.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -29,7 +29,6 @@ struct vk_swapchain {
     struct vk_device *device;
     const struct wsi_platform *platform; /* set once the window is open */
     struct wsi_window window;
-    VkPresentModeKHR mode;
     VkCommandPool pools[VK_MAX_QUEUE_FAMILIES];
     uint32_t image_count;
     struct swapchain_image images[WSI_MAX_IMAGES];
@@ -38,7 +37,8 @@ struct vk_swapchain {
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
-    struct image_list idle, queued;
+    struct image_list idle;
+    struct image_list queued; /* for the thread to show, or without one, held by the server */
     VkResult status;
     bool stopping;
 };
@@ -77,7 +77,7 @@ static VkResult show_image(struct vk_swapchain *chain, struct swapchain_image *i
 /* In mailbox mode, a finished frame replaces the one before it. */
 static bool is_replaced(const struct vk_swapchain *chain)
 {
-    return chain->mode == VK_PRESENT_MODE_MAILBOX_KHR && chain->queued.count &&
+    return chain->window.mode == VK_PRESENT_MODE_MAILBOX_KHR && chain->queued.count &&
            vk_GetFenceStatus(vk_device_to_handle(chain->device), chain->images[chain->queued.indices[0]].copied) ==
                VK_SUCCESS;
 }
@@ -127,7 +127,7 @@ static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
     image->pixels = (struct wsi_pixels){extent, data, size};
-    chain->platform->share(&chain->window, &image->pixels, file);
+    VK_TRY(chain->platform->share(&chain->window, &image->pixels, file));
 
     struct vk_device *device = chain->device;
     if (device->physical->extensions.EXT_external_memory_host &&
@@ -200,10 +200,10 @@ static void destroy_image(struct vk_swapchain *chain, struct swapchain_image *im
     vk_FreeMemory(device, image->memory, NULL);
     vk_DestroyFence(device, image->copied, NULL);
     vk_memory_destroy(chain->device, image->staging);
-    if (image->pixels.server_id)
-        chain->platform->unshare(&chain->window, &image->pixels);
-    if (image->pixels.data)
-        munmap(image->pixels.data, image->pixels.size);
+    if (image->pixels.data) {
+ chain->platform->unshare(&chain->window, &image->pixels);
+ munmap(image->pixels.data, image->pixels.size);
+}
 }
 
 void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocationCallbacks *allocator)
@@ -231,7 +231,8 @@ void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocat
 
 static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCreateInfoKHR *info)
 {
-    chain->mode = info->presentMode;
+    chain->window.mode = info->presentMode;
+ chain->window.has_alpha = info->compositeAlpha == VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
     chain->window.surface = wsi_surface_from_handle(info->surface);
     const struct wsi_platform *platform = wsi_platform_of(chain->window.surface);
     if (platform)
@@ -243,15 +244,15 @@ static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCrea
         VK_TRY(create_image(chain, &chain->images[i], info));
         push_image(chain, &chain->idle, i);
     }
-    return start_thread(chain);
+    return platform && platform->wait ? VK_SUCCESS : start_thread(chain);
 }
 
 /* The old swapchain's frames come first, or a late one would cover a new one. */
 static void retire(struct vk_swapchain *chain)
 {
     pthread_mutex_lock(&chain->lock);
-    while (chain->queued.count)
-        pthread_cond_wait(&chain->changed, &chain->lock);
+    while (chain->has_thread && chain->queued.count)
+ pthread_cond_wait(&chain->changed, &chain->lock);
     pthread_mutex_unlock(&chain->lock);
 }
 
@@ -289,6 +290,21 @@ uint64_t vk_swapchain_image_address(const VkBindImageMemorySwapchainInfoKHR *inf
     return vk_image_from_handle(vk_swapchain_from_handle(info->swapchain)->images[info->imageIndex].image)->address;
 }
 
+/* Returns false once the deadline has passed. The caller holds the lock. */
+static bool wait_for_idle_image(struct vk_swapchain *chain, uint64_t deadline)
+{
+    if (chain->has_thread)
+        return vk_wait_condition(&chain->changed, &chain->lock, deadline);
+    for (uint32_t left = chain->queued.count; left; left--) {
+        uint32_t index = pop_image(&chain->queued);
+        push_image(chain, chain->images[index].pixels.held ? &chain->queued : &chain->idle, index);
+    }
+    VkResult result = chain->idle.count ? VK_SUCCESS : chain->platform->wait(&chain->window, deadline);
+    if (result < VK_SUCCESS)
+        chain->status = result;
+    return result == VK_SUCCESS;
+}
+
 VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint64_t timeout, VkSemaphore semaphore,
                              VkFence fence, uint32_t *index)
 {
@@ -296,8 +312,8 @@ VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint
     uint64_t deadline = vk_deadline(timeout);
     pthread_mutex_lock(&chain->lock);
     while (!chain->idle.count && chain->status >= VK_SUCCESS &&
-           vk_wait_condition(&chain->changed, &chain->lock, deadline))
-        continue;
+           wait_for_idle_image(chain, deadline))
+ continue;
     VkResult result = chain->status;
     bool acquired = result >= VK_SUCCESS && chain->idle.count;
     if (acquired)
@@ -325,7 +341,9 @@ static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_
     VK_TRY(vk_QueueSubmit(queue, 1, &submit, image->copied));
 
     pthread_mutex_lock(&chain->lock);
-    push_image(chain, &chain->queued, index);
+ if (!chain->has_thread)
+ chain->status = worse(chain->status, show_image(chain, image, false));
+ push_image(chain, &chain->queued, index);
     VkResult result = chain->status;
     pthread_mutex_unlock(&chain->lock);
     return result;

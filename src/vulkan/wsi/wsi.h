@@ -12,28 +12,48 @@ struct wsi_pixels {
     VkExtent2D extent;
     void *data;
     size_t size;
-    uint32_t server_id; /* 0 if the server has not mapped them */
+    uint32_t segment;         /* X11: 0 if the server has not mapped them */
+    struct wl_buffer *buffer; /* Wayland */
+    bool held;                /* the server may still read them */
 };
 
 /* A swapchain's hold on its window. */
 struct wsi_window {
     const VkIcdSurfaceBase *surface;
-    uint32_t context, depth;
+    VkPresentModeKHR mode;
+    bool has_alpha;
+    union {
+        struct {
+            uint32_t context, depth;
+        } x11;
+        struct {
+            struct wl_event_queue *queue;
+            struct wl_surface *surface; /* the application's, wrapped for `queue` */
+            struct wl_shm *shm;
+            struct wl_callback *frame; /* until the compositor wants another frame */
+        } wayland;
+    };
 };
 
 struct wsi_platform {
+    bool blends; /* with premultiplied alpha, on request */
+    /* Without these two, every surface is supported and takes the swapchain's size. */
     VkResult (*supports)(const VkIcdSurfaceBase *surface, VkBool32 *supported);
     VkResult (*get_extent)(const VkIcdSurfaceBase *surface, VkExtent2D *extent);
+
     VkResult (*open)(struct wsi_window *window);
     void (*close)(struct wsi_window *window);
     /* Offers the server the file behind the pixels, and closes it. */
-    void (*share)(struct wsi_window *window, struct wsi_pixels *pixels, int file);
+    VkResult (*share)(struct wsi_window *window, struct wsi_pixels *pixels, int file);
     void (*unshare)(struct wsi_window *window, struct wsi_pixels *pixels);
-    /* Returns once the pixels may change again, with VK_SUBOPTIMAL_KHR if the window has another size. */
-    VkResult (*show)(struct wsi_window *window, const struct wsi_pixels *pixels);
+    /* Gives VK_SUBOPTIMAL_KHR if the window has another size. */
+    VkResult (*show)(struct wsi_window *window, struct wsi_pixels *pixels);
+    /* For a server that holds pixels after show(): handles its events. Such a platform is only called from the
+     * application's threads, since Vulkan promises that a Wayland surface is committed during vkQueuePresentKHR. */
+    VkResult (*wait)(struct wsi_window *window, uint64_t deadline);
 };
 
-extern const struct wsi_platform wsi_x11;
+extern const struct wsi_platform wsi_wayland, wsi_x11;
 
 static inline const VkIcdSurfaceBase *wsi_surface_from_handle(VkSurfaceKHR surface)
 {
@@ -43,7 +63,9 @@ static inline const VkIcdSurfaceBase *wsi_surface_from_handle(VkSurfaceKHR surfa
 /* NULL for a headless surface, which shows nothing. */
 static inline const struct wsi_platform *wsi_platform_of(const VkIcdSurfaceBase *surface)
 {
-    return surface->platform == VK_ICD_WSI_PLATFORM_HEADLESS ? NULL : &wsi_x11;
+    if (surface->platform == VK_ICD_WSI_PLATFORM_HEADLESS)
+        return NULL;
+    return surface->platform == VK_ICD_WSI_PLATFORM_WAYLAND ? &wsi_wayland : &wsi_x11;
 }
 
 /* Surfaces have the loader's layout, so it makes no difference which of us created one. */

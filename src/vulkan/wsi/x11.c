@@ -96,18 +96,18 @@ static VkResult x11_get_extent(const VkIcdSurfaceBase *surface, VkExtent2D *exte
 static VkResult x11_open(struct wsi_window *window)
 {
     xcb_connection_t *connection = connection_of(window->surface);
-    VkResult result = get_geometry(window->surface, &(VkExtent2D){0}, &window->depth);
+    VkResult result = get_geometry(window->surface, &(VkExtent2D){0}, &window->x11.depth);
     if (result != VK_SUCCESS)
         return result;
-    window->context = xcb_generate_id(connection);
-    xcb_void_cookie_t request = xcb_create_gc_checked(connection, window->context, window_of(window->surface), 0, NULL);
+    window->x11.context = xcb_generate_id(connection);
+    xcb_void_cookie_t request = xcb_create_gc_checked(connection, window->x11.context, window_of(window->surface), 0, NULL);
     return succeeds(connection, request) ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
 }
 
 static void x11_close(struct wsi_window *window)
 {
     xcb_connection_t *connection = connection_of(window->surface);
-    ignore_errors(connection, xcb_free_gc_checked(connection, window->context));
+    ignore_errors(connection, xcb_free_gc_checked(connection, window->x11.context));
     xcb_flush(connection);
 }
 
@@ -122,22 +122,24 @@ static bool can_share_files(xcb_connection_t *connection)
     return domain == AF_UNIX && extension && extension->present;
 }
 
-static void x11_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
+static VkResult x11_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
 {
     xcb_connection_t *connection = connection_of(window->surface);
     if (!can_share_files(connection)) {
         close(file);
-        return;
+ return VK_SUCCESS;
     }
     xcb_shm_seg_t segment = xcb_generate_id(connection);
     if (succeeds(connection, xcb_shm_attach_fd_checked(connection, segment, file, true)))
-        pixels->server_id = segment;
+        pixels->segment = segment;
+ return VK_SUCCESS;
 }
 
 static void x11_unshare(struct wsi_window *window, struct wsi_pixels *pixels)
 {
     xcb_connection_t *connection = connection_of(window->surface);
-    ignore_errors(connection, xcb_shm_detach_checked(connection, pixels->server_id));
+    if (pixels->segment)
+ ignore_errors(connection, xcb_shm_detach_checked(connection, pixels->segment));
 }
 
 static void put_rows(const struct wsi_window *window, const struct wsi_pixels *pixels)
@@ -151,20 +153,20 @@ static void put_rows(const struct wsi_window *window, const struct wsi_pixels *p
         uint32_t rows = MIN(step, pixels->extent.height - y);
         ignore_errors(connection,
                       xcb_put_image_checked(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, window_of(window->surface),
-                                            window->context, pixels->extent.width, rows, 0, y, 0, window->depth,
+                                            window->x11.context, pixels->extent.width, rows, 0, y, 0, window->x11.depth,
                                             rows * pitch, (const uint8_t *)pixels->data + (size_t)y * pitch));
     }
 }
 
-static VkResult x11_show(struct wsi_window *window, const struct wsi_pixels *pixels)
+static VkResult x11_show(struct wsi_window *window, struct wsi_pixels *pixels)
 {
     xcb_connection_t *connection = connection_of(window->surface);
     VkExtent2D size = pixels->extent;
-    if (pixels->server_id)
+    if (pixels->segment)
         ignore_errors(connection,
-                      xcb_shm_put_image_checked(connection, window_of(window->surface), window->context, size.width,
-                                                size.height, 0, 0, size.width, size.height, 0, 0, window->depth,
-                                                XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->server_id, 0));
+                      xcb_shm_put_image_checked(connection, window_of(window->surface), window->x11.context, size.width,
+                                                size.height, 0, 0, size.width, size.height, 0, 0, window->x11.depth,
+                                                XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->segment, 0));
     else
         put_rows(window, pixels);
 
@@ -177,7 +179,7 @@ static VkResult x11_show(struct wsi_window *window, const struct wsi_pixels *pix
 }
 
 const struct wsi_platform wsi_x11 = {
-    x11_supports, x11_get_extent, x11_open, x11_close, x11_share, x11_unshare, x11_show,
+    .supports = x11_supports, .get_extent = x11_get_extent, .open = x11_open, .close = x11_close, .share = x11_share, .unshare = x11_unshare, .show = x11_show,
 };
 
 VkResult vk_CreateXcbSurface(VkInstance instance, const VkXcbSurfaceCreateInfoKHR *info,

@@ -1,0 +1,179 @@
+/* Wayland surfaces, through wl_shm. The driver's objects have an event queue of their own. */
+#define VK_USE_PLATFORM_WAYLAND_KHR
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+#include <wayland-client.h>
+
+#include "vulkan/sync.h"
+#include "vulkan/wsi/wsi.h"
+
+/* A compositor sends no frame events for a hidden window, and the application must go on all the same. */
+enum { FRAME_TIMEOUT = 250000000, NANOSECONDS_PER_MILLISECOND = 1000000 };
+
+static struct wl_display *display_of(const struct wsi_window *window)
+{
+    return ((const VkIcdSurfaceWayland *)window->surface)->display;
+}
+
+/* Handles the events that have come, or else waits for some. Gives VK_TIMEOUT only after the deadline. */
+static VkResult wayland_wait(struct wsi_window *window, uint64_t deadline)
+{
+    struct wl_display *display = display_of(window);
+    struct wl_event_queue *queue = window->wayland.queue;
+    VkResult result = VK_SUCCESS;
+    if (wl_display_prepare_read_queue(display, queue) == 0) {
+        bool blocked = wl_display_flush(display) < 0 && errno == EAGAIN;
+        struct pollfd file = {wl_display_get_fd(display), POLLIN | (blocked ? POLLOUT : 0)};
+        uint64_t now = vk_now(), left = deadline > now ? deadline - now : 0;
+        int ready = poll(&file, 1, (int)MIN(DIV_ROUND_UP(left, NANOSECONDS_PER_MILLISECOND), INT32_MAX));
+        if (ready > 0 && file.revents != POLLOUT)
+            wl_display_read_events(display);
+        else
+            wl_display_cancel_read(display);
+        if (ready == 0 && vk_now() >= deadline)
+            result = VK_TIMEOUT;
+    }
+    return wl_display_dispatch_queue_pending(display, queue) < 0 ? VK_ERROR_SURFACE_LOST_KHR : result;
+}
+
+static void *wrap(void *proxy, struct wl_event_queue *queue)
+{
+    struct wl_proxy *wrapper = wl_proxy_create_wrapper(proxy);
+    if (wrapper)
+        wl_proxy_set_queue(wrapper, queue);
+    return wrapper;
+}
+
+static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface, UNUSED uint32_t version)
+{
+    struct wsi_window *window = data;
+    if (!window->wayland.shm && strcmp(interface, wl_shm_interface.name) == 0)
+        window->wayland.shm = wl_registry_bind(registry, name, &wl_shm_interface, 1);
+}
+
+static void on_global_removed(UNUSED void *data, UNUSED struct wl_registry *registry, UNUSED uint32_t name)
+{
+}
+
+static void find_shm(struct wsi_window *window)
+{
+    static const struct wl_registry_listener listener = {on_global, on_global_removed};
+    struct wl_display *display = wrap(display_of(window), window->wayland.queue);
+    if (!display)
+        return;
+    struct wl_registry *registry = wl_display_get_registry(display);
+    wl_proxy_wrapper_destroy(display);
+    if (!registry)
+        return;
+    wl_registry_add_listener(registry, &listener, window);
+    wl_display_roundtrip_queue(display_of(window), window->wayland.queue);
+    wl_registry_destroy(registry);
+}
+
+static void forget_frame(struct wsi_window *window)
+{
+    if (window->wayland.frame)
+        wl_callback_destroy(window->wayland.frame);
+    window->wayland.frame = NULL;
+}
+
+static void wayland_close(struct wsi_window *window)
+{
+    forget_frame(window);
+    if (window->wayland.shm)
+        wl_shm_destroy(window->wayland.shm);
+    if (window->wayland.surface)
+        wl_proxy_wrapper_destroy(window->wayland.surface);
+    wl_event_queue_destroy(window->wayland.queue);
+    wl_display_flush(display_of(window));
+}
+
+static VkResult wayland_open(struct wsi_window *window)
+{
+    window->wayland.queue = wl_display_create_queue(display_of(window));
+    if (!window->wayland.queue)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    window->wayland.surface = wrap(((const VkIcdSurfaceWayland *)window->surface)->surface, window->wayland.queue);
+    find_shm(window);
+    if (window->wayland.surface && window->wayland.shm)
+        return VK_SUCCESS;
+    wayland_close(window);
+    return VK_ERROR_SURFACE_LOST_KHR;
+}
+
+static void on_release(void *data, UNUSED struct wl_buffer *buffer)
+{
+    ((struct wsi_pixels *)data)->held = false;
+}
+
+static VkResult wayland_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
+{
+    static const struct wl_buffer_listener listener = {on_release};
+    struct wl_shm_pool *pool = wl_shm_create_pool(window->wayland.shm, file, (int32_t)pixels->size);
+    close(file);
+    if (!pool)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    int32_t width = (int32_t)pixels->extent.width, height = (int32_t)pixels->extent.height;
+    pixels->buffer = wl_shm_pool_create_buffer(pool, 0, width, height, width * WSI_PIXEL_SIZE,
+                                               window->has_alpha ? WL_SHM_FORMAT_ARGB8888 : WL_SHM_FORMAT_XRGB8888);
+    wl_shm_pool_destroy(pool);
+    if (!pixels->buffer)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    wl_buffer_add_listener(pixels->buffer, &listener, pixels);
+    return VK_SUCCESS;
+}
+
+static void wayland_unshare(UNUSED struct wsi_window *window, struct wsi_pixels *pixels)
+{
+    if (pixels->buffer)
+        wl_buffer_destroy(pixels->buffer);
+}
+
+static void on_frame(void *data, UNUSED struct wl_callback *callback, UNUSED uint32_t time)
+{
+    forget_frame(data);
+}
+
+static VkResult wayland_show(struct wsi_window *window, struct wsi_pixels *pixels)
+{
+    static const struct wl_callback_listener listener = {on_frame};
+    for (uint64_t deadline = vk_deadline(FRAME_TIMEOUT); window->wayland.frame;) {
+        if (wayland_wait(window, deadline) != VK_SUCCESS)
+            forget_frame(window);
+    }
+
+    struct wl_surface *surface = window->wayland.surface;
+    if (window->mode == VK_PRESENT_MODE_FIFO_KHR && (window->wayland.frame = wl_surface_frame(surface)))
+        wl_callback_add_listener(window->wayland.frame, &listener, window);
+    wl_surface_attach(surface, pixels->buffer, 0, 0);
+    wl_surface_damage(surface, 0, 0, INT32_MAX, INT32_MAX);
+    wl_surface_commit(surface);
+    pixels->held = true;
+    wl_display_flush(display_of(window));
+    return wl_display_get_error(display_of(window)) ? VK_ERROR_SURFACE_LOST_KHR : VK_SUCCESS;
+}
+
+const struct wsi_platform wsi_wayland = {
+    .blends = true,
+    .open = wayland_open,
+    .close = wayland_close,
+    .share = wayland_share,
+    .unshare = wayland_unshare,
+    .show = wayland_show,
+    .wait = wayland_wait,
+};
+
+VkResult vk_CreateWaylandSurface(VkInstance instance, const VkWaylandSurfaceCreateInfoKHR *info,
+                                 const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle)
+{
+    VkIcdSurfaceWayland surface = {{VK_ICD_WSI_PLATFORM_WAYLAND}, info->display, info->surface};
+    return wsi_create_surface(instance, &surface, sizeof surface, allocator, handle);
+}
+
+/* Every compositor has wl_shm with the two formats. */
+VkBool32 vk_GetPhysicalDeviceWaylandPresentationSupport(UNUSED VkPhysicalDevice physical, UNUSED uint32_t family,
+                                                        UNUSED struct wl_display *display)
+{
+    return VK_TRUE;
+}
