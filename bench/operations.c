@@ -36,13 +36,16 @@ static double now_us(void)
 static void open_device(void)
 {
     VkApplicationInfo application = {TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
-    CHECK(vkCreateInstance(&(VkInstanceCreateInfo){TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application}, NULL, &gpu.instance));
+    CHECK(vkCreateInstance(&(VkInstanceCreateInfo){TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application}, NULL,
+                           &gpu.instance));
     CHECK(vkEnumeratePhysicalDevices(gpu.instance, &(uint32_t){1}, &gpu.physical));
     VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, &(float){1}};
-    CHECK(vkCreateDevice(gpu.physical, &(VkDeviceCreateInfo){TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue}, NULL, &gpu.device));
+    CHECK(vkCreateDevice(gpu.physical, &(VkDeviceCreateInfo){TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue}, NULL,
+                         &gpu.device));
     vkGetDeviceQueue(gpu.device, 0, 0, &gpu.queue);
     CHECK(vkCreateCommandPool(gpu.device, &(VkCommandPoolCreateInfo){TYPE(COMMAND_POOL_CREATE_INFO)}, NULL, &gpu.pool));
-    VkCommandBufferAllocateInfo commands = {TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool, .commandBufferCount = 1};
+    VkCommandBufferAllocateInfo commands = {TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, gpu.pool,
+                                            .commandBufferCount = 1};
     CHECK(vkAllocateCommandBuffers(gpu.device, &commands, &gpu.commands));
     CHECK(vkCreateFence(gpu.device, &(VkFenceCreateInfo){TYPE(FENCE_CREATE_INFO)}, NULL, &gpu.fence));
 }
@@ -50,7 +53,8 @@ static void open_device(void)
 static void barrier(void)
 {
     const VkPipelineStageFlags transfer = VK_PIPELINE_STAGE_TRANSFER_BIT;
-    VkMemoryBarrier memory = {TYPE(MEMORY_BARRIER), NULL, VK_ACCESS_TRANSFER_WRITE_BIT, VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
+    VkMemoryBarrier memory = {TYPE(MEMORY_BARRIER), NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
+                              VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT};
     vkCmdPipelineBarrier(gpu.commands, transfer, transfer, 0, 1, &memory, 0, NULL, 0, NULL);
 }
 
@@ -62,7 +66,8 @@ static void submit(void (*record)(void))
     record();
     barrier();
     CHECK(vkEndCommandBuffer(gpu.commands));
-    CHECK(vkQueueSubmit(gpu.queue, 1, &(VkSubmitInfo){TYPE(SUBMIT_INFO), .commandBufferCount = 1, &gpu.commands}, gpu.fence));
+    CHECK(vkQueueSubmit(gpu.queue, 1, &(VkSubmitInfo){TYPE(SUBMIT_INFO), .commandBufferCount = 1, &gpu.commands},
+                        gpu.fence));
     CHECK(vkWaitForFences(gpu.device, 1, &gpu.fence, true, UINT64_MAX));
     CHECK(vkResetFences(gpu.device, 1, &gpu.fence));
 }
@@ -72,13 +77,22 @@ static void create_resources(void)
     VkMemoryRequirements needs;
     for (int i = 0; i < 2; i++) {
         VkBufferCreateInfo buffer = {TYPE(BUFFER_CREATE_INFO), NULL, 0, IMAGE_BYTES,
-            VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT | VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+                                     VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                         VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
         CHECK(vkCreateBuffer(gpu.device, &buffer, NULL, &gpu.buffers[i]));
         vkGetBufferMemoryRequirements(gpu.device, gpu.buffers[i], &needs);
         CHECK(vkBindBufferMemory(gpu.device, gpu.buffers[i], allocate_memory(gpu.physical, gpu.device, needs, 0), 0));
 
-        VkImageCreateInfo image = {TYPE(IMAGE_CREATE_INFO), NULL, 0, VK_IMAGE_TYPE_2D, i ? VK_FORMAT_B8G8R8A8_UNORM : VK_FORMAT_R8G8B8A8_UNORM,
-            {SIDE, SIDE, 1}, i ? 1 : LEVELS, 1, 1, .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
+        VkImageCreateInfo image = {TYPE(IMAGE_CREATE_INFO),
+                                   NULL,
+                                   0,
+                                   VK_IMAGE_TYPE_2D,
+                                   i ? VK_FORMAT_B8G8R8A8_UNORM : VK_FORMAT_R8G8B8A8_UNORM,
+                                   {SIDE, SIDE, 1},
+                                   i ? 1 : LEVELS,
+                                   1,
+                                   1,
+                                   .usage = VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT};
         CHECK(vkCreateImage(gpu.device, &image, NULL, &gpu.images[i]));
         vkGetImageMemoryRequirements(gpu.device, gpu.images[i], &needs);
         CHECK(vkBindImageMemory(gpu.device, gpu.images[i], allocate_memory(gpu.physical, gpu.device, needs, 0), 0));
@@ -89,16 +103,19 @@ static void create_resources(void)
         bindings[i] = (VkDescriptorSetLayoutBinding){i, STORAGE, 1, VK_SHADER_STAGE_COMPUTE_BIT};
     VkDescriptorSetLayoutCreateInfo layout = {TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), NULL, 0, BINDINGS, bindings};
     CHECK(vkCreateDescriptorSetLayout(gpu.device, &layout, NULL, &gpu.set_layout));
-    VkDescriptorPoolCreateInfo pool = {TYPE(DESCRIPTOR_POOL_CREATE_INFO), NULL, 0, SETS, 1, &(VkDescriptorPoolSize){STORAGE, SETS * BINDINGS}};
+    VkDescriptorPoolCreateInfo pool = {
+        TYPE(DESCRIPTOR_POOL_CREATE_INFO), NULL, 0, SETS, 1, &(VkDescriptorPoolSize){STORAGE, SETS * BINDINGS}};
     CHECK(vkCreateDescriptorPool(gpu.device, &pool, NULL, &gpu.descriptor_pool));
 }
 
 static void prepare_images(void)
 {
     for (int i = 0; i < 2; i++) {
-        VkImageMemoryBarrier first_use = {TYPE(IMAGE_MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT, .newLayout = GENERAL,
+        VkImageMemoryBarrier first_use = {
+            TYPE(IMAGE_MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_WRITE_BIT, .newLayout = GENERAL,
             .image = gpu.images[i], .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, VK_REMAINING_MIP_LEVELS, 0, 1}};
-        vkCmdPipelineBarrier(gpu.commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0, NULL, 1, &first_use);
+        vkCmdPipelineBarrier(gpu.commands, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 0, NULL, 0,
+                             NULL, 1, &first_use);
     }
 }
 
@@ -140,9 +157,11 @@ static void download_image(void)
     vkCmdCopyImageToBuffer(gpu.commands, gpu.images[0], GENERAL, gpu.buffers[1], 1, &copy);
 }
 
-static void blit(VkImage to, uint32_t to_level, int32_t to_side, uint32_t from_level, int32_t from_side, VkFilter filter)
+static void blit(VkImage to, uint32_t to_level, int32_t to_side, uint32_t from_level, int32_t from_side,
+                 VkFilter filter)
 {
-    VkImageBlit region = {level_of(from_level), {{0}, {from_side, from_side, 1}}, level_of(to_level), {{0}, {to_side, to_side, 1}}};
+    VkImageBlit region = {
+        level_of(from_level), {{0}, {from_side, from_side, 1}}, level_of(to_level), {{0}, {to_side, to_side, 1}}};
     vkCmdBlitImage(gpu.commands, gpu.images[0], GENERAL, to, GENERAL, 1, &region, filter);
 }
 
@@ -167,11 +186,13 @@ static void enlarge_image(void)
 static void write_sets(void)
 {
     CHECK(vkResetDescriptorPool(gpu.device, gpu.descriptor_pool, 0));
-    VkDescriptorSetAllocateInfo info = {TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), NULL, gpu.descriptor_pool, 1, &gpu.set_layout};
+    VkDescriptorSetAllocateInfo info = {TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), NULL, gpu.descriptor_pool, 1,
+                                        &gpu.set_layout};
     VkDescriptorBufferInfo buffer = {gpu.buffers[0], 0, 4096};
     VkWriteDescriptorSet writes[BINDINGS];
     for (uint32_t i = 0; i < BINDINGS; i++)
-        writes[i] = (VkWriteDescriptorSet){TYPE(WRITE_DESCRIPTOR_SET), NULL, NULL, i, 0, 1, STORAGE, .pBufferInfo = &buffer};
+        writes[i] =
+            (VkWriteDescriptorSet){TYPE(WRITE_DESCRIPTOR_SET), NULL, NULL, i, 0, 1, STORAGE, .pBufferInfo = &buffer};
     for (int left = SETS; left; left--) {
         VkDescriptorSet set;
         CHECK(vkAllocateDescriptorSets(gpu.device, &info, &set));

@@ -82,7 +82,8 @@ static struct vk_descriptor_set *take_set(struct vk_device *device, struct vk_de
     }
     if (set)
         destroy_spare_set(device, pool);
-    set = vk_object_create(device, &pool->allocator, sizeof *set + layout->dynamic_count * sizeof *set->dynamic_buffers);
+    set =
+        vk_object_create(device, &pool->allocator, sizeof *set + layout->dynamic_count * sizeof *set->dynamic_buffers);
     if (set) {
         vk_set_layout_retain(layout);
         set->layout = layout;

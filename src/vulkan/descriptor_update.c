@@ -67,7 +67,7 @@ static const struct vk_sampler *choose_sampler(struct cursor cursor, const VkDes
 }
 
 static inline void write_descriptor(struct vk_device *device, const struct contents *set, struct cursor cursor,
-                             VkDescriptorType type, const void *info)
+                                    VkDescriptorType type, const void *info)
 {
     void *descriptor = descriptor_at(set, cursor);
     const VkDescriptorImageInfo *image = info;
@@ -187,9 +187,9 @@ void vk_UpdateDescriptorSets(VkDevice device, uint32_t write_count, const VkWrit
                              uint32_t copy_count, const VkCopyDescriptorSet *copies)
 {
     for (uint32_t i = 0; i < write_count; i++) {
- struct contents set = contents_of(writes[i].dstSet);
- apply_write(vk_device_from_handle(device), &set, &writes[i]);
-}
+        struct contents set = contents_of(writes[i].dstSet);
+        apply_write(vk_device_from_handle(device), &set, &writes[i]);
+    }
     for (uint32_t i = 0; i < copy_count; i++)
         apply_copy(&copies[i]);
 }
@@ -215,14 +215,16 @@ void vk_DestroyDescriptorUpdateTemplate(VkDevice device, VkDescriptorUpdateTempl
     vk_object_destroy(vk_device_from_handle(device), allocator, update);
 }
 
-static void apply_template(struct vk_device *device, const struct contents *set, VkDescriptorUpdateTemplate handle, const void *data)
+static void apply_template(struct vk_device *device, const struct contents *set, VkDescriptorUpdateTemplate handle,
+                           const void *data)
 {
     const struct vk_update_template *update = vk_update_template_from_handle(handle);
     for (uint32_t i = 0; i < update->entry_count; i++)
         apply_entry(device, set, &update->entries[i], data);
 }
 
-void vk_UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet handle, VkDescriptorUpdateTemplate update, const void *data)
+void vk_UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet handle, VkDescriptorUpdateTemplate update,
+                                        const void *data)
 {
     struct contents set = contents_of(handle);
     apply_template(vk_device_from_handle(device), &set, update, data);
@@ -232,7 +234,7 @@ void vk_UpdateDescriptorSetWithTemplate(VkDevice device, VkDescriptorSet handle,
 static bool begin_push(struct vk_command_buffer *cmd, VkPipelineBindPoint point, VkPipelineLayout pipeline_layout,
                        uint32_t index, struct contents *set)
 {
- struct vk_set_layout *layout = vk_pipeline_layout_from_handle(pipeline_layout)->sets[index];
+    struct vk_set_layout *layout = vk_pipeline_layout_from_handle(pipeline_layout)->sets[index];
     struct vk_push_set **pushed = &cmd->push_sets[point == VK_PIPELINE_BIND_POINT_COMPUTE];
     if (!*pushed || (*pushed)->capacity < layout->size) {
         *pushed = vk_command_buffer_alloc(cmd, sizeof **pushed + layout->size);

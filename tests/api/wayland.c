@@ -41,7 +41,8 @@ static void on_attach(UNUSED struct wl_client *owner, UNUSED struct wl_resource 
     server.attached = buffer;
 }
 
-static void on_damage(UNUSED struct wl_client *owner, UNUSED struct wl_resource *surface, int32_t x, int32_t y, int32_t width, int32_t height)
+static void on_damage(UNUSED struct wl_client *owner, UNUSED struct wl_resource *surface, int32_t x, int32_t y,
+                      int32_t width, int32_t height)
 {
     server.faults += x > 0 || y > 0 || width < WIDTH || height < HEIGHT;
 }
@@ -71,7 +72,8 @@ static void on_commit(struct wl_client *owner, UNUSED struct wl_resource *surfac
 
 static void on_create_surface(struct wl_client *owner, UNUSED struct wl_resource *compositor, uint32_t id)
 {
-    static const struct wl_surface_interface surface = {.attach = on_attach, .damage = on_damage, .frame = on_frame, .commit = on_commit};
+    static const struct wl_surface_interface surface = {
+        .attach = on_attach, .damage = on_damage, .frame = on_frame, .commit = on_commit};
     wl_resource_set_implementation(wl_resource_create(owner, &wl_surface_interface, 1, id), &surface, NULL, NULL);
 }
 
@@ -92,7 +94,8 @@ static void *serve(UNUSED void *data)
     return NULL;
 }
 
-static void on_global(UNUSED void *data, struct wl_registry *registry, uint32_t name, const char *interface, UNUSED uint32_t version)
+static void on_global(UNUSED void *data, struct wl_registry *registry, uint32_t name, const char *interface,
+                      UNUSED uint32_t version)
 {
     if (strcmp(interface, wl_compositor_interface.name) == 0)
         client.compositor = wl_registry_bind(registry, name, &wl_compositor_interface, 1);
@@ -103,7 +106,8 @@ static struct screen connect_screen(VkPresentModeKHR mode, uint32_t last_commit)
 {
     int sockets[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets), 0);
-    server = (__typeof__(server)){wl_display_create(), .client_gone.notify = on_client_gone, .last_commit = last_commit};
+    server =
+        (__typeof__(server)){wl_display_create(), .client_gone.notify = on_client_gone, .last_commit = last_commit};
     assert_int_equal(wl_display_init_shm(server.display), 0);
     assert_non_null(wl_global_create(server.display, &wl_compositor_interface, 1, NULL, on_bind));
     wl_client_add_destroy_listener(wl_client_create(server.display, sockets[0]), &server.client_gone);
@@ -117,7 +121,8 @@ static struct screen connect_screen(VkPresentModeKHR mode, uint32_t last_commit)
     client.surface = wl_compositor_create_surface(client.compositor);
 
     struct screen screen = {0};
-    VkWaylandSurfaceCreateInfoKHR info = {VK_TYPE(WAYLAND_SURFACE_CREATE_INFO_KHR), NULL, 0, client.display, client.surface};
+    VkWaylandSurfaceCreateInfoKHR info = {VK_TYPE(WAYLAND_SURFACE_CREATE_INFO_KHR), NULL, 0, client.display,
+                                          client.surface};
     assert_vk(vkCreateWaylandSurfaceKHR(gpu.instance, &info, NULL, &screen.surface));
     create_swapchain(&screen, mode);
     return screen;

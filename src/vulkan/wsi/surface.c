@@ -71,8 +71,8 @@ VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSu
     VkExtent2D extent;
     VkResult result = get_extent(surface, &extent);
     const struct wsi_platform *platform = wsi_platform_of(wsi_surface_from_handle(surface));
- bool blends = platform && platform->blends;
- bool fixed = extent.width != UINT32_MAX;
+    bool blends = platform && platform->blends;
+    bool fixed = extent.width != UINT32_MAX;
     uint32_t largest = vk_physical_device_from_handle(physical)->properties.maxImageDimension2D;
     *capabilities = (VkSurfaceCapabilitiesKHR){
         .minImageCount = 2,
@@ -83,7 +83,9 @@ VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSu
         .maxImageArrayLayers = 1,
         .supportedTransforms = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
         .currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-        .supportedCompositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | (blends ? VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR : VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR),
+        .supportedCompositeAlpha =
+            VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR |
+            (blends ? VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR : VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR),
         .supportedUsageFlags = supported_usage(physical),
     };
     return result;

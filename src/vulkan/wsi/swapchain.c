@@ -201,9 +201,9 @@ static void destroy_image(struct vk_swapchain *chain, struct swapchain_image *im
     vk_DestroyFence(device, image->copied, NULL);
     vk_memory_destroy(chain->device, image->staging);
     if (image->pixels.data) {
- chain->platform->unshare(&chain->window, &image->pixels);
- munmap(image->pixels.data, image->pixels.size);
-}
+        chain->platform->unshare(&chain->window, &image->pixels);
+        munmap(image->pixels.data, image->pixels.size);
+    }
 }
 
 void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocationCallbacks *allocator)
@@ -232,7 +232,7 @@ void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocat
 static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCreateInfoKHR *info)
 {
     chain->window.mode = info->presentMode;
- chain->window.has_alpha = info->compositeAlpha == VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
+    chain->window.has_alpha = info->compositeAlpha == VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
     chain->window.surface = wsi_surface_from_handle(info->surface);
     const struct wsi_platform *platform = wsi_platform_of(chain->window.surface);
     if (platform)
@@ -252,7 +252,7 @@ static void retire(struct vk_swapchain *chain)
 {
     pthread_mutex_lock(&chain->lock);
     while (chain->has_thread && chain->queued.count)
- pthread_cond_wait(&chain->changed, &chain->lock);
+        pthread_cond_wait(&chain->changed, &chain->lock);
     pthread_mutex_unlock(&chain->lock);
 }
 
@@ -311,9 +311,8 @@ VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint
     struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
     uint64_t deadline = vk_deadline(timeout);
     pthread_mutex_lock(&chain->lock);
-    while (!chain->idle.count && chain->status >= VK_SUCCESS &&
-           wait_for_idle_image(chain, deadline))
- continue;
+    while (!chain->idle.count && chain->status >= VK_SUCCESS && wait_for_idle_image(chain, deadline))
+        continue;
     VkResult result = chain->status;
     bool acquired = result >= VK_SUCCESS && chain->idle.count;
     if (acquired)
@@ -341,9 +340,9 @@ static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_
     VK_TRY(vk_QueueSubmit(queue, 1, &submit, image->copied));
 
     pthread_mutex_lock(&chain->lock);
- if (!chain->has_thread)
- chain->status = worse(chain->status, show_image(chain, image, false));
- push_image(chain, &chain->queued, index);
+    if (!chain->has_thread)
+        chain->status = worse(chain->status, show_image(chain, image, false));
+    push_image(chain, &chain->queued, index);
     VkResult result = chain->status;
     pthread_mutex_unlock(&chain->lock);
     return result;

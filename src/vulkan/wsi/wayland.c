@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
+#include <vulkan/vulkan.h>
 #include <wayland-client.h>
 
 #include "vulkan/sync.h"
@@ -45,7 +46,8 @@ static void *wrap(void *proxy, struct wl_event_queue *queue)
     return wrapper;
 }
 
-static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface, UNUSED uint32_t version)
+static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface,
+                      UNUSED uint32_t version)
 {
     struct wsi_window *window = data;
     if (!window->wayland.shm && strcmp(interface, wl_shm_interface.name) == 0)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <vulkan/vulkan.h>
 #include <xcb/shm.h>
 
 #include "vulkan/wsi/wsi.h"
@@ -100,7 +101,8 @@ static VkResult x11_open(struct wsi_window *window)
     if (result != VK_SUCCESS)
         return result;
     window->x11.context = xcb_generate_id(connection);
-    xcb_void_cookie_t request = xcb_create_gc_checked(connection, window->x11.context, window_of(window->surface), 0, NULL);
+    xcb_void_cookie_t request =
+        xcb_create_gc_checked(connection, window->x11.context, window_of(window->surface), 0, NULL);
     return succeeds(connection, request) ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
 }
 
@@ -127,19 +129,19 @@ static VkResult x11_share(struct wsi_window *window, struct wsi_pixels *pixels, 
     xcb_connection_t *connection = connection_of(window->surface);
     if (!can_share_files(connection)) {
         close(file);
- return VK_SUCCESS;
+        return VK_SUCCESS;
     }
     xcb_shm_seg_t segment = xcb_generate_id(connection);
     if (succeeds(connection, xcb_shm_attach_fd_checked(connection, segment, file, true)))
         pixels->segment = segment;
- return VK_SUCCESS;
+    return VK_SUCCESS;
 }
 
 static void x11_unshare(struct wsi_window *window, struct wsi_pixels *pixels)
 {
     xcb_connection_t *connection = connection_of(window->surface);
     if (pixels->segment)
- ignore_errors(connection, xcb_shm_detach_checked(connection, pixels->segment));
+        ignore_errors(connection, xcb_shm_detach_checked(connection, pixels->segment));
 }
 
 static void put_rows(const struct wsi_window *window, const struct wsi_pixels *pixels)
@@ -179,7 +181,13 @@ static VkResult x11_show(struct wsi_window *window, struct wsi_pixels *pixels)
 }
 
 const struct wsi_platform wsi_x11 = {
-    .supports = x11_supports, .get_extent = x11_get_extent, .open = x11_open, .close = x11_close, .share = x11_share, .unshare = x11_unshare, .show = x11_show,
+    .supports = x11_supports,
+    .get_extent = x11_get_extent,
+    .open = x11_open,
+    .close = x11_close,
+    .share = x11_share,
+    .unshare = x11_unshare,
+    .show = x11_show,
 };
 
 VkResult vk_CreateXcbSurface(VkInstance instance, const VkXcbSurfaceCreateInfoKHR *info,

@@ -34,7 +34,8 @@ static VkBool32 count_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT seve
 }
 
 static const char *const instance_extensions[] = {
-    "VK_EXT_debug_utils", "VK_KHR_surface", "VK_KHR_xcb_surface", "VK_KHR_xlib_surface", "VK_KHR_wayland_surface", "VK_EXT_headless_surface",
+    "VK_EXT_debug_utils",  "VK_KHR_surface",         "VK_KHR_xcb_surface",
+    "VK_KHR_xlib_surface", "VK_KHR_wayland_surface", "VK_EXT_headless_surface",
 };
 
 static void create_instance(bool validated)
