@@ -6,7 +6,8 @@ vk_tables = custom_target(
 )
 
 # What a device compiles against. The layer itself joins it in icd/.
-vulkan_layer = declare_dependency(sources: vk_tables[0], dependencies: compiler)
+# Walking a pNext chain reads one struct as another.
+vulkan_layer = declare_dependency(sources: vk_tables[0], dependencies: compiler, compile_args: '-fno-strict-aliasing')
 
 vulkan_layer_sources = files(
   'cmd_barrier.c',
