@@ -12,8 +12,9 @@ ALLOWED = {
     'include/scoria': API,
     'src/vulkan': API,
     'src/cpu': (*API, 'cpu/'),
-    'src/amd': (*API, 'amd/'),
-    'src/intel': (*API, 'intel/'),
+    'src/drm': (*API, 'drm/'),
+    'src/amd': (*API, 'drm/', 'amd/'),
+    'src/intel': (*API, 'drm/', 'intel/'),
     'icd': API,
     # The simulator is a witness, so it shares no code with the drivers, only the hardware's tables.
     'src/sim': ('util/', 'sim/', 'amd/hw/', 'intel/hw/'),
