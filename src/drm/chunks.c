@@ -17,7 +17,8 @@ static void destroy_chunk(struct vk_command_pool *pool, struct drm_chunk *chunk)
     vk_free(&pool->allocator, chunk);
 }
 
-static VkResult take_chunk(struct drm_command_pool *pool, uint32_t size, enum vk_memory_use use, struct drm_chunk **chunk)
+static VkResult take_chunk(struct drm_command_pool *pool, uint32_t size, enum vk_memory_use use,
+                           struct drm_chunk **chunk)
 {
     if (size <= DRM_CHUNK_SIZE && pool->spare[use]) {
         *chunk = pool->spare[use];

@@ -18,7 +18,8 @@ void drm_queue_finish(struct drm_queue *queue)
 VkResult drm_queue_wait(const struct drm_queue *queue, uint64_t serial, uint64_t deadline)
 {
     uint32_t timeline = queue->timeline;
-    if (!serial || !drmSyncobjTimelineWait(queue->fd, &timeline, &serial, 1, deadline, DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL, NULL))
+    if (!serial ||
+        !drmSyncobjTimelineWait(queue->fd, &timeline, &serial, 1, deadline, DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL, NULL))
         return VK_SUCCESS;
     return errno == ETIME ? VK_TIMEOUT : VK_ERROR_DEVICE_LOST;
 }

@@ -12,5 +12,6 @@ struct drm_queue {
 VkResult drm_queue_init(struct drm_queue *queue, int fd);
 void drm_queue_finish(struct drm_queue *queue);
 
-/* As backend_queue_wait(). The kernel also signals work that it has killed, so the device must then ask about resets. */
+/* As backend_queue_wait(). The kernel also signals work that it has killed, so the device must then ask about resets.
+ */
 VkResult drm_queue_wait(const struct drm_queue *queue, uint64_t serial, uint64_t deadline);

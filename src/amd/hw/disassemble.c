@@ -170,7 +170,7 @@ static void print_half_selects(const struct printer *printer)
 {
     const struct amd_instruction *instruction = printer->instruction;
     unsigned count = printer->info->sources[2] ? 3 : 2;
-    if (printer->info->encoding == AMD_ENCODING_VOP3P) {
+    if (printer->info->encoding == AMD_ENCODING_VOP3P && printer->info->sources[0] != AMD_TYPE_B32) {
         print_list(printer, "op_sel", instruction->op_sel, count, 1);
         print_list(printer, "op_sel_hi", instruction->op_sel_hi, count, 1);
         if (printer->info->sources[0] != AMD_TYPE_MIXED && (instruction->neg || instruction->neg_hi)) {

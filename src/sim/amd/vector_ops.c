@@ -183,6 +183,14 @@ static uint32_t byte_distances(uint32_t a, uint32_t b)
     return sum;
 }
 
+static int64_t dot_bytes(uint32_t a, uint32_t b, bool is_signed)
+{
+    int64_t sum = 0;
+    for (unsigned i = 0; i < 32; i += 8)
+        sum += is_signed ? (int8_t)(a >> i) * (int8_t)(b >> i) : (uint8_t)(a >> i) * (uint8_t)(b >> i);
+    return sum;
+}
+
 static inline int64_t low_24(uint32_t value)
 {
     return value & 0xffffff;
@@ -282,6 +290,8 @@ static bool integer_32(enum amd_opcode opcode, const struct sim_amd_rows *rows)
     OP(MAX3_I32, bits, i32, MAX(MAX(a, b), c))
     OP(MED3_U32, bits, u32, MEDIAN(a, b, c))
     OP(MED3_I32, bits, i32, MEDIAN(a, b, c))
+    OP(DOT4_U32_U8, sat_u32, u32, dot_bytes(a, b, false) + c)
+    OP(DOT4_I32_I8, sat_i32, i32, dot_bytes(a, b, true) + c)
     OP(SAD_U32, sat_u32, uwide, MAX(a, b) - MIN(a, b) + c)
     OP(SAD_U8, sat_u32, uwide, byte_distances(a, b) + c)
     default: return false;
