@@ -1,4 +1,4 @@
-/* One primitive at a time: clipping, and the triangles that stand for points, lines and unfilled polygons. */
+/* Clips one primitive against the view volume, the guard band and its clip distances. */
 #include <math.h>
 
 #include "cpu/raster/kernels.h"
@@ -18,18 +18,10 @@ struct clip_vertex {
     };
 };
 
-struct position {
-    int32_t x, y;
-    float z, inverse_w;
-};
-
 struct clipper {
-    struct raster_worker *worker;
     const struct raster_target *target;
-    uint32_t tag;
     unsigned count, vertex_count;
     struct clip_vertex *corners[MAX_CORNERS];
-    struct position positions[MAX_CORNERS];
     struct clip_vertex vertices[MAX_VERTICES];
 };
 
@@ -133,7 +125,7 @@ static void clip(struct clipper *clipper)
 
     uint32_t cull_distances =
         bit_mask(PLANE_GUARD) & ~bit_mask(RASTER_PLANE_DISTANCES + target->layout->clip_distance_count);
-    bool polygon = clipper->count == 3, filled = polygon && target->state->polygon_mode == VK_POLYGON_MODE_FILL;
+    bool polygon = clipper->count == 3, filled = target->state->shape == RASTER_SHAPE_TRIANGLE;
     for_each_bit (plane, any & ~cull_distances & ~(filled ? VIEW_SIDES : 0)) {
         if (polygon)
             clip_polygon(clipper, plane);
@@ -142,109 +134,23 @@ static void clip(struct clipper *clipper)
     }
 }
 
-static bool project(const struct raster_viewport *viewport, const struct clip_vertex *vertex, struct position *position)
+static bool project(const struct raster_target *target, const struct clip_vertex *vertex, struct raster_vertex *record)
 {
+    const struct raster_layout *layout = target->layout;
     const float low = RASTER_GUARD_MIN * RASTER_SUBPIXELS, high = RASTER_GUARD_MAX * RASTER_SUBPIXELS;
     float inverse_w = 1 / vertex->rows[3], screen[3];
     for (unsigned axis = 0; axis < 3; axis++)
-        screen[axis] = fmaf(vertex->rows[axis] * inverse_w, viewport->scale[axis], viewport->offset[axis]);
+        screen[axis] =
+            fmaf(vertex->rows[axis] * inverse_w, target->viewport->scale[axis], target->viewport->offset[axis]);
     if (!(inverse_w > 0) || !isfinite(screen[0] + screen[1] + screen[2]))
         return false;
-    *position = (struct position){(int32_t)lrintf(CLAMP(screen[0], low, high)),
-                                  (int32_t)lrintf(CLAMP(screen[1], low, high)), screen[2], inverse_w};
-    return true;
-}
-
-/* Writes a corner, moved by (x, y), as a vertex in the bins. */
-static struct raster_vertex *write_vertex(const struct clipper *clipper, uint32_t offset, unsigned corner, int32_t x,
-                                          int32_t y)
-{
-    struct raster_vertex *vertex = raster_at(clipper->worker, offset);
-    const struct position *position = &clipper->positions[corner];
-    *vertex = (struct raster_vertex){position->x + x, position->y + y, position->z, position->inverse_w};
-    for (unsigned i = 0; i < clipper->target->layout->varying_count; i += 4)
-        memcpy(vertex->varyings + i, clipper->corners[corner]->words + RASTER_POSITION_ROWS + i, 4 * sizeof(uint32_t));
-    return vertex;
-}
-
-/* `first` is the first of `count` vertices around a convex polygon. */
-static void add_fan(const struct clipper *clipper, uint32_t first, unsigned count, bool reversed)
-{
-    uint32_t size = clipper->target->vertex_size;
-    for (unsigned i = 1; i + 1 < count; i++)
-        raster_add_triangle(clipper->worker, first, first + (i + reversed) * size, first + (i + !reversed) * size,
-                            clipper->tag);
-}
-
-static void draw_polygon(const struct clipper *clipper)
-{
-    uint32_t size = clipper->target->vertex_size, first = raster_alloc(clipper->worker, clipper->count * (size_t)size);
-    if (!first)
-        return;
-    for (unsigned corner = 0; corner < clipper->count; corner++)
-        write_vertex(clipper, first + corner * size, corner, 0, 0);
-    add_fan(clipper, first, clipper->count, false);
-}
-
-/* Points and lines are wound so that they face the way that they should. */
-static void draw_point(const struct clipper *clipper, unsigned corner, bool clockwise)
-{
-    const struct raster_layout *layout = clipper->target->layout;
-    uint32_t size = clipper->target->vertex_size, first = raster_alloc(clipper->worker, 4 * (size_t)size);
-    if (!first)
-        return;
+    *record = (struct raster_vertex){(int32_t)lrintf(CLAMP(screen[0], low, high)),
+                                     (int32_t)lrintf(CLAMP(screen[1], low, high)), screen[2], inverse_w};
+    memcpy(record->varyings, vertex->words + RASTER_POSITION_ROWS, layout->varying_count * sizeof(uint32_t));
     unsigned size_row = layout->rows[IR_SLOT_POINT_SIZE][0];
-    float diameter = size_row == RASTER_NO_ROW ? 1 : clipper->corners[corner]->rows[size_row];
-    int32_t radius = (int32_t)lrintf(CLAMP(diameter, 1, RASTER_MAX_POINT_SIZE) * (RASTER_SUBPIXELS / 2.0f));
-    for (unsigned i = 0; i < 4; i++) {
-        bool right = i == 1 || i == 2, bottom = i >= 2;
-        struct raster_vertex *vertex =
-            write_vertex(clipper, first + i * size, corner, right ? radius : -radius, bottom ? radius : -radius);
-        if (layout->point_coord != RASTER_NO_ROW) {
-            vertex->varyings[layout->point_coord - RASTER_POSITION_ROWS] = float_to_bits(right);
-            vertex->varyings[layout->point_coord - RASTER_POSITION_ROWS + 1] = float_to_bits(bottom);
-        }
-    }
-    add_fan(clipper, first, 4, !clockwise);
-}
-
-/* A rectangle, or by default a parallelogram whose ends run along the minor axis. */
-static void draw_line(const struct clipper *clipper, unsigned from, unsigned to, bool clockwise)
-{
-    const struct raster_state *state = clipper->target->state;
-    float along_x = (float)(clipper->positions[to].x - clipper->positions[from].x);
-    float along_y = (float)(clipper->positions[to].y - clipper->positions[from].y);
-    uint32_t size = clipper->target->vertex_size, first = raster_alloc(clipper->worker, 4 * (size_t)size);
-    if (!first || (along_x == 0 && along_y == 0))
-        return;
-    if (!state->rectangular_lines)
-        *(fabsf(along_x) >= fabsf(along_y) ? &along_y : &along_x) = 0;
-
-    float half_width = CLAMP(state->line_width, 1, RASTER_MAX_POINT_SIZE) * (RASTER_SUBPIXELS / 2.0f);
-    float scale = half_width / sqrtf(along_x * along_x + along_y * along_y);
-    int32_t x = (int32_t)lrintf(along_y * scale), y = (int32_t)lrintf(-along_x * scale);
-    write_vertex(clipper, first, from, x, y);
-    write_vertex(clipper, first + size, to, x, y);
-    write_vertex(clipper, first + 2 * size, to, -x, -y);
-    write_vertex(clipper, first + 3 * size, from, -x, -y);
-    add_fan(clipper, first, 4, !clockwise);
-}
-
-static void draw_unfilled_polygon(const struct clipper *clipper)
-{
-    const struct raster_state *state = clipper->target->state;
-    int64_t area = 0;
-    for (unsigned to = 0, from = clipper->count - 1; to < clipper->count; from = to++) {
-        const struct position *a = &clipper->positions[from], *b = &clipper->positions[to];
-        area += (int64_t)a->x * b->y - (int64_t)b->x * a->y;
-    }
-    bool clockwise = area ? area > 0 : !state->front_is_clockwise;
-    for (unsigned corner = 0; corner < clipper->count; corner++) {
-        if (state->polygon_mode == VK_POLYGON_MODE_POINT)
-            draw_point(clipper, corner, clockwise);
-        else
-            draw_line(clipper, corner, (corner + 1) % clipper->count, clockwise);
-    }
+    if (target->state->shape == RASTER_SHAPE_POINT)
+        record->varyings[layout->varying_count] = float_to_bits(size_row == RASTER_NO_ROW ? 1 : vertex->rows[size_row]);
+    return true;
 }
 
 static void read_corners(struct clipper *clipper, uint32_t primitive)
@@ -270,22 +176,17 @@ void raster_clip_primitive(struct raster_worker *worker, uint32_t primitive)
 {
     const struct raster_target *target = &worker->target;
     struct clipper clipper;
-    clipper.worker = worker;
     clipper.target = target;
-    clipper.tag = raster_primitive_tag(target, primitive);
     read_corners(&clipper, primitive);
     clip(&clipper);
+    uint32_t first = clipper.count ? raster_alloc(worker, (size_t)clipper.count * target->vertex_size) : 0;
+    if (!first)
+        return;
+    uint32_t vertices[MAX_CORNERS];
     for (unsigned corner = 0; corner < clipper.count; corner++) {
-        if (!project(target->viewport, clipper.corners[corner], &clipper.positions[corner]))
+        vertices[corner] = first + corner * target->vertex_size;
+        if (!project(target, clipper.corners[corner], raster_at(worker, vertices[corner])))
             return;
     }
-
-    if (clipper.count == 1)
-        draw_point(&clipper, 0, target->state->front_is_clockwise);
-    else if (clipper.count == 2)
-        draw_line(&clipper, 0, 1, target->state->front_is_clockwise);
-    else if (clipper.count && target->state->polygon_mode == VK_POLYGON_MODE_FILL)
-        draw_polygon(&clipper);
-    else if (clipper.count)
-        draw_unfilled_polygon(&clipper);
+    raster_add_primitive(worker, vertices, clipper.count, raster_primitive_tag(target, primitive));
 }

@@ -7,14 +7,14 @@
 #include "cpu/raster/raster.h"
 #include "cpu/raster/tile.h"
 
-/* Small enough to spread modest scenes over many cores, and large enough to pay for adding entries to the bins. */
-enum { BATCH_COST = RASTER_PIECE_PRIMITIVES / 4 };
+/* Every thread should get several batches, but larger ones leave longer runs in the bins. */
+enum { MIN_BATCH_COST = 256, MAX_BATCH_COST = 4 * RASTER_PIECE_PRIMITIVES, BATCHES_PER_THREAD = 8 };
 
 /* All of the rasteriser's fixed memory. It is one mapping, of which only the pages in use exist. */
 struct mapping {
     uint8_t bins[RASTER_BIN_MEMORY];
     struct raster_piece pieces[RASTER_MAX_PIECES];
-    uint32_t batch_ends[RASTER_MAX_PIECES];
+    uint32_t piece_costs[RASTER_MAX_PIECES], batch_ends[RASTER_MAX_PIECES];
     uint8_t made_draws[RASTER_MAX_MADE_DRAWS * RASTER_MADE_DRAW_SIZE];
     struct raster_worker workers[CPU_MAX_THREADS];
     struct raster_tile tiles[];
@@ -79,6 +79,7 @@ static bool map_memory(struct cpu_raster *raster)
         return false;
     raster->memory = mapping->bins;
     raster->pieces = mapping->pieces;
+    raster->piece_costs = mapping->piece_costs;
     raster->batch_ends = mapping->batch_ends;
     raster->made_draws = mapping->made_draws;
     raster->workers = mapping->workers;
@@ -183,16 +184,23 @@ static void run_batches(void *data, UNUSED uint32_t index, unsigned thread)
     }
 }
 
-static void end_batch(struct cpu_raster *raster)
+static void form_batches(struct cpu_raster *raster)
 {
-    raster->batch_ends[raster->batch_count++] = raster->piece_count;
-    raster->batch_cost = 0;
+    uint32_t share = raster->queued_cost / (BATCHES_PER_THREAD * raster->worker_count), cost = 0;
+    for (uint32_t i = 0; i < raster->piece_count; i++) {
+        cost += raster->piece_costs[i];
+        if (cost >= CLAMP(share, MIN_BATCH_COST, MAX_BATCH_COST) || i + 1 == raster->piece_count) {
+            raster->batch_ends[raster->batch_count++] = i + 1;
+            cost = 0;
+        }
+    }
 }
 
 void raster_run_pieces(struct cpu_raster *raster)
 {
-    if (raster->batch_cost)
-        end_batch(raster);
+    if (!raster->piece_count)
+        return;
+    form_batches(raster);
     raster->next_batch = 0;
     while (raster->next_batch < raster->batch_count) {
         if (raster_bins_are_full(raster))
@@ -201,17 +209,15 @@ void raster_run_pieces(struct cpu_raster *raster)
         cpu_jobs_run(raster->executor->jobs, MIN(left, raster->worker_count), run_batches, raster);
     }
     raster->first_batch += raster->batch_count;
-    raster->piece_count = raster->batch_count = 0;
+    raster->piece_count = raster->queued_cost = raster->batch_count = 0;
 }
 
 void raster_queue(struct cpu_raster *raster, const struct raster_piece *piece, uint32_t cost)
 {
     if (UNLIKELY(!raster->pass))
         return;
+    raster->queued_cost += raster->piece_costs[raster->piece_count] = MIN(cost, MAX_BATCH_COST) + 1;
     raster->pieces[raster->piece_count++] = *piece;
-    raster->batch_cost += MIN(cost, BATCH_COST) + 1;
-    if (raster->batch_cost >= BATCH_COST)
-        end_batch(raster);
     if (UNLIKELY(raster->piece_count == RASTER_MAX_PIECES))
         raster_run_pieces(raster);
 }

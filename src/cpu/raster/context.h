@@ -21,11 +21,17 @@ enum {
 /* A vertex that must be clipped has this `x`, and in `y` a bit for each plane that it is outside of. */
 enum { RASTER_UNPROJECTED = INT32_MIN };
 
+/* For a point, a record with its size follows the varyings. */
 struct raster_vertex {
     int32_t x, y;
     float z, inverse_w;
     uint32_t varyings[];
 };
+
+static inline uint32_t raster_vertex_size(const struct raster_layout *layout)
+{
+    return sizeof(struct raster_vertex) + layout->varying_count * sizeof(uint32_t);
+}
 
 /* Up to one vector of triangles, or a clear. */
 struct raster_block {
@@ -104,7 +110,7 @@ struct raster_worker {
     uint64_t counters[CPU_COUNTER_COUNT];
 
     struct raster_target target;
-    /* Triangles on new vertices: what clipping leaves, and points and lines. */
+    /* What clipping leaves, and points and lines, which name three vertices too; see simd/shapes.h. */
     uint32_t made_count;
     uint32_t made_corners[3 * CPU_MAX_WIDTH], made_tags[CPU_MAX_WIDTH];
 
@@ -139,9 +145,9 @@ struct cpu_raster {
     uint32_t bin_capacity;
 
     /* A batch is the pieces that one worker takes at once. */
-    uint32_t piece_count, batch_count, batch_cost, first_batch, made_draw_count;
+    uint32_t piece_count, queued_cost, batch_count, first_batch, made_draw_count;
     struct raster_piece *pieces;
-    uint32_t *batch_ends;
+    uint32_t *piece_costs, *batch_ends;
     uint8_t *made_draws;
     struct raster_task_memory task_memory;
 
@@ -197,7 +203,8 @@ static inline void raster_add_entry(struct raster_worker *worker, uint32_t bin, 
 
 /* emit.c */
 uint32_t raster_primitive_tag(const struct raster_target *target, uint32_t primitive);
-void raster_add_triangle(struct raster_worker *worker, uint32_t first, uint32_t second, uint32_t third, uint32_t tag);
+/* `vertices` are the corners of a primitive, or of what clipping left of it. */
+void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t tag);
 void raster_flush_triangles(struct raster_worker *worker);
 
 /* clip.c. Clips a primitive of the target's mesh, and adds the triangles that draw the rest. */

@@ -1,4 +1,4 @@
-/* Takes shaded primitives to the bins: filled triangles a vector at a time, and the rest through clip.c. */
+/* Takes shaded primitives to the bins, by layer and viewport. */
 #include "cpu/raster/kernels.h"
 
 static uint32_t primitive_word(const struct raster_target *target, uint32_t primitive, unsigned row)
@@ -61,7 +61,7 @@ void raster_flush_triangles(struct raster_worker *worker)
     worker->target.state->kernels->bin_triangles(worker, &triangles);
 }
 
-void raster_add_triangle(struct raster_worker *worker, uint32_t first, uint32_t second, uint32_t third, uint32_t tag)
+static void add_triangle(struct raster_worker *worker, uint32_t first, uint32_t second, uint32_t third, uint32_t tag)
 {
     uint32_t *corners = &worker->made_corners[3 * (size_t)worker->made_count];
     corners[0] = first;
@@ -72,23 +72,61 @@ void raster_add_triangle(struct raster_worker *worker, uint32_t first, uint32_t 
         raster_flush_triangles(worker);
 }
 
+void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t tag)
+{
+    const struct raster_state *state = worker->target.state;
+    if (count < 3) {
+        uint32_t provoking = vertices[state->last_provokes ? count - 1 : 0];
+        add_triangle(worker, provoking, vertices[state->last_provokes ? 0 : count - 1], provoking, tag);
+    } else if (state->shape == RASTER_SHAPE_TRIANGLE) {
+        for (unsigned i = 2; i < count; i++)
+            add_triangle(worker, vertices[0], vertices[i - 1], vertices[i], tag);
+    } else {
+        for (unsigned i = 0, second = count - 1, first = count - 2; i < count; first = second, second = i++)
+            add_triangle(worker, vertices[first], vertices[second], vertices[i], tag);
+    }
+}
+
+static bool has_flat_varyings(const struct raster_layout *layout)
+{
+    uint32_t end = RASTER_POSITION_ROWS + layout->varying_count;
+    return bitset_next(layout->flat, RASTER_POSITION_ROWS, end) < end;
+}
+
+/* Each side of a polygon starts at another vertex, so flat varyings need the copies that clipping makes. */
+static void emit_unfilled(struct raster_worker *worker, uint32_t first, uint32_t count)
+{
+    const struct raster_target *target = &worker->target;
+    const uint32_t corners = target->mesh->corners, *indices = target->mesh->indices + (size_t)first * corners;
+    const bool needs_copies = corners == 3 && has_flat_varyings(target->layout);
+    for (uint32_t primitive = first; primitive < first + count; primitive++) {
+        uint32_t vertices[3];
+        bool clips = needs_copies;
+        for (unsigned corner = 0; corner < corners; corner++) {
+            vertices[corner] = target->vertices + *indices++ * target->vertex_size;
+            clips |= ((const struct raster_vertex *)raster_at(worker, vertices[corner]))->x == RASTER_UNPROJECTED;
+        }
+        if (clips)
+            raster_clip_primitive(worker, primitive);
+        else
+            raster_add_primitive(worker, vertices, corners, raster_primitive_tag(target, primitive));
+    }
+    raster_flush_triangles(worker);
+}
+
 /* `projected` remembers, for each viewport, where the mesh's vertices are. */
-static void emit_filled(struct raster_worker *worker, uint32_t first, uint32_t count, uint32_t *projected)
+static bool project(struct raster_worker *worker, uint32_t *projected)
 {
     struct raster_target *target = &worker->target;
     const struct raster_kernels *kernels = target->state->kernels;
     target->vertices = projected[target->viewport_index];
-    if (!target->vertices) {
-        target->vertices =
-            raster_alloc(worker, align_up(target->mesh->vertex_count, kernels->width) * target->vertex_size);
-        if (!target->vertices)
-            return;
+    if (target->vertices)
+        return true;
+    target->vertices = raster_alloc(worker, align_up(target->mesh->vertex_count, kernels->width) * target->vertex_size);
+    if (target->vertices)
         kernels->project(worker);
-        projected[target->viewport_index] = target->vertices;
-    }
-    struct raster_triangles triangles = {target->mesh->indices + 3 * (size_t)first, target->vertices,
-                                         target->vertex_size, count, first};
-    kernels->bin_triangles(worker, &triangles);
+    projected[target->viewport_index] = target->vertices;
+    return target->vertices;
 }
 
 /* Primitives that go to the same layer and viewport. */
@@ -109,13 +147,14 @@ static void emit_range(struct raster_worker *worker, uint32_t first, uint32_t co
     target->viewport = &target->state->viewports[target->viewport_index];
     target->scissor = raster_intersect(target->viewport->scissor, raster->pass->area);
 
-    if (target->mesh->corners == 3 && target->state->polygon_mode == VK_POLYGON_MODE_FILL) {
-        emit_filled(worker, first, count, projected);
+    if (!project(worker, projected))
         return;
-    }
-    for (uint32_t primitive = first; primitive < first + count; primitive++)
-        raster_clip_primitive(worker, primitive);
-    raster_flush_triangles(worker);
+    struct raster_triangles triangles = {target->mesh->indices + 3 * (size_t)first, target->vertices,
+                                         target->vertex_size, count, first};
+    if (target->state->shape == RASTER_SHAPE_TRIANGLE)
+        target->state->kernels->bin_triangles(worker, &triangles);
+    else
+        emit_unfilled(worker, first, count);
 }
 
 static struct destination destination_of(const struct raster_target *target, uint32_t primitive)
@@ -138,7 +177,8 @@ void raster_emit(struct raster_worker *worker, const struct raster_mesh *mesh)
     target->mesh = mesh;
     target->state = state;
     target->layout = &pipeline->last_layout;
-    target->vertex_size = sizeof(struct raster_vertex) + target->layout->varying_count * sizeof(uint32_t);
+    target->vertex_size =
+        raster_vertex_size(target->layout) + (state->shape == RASTER_SHAPE_POINT ? RASTER_RECORD_ALIGNMENT : 0);
     if (pipeline->primitive_layout.varying_count && !copy_primitive_outputs(worker))
         return;
 

@@ -9,7 +9,7 @@
 #include "cpu/raster/pipeline.h"
 #include "cpu/runtime/command.h"
 
-/* The most primitives that one piece should make. Cheaper pieces are run together up to a part of this. */
+/* The most primitives that one piece should make. Cheap pieces are run together. */
 enum { RASTER_PIECE_PRIMITIVES = 2048 };
 
 /* What every kind of draw starts with. It must last until the tiles are drawn. */

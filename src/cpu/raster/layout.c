@@ -37,10 +37,6 @@ static void add_varyings(struct raster_layout *layout, const struct ir_shader *p
         else if (instr->io.interpolation == IR_INTERPOLATION_NOPERSPECTIVE)
             bitset_set(layout->linear, row);
     }
-    if (!per_primitive && bitset_test(fragment->info.system_values_read, IR_SYSTEM_VALUE_POINT_COORD)) {
-        layout->point_coord = layout->row_count;
-        layout->row_count += 2;
-    }
 }
 
 static void add_other_output(struct raster_layout *layout, unsigned slot, unsigned component)
@@ -81,7 +77,7 @@ static void list_distances(struct raster_layout *layout, const struct ir_shader 
 void raster_layout_init(struct raster_layout *layout, const struct ir_shader *producer,
                         const struct ir_shader *fragment, bool per_primitive)
 {
-    *layout = (struct raster_layout){.point_coord = RASTER_NO_ROW};
+    *layout = (struct raster_layout){0};
     memset(layout->rows, RASTER_NO_ROW, sizeof layout->rows);
     for (unsigned component = 0; component < RASTER_POSITION_ROWS && !per_primitive; component++)
         add_row(layout, IR_SLOT_POSITION, component);

@@ -19,7 +19,6 @@ struct raster_layout {
     uint8_t rows[IR_SLOT_PATCH][4]; /* by slot and component */
     uint8_t row_count;              /* a multiple of four */
     uint8_t varying_count;          /* likewise */
-    uint8_t point_coord;            /* the first of two rows, which are filled in when a point is drawn */
     uint8_t distance_count, clip_distance_count;
     uint8_t distances[2 * RASTER_MAX_DISTANCES]; /* rows: clip distances, then cull distances */
     uint64_t flat[BITSET_WORDS(RASTER_MAX_ROWS)];

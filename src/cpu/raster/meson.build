@@ -38,6 +38,7 @@ raster_simd_sources = files(
   'simd/kernels.c',
   'simd/occlusion.c',
   'simd/setup.c',
+  'simd/shading.c',
   'simd/vertices.c',
 )
 

@@ -17,12 +17,28 @@ enum {
                    VK_DIRTY_STENCIL_VALUES | VK_DIRTY_BLEND_CONSTANTS,
 };
 
-static bool draws_polygons(const struct cpu_graphics_pipeline *pipeline, VkPrimitiveTopology topology)
+static enum raster_shape primitive_shape(const struct cpu_graphics_pipeline *pipeline, VkPrimitiveTopology topology)
 {
     if (pipeline->output_corners)
-        return pipeline->output_corners == 3;
-    return (topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST && topology <= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN) ||
-           topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST_WITH_ADJACENCY;
+        return pipeline->output_corners;
+    switch (topology) {
+    case VK_PRIMITIVE_TOPOLOGY_POINT_LIST: return RASTER_SHAPE_POINT;
+    case VK_PRIMITIVE_TOPOLOGY_LINE_LIST:
+    case VK_PRIMITIVE_TOPOLOGY_LINE_STRIP:
+    case VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY:
+    case VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY: return RASTER_SHAPE_LINE;
+    default: return RASTER_SHAPE_TRIANGLE;
+    }
+}
+
+/* A parallelogram of a whole width covers what Vulkan allows in the place of Bresenham's lines. */
+static void describe_lines(struct raster_state *state, const struct vk_raster_state *raster)
+{
+    float width = CLAMP(raster->line_width, 1, RASTER_MAX_POINT_SIZE);
+    state->rectangular_lines = raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT;
+    state->covers_whole_pixels = raster->line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+    state->line_radius =
+        (int32_t)lrintf((state->covers_whole_pixels ? rintf(width) : width) * (RASTER_SUBPIXELS / 2.0f));
 }
 
 /* The pixels whose centres are in the viewport. */
@@ -63,25 +79,28 @@ static struct raster_viewport describe_viewport(const struct vk_graphics_state *
 static void describe_primitives(struct raster_state *state, const struct vk_graphics_state *source)
 {
     const struct vk_raster_state *raster = &source->raster;
-    bool polygons = draws_polygons(state->pipeline, source->assembly.topology);
+    state->shape = primitive_shape(state->pipeline, source->assembly.topology);
+    bool polygons = state->shape == RASTER_SHAPE_TRIANGLE;
     bool keeps_front = !polygons || !(raster->cull_mode & VK_CULL_MODE_FRONT_BIT);
     bool keeps_back = !polygons || !(raster->cull_mode & VK_CULL_MODE_BACK_BIT);
 
+    if (polygons && raster->polygon_mode != VK_POLYGON_MODE_FILL)
+        state->shape = raster->polygon_mode == VK_POLYGON_MODE_LINE ? RASTER_SHAPE_LINE : RASTER_SHAPE_POINT;
+    if (state->shape == RASTER_SHAPE_LINE)
+        describe_lines(state, raster);
+
     state->assembly = source->assembly;
-    state->polygon_mode = polygons ? raster->polygon_mode : VK_POLYGON_MODE_FILL;
     state->last_provokes = raster->provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
     state->clips_depth = vk_clips_depth(raster);
     state->negative_one_to_one = source->viewports.negative_one_to_one;
-    state->rectangular_lines = raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT;
     state->front_is_clockwise = raster->front_face == VK_FRONT_FACE_CLOCKWISE;
     state->keeps_clockwise = state->front_is_clockwise ? keeps_front : keeps_back;
     state->keeps_counterclockwise = state->front_is_clockwise ? keeps_back : keeps_front;
-    state->line_width = raster->line_width;
     state->has_depth_bias = polygons && raster->depth_bias;
     state->depth_bias = source->depth_bias;
 
     for (uint32_t i = 0; i < state->viewport_count; i++)
-        state->viewports[i] = describe_viewport(source, i, polygons && state->polygon_mode == VK_POLYGON_MODE_FILL);
+        state->viewports[i] = describe_viewport(source, i, state->shape == RASTER_SHAPE_TRIANGLE);
 }
 
 static bool writes_stencil(const struct raster_fragment_key *key, const struct vk_stencil_values_state *values)

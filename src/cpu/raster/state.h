@@ -40,6 +40,9 @@ struct raster_constants {
     uint32_t stencil_compare_mask[2], stencil_write_mask[2], stencil_reference[2]; /* front, back */
 };
 
+/* What primitives are drawn as. */
+enum raster_shape { RASTER_SHAPE_POINT = 1, RASTER_SHAPE_LINE, RASTER_SHAPE_TRIANGLE };
+
 struct raster_state {
     const struct cpu_graphics_pipeline *pipeline;
     const struct raster_kernels *kernels;
@@ -47,8 +50,10 @@ struct raster_state {
     struct raster_variant *fragment; /* NULL if primitives are discarded */
 
     struct vk_assembly_state assembly;
-    uint8_t polygon_mode, samples;
+    uint8_t shape; /* enum raster_shape */
+    uint8_t samples;
     bool last_provokes, clips_depth, negative_one_to_one, rectangular_lines;
+    bool covers_whole_pixels; /* coverage is decided at the centres, even with several samples */
     bool front_is_clockwise, keeps_clockwise, keeps_counterclockwise;
     bool has_depth_bias;
     uint16_t quad_mask;                        /* the sample mask, in the form of a quad's coverage */
@@ -58,7 +63,7 @@ struct raster_state {
     bool hides;       /* a fragment that fails the depth test has no effect */
     bool fills_depth; /* every sample that passes it writes its depth */
     bool is_opaque;   /* and leaves nothing of the colours before it */
-    float line_width;
+    int32_t line_radius;
     struct vk_depth_bias_state depth_bias;
     float depth_unit; /* the least difference that the depth format resolves; 0 for floats */
     struct raster_constants constants;

@@ -8,11 +8,7 @@
 /* Rasterising twice must cost only a small part of shading a tile once. */
 enum { MIN_PREPASS_COST = 120, MIN_PREPASS_TRIANGLES = 3, COST_PER_PREPASS_TRIANGLE = 2, STALE = 1 << 16 };
 
-/* A place in a bin. `run` is NULL at the end. */
-struct cursor {
-    const struct raster_run *run;
-    uint32_t index;
-};
+enum { PREFETCH_DISTANCE = 6 }; /* in entries */
 
 static struct raster_rect rect_in_tile(const struct raster_tile *tile, struct raster_rect rect)
 {
@@ -58,8 +54,9 @@ static void add_triangles(struct raster_tile *tile, const struct raster_block *b
 {
     const struct raster_state *state = tile->state;
     const uint32_t *tags = raster_at(tile->worker, block->tags);
-    uint32_t *first = tile->corners[state->last_provokes], *second = tile->corners[1 + state->last_provokes];
-    uint32_t *third = tile->corners[state->last_provokes ? 0 : 2];
+    bool rotates = state->last_provokes && state->shape == RASTER_SHAPE_TRIANGLE;
+    uint32_t *first = tile->corners[rotates], *second = tile->corners[1 + rotates];
+    uint32_t *third = tile->corners[rotates ? 0 : 2];
     uint32_t count = tile->triangle_count, width = state->kernels->width;
     for_each_bit (triangle, triangles) {
         first[count] = block->corners[3 * triangle];
@@ -95,30 +92,61 @@ static void draw_entry(struct raster_tile *tile, const struct raster_entry *entr
     add_triangles(tile, block, entry->triangles);
 }
 
-static const struct raster_entry *entry_at(struct cursor cursor)
+static const struct raster_entry *entry_at(struct raster_cursor cursor)
 {
     return &cursor.run->entries[cursor.index];
 }
 
-static const struct raster_state *state_at(const struct raster_tile *tile, struct cursor cursor)
+static const struct raster_state *state_at(const struct raster_tile *tile, struct raster_cursor cursor)
 {
     return ((const struct raster_block *)raster_at(tile->worker, entry_at(cursor)->block))->state;
 }
 
-static struct cursor start_of_run(const struct raster_tile *tile, uint32_t offset)
+static struct raster_cursor start_of_run(const struct raster_tile *tile, uint32_t offset)
 {
-    return (struct cursor){offset ? raster_at(tile->worker, offset) : NULL};
+    return (struct raster_cursor){offset ? raster_at(tile->worker, offset) : NULL};
 }
 
-static struct cursor advance(const struct raster_tile *tile, struct cursor cursor)
+static struct raster_cursor advance(const struct raster_tile *tile, struct raster_cursor cursor)
 {
     return ++cursor.index < cursor.run->count ? cursor : start_of_run(tile, cursor.run->next);
 }
 
-static struct cursor draw_entries(struct raster_tile *tile, struct cursor cursor, uint32_t count)
+/* Other threads wrote the bins, so blocks are fetched well ahead, and their vertices once the blocks have come. */
+static void prefetch_block(const struct raster_tile *tile, struct raster_cursor *cursor)
 {
-    for (; count; count--, cursor = advance(tile, cursor))
+    if (!cursor->run)
+        return;
+    const struct raster_entry *entry = entry_at(*cursor);
+    const struct raster_block *block = raster_at(tile->worker, entry->block);
+    __builtin_prefetch(block);
+    for (const uint32_t *word = &block->corners[(size_t)3 * log2_floor(entry->triangles | 1) + 2];
+         word > block->corners; word -= CPU_CACHE_LINE / sizeof *word)
+        __builtin_prefetch(word);
+    *cursor = advance(tile, *cursor);
+}
+
+static void prefetch_vertices(const struct raster_tile *tile, struct raster_cursor *cursor)
+{
+    if (!cursor->run)
+        return;
+    const uint8_t *memory = tile->worker->memory;
+    const struct raster_entry *entry = entry_at(*cursor);
+    const struct raster_block *block = (const struct raster_block *)(memory + entry->block);
+    for_each_bit (triangle, entry->triangles) {
+        for (unsigned corner = 0; corner < 3; corner++)
+            __builtin_prefetch(memory + block->corners[3 * triangle + corner]);
+    }
+    *cursor = advance(tile, *cursor);
+}
+
+static struct raster_cursor draw_entries(struct raster_tile *tile, struct raster_cursor cursor, uint32_t count)
+{
+    for (; count; count--, cursor = advance(tile, cursor)) {
+        prefetch_block(tile, &tile->blocks_ahead);
+        prefetch_vertices(tile, &tile->vertices_ahead);
         draw_entry(tile, entry_at(cursor));
+    }
     return cursor;
 }
 
@@ -130,11 +158,12 @@ static bool hide_each_other(const struct raster_state *first, const struct raste
 
 /* Of opaque triangles in a row, only the nearest at each sample leaves a trace. With a costly shader it pays to draw
  * their depths first, so that the others fail the test before they are shaded. */
-static struct cursor draw_opaque_entries(struct raster_tile *tile, struct cursor start)
+static struct raster_cursor draw_opaque_entries(struct raster_tile *tile, struct raster_cursor start)
 {
     const struct raster_state *first = state_at(tile, start);
     uint32_t count = 0, triangles = 0;
-    for (struct cursor at = start; at.run && hide_each_other(first, state_at(tile, at)); at = advance(tile, at)) {
+    for (struct raster_cursor at = start; at.run && hide_each_other(first, state_at(tile, at));
+         at = advance(tile, at)) {
         triangles += bit_count(entry_at(at)->triangles);
         count++;
     }
@@ -151,7 +180,12 @@ static struct cursor draw_opaque_entries(struct raster_tile *tile, struct cursor
 
 static void draw_runs(struct raster_tile *tile, uint32_t offset)
 {
-    for (struct cursor cursor = start_of_run(tile, offset); cursor.run;) {
+    tile->blocks_ahead = tile->vertices_ahead = start_of_run(tile, offset);
+    for (unsigned i = 0; i < 2 * PREFETCH_DISTANCE; i++)
+        prefetch_block(tile, &tile->blocks_ahead);
+    for (unsigned i = 0; i < PREFETCH_DISTANCE; i++)
+        prefetch_vertices(tile, &tile->vertices_ahead);
+    for (struct raster_cursor cursor = start_of_run(tile, offset); cursor.run;) {
         const struct raster_state *state = state_at(tile, cursor);
         if (state && state->is_opaque && state->pipeline->fragment_traits.cost >= MIN_PREPASS_COST && !tile->counts)
             cursor = draw_opaque_entries(tile, cursor);

@@ -50,6 +50,12 @@ enum raster_row {
     RASTER_ROW_COUNT = RASTER_ROW_VARYINGS + 4 * RASTER_MAX_ROWS,
 };
 
+/* A place in a bin. `run` is NULL at the end. */
+struct raster_cursor {
+    const struct raster_run *run;
+    uint32_t index;
+};
+
 struct raster_tile {
     /* For routines. */
     float origin[2]; /* the centre of the first pixel */
@@ -69,6 +75,7 @@ struct raster_tile {
     uint32_t loaded, written; /* masks of attachments */
 
     bool in_prepass;
+    struct raster_cursor blocks_ahead, vertices_ahead;
 
     /* See simd/occlusion.c. */
     int32_t depth_direction;

@@ -191,10 +191,8 @@ static ir_ref load_frag_coord(const struct fragment_routine *routine)
 
 static ir_ref load_point_coord(const struct fragment_routine *routine)
 {
-    unsigned row = routine->pipeline->last_layout.point_coord;
     struct weights weights = linear_weights(routine, sample_offset(routine, routine->sample));
-    return ir_vec(routine->b, 2,
-                  (ir_ref[]){interpolate(routine, row, weights), interpolate(routine, row + 1, weights)});
+    return ir_vec(routine->b, 2, (ir_ref[]){weights.second, weights.third});
 }
 
 static ir_ref load_sample_position(const struct fragment_routine *routine)

@@ -1,11 +1,11 @@
 /* Culls triangles a vector at a time, and notes in which tiles the rest may be. */
-#include "cpu/raster/simd/vector.h"
+#include "cpu/raster/simd/shapes.h"
 
 struct triangle_vector {
-    ints x[3], y[3];
+    struct outlines outlines;
     floats area;
     struct boxes tiles;
-    uint32_t block;
+    uint32_t corners, block;
 };
 
 /* Triangles over more tiles than this, along both axes, are also tested against each tile by their edges. */
@@ -17,10 +17,11 @@ static uint32_t lanes_reaching_tile(const struct triangle_vector *vector, int32_
     const float reach = size / 2.0f + RASTER_SUBPIXELS; /* the extra pixel covers samples and rounding */
     ints sign = (ints)vector->area & INT32_MIN;
     uint32_t lanes = ALL_LANES;
-    for (unsigned from = 0, to = 2; from < 3; to = from++) {
-        floats step_x = to_floats(vector->y[to] - vector->y[from]), step_y = to_floats(vector->x[from] - vector->x[to]);
-        floats centre = step_x * to_floats(column * size + size / 2 - vector->x[from]) +
-                        step_y * to_floats(row * size + size / 2 - vector->y[from]);
+    const ints *x = vector->outlines.x, *y = vector->outlines.y;
+    for (unsigned from = 0, to = vector->corners - 1; from < vector->corners; to = from++) {
+        floats step_x = to_floats(y[to] - y[from]), step_y = to_floats(x[from] - x[to]);
+        floats centre = step_x * to_floats(column * size + size / 2 - x[from]) +
+                        step_y * to_floats(row * size + size / 2 - y[from]);
         floats best = (floats)((ints)centre ^ sign) + (abs_floats(step_x) + abs_floats(step_y)) * reach;
         lanes &= ~lanes_negative((ints)best);
     }
@@ -87,13 +88,25 @@ static uint32_t make_block(struct raster_worker *worker, const uint32_t *corners
 }
 
 /* Returns the lanes that face the right way and may cover a sample. */
-ALWAYS_INLINE uint32_t cull(const struct raster_target *target, struct triangle_vector *vector)
+ALWAYS_INLINE uint32_t cull(const struct raster_worker *worker, struct triangle_vector *vector, const uint32_t *corners)
 {
+    const struct raster_target *target = &worker->target;
     const struct raster_state *state = target->state;
-    vector->area = triangle_areas(vector->x, vector->y);
-    uint32_t lanes = (state->keeps_clockwise ? lanes_comparing(vector->area, splat_float(0), _CMP_GT_OQ) : 0) |
-                     (state->keeps_counterclockwise ? lanes_comparing(vector->area, splat_float(0), _CMP_LT_OQ) : 0);
-    struct boxes pixels = bound_triangles(vector->x, vector->y, state->samples);
+    const floats zero = splat_float(0);
+    vector->area = signed_areas(&vector->outlines, 2);
+    vector->corners = corner_count(state);
+    uint32_t lanes = (state->keeps_clockwise ? lanes_comparing(vector->area, zero, _CMP_GT_OQ) : 0) |
+                     (state->keeps_counterclockwise ? lanes_comparing(vector->area, zero, _CMP_LT_OQ) : 0);
+    struct boxes pixels;
+    if (LIKELY(vector->corners == 3)) {
+        pixels = bound_outlines(&vector->outlines, 3, state->samples);
+    } else {
+        lanes = state->keeps_clockwise && state->keeps_counterclockwise ? ALL_LANES : lanes;
+        outline_parallelograms(state, &vector->outlines, worker->memory, corners, 3);
+        vector->area = signed_areas(&vector->outlines, MAX_CORNERS - 1);
+        lanes &= lanes_comparing(vector->area, zero, _CMP_NEQ_OQ);
+        pixels = bound_outlines(&vector->outlines, MAX_CORNERS, state->samples);
+    }
     lanes &= ~clip_boxes(&pixels, &target->scissor);
     vector->tiles = (struct boxes){pixels.min_x >> RASTER_TILE_BITS, pixels.min_y >> RASTER_TILE_BITS,
                                    pixels.max_x >> RASTER_TILE_BITS, pixels.max_y >> RASTER_TILE_BITS};
@@ -115,14 +128,14 @@ static void bin_vector(struct raster_worker *worker, const struct raster_triangl
     for (unsigned corner = 0; corner < 3; corner++) {
         floats record[4];
         load_records(record, worker->memory, corners + corner, 3);
-        vector.x[corner] = (ints)record[0];
-        vector.y[corner] = (ints)record[1];
-        uint32_t unprojected = lanes_equal(vector.x[corner], splat(RASTER_UNPROJECTED));
+        vector.outlines.x[corner] = (ints)record[0];
+        vector.outlines.y[corner] = (ints)record[1];
+        uint32_t unprojected = lanes_equal(vector.outlines.x[corner], splat(RASTER_UNPROJECTED));
         any_unprojected |= unprojected;
         all_unprojected &= unprojected;
     }
 
-    uint32_t lanes = cull(&worker->target, &vector) & first_lanes(count) & ~any_unprojected;
+    uint32_t lanes = cull(worker, &vector, corners) & first_lanes(count) & ~any_unprojected;
     if (lanes) {
         bool tagged = worker->target.state->pipeline->needs_tags;
         vector.block = make_block(worker, corners, count, tagged ? make_tags(worker, triangles, first, count) : 0);
@@ -130,7 +143,8 @@ static void bin_vector(struct raster_worker *worker, const struct raster_triangl
             return;
     }
     if (UNLIKELY(any_unprojected)) {
-        uint32_t outside = all_unprojected & ~lanes_equal(vector.y[0] & vector.y[1] & vector.y[2], splat(0));
+        uint32_t outside = all_unprojected &
+                           ~lanes_equal(vector.outlines.y[0] & vector.outlines.y[1] & vector.outlines.y[2], splat(0));
         for_each_bit (lane, any_unprojected & ~outside) {
             add_entries(worker, &vector, lanes & first_lanes(lane));
             lanes &= ~first_lanes(lane);

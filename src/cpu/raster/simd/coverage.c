@@ -1,32 +1,100 @@
-/* Finds the quads that triangles cover in a tile, and hands them to the fragment routines in order.
+/* Finds the quads that primitives cover in a tile, in order.
  *
- * A lane is a quad here, and a vector a patch of 8 x 8 or 8 x 4 pixels. The quads that have coverage join one list
- * whatever their triangle, so that routines get full vectors. Windows that a triangle covers whole bypass the list.
+ * The quads that have coverage join one list whatever their primitive, so that fragment routines get full vectors.
+ * Small primitives walk their boxes side by side, one in each lane. A larger one takes all lanes, for the quads of a
+ * patch of 8 x 8 or 8 x 4 pixels, and the windows that it covers whole bypass the list.
  */
 #include "cpu/raster/simd/setup.h"
 
 enum {
     PATCH_WIDTH = RASTER_WINDOW_SIZE,
     PATCH_HEIGHT = WIDTH / 2,
-    MIN_BYPASSING_WINDOWS = 2,
     MIN_TESTED_WINDOWS = 4,
-    QUAD_ROW = BIT(RASTER_QUAD_Y_SHIFT),
-    QUAD_PLACE = BIT(RASTER_QUAD_COVERAGE_SHIFT) - 1,
+    MAX_WALK = 48, /* quads */
 };
 
-struct coverage {
-    struct raster_tile *tile;
-    struct triangle_setup setup;
-    uint32_t *quads;
-    bool has_varyings;
+/* The constants that all of this file is specialised for. */
+struct form {
+    unsigned corners, samples;
 };
 
-/* One triangle's edges at the quads of the patch in the corner that they count from. */
-struct patch {
-    ints values[3];
-    int32_t step_x[3], step_y[3];
-    int32_t sample_offsets[3][RASTER_MAX_SAMPLES];
+/* The edges at each lane's quad. */
+struct quad_edges {
+    ints values[MAX_CORNERS], step_x[MAX_CORNERS], step_y[MAX_CORNERS];
+    ints sample_offsets[MAX_CORNERS][RASTER_MAX_SAMPLES];
 };
+
+/* The coverage of each quad, in its place in the quad's word. */
+ALWAYS_INLINE ints cover(const struct quad_edges *edges, const ints values[MAX_CORNERS], struct form form)
+{
+    words missed = {0};
+    for (unsigned bit = 4 * form.samples; bit--;) {
+        ints outside = splat(0);
+        for (unsigned i = 0; i < form.corners; i++) {
+            ints value = form.samples > 1 ? values[i] + edges->sample_offsets[i][bit / 4] : values[i];
+            value = bit & 1 ? value + edges->step_x[i] : value;
+            outside |= bit & 2 ? value + edges->step_y[i] : value;
+        }
+        missed |= (words)outside >> 31 << bit;
+    }
+    return (ints)((missed ^ (uint32_t)bit_mask(4 * form.samples)) << RASTER_QUAD_COVERAGE_SHIFT);
+}
+
+/* Appends those of the quads that have coverage. */
+ALWAYS_INLINE uint32_t append(uint32_t *list, uint32_t count, ints quads)
+{
+    uint32_t lanes = lanes_sharing_bits(quads, splat(~QUAD_PLACE));
+    store(list + count, compress(quads, lanes));
+    return count + bit_count(lanes);
+}
+
+ALWAYS_INLINE uint32_t make_room(struct setup *setup, uint32_t count, uint32_t needed)
+{
+    if (LIKELY(count + needed <= RASTER_MAX_QUADS))
+        return count;
+    FOR_WIDTH(raster_shade_quads)(setup, count);
+    return 0;
+}
+
+/* Each of `lanes` visits the quads of its box, `length` at most. Transposing puts them back in order. */
+ALWAYS_INLINE uint32_t walk_boxes(struct setup *setup, uint32_t count, uint32_t lanes, uint32_t length,
+                                  struct form form)
+{
+    const struct boxes *box = &setup->pixels;
+    const ints left = box->min_x & ~1, width = (box->max_x & ~1) - left;
+    const ints last = select_lanes(lanes, QUAD_OFFSET(box->max_x & ~1, box->max_y & ~1) | lane_numbers(), splat(-1));
+    struct quad_edges edges;
+    ints returns[MAX_CORNERS], place = QUAD_OFFSET(left, box->min_y & ~1) | lane_numbers();
+    const ints place_return = RASTER_QUAD_ROW_BYTES - QUAD_OFFSET(width + 2, 0);
+    for (unsigned i = 0; i < form.corners; i++) {
+        const struct edges *source = &setup->edges[i];
+        edges.values[i] = source->start;
+        edges.step_x[i] = source->step_x;
+        edges.step_y[i] = source->step_y;
+        for (unsigned sample = 0; sample < form.samples && form.samples > 1; sample++)
+            edges.sample_offsets[i][sample] = source->sample_offsets[sample];
+        returns[i] = source->step_y * 2 - source->step_x * (width + 2);
+    }
+
+    ints quads[MAX_WALK];
+    for (uint32_t first = 0; first < length; first += 4) {
+        floats four[4];
+        for (unsigned step = 0; step < 4; step++) {
+            four[step] = (floats)((cover(&edges, edges.values, form) | place) & (place <= last));
+            ints at_end = ((place ^ last) & (RASTER_QUAD_ROW_BYTES - 1)) == 0;
+            place += RASTER_QUAD_BYTES + (at_end & place_return);
+            for (unsigned i = 0; i < form.corners; i++)
+                edges.values[i] += edges.step_x[i] * 2 + (at_end & returns[i]);
+        }
+        store_records((uint8_t *)quads + first * sizeof(uint32_t), length * sizeof(uint32_t), four);
+    }
+
+    count = make_room(setup, count, length * WIDTH);
+    uint32_t *list = quad_list(setup->tile);
+    for (uint32_t i = 0; i < length; i++)
+        count = append(list, count, quads[i]);
+    return count;
+}
 
 /* A patch's quads are in Z order, so that a vector of them is compact. These are in pixels. */
 ALWAYS_INLINE ints patch_x(void)
@@ -39,170 +107,48 @@ ALWAYS_INLINE ints patch_y(void)
     return ((lane_numbers() >> 1 & 1) | (lane_numbers() >> 2 & 2)) * 2;
 }
 
-ALWAYS_INLINE int32_t quad_offset(int32_t x, int32_t y)
+/* One primitive's edges, at the patch in the corner that they count from. */
+ALWAYS_INLINE void start_patch(struct quad_edges *patch, const struct setup *setup, unsigned lane, struct form form)
 {
-    return x * (RASTER_QUAD_BYTES / 2) + y * (QUAD_ROW / 2);
-}
-
-ALWAYS_INLINE ints patch_offsets(void)
-{
-    return patch_x() * (RASTER_QUAD_BYTES / 2) + patch_y() * (QUAD_ROW / 2);
-}
-
-static bool needs_trimming(const struct raster_tile *tile)
-{
-    const struct raster_rect *bounds = &tile->bounds;
-    return (bounds->min_x | bounds->min_y | ~bounds->max_x | ~bounds->max_y) & 1 ||
-           tile->state->quad_mask != bit_mask(4 * tile->state->samples);
-}
-
-/* Applies the sample mask, and the sides of the scissor that cut through quads. */
-static void trim_quads(const struct raster_tile *tile, uint32_t *quads, uint32_t count)
-{
-    enum { LEFT = 0x5555, RIGHT = 0xaaaa, UPPER = 0x3333, LOWER = 0xcccc };
-    const struct raster_rect *bounds = &tile->bounds;
-    for (uint32_t i = 0; i < count; i += WIDTH) {
-        ints quad = load(quads + i);
-        ints x = (quad >> RASTER_QUAD_X_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
-        ints y = (quad >> RASTER_QUAD_Y_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
-        ints cut = ((x < bounds->min_x) & LEFT) | ((x >= bounds->max_x) & RIGHT) | ((y < bounds->min_y) & UPPER) |
-                   ((y >= bounds->max_y) & LOWER);
-        store(quads + i,
-              quad & (ints)((words)(tile->state->quad_mask & ~cut) << RASTER_QUAD_COVERAGE_SHIFT | QUAD_PLACE));
-    }
-}
-
-static bool quads_overlap(uint32_t a, uint32_t b)
-{
-    return !((a ^ b) & RASTER_QUAD_OFFSET) && (a & b) >> RASTER_QUAD_COVERAGE_SHIFT;
-}
-
-/* Whether two quads that are close enough to share a vector cover the same sample. */
-static bool any_overlap(const uint32_t *quads, uint32_t count)
-{
-    uint32_t found = 0;
-    for (uint32_t i = 0; i < count; i += WIDTH) {
-        ints quad = load(quads + i);
-        uint32_t lanes = 0;
-        for (unsigned back = 1; back < VECTOR_QUADS; back++) {
-            ints earlier = load(quads + i - back);
-            lanes |= lanes_equal((quad ^ earlier) & RASTER_QUAD_OFFSET, splat(0)) &
-                     ~lanes_equal(quad & earlier & ~QUAD_PLACE, splat(0));
-        }
-        found |= lanes & first_lanes(count - i);
-    }
-    return found;
-}
-
-/* Ends a vector early, with empty quads, wherever the next quad overlaps one in it. */
-static uint32_t separate_quads(uint32_t *separated, const uint32_t *quads, uint32_t count)
-{
-    uint32_t total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        bool overlaps = false;
-        for (uint32_t other = total & ~(VECTOR_QUADS - 1); other < total; other++)
-            overlaps |= quads_overlap(separated[other], quads[i]);
-        while (overlaps && total % VECTOR_QUADS)
-            separated[total++] = quads[i] & QUAD_PLACE;
-        separated[total++] = quads[i];
-    }
-    return total;
-}
-
-static void need_varyings(struct coverage *coverage)
-{
-    if (!coverage->has_varyings && !coverage->tile->in_prepass)
-        FOR_WIDTH(raster_set_up_varyings)(coverage->tile);
-    coverage->has_varyings = true;
-}
-
-static void shade_quads(struct coverage *coverage, uint32_t count)
-{
-    struct raster_tile *tile = coverage->tile;
-    struct raster_variant *variant = tile->state->fragment;
-    uint32_t *quads = coverage->quads;
-    cpu_routine *routine = tile->in_prepass ? raster_demand_routine(variant, RASTER_ROUTINE_PREPASS, 4 * count)
-                                            : raster_general_routine(variant);
-    if (!count || !routine)
-        return;
-    tile->unmeasured_quads += tile->state->written_attachments & BIT(RASTER_DEPTH) ? count : 0;
-    if (needs_trimming(tile))
-        trim_quads(tile, quads, count);
-    need_varyings(coverage);
-    if (tile->state->pipeline->fragment_shader)
-        tile->worker->counters[CPU_COUNT_FRAGMENT_INVOCATIONS] += 4 * count;
-    if (tile->triangle_count > 1 && any_overlap(quads, count)) {
-        count = separate_quads(tile->separated_quads, quads, count);
-        quads = tile->separated_quads;
-    }
-    for (unsigned i = 0; i < VECTOR_QUADS - 1; i++)
-        quads[count + i] = quads[count - 1] & QUAD_PLACE;
-    routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count, 0, 0);
-    tile->worker->counters[CPU_COUNT_SAMPLES_PASSED] += tile->samples_passed;
-    tile->samples_passed = 0;
-}
-
-ALWAYS_INLINE struct patch start_patch(const struct triangle_setup *setup, unsigned lane, unsigned samples)
-{
-    struct patch patch;
-    for (unsigned i = 0; i < 3; i++) {
+    for (unsigned i = 0; i < form.corners; i++) {
         const struct edges *edges = &setup->edges[i];
-        patch.step_x[i] = edges->step_x[lane];
-        patch.step_y[i] = edges->step_y[lane];
-        patch.values[i] = edges->start[lane] + patch_x() * patch.step_x[i] + patch_y() * patch.step_y[i];
-        for (unsigned sample = 0; sample < samples; sample++)
-            patch.sample_offsets[i][sample] = samples > 1 ? edges->sample_offsets[sample][lane] : 0;
+        patch->step_x[i] = splat(edges->step_x[lane]);
+        patch->step_y[i] = splat(edges->step_y[lane]);
+        patch->values[i] = edges->start[lane] + patch_x() * patch->step_x[i] + patch_y() * patch->step_y[i];
+        for (unsigned sample = 0; sample < form.samples && form.samples > 1; sample++)
+            patch->sample_offsets[i][sample] = splat(edges->sample_offsets[sample][lane]);
     }
-    return patch;
 }
 
-/* The coverage of the patch that is (x, y) pixels further on, in its place in a quad's word. */
-ALWAYS_INLINE ints cover_patch(const struct patch *patch, int32_t x, int32_t y, unsigned samples)
+/* The words of the patch at (x, y), without the primitive. The edges count from (origin_x, origin_y). */
+ALWAYS_INLINE ints cover_patch(const struct quad_edges *patch, struct raster_rect box, int32_t x, int32_t y,
+                               int32_t origin_x, int32_t origin_y, struct form form)
 {
-    ints values[3], missed = splat(0);
-    for (unsigned i = 0; i < 3; i++)
-        values[i] = patch->values[i] + (patch->step_x[i] * x + patch->step_y[i] * y);
-    for (unsigned pixel = 0; pixel < 4; pixel++) {
-        for (unsigned sample = 0; sample < samples; sample++) {
-            ints outside = splat(0);
-            for (unsigned i = 0; i < 3; i++) {
-                ints across = pixel & 1 ? values[i] + patch->step_x[i] : values[i];
-                outside |= (pixel & 2 ? across + patch->step_y[i] : across) + patch->sample_offsets[i][sample];
-            }
-            missed |= outside >> 31 & (int32_t)BIT(RASTER_QUAD_COVERAGE_SHIFT + 4 * sample + pixel);
-        }
-    }
-    return missed ^ (int32_t)(bit_mask(4 * samples) << RASTER_QUAD_COVERAGE_SHIFT);
+    ints values[MAX_CORNERS], quad_x = patch_x() + x, quad_y = patch_y() + y;
+    for (unsigned i = 0; i < form.corners; i++)
+        values[i] = patch->values[i] + patch->step_x[i] * (x - origin_x) + patch->step_y[i] * (y - origin_y);
+    ints outside =
+        (quad_x - (box.min_x - 1)) | (box.max_x - quad_x) | (quad_y - (box.min_y - 1)) | (box.max_y - quad_y);
+    return (cover(patch, values, form) & ~(outside >> 31)) | QUAD_OFFSET(quad_x, quad_y);
 }
 
-/* Appends the quads of the patch at (x, y) that have coverage and are not `outside`, which is negative there. */
-ALWAYS_INLINE uint32_t add_quads(struct coverage *coverage, uint32_t count, ints covered, ints outside, int32_t place)
+ALWAYS_INLINE struct raster_rect box_of(const struct setup *setup, unsigned lane)
 {
-    uint32_t lanes = ALL_LANES & ~(lanes_equal(covered, splat(0)) | lanes_negative(outside));
-    store(coverage->quads + count, compress(covered | (patch_offsets() + place), lanes));
-    count += bit_count(lanes);
-    if (LIKELY(count < RASTER_MAX_QUADS))
-        return count;
-    shade_quads(coverage, count);
-    return 0;
+    const struct boxes *pixels = &setup->pixels;
+    return (struct raster_rect){pixels->min_x[lane], pixels->min_y[lane], pixels->max_x[lane], pixels->max_y[lane]};
 }
 
-ALWAYS_INLINE uint32_t cover_small(struct coverage *coverage, uint32_t count, unsigned lane, unsigned samples)
+ALWAYS_INLINE uint32_t cover_box(struct setup *setup, uint32_t count, unsigned lane, struct form form)
 {
-    const struct boxes *pixels = &coverage->setup.pixels;
-    struct patch patch = start_patch(&coverage->setup, lane, samples);
-    int32_t left = pixels->min_x[lane] & ~1, top = pixels->min_y[lane] & ~1;
-    int32_t last_x = pixels->max_x[lane] - left, last_y = pixels->max_y[lane] - top;
-    int32_t place = quad_offset(left, top) + (int32_t)lane;
-    if (LIKELY(last_x < PATCH_WIDTH && last_y < PATCH_HEIGHT)) {
-        ints outside = (last_x - patch_x()) | (last_y - patch_y());
-        return add_quads(coverage, count, cover_patch(&patch, 0, 0, samples), outside, place);
-    }
-    for (int32_t y = 0; y <= last_y; y += PATCH_HEIGHT) {
-        for (int32_t x = 0; x <= last_x; x += PATCH_WIDTH) {
-            ints outside = (last_x - x - patch_x()) | (last_y - y - patch_y());
-            count = add_quads(coverage, count, cover_patch(&patch, x, y, samples), outside, place + quad_offset(x, y));
-        }
+    struct raster_rect box = box_of(setup, lane);
+    struct quad_edges patch;
+    count = make_room(setup, count, RASTER_MAX_QUADS / 4);
+    start_patch(&patch, setup, lane, form);
+    uint32_t *list = quad_list(setup->tile);
+    int32_t left = box.min_x & ~1, top = box.min_y & ~1;
+    for (int32_t y = top; y <= box.max_y; y += PATCH_HEIGHT) {
+        for (int32_t x = left; x <= box.max_x; x += PATCH_WIDTH)
+            count = append(list, count, cover_patch(&patch, box, x, y, left, top, form) | (int32_t)lane);
     }
     return count;
 }
@@ -212,32 +158,32 @@ struct window_sets {
 };
 
 /* Here a lane is a window. An edge is least and greatest at opposite corners of it. */
-ALWAYS_INLINE struct window_sets classify_windows(const struct triangle_setup *setup, const struct patch *patch,
-                                                  unsigned lane, struct raster_rect box, unsigned samples)
+ALWAYS_INLINE struct window_sets classify_windows(const struct setup *setup, unsigned lane, struct form form)
 {
-    enum { LAST = RASTER_WINDOW_SIZE - 1 };
-    int32_t least[3], greatest[3];
-    for (unsigned i = 0; i < 3; i++) {
-        int32_t low = patch->sample_offsets[i][0], high = low, start = setup->edges[i].start[lane];
-        for (unsigned sample = 1; sample < samples; sample++) {
-            low = MIN(low, patch->sample_offsets[i][sample]);
-            high = MAX(high, patch->sample_offsets[i][sample]);
+    enum { LAST = RASTER_WINDOW_SIZE - 1, HEIGHT = WIDTH / RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE };
+    const struct raster_rect box = box_of(setup, lane);
+    const ints x = lane_numbers() % RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE;
+    ints least[MAX_CORNERS], greatest[MAX_CORNERS];
+    for (unsigned i = 0; i < form.corners; i++) {
+        const struct edges *edges = &setup->edges[i];
+        int32_t step_x = edges->step_x[lane], step_y = edges->step_y[lane], low = 0, high = 0;
+        for (unsigned sample = 0; sample < form.samples && form.samples > 1; sample++) {
+            low = MIN(low, edges->sample_offsets[sample][lane]);
+            high = MAX(high, edges->sample_offsets[sample][lane]);
         }
-        least[i] = start + low + LAST * (MIN(patch->step_x[i], 0) + MIN(patch->step_y[i], 0));
-        greatest[i] = start + high + LAST * (MAX(patch->step_x[i], 0) + MAX(patch->step_y[i], 0));
+        least[i] = x * step_x + (edges->start[lane] + low + LAST * (MIN(step_x, 0) + MIN(step_y, 0)));
+        greatest[i] = x * step_x + (edges->start[lane] + high + LAST * (MAX(step_x, 0) + MAX(step_y, 0)));
     }
 
     struct window_sets sets = {0};
-    const ints x = lane_numbers() % RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE;
-    const int32_t height = WIDTH / RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE;
-    for (int32_t top = box.min_y & -height; top <= box.max_y; top += height) {
+    for (int32_t top = box.min_y & -HEIGHT; top <= box.max_y; top += HEIGHT) {
         ints y = lane_numbers() / RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE + top;
         ints missed = (x + LAST - box.min_x) | (box.max_x - x) | (y + LAST - box.min_y) | (box.max_y - y);
         ints cut = (x - box.min_x) | (box.max_x - LAST - x) | (y - box.min_y) | (box.max_y - LAST - y);
-        for (unsigned i = 0; i < 3; i++) {
-            ints value = x * patch->step_x[i] + y * patch->step_y[i];
-            missed |= value + greatest[i];
-            cut |= value + least[i];
+        for (unsigned i = 0; i < form.corners; i++) {
+            ints down = y * setup->edges[i].step_y[lane];
+            missed |= down + greatest[i];
+            cut |= down + least[i];
         }
         unsigned first = top / RASTER_WINDOW_SIZE * RASTER_TILE_WINDOWS;
         sets.touched |= (uint64_t)(lanes_negative(missed) ^ ALL_LANES) << first;
@@ -246,85 +192,74 @@ ALWAYS_INLINE struct window_sets classify_windows(const struct triangle_setup *s
     return sets;
 }
 
-/* Returns false if the windows must go through the list after all. */
-static bool shade_windows(struct coverage *coverage, uint32_t waiting, unsigned lane, uint64_t windows)
+ALWAYS_INLINE uint32_t cover_windows(struct setup *setup, uint32_t count, unsigned lane, struct form form)
 {
-    struct raster_tile *tile = coverage->tile;
-    const struct raster_state *state = tile->state;
-    if (bit_count(windows) < MIN_BYPASSING_WINDOWS || tile->counts || state->quad_mask != bit_mask(4 * state->samples))
-        return false;
-    cpu_routine *routine = raster_demand_routine(
-        state->fragment, tile->in_prepass ? RASTER_ROUTINE_PREPASS_WINDOWS : RASTER_ROUTINE_WINDOWS,
-        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE);
-    if (!routine)
-        return false;
-
-    shade_quads(coverage, waiting);
-    need_varyings(coverage);
-    uint32_t offsets[RASTER_TILE_WINDOWS * RASTER_TILE_QUADS / VECTOR_QUADS], count = 0;
-    for_each_bit (window, windows) {
-        int32_t left = (int32_t)(window % RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
-        for (int32_t x = 0; x < RASTER_WINDOW_SIZE; x += 2 * VECTOR_QUADS)
-            offsets[count++] = quad_offset(left + x, (int32_t)(window / RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE);
-    }
-    routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)offsets, count, lane, 0);
-    return true;
-}
-
-ALWAYS_INLINE uint32_t cover_large(struct coverage *coverage, uint32_t count, unsigned lane, unsigned samples)
-{
-    const struct boxes *pixels = &coverage->setup.pixels;
-    struct raster_rect box = {pixels->min_x[lane], pixels->min_y[lane], pixels->max_x[lane], pixels->max_y[lane]};
-    struct patch patch = start_patch(&coverage->setup, lane, samples);
-    struct window_sets windows = classify_windows(&coverage->setup, &patch, lane, box, samples);
-    const struct raster_state *state = coverage->tile->state;
+    const struct raster_state *state = setup->tile->state;
+    struct window_sets windows = classify_windows(setup, lane, form);
     if (state->hides && bit_count(windows.touched) >= MIN_TESTED_WINDOWS) {
         uint64_t filled = state->fills_depth ? windows.whole : 0;
-        windows.touched &= ~FOR_WIDTH(raster_find_hidden_windows)(coverage->tile, lane, windows.touched, filled);
+        windows.touched &= ~FOR_WIDTH(raster_find_hidden_windows)(setup->tile, lane, windows.touched, filled);
         windows.whole &= windows.touched;
     }
-    if (shade_windows(coverage, count, lane, windows.whole)) {
+    if (windows.whole && FOR_WIDTH(raster_shade_windows)(setup, count, lane, windows.whole)) {
         windows.touched &= ~windows.whole;
         count = 0;
     }
+    count = make_room(setup, count, bit_count(windows.touched) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE / 4);
 
+    struct raster_rect box = box_of(setup, lane);
+    struct quad_edges patch;
+    start_patch(&patch, setup, lane, form);
+    uint32_t *list = quad_list(setup->tile);
     for_each_bit (window, windows.touched) {
         int32_t x = (int32_t)(window % RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
         int32_t top = (int32_t)(window / RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
-        for (int32_t y = top; y < top + RASTER_WINDOW_SIZE; y += PATCH_HEIGHT) {
-            ints outside = (x + 1 - box.min_x + patch_x()) | (box.max_x - x - patch_x()) |
-                           (y + 1 - box.min_y + patch_y()) | (box.max_y - y - patch_y());
-            count = add_quads(coverage, count, cover_patch(&patch, x, y, samples), outside,
-                              quad_offset(x, y) + (int32_t)lane);
-        }
+        for (int32_t y = 0; y < RASTER_WINDOW_SIZE; y += PATCH_HEIGHT)
+            count = append(list, count, cover_patch(&patch, box, x, top + y, 0, 0, form) | (int32_t)lane);
     }
     return count;
 }
 
-ALWAYS_INLINE void cover_triangles(struct coverage *coverage, unsigned samples)
+/* A step of a walk costs about half as much as a patch. */
+ALWAYS_INLINE uint32_t cover_small(struct setup *setup, uint32_t count, uint32_t lanes, struct form form)
+{
+    const struct boxes *box = &setup->pixels;
+    ints sizes = ((box->max_x >> 1) - (box->min_x >> 1) + 1) * ((box->max_y >> 1) - (box->min_y >> 1) + 1);
+    uint32_t length = align_up(greatest_lane(select_lanes(lanes, sizes, splat(0))), 4);
+    if (length <= MAX_WALK && length <= bit_count(lanes) * (2 + 2 * length / WIDTH))
+        return walk_boxes(setup, count, lanes, length, form);
+    for_each_bit (lane, lanes)
+        count = cover_box(setup, count, lane, form);
+    return count;
+}
+
+ALWAYS_INLINE void cover_all(struct setup *setup, struct form form)
 {
     uint32_t count = 0;
-    for_each_bit (lane, coverage->setup.lanes) {
-        if (coverage->setup.large & BIT(lane))
-            count = cover_large(coverage, count, lane, samples);
-        else
-            count = cover_small(coverage, count, lane, samples);
+    for (uint32_t left = setup->lanes; left;) {
+        uint32_t large = left & setup->large, first_large = large & -large, small = left & (first_large - 1);
+        if (small)
+            count = cover_small(setup, count, small, form);
+        if (large)
+            count = cover_windows(setup, count, lowest_bit(large), form);
+        left &= ~(small | first_large);
     }
-    shade_quads(coverage, count);
+    FOR_WIDTH(raster_shade_quads)(setup, count);
 }
 
 void FOR_WIDTH(raster_draw_triangles)(struct raster_tile *tile)
 {
-    struct coverage coverage;
-    coverage.tile = tile;
-    coverage.quads = tile->quads + WIDTH;
-    coverage.has_varyings = false;
-    store(tile->quads, splat(0));
-    FOR_WIDTH(raster_set_up)(tile, &coverage.setup);
-    if (tile->state->hides)
-        coverage.setup.lanes &= ~FOR_WIDTH(raster_find_hidden)(tile, &coverage.setup);
-    if (tile->state->samples == 1)
-        cover_triangles(&coverage, 1);
+    const struct raster_state *state = tile->state;
+    struct setup setup;
+    FOR_WIDTH(raster_set_up)(tile, &setup);
+    if (state->hides)
+        setup.lanes &= ~FOR_WIDTH(raster_find_hidden)(tile, &setup);
+    if (state->samples == 1 && corner_count(state) == 3)
+        cover_all(&setup, (struct form){3, 1});
+    else if (state->samples == 1)
+        cover_all(&setup, (struct form){MAX_CORNERS, 1});
+    else if (corner_count(state) == 3)
+        cover_all(&setup, (struct form){3, RASTER_MAX_SAMPLES});
     else
-        cover_triangles(&coverage, RASTER_MAX_SAMPLES);
+        cover_all(&setup, (struct form){MAX_CORNERS, RASTER_MAX_SAMPLES});
 }

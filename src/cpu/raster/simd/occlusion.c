@@ -67,7 +67,7 @@ ALWAYS_INLINE struct depth_span span_over(const struct raster_tile *tile, const 
     return (struct depth_span){min_floats(greatest, centre - reach) - slack, max_floats(least, centre + reach) + slack};
 }
 
-uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct triangle_setup *setup)
+uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct setup *setup)
 {
     if (tile->unmeasured_quads >= QUADS_BEFORE_MEASURING)
         measure_windows(tile);

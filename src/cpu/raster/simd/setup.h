@@ -1,28 +1,44 @@
-/* A vector of triangles in a tile, between set-up and coverage. Positions are from the tile's first pixel. */
+/* A vector of primitives in a tile, between set-up and shading. Positions are from the tile's first pixel. */
 #pragma once
 
-#include "cpu/raster/simd/vector.h"
+#include "cpu/raster/simd/shapes.h"
 
 /* A sample of the pixel (x, y) is inside an edge if `start + sample offset + step_x * x + step_y * y` is not negative.
- * The fill rule is part of it. Here x and y count from the corner of the triangle's box, rounded down to a quad. */
+ * The fill rule is part of it. Here x and y count from the corner of the primitive's box, rounded down to a quad. */
 struct edges {
     ints step_x, step_y, start;
     ints sample_offsets[RASTER_MAX_SAMPLES];
 };
 
-struct triangle_setup {
-    ints x[3], y[3];
-    struct edges edges[3];
+struct setup {
+    struct edges edges[MAX_CORNERS];
     struct boxes pixels;
-    uint32_t lanes; /* those whose box is not empty */
+    uint32_t lanes; /* those that may cover a sample */
     uint32_t large; /* those whose edges count from the tile's corner */
+    bool has_varyings;
+    struct raster_tile *tile;
 };
 
-/* Also fills the tile's rows, but for the varyings. */
-void FOR_WIDTH(raster_set_up)(struct raster_tile *tile, struct triangle_setup *setup);
+enum { QUAD_PLACE = BIT(RASTER_QUAD_COVERAGE_SHIFT) - 1 };
+
+/* The offset in a plane of the quad at even coordinates, which may be vectors. */
+#define QUAD_OFFSET(x, y) ((x) << (RASTER_QUAD_X_SHIFT - 1) | (y) << (RASTER_QUAD_Y_SHIFT - 1))
+
+ALWAYS_INLINE uint32_t *quad_list(struct raster_tile *tile)
+{
+    return tile->quads + CPU_MAX_WIDTH;
+}
+
+/* setup.c. The first also fills the tile's rows, but for the varyings. */
+void FOR_WIDTH(raster_set_up)(struct raster_tile *tile, struct setup *setup);
 void FOR_WIDTH(raster_set_up_varyings)(struct raster_tile *tile);
 
-/* occlusion.c. Both return what fails the depth test everywhere. The triangle will write all depths in `filled`. */
-uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct triangle_setup *setup);
+/* occlusion.c. Both return what fails the depth test everywhere. The primitive will write all depths in `filled`. */
+uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct setup *setup);
 uint64_t FOR_WIDTH(raster_find_hidden_windows)(struct raster_tile *tile, unsigned lane, uint64_t touched,
                                                uint64_t filled);
+
+/* shading.c. The second shades the `waiting` quads first, or does nothing and returns false if the windows must go
+ * through the list after all. */
+void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count);
+bool FOR_WIDTH(raster_shade_windows)(struct setup *setup, uint32_t waiting, unsigned lane, uint64_t windows);

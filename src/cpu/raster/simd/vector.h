@@ -127,6 +127,11 @@ ALWAYS_INLINE uint32_t lanes_equal(ints a, ints b)
     return _mm512_cmpeq_epi32_mask((__m512i)a, (__m512i)b);
 }
 
+ALWAYS_INLINE uint32_t lanes_sharing_bits(ints a, ints b)
+{
+    return _mm512_test_epi32_mask((__m512i)a, (__m512i)b);
+}
+
 #define lanes_comparing(a, b, predicate) ((uint32_t)_mm512_cmp_ps_mask(a, b, predicate))
 
 ALWAYS_INLINE ints select_lanes(uint32_t lanes, ints chosen, ints others)
@@ -177,6 +182,11 @@ ALWAYS_INLINE uint32_t lanes_less(ints a, ints b)
 ALWAYS_INLINE uint32_t lanes_equal(ints a, ints b)
 {
     return lanes_negative(a == b);
+}
+
+ALWAYS_INLINE uint32_t lanes_sharing_bits(ints a, ints b)
+{
+    return lanes_equal(a & b, splat(0)) ^ ALL_LANES;
 }
 
 #define lanes_comparing(a, b, predicate) ((uint32_t)_mm256_movemask_ps(_mm256_cmp_ps(a, b, predicate)))
@@ -252,37 +262,4 @@ ALWAYS_INLINE void store_records(uint8_t *base, size_t record_size, const floats
     transpose(quads);
     for (size_t i = 0; i < 4; i++)
         store_quads(base + i * record_size, 4 * record_size, quads[i]);
-}
-
-/* The pixels that triangles may cover, with both ends included. */
-struct boxes {
-    ints min_x, min_y, max_x, max_y;
-};
-
-/* A sample on the far right or at the very bottom is never covered, by the fill rule. */
-ALWAYS_INLINE struct boxes bound_triangles(const ints x[3], const ints y[3], unsigned samples)
-{
-    int32_t reach = samples > 1 ? RASTER_SAMPLE_REACH : 0, up = RASTER_SUBPIXELS - 1 - reach;
-    return (struct boxes){
-        (min_ints(min_ints(x[0], x[1]), x[2]) + up) >> RASTER_SUBPIXEL_BITS,
-        (min_ints(min_ints(y[0], y[1]), y[2]) + up) >> RASTER_SUBPIXEL_BITS,
-        (max_ints(max_ints(x[0], x[1]), x[2]) + (reach - 1)) >> RASTER_SUBPIXEL_BITS,
-        (max_ints(max_ints(y[0], y[1]), y[2]) + (reach - 1)) >> RASTER_SUBPIXEL_BITS,
-    };
-}
-
-/* Returns the lanes whose box is left empty. */
-ALWAYS_INLINE uint32_t clip_boxes(struct boxes *boxes, const struct raster_rect *rect)
-{
-    boxes->min_x = max_ints(boxes->min_x, splat(rect->min_x));
-    boxes->min_y = max_ints(boxes->min_y, splat(rect->min_y));
-    boxes->max_x = min_ints(boxes->max_x, splat(rect->max_x));
-    boxes->max_y = min_ints(boxes->max_y, splat(rect->max_y));
-    return lanes_negative((boxes->max_x - boxes->min_x) | (boxes->max_y - boxes->min_y));
-}
-
-/* Twice the area, which is positive for a clockwise triangle. */
-ALWAYS_INLINE floats triangle_areas(const ints x[3], const ints y[3])
-{
-    return determinant(to_floats(x[1] - x[0]), to_floats(y[1] - y[0]), to_floats(x[2] - x[0]), to_floats(y[2] - y[0]));
 }

@@ -60,6 +60,8 @@ ALWAYS_INLINE void project_block(const struct raster_target *target, const float
 
     uint32_t inside = lanes_comparing(inverse_w, zero, _CMP_GT_OQ) & lanes_within(record[0], low, high) &
                       lanes_within(record[1], low, high);
+    if (target->state->shape != RASTER_SHAPE_TRIANGLE)
+        inside &= lanes_within(rows[0], -w, w) & lanes_within(rows[1], -w, w);
     if (target->state->clips_depth)
         inside &= lanes_within(rows[2], target->state->negative_one_to_one ? -w : zero, w);
     else
@@ -80,14 +82,21 @@ void FOR_WIDTH(raster_project)(const struct raster_worker *worker)
 {
     const struct raster_target *target = &worker->target;
     const floats *rows = (const floats *)target->mesh->vertices;
-    const size_t size = target->vertex_size, row_count = target->layout->row_count;
+    const struct raster_layout *layout = target->layout;
+    const size_t size = target->vertex_size, row_count = layout->row_count;
+    const size_t varyings_end = RASTER_POSITION_ROWS + layout->varying_count,
+                 size_row = layout->rows[IR_SLOT_POINT_SIZE][0];
     uint8_t *vertices = raster_at(worker, target->vertices);
     for (uint32_t left = DIV_ROUND_UP(target->mesh->vertex_count, WIDTH); left; left--) {
-        floats position[4];
-        project_block(target, rows, position);
-        store_records(vertices, size, position);
-        for (size_t row = RASTER_POSITION_ROWS; row < size / sizeof(uint32_t); row += 4)
+        floats record[4];
+        project_block(target, rows, record);
+        store_records(vertices, size, record);
+        for (size_t row = RASTER_POSITION_ROWS; row < varyings_end; row += 4)
             store_records(vertices + row * sizeof(uint32_t), size, rows + row);
+        if (target->state->shape == RASTER_SHAPE_POINT) {
+            record[0] = size_row == RASTER_NO_ROW ? splat_float(1) : rows[size_row];
+            store_records(vertices + varyings_end * sizeof(uint32_t), size, record);
+        }
         rows += row_count;
         vertices += WIDTH * size;
     }

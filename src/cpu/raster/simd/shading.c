@@ -1,0 +1,121 @@
+/* Hands lists of quads and of windows to the fragment routines. */
+#include "cpu/raster/simd/setup.h"
+
+enum { MIN_BYPASSING_WINDOWS = 2 };
+
+static bool needs_trimming(const struct raster_tile *tile)
+{
+    const struct raster_rect *bounds = &tile->bounds;
+    return (bounds->min_x | bounds->min_y | ~bounds->max_x | ~bounds->max_y) & 1 ||
+           tile->state->quad_mask != bit_mask(4 * tile->state->samples);
+}
+
+/* Applies the sample mask, and the sides of the scissor that cut through quads. */
+static void trim_quads(const struct raster_tile *tile, uint32_t *quads, uint32_t count)
+{
+    enum { LEFT = 0x5555, RIGHT = 0xaaaa, UPPER = 0x3333, LOWER = 0xcccc };
+    const struct raster_rect *bounds = &tile->bounds;
+    for (uint32_t i = 0; i < count; i += WIDTH) {
+        ints quad = load(quads + i);
+        ints x = (quad >> RASTER_QUAD_X_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
+        ints y = (quad >> RASTER_QUAD_Y_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
+        ints cut = ((x < bounds->min_x) & LEFT) | ((x >= bounds->max_x) & RIGHT) | ((y < bounds->min_y) & UPPER) |
+                   ((y >= bounds->max_y) & LOWER);
+        store(quads + i,
+              quad & (ints)((words)(tile->state->quad_mask & ~cut) << RASTER_QUAD_COVERAGE_SHIFT | QUAD_PLACE));
+    }
+}
+
+static bool quads_overlap(uint32_t a, uint32_t b)
+{
+    return !((a ^ b) & RASTER_QUAD_OFFSET) && (a & b) >> RASTER_QUAD_COVERAGE_SHIFT;
+}
+
+/* Whether two quads that are close enough to share a vector cover the same sample. */
+static bool any_overlap(const uint32_t *quads, uint32_t count)
+{
+    uint32_t found = 0;
+    for (uint32_t i = 0; i < count; i += WIDTH) {
+        ints quad = load(quads + i);
+        uint32_t lanes = 0;
+        for (unsigned back = 1; back < VECTOR_QUADS; back++) {
+            ints earlier = load(quads + i - back);
+            lanes |= lanes_equal((quad ^ earlier) & RASTER_QUAD_OFFSET, splat(0)) &
+                     lanes_sharing_bits(quad & ~QUAD_PLACE, earlier);
+        }
+        found |= lanes & first_lanes(count - i);
+    }
+    return found;
+}
+
+/* Ends a vector early, with empty quads, wherever the next quad overlaps one in it. */
+static uint32_t separate_quads(uint32_t *separated, const uint32_t *quads, uint32_t count)
+{
+    uint32_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool overlaps = false;
+        for (uint32_t other = total & ~(VECTOR_QUADS - 1); other < total; other++)
+            overlaps |= quads_overlap(separated[other], quads[i]);
+        while (overlaps && total % VECTOR_QUADS)
+            separated[total++] = quads[i] & QUAD_PLACE;
+        separated[total++] = quads[i];
+    }
+    return total;
+}
+
+static void need_varyings(struct setup *setup)
+{
+    if (!setup->has_varyings && !setup->tile->in_prepass)
+        FOR_WIDTH(raster_set_up_varyings)(setup->tile);
+    setup->has_varyings = true;
+}
+
+void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count)
+{
+    struct raster_tile *tile = setup->tile;
+    struct raster_variant *variant = tile->state->fragment;
+    uint32_t *quads = quad_list(tile);
+    cpu_routine *routine = tile->in_prepass ? raster_demand_routine(variant, RASTER_ROUTINE_PREPASS, 4 * count)
+                                            : raster_general_routine(variant);
+    if (!count || !routine)
+        return;
+    tile->unmeasured_quads += tile->state->written_attachments & BIT(RASTER_DEPTH) ? count : 0;
+    if (needs_trimming(tile))
+        trim_quads(tile, quads, count);
+    need_varyings(setup);
+    if (tile->state->pipeline->fragment_shader)
+        tile->worker->counters[CPU_COUNT_FRAGMENT_INVOCATIONS] += 4 * count;
+    if (tile->triangle_count > 1 && any_overlap(quads, count)) {
+        count = separate_quads(tile->separated_quads, quads, count);
+        quads = tile->separated_quads;
+    }
+    for (unsigned i = 0; i < VECTOR_QUADS - 1; i++)
+        quads[count + i] = quads[count - 1] & QUAD_PLACE;
+    routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count, 0, 0);
+    tile->worker->counters[CPU_COUNT_SAMPLES_PASSED] += tile->samples_passed;
+    tile->samples_passed = 0;
+}
+
+bool FOR_WIDTH(raster_shade_windows)(struct setup *setup, uint32_t waiting, unsigned lane, uint64_t windows)
+{
+    struct raster_tile *tile = setup->tile;
+    const struct raster_state *state = tile->state;
+    if (bit_count(windows) < MIN_BYPASSING_WINDOWS || tile->counts || state->quad_mask != bit_mask(4 * state->samples))
+        return false;
+    cpu_routine *routine = raster_demand_routine(
+        state->fragment, tile->in_prepass ? RASTER_ROUTINE_PREPASS_WINDOWS : RASTER_ROUTINE_WINDOWS,
+        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE);
+    if (!routine)
+        return false;
+
+    FOR_WIDTH(raster_shade_quads)(setup, waiting);
+    need_varyings(setup);
+    uint32_t offsets[RASTER_TILE_WINDOWS * RASTER_TILE_QUADS / VECTOR_QUADS], count = 0;
+    for_each_bit (window, windows) {
+        int32_t left = (int32_t)(window % RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
+        for (int32_t x = 0; x < RASTER_WINDOW_SIZE; x += 2 * VECTOR_QUADS)
+            offsets[count++] = QUAD_OFFSET(left + x, (int32_t)(window / RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE);
+    }
+    routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)offsets, count, lane, 0);
+    return true;
+}
