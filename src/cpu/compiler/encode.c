@@ -186,6 +186,12 @@ static void gather_quad(struct cpu_encoder *e, const struct mir_instr *gather, u
         cpu_emit(e, X86_VPXOR, QUAD_SIZE, reg, reg, x86_register(reg), 0);
     for (int piece = 0; piece < (size <= 4 ? 4 : size == 8 ? 2 : 1); piece++) {
         struct x86_place from = lane_address(e, gather, cpu_gather_lane(size, gather->attr[CPU_IMM], quad, piece));
+        if (mir_in_register(&gather->uses[1])) {
+            struct x86_place below = x86_address(register_of(&gather->uses[1]), register_of(&gather->defs[2]), 0);
+            cpu_emit(e, X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0);
+            cpu_emit(e, X86_VMOVHPS, QUAD_SIZE, reg, reg, below, 0);
+            continue;
+        }
         switch (size) {
         case 1: cpu_emit(e, X86_VPINSRB, QUAD_SIZE, reg, reg, from, 4 * piece); break;
         case 2: cpu_emit(e, X86_VPINSRW, QUAD_SIZE, reg, reg, from, 2 * piece); break;
@@ -206,7 +212,7 @@ static void encode_gather(struct cpu_encoder *e, const struct mir_instr *gather)
     gather_quad(e, gather, 0, result);
     for (unsigned quad = 1; quad < e->program->width / 4; quad++) {
         struct x86_place from = x86_register(scratch);
-        if (gather->attr[CPU_SIZE] == QUAD_SIZE)
+        if (!mir_in_register(&gather->defs[1]))
             from = lane_address(e, gather, cpu_gather_lane(QUAD_SIZE, gather->attr[CPU_IMM], quad, 0));
         else
             gather_quad(e, gather, quad, scratch);

@@ -50,7 +50,9 @@ enum cpu_op {
     CPU_SET,                         /* compares likewise, and gives 1 or 0 */
     CPU_SELECT,                      /* compares likewise, and gives its third use, or else its fourth */
     CPU_FMA,                         /* `variant` is the form 132 */
-    CPU_GATHER, /* see cpu_gather_lane(). Defs: the result, a scratch vector, a scratch address. Use: the base. */
+    /* See cpu_gather_lane(). Defs: the result, a scratch vector, a scratch address. Uses: the base, and perhaps another
+     * for the second half of each piece. */
+    CPU_GATHER,
     CPU_CONSTANT_DATA,
     CPU_CALL,
     CPU_YIELD,

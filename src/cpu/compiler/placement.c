@@ -70,6 +70,7 @@ static bool reads_vector(const struct cpu_selector *s, ir_ref ref, unsigned sour
     case IR_OP_LOAD_RUN:
     case IR_OP_STORE_LANES: return source >= 2;
     case IR_OP_XOR_QUADS:
+    case IR_OP_GATHER_ROWS:
     case IR_OP_GATHER: return source == 1;
     default: return s->values[ref].in_vector;
     }

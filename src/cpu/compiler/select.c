@@ -34,7 +34,7 @@ static bool select_special(struct cpu_selector *s, ir_ref ref)
     case IR_OP_LOAD_CONST:
     case IR_OP_UNDEF: break;
     case IR_OP_EXTRACT:
-        if (cpu_ir(s, instr->src[0])->op != IR_OP_GATHER)
+        if (cpu_ir(s, instr->src[0])->op != IR_OP_GATHER && cpu_ir(s, instr->src[0])->op != IR_OP_GATHER_ROWS)
             cpu_refuse(s, cpu_ir(s, instr->src[0]));
         s->values[ref].vector = s->values[instr->src[0]].vector + instr->attr[0];
         break;

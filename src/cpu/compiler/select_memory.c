@@ -200,7 +200,9 @@ static struct address store_addresses(struct cpu_selector *s, const struct ir_in
     const struct ir_instr *base = cpu_ir(s, gather->src[0]);
     ir_ref offset = gather->src[1];
     if (!ir_is_divergent(base)) {
-        struct address address = moved(base_address(s, gather->src[0]), peel_constant(s, &offset));
+        struct address address = gather->op == IR_OP_GATHER_ROWS
+                                     ? (struct address){cpu_scalar(s, gather->src[0])}
+                                     : moved(base_address(s, gather->src[0]), peel_constant(s, &offset));
         store(s, X86_VSTORE, s->vector_size, frame, cpu_vector(s, offset));
         return address;
     }
@@ -212,13 +214,15 @@ static struct address store_addresses(struct cpu_selector *s, const struct ir_in
     return (struct address){.offset = cpu_ir(s, offset)->value};
 }
 
-static struct mir_operand gather_part(struct cpu_selector *s, struct address address, unsigned size, unsigned part)
+static struct mir_operand gather_part(struct cpu_selector *s, struct address address, struct mir_operand below,
+                                      unsigned size, unsigned part)
 {
-    struct mir_instr *gather = mir_append(&s->program->mir, CPU_GATHER, 3, 1);
+    struct mir_instr *gather = mir_append(&s->program->mir, CPU_GATHER, 3, 2);
     gather->defs[0] = cpu_new_temp(s, CPU_VECTOR);
-    gather->defs[1] = size == QUAD_SIZE ? cpu_nothing : cpu_new_temp(s, CPU_VECTOR);
+    gather->defs[1] = size == QUAD_SIZE && !mir_in_register(&below) ? cpu_nothing : cpu_new_temp(s, CPU_VECTOR);
     gather->defs[2] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
     gather->uses[0] = address.base;
+    gather->uses[1] = below;
     gather->attr[CPU_OFFSET] = address.offset;
     gather->attr[CPU_SIZE] = size;
     gather->attr[CPU_IMM] = part;
@@ -231,9 +235,10 @@ static struct mir_operand select_gather(struct cpu_selector *s, const struct ir_
     enum { EVEN = 0x88, ODD = 0xdd, LOW_HALVES = 0x44, HIGH_HALVES = 0xee };
     struct address address = store_addresses(s, instr);
     unsigned size = instr->components * instr->bit_size / 8;
+    struct mir_operand below = instr->op == IR_OP_GATHER_ROWS ? cpu_scalar(s, instr->src[2]) : cpu_nothing;
     struct mir_operand parts[4], pairs[2][2];
     for (unsigned part = 0; part < (size > 8 ? 4u : instr->components); part++)
-        parts[part] = gather_part(s, address, size, part);
+        parts[part] = gather_part(s, address, below, size, part);
     if (instr->components == 1)
         return parts[0];
 
@@ -297,6 +302,7 @@ bool cpu_select_memory(struct cpu_selector *s, ir_ref ref)
     case IR_OP_LOAD_RUN:
     case IR_OP_LOAD_LANES: cpu_define(s, ref, select_load_lanes(s, instr)); break;
     case IR_OP_LOAD_QUADS: cpu_define(s, ref, select_load_quads(s, instr)); break;
+    case IR_OP_GATHER_ROWS:
     case IR_OP_GATHER: cpu_define(s, ref, select_gather(s, instr)); break;
     case IR_OP_SCALAR_ATOMIC: cpu_define(s, ref, select_atomic(s, instr)); break;
     case IR_OP_STORE_GLOBAL: select_uniform_store(s, instr); break;

@@ -185,17 +185,32 @@ static void read_row(const struct cpu_access *access, ir_ref base, ir_ref offset
     }
 }
 
+/* Where the row that has this texel of a footprint starts, if the first one's starts the level. */
+static ir_ref row_base(const struct place *place, unsigned texel)
+{
+    struct ir_builder *b = place->sampling->b;
+    ir_ref base = level_texels(place);
+    for_each_bit (axis, texel)
+        base = ir_iadd(b, base, ir_u2u(b, 64, axis_pitch(place, axis)));
+    return base;
+}
+
 /* Away from the edges nothing wraps, and all rows are at the same offsets from their own starts. */
 static void read_inside(const struct place *place, ir_ref *words)
 {
     const struct cpu_sampling *sampling = place->sampling;
+    const struct format_info *format = sampling->access->format;
     struct ir_builder *b = sampling->b;
     ir_ref offset = texel_offset(place, sampling->face.index, place->first);
-    for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel += 2) {
-        ir_ref base = level_texels(place);
-        for_each_bit (axis, texel)
-            base = ir_iadd(b, base, ir_u2u(b, 64, axis_pitch(place, axis)));
-        read_row(sampling->access, base, offset, &words[texel * cpu_format_words(sampling->access->format)]);
+    bool squares = format->block_size == sizeof(uint32_t) && sampling->dimensions > 1;
+    for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel += squares ? 4 : 2) {
+        if (!squares) {
+            read_row(sampling->access, row_base(place, texel), offset, &words[texel * cpu_format_words(format)]);
+            continue;
+        }
+        ir_ref square = ir_gather_rows(b, row_base(place, texel), offset, row_base(place, texel + 2));
+        for (unsigned i = 0; i < 4; i++)
+            words[texel + i] = ir_extract(b, square, i);
     }
 }
 

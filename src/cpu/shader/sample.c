@@ -265,10 +265,7 @@ static struct cpu_color visit_levels(const struct cpu_sampling *sampling, ir_ref
     ir_push_loop(b, 1 + count, state);
     ir_ref level = state[0];
     struct cpu_color color = {{state[1], state[2], state[3], state[4]}}, added = cpu_filter_level(sampling, level);
-    ir_push_if(b, ir_ieq(b, level, start));
-    ir_push_else(b, count, added.values);
     add_level(sampling, fixed, level, &color, &added);
-    ir_pop_if(b, count, color.values);
 
     ir_ref unfinished = ir_ult(b, ir_ishl_imm(b, level, CPU_SUBTEXEL_BITS), fixed), next = ir_iadd_imm(b, level, 1);
     ir_break_if(b, ir_inot(b, ir_vote_any(b, unfinished)), count, color.values);

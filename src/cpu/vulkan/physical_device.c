@@ -27,6 +27,7 @@ static void describe_shader_features(struct vk_features *features)
     features->shaderBufferInt64Atomics = features->shaderSharedInt64Atomics = true;
     features->scalarBlockLayout = true;
     features->bufferDeviceAddress = true;
+    features->variablePointers = features->variablePointersStorageBuffer = true;
     features->vulkanMemoryModel = features->vulkanMemoryModelDeviceScope = true;
     features->vulkanMemoryModelAvailabilityVisibilityChains = true;
     features->shaderSubgroupExtendedTypes = features->subgroupBroadcastDynamicId = true;

@@ -1,11 +1,13 @@
 /* Buffers, images and samplers. */
 #include "gpu.h"
 
-static VkDeviceMemory allocate(const VkMemoryRequirements *needs, VkMemoryPropertyFlags flags)
+static VkDeviceMemory allocate(const VkMemoryRequirements *needs, VkMemoryPropertyFlags flags, bool addressed)
 {
     VkPhysicalDeviceMemoryProperties heaps;
     vkGetPhysicalDeviceMemoryProperties(gpu.physical, &heaps);
-    VkMemoryAllocateInfo info = {VK_TYPE(MEMORY_ALLOCATE_INFO), .allocationSize = needs->size};
+    VkMemoryAllocateFlagsInfo address = {VK_TYPE(MEMORY_ALLOCATE_FLAGS_INFO),
+                                         .flags = VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT};
+    VkMemoryAllocateInfo info = {VK_TYPE(MEMORY_ALLOCATE_INFO), addressed ? &address : NULL, needs->size};
     while (!(needs->memoryTypeBits & BIT(info.memoryTypeIndex)) ||
            (heaps.memoryTypes[info.memoryTypeIndex].propertyFlags & flags) != flags)
         assert_true(++info.memoryTypeIndex < heaps.memoryTypeCount);
@@ -28,8 +30,8 @@ struct gpu_buffer gpu_create_buffer_for(VkBufferUsageFlags usage, size_t size, c
     assert_vk(vkCreateBuffer(gpu.device, &info, NULL, &buffer.handle));
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(gpu.device, buffer.handle, &needs);
-    VkDeviceMemory memory =
-        allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    VkDeviceMemory memory = allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                                     usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
     gpu_own(VK_OBJECT_TYPE_BUFFER, buffer.handle);
     assert_vk(vkBindBufferMemory(gpu.device, buffer.handle, memory, 0));
     assert_vk(vkMapMemory(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.map));
@@ -75,7 +77,7 @@ struct gpu_image gpu_create_image(VkImageCreateInfo info)
     assert_vk(vkCreateImage(gpu.device, &info, NULL, &image.handle));
     VkMemoryRequirements needs;
     vkGetImageMemoryRequirements(gpu.device, image.handle, &needs);
-    assert_vk(vkBindImageMemory(gpu.device, image.handle, allocate(&needs, 0), 0));
+    assert_vk(vkBindImageMemory(gpu.device, image.handle, allocate(&needs, 0, false), 0));
     gpu_own(VK_OBJECT_TYPE_IMAGE, image.handle);
     make_general(&image);
     return image;
