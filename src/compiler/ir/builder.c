@@ -17,7 +17,7 @@ static void set_bucket_count(struct ir_builder *b, uint32_t count)
         state->buckets = arena_alloc(b->shader->arena, count * sizeof *state->buckets);
         state->bucket_capacity = count;
     }
-    array_reserve(b->shader->arena, &state->shared, count);
+    array_reserve(b->shader->arena, &state->shared, count / IR_BUCKETS_A_VALUE);
     state->bucket_count = count;
     memset(state->buckets, 0, count * sizeof *state->buckets);
     for (uint32_t index = 1; index < state->shared.count; index++) {
@@ -71,7 +71,7 @@ void ir_builder_init(struct ir_builder *b, struct ir_shader *shader, struct ir_f
     state->frames.count = state->saved.count = state->breaks.count = 0;
     state->rule_depth = 0;
     state->shared.count = 1;
-    set_bucket_count(b, BIT(log2_ceil(expected)));
+    set_bucket_count(b, IR_BUCKETS_A_VALUE << log2_ceil(expected));
 }
 
 void ir_builder_finish(struct ir_builder *b)
@@ -99,25 +99,44 @@ static const uint64_t *keep_values(struct ir_builder *b, const uint64_t *values,
     return memcpy(function->sources.items + first, values, count * sizeof *values);
 }
 
-/* Initialising one view of the attributes leaves the rest of them unspecified, and sharing compares them all. */
-static void complete_attributes(struct ir_builder *b, struct ir_instr *instr)
+/* Initialising one view of the attributes leaves the rest of them unspecified, and sharing compares them all. Returns
+ * their hash. */
+static uint64_t copy_attributes(struct ir_builder *b, struct ir_instr *staged, const struct ir_instr *instr)
 {
-    if (instr->op == IR_OP_PARAMETER)
-        return;
-    unsigned used = instr->op == IR_OP_LOAD_CONST ? 2 : ir_op_infos[instr->op].num_attributes;
-    for (unsigned i = 0; i < IR_MAX_ATTRIBUTES; i++)
-        instr->attr[i] = i < used ? instr->attr[i] : 0;
-    if (ir_is_deref(instr))
-        instr->deref.type = ir_deref_type(b->shader, &b->function, instr);
+    uint64_t halves[2] = {0};
+    if (instr->op == IR_OP_LOAD_CONST) {
+        halves[0] = instr->value;
+    } else if (ir_is_deref(instr)) {
+        halves[0] = instr->op == IR_OP_DEREF_ARRAY ? 0 : instr->deref.index;
+        halves[1] = (uintptr_t)ir_deref_type(b->shader, &b->function, instr);
+    } else {
+        unsigned used = ir_op_infos[instr->op].num_attributes;
+        halves[0] = (used > 0 ? instr->attr[0] : 0) | (used > 1 ? (uint64_t)instr->attr[1] << 32 : 0);
+        halves[1] = (used > 2 ? instr->attr[2] : 0) | (used > 3 ? (uint64_t)instr->attr[3] << 32 : 0);
+    }
+    staged->halves[0] = halves[0];
+    staged->halves[1] = halves[1];
+    if (UNLIKELY(ir_is_vector_constant(instr)))
+        return ir_hash_attributes(instr->values[0], instr->values[instr->components - 1]);
+    return ir_hash_attributes(halves[0], halves[1]);
 }
 
+/* The caller has just written `instr` field by field, so reading it in wider pieces would stall. */
 static ir_ref append(struct ir_builder *b, const struct ir_instr *instr)
 {
-    ir_ref *sources = ir_builder_stage(b, instr);
-    for (unsigned i = 0; i < instr->num_srcs; i++)
-        sources[i] = instr->src[i];
-    complete_attributes(b, ir_builder_staged(b));
-    return b->verbatim ? ir_builder_commit(b) : ir_builder_share(b);
+    unsigned count = instr->num_srcs;
+    ir_ref *sources = ir_builder_reserve(b, count);
+    struct ir_instr *staged = ir_builder_staged(b);
+    staged->op = instr->op;
+    staged->bit_size = instr->bit_size;
+    staged->components = instr->components;
+    staged->flags = instr->flags;
+    staged->num_srcs = count;
+    staged->src = sources;
+    uint64_t sum = copy_attributes(b, staged, instr);
+    for (unsigned i = 0; i < count; i++)
+        sum += ir_hash_source(sources[i] = instr->src[i]);
+    return b->verbatim ? ir_builder_commit(b) : ir_builder_share(b, instr->op, sum);
 }
 
 static ir_ref split(struct ir_builder *b, const struct ir_instr *instr)
@@ -170,22 +189,28 @@ static ir_ref find_replacement(struct ir_builder *b, const struct ir_instr *inst
     return replacement;
 }
 
-static ir_ref emit_alu(struct ir_builder *b, const struct ir_instr *given)
+static ir_ref emit_alu(struct ir_builder *b, const struct ir_instr *instr)
 {
-    ir_ref folded = fold(b, given);
+    ir_ref sources[MAX_SPLIT_SOURCES];
+    struct ir_instr adjusted;
+    bool starts_with_constant = ir_is_const(b, instr->src[0]);
+    ir_ref folded = starts_with_constant ? fold(b, instr) : IR_NONE;
     if (folded)
         return folded;
 
     /* A constant comes second, where rules and instruction selection look for it. */
-    ir_ref sources[MAX_SPLIT_SOURCES];
-    struct ir_instr instr = *given;
-    instr.flags = (given->flags | b->flags) & IR_EXACT;
-    if (ir_has_trait(given, IR_TRAIT_COMMUTATIVE) && ir_is_const(b, given->src[0]) && !ir_is_const(b, given->src[1])) {
-        instr.src = memcpy(sources, given->src, given->num_srcs * sizeof *sources);
-        SWAP(sources[0], sources[1]);
+    bool swap = starts_with_constant && ir_has_trait(instr, IR_TRAIT_COMMUTATIVE) && !ir_is_const(b, instr->src[1]);
+    uint16_t flags = (instr->flags | b->flags) & IR_EXACT;
+    if (swap || flags != instr->flags) {
+        adjusted = *instr;
+        adjusted.flags = flags;
+        adjusted.src = memcpy(sources, instr->src, instr->num_srcs * sizeof *sources);
+        if (swap)
+            SWAP(sources[0], sources[1]);
+        instr = &adjusted;
     }
-    ir_ref replacement = find_replacement(b, &instr);
-    return replacement ? replacement : append(b, &instr);
+    ir_ref replacement = find_replacement(b, instr);
+    return replacement ? replacement : append(b, instr);
 }
 
 static ir_ref simplify_extract(struct ir_builder *b, ir_ref vector, unsigned component)
@@ -247,10 +272,11 @@ ir_ref ir_emit(struct ir_builder *b, const struct ir_instr *instr)
 
 ir_ref ir_imm(struct ir_builder *b, unsigned bit_size, uint64_t value)
 {
-    struct ir_instr constant = {.op = IR_OP_LOAD_CONST, .bit_size = bit_size, .components = 1, .attr = {0}};
-    constant.value = value & bit_mask(bit_size);
-    ir_builder_stage(b, &constant);
-    return b->verbatim ? ir_builder_commit(b) : ir_builder_share(b);
+    value &= bit_mask(bit_size);
+    ir_ref *sources = ir_builder_reserve(b, 0);
+    *ir_builder_staged(b) = (struct ir_instr){
+        .op = IR_OP_LOAD_CONST, .bit_size = bit_size, .components = 1, .src = sources, .halves = {value, 0}};
+    return b->verbatim ? ir_builder_commit(b) : ir_builder_share(b, IR_OP_LOAD_CONST, ir_hash_attributes(value, 0));
 }
 
 ir_ref ir_imm_vector(struct ir_builder *b, unsigned components, unsigned bit_size, const uint64_t *values)

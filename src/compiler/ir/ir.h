@@ -50,7 +50,8 @@ struct ir_instr {
     union {
         uint32_t attr[IR_MAX_ATTRIBUTES]; /* unused ones are zero */
         uint64_t value;                   /* a scalar constant, zero-extended */
-        const uint64_t *values;           /* a vector constant */
+        uint64_t halves[2]; /* all of the union, for the builder */
+ const uint64_t *values;           /* a vector constant */
         struct {
             ir_ref start;  /* the `if` or `loop`, on each of its markers and breaks */
             ir_ref middle; /* the `else`, on an `if` */

@@ -122,38 +122,53 @@ static void copy_with_rules(struct ir_rewrite *rewrite, ir_ref ref)
 {
     struct ir_builder *b = rewrite->out;
     const struct ir_instr *old = ir_rewrite_old(rewrite, ref);
-    struct ir_instr instr = ir_rewrite_mapped(rewrite, ref);
-    ir_ref next = b->function.code.count, mark = 0;
-    for (unsigned i = 0; i < old->num_srcs; i++) {
-        if (instr.src[i] != (rewrite->copies[old->src[i]] & ~SOURCE_CHANGED))
-            mark = SOURCE_CHANGED;
-    }
+    struct ir_instr instr = *old;
+    instr.src = map_sources(rewrite, old, 0);
+    ir_ref next = b->function.code.count, changed = 0;
+    for (unsigned i = 0; i < old->num_srcs; i++)
+        changed |= instr.src[i] ^ (rewrite->copies[old->src[i]] & ~SOURCE_CHANGED);
     ir_ref copy = rewrite->map[ref] = ir_emit(b, &instr);
-    rewrite->copies[ref] = copy == next && ir_get(b, copy)->op == old->op ? copy | mark : IR_NONE;
+    bool same = copy == next && ir_get(b, copy)->op == old->op;
+    rewrite->copies[ref] = same ? copy | (changed ? SOURCE_CHANGED : 0) : IR_NONE;
+}
+
+/* Whether the builder may do more than copy it, even if its sources are as they were. */
+static inline bool needs_builder(const struct ir_rewrite *rewrite, const struct ir_instr *old)
+{
+    const struct ir_builder *b = rewrite->out;
+    if (!rewrite->old.simplified || b->verbatim || b->flags || ir_is_deref(old))
+        return true;
+    return old->components > 1 && (old->op == IR_OP_LOAD_CONST || old->op == IR_OP_UNDEF || old->op == IR_OP_VEC ||
+                                   (b->shader->scalar && ir_op_infos[old->op].result.shape == IR_SHAPE_SAME));
 }
 
 static inline void copy(struct ir_rewrite *rewrite, ir_ref ref)
 {
     struct ir_builder *b = rewrite->out;
     const struct ir_instr *old = ir_rewrite_old(rewrite, ref);
-    const struct ir_op_info *info = &ir_op_infos[old->op];
     ir_rewrite_take_source_line(rewrite, ref);
-    if (info->traits & IR_TRAIT_FLOW) {
+    if (ir_has_trait(old, IR_TRAIT_FLOW)) {
         copy_flow(rewrite, ref);
+        return;
+    }
+    if (needs_builder(rewrite, old)) {
+        copy_with_rules(rewrite, ref);
         return;
     }
 
     ir_ref *sources = ir_builder_stage(b, old), changed = 0;
-    for (unsigned i = 0; i < old->num_srcs; i++) {
-        sources[i] = rewrite->map[old->src[i]];
-        changed |= sources[i] ^ rewrite->copies[old->src[i]];
+    const ir_ref *map = rewrite->map, *copies = rewrite->copies, *old_sources = old->src;
+    uint64_t sum = ir_hash_attributes(old->halves[0], old->halves[1]);
+    for (unsigned i = 0, count = old->num_srcs; i < count; i++) {
+        ir_ref source = sources[i] = map[old_sources[i]];
+        changed |= source ^ copies[old_sources[i]];
+        sum += ir_hash_source(source);
     }
-    if (changed || !rewrite->old.simplified || old->components > 1 || info->result.kind == IR_OPERAND_DEREF ||
-        b->verbatim || b->flags) {
+    if (changed && (ir_has_trait(old, IR_TRAIT_ALU) || old->op == IR_OP_EXTRACT)) {
         copy_with_rules(rewrite, ref);
         return;
     }
-    ir_ref next = b->function.code.count, value = ir_builder_share(b);
+    ir_ref next = b->function.code.count, value = ir_builder_share(b, old->op, sum);
     rewrite->map[ref] = value;
     rewrite->copies[ref] = value == next ? value : IR_NONE;
 }

@@ -10,6 +10,9 @@ struct ir_shared_value {
     uint32_t next; /* the older entry in the same bucket, or 0 */
 };
 
+/* Most buckets are empty, which makes a look-up's branch predictable. */
+enum { IR_BUCKETS_A_VALUE = 4 };
+
 struct ir_shape {
     uint8_t components, bit_size;
 };
@@ -59,22 +62,28 @@ void ir_builder_cancel(struct ir_builder *b);
 /* Returns the simpler value that a rule finds, or IR_NONE. Generated from ops/rules.py. */
 ir_ref ir_apply_rules(struct ir_builder *builder, const struct ir_instr *root);
 
-/* Writes a copy of `instr` just past the end of the code, and returns where its sources must go. */
-static inline ir_ref *ir_builder_stage(struct ir_builder *b, const struct ir_instr *instr)
+/* Makes room for an instruction just past the end of the code, and returns where its sources must go. */
+static inline ir_ref *ir_builder_reserve(struct ir_builder *b, unsigned source_count)
 {
     struct ir_function *function = &b->function;
     if (UNLIKELY(function->code.count == function->code.capacity ||
-                 function->sources.count + instr->num_srcs > function->sources.capacity))
-        ir_builder_grow(b, instr->num_srcs);
-    ir_ref *sources = function->sources.items + function->sources.count;
-    function->code.items[function->code.count] = *instr;
-    function->code.items[function->code.count].src = sources;
-    return sources;
+                 function->sources.count + source_count > function->sources.capacity))
+        ir_builder_grow(b, source_count);
+    return function->sources.items + function->sources.count;
 }
 
 static inline struct ir_instr *ir_builder_staged(struct ir_builder *b)
 {
     return &b->function.code.items[b->function.code.count];
+}
+
+/* Puts a copy of `instr` there. */
+static inline ir_ref *ir_builder_stage(struct ir_builder *b, const struct ir_instr *instr)
+{
+    ir_ref *sources = ir_builder_reserve(b, instr->num_srcs);
+    *ir_builder_staged(b) = *instr;
+    ir_builder_staged(b)->src = sources;
+    return sources;
 }
 
 /* Makes the staged instruction part of the code. */
@@ -101,16 +110,15 @@ static inline bool ir_is_vector_constant(const struct ir_instr *instr)
     return instr->op == IR_OP_LOAD_CONST && instr->components > 1;
 }
 
-/* The order of the sources does not matter, so that both orders of a commutative operation meet. */
-static inline uint32_t ir_hash_instr(const struct ir_instr *instr)
+/* A hash is a sum, so that both orders of a commutative operation meet, and so that it can be made while copying. */
+static inline uint64_t ir_hash_source(ir_ref source)
 {
-    uint64_t words[2];
-    memcpy(words, UNLIKELY(ir_is_vector_constant(instr)) ? (const void *)instr->values : instr->attr, sizeof words);
-    uint64_t sum = words[0] + words[1] * 0x2545f491u + ((uint64_t)(instr->op << 8 | instr->bit_size) << 20);
-    for (unsigned i = 0; i < instr->num_srcs; i++)
-        sum += (uint64_t)instr->src[i] * (instr->src[i] + 0x632be5abu);
-    sum ^= sum >> 32;
-    return sum * 0x9e3779b97f4a7c15u >> 32;
+    return (uint64_t)source * (source + 0x632be5abu);
+}
+
+static inline uint64_t ir_hash_attributes(uint64_t first_half, uint64_t second_half)
+{
+    return first_half + second_half * 0x2545f491u;
 }
 
 static inline bool ir_instrs_equal(const struct ir_instr *one, const struct ir_instr *other)
@@ -129,17 +137,19 @@ static inline bool ir_instrs_equal(const struct ir_instr *one, const struct ir_i
     return !memcmp(one->attr, other->attr, sizeof one->attr);
 }
 
-/* Returns a visible value that equals the staged instruction, or else commits it. */
-static inline ir_ref ir_builder_share(struct ir_builder *b)
+/* Returns a visible value that equals the staged instruction, or else commits it. `sum` covers its sources and its
+ * attributes. */
+static inline __attribute__((always_inline)) ir_ref ir_builder_share(struct ir_builder *b, enum ir_op op, uint64_t sum)
 {
     struct ir_builder_state *state = b->state;
     const struct ir_instr *instr = ir_builder_staged(b);
-    if (!ir_is_shareable(instr))
+    if (!(ir_op_infos[op].traits & IR_TRAIT_PURE) && !ir_is_shareable(instr))
         return ir_builder_commit(b);
 
-    if (UNLIKELY(state->shared.count == state->bucket_count))
+    if (UNLIKELY(state->shared.count == state->bucket_count / IR_BUCKETS_A_VALUE))
         ir_builder_grow_buckets(b);
-    uint32_t hash = ir_hash_instr(instr);
+    sum += (uint64_t)op << 20;
+    uint32_t hash = (sum ^ sum >> 32) * 0x9e3779b97f4a7c15u >> 32;
     uint32_t *bucket = &state->buckets[hash & (state->bucket_count - 1)];
     for (uint32_t index = *bucket; index; index = state->shared.items[index].next) {
         const struct ir_shared_value *entry = &state->shared.items[index];

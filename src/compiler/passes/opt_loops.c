@@ -26,12 +26,16 @@ enum { GROWTH_BUDGET = 1 << 16 };
 /* For a loop that asks to be unrolled, or whose unrolling lets an array live in registers. */
 enum { EAGER_SIZE = 4096 };
 
+/* The longest array that is worth it, in a loop that may leave early and in one that does not. */
+enum { SHORT_ARRAY = 16, LONG_ARRAY = 128 };
+
 /* For each `if` and `loop`, at its start. */
 struct construct {
     ir_ref parent, loop;   /* `loop` is the innermost one, which may be this */
     uint32_t cost, length; /* of what is inside, with loops unrolled */
     uint8_t height;
-    bool has_loop, indexes_array;
+    bool has_loop;
+    uint32_t shortest_array; /* of those with an index that changes in a loop; UINT32_MAX if none */
 
     bool breaks;  /* an `if` that holds a break of its loop */
     bool tangled; /* a loop with a break that if and else cannot express */
@@ -62,6 +66,14 @@ static bool is_exit(const struct ir_instr *code, ir_ref ref)
            !code[start->flow.end].num_srcs;
 }
 
+static unsigned size_limit(const struct pass *pass, ir_ref start, const struct construct *loop, bool exact)
+{
+    unsigned usual = pass->shader->target->max_unrolled_size;
+    if ((pass->code[start].flags & IR_UNROLL) || loop->shortest_array <= (exact ? LONG_ARRAY : SHORT_ARRAY))
+        return MAX(usual, EAGER_SIZE);
+    return loop->has_loop ? 0 : exact ? usual : usual / 4;
+}
+
 static void choose_turns(struct pass *pass, ir_ref start, struct construct *loop)
 {
     const struct ir_instr *code = pass->code;
@@ -70,25 +82,23 @@ static void choose_turns(struct pass *pass, ir_ref start, struct construct *loop
         loop->turns = 1;
         return;
     }
-    bool eager = (code[start].flags & IR_UNROLL) || loop->indexes_array;
-    if ((code[start].flags & IR_DONT_UNROLL) || (loop->has_loop && !eager))
+    if (code[start].flags & IR_DONT_UNROLL)
         return;
-    unsigned size = pass->shader->target->max_unrolled_size / (loop->break_count > 1 ? 2 : 1);
-    size = eager ? MAX(size, EAGER_SIZE) : size;
 
     /* The last turn mostly stops at the test, so it is not counted. */
-    unsigned limit = size / MAX(loop->cost / 2, 1) + 2;
+    unsigned limit = size_limit(pass, start, loop, true) / MAX(loop->cost / 2, 1) + 2;
     for (ir_ref ref = start + 1; ref < end; ref++) {
         if (code[ref].op != IR_OP_IF && code[ref].op != IR_OP_LOOP)
             continue;
-        unsigned folded = 0, turns = 0;
-        if (code[ref].op == IR_OP_IF && is_exit(code, ref) && construct_at(pass, ref)->breaks)
-            turns = ir_find_last_turn(&pass->shader->main, start, code[ref].src[0], limit, &folded);
-        uint64_t turn_cost = loop->cost - MIN(loop->cost, folded + 2);
-        if (turns && (turns <= 2 || (turns - 1) * turn_cost <= size) && (turns - 1ull) * loop->length <= pass->budget) {
-            loop->turns = turns;
+        struct ir_trip_count count = {0};
+        if (code[ref].op == IR_OP_IF && construct_at(pass, ref)->breaks)
+            count = ir_find_trip_count(&pass->shader->main, start, code[ref].src[0], limit);
+        uint64_t full_turns = count.turns - 1u, turn_cost = loop->cost - MIN(loop->cost, count.folded + 2);
+        if (count.turns && full_turns * loop->length <= pass->budget &&
+            (full_turns <= 1 || full_turns * turn_cost <= size_limit(pass, start, loop, count.exact && loop->break_count == 1))) {
+            loop->turns = count.turns;
             loop->last_exit = ref;
-            limit = turns - 1;
+            limit = full_turns;
         }
         ref = code[ref].flow.end;
     }
@@ -132,13 +142,13 @@ static void close_construct(struct pass *pass, ir_ref start, struct construct *i
     outer->length += inner->length;
     outer->height = MAX(outer->height, inner->height);
     outer->has_loop |= inner->has_loop;
-    outer->indexes_array |= inner->indexes_array;
+    outer->shortest_array = MIN(outer->shortest_array, inner->shortest_array);
 }
 
-/* Whether an index into a variable changes in the loop. */
-static bool indexes_array(const struct ir_instr *code, const struct ir_instr *instr, ir_ref loop)
+static void note_array_index(const struct ir_instr *code, const struct ir_instr *deref, struct construct *open)
 {
-    return instr->op == IR_OP_DEREF_ARRAY && instr->src[1] > loop && code[instr->src[1]].op != IR_OP_LOAD_CONST;
+    if (deref->src[1] > open->loop && code[deref->src[1]].op != IR_OP_LOAD_CONST)
+        open->shortest_array = MIN(open->shortest_array, code[deref->src[0]].deref.type->length);
 }
 
 static bool plan(struct pass *pass)
@@ -151,11 +161,12 @@ static bool plan(struct pass *pass)
         const struct ir_instr *instr = &pass->code[ref];
         open->cost += ir_cost(instr);
         open->length++;
-        open->indexes_array |= indexes_array(pass->code, instr, open->loop);
-        if (instr->op == IR_OP_IF || instr->op == IR_OP_LOOP) {
+        if (instr->op == IR_OP_DEREF_ARRAY) {
+ note_array_index(pass->code, instr, open);
+ } else if (instr->op == IR_OP_IF || instr->op == IR_OP_LOOP) {
             pass->index[ref] = count;
             pass->constructs[count] =
-                (struct construct){.parent = start, .loop = instr->op == IR_OP_LOOP ? ref : open->loop};
+                (struct construct){.parent = start, .loop = instr->op == IR_OP_LOOP ? ref : open->loop, .shortest_array = UINT32_MAX};
             open = &pass->constructs[count++];
             start = ref;
         } else if (instr->op == IR_OP_END_IF || instr->op == IR_OP_END_LOOP) {

@@ -94,31 +94,29 @@ static bool advance(struct slice *slice)
     return any;
 }
 
-unsigned ir_find_last_turn(const struct ir_function *function, ir_ref loop, ir_ref condition, unsigned limit,
-                           unsigned *cost)
+struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition, unsigned limit)
 {
     struct slice slice = {.code = function->code.items, .loop = loop, .count = 1};
     const struct step *result = &slice.steps[add_step(&slice, condition)];
-    if (result == slice.steps)
-        return 0;
     const struct ir_instr *end = &slice.code[slice.code[loop].flow.end];
-    *cost = 0;
+    struct ir_trip_count count = {.exact = true};
     for (unsigned i = 1; i < slice.count; i++) {
         const struct ir_instr *instr = slice.steps[i].instr;
         if (instr->op == IR_OP_PHI && end->num_srcs)
             slice.steps[i].sources[0] = add_step(&slice, end->src[instr->phi.index]);
-        *cost += ir_has_trait(instr, IR_TRAIT_ALU);
+        count.folded += ir_has_trait(instr, IR_TRAIT_ALU);
     }
 
-    for (unsigned turn = 1; turn <= limit; turn++) {
+    for (count.turns = 1; result != slice.steps && count.turns <= limit; count.turns++) {
         for (unsigned i = 1; i < slice.count; i++) {
             if (ir_has_trait(slice.steps[i].instr, IR_TRAIT_ALU))
                 evaluate(&slice, &slice.steps[i]);
         }
         if (result->known && result->value)
-            return turn;
+            return count;
+        count.exact &= result->known;
         if (!advance(&slice))
             break;
     }
-    return 0;
+    return (struct ir_trip_count){0};
 }

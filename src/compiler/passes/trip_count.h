@@ -3,7 +3,11 @@
 
 #include "compiler/ir/ir.h"
 
-/* The turn of `loop`, counted from 1, in which `condition` is first known to be true; 0 if none of the first `limit`.
- * `cost` gets the cost of the instructions that would fold away in each turn. */
-unsigned ir_find_last_turn(const struct ir_function *function, ir_ref loop, ir_ref condition, unsigned limit,
-                           unsigned *cost);
+struct ir_trip_count {
+    unsigned turns;  /* the turn, counted from 1, in which the condition is first known to be true; or 0 */
+    bool exact;      /* it is known to be false before */
+    unsigned folded; /* the cost of what would fold away in each turn */
+};
+
+/* Looks at no more than `limit` turns. */
+struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition, unsigned limit);
