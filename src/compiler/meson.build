@@ -21,6 +21,7 @@ compiler_sources += files(
   'passes/opt_merge_access.c',
   'passes/opt_motion.c',
   'passes/opt_offsets.c',
+  'passes/opt_reciprocals.c',
   'passes/opt_redundant_loads.c',
   'passes/opt_rotate_loops.c',
   'passes/trip_count.c',

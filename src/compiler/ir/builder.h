@@ -49,7 +49,7 @@ void ir_pop_loop(struct ir_builder *b, unsigned count, const ir_ref *values, ir_
 void ir_set_loop_flags(struct ir_builder *b, unsigned flags);
 void ir_break(struct ir_builder *b, unsigned count, const ir_ref *values);
 void ir_break_if(struct ir_builder *b, ir_ref condition, unsigned count, const ir_ref *values);
-void ir_return(struct ir_builder *b, ir_ref value);
+void ir_return(struct ir_builder *b);
 void ir_halt(struct ir_builder *b);
 
 ir_ref ir_imm(struct ir_builder *b, unsigned bit_size, uint64_t value);

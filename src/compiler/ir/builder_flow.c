@@ -49,7 +49,7 @@ static ir_ref emit_flow(struct ir_builder *b, enum ir_op op, ir_ref start, unsig
     struct ir_builder_state *state = b->state;
     state->scalars.count = 0;
     for (unsigned i = 0; i < count; i++) {
-        unsigned parts = op == IR_OP_RETURN ? 1 : parts_of(b, shape_of(b, values[i]));
+        unsigned parts = parts_of(b, shape_of(b, values[i]));
         for (unsigned c = 0; c < parts; c++)
             array_push(b->shader->arena, &state->scalars, parts == 1 ? values[i] : ir_extract(b, values[i], c));
     }
@@ -321,18 +321,20 @@ void ir_break_if(struct ir_builder *b, ir_ref condition, unsigned count, const i
     ir_pop_if(b, 0, NULL);
 }
 
-void ir_return(struct ir_builder *b, ir_ref value)
+static void leave(struct ir_builder *b, enum ir_op op)
 {
     if (b->unreachable)
         return;
-    emit_flow(b, IR_OP_RETURN, IR_NONE, value != IR_NONE, &value);
+    emit_flow(b, op, IR_NONE, 0, NULL);
     become_unreachable(b);
+}
+
+void ir_return(struct ir_builder *b)
+{
+    leave(b, IR_OP_RETURN);
 }
 
 void ir_halt(struct ir_builder *b)
 {
-    if (b->unreachable)
-        return;
-    emit_flow(b, IR_OP_HALT, IR_NONE, 0, NULL);
-    become_unreachable(b);
+    leave(b, IR_OP_HALT);
 }

@@ -123,8 +123,7 @@ struct ir_shader_info ir_current_info(const struct ir_shader *shader)
 
     struct gatherer gatherer = {shader, &info};
     gather_function(&gatherer, &shader->main);
-    array_for_each (function, &shader->functions)
-        gather_function(&gatherer, function);
+
     array_for_each (variable, &shader->variables) {
         if (variable->mode == IR_MODE_INPUT || variable->mode == IR_MODE_OUTPUT)
             ir_note_io_variable(&info, variable);

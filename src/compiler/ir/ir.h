@@ -50,8 +50,8 @@ struct ir_instr {
     union {
         uint32_t attr[IR_MAX_ATTRIBUTES]; /* unused ones are zero */
         uint64_t value;                   /* a scalar constant, zero-extended */
-        uint64_t halves[2]; /* all of the union, for the builder */
- const uint64_t *values;           /* a vector constant */
+        uint64_t halves[2];               /* all of the union, for the builder */
+        const uint64_t *values;           /* a vector constant */
         struct {
             ir_ref start;  /* the `if` or `loop`, on each of its markers and breaks */
             ir_ref middle; /* the `else`, on an `if` */
@@ -137,8 +137,7 @@ struct ir_shader {
     const struct target *target;
     struct ir_shader_info info;
 
-    struct ir_function main;
-    ARRAY(struct ir_function) functions; /* what `call` calls; empty after inlining */
+    struct ir_function main; /* the front end inlines all others */
     ARRAY(struct ir_variable) variables;
     const uint8_t *constant_data; /* info.constant_size bytes */
 

@@ -27,7 +27,6 @@ struct parser {
     struct ir_shader *shader;
     ARRAY(uint8_t) constant_data;
 
-    /* Of the function being read. */
     struct ir_function function;
     ARRAY(struct ir_place) places; /* by instruction */
     ARRAY(struct open_construct) open;
@@ -363,7 +362,7 @@ static void parse_instr(struct parser *p, struct ir_word word)
 static struct ir_function parse_function(struct parser *p)
 {
     p->function = (struct ir_function){.name = ir_lex_string(&p->lexer)};
-    p->places.count = p->open.count = p->name_slots = 0;
+
     resize_names(p, MIN_NAME_SLOTS);
     array_push(p->arena, &p->function.code, (struct ir_instr){.op = IR_OP_NOP});
     array_push(p->arena, &p->places, p->lexer.place);
@@ -395,14 +394,13 @@ static struct ir_function parse_function(struct parser *p)
 static bool parse_declaration(struct parser *p)
 {
     struct ir_word word = ir_lex_word(&p->lexer, "a declaration or `main`");
-    if (ir_word_is(word, "scalar") && !p->shader->functions.count)
+    if (ir_word_is(word, "scalar"))
         p->shader->scalar = true;
     else if (ir_word_is(word, "variable"))
         parse_variable(p);
     else if (ir_word_is(word, "constant_data"))
         parse_constant_data(p);
-    else if (ir_word_is(word, "function"))
-        array_push(p->arena, &p->shader->functions, parse_function(p));
+
     else if (ir_word_is(word, "main"))
         p->shader->main = parse_function(p);
     else

@@ -149,8 +149,7 @@ static uint64_t hash_function(const struct ir_function *function, uint64_t hash)
 static uint64_t fingerprint(const struct ir_shader *shader)
 {
     uint64_t hash = hash_function(&shader->main, (uintptr_t)shader);
-    array_for_each (function, &shader->functions)
-        hash = hash_function(function, hash);
+
     array_for_each (variable, &shader->variables) {
         if (variable->mode != IR_MODE_REMOVED)
             hash = XXH3_64bits_withSeed(&variable->mode, sizeof variable->mode, hash);

@@ -197,7 +197,7 @@ static void print_instr(FILE *file, const struct ir_shader *shader, const struct
 
 static void print_function(FILE *file, const struct ir_shader *shader, const struct ir_function *function, bool consts)
 {
-    fputs(function == &shader->main ? "main" : "function", file);
+    fputs("main", file);
     print_name(file, function->name);
     fputc('\n', file);
     int depth = 1;
@@ -229,7 +229,6 @@ void ir_print_code(FILE *file, const struct ir_shader *shader, const struct ir_p
     }
     if (shader->constant_data)
         print_constant_data(file, shader->constant_data, shader->info.constant_size);
-    for (uint32_t i = 0; i < shader->functions.count; i++)
-        print_function(file, shader, &shader->functions.items[i], consts);
+
     print_function(file, shader, &shader->main, consts);
 }

@@ -112,7 +112,7 @@ static void copy_flow(struct ir_rewrite *rewrite, ir_ref ref)
         break;
     case IR_OP_END_LOOP: copy_end_loop(rewrite, ref); break;
     case IR_OP_BREAK: ir_break(b, old->num_srcs, map_sources(rewrite, old, 0)); break;
-    case IR_OP_RETURN: ir_return(b, old->num_srcs ? rewrite->map[old->src[0]] : IR_NONE); break;
+    case IR_OP_RETURN: ir_return(b); break;
     case IR_OP_HALT: ir_halt(b); break;
     default: break;
     }

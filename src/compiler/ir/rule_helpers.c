@@ -12,6 +12,17 @@ static unsigned trailing_zeros(uint64_t mask)
     return mask ? lowest_bit(mask) : 64;
 }
 
+/* No device has larger workgroups. The shader's own size would not do, since lowering may change it. */
+enum { MAX_INVOCATIONS = 2048 };
+
+static uint64_t system_value_bits(const struct ir_instr *instr)
+{
+    enum ir_system_value value = instr->attr[0];
+    bool is_local = value == IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID || value == IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX ||
+                    value == IR_SYSTEM_VALUE_SUBGROUP_INVOCATION || value == IR_SYSTEM_VALUE_SUBGROUP_ID;
+    return instr->op == IR_OP_LOAD_SYSTEM_VALUE && is_local ? MAX_INVOCATIONS - 1 : UINT64_MAX;
+}
+
 static uint64_t find_possible_bits(const struct ir_instr *code, const struct ir_instr *instr, unsigned depth);
 
 static uint64_t binary_bits(const struct ir_instr *code, const struct ir_instr *instr, unsigned depth)
@@ -22,6 +33,7 @@ static uint64_t binary_bits(const struct ir_instr *code, const struct ir_instr *
     switch (instr->op) {
     case IR_OP_IAND: return x & y;
     case IR_OP_UMIN: return mask_up_to(MIN(x, y));
+    case IR_OP_IMIN: return (x | y) & sign ? x | y : mask_up_to(MIN(x, y));
     case IR_OP_IMAX: return (x & y & sign) ? x | y : (x | y) & ~sign;
     case IR_OP_IADD:
         limit = __builtin_add_overflow(x, y, &limit) ? UINT64_MAX : mask_up_to(limit);
@@ -59,6 +71,8 @@ static uint64_t find_possible_bits(const struct ir_instr *code, const struct ir_
                find_possible_bits(code, &code[instr->src[2]], depth);
     case IR_OP_U2U: return all & find_possible_bits(code, &code[instr->src[0]], depth);
     case IR_OP_UBFE: return is_splat(&code[instr->src[2]]) ? all & bit_mask(splat_value(&code[instr->src[2]])) : all;
+    case IR_OP_EXTRACT: return system_value_bits(&code[instr->src[0]]) & all;
+    case IR_OP_LOAD_SYSTEM_VALUE: return system_value_bits(instr) & all;
     case IR_OP_B2I: return 1;
     case IR_OP_BIT_COUNT: return 127;
     default: return all;

@@ -69,7 +69,7 @@ const struct ir_type *ir_deref_type(const struct ir_shader *shader, const struct
         return deref->deref.index < shader->variables.count ? shader->variables.items[deref->deref.index].type : NULL;
 
     const struct ir_instr *parent = &function->code.items[deref->src[0]];
-    const struct ir_type *type = ir_is_deref(parent) || parent->op == IR_OP_PARAMETER ? parent->deref.type : NULL;
+    const struct ir_type *type = ir_is_deref(parent) ? parent->deref.type : NULL;
     if (!type || (type->kind == IR_TYPE_STRUCT) != (deref->op == IR_OP_DEREF_STRUCT))
         return NULL;
     if (type->kind == IR_TYPE_STRUCT)
@@ -121,8 +121,6 @@ static struct ir_function clone_function(struct ir_shader *shader, const struct 
             instr->values = arena_copy(arena, instr->values, instr->components * sizeof *instr->values);
         else if (ir_is_deref(instr))
             instr->deref.type = ir_deref_type(shader, &clone, instr);
-        else if (instr->op == IR_OP_PARAMETER)
-            instr->deref.type = clone_type(arena, instr->deref.type);
     }
     return clone;
 }
@@ -146,8 +144,7 @@ struct ir_shader *ir_shader_clone(struct arena *arena, const struct ir_shader *s
         copy.type = variable->mode == IR_MODE_REMOVED ? NULL : clone_type(arena, variable->type);
         ir_shader_add_variable(clone, &copy);
     }
-    array_for_each (function, &shader->functions)
-        array_push(arena, &clone->functions, clone_function(clone, function));
+
     clone->main = clone_function(clone, &shader->main);
     return clone;
 }

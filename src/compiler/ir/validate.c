@@ -57,7 +57,7 @@ static bool check_operand(struct validator *v, const char *name, struct ir_opera
         return fail(v, "%s has %u components instead of %u", name, value->components, shape);
     if (type.kind == IR_OPERAND_FLOAT && value->bit_size < 16)
         return fail(v, "%s is a float of %u bits", name, value->bit_size);
-    if (type.kind == IR_OPERAND_DEREF && !ir_is_deref(value) && value->op != IR_OP_PARAMETER)
+    if (type.kind == IR_OPERAND_DEREF && !ir_is_deref(value))
         return fail(v, "%s is not a deref", name);
     return true;
 }
@@ -65,7 +65,7 @@ static bool check_operand(struct validator *v, const char *name, struct ir_opera
 static bool check_result(struct validator *v, const struct ir_instr *instr, struct bindings *bindings)
 {
     struct ir_operand type = ir_op_infos[instr->op].result;
-    if (type.kind == IR_OPERAND_NONE || (instr->op == IR_OP_CALL && !instr->components))
+    if (type.kind == IR_OPERAND_NONE)
         return !instr->components || fail(v, "this operation has no result");
     if (instr->components < 1 || instr->components > IR_MAX_COMPONENTS)
         return fail(v, "the result has %u components", instr->components);
@@ -136,7 +136,6 @@ static bool check_operation(struct validator *v, const struct ir_instr *instr)
     case IR_OP_LOAD_CONST: return check_constant(v, instr);
     case IR_OP_VEC: return instr->num_srcs == instr->components || fail(v, "each component needs one source");
     case IR_OP_EXTRACT: return instr->attr[0] < v->code[instr->src[0]].components || fail(v, "no such component");
-    case IR_OP_CALL: return instr->attr[0] < shader->functions.count || fail(v, "there is no such function");
     case IR_OP_DEREF_VAR:
         return shader->variables.items[instr->deref.index].mode != IR_MODE_REMOVED ||
                fail(v, "the variable is removed");
@@ -237,7 +236,6 @@ static bool check_flow(struct validator *v, ir_ref ref)
     case IR_OP_LOOP: return open_construct(v, ref);
     case IR_OP_BREAK: return check_break(v, ref);
     case IR_OP_PHI: return check_phi(v, ref);
-    case IR_OP_RETURN: return instr->num_srcs <= 1 || fail(v, "it returns several values");
     default: return true;
     }
 }
@@ -273,16 +271,11 @@ bool ir_check_function(const struct ir_shader *shader, const struct ir_function 
 
 const char *ir_find_fault(const struct ir_shader *shader)
 {
-    for (uint32_t i = 0; i <= shader->functions.count; i++) {
-        const struct ir_function *function = i < shader->functions.count ? &shader->functions.items[i] : &shader->main;
-        struct ir_fault fault;
-        if (ir_check_function(shader, function, &fault))
-            continue;
-        const char *where = function == &shader->main ? "" : arena_printf(shader->arena, " of function %u", i);
-        return arena_printf(shader->arena, "invalid IR at ssa_%u (%s)%s: %s", fault.ref,
-                            ir_op_infos[function->code.items[fault.ref].op].name, where, fault.cause);
-    }
-    return NULL;
+    struct ir_fault fault;
+    if (ir_check_function(shader, &shader->main, &fault))
+        return NULL;
+    return arena_printf(shader->arena, "invalid IR at ssa_%u (%s): %s", fault.ref,
+                        ir_op_infos[shader->main.code.items[fault.ref].op].name, fault.cause);
 }
 
 void ir_validate(const struct ir_shader *shader)

@@ -8,7 +8,7 @@ bool ir_lower_globals_to_locals(struct ir_shader *shader)
 {
     bool progress = false;
     array_for_each (variable, &shader->variables) {
-        if (variable->mode == IR_MODE_GLOBAL && !shader->functions.count) {
+        if (variable->mode == IR_MODE_GLOBAL) {
             variable->mode = IR_MODE_LOCAL;
             progress = true;
         }

@@ -78,6 +78,7 @@ void compiler_finish(struct ir_shader *shader)
     IR_PASS(shader, ir_lower_to_scalar);
     IR_PASS(shader, ir_lower_bit_size);
     IR_PASS(shader, ir_lower_alu);
+    IR_OPTIONAL_PASS(shader, ir_opt_reciprocals);
     ir_optimize(shader);
     if (RUN_AND_SWEEP(shader, ir_opt_rotate_loops))
         RUN_AND_SWEEP(shader, ir_opt_motion);

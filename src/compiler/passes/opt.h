@@ -21,6 +21,7 @@ bool ir_opt_offsets(struct ir_shader *shader);
 bool ir_opt_motion(struct ir_shader *shader);
 bool ir_opt_redundant_loads(struct ir_shader *shader);
 bool ir_opt_merge_access(struct ir_shader *shader);
+bool ir_opt_reciprocals(struct ir_shader *shader);
 bool ir_opt_fuse_ffma(struct ir_shader *shader);
 
 /* The lowerings need scalar mode. compiler_finish() runs the first two. */

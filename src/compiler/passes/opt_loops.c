@@ -95,7 +95,8 @@ static void choose_turns(struct pass *pass, ir_ref start, struct construct *loop
             count = ir_find_trip_count(&pass->shader->main, start, code[ref].src[0], limit);
         uint64_t full_turns = count.turns - 1u, turn_cost = loop->cost - MIN(loop->cost, count.folded + 2);
         if (count.turns && full_turns * loop->length <= pass->budget &&
-            (full_turns <= 1 || full_turns * turn_cost <= size_limit(pass, start, loop, count.exact && loop->break_count == 1))) {
+            (full_turns <= 1 ||
+             full_turns * turn_cost <= size_limit(pass, start, loop, count.exact && loop->break_count == 1))) {
             loop->turns = count.turns;
             loop->last_exit = ref;
             limit = full_turns;
@@ -162,11 +163,11 @@ static bool plan(struct pass *pass)
         open->cost += ir_cost(instr);
         open->length++;
         if (instr->op == IR_OP_DEREF_ARRAY) {
- note_array_index(pass->code, instr, open);
- } else if (instr->op == IR_OP_IF || instr->op == IR_OP_LOOP) {
+            note_array_index(pass->code, instr, open);
+        } else if (instr->op == IR_OP_IF || instr->op == IR_OP_LOOP) {
             pass->index[ref] = count;
-            pass->constructs[count] =
-                (struct construct){.parent = start, .loop = instr->op == IR_OP_LOOP ? ref : open->loop, .shortest_array = UINT32_MAX};
+            pass->constructs[count] = (struct construct){
+                .parent = start, .loop = instr->op == IR_OP_LOOP ? ref : open->loop, .shortest_array = UINT32_MAX};
             open = &pass->constructs[count++];
             start = ref;
         } else if (instr->op == IR_OP_END_IF || instr->op == IR_OP_END_LOOP) {

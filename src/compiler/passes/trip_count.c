@@ -94,7 +94,8 @@ static bool advance(struct slice *slice)
     return any;
 }
 
-struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition, unsigned limit)
+struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition,
+                                        unsigned limit)
 {
     struct slice slice = {.code = function->code.items, .loop = loop, .count = 1};
     const struct step *result = &slice.steps[add_step(&slice, condition)];

@@ -10,4 +10,5 @@ struct ir_trip_count {
 };
 
 /* Looks at no more than `limit` turns. */
-struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition, unsigned limit);
+struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition,
+                                        unsigned limit);

@@ -70,7 +70,7 @@ static void emit_return(struct call *call, bool is_outermost)
         spirv_store(r, &result, spirv_operand(r, 0, result.type));
     }
     if (call->is_entry_point && !is_outermost)
-        ir_return(r->b, IR_NONE);
+        ir_return(r->b);
 }
 
 static void emit_terminator(struct call *call, struct spirv_block *block, bool is_outermost)

@@ -31,11 +31,9 @@ TABLE = Table(ops=[
     Op("loop", "values...:x?[?]", FLOW),
     Op("end_loop", "values...:x?[?]", FLOW),
     Op("break", "values...:x?[?]", FLOW),
-    Op("return", "values...:x?[?]", FLOW),
-    Op("halt", "", FLOW, doc="Ends the invocation, from any function."),
+    Op("return", "", FLOW),
+    Op("halt", "", FLOW, doc="Ends the invocation."),
     Op("phi", "-> x?[?]", Trait.FLOW),
-    Op("call", "arguments...:x?[?] -> x?[?]", Trait.EFFECT, "function", doc="Has no components without a result."),
-    Op("parameter", "-> x?[?]", PURE, "index"),
 
     Op("load_const", "-> x?[?]", PURE),
     Op("undef", "-> x?[?]", PURE),

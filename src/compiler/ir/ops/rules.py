@@ -195,6 +195,7 @@ FLOAT: list[Rule] = [
     ("fmul(fneg(a), fneg(b))", "fmul(a, b)"),
     ("fmul(fabs(a), fabs(a))", "fmul(a, a)"),
     ("fmul(b2f(a), b2f(b))", "b2f(iand(a, b))"),
+    ("~fmul(b2f(a), b)", "bcsel(a, b, 0.0)"),
     ("~fmul(fsqrt(a), fsqrt(a))", "a"),
     ("ffma(a, 1.0, b)", "fadd(a, b)"),
     ("ffma(a, -1.0, b)", "fsub(b, a)"),
@@ -205,7 +206,8 @@ FLOAT: list[Rule] = [
     ("ffma(fneg(a), fneg(b), c)", "ffma(a, b, c)"),
 
     ("fdiv(a, k)", "fmul(a, frcp(k))", "is_moderate(k, bits) && (!builder->flags || has_exact_reciprocal(k, bits))"),
-    ("~fdiv(1.0, fsqrt(a))", "frsq(a)"),
+    ("~fdiv(a, fsqrt(b))", "fmul(a, frsq(b))"),
+    ("~fdiv(k, fmul(a, m))", "fdiv(fdiv(k, m), a)", "is_moderate(k, bits) && is_moderate(m, bits)"),
     ("~fdiv(a, frcp(b))", "fmul(a, b)"),
     ("~frcp(frcp(a))", "a"),
     ("~frcp(fsqrt(a))", "frsq(a)"),
