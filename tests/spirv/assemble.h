@@ -18,11 +18,9 @@ struct ir_shader *load(struct arena *arena, struct gpu_shader module);
 
 unsigned count_ops(const struct ir_shader *shader, enum ir_op op);
 
-/* What a compute shader with one storage buffer needs, in three parts to put its own declarations between. */
-#define MODULE_HEAD                              \
-    "OpCapability Shader\n"                      \
-    "%glsl = OpExtInstImport \"GLSL.std.450\"\n" \
-    "OpMemoryModel Logical GLSL450\n"
+/* What a compute shader with one storage buffer needs, in parts to put its own declarations between. */
+#define MODULE_MODEL "%glsl = OpExtInstImport \"GLSL.std.450\" OpMemoryModel Logical GLSL450\n"
+#define MODULE_HEAD "OpCapability Shader\n" MODULE_MODEL
 #define MODULE_TYPES                                                                          \
     "OpDecorate %index_variable BuiltIn LocalInvocationIndex\n"                               \
     "OpDecorate %words ArrayStride 4\n"                                                       \

@@ -1,3 +1,9 @@
+test('spirv-passes', pass_cases, args: meson.current_source_dir() / 'cases')
+
+if cc.get_id() == 'clang'
+  executable('fuzz_spirv', 'fuzz.c', dependencies: compiler, link_args: '-fsanitize=fuzzer', build_by_default: false)
+endif
+
 spirv_tools = [dependency('SPIRV-Tools', required: get_option('tests')), cc.find_library('stdc++', required: false)]
 if not spirv_tools[0].found() or not spirv_tools[1].found()
   subdir_done()
@@ -9,9 +15,14 @@ spirv_test = declare_dependency(
   dependencies: [compiler, vulkan_test, spirv_tools],
 )
 
+values_glsl = glsl.process('values.glsl')
+test('spirv-errors', executable('test_errors', 'errors.c', values_glsl, dependencies: spirv_test), timeout: 120)
+test('spirv-translation',
+  executable('test_translation', 'translation.c', glsl.process('translation.glsl'), dependencies: spirv_test))
+
 # These run on any device.
 spirv_test_programs = {
-  'values': executable('test_values', 'values.c', glsl.process('values.glsl'), dependencies: spirv_test),
+  'values': executable('test_values', 'values.c', values_glsl, dependencies: spirv_test),
   'control-flow': executable('test_control_flow', 'control_flow.c', dependencies: spirv_test),
 }
 if 'cpu' in drivers

@@ -114,7 +114,7 @@ static void run_assembly(const char *capabilities, const char *decorations, cons
                          const uint32_t *expected, unsigned count)
 {
     FILE *text = assemble_begin();
-    fprintf(text, "%s%s%s%s%s", capabilities, MODULE_HEAD MODULE_ENTRY(1), decorations, MODULE_TYPES, declarations);
+    fprintf(text, "OpCapability Shader %s%s%s%s%s", capabilities, MODULE_MODEL MODULE_ENTRY(1), decorations, MODULE_TYPES, declarations);
     for (unsigned i = 0; i <= count; i++)
         fprintf(text, "%%index%u = OpConstant %%uint %u\n", i, i);
     fputs("%main = OpFunction %void None %action %entry = OpLabel\n", text);
@@ -210,7 +210,7 @@ static void variable_pointers(UNUSED void **state)
 
 static void composites_and_specialisation(UNUSED void **state)
 {
-    run_assembly("", "OpDecorate %group SpecId 9 %group = OpDecorationGroup OpGroupDecorate %group %five\n",
+    run_assembly("", "OpDecorate %five SpecId 9\n",
                  "%uvec3 = OpTypeVector %uint 3 %list = OpTypeArray %uvec3 %u2 %record = OpTypeStruct %uint %list\n"
                  "%nothing = OpConstantNull %record %five = OpSpecConstant %uint 5\n"
                  "%ten = OpSpecConstantOp %uint IMul %five %u2 %v = OpSpecConstantComposite %uvec3 %u1 %five %ten\n"

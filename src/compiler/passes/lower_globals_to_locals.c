@@ -1,4 +1,4 @@
-/* Once there is only one function, each global variable is its own.
+/* The front end inlines every call, so each global variable belongs to the one function that is left.
  *
  *     variable var_0 global float32    ->    variable var_0 local float32
  */

@@ -31,7 +31,7 @@ struct builtin {
     uint8_t slot, classes, components;
     uint8_t input_stages, output_stages;
     uint16_t max_length; /* of an array of them, which it then must be */
-    bool compact;
+    bool compact, per_view;
 };
 
 static const struct builtin builtins[] = {
@@ -57,6 +57,10 @@ static const struct builtin builtins[] = {
     {SpvBuiltInPrimitivePointIndicesEXT, IR_SLOT_PRIMITIVE_INDICES, SPIRV_INT, 1, 0, MESH},
     {SpvBuiltInPrimitiveLineIndicesEXT, IR_SLOT_PRIMITIVE_INDICES, SPIRV_INT, 2, 0, MESH},
     {SpvBuiltInPrimitiveTriangleIndicesEXT, IR_SLOT_PRIMITIVE_INDICES, SPIRV_INT, 3, 0, MESH},
+    {SpvBuiltInPositionPerViewNV, IR_SLOT_POSITION, SPIRV_FLOAT, 4, 0, MESH, .per_view = true},
+    {SpvBuiltInClipDistancePerViewNV, IR_SLOT_CLIP_DISTANCE, SPIRV_FLOAT, 1, 0, MESH, MAX_DISTANCES, true, true},
+    {SpvBuiltInCullDistancePerViewNV, IR_SLOT_CULL_DISTANCE, SPIRV_FLOAT, 1, 0, MESH, MAX_DISTANCES, true, true},
+    {SpvBuiltInLayerPerViewNV, IR_SLOT_LAYER, SPIRV_INT, 1, 0, MESH, .per_view = true},
     {SpvBuiltInCullPrimitiveEXT, IR_SLOT_CULL_PRIMITIVE, SPIRV_BOOL, 1, 0, MESH},
 };
 
@@ -188,7 +192,8 @@ static void locate_builtin(struct spirv_reader *r, const struct spirv_interface 
     const struct builtin *builtin = find_builtin(r, number, node->mode);
     if (!builtin)
         spirv_fail_unsupported_value(r, "the output built-in", spirv_builtin_name(number), number);
-    const struct spirv_type *type = node->type;
+    io->per_view = builtin->per_view && node->type->kind == SPIRV_TYPE_ARRAY;
+    const struct spirv_type *type = io->per_view ? node->type->element : node->type;
     bool fits = !builtin->max_length || (type->kind == SPIRV_TYPE_ARRAY && type->length <= builtin->max_length);
     unsigned bit_size = builtin->classes == SPIRV_BOOL ? 1 : 32;
     fits = fits &&

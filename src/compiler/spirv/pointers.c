@@ -106,7 +106,8 @@ static void advance_address(struct spirv_reader *r, struct spirv_pointer *pointe
 static uint32_t array_stride(struct spirv_reader *r, const struct spirv_pointer *pointer,
                              const struct spirv_type *array_or_pointer)
 {
-    if (!pointer->explicit_layout)
+    bool is_bare_pointer = array_or_pointer->kind == SPIRV_TYPE_POINTER && array_or_pointer->stride == SPIRV_UNSET;
+    if (!pointer->explicit_layout || is_bare_pointer)
         return array_or_pointer->element->size;
     spirv_require(r, array_or_pointer->stride != SPIRV_UNSET, "an array in a block has no ArrayStride");
     return array_or_pointer->stride;

@@ -47,7 +47,9 @@ static SpvStorageClass read_storage(struct spirv_reader *r)
 void spirv_read_local_variable(struct spirv_reader *r)
 {
     spirv_require(r, read_storage(r) == SpvStorageClassFunction, "a global variable is inside a function");
-    read_private_or_local(r, IR_MODE_LOCAL);
+    /* Some compilers declare a variable for the result of each function, even one that has none. */
+    if (r->instr.type->element->kind != SPIRV_TYPE_VOID)
+        read_private_or_local(r, IR_MODE_LOCAL);
 }
 
 void spirv_read_global_variable(struct spirv_reader *r)
