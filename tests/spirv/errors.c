@@ -81,7 +81,7 @@ static void refuses_bad_modules(UNUSED void **state)
         {COMPUTE("%100 = OpUndef %float ", "%x = OpIAdd %uint %u1 %100 "), "OpIAdd: %100 must be 1 integer of 32 bits"},
         {COMPUTE("", "%x = OpIEqual %uint %u1 %u1 "), "OpIEqual: the result must be 1 boolean"},
         {COMPUTE("%100 = OpUndef %bool ", "%x = OpExtInst %float %glsl Sin %100 "),
-         "SPIR-V word 150, Sin: %100 must be floats"},
+         "SPIR-V word 132, Sin: %100 must be floats"},
         {COMPUTE("%t = OpTypeVector %uint 2 %v = OpUndef %t ", "%x = OpCompositeExtract %uint %v 2 "),
          "OpCompositeExtract: index 2 is outside a composite of 2"},
         {COMPUTE("", "%p = OpAccessChain %to_word %buffer %u1 "), "OpAccessChain: index 1 is outside a structure of 1"},
