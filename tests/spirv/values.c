@@ -214,8 +214,8 @@ static void composites_and_specialisation(UNUSED void **state)
                  "%uvec3 = OpTypeVector %uint 3 %list = OpTypeArray %uvec3 %u2 %record = OpTypeStruct %uint %list\n"
                  "%nothing = OpConstantNull %record %five = OpSpecConstant %uint 5\n"
                  "%ten = OpSpecConstantOp %uint IMul %five %u2 %v = OpSpecConstantComposite %uvec3 %u1 %five %ten\n"
-                 "%w = OpSpecConstantOp %uvec3 VectorShuffle %v %v 2 4 0\n"
-                 "%filled = OpSpecConstantOp %record CompositeInsert %w %nothing 1 1\n",
+                 "%w = OpSpecConstantOp %uvec3 VectorShuffle %v %v 2 4 0\n",
+                 "%filled = OpCompositeInsert %record %w %nothing 1 1\n"
                  "%changed = OpCompositeInsert %record %u3 %filled 1 1 2\n"
                  "%got = OpCompositeExtract %uvec3 %changed 1 1 %a = OpVectorExtractDynamic %uint %got %zero\n"
                  "%put = OpVectorInsertDynamic %uvec3 %got %u2 %zero %b = OpCompositeExtract %uint %put 0\n"
