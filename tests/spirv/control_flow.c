@@ -19,11 +19,13 @@ static void runs_random_programs(void **state)
         for (unsigned i = 0; i < FLOW_INVOCATIONS; i++)
             inputs[i] = gpu_random();
         struct gpu_buffer buffer = gpu_create_buffer(sizeof inputs, inputs);
-        gpu_run(&(struct gpu_dispatch){&shader, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, buffer))});
+        gpu_run(
+            &(struct gpu_dispatch){&shader, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, buffer))});
         const uint32_t *results = buffer.map;
         for (unsigned i = 0; i < FLOW_INVOCATIONS; i++) {
             if (results[i] != flow_run(&program, inputs[i]))
-                fail_msg("seed %u, invocation %u: 0x%08x, not 0x%08x", seed, i, results[i], flow_run(&program, inputs[i]));
+                fail_msg("seed %u, invocation %u: 0x%08x, not 0x%08x", seed, i, results[i],
+                         flow_run(&program, inputs[i]));
         }
         gpu_end_test(state);
     }

@@ -7,8 +7,8 @@
 #define BEGIN "%main = OpFunction %void None %action %entry = OpLabel\n"
 #define END "OpReturn OpFunctionEnd\n"
 #define COMPUTE(declarations, body) MODULE_HEAD MODULE_ENTRY(1) MODULE_TYPES declarations BEGIN body END
-#define VERTEX(decorations, declarations, body)                                                            \
-    MODULE_HEAD "OpEntryPoint Vertex %main \"main\" %out\n" decorations MODULE_TYPES                       \
+#define VERTEX(decorations, declarations, body)                                                               \
+    MODULE_HEAD "OpEntryPoint Vertex %main \"main\" %out\n" decorations MODULE_TYPES                          \
                 "%to_out = OpTypePointer Output %float %out = OpVariable %to_out Output\n" declarations BEGIN \
                 "%x = OpUndef %float " body END
 
@@ -46,11 +46,18 @@ static void refuses_damaged_words(UNUSED void **state)
         {{MAGIC, VERSION, 0, 1 << 22}, 5, "SPIR-V: the bound 4194304 is above the limit of 4194303"},
         {{MAGIC, VERSION, 0, 1}, 5, "SPIR-V: the stage has no entry point"},
         {{MAGIC, VERSION, 0, 1, 0, CAPABILITY}, 6, "SPIR-V word 5, OpCapability: it has 0 words, but needs 2"},
-        {{MAGIC, VERSION, 0, 1, 0, 2 << 16 | CAPABILITY}, 6, "SPIR-V word 5, OpCapability: it runs past the end of the module"},
+        {{MAGIC, VERSION, 0, 1, 0, 2 << 16 | CAPABILITY},
+         6,
+         "SPIR-V word 5, OpCapability: it runs past the end of the module"},
         {{MAGIC, VERSION, 0, 1, 0, 1 << 16 | 60000}, 6, "SPIR-V word 5, opcode 60000: the opcode is unknown"},
-        {{MAGIC, VERSION, 0, 1, 0, 2 << 16 | EXTENSION, 0x41414141}, 7, "SPIR-V word 5, OpExtension: a string has no end"},
-        {{MAGIC, VERSION, 0, 4, 0, 2 << 16 | VOID, 4}, 7, "SPIR-V word 5, OpTypeVoid: id 4 is outside the module's bound of 4"},
-        {{MAGIC, VERSION, 0, 1, 0, 2 << 16 | CAPABILITY, 99999, 2 << 16 | EXTENSION, 0x1b41}, 9,
+        {{MAGIC, VERSION, 0, 1, 0, 2 << 16 | EXTENSION, 0x41414141},
+         7,
+         "SPIR-V word 5, OpExtension: a string has no end"},
+        {{MAGIC, VERSION, 0, 4, 0, 2 << 16 | VOID, 4},
+         7,
+         "SPIR-V word 5, OpTypeVoid: id 4 is outside the module's bound of 4"},
+        {{MAGIC, VERSION, 0, 1, 0, 2 << 16 | CAPABILITY, 99999, 2 << 16 | EXTENSION, 0x1b41},
+         9,
          "SPIR-V word 5, OpCapability: capability 99999 is not supported; the module uses A?"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
@@ -121,7 +128,8 @@ static struct gpu_shader nested_ifs(unsigned depth)
 {
     FILE *text = assemble_begin();
     fputs(MODULE_HEAD MODULE_ENTRY(1) MODULE_TYPES BEGIN
-          "%i = OpLoad %uint %index_variable %c = OpIEqual %bool %i %u0 %p = OpAccessChain %to_word %buffer %u0 %u0\n", text);
+          "%i = OpLoad %uint %index_variable %c = OpIEqual %bool %i %u0 %p = OpAccessChain %to_word %buffer %u0 %u0\n",
+          text);
     for (unsigned i = 0; i < depth; i++)
         fprintf(text, "OpSelectionMerge %%m%u None OpBranchConditional %%c %%a%u %%m%u %%a%u = OpLabel\n", i, i, i, i);
     while (depth--)
@@ -146,12 +154,14 @@ static void limits_inlining(UNUSED void **state)
     for (unsigned i = 0; i <= LEVELS; i++) {
         fprintf(text, "%%f%u = OpFunction %%void None %%action %%l%u = OpLabel\n", i, i);
         if (i < LEVELS)
-            fprintf(text, "%%a%u = OpFunctionCall %%void %%f%u %%b%u = OpFunctionCall %%void %%f%u\n", i, i + 1, i, i + 1);
+            fprintf(text, "%%a%u = OpFunctionCall %%void %%f%u %%b%u = OpFunctionCall %%void %%f%u\n", i, i + 1, i,
+                    i + 1);
         fputs(END, text);
     }
     struct arena arena = {0};
     assert_null(load(&arena, assemble_end(text)));
-    assert_non_null(strstr(arena.message, ": the shader is too large once its calls are inlined and its aggregates split"));
+    assert_non_null(
+        strstr(arena.message, ": the shader is too large once its calls are inlined and its aggregates split"));
     arena_finish(&arena);
 }
 
@@ -172,8 +182,8 @@ static void limits_types(UNUSED void **state)
 static void survives_random_damage(UNUSED void **state)
 {
     enum { ROUNDS = 120 };
-    const struct gpu_shader *seeds[] = {&integers_comp,  &floats_comp,    &matrices_comp,      &sizes_comp,
-                                        &variables_comp, &layouts_comp,   &addresses_comp,     &shared_memory_comp,
+    const struct gpu_shader *seeds[] = {&integers_comp,  &floats_comp,   &matrices_comp,  &sizes_comp,
+                                        &variables_comp, &layouts_comp,  &addresses_comp, &shared_memory_comp,
                                         &subgroups_comp, &functions_comp};
     unsigned seed = 1, refused = 0;
     for (unsigned round = 0; round < ROUNDS * ARRAY_SIZE(seeds); round++) {

@@ -72,7 +72,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t max_size, uns
     switch (rand_r(&seed) % 8) {
     case 0: *operand = rand_r(&seed) % MAX(words[BOUND], 1); break;
     case 1: *operand += rand_r(&seed) % 7 - 3; break;
-    case 2: *operand = words[other + rand_r(&seed) % MAX(words[other] >> SpvWordCountShift, 1) % (count - other)]; break;
+    case 2:
+        *operand = words[other + rand_r(&seed) % MAX(words[other] >> SpvWordCountShift, 1) % (count - other)];
+        break;
     case 3: *operand = BIT(rand_r(&seed) % 32) - rand_r(&seed) % 2; break;
     case 4: op = rand_r(&seed) % SpvOpPtrDiff; /* fall through */
     case 5:

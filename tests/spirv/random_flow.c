@@ -105,7 +105,10 @@ static void arm(struct generator *g, unsigned block, unsigned next, struct exits
 
 static unsigned selection(struct generator *g, unsigned header, struct exits exits)
 {
-    unsigned merge = new_block(g), first = new_block(g), second = pick(g, 2) ? new_block(g) : pick(g, 8) ? merge : first;
+    unsigned merge = new_block(g), first = new_block(g),
+             second = pick(g, 2)   ? new_block(g)
+                      : pick(g, 8) ? merge
+                                   : first;
     g->function->blocks[header].merge = exits.selection_merge = merge;
     branch_either(g, header, first, second);
     arm(g, first, merge, exits);
@@ -173,7 +176,9 @@ static unsigned sequence(struct generator *g, unsigned block, struct exits exits
             branch_either(g, block, exit, next);
             block = start(g, next);
         } else if (exits.depth <= MAX_DEPTH && g->function->count < ENOUGH_BLOCKS) {
-            block = kind < 5 ? selection(g, block, exits) : kind < 6 ? multiway(g, block, exits) : loop(g, block, exits);
+            block = kind < 5   ? selection(g, block, exits)
+                    : kind < 6 ? multiway(g, block, exits)
+                               : loop(g, block, exits);
         }
     }
     return block;
@@ -312,7 +317,8 @@ static void print_end(FILE *file, const struct flow_block *block, unsigned index
 static void print_function(FILE *file, const struct flow_function *function, unsigned index)
 {
     if (index)
-        print(file, index, 0, "%%function%u = OpFunction %%uint None %%mixer #parameter = OpFunctionParameter %%uint", index);
+        print(file, index, 0, "%%function%u = OpFunction %%uint None %%mixer #parameter = OpFunctionParameter %%uint",
+              index);
     else
         fputs("%main = OpFunction %void None %action\n", file);
     for (unsigned i = 0; i < function->started; i++) {
@@ -334,7 +340,8 @@ void flow_print(const struct flow_program *program, FILE *file)
           "%turns = OpVariable %to_private Private %u0\n",
           file);
     fprintf(file, "%%multiplier = OpConstant %%uint %u %%tested_bit = OpConstant %%uint %u\n", MULTIPLIER, TESTED_BIT);
-    fprintf(file, "%%selector_shift = OpConstant %%uint %u %%most_turns = OpConstant %%uint %u\n", SELECTOR_SHIFT, TURNS);
+    fprintf(file, "%%selector_shift = OpConstant %%uint %u %%most_turns = OpConstant %%uint %u\n", SELECTOR_SHIFT,
+            TURNS);
     for (unsigned index = 0; index < FLOW_FUNCTIONS; index++) {
         for (unsigned number = 1; number <= program->functions[index].count; number++)
             PRINT("@salt = OpConstant %%uint %u", program->functions[index].blocks[number].salt);

@@ -1,7 +1,7 @@
 /* Seeded random programs with every shape of structured control flow, as SPIR-V and as something to run here.
  *
- * Each block stirs a word that it gets from the block before it, through a phi if there are several. It also mixes in the
- * word of a block that dominates it and an element of a local array, and may call a later function. */
+ * Each block stirs a word that it gets from the block before it, through a phi if there are several. It also mixes in
+ * the word of a block that dominates it and an element of a local array, and may call a later function. */
 #pragma once
 
 #include <stdio.h>

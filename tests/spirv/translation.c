@@ -121,14 +121,13 @@ static void a_launch_in_a_callee_ends_the_shader(UNUSED void **state)
 
 static void decoration_groups_apply(UNUSED void **state)
 {
-    const struct ir_shader *shader = must_load(assemble(
-        MODULE_HEAD MODULE_ENTRY(1)
-        "OpDecorate %place DescriptorSet 2 OpDecorate %place Binding 5 %place = OpDecorationGroup\n"
-        "OpDecorate %late Offset 12 %late = OpDecorationGroup\n"
-        "OpGroupDecorate %place %other OpGroupMemberDecorate %late %record 0 OpDecorate %record Block\n" MODULE_TYPES
-        "%record = OpTypeStruct %uint %to_record = OpTypePointer StorageBuffer %record\n"
-        "%other = OpVariable %to_record StorageBuffer %main = OpFunction %void None %action %entry = OpLabel\n"
-        "%p = OpAccessChain %to_word %other %u0 OpStore %p %u1 OpReturn OpFunctionEnd"));
+    const struct ir_shader *shader = must_load(assemble(MODULE_HEAD MODULE_ENTRY(
+        1) "OpDecorate %place DescriptorSet 2 OpDecorate %place Binding 5 %place = OpDecorationGroup\n"
+           "OpDecorate %late Offset 12 %late = OpDecorationGroup\n"
+           "OpGroupDecorate %place %other OpGroupMemberDecorate %late %record 0 OpDecorate %record Block\n" MODULE_TYPES
+           "%record = OpTypeStruct %uint %to_record = OpTypePointer StorageBuffer %record\n"
+           "%other = OpVariable %to_record StorageBuffer %main = OpFunction %void None %action %entry = OpLabel\n"
+           "%p = OpAccessChain %to_word %other %u0 OpStore %p %u1 OpReturn OpFunctionEnd"));
     const struct ir_instr *code = shader->main.code.items, *store = &array_last(&shader->main.code);
     assert_int_equal(store->op, IR_OP_STORE_SSBO);
     assert_int_equal(code[store->src[0]].descriptor.set, 2);

@@ -1,4 +1,5 @@
-/* Each family of instructions gives exact values on a device. The GLSL checks itself, and reports the line that fails. */
+/* Each family of instructions gives exact values on a device. The GLSL checks itself, and reports the line that fails.
+ */
 #include <math.h>
 
 #include "assemble.h"
@@ -25,9 +26,9 @@ static void run_checks(struct gpu_dispatch dispatch)
     assert_int_equal(report->finished, INVOCATIONS);
 }
 
-#define SELF_CHECKING(name)                             \
-    static void name(UNUSED void **state)               \
-    {                                                   \
+#define SELF_CHECKING(name)                              \
+    static void name(UNUSED void **state)                \
+    {                                                    \
         run_checks((struct gpu_dispatch){&name##_comp}); \
     }
 
@@ -85,10 +86,19 @@ static void transcendental_functions(UNUSED void **state)
         float low, high;
         double relative, absolute;
     } functions[] = {
-        {tan, -1.2f, 1.2f, 1e-3, 1e-3}, {asin, -1, 1, 1e-5},  {acos, -1, 1, 1e-5},  {atan, -50, 50, 1e-5},
-        {NULL, -9, 9, 1e-5},            {sinh, -89, 89, 2e-5}, {cosh, -89, 89, 2e-5}, {tanh, -200, 200, 1e-5},
-        {asinh, -1e6f, 1e6f, 1e-5},     {acosh, 1.1f, 1e6f, 1e-5}, {atanh, -0.99f, 0.99f, 1e-5},
-        {exp, -80, 80, 1e-5},           {log, 1e-3f, 1e6f, 1e-6, 0x1p-21},
+        {tan, -1.2f, 1.2f, 1e-3, 1e-3},
+        {asin, -1, 1, 1e-5},
+        {acos, -1, 1, 1e-5},
+        {atan, -50, 50, 1e-5},
+        {NULL, -9, 9, 1e-5},
+        {sinh, -89, 89, 2e-5},
+        {cosh, -89, 89, 2e-5},
+        {tanh, -200, 200, 1e-5},
+        {asinh, -1e6f, 1e6f, 1e-5},
+        {acosh, 1.1f, 1e6f, 1e-5},
+        {atanh, -0.99f, 0.99f, 1e-5},
+        {exp, -80, 80, 1e-5},
+        {log, 1e-3f, 1e6f, 1e-6, 0x1p-21},
     };
     for (uint32_t f = 0; f < ARRAY_SIZE(functions); f++) {
         float inputs[SAMPLES][2];
@@ -98,8 +108,8 @@ static void transcendental_functions(UNUSED void **state)
             inputs[i][1] = gpu_random_between(-9, 9);
         }
         struct gpu_buffer buffer = gpu_create_buffer(sizeof inputs, inputs);
-        gpu_run(&(struct gpu_dispatch){&functions_comp, {SAMPLES / INVOCATIONS},
-                                       GPU_LIST(struct gpu_descriptor, GPU_STORAGE(1, buffer)), &f, 1});
+        gpu_run(&(struct gpu_dispatch){
+            &functions_comp, {SAMPLES / INVOCATIONS}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(1, buffer)), &f, 1});
         for (unsigned i = 0; i < SAMPLES; i++) {
             double x = inputs[i][0], result = ((const float *)buffer.map)[2 * i];
             double exact = functions[f].exact ? functions[f].exact(x) : atan2(x, inputs[i][1]);
@@ -109,12 +119,14 @@ static void transcendental_functions(UNUSED void **state)
     }
 }
 
-/* For what GLSL cannot say. `body` starts inside a block, with %zero read from the buffer, and stores from word 1 on. */
+/* For what GLSL cannot say. `body` starts inside a block, with %zero read from the buffer, and stores from word 1 on.
+ */
 static void run_assembly(const char *capabilities, const char *decorations, const char *declarations, const char *body,
                          const uint32_t *expected, unsigned count)
 {
     FILE *text = assemble_begin();
-    fprintf(text, "OpCapability Shader %s%s%s%s%s", capabilities, MODULE_MODEL MODULE_ENTRY(1), decorations, MODULE_TYPES, declarations);
+    fprintf(text, "OpCapability Shader %s%s%s%s%s", capabilities, MODULE_MODEL MODULE_ENTRY(1), decorations,
+            MODULE_TYPES, declarations);
     for (unsigned i = 0; i <= count; i++)
         fprintf(text, "%%index%u = OpConstant %%uint %u\n", i, i);
     fputs("%main = OpFunction %void None %action %entry = OpLabel\n", text);
@@ -160,18 +172,19 @@ static void comparisons_with_nan(UNUSED void **state)
 
 static void remainders_and_bounds(UNUSED void **state)
 {
-    run_assembly("", "",
-                 "%m7 = OpConstant %int -7 %i3 = OpConstant %int 3 %f3 = OpConstant %float 3\n"
-                 "%nan_bits = OpConstant %uint 0x7fc00000 %fine = OpConstant %uint 0x3f800001\n",
-                 "%x = OpIAdd %int %zero %m7 %a = OpSRem %uint %x %i3 OpStore %word1 %a\n"
-                 "%b = OpSMod %uint %x %i3 OpStore %word2 %b\n"
-                 "%f = OpConvertSToF %float %x %c = OpFRem %float %f %f3 %d = OpConvertFToS %uint %c OpStore %word3 %d\n"
-                 "%e = OpIAdd %uint %zero %nan_bits %nan = OpBitcast %float %e\n"
-                 "%g = OpExtInst %float %glsl NMin %nan %f3 %h = OpExtInst %float %glsl NMax %g %nan\n"
-                 "%i = OpConvertFToU %uint %h OpStore %word4 %i\n"
-                 "%j = OpIAdd %uint %zero %fine %k = OpBitcast %float %j %l = OpQuantizeToF16 %float %k\n"
-                 "%m = OpBitcast %uint %l OpStore %word5 %m\n",
-                 GPU_LIST(uint32_t, (uint32_t)-1, 2, (uint32_t)-1, 3, 0x3f800000));
+    run_assembly(
+        "", "",
+        "%m7 = OpConstant %int -7 %i3 = OpConstant %int 3 %f3 = OpConstant %float 3\n"
+        "%nan_bits = OpConstant %uint 0x7fc00000 %fine = OpConstant %uint 0x3f800001\n",
+        "%x = OpIAdd %int %zero %m7 %a = OpSRem %uint %x %i3 OpStore %word1 %a\n"
+        "%b = OpSMod %uint %x %i3 OpStore %word2 %b\n"
+        "%f = OpConvertSToF %float %x %c = OpFRem %float %f %f3 %d = OpConvertFToS %uint %c OpStore %word3 %d\n"
+        "%e = OpIAdd %uint %zero %nan_bits %nan = OpBitcast %float %e\n"
+        "%g = OpExtInst %float %glsl NMin %nan %f3 %h = OpExtInst %float %glsl NMax %g %nan\n"
+        "%i = OpConvertFToU %uint %h OpStore %word4 %i\n"
+        "%j = OpIAdd %uint %zero %fine %k = OpBitcast %float %j %l = OpQuantizeToF16 %float %k\n"
+        "%m = OpBitcast %uint %l OpStore %word5 %m\n",
+        GPU_LIST(uint32_t, (uint32_t)-1, 2, (uint32_t)-1, 3, 0x3f800000));
 }
 
 static void integer_dot_products(UNUSED void **state)

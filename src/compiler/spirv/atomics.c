@@ -138,6 +138,8 @@ void spirv_read_atomic(struct spirv_reader *r)
     struct spirv_pointer pointer = spirv_pointer(r, 0);
     spirv_require(r, spirv_type_is(pointer.type, SPIRV_NUMBER, 1, 0) && pointer.type->bit_size >= 32,
                   "the pointee must be a number of 32 or 64 bits");
+    spirv_require(r, pointer.space == SPIRV_SPACE_TEXEL || pointer.space >= SPIRV_SPACE_SSBO,
+                  "the storage class has no atomics");
     enum ir_scope scope = read_scope(r, 1);
     uint32_t semantics = read_semantics(r, 2);
     if (op == SpvOpAtomicLoad || op == SpvOpAtomicStore)

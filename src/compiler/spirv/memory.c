@@ -32,7 +32,7 @@ static void store_bytes(struct spirv_reader *r, const struct spirv_pointer *poin
 {
     struct ir_builder *b = r->b;
     ir_ref offset = spirv_offset(r, pointer);
-    uint32_t align = alignment(pointer, spirv_bit_size(b, value)), access = pointer->access;
+    uint32_t align = alignment(pointer, spirv_bit_size(b, value)), access = pointer->access & ~IR_ACCESS_CONSTANT;
     switch (pointer->space) {
     case SPIRV_SPACE_SSBO: ir_store_ssbo(b, spirv_descriptor(r, pointer), offset, value, align, access); break;
     case SPIRV_SPACE_GLOBAL: ir_store_global(b, pointer->base, offset, value, align, access); break;
@@ -42,9 +42,11 @@ static void store_bytes(struct spirv_reader *r, const struct spirv_pointer *poin
     }
 }
 
+/* A store to a NonWritable buffer is a fault that tools let pass, so it goes through. */
 static void require_writable(struct spirv_reader *r, const struct spirv_pointer *pointer)
 {
-    spirv_require(r, !(pointer->access & IR_ACCESS_CONSTANT), "the memory cannot be written");
+    bool is_buffer = pointer->space == SPIRV_SPACE_SSBO || pointer->space == SPIRV_SPACE_GLOBAL;
+    spirv_require(r, is_buffer || !(pointer->access & IR_ACCESS_CONSTANT), "the memory cannot be written");
 }
 
 ir_ref spirv_memory_atomic(struct spirv_reader *r, const struct spirv_pointer *pointer, enum ir_atomic atomic,
@@ -52,9 +54,8 @@ ir_ref spirv_memory_atomic(struct spirv_reader *r, const struct spirv_pointer *p
 {
     struct ir_builder *b = r->b;
     require_writable(r, pointer);
-    spirv_require(r, pointer->space >= SPIRV_SPACE_UBO, "the storage class has no atomics");
     ir_ref offset = spirv_offset(r, pointer);
-    uint32_t align = spirv_bit_size(b, value) / 8, access = pointer->access;
+    uint32_t align = spirv_bit_size(b, value) / 8, access = pointer->access & ~IR_ACCESS_CONSTANT;
     switch (pointer->space) {
     case SPIRV_SPACE_SSBO:
         return ir_ssbo_atomic(b, spirv_descriptor(r, pointer), offset, value, compare, align, access, atomic);
