@@ -34,6 +34,9 @@ void compiler_preprocess(struct ir_shader *shader);
  *    shaders they have no `offset`, and each store_output is outside all control flow, at the end. */
 void compiler_link(struct ir_shader *stages[IR_STAGE_COUNT]);
 
+/* The same, when no stage will be added: without a fragment shader, only the rasteriser reads the last outputs. */
+void compiler_link_whole(struct ir_shader *stages[IR_STAGE_COUNT]);
+
 /* For a device, once it has lowered a shader or built one: removes any local variables, optimises, and replaces the
  * arithmetic that the target lacks. */
 void compiler_finish(struct ir_shader *shader);

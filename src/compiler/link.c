@@ -131,3 +131,20 @@ void compiler_link(struct ir_shader *stages[IR_STAGE_COUNT])
             finish_stage(stages[stage]);
     }
 }
+
+void compiler_link_whole(struct ir_shader *stages[IR_STAGE_COUNT])
+{
+    struct ir_shader *first = stages[stages[IR_STAGE_MESH] ? IR_STAGE_MESH : IR_STAGE_VERTEX];
+    if (!first || stages[IR_STAGE_FRAGMENT]) {
+        compiler_link(stages);
+        return;
+    }
+    stages[IR_STAGE_FRAGMENT] = ir_shader_create(first->arena, first->target, IR_STAGE_FRAGMENT, "none");
+    stages[IR_STAGE_FRAGMENT]->info.internal = true;
+    compiler_link(stages);
+    stages[IR_STAGE_FRAGMENT] = NULL;
+    for (enum ir_stage stage = 0; stage < IR_STAGE_COUNT; stage++) {
+        if (stages[stage] && stages[stage]->info.next_stage == IR_STAGE_FRAGMENT)
+            stages[stage]->info.next_stage = IR_STAGE_NONE;
+    }
+}

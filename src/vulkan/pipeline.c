@@ -99,7 +99,7 @@ static void compile(struct arena *arena, void *data)
         return;
     }
     if (!request->internal)
-        compiler_link(build->shaders);
+        compiler_link_whole(build->shaders);
     request->result = backend_pipeline_init(request->device, pipeline, build);
 }
 

@@ -136,6 +136,19 @@ static void test_names_stay_text(UNUSED void **state)
     assert_lacks(result.out, "\x1b");
 }
 
+/* Only root can make a program run as somebody else, and only where the file system allows it. */
+static void test_set_uid_ignores_flags(UNUSED void **state)
+{
+    struct tool_result result =
+        run_tool("cp \"$tool\" $(command -v id) $WORK && chgrp 65534 $WORK/* 2> /dev/null && chmod g+s $WORK/* &&"
+                 "[ $($WORK/id -g) != $(id -g) ] || exit 77;"
+                 "NIR_DEBUG=print,help SCORIA_DEBUG=spirv NIR_SKIP=x $WORK/scoria-compile -p none" PAIR);
+    if (result.status == 77)
+        skip();
+    assert_int_equal(result.status, 0);
+    assert_string_equal(result.err, "");
+}
+
 static void test_source_lines(UNUSED void **state)
 {
     const char *line = "pair.vert:12: never_read = sin(at.xyxy);\"\n";
@@ -237,6 +250,7 @@ int main(void)
         cmocka_unit_test(test_filter),
         cmocka_unit_test(test_dump_directory),
         cmocka_unit_test(test_names_stay_text),
+        cmocka_unit_test(test_set_uid_ignores_flags),
         cmocka_unit_test(test_source_lines),
         cmocka_unit_test(test_scoria_debug),
         cmocka_unit_test(test_targets),

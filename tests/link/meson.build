@@ -27,6 +27,8 @@ endforeach
 pass_cases = executable('test_passes', 'passes.c', dependencies: [cmocka, compile_tool])
 test('link-passes', pass_cases, args: meson.current_source_dir() / 'cases')
 
+test('link-random', executable('test_random_varyings', 'random_varyings.c', dependencies: shader_oracle), timeout: 120)
+
 stage_test = executable('test_stages', 'stages.c', glsl.process('stages.glsl'), dependencies: vulkan_test)
 if 'cpu' in drivers
   foreach name, settings : {'native': {}, 'avx2': {'SCORIA_CPU_ISA': 'avx2', 'SCORIA_DEBUG': 'sharedpayload'}}

@@ -4,7 +4,7 @@
 #include "gpu.h"
 #include "stages.glsl.h"
 
-enum { SIZE = 16, MAX_STAGES = 5 };
+enum { SIZE = 16, MAX_STAGES = 5, LAYERS = 3 };
 
 struct scene {
     const struct gpu_shader *shaders[MAX_STAGES];
@@ -13,10 +13,31 @@ struct scene {
     uint32_t patch_size;
     VkCullModeFlags cull;
     VkTessellationDomainOrigin origin;
+    uint32_t view_mask;
 };
 
 static struct gpu_image target;
-static uint32_t expected[SIZE][SIZE];
+static uint32_t expected[LAYERS * SIZE][SIZE];
+
+static void begin_rendering(uint32_t view_mask)
+{
+    target = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                  .format = VK_FORMAT_R32_UINT,
+                                                  .extent = {SIZE, SIZE},
+                                                  .arrayLayers = view_mask ? LAYERS : 1,
+                                                  .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
+    VkRenderingAttachmentInfo color = {
+        VK_TYPE(RENDERING_ATTACHMENT_INFO),
+        .imageView = gpu_create_view(&target, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D_ARRAY}),
+        .imageLayout = VK_IMAGE_LAYOUT_GENERAL,
+        .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+    };
+    VkRenderingInfo info = {
+        VK_TYPE(RENDERING_INFO), .renderArea.extent = {SIZE, SIZE}, .layerCount = 1, view_mask, 1, &color};
+    vkCmdBeginRendering(gpu_commands(), &info);
+    vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, SIZE, SIZE, 0, 1});
+    vkCmdSetScissor(gpu_commands(), 0, 1, &info.renderArea);
+}
 
 static void begin(struct scene scene)
 {
@@ -34,7 +55,10 @@ static void begin(struct scene scene)
                                                                                     : scene.topology};
     VkPipelineRasterizationStateCreateInfo raster = {VK_TYPE(PIPELINE_RASTERIZATION_STATE_CREATE_INFO),
                                                      .cullMode = scene.cull, .lineWidth = 1};
-    VkGraphicsPipelineCreateInfo info = {.stageCount = count,
+    VkPipelineRenderingCreateInfo rendering = {VK_TYPE(PIPELINE_RENDERING_CREATE_INFO), .viewMask = scene.view_mask, 1,
+                                               &(VkFormat){VK_FORMAT_R32_UINT}};
+    VkGraphicsPipelineCreateInfo info = {.pNext = &rendering,
+                                         .stageCount = count,
                                          .pStages = stages,
                                          .pInputAssemblyState = &assembly,
                                          .pTessellationState = scene.patch_size ? &patches : NULL,
@@ -42,11 +66,7 @@ static void begin(struct scene scene)
                                          .layout = layout};
     VkPipeline pipeline = gpu_create_graphics_pipeline(info, VK_FORMAT_R32_UINT);
 
-    target = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
-                                                  .format = VK_FORMAT_R32_UINT,
-                                                  .extent = {SIZE, SIZE},
-                                                  .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
-    gpu_begin_rendering(&target);
+    begin_rendering(scene.view_mask);
     vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
     vkCmdPushConstants(gpu_commands(), layout, VK_SHADER_STAGE_ALL, 0, sizeof scene.amount, &scene.amount);
     memset(expected, 0, sizeof expected);
@@ -56,7 +76,7 @@ static void check(void)
 {
     vkCmdEndRendering(gpu_commands());
     const uint32_t *pixels = gpu_download(&target, VK_IMAGE_ASPECT_COLOR_BIT, 0);
-    for (unsigned i = 0; i < SIZE * SIZE; i++) {
+    for (unsigned i = 0; i < target.info.arrayLayers * SIZE * SIZE; i++) {
         if (pixels[i] != expected[i / SIZE][i % SIZE])
             fail_msg("pixel (%u, %u) is 0x%x, not 0x%x", i % SIZE, i / SIZE, pixels[i], expected[i / SIZE][i % SIZE]);
     }
@@ -197,6 +217,46 @@ static void strips_keep_order_and_winding(UNUSED void **state)
     check();
 }
 
+static void each_view_runs_each_stage(UNUSED void **state)
+{
+    begin((struct scene){{&views_task, &views_mesh, &value_frag}, .view_mask = bit_mask(LAYERS)});
+    GPU_PROC(vkCmdDrawMeshTasksEXT)(gpu_commands(), 1, 1, 1);
+    for (unsigned view = 0; view < LAYERS; view++)
+        expected[view * SIZE + view][0] = expected[view * SIZE + view][1] = 10 + view;
+    check();
+
+    begin((struct scene){{&number_vert, &views_tesc, &views_tese, &views_geom, &value_frag},
+                         .patch_size = 1,
+                         .view_mask = bit_mask(LAYERS)});
+    vkCmdDraw(gpu_commands(), 1, 1, 0, 0);
+    for (unsigned view = 0; view < LAYERS; view++)
+        expected[view * SIZE + view][0] = expected[view * SIZE + view][1] = 0x100 | view * 0x11;
+    check();
+}
+
+static void statistics(UNUSED void **state)
+{
+    VkQueryPoolCreateInfo info = {
+        VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS, .queryCount = 1,
+        .pipelineStatistics = VK_QUERY_PIPELINE_STATISTIC_GEOMETRY_SHADER_INVOCATIONS_BIT |
+                              VK_QUERY_PIPELINE_STATISTIC_GEOMETRY_SHADER_PRIMITIVES_BIT |
+                              VK_QUERY_PIPELINE_STATISTIC_TESSELLATION_CONTROL_SHADER_PATCHES_BIT |
+                              VK_QUERY_PIPELINE_STATISTIC_TESSELLATION_EVALUATION_SHADER_INVOCATIONS_BIT};
+    VkQueryPool pool;
+    assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
+    gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
+    vkCmdResetQueryPool(gpu_commands(), pool, 0, 1);
+    begin((struct scene){{&number_vert, &levels_tesc, &lines_tese, &lines_geom, &value_frag}, 2, .patch_size = 1});
+    vkCmdBeginQuery(gpu_commands(), pool, 0, 0);
+    vkCmdDraw(gpu_commands(), 50, 1, 0, 0);
+    vkCmdEndQuery(gpu_commands(), pool, 0);
+    vkCmdEndRendering(gpu_commands());
+    gpu_finish();
+    uint32_t counts[4];
+    assert_vk(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof counts, counts, sizeof counts, 0));
+    assert_memory_equal(counts, ((uint32_t[]){200, 200, 50, 300}), sizeof counts);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +269,8 @@ int main(void)
         GPU_TEST(patch_order_and_winding),
         GPU_TEST(isolines_through_a_geometry_shader),
         GPU_TEST(strips_keep_order_and_winding),
+        GPU_TEST(each_view_runs_each_stage),
+        GPU_TEST(statistics),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -202,3 +202,61 @@ void main()
         EmitVertex();
     }
 }
+
+[views.task]
+#extension GL_EXT_mesh_shader : require
+layout(local_size_x = 3) in;
+void main()
+{
+    EmitMeshTasksEXT(2, 1, 1);
+}
+
+[views.mesh]
+#extension GL_EXT_mesh_shader : require
+#extension GL_EXT_multiview : require
+layout(local_size_x = 1) in;
+layout(points, max_vertices = 1, max_primitives = 1) out;
+layout(location = 0) flat out uint value[];
+void main()
+{
+    SetMeshOutputsEXT(1, 1);
+    gl_MeshVerticesEXT[0].gl_Position = pixel(gl_WorkGroupID.x, gl_ViewIndex);
+    gl_MeshVerticesEXT[0].gl_PointSize = 1;
+    gl_PrimitivePointIndicesEXT[0] = 0;
+    value[0] = 10 + gl_ViewIndex;
+}
+
+[views.tesc]
+#extension GL_EXT_multiview : require
+layout(vertices = 1) out;
+layout(location = 0) out uint views[];
+void main()
+{
+    gl_TessLevelOuter[0] = gl_TessLevelOuter[1] = 1;
+    views[gl_InvocationID] = gl_ViewIndex;
+}
+
+[views.tese]
+#extension GL_EXT_multiview : require
+layout(isolines, point_mode) in;
+layout(location = 0) in uint views[];
+layout(location = 0) out uvec2 both;
+void main()
+{
+    both = uvec2(gl_TessCoord.x, views[0] << 4 | gl_ViewIndex);
+    gl_PointSize = 1;
+}
+
+[views.geom]
+#extension GL_EXT_multiview : require
+layout(points) in;
+layout(points, max_vertices = 1) out;
+layout(location = 0) in uvec2 both[];
+layout(location = 0) flat out uint value;
+void main()
+{
+    gl_Position = pixel(both[0].x, gl_ViewIndex);
+    gl_PointSize = 1;
+    value = 0x100 | both[0].y;
+    EmitVertex();
+}

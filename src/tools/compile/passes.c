@@ -66,6 +66,15 @@ STAGE_PASS(ir_lower_indirect_locals, require_no_copies(shader))
 STAGE_PASS(ir_remove_dead_locals, true)
 STAGE_PASS(ir_optimize, true)
 STAGE_PASS(ir_opt_dead_code, true)
+STAGE_PASS(ir_opt_algebra, true)
+STAGE_PASS(ir_opt_if, true)
+STAGE_PASS(ir_opt_loops, true)
+STAGE_PASS(ir_opt_rotate_loops, true)
+STAGE_PASS(ir_opt_offsets, true)
+STAGE_PASS(ir_opt_motion, true)
+STAGE_PASS(ir_opt_redundant_loads, true)
+STAGE_PASS(ir_opt_merge_access, true)
+STAGE_PASS(ir_opt_fuse_ffma, true)
 STAGE_PASS(ir_lower_to_scalar, true)
 STAGE_PASS(ir_lower_alu, require_scalar(shader))
 STAGE_PASS(ir_lower_bit_size, require_scalar(shader))
@@ -116,6 +125,15 @@ static const struct named_pass passes[] = {
     {ON_STAGE(ir_remove_dead_locals)},
     {ON_STAGE(ir_optimize)},
     {ON_STAGE(ir_opt_dead_code)},
+    {ON_STAGE(ir_opt_algebra)},
+    {ON_STAGE(ir_opt_if)},
+    {ON_STAGE(ir_opt_loops)},
+    {ON_STAGE(ir_opt_rotate_loops)},
+    {ON_STAGE(ir_opt_offsets)},
+    {ON_STAGE(ir_opt_motion)},
+    {ON_STAGE(ir_opt_redundant_loads)},
+    {ON_STAGE(ir_opt_merge_access)},
+    {ON_STAGE(ir_opt_fuse_ffma)},
     {ON_STAGE(ir_lower_to_scalar)},
     {ON_STAGE(ir_lower_alu)},
     {ON_STAGE(ir_lower_bit_size)},
