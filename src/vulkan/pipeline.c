@@ -1,5 +1,6 @@
 /* Creates pipelines. A library keeps its shaders as preprocessed IR, and the pipeline that uses it links and compiles
  * them like its own. */
+#include <fenv.h>
 #include <stdlib.h>
 
 #include "vulkan/pipeline_state.h"
@@ -164,7 +165,12 @@ static VkResult create_pipeline(struct request *request, VkPipelineCreateFlags f
     if (layout)
         vk_pipeline_layout_merge(&pipeline->layout, vk_pipeline_layout_from_handle(layout));
 
+    /* Constants are folded on this thread, whose rounding mode, traps and flags belong to the application. */
+    fenv_t environment;
+    fegetenv(&environment);
+    fesetenv(FE_DFL_ENV);
     enum arena_status status = arena_run(&pipeline->arena, compile, request);
+    fesetenv(&environment);
     if (status == ARENA_FAILED)
         vk_report_error(request->device->physical->instance, "cannot create the pipeline: %s", pipeline->arena.message);
     if (status != ARENA_OK)

@@ -9,8 +9,8 @@ api_tests = {
 on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}
 
 foreach name, shaders : api_tests
-  test(name, executable('test_' + name, name + '.c', shaders, dependencies: vulkan_test),
-    env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
+  program = executable('test_' + name, name + '.c', shaders, dependencies: vulkan_test)
+  test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 endforeach
 
 wayland_test = executable('test_wayland', 'wayland.c', 'presenting.c',
@@ -22,8 +22,16 @@ if xvfb_run.found()
   swapchain_test = executable('test_x11', 'x11.c', 'presenting.c',
     dependencies: [vulkan_test, window_systems, dependency('x11')])
   # Two servers that start at once could pick the same display.
-  foreach name, server : {'with MIT-SHM': '', 'with PutImage': ' -extension MIT-SHM'}
-    test('swapchain ' + name, xvfb_run, args: ['-a', '-s', '-screen 0 320x240x24 -noreset' + server, swapchain_test],
+  server = '-screen 0 320x240x24 -noreset'
+  foreach name, options : {'with MIT-SHM': '', 'with PutImage': ' -extension MIT-SHM'}
+    test('swapchain ' + name, xvfb_run, args: ['-a', '-s', server + options, swapchain_test],
       env: on_cpu, depends: icd_libraries['cpu'], suite: 'api', is_parallel: false)
   endforeach
+
+  lavapipe = '/usr/share/vulkan/icd.d/lvp_icd.x86_64.json'
+  if import('fs').exists(lavapipe) and find_program('vkcube', required: get_option('tests')).found()
+    programs_test = executable('test_programs', 'programs.c', dependencies: [vulkan_test, window_systems])
+    test('vulkaninfo and vkcube', xvfb_run, args: ['-a', '-s', server, programs_test, icd_manifests['cpu'], lavapipe],
+      depends: icd_libraries['cpu'], suite: 'api', is_parallel: false)
+  endif
 endif

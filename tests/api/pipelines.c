@@ -1,4 +1,6 @@
 /* Pipelines: static and dynamic state, libraries, caches, statistics and private data. */
+#include <fenv.h>
+
 #include "canvas.h"
 #include "pipelines.glsl.h"
 
@@ -166,6 +168,18 @@ static void pipeline_reports_statistics_and_feedback(UNUSED void **state)
     assert_true(count > 0);
 }
 
+static void compile_ignores_and_keeps_the_rounding_mode(UNUSED void **state)
+{
+    struct gpu_buffer result = gpu_create_buffer(sizeof(float), NULL);
+    fesetround(FE_UPWARD);
+    gpu_run(&(struct gpu_dispatch){&round_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, result)),
+                                   .constants = GPU_LIST(uint32_t, 0x800003)});
+    int mode = fegetround();
+    fesetround(FE_TONEAREST);
+    assert_int_equal(mode, FE_UPWARD);
+    assert_int_equal((uint32_t)*(float *)result.map, 0x1800008); /* 0x1800009 is a tie */
+}
+
 static uint64_t private_data(VkBuffer buffer, VkPrivateDataSlot slot)
 {
     uint64_t value;
@@ -193,7 +207,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         GPU_TEST(static_and_dynamic_state_take_turns),      GPU_TEST(blit_leaves_the_state_alone),
         GPU_TEST(libraries_link_into_several_pipelines),    GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
-        GPU_TEST(pipeline_reports_statistics_and_feedback), GPU_TEST(private_data_belongs_to_one_object_and_slot),
+        GPU_TEST(pipeline_reports_statistics_and_feedback), GPU_TEST(compile_ignores_and_keeps_the_rounding_mode),
+ GPU_TEST(private_data_belongs_to_one_object_and_slot),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

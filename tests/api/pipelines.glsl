@@ -23,3 +23,11 @@ void main()
 {
     result = value;
 }
+
+[round.comp]
+layout(binding = 0) buffer Results { float result; };
+layout(constant_id = 0) const int NUMBER = 0;
+void main()
+{
+    result = float(NUMBER) * 3.0;
+}
