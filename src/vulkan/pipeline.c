@@ -193,6 +193,13 @@ VkResult vk_create_internal_pipeline(struct vk_device *device, const VkGraphicsP
     return create_pipeline(&request, 0, info->layout, handle);
 }
 
+VkResult vk_create_internal_compute_pipeline(struct vk_device *device, const struct vk_internal_shaders *shaders,
+                                             VkPipeline *handle)
+{
+    struct request request = {device, .compute = &(VkComputePipelineCreateInfo){0}, .internal = shaders};
+    return create_pipeline(&request, 0, VK_NULL_HANDLE, handle);
+}
+
 /* Only one of `compute` and `graphics` is given. */
 static VkResult create_pipelines(VkDevice device, uint32_t count, const VkComputePipelineCreateInfo *compute,
                                  const VkGraphicsPipelineCreateInfo *graphics, const VkAllocationCallbacks *allocator,

@@ -16,3 +16,6 @@ struct vk_internal_shaders {
 /* pipeline.c: a graphics pipeline of the driver's own. */
 VkResult vk_create_internal_pipeline(struct vk_device *device, const VkGraphicsPipelineCreateInfo *info,
                                      const struct vk_internal_shaders *shaders, VkPipeline *handle);
+/* A compute pipeline of the driver's own. It has no descriptor sets. */
+VkResult vk_create_internal_compute_pipeline(struct vk_device *device, const struct vk_internal_shaders *shaders,
+                                             VkPipeline *handle);

@@ -177,7 +177,7 @@ static void compile_ignores_and_keeps_the_rounding_mode(UNUSED void **state)
     int mode = fegetround();
     fesetround(FE_TONEAREST);
     assert_int_equal(mode, FE_UPWARD);
-    assert_int_equal((uint32_t)*(float *)result.map, 0x1800008); /* 0x1800009 is a tie */
+    assert_int_equal((uint32_t) * (float *)result.map, 0x1800008); /* 0x1800009 is a tie */
 }
 
 static uint64_t private_data(VkBuffer buffer, VkPrivateDataSlot slot)
@@ -205,10 +205,10 @@ static void private_data_belongs_to_one_object_and_slot(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(static_and_dynamic_state_take_turns),      GPU_TEST(blit_leaves_the_state_alone),
-        GPU_TEST(libraries_link_into_several_pipelines),    GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
-        GPU_TEST(pipeline_reports_statistics_and_feedback), GPU_TEST(compile_ignores_and_keeps_the_rounding_mode),
- GPU_TEST(private_data_belongs_to_one_object_and_slot),
+        GPU_TEST(static_and_dynamic_state_take_turns),         GPU_TEST(blit_leaves_the_state_alone),
+        GPU_TEST(libraries_link_into_several_pipelines),       GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
+        GPU_TEST(pipeline_reports_statistics_and_feedback),    GPU_TEST(compile_ignores_and_keeps_the_rounding_mode),
+        GPU_TEST(private_data_belongs_to_one_object_and_slot),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -38,11 +38,12 @@ static xcb_get_image_reply_t *last_frame_of_vkcube(xcb_connection_t *connection,
     xcb_window_t root = xcb_setup_roots_iterator(xcb_get_setup(connection)).data->root;
     xcb_window_t backdrop = xcb_generate_id(connection);
     xcb_clear_area(connection, false, root, 0, 0, 0, 0);
-    xcb_create_window(connection, XCB_COPY_FROM_PARENT, backdrop, root, 0, 0, SIDE, SIDE, 0, XCB_WINDOW_CLASS_INPUT_OUTPUT,
-                      XCB_COPY_FROM_PARENT, 0, NULL);
+    xcb_create_window(connection, XCB_COPY_FROM_PARENT, backdrop, root, 0, 0, SIDE, SIDE, 0,
+                      XCB_WINDOW_CLASS_INPUT_OUTPUT, XCB_COPY_FROM_PARENT, 0, NULL);
     assert_null(xcb_request_check(connection, xcb_map_window_checked(connection, backdrop)));
     free(run_on(manifest, "vkcube --c 12 --width 200 --height 200 2>&1"));
-    xcb_get_image_cookie_t request = xcb_get_image(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, backdrop, 0, 0, SIDE, SIDE, COLOR_BITS);
+    xcb_get_image_cookie_t request =
+        xcb_get_image(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, backdrop, 0, 0, SIDE, SIDE, COLOR_BITS);
     xcb_get_image_reply_t *picture = xcb_get_image_reply(connection, request, NULL);
     assert_non_null(picture);
     xcb_destroy_window(connection, backdrop);
@@ -75,6 +76,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     ours = argv[1];
     peer = argv[2];
-    const struct CMUnitTest tests[] = {cmocka_unit_test(vulkaninfo_runs_clean), cmocka_unit_test(vkcube_matches_the_peer)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(vulkaninfo_runs_clean),
+                                       cmocka_unit_test(vkcube_matches_the_peer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
