@@ -63,6 +63,19 @@ void mir_remove_dead_code(struct mir_program *program)
     program->code.capacity -= first;
 }
 
+void mir_move_rare_code(struct mir_program *program)
+{
+    ARRAY(struct mir_instr) rare = {0};
+    uint32_t kept = 0, until = 0;
+    array_for_each (instr, &program->code) {
+        if (instr->op == MIR_LABEL && (!until || until == instr->attr[0] + 1))
+            until = program->labels.items[instr->attr[0]].rare_until;
+        *(until ? array_add(program->arena, &rare) : &program->code.items[kept++]) = *instr;
+    }
+    array_for_each (instr, &rare)
+        program->code.items[kept++] = *instr;
+}
+
 static void print_operand(const struct mir_program *program, const struct mir_operand *operand, FILE *file)
 {
     char letter = program->files[operand->file].letter;

@@ -92,6 +92,7 @@ struct mir_temp {
 /* A label with an edge from further on heads a loop. It has one more, just before it. */
 struct mir_label {
     enum mir_graph graphs;
+    uint32_t rare_until; /* one more than the label that ends the rare code from here on, or zero */
 };
 
 struct mir_usage {
@@ -131,6 +132,9 @@ void mir_measure_pressure(const struct mir_program *program, unsigned pressure[M
  * the first to its label and passes nothing adds none, so a conditional branch may follow it. Debug builds check the
  * result. */
 void mir_allocate(struct mir_program *program);
+
+/* Moves rare code behind all the rest, which must end in a jump or a return. This is the last step before encoding. */
+void mir_move_rare_code(struct mir_program *program);
 
 /* Fails the arena if a use would read anything but its value. */
 void mir_check_allocation(const struct mir_program *program);

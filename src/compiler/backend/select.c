@@ -82,25 +82,13 @@ static void place_join(struct mir_selector *s, const struct join *join)
         s->hooks->define_phi(s, join->marker + 1 + i, phis[i]);
 }
 
-static bool calls_out(const struct mir_selector *s, ir_ref first, ir_ref end)
-{
-    for (ir_ref ref = first; ref < end; ref++) {
-        const struct ir_instr *instr = mir_ir(s, ref);
-        if (instr->op == IR_OP_CALL_ROUTINE)
-            return true;
-        if (instr->op == IR_OP_IF || instr->op == IR_OP_LOOP)
-            ref = instr->flow.end;
-    }
-    return false;
-}
-
+/* The first arm decides where values are after the `if`, so it should be the one that matters. */
 static void select_uniform_if(struct mir_selector *s, ir_ref start, struct loop *loop)
 {
     const struct ir_instr *instr = mir_ir(s, start);
     ir_ref first[2] = {start + 1, instr->flow.middle + 1}, end[2] = {instr->flow.middle, instr->flow.end};
-
-    /* The first arm decides where values are after the `if`. One with a call would leave them all in memory. */
-    bool swapped = calls_out(s, first[0], end[0]) && !calls_out(s, first[1], end[1]);
+    enum mir_arm rare = s->hooks->rare_arm ? s->hooks->rare_arm(s, start) : MIR_NEITHER_ARM;
+    bool swapped = rare == MIR_THEN_ARM;
     struct join join = new_join(s, MIR_BOTH_GRAPHS, instr->flow.end);
     uint32_t other_arm = mir_new_label(s->program, MIR_BOTH_GRAPHS);
 
@@ -109,7 +97,12 @@ static void select_uniform_if(struct mir_selector *s, ir_ref start, struct loop 
     jump_to(s, &join, end[swapped]);
     mir_place_label(s, other_arm);
     select_range(s, first[!swapped], end[!swapped], loop);
-    edge_to(s, &join, end[!swapped]);
+    if (rare != MIR_NEITHER_ARM) {
+        s->program->labels.items[other_arm].rare_until = 1 + join.label;
+        jump_to(s, &join, end[!swapped]);
+    } else {
+        edge_to(s, &join, end[!swapped]);
+    }
     place_join(s, &join);
 }
 

@@ -21,6 +21,8 @@ struct mir_divergent_hooks {
     void (*end_loop)(struct mir_selector *s, ir_ref start);
 };
 
+enum mir_arm { MIR_NEITHER_ARM, MIR_THEN_ARM, MIR_ELSE_ARM };
+
 struct mir_select_hooks {
     /* Anything but control flow and phis. */
     void (*instruction)(struct mir_selector *s, ir_ref ref);
@@ -34,6 +36,8 @@ struct mir_select_hooks {
     void (*branch)(struct mir_selector *s, ir_ref condition, bool when, uint32_t label);
     void (*jump)(struct mir_selector *s, uint32_t label);
     const struct mir_divergent_hooks *divergent;
+    /* Optional: the arm of a uniform `if` that is rare, or so slow that a jump to it costs nothing. */
+    enum mir_arm (*rare_arm)(struct mir_selector *s, ir_ref start);
 };
 
 /* A target embeds this in its own state. */

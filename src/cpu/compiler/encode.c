@@ -42,7 +42,9 @@ static struct x86_place place_of(struct cpu_encoder *e, const struct mir_operand
 static void encode_constant(struct cpu_encoder *e, const struct mir_operand *to, const struct mir_operand *from)
 {
     unsigned reg = register_of(to);
-    if (to->file == CPU_GENERAL)
+    if (to->file == CPU_GENERAL && !from->constant)
+        cpu_emit(e, X86_XOR, 4, reg, 0, x86_register(reg), 0);
+    else if (to->file == CPU_GENERAL)
         x86_emit_move_immediate(&e->as, reg, from->constant);
     else if (to->file == CPU_MASK)
         cpu_emit(e, X86_KMOV, 2, reg, 0, place_of(e, from, X86_KMOV), 0);
@@ -220,44 +222,13 @@ static void encode_gather(struct cpu_encoder *e, const struct mir_instr *gather)
     }
 }
 
-static const struct mir_instr *skip_edges(const struct mir_instr *instr, const struct mir_instr *end)
-{
-    while (instr < end && instr->op == MIR_EDGE)
-        instr++;
-    return instr;
-}
-
-static bool falls_into(const struct mir_instr *instr, const struct mir_instr *end, uint32_t label)
-{
-    for (; instr < end && (instr->op == MIR_EDGE || instr->op == MIR_LABEL); instr++) {
-        if (instr->op == MIR_LABEL && instr->attr[0] == label)
-            return true;
-    }
-    return false;
-}
-
-/* Returns the last instruction that it has dealt with. */
-static const struct mir_instr *encode_jump(struct cpu_encoder *e, const struct mir_instr *jump,
-                                           const struct mir_instr *end)
-{
-    enum x86_condition condition = jump->attr[CPU_IMM];
-    const struct mir_instr *next = skip_edges(jump + 1, end);
-    if (condition != X86_ALWAYS && next < end && next->op == CPU_JUMP &&
-        falls_into(next + 1, end, jump->attr[CPU_OFFSET])) {
-        condition ^= 1;
-        jump = next;
-    }
-    if (!falls_into(jump + 1, end, jump->attr[CPU_OFFSET]))
-        x86_emit_jump(&e->as, condition, jump->attr[CPU_OFFSET]);
-    return jump;
-}
-
 static void encode_instruction(struct cpu_encoder *e, const struct mir_instr *instr)
 {
     const struct ir_shader *shader = e->program->shader;
     switch (instr->op) {
-    case MIR_EDGE:
+    case MIR_NOP:
     case CPU_START: break;
+    case CPU_JUMP: x86_emit_jump(&e->as, instr->attr[CPU_IMM], instr->attr[CPU_OFFSET]); break;
     case MIR_LABEL: x86_place_label(&e->as, instr->attr[0]); break;
     case MIR_MOVE: encode_move(e, &instr->defs[0], &instr->uses[0]); break;
     case MIR_SWAP: encode_swap(e, instr); break;
@@ -267,6 +238,7 @@ static void encode_instruction(struct cpu_encoder *e, const struct mir_instr *in
     case CPU_FMA: encode_fma(e, instr); break;
     case CPU_GATHER: encode_gather(e, instr); break;
     case CPU_YIELD: cpu_encode_yield(e); break;
+    case CPU_RETURN: cpu_encode_epilogue(e); break;
     case CPU_CONSTANT_DATA:
         cpu_emit(e, X86_LEA, 8, register_of(&instr->defs[0]), 0,
                  x86_constant(&e->as, shader->constant_data, shader->info.constant_size), 0);
@@ -291,14 +263,8 @@ struct cpu_binary cpu_encode(const struct cpu_program *program, FILE *listing)
 
     cpu_lay_out_stack(&e);
     cpu_encode_prologue(&e);
-    const struct mir_instr *end = mir->code.items + mir->code.count;
-    for (const struct mir_instr *instr = mir->code.items; instr < end; instr++) {
-        if (instr->op == CPU_JUMP)
-            instr = encode_jump(&e, instr, end);
-        else
-            encode_instruction(&e, instr);
-    }
-    cpu_encode_epilogue(&e);
+    array_for_each (instr, &mir->code)
+        encode_instruction(&e, instr);
 
     uint32_t code_size = x86_finish(&e.as);
     return (struct cpu_binary){.bytes = e.as.code.items,

@@ -68,6 +68,8 @@ struct cpu_binary cpu_generate(struct ir_shader *shader)
     cpu_select(&program);
     mir_remove_dead_code(&program.mir);
     mir_allocate(&program.mir);
+    mir_move_rare_code(&program.mir);
+    cpu_simplify_jumps(&program.mir);
     struct cpu_binary binary = encode(&program);
 
     const struct ir_statistic statistics[] = {

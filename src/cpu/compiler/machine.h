@@ -56,6 +56,7 @@ enum cpu_op {
     CPU_CONSTANT_DATA,
     CPU_CALL,
     CPU_YIELD,
+    CPU_RETURN,
     CPU_X86,
 };
 
@@ -93,4 +94,5 @@ struct cpu_program {
 };
 
 void cpu_select(struct cpu_program *program);
+void cpu_simplify_jumps(struct mir_program *program);
 struct cpu_binary cpu_encode(const struct cpu_program *program, FILE *listing);

@@ -4,6 +4,7 @@ cpu_compiler_sources = files(
   'encode.c',
   'frame.c',
   'generate.c',
+  'jumps.c',
   'listing.c',
   'lower_integers.c',
   'lower_math.c',

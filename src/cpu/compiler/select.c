@@ -108,16 +108,40 @@ static void branch(struct mir_selector *base, ir_ref condition, bool when, uint3
     jump_if(base, comparison.condition ^ !when, label);
 }
 
+/* Calls are the slowest, and then gathers and loops over the lanes. */
+static unsigned slowness(const struct mir_selector *s, ir_ref first, ir_ref end)
+{
+    enum { MAX_SCANNED = 256 };
+    unsigned worst = 0;
+    for (ir_ref ref = first; ref < MIN(end, first + MAX_SCANNED); ref++) {
+        enum ir_op op = mir_ir(s, ref)->op;
+        if (op == IR_OP_CALL_ROUTINE)
+            return 2;
+        worst |= op == IR_OP_GATHER || op == IR_OP_TRAILING_ZEROS;
+    }
+    return worst;
+}
+
+static enum mir_arm rare_arm(struct mir_selector *s, ir_ref start)
+{
+    ir_ref middle = mir_ir(s, start)->flow.middle, end = mir_ir(s, start)->flow.end;
+    unsigned then = slowness(s, start + 1, middle), other = slowness(s, middle + 1, end);
+    /* An arm that only a test for active lanes guards is no slow path. */
+    if (then == 1 && end - middle <= 2)
+        return MIR_NEITHER_ARM;
+    return then > other ? MIR_THEN_ARM : then < other ? MIR_ELSE_ARM : MIR_NEITHER_ARM;
+}
+
 static const char *op_name(unsigned op)
 {
     static const char *const names[] = {"start", "jump",   "compare",       "set",  "select",
-                                        "fma",   "gather", "constant_data", "call", "yield"};
+                                        "fma",   "gather", "constant_data", "call", "yield", "return"};
     return op >= CPU_X86 ? x86_op_infos[op - CPU_X86].mnemonic : names[op - MIR_FIRST_TARGET_OP];
 }
 
 void cpu_select(struct cpu_program *program)
 {
-    static const struct mir_select_hooks hooks = {select_instruction, phi_class, define_phi, phi_source, branch, jump};
+    static const struct mir_select_hooks hooks = {select_instruction, phi_class, define_phi, phi_source, branch, jump, .rare_arm = rare_arm};
     struct cpu_selector s = {.base = {&hooks, &program->mir, program->shader},
                              .program = program,
                              .vector_size = 4 * program->width,
@@ -138,4 +162,5 @@ void cpu_select(struct cpu_program *program)
     }
     cpu_place_values(&s);
     mir_select(&s.base);
+    mir_append(&program->mir, CPU_RETURN, 0, 0);
 }

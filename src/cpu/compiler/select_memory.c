@@ -26,6 +26,8 @@ static struct address base_address(struct cpu_selector *s, ir_ref base)
                                 .offset = sizeof(struct cpu_frame) + instr->attr[0]};
     if (instr->op == IR_OP_SHARED_ADDRESS)
         return (struct address){mir_register(CPU_GENERAL, CPU_STACK, 1), .offset = sizeof(struct cpu_stack)};
+    if (instr->op == IR_OP_IADD && cpu_is_const(s, instr->src[1]) && cpu_ir(s, instr->src[1])->value <= UINT16_MAX)
+        return (struct address){cpu_scalar(s, instr->src[0]), .offset = cpu_ir(s, instr->src[1])->value};
     return (struct address){cpu_scalar(s, base)};
 }
 

@@ -154,12 +154,43 @@ static struct mir_operand select_ternary(struct cpu_selector *s, enum ir_op op, 
     return instr->defs[0];
 }
 
+static struct mir_operand permute_bytes(struct cpu_selector *s, struct mir_operand x, uint32_t pattern)
+{
+    struct cpu_lanes control;
+    for (unsigned lane = 0; lane < CPU_MAX_WIDTH; lane++)
+        control.lanes[lane] = pattern + lane % 4 * 0x04040404;
+    return cpu_vector_op(s, X86_VPSHUFB, x, cpu_lane_constant(s, &control), 0);
+}
+
+/* How far `instr` rotates a value to the left, if one instruction can do that; otherwise zero. */
+static unsigned rotation_of(const struct cpu_selector *s, const struct ir_instr *instr)
+{
+    if (instr->op != IR_OP_IOR && instr->op != IR_OP_IXOR)
+        return 0;
+    const struct ir_instr *left = cpu_ir(s, instr->src[0]), *right = cpu_ir(s, instr->src[1]);
+    if (left->op == IR_OP_USHR)
+        SWAP(left, right);
+    if (left->op != IR_OP_ISHL || right->op != IR_OP_USHR || left->src[0] != right->src[0] ||
+        !cpu_is_const(s, left->src[1]) || !cpu_is_const(s, right->src[1]))
+        return 0;
+    unsigned count = cpu_ir(s, left->src[1])->value;
+    return count + cpu_ir(s, right->src[1])->value == 32 && (s->avx512 || count % 8 == 0) ? count % 32 : 0;
+}
+
 static struct mir_operand select_logic(struct cpu_selector *s, const struct ir_instr *instr)
 {
+    enum { BYTES_IN_ORDER = 0x03020100 };
+    unsigned rotation = rotation_of(s, instr);
+    if (rotation) {
+        struct mir_operand x = cpu_vector(s, cpu_ir(s, instr->src[0])->src[0]);
+        return s->avx512 ? unary(s, X86_VPROLD, x, (int32_t)rotation)
+                         : permute_bytes(s, x, (uint32_t)BYTES_IN_ORDER << rotation | BYTES_IN_ORDER >> (32 - rotation));
+    }
     for (unsigned i = 0; i < 2; i++) {
         ir_ref source = instr->src[i], other = instr->src[!i];
         const struct cpu_value *value = &s->values[source];
-        if (s->avx512 && is_logic(cpu_ir(s, source)) && value->in_vector && value->uses == 1 && cpu_is_near(s, source))
+        if (s->avx512 && is_logic(cpu_ir(s, source)) && value->in_vector && value->uses == 1 && cpu_is_near(s, source) &&
+ !rotation_of(s, cpu_ir(s, source)))
             return select_ternary(s, instr->op, cpu_ir(s, source), other);
         if (instr->op == IR_OP_IAND && strip(s, &source, IR_OP_INOT))
             return on_sources(s, X86_VPANDN, source, other);
@@ -207,15 +238,6 @@ static struct mir_operand select_resize(struct cpu_selector *s, const struct ir_
     if (to > from)
         x = unary(s, X86_VPSRAD_IMM, unary(s, X86_VPSLLD_IMM, x, 32 - from), 32 - from);
     return to < 32 ? with_constant(s, X86_VPAND, x, bit_mask(to)) : x;
-}
-
-static struct mir_operand select_permute_bytes(struct cpu_selector *s, const struct ir_instr *instr)
-{
-    struct cpu_lanes control;
-    for (unsigned lane = 0; lane < CPU_MAX_WIDTH; lane++)
-        control.lanes[lane] = instr->attr[0] + lane % 4 * 0x04040404;
-    struct mir_operand x = cpu_vector(s, instr->src[0]);
-    return cpu_vector_op(s, X86_VPSHUFB, x, cpu_lane_constant(s, &control), 0);
 }
 
 static struct mir_operand select_lane_constant(struct cpu_selector *s, const struct ir_instr *instr)
@@ -301,7 +323,7 @@ struct mir_operand cpu_select_vector(struct cpu_selector *s, const struct ir_ins
     case IR_OP_F2F_RTZ: return select_float_resize(s, instr);
     case IR_OP_I2I:
     case IR_OP_U2U: return select_resize(s, instr);
-    case IR_OP_PERMUTE_BYTES: return select_permute_bytes(s, instr);
+    case IR_OP_PERMUTE_BYTES: return permute_bytes(s, cpu_vector(s, src[0]), instr->attr[0]);
     case IR_OP_PERMUTE_LANES: return on_sources(s, X86_VPERMD, src[1], src[0]);
     case IR_OP_COMPRESS_LANES: return select_compress(s, instr);
     case IR_OP_LANE_CONSTANT: return select_lane_constant(s, instr);
