@@ -76,6 +76,7 @@ compiler_sources += files(
   'backend/mir.c',
   'backend/moves.c',
   'backend/registers.c',
+  'backend/schedule.c',
   'backend/select.c',
   'backend/spill.c',
 )

@@ -30,7 +30,7 @@ static struct x86_place random_place(enum x86_op op, bool evex)
 {
     const struct x86_op_info *info = &x86_op_infos[op];
     bool register_only = (info->flags & X86_MASK_OP && !IS(op, X86_KMOV, X86_KSTORE)) ||
-                         IS(op, X86_VMOVMSKPS, X86_VPBROADCASTD, X86_VCOMPRESSPS) ||
+                         IS(op, X86_VMOVMSKPS, X86_VPBROADCASTD, X86_VCOMPRESSPS, X86_VPMOVM2Q) ||
                          (info->operands[1] == 'v' && info->operands[0] <= '7');
     bool memory_only = info->operands[2] == 'm' || IS(op, X86_KSTORE, X86_VPMASKMOVD, X86_VPMASKMOVD_OUT, X86_PREFETCH,
                                                       X86_XCHG, X86_XADD, X86_CMPXCHG);
@@ -47,8 +47,8 @@ static void print_instruction(struct arena *arena, enum x86_op op)
 {
     const struct x86_op_info *info = &x86_op_infos[op];
     bool vex_only = info->flags & (X86_LEGACY | X86_GENERAL | X86_MASK_OP) ||
-                    IS(op, X86_VPMASKMOVD, X86_VPMASKMOVD_OUT, X86_VMOVMSKPS, X86_VTESTPS, X86_VCMPPS, X86_VBLENDVPS,
-                       X86_VPCMPEQD, X86_VPCMPGTD);
+                    IS(op, X86_VPMASKMOVD, X86_VPMASKMOVD_OUT, X86_VMOVMSKPS, X86_VTESTPS, X86_VCMPPS, X86_VCMPPD,
+                       X86_VBLENDVPS, X86_VPCMPEQD, X86_VPCMPGTD);
     bool evex = !vex_only && (info->flags & X86_EVEX_ONLY || strpbrk(info->operands, "ky") || below(2));
     struct x86_instr instr = {
         .op = op,

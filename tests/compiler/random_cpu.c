@@ -44,7 +44,7 @@ static void check(struct ir_shader *shader, uint64_t seed)
 
 static void machine_code_keeps_results(UNUSED void **state)
 {
-    assert_true(random_shaders_pass(&cpu_target, RANDOM_ALL_FEATURES & ~RANDOM_FLOAT64, 600, check));
+    assert_true(random_shaders_pass(&cpu_target, RANDOM_ALL_FEATURES, 600, check));
 }
 
 int main(void)

@@ -175,7 +175,7 @@ static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_ins
         cpu_emit(e, X86_MOVSXD, 8, scratch, 0, cpu_frame_place(addresses + 4 * lane), 0);
         return x86_address(register_of(&gather->uses[0]), scratch, offset);
     }
-    /* Interleaving the halves of the addresses has left the first two lanes of each quad in the first vector. */
+    /* Whole addresses are in the order of a struct cpu_pair. */
     size_t at = (lane & 2 ? e->vector_size : 0) + lane / 4 * QUAD_SIZE + (lane & 1) * sizeof(uint64_t);
     cpu_emit(e, X86_MOV, 8, scratch, 0, cpu_frame_place(addresses + at), 0);
     return x86_address(scratch, X86_NO_REGISTER, offset);

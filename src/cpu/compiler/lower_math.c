@@ -80,25 +80,57 @@ static ir_ref exact_extreme(struct ir_builder *b, const struct ir_instr *instr)
     return ir_bcsel(b, ir_ior(b, takes_x, ir_fneu(b, y, y)), x, y);
 }
 
+static ir_ref lower_double(struct ir_builder *b, const struct ir_instr *instr)
+{
+    ir_ref x = instr->src[0], zero = ir_imm_float(b, 64, 0), one = ir_imm_float(b, 64, 1);
+    switch (instr->op) {
+    case IR_OP_FRCP: return ir_fdiv(b, one, x);
+    case IR_OP_FRSQ: return ir_fdiv(b, one, ir_fsqrt(b, x));
+    case IR_OP_FSAT: return ir_bcsel(b, ir_flt(b, zero, x), ir_fmin(b, x, one), zero);
+    case IR_OP_B2F: return ir_bcsel(b, x, one, zero);
+    case IR_OP_F2F_RTZ: {
+        if (instr->bit_size == 64)
+            return IR_KEEP;
+        ir_ref nearest = ir_f2f(b, 32, x);
+        return ir_isub(b, nearest, ir_b2i(b, 32, ir_flt(b, ir_fabs(b, x), ir_fabs(b, ir_f2f(b, 64, nearest)))));
+    }
+    default: return IR_KEEP;
+    }
+}
+
 static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, UNUSED void *data)
 {
     ir_ref x = instr->src[0];
-    if (instr->bit_size != 32)
-        return IR_KEEP;
     b->flags = IR_EXACT;
+    if (instr->op == IR_OP_FMIN || instr->op == IR_OP_FMAX)
+        return exact_extreme(b, instr);
+    if (instr->bit_size == 64 || ir_get(b, x)->bit_size == 64)
+        return lower_double(b, instr);
     switch (instr->op) {
     case IR_OP_FEXP2: return exp2_of(b, x);
     case IR_OP_FLOG2: return log2_of(b, x);
     case IR_OP_FPOW: return exp2_of(b, ir_fmul(b, log2_of_positive(b, ir_fabs(b, x)), instr->src[1]));
     case IR_OP_FSIN:
     case IR_OP_FCOS: return sine_or_cosine(b, x, instr->op == IR_OP_FSIN);
-    default: return exact_extreme(b, instr);
+    default: return IR_KEEP;
     }
 }
 
+static bool has_doubles(const struct ir_function *function)
+{
+    array_for_each (instr, &function->code) {
+        if (instr->bit_size == 64 && ir_op_infos[instr->op].result.kind == IR_OPERAND_FLOAT)
+            return true;
+    }
+    return ir_function_uses(function, IR_OP_F2F_RTZ);
+}
+
+#define FUNCTIONS IR_OP_FEXP2, IR_OP_FLOG2, IR_OP_FPOW, IR_OP_FSIN, IR_OP_FCOS, IR_OP_FMIN, IR_OP_FMAX
+
 bool cpu_lower_math(struct ir_shader *shader)
 {
-    return ir_lower(shader,
-                    IR_OPS(IR_OP_FEXP2, IR_OP_FLOG2, IR_OP_FPOW, IR_OP_FSIN, IR_OP_FCOS, IR_OP_FMIN, IR_OP_FMAX), lower,
+    if (!has_doubles(&shader->main))
+        return ir_lower(shader, IR_OPS(FUNCTIONS), lower, NULL);
+    return ir_lower(shader, IR_OPS(FUNCTIONS, IR_OP_FRCP, IR_OP_FRSQ, IR_OP_FSAT, IR_OP_B2F, IR_OP_F2F_RTZ), lower,
                     NULL);
 }

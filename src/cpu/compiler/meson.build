@@ -18,6 +18,7 @@ cpu_compiler_sources = files(
   'select_memory.c',
   'select_scalar.c',
   'select_vector.c',
+  'select_wide.c',
   'target.c',
   'values.c',
   'words.c',

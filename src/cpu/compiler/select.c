@@ -59,12 +59,12 @@ static void select_instruction(struct mir_selector *base, ir_ref ref)
         return;
     if (!s->values[ref].in_vector)
         cpu_define(s, ref, cpu_select_scalar(s, instr));
+    else if (instr->bit_size == 64 || (instr->num_srcs && cpu_ir(s, instr->src[0])->bit_size == 64))
+        cpu_select_wide(s, ref);
     else if (instr->bit_size == 1)
         cpu_define_mask(s, ref, cpu_select_mask(s, instr));
-    else if (instr->bit_size != 64)
+    else
         cpu_define(s, ref, cpu_select_vector(s, instr));
-    else if (instr->op != IR_OP_PACK_64) /* a gather takes the halves themselves */
-        cpu_refuse(s, instr);
 }
 
 static struct mir_class phi_class(struct mir_selector *base, ir_ref phi)
@@ -134,14 +134,15 @@ static enum mir_arm rare_arm(struct mir_selector *s, ir_ref start)
 
 static const char *op_name(unsigned op)
 {
-    static const char *const names[] = {"start", "jump",   "compare",       "set",  "select",
-                                        "fma",   "gather", "constant_data", "call", "yield", "return"};
+    static const char *const names[] = {"start",  "jump",          "compare", "set",   "select", "fma",
+                                        "gather", "constant_data", "call",    "yield", "return"};
     return op >= CPU_X86 ? x86_op_infos[op - CPU_X86].mnemonic : names[op - MIR_FIRST_TARGET_OP];
 }
 
 void cpu_select(struct cpu_program *program)
 {
-    static const struct mir_select_hooks hooks = {select_instruction, phi_class, define_phi, phi_source, branch, jump, .rare_arm = rare_arm};
+    static const struct mir_select_hooks hooks = {select_instruction,  phi_class, define_phi, phi_source, branch, jump,
+                                                  .rare_arm = rare_arm};
     struct cpu_selector s = {.base = {&hooks, &program->mir, program->shader},
                              .program = program,
                              .vector_size = 4 * program->width,

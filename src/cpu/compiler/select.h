@@ -11,6 +11,7 @@
 struct cpu_value {
     uint32_t scalar, vector;     /* one more than the temporary; a boolean's vector is its mask */
     uint32_t index, index_block; /* likewise the value widened for an address, in one block */
+    uint32_t second;             /* likewise the second register of a 64-bit vector */
     uint32_t block;
     uint8_t uses;   /* 0, 1, or 2 for more */
     bool in_vector; /* where it is computed */
@@ -36,6 +37,19 @@ struct cpu_mask {
     struct mir_operand operand;
     bool negated;
 };
+
+/* A vector of 64-bit values. The first register has lanes 0 and 1 of each quad, and the second has lanes 2 and 3. */
+struct cpu_pair {
+    struct mir_operand halves[2];
+};
+
+/* The immediates of VROUNDPS, and the predicates of VCMPPS and VPCMPD. */
+enum { ROUND_NEAREST = 0, ROUND_DOWN = 1, ROUND_UP = 2, ROUND_TO_ZERO = 3, ROUND_QUIETLY = 8 };
+enum { EQUAL = 0, LESS = 1, LESS_EQUAL = 2, NOT_EQUAL = 4, NOT_LESS = 5, GREATER = 6 };
+enum { FLOAT_GREATER_EQUAL = 13, FLOAT_GREATER = 14 };
+
+/* The immediate of VSHUFPS and its kin. */
+#define SHUFFLE(a, b, c, d) ((a) | (b) << 2 | (c) << 4 | (d) << 6)
 
 /* What sets the flags, and the condition on them. */
 struct cpu_comparison {
@@ -82,6 +96,7 @@ static inline struct mir_operand cpu_tied(struct mir_operand operand)
 void cpu_place_values(struct cpu_selector *s);
 
 /* values.c */
+struct mir_operand cpu_temp(const struct cpu_selector *s, uint32_t temp);
 struct mir_operand cpu_constant(struct cpu_selector *s, enum cpu_file file, uint64_t constant);
 struct mir_operand cpu_lane_constant(struct cpu_selector *s, const struct cpu_lanes *lanes);
 struct mir_operand cpu_mask_constant(struct cpu_selector *s, uint32_t bits);
@@ -121,6 +136,13 @@ struct mir_operand cpu_lane_bits(struct cpu_selector *s, ir_ref ref);
 struct mir_operand cpu_select_vector(struct cpu_selector *s, const struct ir_instr *instr);
 /* Packs the low one or two bytes of each lane into the start of a register. */
 struct mir_operand cpu_narrow(struct cpu_selector *s, struct mir_operand vector, unsigned bit_size);
+
+struct mir_operand cpu_fused(struct cpu_selector *s, enum x86_op op, struct mir_operand x, struct mir_operand y,
+                             struct mir_operand z);
+
+/* select_wide.c: arithmetic in vector registers with a 64-bit source or result. */
+struct cpu_pair cpu_pair(struct cpu_selector *s, ir_ref ref);
+void cpu_select_wide(struct cpu_selector *s, ir_ref ref);
 
 /* select_memory.c; false for any other instruction. */
 bool cpu_select_memory(struct cpu_selector *s, ir_ref ref);

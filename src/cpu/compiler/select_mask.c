@@ -1,10 +1,6 @@
 /* Booleans of a whole vector: comparisons, logic and blends. */
 #include "cpu/compiler/select.h"
 
-/* The predicates of VCMPPS and VPCMPD. */
-enum { EQUAL = 0, LESS = 1, LESS_EQUAL = 2, NOT_EQUAL = 4, NOT_LESS = 5, GREATER = 6 };
-enum { FLOAT_GREATER_EQUAL = 13, FLOAT_GREATER = 14 };
-
 static struct cpu_mask plain(struct mir_operand operand)
 {
     return (struct cpu_mask){operand, false};

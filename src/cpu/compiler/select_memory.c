@@ -208,11 +208,10 @@ static struct address store_addresses(struct cpu_selector *s, const struct ir_in
         store(s, X86_VSTORE, s->vector_size, frame, cpu_vector(s, offset));
         return address;
     }
-    if (base->op != IR_OP_PACK_64 || !cpu_is_const(s, offset))
-        cpu_refuse(s, gather);
-    struct mir_operand low = cpu_vector(s, base->src[0]), high = cpu_vector(s, base->src[1]);
-    store(s, X86_VSTORE, s->vector_size, frame, cpu_vector_op(s, X86_VUNPCKLPS, low, high, 0));
-    store(s, X86_VSTORE, s->vector_size, moved(frame, s->vector_size), cpu_vector_op(s, X86_VUNPCKHPS, low, high, 0));
+    assert(cpu_is_const(s, offset));
+    struct cpu_pair addresses = cpu_pair(s, gather->src[0]);
+    for (unsigned half = 0; half < 2; half++)
+        store(s, X86_VSTORE, s->vector_size, moved(frame, half * s->vector_size), addresses.halves[half]);
     return (struct address){.offset = cpu_ir(s, offset)->value};
 }
 
@@ -234,7 +233,12 @@ static struct mir_operand gather_part(struct cpu_selector *s, struct address add
 /* The components become consecutive temporaries, and the first stands for them all. */
 static struct mir_operand select_gather(struct cpu_selector *s, const struct ir_instr *instr)
 {
-    enum { EVEN = 0x88, ODD = 0xdd, LOW_HALVES = 0x44, HIGH_HALVES = 0xee };
+    enum {
+        EVEN = SHUFFLE(0, 2, 0, 2),
+        ODD = SHUFFLE(1, 3, 1, 3),
+        LOW_HALVES = SHUFFLE(0, 1, 0, 1),
+        HIGH_HALVES = SHUFFLE(2, 3, 2, 3)
+    };
     struct address address = store_addresses(s, instr);
     unsigned size = instr->components * instr->bit_size / 8;
     struct mir_operand below = instr->op == IR_OP_GATHER_ROWS ? cpu_scalar(s, instr->src[2]) : cpu_nothing;

@@ -1,10 +1,6 @@
 /* Arithmetic and shuffles in vector registers. */
 #include "cpu/compiler/select.h"
 
-enum { ROUND_NEAREST = 0, ROUND_DOWN = 1, ROUND_UP = 2, ROUND_TO_ZERO = 3, ROUND_QUIETLY = 8 };
-
-#define SHUFFLE(a, b, c, d) ((a) | (b) << 2 | (c) << 4 | (d) << 6)
-
 /* Operations that are one instruction on their sources in order. */
 static const struct {
     uint16_t op;
@@ -71,8 +67,8 @@ static bool strip(const struct cpu_selector *s, ir_ref *ref, enum ir_op op)
     return true;
 }
 
-static struct mir_operand fused(struct cpu_selector *s, enum x86_op op, struct mir_operand x, struct mir_operand y,
-                                struct mir_operand z)
+struct mir_operand cpu_fused(struct cpu_selector *s, enum x86_op op, struct mir_operand x, struct mir_operand y,
+                             struct mir_operand z)
 {
     struct mir_instr *fma = mir_append(&s->program->mir, CPU_FMA, 1, 3);
     fma->defs[0] = cpu_new_temp(s, CPU_VECTOR);
@@ -93,7 +89,7 @@ static struct mir_operand select_fma(struct cpu_selector *s, const struct ir_ins
         negated[i] = strip(s, &src[i], IR_OP_FNEG);
         operands[i] = cpu_vector(s, src[i]);
     }
-    return fused(s, ops[negated[0] != negated[1]][negated[2]], operands[0], operands[1], operands[2]);
+    return cpu_fused(s, ops[negated[0] != negated[1]][negated[2]], operands[0], operands[1], operands[2]);
 }
 
 static struct mir_operand select_add(struct cpu_selector *s, const struct ir_instr *instr)
@@ -113,9 +109,10 @@ static struct mir_operand select_inverse_root(struct cpu_selector *s, struct mir
     if (!s->avx512)
         return cpu_vector_op(s, X86_VDIVPS, one, unary(s, X86_VSQRTPS, x, 0), 0);
     struct mir_operand estimate = unary(s, X86_VRSQRT14PS, x, 0);
-    struct mir_operand error = fused(s, X86_VFNMADD132, cpu_vector_op(s, X86_VMULPS, x, estimate, 0), estimate, one);
+    struct mir_operand error =
+        cpu_fused(s, X86_VFNMADD132, cpu_vector_op(s, X86_VMULPS, x, estimate, 0), estimate, one);
     error = cpu_vector_op(s, X86_VMINPS, error, one, 0);
-    return fused(s, X86_VFMADD132, with_constant(s, X86_VMULPS, estimate, float_to_bits(0.5f)), error, estimate);
+    return cpu_fused(s, X86_VFMADD132, with_constant(s, X86_VMULPS, estimate, float_to_bits(0.5f)), error, estimate);
 }
 
 static struct mir_operand select_shift(struct cpu_selector *s, const struct ir_instr *instr, enum x86_op op)
@@ -183,14 +180,15 @@ static struct mir_operand select_logic(struct cpu_selector *s, const struct ir_i
     unsigned rotation = rotation_of(s, instr);
     if (rotation) {
         struct mir_operand x = cpu_vector(s, cpu_ir(s, instr->src[0])->src[0]);
-        return s->avx512 ? unary(s, X86_VPROLD, x, (int32_t)rotation)
-                         : permute_bytes(s, x, (uint32_t)BYTES_IN_ORDER << rotation | BYTES_IN_ORDER >> (32 - rotation));
+        return s->avx512
+                   ? unary(s, X86_VPROLD, x, (int32_t)rotation)
+                   : permute_bytes(s, x, (uint32_t)BYTES_IN_ORDER << rotation | BYTES_IN_ORDER >> (32 - rotation));
     }
     for (unsigned i = 0; i < 2; i++) {
         ir_ref source = instr->src[i], other = instr->src[!i];
         const struct cpu_value *value = &s->values[source];
-        if (s->avx512 && is_logic(cpu_ir(s, source)) && value->in_vector && value->uses == 1 && cpu_is_near(s, source) &&
- !rotation_of(s, cpu_ir(s, source)))
+        if (s->avx512 && is_logic(cpu_ir(s, source)) && value->in_vector && value->uses == 1 &&
+            cpu_is_near(s, source) && !rotation_of(s, cpu_ir(s, source)))
             return select_ternary(s, instr->op, cpu_ir(s, source), other);
         if (instr->op == IR_OP_IAND && strip(s, &source, IR_OP_INOT))
             return on_sources(s, X86_VPANDN, source, other);

@@ -8,7 +8,7 @@ void cpu_refuse(const struct cpu_selector *s, const struct ir_instr *instr)
                ir_op_infos[instr->op].name);
 }
 
-static struct mir_operand temp_operand(const struct cpu_selector *s, uint32_t temp)
+struct mir_operand cpu_temp(const struct cpu_selector *s, uint32_t temp)
 {
     return (struct mir_operand){
         .kind = MIR_TEMP, .temp = temp, .file = s->program->mir.temps.items[temp].class.file, .size = 1};
@@ -21,7 +21,7 @@ struct mir_operand cpu_constant(struct cpu_selector *s, enum cpu_file file, uint
     const struct mir_temp *known = *cached ? &s->program->mir.temps.items[*cached - 1] : NULL;
     if (!known || known->constant != constant || known->class.file != file)
         *cached = 1 + mir_new_constant_temp(&s->program->mir, (struct mir_class){file, 1, 1}, constant).temp;
-    return temp_operand(s, *cached - 1);
+    return cpu_temp(s, *cached - 1);
 }
 
 struct mir_operand cpu_lane_constant(struct cpu_selector *s, const struct cpu_lanes *lanes)
@@ -99,7 +99,7 @@ struct mir_operand cpu_broadcast(struct cpu_selector *s, struct mir_operand scal
 
 static struct mir_operand spread(struct cpu_selector *s, ir_ref ref)
 {
-    struct mir_operand scalar = temp_operand(s, s->values[ref].scalar - 1);
+    struct mir_operand scalar = cpu_temp(s, s->values[ref].scalar - 1);
     if (cpu_ir(s, ref)->bit_size != 1)
         return cpu_broadcast(s, scalar);
     scalar = cpu_general_op(s, X86_NEG, 4, cpu_nothing, cpu_tied(scalar), 0);
@@ -115,13 +115,13 @@ struct mir_operand cpu_scalar(struct cpu_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = cpu_ir(s, ref);
     if (s->values[ref].scalar)
-        return temp_operand(s, s->values[ref].scalar - 1);
+        return cpu_temp(s, s->values[ref].scalar - 1);
     if (is_literal(instr))
         return cpu_constant(s, CPU_GENERAL, instr->value);
     if (instr->bit_size == 1)
         return cpu_append_comparison(s, CPU_SET, cpu_test_mask(s, cpu_lazy_mask(s, ref)))->defs[0];
     if (instr->bit_size == 64)
-        cpu_refuse(s, instr);
+        return cpu_general_op(s, X86_VMOVQ_OUT, 16, cpu_nothing, cpu_pair(s, ref).halves[0], 0);
     return cpu_general_op(s, X86_VMOVD_OUT, 16, cpu_nothing, cpu_vector(s, ref), 0);
 }
 
@@ -129,7 +129,7 @@ struct mir_operand cpu_vector(struct cpu_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = cpu_ir(s, ref);
     if (s->values[ref].vector)
-        return temp_operand(s, s->values[ref].vector - 1);
+        return cpu_temp(s, s->values[ref].vector - 1);
     if (instr->bit_size == 64)
         cpu_refuse(s, cpu_ir(s, s->current));
     if (!is_literal(instr))
