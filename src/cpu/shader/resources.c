@@ -19,6 +19,23 @@ static ir_ref bindings(struct ir_builder *b)
     return ir_load_argument(b, 1, 64, CPU_ARGUMENT_BINDINGS);
 }
 
+/* For what is always there, so that the load may leave a branch or a loop. */
+static ir_ref load_anywhere(struct ir_builder *b, unsigned bit_size, ir_ref base, uint32_t offset)
+{
+    return ir_load_global(b, 1, bit_size, base, ir_imm32(b, offset), bit_size / 8,
+                          IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
+}
+
+static bool has_variable_count(const struct vk_pipeline_layout *layout)
+{
+    VkDescriptorBindingFlags flags = 0;
+    for (uint32_t i = 0; i < layout->set_count; i++) {
+        const struct vk_set_layout *set = layout->sets[i];
+        flags |= set && set->binding_count ? set->bindings[set->binding_count - 1].flags : 0;
+    }
+    return flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+}
+
 static const struct vk_binding_layout *find_binding(struct ir_builder *b, const struct ir_instr *descriptor,
                                                     const struct cpu_resources *resources)
 {
@@ -33,9 +50,9 @@ static const struct vk_binding_layout *find_binding(struct ir_builder *b, const 
 static ir_ref binding_address(struct ir_builder *b, uint32_t set, const struct vk_binding_layout *binding,
                               const struct cpu_resources *resources)
 {
-    ir_ref sets = cpu_load_field(b, bindings(b), struct cpu_bindings, sets);
+    ir_ref sets = load_anywhere(b, 64, bindings(b), offsetof(struct cpu_bindings, sets));
     if (!vk_descriptor_is_dynamic(binding->type))
-        return ir_iadd_imm(b, cpu_load_field(b, sets, struct cpu_sets, sets[set]), binding->offset);
+        return ir_iadd_imm(b, load_anywhere(b, 64, sets, offsetof(struct cpu_sets, sets[set])), binding->offset);
     uint32_t first = resources->layout->dynamic_start[set] + binding->dynamic_index;
     return ir_iadd_imm(b, sets, offsetof(struct cpu_sets, dynamic_buffers[first]));
 }
@@ -64,9 +81,12 @@ static struct buffer find_buffer(struct ir_builder *b, ir_ref descriptor, const 
         return (struct buffer){binding_address(b, block->descriptor.set, binding, resources),
                                ir_imm32(b, binding->count)};
     }
+    /* A variable pointer may be null, and an element may be beyond a variable count. */
+    bool exists = (block->op == IR_OP_IADD || block->op == IR_OP_LOAD_GLOBAL) && !has_variable_count(resources->layout);
+    ir_ref (*load)(struct ir_builder *, unsigned, ir_ref, uint32_t) = exists ? load_anywhere : cpu_load_constant;
     /* No range that may be bound needs more than the low half of the size. */
-    return (struct buffer){cpu_load_field(b, descriptor, struct vk_range, address),
-                           cpu_load_constant(b, 32, descriptor, offsetof(struct vk_range, size))};
+    return (struct buffer){load(b, 64, descriptor, offsetof(struct vk_range, address)),
+                           load(b, 32, descriptor, offsetof(struct vk_range, size))};
 }
 
 /* The limit is as uniform as the descriptor, which leaves one comparison for each lane. */
@@ -118,7 +138,8 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
 {
     ir_ref offset = ir_iadd_imm(b, instr->src[0], offsetof(struct cpu_bindings, push_constants));
     return ir_load_global(b, instr->components, instr->bit_size, bindings(b), offset,
-                          MIN(instr->memory.align, _Alignof(struct cpu_bindings)), IR_ACCESS_CONSTANT);
+                          MIN(instr->memory.align, _Alignof(struct cpu_bindings)),
+                          IR_ACCESS_CONSTANT | (ir_is_const(b, offset) ? IR_ACCESS_SPECULATE : 0));
 }
 
 ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_resources *resources)
