@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 
-def normalise(llvm_mc, arguments, lines):
+def normalise(llvm_mc: str, arguments: list[str], lines: list[str]) -> list[str]:
     done = subprocess.run([llvm_mc, "-triple=x86_64", "-output-asm-variant=1", *arguments], input="\n".join(lines),
                           text=True, capture_output=True, check=False)
     if done.stderr:
@@ -14,7 +14,7 @@ def normalise(llvm_mc, arguments, lines):
     return [" ".join(line.split("#")[0].split()) for line in words if line.split("#")[0].strip() not in ("", ".text")]
 
 
-def main():
+def main() -> None:
     printer, llvm_mc = sys.argv[1:]
     lines = subprocess.run([printer], text=True, capture_output=True, check=True).stdout.splitlines()
     meant = normalise(llvm_mc, ["-x86-asm-syntax=intel"], lines[0::2])

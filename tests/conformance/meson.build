@@ -1,0 +1,1 @@
+test('cts runner', python, args: files('runner.py'), suite: 'conformance')
