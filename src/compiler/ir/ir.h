@@ -141,7 +141,8 @@ struct ir_shader {
     ARRAY(struct ir_variable) variables;
     const uint8_t *constant_data; /* info.constant_size bytes */
 
-    bool scalar;                    /* the builder splits vector arithmetic and phis into scalars */
+    bool scalar;         /* the builder splits vector arithmetic and phis into scalars */
+    bool robust_buffers; /* each access to a uniform or storage buffer is checked against its size, as a whole */
     struct ir_workspace *workspace; /* memory that one pass after another reuses */
 
     /* The builder offers new arithmetic to these, so no rule or later pass brings back what the target lacks. */

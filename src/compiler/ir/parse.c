@@ -396,6 +396,8 @@ static bool parse_declaration(struct parser *p)
     struct ir_word word = ir_lex_word(&p->lexer, "a declaration or `main`");
     if (ir_word_is(word, "scalar"))
         p->shader->scalar = true;
+    else if (ir_word_is(word, "robust_buffers"))
+        p->shader->robust_buffers = true;
     else if (ir_word_is(word, "variable"))
         parse_variable(p);
     else if (ir_word_is(word, "constant_data"))

@@ -223,6 +223,8 @@ void ir_print_code(FILE *file, const struct ir_shader *shader, const struct ir_p
     bool consts = options && options->consts;
     if (shader->scalar)
         fputs("scalar\n", file);
+    if (shader->robust_buffers)
+        fputs("robust_buffers\n", file);
     for (uint32_t i = 0; i < shader->variables.count; i++) {
         if (shader->variables.items[i].mode != IR_MODE_REMOVED)
             print_variable(file, &shader->variables.items[i], i);

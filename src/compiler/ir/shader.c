@@ -133,6 +133,7 @@ struct ir_shader *ir_shader_clone(struct arena *arena, const struct ir_shader *s
     clone->info = shader->info;
     clone->info.name = copy_name(arena, shader->info.name);
     clone->scalar = shader->scalar;
+    clone->robust_buffers = shader->robust_buffers;
     clone->workspace = arena_new(arena, struct ir_workspace, 1);
     memcpy(clone->legalizers, shader->legalizers, sizeof clone->legalizers);
     if (shader->constant_data)

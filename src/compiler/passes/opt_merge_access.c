@@ -4,8 +4,8 @@
  *     y = load_ssbo d, (iadd o, 4)     ->      x = extract v, 0
  *                                              y = extract v, 1
  *
- * The joined load stands where the first one did, and the joined store where the last one did. No access grows past 16
- * bytes unless the target allows it; within that distance, robust access may treat neighbours alike.
+ * The joined load stands where the first one did, and the joined store where the last one did. With robust access,
+ * buffers are left alone: a word in bounds would fail together with its neighbour.
  */
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/scratch.h"
@@ -68,7 +68,9 @@ static bool ends_group(const struct ir_memory_access *whole, const struct ir_mem
 static bool add_access(struct pass *pass, ir_ref ref)
 {
     struct ir_memory_access access = ir_describe_access(pass->code, ref);
-    bool can_merge = access.load_op && pass->code[access.value].bit_size >= 32;
+    bool is_checked =
+        pass->shader->robust_buffers && (access.load_op == IR_OP_LOAD_UBO || access.load_op == IR_OP_LOAD_SSBO);
+    bool can_merge = access.load_op && !is_checked && pass->code[access.value].bit_size >= 32;
     struct group *joined = NULL;
     unsigned kept = 0;
     for (unsigned i = 0; i < pass->open_count; i++) {

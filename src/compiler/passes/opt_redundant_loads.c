@@ -45,13 +45,16 @@ struct reuse {
     unsigned first;
 };
 
-static struct reuse look_up(const struct known *known, const struct ir_instr *code, const struct ir_memory_access *load)
+static struct reuse look_up(const struct ir_shader *shader, const struct known *known,
+                            const struct ir_memory_access *load)
 {
+    const struct ir_instr *code = shader->main.code.items;
+    bool must_be_whole = shader->robust_buffers && load->load_op == IR_OP_LOAD_SSBO;
     unsigned bit_size = code[load->ref].bit_size, stride = DIV_ROUND_UP(bit_size, 8);
     for (const struct ir_memory_access *item = known->items; item < known->items + known->count; item++) {
         uint32_t skipped = load->offset - item->offset;
         if (ir_same_base(item, load) && code[item->value].bit_size == bit_size && skipped < item->size &&
-            skipped + load->size <= item->size && skipped % stride == 0)
+            skipped + load->size <= item->size && skipped % stride == 0 && (!must_be_whole || load->size == item->size))
             return (struct reuse){item->value, skipped / stride};
     }
     return (struct reuse){IR_NONE};
@@ -88,7 +91,7 @@ static struct reuse *find_reuses(const struct ir_shader *shader)
             continue;
 
         struct ir_memory_access access = ir_describe_access(code, ref);
-        struct reuse reuse = access.load_op && !access.writes ? look_up(&known, code, &access) : (struct reuse){0};
+        struct reuse reuse = access.load_op && !access.writes ? look_up(shader, &known, &access) : (struct reuse){0};
         if (access.writes)
             forget_overwritten(&known, &access);
         if (reuse.value) {
