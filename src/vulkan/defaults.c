@@ -191,6 +191,16 @@ static void match_extensions_to_features(struct vk_device_extensions *extensions
     extensions->KHR_zero_initialize_workgroup_memory = features->shaderZeroInitializeWorkgroupMemory;
 }
 
+/* Then a shader finds a descriptor in the same way whatever its type, and a binding may hold any. */
+static bool has_one_descriptor_size(const struct vk_physical_device *physical)
+{
+    for (uint32_t type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++) {
+        if (!vk_descriptor_is_dynamic(type) && physical->descriptors[type].size != physical->descriptors[0].size)
+            return false;
+    }
+    return true;
+}
+
 static void hash_to_uuid(uint8_t uuid[VK_UUID_SIZE], const void *data, size_t size, uint64_t seed)
 {
     XXH128_hash_t hash = XXH3_128bits_withSeed(data, size, seed);
@@ -206,6 +216,8 @@ void vk_physical_device_complete(struct vk_physical_device *physical)
     physical->extensions.EXT_graphics_pipeline_library = graphics;
     physical->extensions.KHR_pipeline_library = graphics;
     physical->extensions.EXT_load_store_op_none = graphics;
+    physical->extensions.EXT_mutable_descriptor_type = physical->features.mutableDescriptorType =
+        has_one_descriptor_size(physical);
     match_extensions_to_features(&physical->extensions, &physical->features);
 
     struct vk_properties *properties = &physical->properties;

@@ -24,13 +24,9 @@ struct vk_descriptor_format vk_descriptor_format(const struct vk_physical_device
         return (struct vk_descriptor_format){physical->descriptors[type].size,
                                              MAX(physical->descriptors[type].alignment, 1)};
 
-    struct vk_descriptor_format largest = {0, 1};
-    for (uint32_t i = 0; i < VK_DESCRIPTOR_TYPE_COUNT; i++) {
-        largest.size = MAX(largest.size, physical->descriptors[i].size);
-        largest.alignment = MAX(largest.alignment, physical->descriptors[i].alignment);
-    }
-    largest.size = align_up(largest.size, largest.alignment);
-    return largest;
+    /* Mutable descriptors are offered only where all types have one size. */
+    return (struct vk_descriptor_format){physical->descriptors[VK_DESCRIPTOR_TYPE_SAMPLER].size,
+                                         physical->set_alignment};
 }
 
 static VkDescriptorBindingFlags binding_flags(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)

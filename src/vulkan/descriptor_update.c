@@ -156,13 +156,10 @@ static void apply_copy(const VkCopyDescriptorSet *copy)
     struct cursor to = {&to_set.layout->bindings[copy->dstBinding], copy->dstArrayElement};
     for (uint32_t left = copy->descriptorCount, count; left; left -= count) {
         count = settle(&to, settle(&from, left));
-        if (from.binding->stride != to.binding->stride)
-            count = 1; /* one of them is mutable */
         if (vk_descriptor_is_dynamic(from.binding->type))
             memcpy(dynamic_buffer_at(&to_set, to), dynamic_buffer_at(&from_set, from), count * sizeof(struct vk_range));
         else
-            memcpy(descriptor_at(&to_set, to), descriptor_at(&from_set, from),
-                   (size_t)count * MIN(from.binding->stride, to.binding->stride));
+            memcpy(descriptor_at(&to_set, to), descriptor_at(&from_set, from), (size_t)count * to.binding->stride);
         from.element += count;
         to.element += count;
     }

@@ -220,6 +220,36 @@ static void inline_block_is_written_in_parts(UNUSED void **state)
     expect(GPU_LIST(uint32_t, 1234));
 }
 
+static void mutable_binding_holds_descriptors_of_two_types(UNUSED void **state)
+{
+    VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT offered = {
+        VK_TYPE(PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
+    if (!offered.mutableDescriptorType)
+        skip();
+    const VkDescriptorType mutable = VK_DESCRIPTOR_TYPE_MUTABLE_EXT, texels = VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER;
+    VkMutableDescriptorTypeCreateInfoEXT types = {
+        VK_TYPE(MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT), NULL, 1,
+        &(VkMutableDescriptorTypeListEXT){2, (VkDescriptorType[]){UNIFORM, texels}}};
+    VkDescriptorSetLayoutCreateInfo info = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), &types, 0, 1,
+                                            &(VkDescriptorSetLayoutBinding){0, mutable, 2, STAGE}};
+    VkDescriptorSetLayout layout;
+    assert_vk(vkCreateDescriptorSetLayout(gpu.device, &info, NULL, &layout));
+    gpu_own(VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT, layout);
+    begin(&mixed_comp, layout);
+
+    VkDescriptorSet set = allocate_set(create_pool(mutable, 2, 1), layout);
+    VkDescriptorBufferInfo buffer = number(3);
+    VkBufferView view = gpu_create_buffer_view(fixture.numbers.handle, VK_FORMAT_R32_UINT, 7 * SLOT, 4);
+    VkWriteDescriptorSet writes[] = {
+        buffer_write(set, 0, UNIFORM, &buffer, 1),
+        {VK_TYPE(WRITE_DESCRIPTOR_SET), NULL, set, 0, 1, 1, texels, .pTexelBufferView = &view}};
+    vkUpdateDescriptorSets(gpu.device, 2, writes, 0, NULL);
+    dispatch(set);
+    expect(GPU_LIST(uint32_t, 307));
+}
+
 static void full_pool_reuses_the_room_of_freed_sets(UNUSED void **state)
 {
     enum { SETS = 5 };
@@ -245,6 +275,7 @@ int main(void)
         GPU_TEST(template_reads_strided_data),
         GPU_TEST(pushes_add_up_and_leave_earlier_commands_alone),
         GPU_TEST(inline_block_is_written_in_parts),
+        GPU_TEST(mutable_binding_holds_descriptors_of_two_types),
         GPU_TEST(full_pool_reuses_the_room_of_freed_sets),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

@@ -16,3 +16,11 @@ void main()
 {
     results[at] = words.x * 1000 + words.y * 100 + words.z * 10 + words.w;
 }
+
+[mixed.comp]
+layout(set = 1, binding = 0) uniform Blocks { uint value; } blocks[2];
+layout(set = 1, binding = 0) uniform usamplerBuffer texels[2];
+void main()
+{
+    results[at] = blocks[0].value * 100 + texelFetch(texels[1], 0).x;
+}

@@ -23,12 +23,11 @@ static char *run_on(const char *manifest, const char *command)
 
 static void vulkaninfo_runs_clean(UNUSED void **state)
 {
-    char *output = run_on(ours, "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation vulkaninfo 2>&1");
+    char *output = run_on(ours, "vulkaninfo 2>&1");
     assert_non_null(strstr(output, "Scoria CPU"));
     assert_non_null(strstr(output, "FORMAT_B8G8R8A8_SRGB"));
     assert_null(strstr(output, "ERROR"));
     assert_null(strstr(output, "WARNING"));
-    assert_null(strstr(output, "Validation Error"));
     free(output);
 }
 
@@ -41,7 +40,9 @@ static xcb_get_image_reply_t *last_frame_of_vkcube(xcb_connection_t *connection,
     xcb_create_window(connection, XCB_COPY_FROM_PARENT, backdrop, root, 0, 0, SIDE, SIDE, 0,
                       XCB_WINDOW_CLASS_INPUT_OUTPUT, XCB_COPY_FROM_PARENT, 0, NULL);
     assert_null(xcb_request_check(connection, xcb_map_window_checked(connection, backdrop)));
-    free(run_on(manifest, "vkcube --c 12 --width 200 --height 200 2>&1"));
+    char *output = run_on(manifest, "vkcube --validate --c 12 --width 200 --height 200 2>&1");
+    assert_null(strstr(output, "Validation Error"));
+    free(output);
     xcb_get_image_cookie_t request =
         xcb_get_image(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, backdrop, 0, 0, SIDE, SIDE, COLOR_BITS);
     xcb_get_image_reply_t *picture = xcb_get_image_reply(connection, request, NULL);

@@ -97,6 +97,8 @@ static void create_device(bool robust)
         VK_TYPE(PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT)};
     VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executables = {
         VK_TYPE(PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)};
+    VkPhysicalDeviceMutableDescriptorTypeFeaturesEXT mutable = {
+        VK_TYPE(PHYSICAL_DEVICE_MUTABLE_DESCRIPTOR_TYPE_FEATURES_EXT)};
     const struct {
         const char *name;
         void *features;
@@ -109,6 +111,7 @@ static void create_device(bool robust)
         {VK_EXT_GRAPHICS_PIPELINE_LIBRARY_EXTENSION_NAME, &library},
         {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, &executables},
         {VK_KHR_PIPELINE_LIBRARY_EXTENSION_NAME},
+        {VK_EXT_MUTABLE_DESCRIPTOR_TYPE_EXTENSION_NAME, &mutable},
         {VK_KHR_SWAPCHAIN_EXTENSION_NAME},
         {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
     };
