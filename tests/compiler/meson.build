@@ -17,10 +17,13 @@ rule_searches = custom_target('rule_searches',
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
 
-foreach name : ['arithmetic', 'random_passes', 'rules']
+foreach name : ['arithmetic', 'builder', 'parser', 'random_passes', 'rules']
   program = executable('test_compiler_' + name, name + '.c', rule_searches, dependencies: shader_oracle)
   test(name, program, suite: 'compiler', timeout: 120)
 endforeach
+
+test('pass_cases', executable('test_compiler_cases', 'cases.c', dependencies: shader_oracle), suite: 'compiler',
+  args: meson.current_source_dir() / 'cases')
 
 random_cpu = executable('test_random_cpu', 'random_cpu.c', dependencies: [shader_oracle, cpu_compiler])
 test('random_cpu', random_cpu, suite: 'compiler', timeout: 120)

@@ -1,56 +1,12 @@
 /* Random shaders give the same result after every pass, and their text parses back to itself. */
-#include "compiler/backend/divergence.h"
-#include "compiler/ir/text.h"
 #include "compiler/ir/validate.h"
-#include "compiler/passes/opt.h"
+#include "library/passes.h"
 #include "library/random.h"
 #include "library/random_shader.h"
 #include "library/testing.h"
 #include "library/text.h"
-#include "scoria/compiler.h"
 
 enum { SUBGROUP_SIZE = 8, SHUFFLED_PASSES = 10 };
-
-static bool lower_all_int64(struct ir_shader *shader)
-{
-    return ir_lower_int64(shader, false);
-}
-
-static bool lower_divergent_int64(struct ir_shader *shader)
-{
-    ir_analyze_divergence(shader);
-    return ir_lower_int64(shader, true);
-}
-
-static bool finish(struct ir_shader *shader)
-{
-    compiler_finish(shader);
-    return true;
-}
-
-static const struct pass {
-    const char *name;
-    bool (*run)(struct ir_shader *shader);
-    bool needs_scalar;
-} passes[] = {
-    {"algebra", ir_opt_algebra},
-    {"dead_code", ir_opt_dead_code},
-    {"if", ir_opt_if},
-    {"loops", ir_opt_loops},
-    {"offsets", ir_opt_offsets},
-    {"redundant_loads", ir_opt_redundant_loads},
-    {"merge_access", ir_opt_merge_access},
-    {"rotate_loops", ir_opt_rotate_loops},
-    {"motion", ir_opt_motion},
-    {"to_scalar", ir_lower_to_scalar},
-    {"fuse_ffma", ir_opt_fuse_ffma},
-    {"bit_size", ir_lower_bit_size, true},
-    {"divergent int64", lower_divergent_int64, true},
-    {"alu", ir_lower_alu, true},
-    {"int64", lower_all_int64, true},
-    {"optimize", ir_optimize},
-    {"finish", finish},
-};
 
 static unsigned changes[ARRAY_SIZE(passes)];
 
@@ -97,8 +53,7 @@ static void check_text(struct ir_shader *shader, uint64_t seed)
     struct arena *arena = shader->arena;
     if (seed % 2)
         ir_optimize(shader);
-    struct ir_shader *parsed = ir_shader_create(arena, &full_target, IR_STAGE_COMPUTE, NULL);
-    ir_parse_code(parsed, code_text(shader, seed % 3 == 0), 1);
+    struct ir_shader *parsed = parse_text(arena, &full_target, code_text(shader, seed % 3 == 0));
     if (strcmp(code_text(ir_shader_clone(arena, parsed), false), code_text(shader, false)) != 0)
         arena_fail(arena, "the text parses back to another shader");
 }

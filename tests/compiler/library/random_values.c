@@ -174,10 +174,18 @@ ir_ref generate_from_floats(struct generator *g)
         ir_ref y = unrounded_float(g, bit_size, 1, true);
         return ir_alu(g->b, random_pick(&g->random, IR_OP_FLT, IR_OP_FGE, IR_OP_FEQ, IR_OP_FNEU), x, y, IR_NONE);
     }
+    if (random_one_in(&g->random, 6)) {
+        ir_ref divisor =
+            ir_u2f(g->b, bit_size, ir_ishl(g->b, ir_imm32(g->b, 1), ir_iand_imm(g->b, pick_value(g, 32), 1)));
+        ir_ref quotient = ir_fdiv(g->b, x, divisor);
+        x = ir_fmax(g->b, quotient, ir_fdiv(g->b, small_float(g, bit_size), divisor));
+        /* A device's reciprocal is approximate, so step away from the integers. */
+        x = ir_fadd_imm(g->b, x, 1.0 / 16);
+    }
     if (random_one_in(&g->random, 4))
         x = ir_f2f(g->b, generate_float_size(g), x);
     if (random_one_in(&g->random, 4))
-        x = ir_ldexp(g->b, x, ir_iand_imm(g->b, pick_value(g, 32), 3));
+        x = ir_ldexp(g->b, x, ir_iand_imm(g->b, pick_value(g, 32), 1));
     unsigned size = generate_bit_size(g);
     size = size == 8 ? 32 : size;
     return random_one_in(&g->random, 3) ? ir_f2u(g->b, size, ir_fabs(g->b, x)) : ir_f2i(g->b, size, x);

@@ -1,4 +1,4 @@
-/* A shader's code as a string. */
+/* Between a shader's code and a string. */
 #pragma once
 
 #include <stdlib.h>
@@ -17,4 +17,11 @@ static inline const char *code_text(const struct ir_shader *shader, bool consts)
     const char *kept = arena_copy(shader->arena, text, size + 1);
     free(text);
     return kept;
+}
+
+static inline struct ir_shader *parse_text(struct arena *arena, const struct target *target, const char *text)
+{
+    struct ir_shader *shader = ir_shader_create(arena, target, IR_STAGE_COMPUTE, NULL);
+    ir_parse_code(shader, text, 1);
+    return shader;
 }
