@@ -108,6 +108,7 @@ static void finish_stage(struct ir_shader *shader)
 
     while (shader->variables.count && array_last(&shader->variables).mode == IR_MODE_REMOVED)
         shader->variables.count--;
+    ir_check_interface(shader);
     ir_gather_info(shader);
 }
 

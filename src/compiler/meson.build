@@ -53,6 +53,7 @@ compiler_sources += files(
   'ir/io.c',
   'ir/pass.c',
   'link.c',
+  'passes/check_interface.c',
   'passes/lower_compute_values.c',
   'passes/lower_io.c',
   'passes/lower_nv_count.c',

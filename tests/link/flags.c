@@ -222,6 +222,7 @@ static void test_bad_input(UNUSED void **state)
         {"printf 'shader: MESA_SHADER_MESH\\n\\nmain\\n  jump\\nend\\n' | compile -", 1, "-:4:3: "},
         {"compile pair.frag.spv launch.frag.spv", 1, "launch.frag.spv: a pipeline has one fs stage"},
         {"compile pair.frag.spv count.comp.spv", 1, "count.comp.spv: no pipeline has both this stage and"},
+        {"compile pair.frag.spv | sed s/slot=5/slot=12/ | compile -", 1, "can have no such store_output of slot 12"},
         {"compile -e other pair.vert.spv", 1, "other"},
         {"compile pair.vert.spv > /dev/full", 1, "cannot write the output"},
         {"compile -t z80 pair.vert.spv", 2, "there is no target \"z80\""},

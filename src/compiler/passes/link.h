@@ -16,6 +16,14 @@ bool ir_split_io_arrays(struct ir_shader *shader, enum ir_mode mode, const struc
 /* `modes` is a mask of BIT(mode). */
 bool ir_lower_io(struct ir_shader *shader, unsigned modes);
 
+static inline bool ir_stage_has_io_offsets(enum ir_stage stage)
+{
+    return stage != IR_STAGE_VERTEX && stage != IR_STAGE_TESS_EVAL && stage != IR_STAGE_FRAGMENT;
+}
+
+/* Leaves through arena_fail() if a lowered input or output is not one that the stage can have. */
+void ir_check_interface(const struct ir_shader *shader);
+
 /* Varyings, once both sides are lowered. A word is a component of a slot. */
 
 enum { IR_WORD_COUNT = IR_SLOT_COUNT * IR_SLOT_WORDS };

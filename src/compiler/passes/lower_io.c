@@ -78,15 +78,10 @@ static struct address nth_scalar(const struct access *access, unsigned index)
     return at;
 }
 
-static bool has_offsets(enum ir_stage stage)
-{
-    return stage != IR_STAGE_VERTEX && stage != IR_STAGE_TESS_EVAL && stage != IR_STAGE_FRAGMENT;
-}
-
 static ir_ref load_nth(struct ir_builder *b, const struct access *access, unsigned index)
 {
     struct address at = nth_scalar(access, index);
-    if (!at.offset || has_offsets(b->shader->info.stage))
+    if (!at.offset || ir_stage_has_io_offsets(b->shader->info.stage))
         return load_scalar(b, &at);
 
     at.offset = IR_NONE;
