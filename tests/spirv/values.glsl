@@ -129,6 +129,7 @@ void main()
 struct Inner { bool flag; vec3 direction; int counts[3]; };
 struct Outer { float first; Inner inner[2]; mat2 turn; };
 const int primes[12] = int[](2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37);
+const uint digits[20] = uint[](3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 8, 9, 7, 9, 3, 2, 3, 8, 4);
 const Inner choices[2] = Inner[](Inner(true, vec3(1, 2, 3), int[](4, 5, 6)), Inner(false, vec3(7), int[](8, 9, 10)));
 layout(constant_id = 0) const uint size = 1u;
 layout(constant_id = 1) const bool enabled = false;
@@ -144,6 +145,9 @@ void main()
 {
     uint lane = gl_LocalInvocationIndex;
     CHECK(primes[I + 11] == 37 && primes[I + 4] == 11 && choices[I].flag && choices[I + 1].counts[I + 2] == 10);
+    uint changed[20] = digits, kept_digits[20] = digits;
+    changed[I + 5] = 0u;
+    CHECK(digits[I + 5] == 9u && digits[I + 19] == 4u && changed[5] == 0u && changed[I + 7] == 6u && kept_digits[5] == 9u);
     CHECK(derived == 15u && kept == 2.5);
     uint sized[derived];
     CHECK(sized.length() == 15);

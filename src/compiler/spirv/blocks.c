@@ -12,6 +12,8 @@ const uint32_t *spirv_declare_function(struct spirv_reader *r, const uint32_t *w
     do {
         spirv_require(r, words < r->end, "the module ends inside a function");
         words = spirv_peek(r, words);
+        if (r->instr.op == SpvOpStore || (r->instr.op == SpvOpVariable && r->instr.count > 1))
+            spirv_prepare_table(r, 1);
     } while (r->instr.op != SpvOpFunctionEnd);
     return words;
 }

@@ -15,9 +15,9 @@ static void emit_list(struct call *call, struct spirv_node *node, bool is_outerm
 static struct spirv_pointer phi_pointer(struct spirv_reader *r)
 {
     struct spirv_id *phi = r->instr.result;
-    if (!phi->phi_variable)
-        phi->phi_variable = spirv_add_local(r, r->instr.type, phi->name) + 1;
-    return spirv_local_pointer(r, r->instr.type, phi->phi_variable - 1);
+    if (!phi->variable)
+        phi->variable = spirv_add_local(r, r->instr.type, phi->name) + 1;
+    return spirv_local_pointer(r, r->instr.type, phi->variable - 1);
 }
 
 void spirv_read_phi(struct spirv_reader *r)
@@ -32,8 +32,7 @@ static void store_phi_sources(struct spirv_reader *r, const struct spirv_block *
     for (const struct spirv_phi_source *source = block->phi_sources; source; source = source->next) {
         spirv_peek(r, source->phi);
         spirv_charge(r, 4);
-        r->instr.type = spirv_type(r, source->phi[1]);
-        r->instr.result = spirv_id(r, source->phi[2]);
+        spirv_find_result(r);
         r->instr.operands = &source->value;
         struct spirv_pointer pointer = phi_pointer(r);
         spirv_store(r, &pointer, spirv_operand(r, 0, pointer.type));

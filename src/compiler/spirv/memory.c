@@ -255,9 +255,34 @@ static bool copy_whole(struct spirv_reader *r, const struct spirv_pointer *to, c
 {
     if (!is_whole_local(to) || !is_whole_local(from) || to->type != from->type || !holds_array(to->type))
         return false;
-    spirv_charge(r, 16 * (uint64_t)to->type->parts);
     ir_copy_deref(r->b, to->base, from->base);
     return true;
+}
+
+/* A constant array can only be indexed in a variable, so compilers store it to a new one at each use. Those stores become
+ * copies of one variable, which is filled once. */
+void spirv_prepare_table(struct spirv_reader *r, unsigned operand)
+{
+    enum { SMALLEST_TABLE = 16 };
+    uint32_t number = spirv_word(r, operand);
+    struct spirv_id *id = number < r->bound ? r->ids[number] : NULL;
+    if (!id || id->kind != SPIRV_ID_VALUE || id->value.kind != SPIRV_VALUE_LIST || id->variable ||
+        id->type->kind != SPIRV_TYPE_ARRAY || id->type->parts <= SMALLEST_TABLE)
+        return;
+    id->variable = spirv_add_local(r, id->type, id->name) + 1;
+    struct spirv_pointer table = spirv_local_pointer(r, id->type, id->variable - 1);
+    spirv_store(r, &table, id->value);
+}
+
+void spirv_store_operand(struct spirv_reader *r, const struct spirv_pointer *pointer, unsigned operand)
+{
+    const struct spirv_id *id = spirv_value_id(r, spirv_word(r, operand));
+    if (id->variable && id->scope == SPIRV_MODULE_SCOPE) {
+        struct spirv_pointer table = spirv_local_pointer(r, id->type, id->variable - 1);
+        if (copy_whole(r, pointer, &table))
+            return;
+    }
+    spirv_store(r, pointer, spirv_operand(r, operand, pointer->type));
 }
 
 static void read_load(struct spirv_reader *r)
@@ -281,7 +306,7 @@ static void read_store(struct spirv_reader *r)
     bool follows_its_load = r->last_load.next == r->instr.words && r->last_load.id->number == spirv_word(r, 1);
     r->last_load.next = NULL;
     if (!follows_its_load || !copy_whole(r, &pointer, &r->last_load.pointer))
-        spirv_store(r, &pointer, spirv_operand(r, 1, pointer.type));
+        spirv_store_operand(r, &pointer, 1);
 }
 
 static void read_copy(struct spirv_reader *r)

@@ -49,11 +49,10 @@ const uint32_t *spirv_peek(struct spirv_reader *r, const uint32_t *words)
     return words + length;
 }
 
-const uint32_t *spirv_decode(struct spirv_reader *r, const uint32_t *words)
+void spirv_find_result(struct spirv_reader *r)
 {
-    const uint32_t *next = spirv_peek(r, words);
+    const uint32_t *words = r->instr.words;
     const struct spirv_opcode *info = &spirv_opcodes[r->instr.op];
-    spirv_charge(r, next - words);
     if (info->has_type)
         r->instr.type = spirv_type(r, words[1]);
     if (info->has_result) {
@@ -62,6 +61,13 @@ const uint32_t *spirv_decode(struct spirv_reader *r, const uint32_t *words)
         result->definition = words;
         r->instr.result = result;
     }
+}
+
+const uint32_t *spirv_decode(struct spirv_reader *r, const uint32_t *words)
+{
+    const uint32_t *next = spirv_peek(r, words);
+    spirv_charge(r, next - words);
+    spirv_find_result(r);
     return next;
 }
 

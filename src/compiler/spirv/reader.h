@@ -152,7 +152,7 @@ struct spirv_id {
     uint8_t access; /* of an image: enum ir_access */
     uint32_t number;
     uint32_t scope;         /* of a value: the arm or loop body that made it */
-    uint32_t phi_variable;  /* one more than its index */
+    uint32_t variable; /* of a phi or a constant table: one more than its index */
     uint32_t declared_type; /* inside a function: its id, known before the value is */
     const uint32_t *definition;
     const char *name;
@@ -223,6 +223,7 @@ _Noreturn void spirv_fail_unsupported_value(struct spirv_reader *r, const char *
 const uint32_t *spirv_decode(struct spirv_reader *r, const uint32_t *words);
 /* The same for errors and operands alone: it looks up neither the result nor its type. */
 const uint32_t *spirv_peek(struct spirv_reader *r, const uint32_t *words);
+void spirv_find_result(struct spirv_reader *r);
 /* Advances `*operand` past the string. Control characters become '?'. */
 const char *spirv_string(struct spirv_reader *r, unsigned *operand);
 struct spirv_id *spirv_id(struct spirv_reader *r, uint32_t number);
@@ -416,6 +417,10 @@ void spirv_read_pointer_comparison(struct spirv_reader *r);
 void spirv_read_memory(struct spirv_reader *r);
 struct spirv_value spirv_load(struct spirv_reader *r, const struct spirv_pointer *pointer);
 void spirv_store(struct spirv_reader *r, const struct spirv_pointer *pointer, struct spirv_value value);
+/* Stores an operand, which must have the pointee's type. */
+void spirv_store_operand(struct spirv_reader *r, const struct spirv_pointer *pointer, unsigned operand);
+/* Before any function is emitted, for an operand that will be stored. */
+void spirv_prepare_table(struct spirv_reader *r, unsigned operand);
 ir_ref spirv_memory_atomic(struct spirv_reader *r, const struct spirv_pointer *pointer, enum ir_atomic atomic,
                            ir_ref value, ir_ref compare);
 ir_ref spirv_interpolate(struct spirv_reader *r, const struct spirv_pointer *pointer, enum ir_sampling sampling,

@@ -9,7 +9,7 @@ enum {
 static uint32_t add_variable(struct spirv_reader *r, const struct spirv_type *type, const char *name, enum ir_mode mode)
 {
     spirv_require_value_type(r, type);
-    spirv_charge(r, 4 * (uint64_t)type->parts);
+    spirv_charge(r, 8 + (uint64_t)type->parts);
     return ir_shader_add_variable(r->shader, &(struct ir_variable){.name = name, .type = type->ir, .mode = mode});
 }
 
@@ -33,7 +33,7 @@ static void read_private_or_local(struct spirv_reader *r, enum ir_mode mode)
     const struct spirv_type *type = spirv_pointee(r, r->instr.type);
     struct spirv_pointer pointer = spirv_local_pointer(r, type, add_variable(r, type, r->instr.result->name, mode));
     if (has_initializer(r))
-        spirv_store(r, &pointer, spirv_operand(r, 1, type));
+        spirv_store_operand(r, &pointer, 1);
     spirv_set_value(r, spirv_pointer_value(r, &pointer));
 }
 
