@@ -18,6 +18,7 @@ struct compiler_source {
     const char *entry_point; /* NULL takes the first */
     const struct compiler_constant *constants;
     uint32_t constant_count;
+    bool robust_buffers; /* the device will check each access to a buffer against its size */
 };
 
 /* Translates and preprocesses one stage. */

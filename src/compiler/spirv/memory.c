@@ -259,8 +259,8 @@ static bool copy_whole(struct spirv_reader *r, const struct spirv_pointer *to, c
     return true;
 }
 
-/* A constant array can only be indexed in a variable, so compilers store it to a new one at each use. Those stores become
- * copies of one variable, which is filled once. */
+/* A constant array can only be indexed in a variable, so compilers store it to a new one at each use. Those stores
+ * become copies of one variable, which is filled once. */
 void spirv_prepare_table(struct spirv_reader *r, unsigned operand)
 {
     enum { SMALLEST_TABLE = 16 };

@@ -125,6 +125,7 @@ struct ir_shader *spirv_translate(struct arena *arena, const struct target *targ
         struct ir_builder b;
         r = (struct spirv_reader){.arena = arena, .source = source, .b = &b, .escaping = r.escaping};
         r.shader = ir_shader_create(arena, target, source->stage, "");
+        r.shader->robust_buffers = source->robust_buffers;
         ir_builder_init(&b, r.shader, &r.shader->main);
         read_module(&r);
         ir_builder_finish(&b);

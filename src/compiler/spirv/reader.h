@@ -152,7 +152,7 @@ struct spirv_id {
     uint8_t access; /* of an image: enum ir_access */
     uint32_t number;
     uint32_t scope;         /* of a value: the arm or loop body that made it */
-    uint32_t variable; /* of a phi or a constant table: one more than its index */
+    uint32_t variable;      /* of a phi or a constant table: one more than its index */
     uint32_t declared_type; /* inside a function: its id, known before the value is */
     const uint32_t *definition;
     const char *name;
