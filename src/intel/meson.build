@@ -1,2 +1,20 @@
 subdir('hw')
 subdir('compiler')
+
+intel_sources = files(
+  'kernel/i915.c',
+  'vulkan/commands.c',
+  'vulkan/compute.c',
+  'vulkan/descriptor.c',
+  'vulkan/device.c',
+  'vulkan/image.c',
+  'vulkan/physical_device.c',
+  'vulkan/queue.c',
+  'vulkan/ranges.c',
+)
+
+# Without this folder on the include path, "vulkan/device.h" is the API layer's.
+intel_library = static_library('intel', intel_sources, dependencies: [vulkan_layer, libdrm, intel_hw],
+                               implicit_include_directories: false)
+drivers += {'intel': declare_dependency(link_whole: intel_library, dependencies: [drm_layer, intel_compiler])}
+offline_compilers += {'intel': intel_compiler}

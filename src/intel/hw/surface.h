@@ -10,6 +10,22 @@ enum { INTEL_SURFACE_FORMAT_RAW = 511, INTEL_SURFACE_STATE_BYTES = 64 };
 /* VK_FORMAT_UNDEFINED for a number that Vulkan has no name for. */
 VkFormat intel_surface_format(unsigned number);
 
+enum { INTEL_CAN_SAMPLE = BIT(0), INTEL_CAN_FILTER = BIT(1), INTEL_CAN_LOAD_AND_STORE = BIT(2) };
+
+/* No abilities for a format that the hardware lacks. */
+struct intel_format_support {
+    uint16_t number;
+    uint8_t abilities;
+} intel_format_support(VkFormat format);
+
+/* Where the bits of a byte's column and row go in a row of Tile4 tiles. A tile is 128 bytes by 32 rows: 2 by 4 blocks,
+ * each of 4 by 2 cache lines, each of 16 bytes by 4 rows. */
+static const struct intel_tile_field {
+    bool of_row;
+    uint32_t mask;
+    uint8_t shift;
+} intel_tile4_fields[] = {{false, 15, 0}, {true, 3, 4}, {false, 48, 2}, {true, 4, 6}, {false, 64, 3}, {true, 24, 7}, {false, ~127u, 5}};
+
 struct intel_image_layout {
     uint8_t tiling, block_size, block_width, block_height;
     uint8_t samples;          /* those kept as planes; interleaved ones are part of the size */
@@ -21,6 +37,8 @@ struct intel_image_layout {
 
 /* All levels of a layer share one plane: level 1 lies below level 0, and the rest in a column to its right. */
 VkOffset2D intel_level_origin(const struct intel_image_layout *layout, unsigned level);
+/* In blocks, with the padding. */
+VkExtent2D intel_level_size(const struct intel_image_layout *layout, unsigned level);
 
 /* The byte at which a block begins; `x` and `y` count blocks in the plane. */
 uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x, uint32_t y, uint32_t layer,

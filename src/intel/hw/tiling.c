@@ -9,22 +9,30 @@ static uint32_t level_blocks(uint32_t size, unsigned level, unsigned block, unsi
     return align_up(DIV_ROUND_UP(MAX(size >> level, 1), block), alignment);
 }
 
+VkExtent2D intel_level_size(const struct intel_image_layout *layout, unsigned level)
+{
+    return (VkExtent2D){level_blocks(layout->width, level, layout->block_width, layout->align_x),
+                        level_blocks(layout->height, level, layout->block_height, layout->align_y)};
+}
+
 VkOffset2D intel_level_origin(const struct intel_image_layout *layout, unsigned level)
 {
     VkOffset2D origin = {0, 0};
     for (unsigned before = 0; before < level; before++) {
         if (before == 1)
-            origin.x += level_blocks(layout->width, before, layout->block_width, layout->align_x);
+            origin.x += intel_level_size(layout, before).width;
         else
-            origin.y += level_blocks(layout->height, before, layout->block_height, layout->align_y);
+            origin.y += intel_level_size(layout, before).height;
     }
     return origin;
 }
 
-/* Cache lines of 16 bytes by 4 rows, in blocks of 4 by 2, in a tile of 2 by 4 blocks. */
-static uint32_t within_tile4(uint32_t byte, uint32_t row)
+static uint32_t in_row_of_tiles(uint32_t byte, uint32_t row)
 {
-    return (byte & 15) | (row & 3) << 4 | (byte & 48) << 2 | (row & 4) << 6 | (byte & 64) << 3 | (row & 24) << 7;
+    uint32_t offset = 0;
+    for (size_t i = 0; i < ARRAY_SIZE(intel_tile4_fields); i++)
+        offset += ((intel_tile4_fields[i].of_row ? row : byte) & intel_tile4_fields[i].mask) << intel_tile4_fields[i].shift;
+    return offset;
 }
 
 /* Sixteen 4-kilobyte tiles, of up to four samples. */
@@ -37,7 +45,7 @@ static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t 
     uint64_t tile = row / rows * (layout->pitch / width) + byte / width;
     uint32_t small_tile =
         (plane % planes * rows + row % rows) / TILE4_ROWS * (width / TILE4_WIDTH) + byte % width / TILE4_WIDTH;
-    return tile * TILE64_BYTES + small_tile * TILE4_BYTES + within_tile4(byte, row);
+    return tile * TILE64_BYTES + small_tile * TILE4_BYTES + in_row_of_tiles(byte % TILE4_WIDTH, row);
 }
 
 uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x, uint32_t y, uint32_t layer,
@@ -47,7 +55,7 @@ uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x,
     uint64_t row = y + (uint64_t)plane * layout->layer_rows;
     switch (layout->tiling) {
     case INTEL_TILING_4:
-        return (row - row % TILE4_ROWS) * layout->pitch + byte / TILE4_WIDTH * TILE4_BYTES + within_tile4(byte, row);
+        return (row - row % TILE4_ROWS) * layout->pitch + in_row_of_tiles(byte, row);
     case INTEL_TILING_X:
         return (row - row % TILE_X_ROWS) * layout->pitch +
                (byte / TILE_X_WIDTH * TILE_X_ROWS + row % TILE_X_ROWS) * TILE_X_WIDTH + byte % TILE_X_WIDTH;

@@ -1,0 +1,28 @@
+/* Images, views and samplers, with their state ready packed. */
+#pragma once
+
+#include "intel/vulkan/device.h"
+
+/* A 1D image is a 2D one of one row, and the slices of a 3D image are its layers. */
+struct intel_image {
+    struct vk_image base;
+    struct intel_image_layout layout;
+};
+
+struct intel_image_view {
+    struct vk_image_view base;
+    uint32_t sampled[INTEL_DWORDS_surface_state], storage[INTEL_DWORDS_surface_state];
+};
+
+struct intel_sampler {
+    struct vk_sampler base;
+    uint32_t state[INTEL_DWORDS_sampler_state];
+};
+
+static inline const struct intel_image_layout *intel_layout_of(const struct vk_image *image)
+{
+    return &CONTAINER_OF(image, struct intel_image, base)->layout;
+}
+
+/* For struct drm_transfers. */
+ir_ref intel_build_tile4_offset(struct ir_builder *b, ir_ref x, ir_ref y, ir_ref row_pitch);

@@ -1,0 +1,154 @@
+/* Finds Arc cards, and describes what the driver can do with them. */
+#include <stdio.h>
+
+#include "intel/vulkan/image.h"
+#include "util/debug.h"
+
+enum { PCI_VENDOR = 0x8086, TIMESTAMP_BITS = 36, CACHE_LINE = 64 };
+enum { MAX_IMAGE_SIDE = 16384, MAX_SLICES = 2048, MAX_TEXEL_BUFFER = 1 << 27, SUBTEXEL_BITS = 8, MAX_LOD_BIAS = 15 };
+
+static bool is_dg2(uint16_t device)
+{
+    static const struct {
+        uint16_t first, last;
+    } ranges[] = {{0x5690, 0x5698}, {0x56a0, 0x56a6}, {0x56b0, 0x56b3}, {0x56ba, 0x56bf}, {0x56c0, 0x56c2}};
+    for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
+        if (device >= ranges[i].first && device <= ranges[i].last)
+            return true;
+    return false;
+}
+
+#define ALLOW_INDEXING(features, kind)                                                                              \
+    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = \
+         (features)->descriptorBinding##kind##UpdateAfterBind = true)
+
+static void describe_features(struct vk_features *features)
+{
+    features->shaderInt64 = features->shaderInt16 = features->shaderInt8 = features->shaderFloat16 = true;
+    features->storageBuffer16BitAccess = features->uniformAndStorageBuffer16BitAccess = true;
+    features->storageBuffer8BitAccess = features->uniformAndStorageBuffer8BitAccess = true;
+    features->storagePushConstant16 = features->storagePushConstant8 = true;
+    features->scalarBlockLayout = features->bufferDeviceAddress = true;
+    features->shaderSubgroupExtendedTypes = features->subgroupBroadcastDynamicId = true;
+    features->subgroupSizeControl = features->computeFullSubgroups = true;
+    features->shaderZeroInitializeWorkgroupMemory = features->shaderIntegerDotProduct = true;
+    features->robustBufferAccess = features->robustImageAccess = true;
+    features->samplerMirrorClampToEdge = true;
+    features->shaderStorageImageWriteWithoutFormat = true;
+    ALLOW_INDEXING(features, UniformBuffer);
+    ALLOW_INDEXING(features, StorageBuffer);
+    ALLOW_INDEXING(features, SampledImage);
+    ALLOW_INDEXING(features, StorageImage);
+    ALLOW_INDEXING(features, UniformTexelBuffer);
+    ALLOW_INDEXING(features, StorageTexelBuffer);
+    features->descriptorIndexing = features->runtimeDescriptorArray = true;
+    features->descriptorBindingInlineUniformBlockUpdateAfterBind = features->descriptorBindingUpdateUnusedWhilePending = true;
+    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
+}
+
+static void describe_limits(struct vk_properties *limits, const struct intel_card *card)
+{
+    limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = MAX_IMAGE_SIDE;
+    limits->maxImageDimension3D = limits->maxImageArrayLayers = MAX_SLICES;
+    limits->maxTexelBufferElements = MAX_TEXEL_BUFFER;
+    limits->maxUniformBufferRange = limits->maxStorageBufferRange = BIT(30);
+    limits->maxMemoryAllocationSize = limits->maxBufferSize = BIT(31);
+    limits->maxUpdateAfterBindDescriptorsInAllPools = INTEL_HEAP_SIZE / (2 * INTEL_SURFACE_STATE_BYTES);
+    limits->robustBufferAccessUpdateAfterBind = true;
+    limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = SUBTEXEL_BITS;
+    limits->maxSamplerLodBias = MAX_LOD_BIAS;
+    limits->timestampPeriod = 1e9f / card->timestamp_hertz;
+    limits->timestampComputeAndGraphics = true;
+
+    limits->maxComputeSharedMemorySize = INTEL_MAX_SHARED_BYTES;
+    limits->maxComputeWorkGroupInvocations = INTEL_MAX_INVOCATIONS;
+    for (unsigned axis = 0; axis < 3; axis++)
+        limits->maxComputeWorkGroupSize[axis] = INTEL_MAX_INVOCATIONS;
+    limits->subgroupSize = INTEL_SUBGROUP_SIZE;
+    limits->minSubgroupSize = INTEL_MIN_WIDTH;
+    limits->maxSubgroupSize = INTEL_MAX_WIDTH;
+    limits->maxComputeWorkgroupSubgroups = INTEL_MAX_INVOCATIONS / INTEL_MIN_WIDTH;
+    limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                                          VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+}
+
+/* With a small window into the card's memory, what is behind it is a heap of its own. */
+static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const struct intel_card *card)
+{
+    enum { DEVICE_HEAP, SYSTEM_HEAP, WINDOW_HEAP };
+    const VkMemoryPropertyFlags mapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    bool has_window = card->visible_memory < card->device_memory;
+    *memory = (VkPhysicalDeviceMemoryProperties){
+        .memoryTypeCount = 3,
+        .memoryTypes = {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, DEVICE_HEAP},
+                        {mapped | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, SYSTEM_HEAP},
+                        {mapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, has_window ? WINDOW_HEAP : DEVICE_HEAP}},
+        .memoryHeapCount = 2 + has_window,
+        .memoryHeaps = {{card->device_memory - (has_window ? card->visible_memory : 0), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
+                        {card->system_memory / 4 * 3},
+                        {card->visible_memory, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}},
+    };
+}
+
+static void describe(struct intel_physical_device *self)
+{
+    struct vk_physical_device *physical = &self->base;
+    drm_describe_node(physical, &self->node);
+    physical->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName, "Scoria Intel DG2 (%u vector engines)",
+             self->card.execution_units);
+    physical->target = &intel_target;
+    physical->extensions.KHR_swapchain = physical->extensions.KHR_swapchain_mutable_format = false;
+    describe_features(&physical->features);
+    describe_limits(&physical->properties, &self->card);
+    describe_memory(&physical->memory, &self->card);
+    for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
+        physical->descriptors[type] = (struct vk_descriptor_format){intel_descriptor_size(type), INTEL_SURFACE_STATE_BYTES};
+    physical->set_alignment = INTEL_SURFACE_STATE_BYTES;
+    physical->buffer_alignment = CACHE_LINE;
+    physical->queue_family_count = 1;
+    physical->queue_families[0] = (VkQueueFamilyProperties){
+        .queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+        .queueCount = 1,
+        .timestampValidBits = TIMESTAMP_BITS,
+        .minImageTransferGranularity = {1, 1, 1},
+    };
+}
+
+static VkResult probe(struct vk_instance *instance, const struct drm_node *node)
+{
+    const struct intel_kernel *kernel = &intel_i915;
+    struct intel_card card;
+    if (!is_dg2(node->pci.device_id)) {
+        debug_startup("%s: device 0x%04x is not a DG2", node->path, node->pci.device_id);
+        return VK_SUCCESS;
+    }
+    int error = kernel->describe_card(node->fd, &card);
+    if (error) {
+        vk_report(instance, VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
+                  "%s is left out: its kernel driver cannot describe it (%s); Linux 6.0 or later is needed", node->path, strerror(-error));
+        return VK_SUCCESS;
+    }
+    struct vk_physical_device *physical = vk_physical_device_add(instance);
+    if (!physical)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    struct intel_physical_device *self = CONTAINER_OF(physical, struct intel_physical_device, base);
+    self->kernel = kernel;
+    self->node = *node;
+    self->card = card;
+    describe(self);
+    return VK_SUCCESS;
+}
+
+VkResult backend_enumerate_devices(struct vk_instance *instance)
+{
+    debug_read_variable(DEBUG_VARIABLE_INTEL);
+    return drm_probe_nodes(instance, PCI_VENDOR, intel_i915.name, probe);
+}
+
+void backend_physical_device_finish(UNUSED struct vk_physical_device *physical)
+{
+}
