@@ -27,6 +27,7 @@ sim_sources += files(
   'intel/surface.c',
   'intel/target.c',
   'intel/thread.c',
+  'intel/typed.c',
   'intel/vertex.c',
   'kernel/i915.c',
   'kernel/i915_execute.c',

@@ -16,11 +16,13 @@ static inline struct vk_pipeline_layout vk_offline_layout(struct arena *arena, c
             arena_fail(arena, "set %u is beyond the %d that a pipeline may have", number, VK_MAX_SETS);
         struct vk_set_layout *set = layout.sets[number];
         if (!set) {
-            set = layout.sets[number] = arena_zalloc(arena, offsetof(struct vk_set_layout, bindings[(size_t)binding->binding + 1]));
+            set = layout.sets[number] =
+                arena_zalloc(arena, offsetof(struct vk_set_layout, bindings[(size_t)binding->binding + 1]));
             set->binding_count = binding->binding + 1;
         }
         uint32_t stride = descriptor_size(binding->descriptorType);
-        set->bindings[binding->binding] = (struct vk_binding_layout){binding->descriptorType, binding->descriptorCount, set->size, stride};
+        set->bindings[binding->binding] =
+            (struct vk_binding_layout){binding->descriptorType, binding->descriptorCount, set->size, stride};
         set->size += binding->descriptorCount * stride;
     }
     return layout;

@@ -137,6 +137,41 @@ static void emit_interleave(struct intel_emitter *e, const struct mir_instr *ins
                           intel_place(e, instr->uses[half], lanes));
 }
 
+static struct intel_operand place_in_eights(const struct intel_emitter *e, struct mir_operand run, unsigned component,
+                                            struct intel_lanes lanes)
+{
+    unsigned grf =
+        intel_place(e, run, INTEL_ONE_LANE).number + lanes.first / INTEL_GRF_DWORDS * (run.size / e->program->width);
+    return intel_grf((grf + component) * INTEL_GRF_BYTES, INTEL_UD, 1);
+}
+
+static void emit_pack_eights(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    intel_for_each_piece (lanes, e, instr, 8u)
+        for (unsigned i = 0; i < instr->num_uses; i++)
+            intel_add_mov(e, lanes, place_in_eights(e, instr->defs[0], i, lanes),
+                          intel_place(e, instr->uses[i], lanes));
+}
+
+static void emit_unpack_eights(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    intel_for_each_piece (lanes, e, instr, 8u)
+        intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes),
+                      place_in_eights(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
+}
+
+/* The sampler also reads the thread's identity from it, which is in register 0. */
+static void emit_sampler_header(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    enum { FIRST_FIELD = 2 };
+    unsigned start = intel_place(e, instr->defs[0], INTEL_ONE_LANE).number * INTEL_GRF_BYTES;
+    intel_add_mov(e, (struct intel_lanes){0, INTEL_GRF_DWORDS, true}, intel_grf(start, INTEL_UD, 1),
+                  intel_grf(0, INTEL_UD, 1));
+    for (unsigned i = 0; i < instr->num_uses; i++)
+        intel_add_mov(e, INTEL_ONE_LANE, intel_grf(start + (FIRST_FIELD + i) * 4, INTEL_UD, 1),
+                      intel_place(e, instr->uses[i], INTEL_ONE_LANE));
+}
+
 static void emit_pick_lane(struct intel_emitter *e, const struct mir_instr *instr)
 {
     unsigned first_grf = intel_place(e, instr->uses[0], INTEL_ONE_LANE).number;
@@ -233,6 +268,9 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case INTEL_MIR_LANE_NUMBER: emit_lane_number(e, instr); break;
     case INTEL_MIR_MULTIPLY_HIGH: emit_multiply_high(e, instr); break;
     case INTEL_MIR_INTERLEAVE: emit_interleave(e, instr); break;
+    case INTEL_MIR_PACK_EIGHTS: emit_pack_eights(e, instr); break;
+    case INTEL_MIR_UNPACK_EIGHTS: emit_unpack_eights(e, instr); break;
+    case INTEL_MIR_SAMPLER_HEADER: emit_sampler_header(e, instr); break;
     case INTEL_MIR_PICK_LANE: emit_pick_lane(e, instr); break;
     case INTEL_MIR_REDUCE: emit_reduce(e, instr); break;
     case INTEL_MIR_BARRIER: intel_emit_barrier(e); break;

@@ -82,17 +82,29 @@ static void use_descriptor(struct intel_inst *send)
     send->ex_desc = DESCRIPTOR_DWORD;
 }
 
+/* A typed message says which half of 16 channels its eight are. */
+static uint32_t typed_descriptor(uint32_t bits, struct intel_lanes lanes)
+{
+    struct intel_typed_message desc = intel_unpack_typed_message(&bits);
+    bool is_high = lanes.first & INTEL_GRF_DWORDS;
+    desc.first = is_high == (desc.operation == INTEL_TYPED_ATOMIC);
+    desc.second = desc.operation == INTEL_TYPED_ATOMIC ? desc.second : is_high;
+    return intel_typed_message_bits(&desc);
+}
+
 void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr)
 {
     enum intel_unit unit = instr->attr[INTEL_ATTR_FUNCTION];
     bool has_surface = instr->uses[2].kind != MIR_UNDEFINED || instr->attr[INTEL_ATTR_CONTROLS] & INTEL_IN_SCRATCH;
-    intel_for_each_piece (lanes, e, instr, e->piece) {
+    bool is_typed = unit == INTEL_UNIT_DATA_CACHE_1;
+    intel_for_each_piece (lanes, e, instr, is_typed ? 8u : e->piece) {
+        uint32_t desc =
+            is_typed ? typed_descriptor(instr->attr[INTEL_ATTR_DESCRIPTOR], lanes) : instr->attr[INTEL_ATTR_DESCRIPTOR];
         struct part response = instr->num_defs ? find_part(e, instr->defs[0], lanes) : (struct part){0};
         struct part data = find_part(e, instr->uses[1], lanes);
         if (has_surface)
             load_descriptor(e, instr->uses[2], unit, data);
-        struct intel_inst *send = add_send(e, lanes, unit, instr->attr[INTEL_ATTR_DESCRIPTOR], response,
-                                           find_part(e, instr->uses[0], lanes), data);
+        struct intel_inst *send = add_send(e, lanes, unit, desc, response, find_part(e, instr->uses[0], lanes), data);
         if (has_surface)
             use_descriptor(send);
     }

@@ -25,6 +25,26 @@ static inline unsigned intel_scratch_lanes(const struct ir_shader_info *info)
 bool intel_lower_resources(struct ir_shader *shader, const struct intel_compile_options *options,
                            struct intel_shader_inputs *inputs);
 
+/* The sources of `tex`. */
+enum {
+    INTEL_TEX_IMAGE,
+    INTEL_TEX_SAMPLER,
+    INTEL_TEX_COORD,
+    INTEL_TEX_LOD,
+    INTEL_TEX_COMPARE,
+    INTEL_TEX_OFFSET,
+    INTEL_TEX_DDX,
+    INTEL_TEX_DDY,
+    INTEL_TEX_MIN_LOD,
+    INTEL_TEX_SOURCES
+};
+
+/* The parts of that pass. `sources` are the instruction's own, and may be changed. */
+ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr);
+ir_ref intel_emit_with_one_surface(struct ir_builder *b, const struct ir_instr *instr, ir_ref *sources);
+ir_ref intel_load_heap(struct ir_builder *b, unsigned components, unsigned bit_size, ir_ref offset, uint32_t align);
+ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor);
+
 /* These follow compiler_finish(). */
 bool intel_lower_subgroups(struct ir_shader *shader);
 bool intel_lower_access(struct ir_shader *shader);

@@ -3,7 +3,7 @@
  *     d = descriptor i (set 0, binding 1)     ->     h = iadd (load_argument 9), ((64 + i * 64) << 6)
  *     x = load_ubo d, o                              x = load_ssbo (pack_64 h, 0), o
  *
- * The high half of a lowered descriptor is a byte offset, which an inline block needs.
+ * The high half of a lowered descriptor is an offset in the heap: of an inline block's data, or of a sampler.
  */
 #include "intel/compiler/lower.h"
 
@@ -19,17 +19,12 @@ uint32_t intel_descriptor_size(VkDescriptorType type)
     return INTEL_SURFACE_STATE_BYTES * (type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? 2 : 1);
 }
 
-static ir_ref load_heap(struct ir_builder *b, unsigned components, unsigned bit_size, ir_ref offset, uint32_t align)
-{
-    return ir_load_ssbo(b, components, bit_size, ir_imm(b, 64, INTEL_HEAP_HANDLE), offset, align, IR_ACCESS_CONSTANT);
-}
-
 static ir_ref load_root(struct ir_builder *b, struct lowering *lowering, unsigned components, unsigned bit_size,
                         ir_ref offset, uint32_t align)
 {
     lowering->inputs->reads_root = true;
     ir_ref root = ir_load_argument(b, 1, 32, INTEL_ARGUMENT_ROOT);
-    return load_heap(b, components, bit_size, ir_iadd(b, root, offset), MIN(align, 16));
+    return intel_load_heap(b, components, bit_size, ir_iadd(b, root, offset), MIN(align, 16));
 }
 
 /* The first dwords that a shader asks for come with the thread; the others cost a load. */
@@ -79,36 +74,43 @@ static ir_ref lower_descriptor(struct ir_builder *b, struct lowering *lowering, 
                           ir_iadd_imm(b, ir_ushr_imm(b, first, INTEL_HANDLE_SHIFT), offset));
     ir_ref index = binding->count == 1 ? ir_imm32(b, 0) : instr->src[0];
     ir_ref handle = ir_iadd(b, first, ir_imul_imm(b, index, stride << INTEL_HANDLE_SHIFT));
-    return ir_pack_64(b, ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT), ir_imm32(b, 0));
+    handle = ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT);
+    if (binding->type > VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
+        return ir_pack_64(b, handle, ir_imm32(b, 0));
+    return ir_pack_64(b, handle,
+                      ir_iadd_imm(b, ir_ushr_imm(b, handle, INTEL_HANDLE_SHIFT), stride - INTEL_SURFACE_STATE_BYTES));
 }
 
 /* The low bits of a raw buffer's size do not count, so they say how much the size was rounded up. */
 static ir_ref lower_buffer_size(struct ir_builder *b, ir_ref descriptor)
 {
-    enum { SIZE_OFFSET = 8, WIDTH_BITS = 7, HEIGHT_SHIFT = 16, HEIGHT_BITS = 14 };
-    ir_ref state = ir_ushr_imm(b, ir_unpack_64_low(b, descriptor), INTEL_HANDLE_SHIFT);
-    ir_ref dwords = load_heap(b, 2, 32, ir_iadd_imm(b, state, SIZE_OFFSET), SIZE_OFFSET);
-    ir_ref low = ir_extract(b, dwords, 0);
-    ir_ref height = ir_iand_imm(b, ir_ushr_imm(b, low, HEIGHT_SHIFT - WIDTH_BITS), bit_mask(HEIGHT_BITS) << WIDTH_BITS);
-    ir_ref depth = ir_iand_imm(b, ir_extract(b, dwords, 1), (uint32_t)~bit_mask(WIDTH_BITS + HEIGHT_BITS));
-    ir_ref padded = ir_iadd_imm(b, ir_ior(b, ir_ior(b, ir_iand_imm(b, low, bit_mask(WIDTH_BITS)), height), depth), 1);
+    ir_ref padded = intel_buffer_elements(b, descriptor);
     return ir_isub(b, ir_iand_imm(b, padded, ~3u), ir_iand_imm(b, padded, 3));
 }
 
 /* A message names one surface. Lanes that may differ take turns, until each has met its own. */
-static ir_ref emit_with_one_surface(struct ir_builder *b, const struct ir_instr *instr, ir_ref *sources)
+ir_ref intel_emit_with_one_surface(struct ir_builder *b, const struct ir_instr *instr, ir_ref *sources)
 {
-    if (!(ir_access_of(instr) & IR_ACCESS_NON_UNIFORM) || ir_is_const(b, sources[0]))
-        return ir_emit(b, instr);
+    if (!(ir_access_of(instr) & IR_ACCESS_NON_UNIFORM)) {
+        ir_ref result = ir_emit(b, instr);
+        return instr->components ? result : IR_REMOVE;
+    }
     ir_push_loop(b, 0, NULL);
-    ir_ref own = ir_unpack_64_low(b, sources[0]), first = ir_read_first_invocation(b, own);
-    ir_push_if(b, ir_ieq(b, own, first));
-    sources[0] = ir_pack_64(b, first, ir_imm32(b, 0));
+    ir_ref own = ir_unpack_64_low(b, sources[0]), first = ir_read_first_invocation(b, own), zero = ir_imm32(b, 0);
+    ir_ref has_turn = ir_ieq(b, own, first);
+    if (instr->op == IR_OP_TEX) {
+        ir_ref own_sampler = ir_unpack_64_high(b, sources[INTEL_TEX_SAMPLER]),
+               sampler = ir_read_first_invocation(b, own_sampler);
+        has_turn = ir_iand(b, has_turn, ir_ieq(b, own_sampler, sampler));
+        sources[INTEL_TEX_SAMPLER] = ir_pack_64(b, zero, sampler);
+    }
+    ir_push_if(b, has_turn);
+    sources[0] = ir_pack_64(b, first, zero);
     ir_ref result = ir_emit(b, instr);
     ir_break(b, instr->components != 0, &result);
     ir_pop_if(b, 0, NULL);
     ir_pop_loop(b, 0, NULL, &result);
-    return result;
+    return instr->components ? result : IR_REMOVE;
 }
 
 static ir_ref lower_buffer_access(struct ir_builder *b, const struct ir_instr *instr)
@@ -121,8 +123,7 @@ static ir_ref lower_buffer_access(struct ir_builder *b, const struct ir_instr *i
         lowered.op = IR_OP_LOAD_SSBO;
         sources[1] = ir_iadd(b, sources[1], ir_unpack_64_high(b, sources[0]));
     }
-    ir_ref result = emit_with_one_surface(b, &lowered, sources);
-    return instr->components ? result : IR_REMOVE;
+    return intel_emit_with_one_surface(b, &lowered, sources);
 }
 
 static ir_ref lower_system_value(struct ir_builder *b, struct lowering *lowering, const struct ir_instr *instr)
@@ -160,7 +161,11 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
         return ir_load_global(b, instr->components, instr->bit_size, base, instr->src[0], instr->memory.align,
                               IR_ACCESS_CONSTANT);
     }
-    default: return lower_buffer_access(b, instr);
+    case IR_OP_LOAD_UBO:
+    case IR_OP_LOAD_SSBO:
+    case IR_OP_STORE_SSBO:
+    case IR_OP_SSBO_ATOMIC: return lower_buffer_access(b, instr);
+    default: return intel_lower_image(b, instr);
     }
 }
 
@@ -169,6 +174,8 @@ bool intel_lower_resources(struct ir_shader *shader, const struct intel_compile_
 {
     return ir_lower(shader,
                     IR_OPS(IR_OP_DESCRIPTOR, IR_OP_BUFFER_SIZE, IR_OP_LOAD_PUSH_CONSTANT, IR_OP_LOAD_SYSTEM_VALUE,
-                           IR_OP_LOAD_CONSTANT, IR_OP_LOAD_UBO, IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_SSBO_ATOMIC),
+                           IR_OP_LOAD_CONSTANT, IR_OP_LOAD_UBO, IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_SSBO_ATOMIC,
+                           IR_OP_TEX, IR_OP_TEX_FETCH, IR_OP_IMAGE_LOAD, IR_OP_IMAGE_STORE, IR_OP_IMAGE_ATOMIC,
+                           IR_OP_IMAGE_SIZE, IR_OP_IMAGE_LEVELS),
                     lower, &(struct lowering){options, inputs});
 }

@@ -34,9 +34,12 @@ enum intel_modifier {
 enum intel_mir_op {
     INTEL_MIR_LANE_NUMBER = INTEL_MIR(INTEL_OPCODE_LIMIT), /* plus its use */
     INTEL_MIR_MULTIPLY_HIGH,
-    INTEL_MIR_INTERLEAVE, /* the 64-bit addresses of a message, from their halves */
-    INTEL_MIR_PICK_LANE,  /* from a run of the scalar file, at a byte offset */
-    INTEL_MIR_REDUCE,     /* defs: the result and two runs to work in; uses: the value and the identity */
+    INTEL_MIR_INTERLEAVE,  /* the 64-bit addresses of a message, from their halves */
+    INTEL_MIR_PACK_EIGHTS, /* a run with all uses of the first eight lanes, then of the next eight, and so on */
+    INTEL_MIR_UNPACK_EIGHTS,
+    INTEL_MIR_SAMPLER_HEADER, /* uses: the dword of controls, and the sampler's offset */
+    INTEL_MIR_PICK_LANE,      /* from a run of the scalar file, at a byte offset */
+    INTEL_MIR_REDUCE,         /* defs: the result and two runs to work in; uses: the value and the identity */
     INTEL_MIR_BARRIER,
     INTEL_MIR_END,
 };
@@ -46,6 +49,7 @@ enum {
     INTEL_ATTR_CONDITION = 0,
     INTEL_ATTR_DESCRIPTOR = 0, /* of a send, without lengths */
     INTEL_ATTR_LABEL = 0,      /* of a jmpi or a while */
+    INTEL_ATTR_COMPONENT = 0,  /* that is unpacked */
     INTEL_ATTR_OPCODE = 1,     /* of a reduction */
     INTEL_ATTR_FUNCTION = 2,
     INTEL_ATTR_CONTROLS = 3,

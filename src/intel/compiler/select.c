@@ -81,6 +81,24 @@ struct mir_operand intel_in_vector(struct intel_selector *s, struct mir_operand 
     return intel_is_vector(operand) ? operand : intel_unary(s, INTEL_OP_MOV, intel_new_vector(s, 1), operand);
 }
 
+struct mir_operand intel_collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count)
+{
+    bool in_place = true;
+    for (unsigned i = 0; i < count; i++)
+        in_place &=
+            intel_is_vector(parts[i]) && parts[i].temp == parts[0].temp && parts[i].offset == parts[0].offset + i;
+    if (in_place)
+        return mir_part(parts[0], 0, count);
+    struct mir_operand members[INTEL_MAX_COLLECTED], whole;
+    for (unsigned i = 0; i < count; i++)
+        members[i] = count > 1 && parts[i].kind == MIR_CONSTANT ? parts[i] : intel_in_vector(s, parts[i]);
+    if (count == 1)
+        return members[0];
+    whole = intel_new_vector(s, count);
+    intel_append(s, MIR_COLLECT, whole, count, members);
+    return whole;
+}
+
 static unsigned dword_count(const struct ir_instr *instr)
 {
     return instr->components * DIV_ROUND_UP(instr->bit_size, 32);
@@ -155,7 +173,7 @@ static void select_instruction(struct mir_selector *base, ir_ref ref)
     s->last = ref;
     const struct ir_instr *instr = intel_ir(s, ref);
     if (!select_value(s, ref) && !intel_select_alu(s, ref) && !intel_select_memory(s, ref) &&
-        !intel_select_subgroup(s, ref))
+        !intel_select_subgroup(s, ref) && !intel_select_image(s, ref))
         arena_fail(base->program->arena, "the Intel device cannot run the %u-bit operation '%s'", instr->bit_size,
                    ir_op_infos[instr->op].name);
 }
@@ -246,8 +264,8 @@ static const struct mir_select_hooks hooks = {select_instruction, phi_class, def
 
 static const char *op_name(unsigned op)
 {
-    static const char *const names[] = {"lane_number", "multiply_high", "interleave", "pick_lane",
-                                        "reduce",      "barrier",       "end"};
+    static const char *const names[] = {"lane_number",    "multiply_high", "interleave", "pack_eights", "unpack_eights",
+                                        "sampler_header", "pick_lane",     "reduce",     "barrier",     "end"};
     return op >= INTEL_MIR_LANE_NUMBER ? names[op - INTEL_MIR_LANE_NUMBER]
                                        : intel_opcodes[op - MIR_FIRST_TARGET_OP].name;
 }

@@ -11,25 +11,6 @@ struct message {
     struct mir_operand response, data;
 };
 
-/* The operands side by side, as one temporary. */
-static struct mir_operand collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count)
-{
-    bool in_place = true;
-    for (unsigned i = 0; i < count; i++)
-        in_place &=
-            intel_is_vector(parts[i]) && parts[i].temp == parts[0].temp && parts[i].offset == parts[0].offset + i;
-    if (in_place)
-        return mir_part(parts[0], 0, count);
-    struct mir_operand members[IR_MAX_COMPONENTS], whole;
-    for (unsigned i = 0; i < count; i++)
-        members[i] = count > 1 && parts[i].kind == MIR_CONSTANT ? parts[i] : intel_in_vector(s, parts[i]);
-    if (count == 1)
-        return members[0];
-    whole = intel_new_vector(s, count);
-    intel_append(s, MIR_COLLECT, whole, count, members);
-    return whole;
-}
-
 static struct mir_operand block_address(struct intel_selector *s, struct mir_operand offset)
 {
     if (offset.kind == MIR_TEMP && !offset.offset &&
@@ -107,7 +88,7 @@ static void select_store(struct intel_selector *s, const struct ir_instr *instr,
     ir_ref value = instr->src[instr->num_srcs - 1];
     struct message message = {.space = space,
                               .desc = describe_transfer(intel_ir(s, value), true, false),
-                              .data = collect(s, s->values[value].parts, intel_ir(s, value)->components)};
+                              .data = intel_collect(s, s->values[value].parts, intel_ir(s, value)->components)};
     send(s, instr, &message);
 }
 
@@ -134,7 +115,7 @@ static bool select_atomic(struct intel_selector *s, ir_ref ref, enum space space
     struct message message = {
         .space = space,
         .desc = {.operation = operations[instr->memory.atomic], .data_size = INTEL_LSC_DATA_32},
-        .data = collect(s, data, 1 + compares),
+        .data = intel_collect(s, data, 1 + compares),
     };
     if (s->values[ref].uses)
         intel_define(s, ref, message.response = intel_new_vector(s, 1));
@@ -165,16 +146,18 @@ static void select_barrier(struct intel_selector *s, const struct ir_instr *inst
     bool alone = ir_workgroup_invocations(&s->base.shader->info) <= s->program->width;
     /* One thread's messages to shared memory stay in order. */
     bool shared = instr->barrier.semantics & IR_SEMANTICS_SHARED && !alone;
-    bool buffers = instr->barrier.semantics & IR_SEMANTICS_BUFFER;
+    bool buffers = instr->barrier.semantics & IR_SEMANTICS_BUFFER,
+         images = instr->barrier.semantics & IR_SEMANTICS_IMAGE;
     if (shared) {
         wait_for_messages(s); /* an erratum lets a fence on shared memory overtake them */
         send_fence(s, INTEL_UNIT_SHARED, INTEL_LSC_SCOPE_GROUP, INTEL_LSC_FLUSH_EVICT);
     }
+    unsigned scope = instr->barrier.memory == IR_SCOPE_DEVICE ? INTEL_LSC_SCOPE_TILE : INTEL_LSC_SCOPE_GROUP;
     if (buffers)
-        send_fence(s, INTEL_UNIT_UNTYPED,
-                   instr->barrier.memory == IR_SCOPE_DEVICE ? INTEL_LSC_SCOPE_TILE : INTEL_LSC_SCOPE_GROUP,
-                   INTEL_LSC_FLUSH_EVICT);
-    if (shared || buffers)
+        send_fence(s, INTEL_UNIT_UNTYPED, scope, INTEL_LSC_FLUSH_EVICT);
+    if (images)
+        send_fence(s, INTEL_UNIT_TYPED, scope, INTEL_LSC_FLUSH_EVICT);
+    if (shared || buffers || images)
         wait_for_messages(s);
     if (instr->barrier.execution >= IR_SCOPE_WORKGROUP && !alone) {
         mir_append(s->base.program, INTEL_MIR_BARRIER, 0, 0);

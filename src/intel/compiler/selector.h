@@ -69,6 +69,9 @@ struct mir_operand intel_binary(struct intel_selector *s, enum intel_opcode opco
                                 struct mir_operand x, struct mir_operand y);
 
 struct mir_operand intel_in_vector(struct intel_selector *s, struct mir_operand operand);
+enum { INTEL_MAX_COLLECTED = 5 };
+/* The operands side by side, as one temporary of the vector file. */
+struct mir_operand intel_collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count);
 /* For a value that is the same in all active lanes, even if that was not proved. A constant stays one. */
 struct mir_operand intel_in_scalar(struct intel_selector *s, struct mir_operand operand);
 
@@ -78,4 +81,5 @@ unsigned intel_set_flag(struct intel_selector *s, ir_ref condition, bool for_eac
 /* Each returns false for an operation that is not its own. */
 bool intel_select_alu(struct intel_selector *s, ir_ref ref);
 bool intel_select_memory(struct intel_selector *s, ir_ref ref);
+bool intel_select_image(struct intel_selector *s, ir_ref ref);
 bool intel_select_subgroup(struct intel_selector *s, ir_ref ref);

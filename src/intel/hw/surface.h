@@ -24,7 +24,8 @@ static const struct intel_tile_field {
     bool of_row;
     uint32_t mask;
     uint8_t shift;
-} intel_tile4_fields[] = {{false, 15, 0}, {true, 3, 4}, {false, 48, 2}, {true, 4, 6}, {false, 64, 3}, {true, 24, 7}, {false, ~127u, 5}};
+} intel_tile4_fields[] = {{false, 15, 0}, {true, 3, 4},  {false, 48, 2},   {true, 4, 6},
+                          {false, 64, 3}, {true, 24, 7}, {false, ~127u, 5}};
 
 struct intel_image_layout {
     uint8_t tiling, block_size, block_width, block_height;

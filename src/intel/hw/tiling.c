@@ -31,7 +31,8 @@ static uint32_t in_row_of_tiles(uint32_t byte, uint32_t row)
 {
     uint32_t offset = 0;
     for (size_t i = 0; i < ARRAY_SIZE(intel_tile4_fields); i++)
-        offset += ((intel_tile4_fields[i].of_row ? row : byte) & intel_tile4_fields[i].mask) << intel_tile4_fields[i].shift;
+        offset += ((intel_tile4_fields[i].of_row ? row : byte) & intel_tile4_fields[i].mask)
+                  << intel_tile4_fields[i].shift;
     return offset;
 }
 
@@ -54,8 +55,7 @@ uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x,
     uint32_t byte = x * layout->block_size, plane = layer * layout->samples + sample;
     uint64_t row = y + (uint64_t)plane * layout->layer_rows;
     switch (layout->tiling) {
-    case INTEL_TILING_4:
-        return (row - row % TILE4_ROWS) * layout->pitch + in_row_of_tiles(byte, row);
+    case INTEL_TILING_4: return (row - row % TILE4_ROWS) * layout->pitch + in_row_of_tiles(byte, row);
     case INTEL_TILING_X:
         return (row - row % TILE_X_ROWS) * layout->pitch +
                (byte / TILE_X_WIDTH * TILE_X_ROWS + row % TILE_X_ROWS) * TILE_X_WIDTH + byte % TILE_X_WIDTH;

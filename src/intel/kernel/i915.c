@@ -24,7 +24,8 @@ static int describe_memory(int fd, struct intel_card *card)
 {
     union {
         struct drm_i915_query_memory_regions list;
-        char room[sizeof(struct drm_i915_query_memory_regions) + MAX_REGIONS * sizeof(struct drm_i915_memory_region_info)];
+        char room[sizeof(struct drm_i915_query_memory_regions) +
+                  MAX_REGIONS * sizeof(struct drm_i915_memory_region_info)];
     } answer;
     memset(&answer, 0, sizeof answer);
     struct drm_i915_query_item item = {DRM_I915_QUERY_MEMORY_REGIONS, sizeof answer, .data_ptr = (uintptr_t)&answer};
@@ -59,7 +60,8 @@ static int describe_card(int fd, struct intel_card *card)
 static int create_buffer(int fd, uint64_t size, enum intel_placement placement, uint32_t *handle)
 {
     /* The kernel wants system memory as the way out for a buffer that must stay visible. */
-    const struct drm_i915_gem_memory_class_instance regions[] = {{I915_MEMORY_CLASS_DEVICE}, {I915_MEMORY_CLASS_SYSTEM}};
+    const struct drm_i915_gem_memory_class_instance regions[] = {{I915_MEMORY_CLASS_DEVICE},
+                                                                 {I915_MEMORY_CLASS_SYSTEM}};
     struct drm_i915_gem_create_ext_memory_regions list = {
         .base.name = I915_GEM_CREATE_EXT_MEMORY_REGIONS,
         .num_regions = placement == INTEL_IN_VISIBLE_DEVICE ? 2 : 1,

@@ -28,7 +28,8 @@ static bool start_chunk(struct intel_command_buffer *cmd, uint32_t dwords)
     if (!chunk || (cmd->base.base.level == VK_COMMAND_BUFFER_LEVEL_SECONDARY && !add_span(cmd, chunk->map)))
         return false;
     if (cmd->first_chunk)
-        intel_pack_batch_start(cmd->next, &(struct intel_batch_start){.process_space = true, .address = chunk->address});
+        intel_pack_batch_start(cmd->next,
+                               &(struct intel_batch_start){.process_space = true, .address = chunk->address});
     else
         cmd->first_chunk = chunk;
     cmd->next = chunk->map;
@@ -45,7 +46,8 @@ void backend_command_buffer_reset(struct vk_command_buffer *cmd)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
     drm_cmd_release_chunks(&self->base);
-    memset(&self->next, 0, offsetof(struct intel_command_buffer, discarded) - offsetof(struct intel_command_buffer, next));
+    memset(&self->next, 0,
+           offsetof(struct intel_command_buffer, discarded) - offsetof(struct intel_command_buffer, next));
 }
 
 void backend_command_buffer_begin(struct vk_command_buffer *cmd)
@@ -92,12 +94,15 @@ void intel_settle(struct intel_command_buffer *cmd, unsigned debts)
 
 void backend_cmd_barrier(struct vk_command_buffer *cmd, const struct vk_barrier *barrier)
 {
-    const VkAccessFlags2 past_l3 = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_HOST_READ_BIT;
-    const VkAccessFlags2 sampled = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_SHADER_READ_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT;
+    const VkAccessFlags2 past_l3 =
+        VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_HOST_READ_BIT;
+    const VkAccessFlags2 sampled =
+        VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_SHADER_READ_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT;
     struct intel_command_buffer *self = intel_commands_of(cmd);
     if (barrier->src_access & VK_ACCESS_2_HOST_WRITE_BIT)
         self->debts = INTEL_OWES_ALL;
-    intel_settle(self, (barrier->dst_access & past_l3 ? INTEL_OWES_L3_FLUSH : 0) | (barrier->dst_access & sampled ? INTEL_OWES_SAMPLER : 0));
+    intel_settle(self, (barrier->dst_access & past_l3 ? INTEL_OWES_L3_FLUSH : 0) |
+                           (barrier->dst_access & sampled ? INTEL_OWES_SAMPLER : 0));
 }
 
 static void store_dword(struct intel_command_buffer *cmd, uint64_t address, uint32_t value)
@@ -105,7 +110,8 @@ static void store_dword(struct intel_command_buffer *cmd, uint64_t address, uint
     INTEL_EMIT(cmd, store_data, .check_completion = true, .address = address, .value = value);
 }
 
-void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, uint32_t value, UNUSED VkPipelineStageFlags2 stages)
+void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, uint32_t value,
+                             UNUSED VkPipelineStageFlags2 stages)
 {
     intel_settle(intel_commands_of(cmd), INTEL_OWES_L3_FLUSH);
     store_dword(intel_commands_of(cmd), address, value);
@@ -113,7 +119,8 @@ void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, ui
 
 void backend_cmd_wait_event(struct vk_command_buffer *cmd, uint64_t address)
 {
-    INTEL_EMIT(intel_commands_of(cmd), semaphore_wait, .compare = INTEL_SEMAPHORE_EQUAL, .poll = true, .value = 1, .address = address);
+    INTEL_EMIT(intel_commands_of(cmd), semaphore_wait, .compare = INTEL_SEMAPHORE_EQUAL, .poll = true, .value = 1,
+               .address = address);
 }
 
 uint32_t backend_query_size(UNUSED const struct vk_physical_device *physical, UNUSED const struct vk_query_pool *pool)
@@ -130,7 +137,8 @@ bool backend_query_read(const struct vk_query_pool *pool, uint32_t query, uint64
 }
 
 /* Queries are in order without barriers, and shaders reset and copy them, so each command here settles first. */
-void backend_cmd_reset_queries(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t first, uint32_t count)
+void backend_cmd_reset_queries(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t first,
+                               uint32_t count)
 {
     intel_settle(intel_commands_of(cmd), INTEL_OWES_FLUSH);
     backend_cmd_fill_memory(cmd, (struct vk_range){vk_query_address(pool, first), (uint64_t)count * pool->stride}, 0);
@@ -150,7 +158,8 @@ void backend_cmd_write_timestamp(struct vk_command_buffer *cmd, struct vk_query_
 void backend_cmd_copy_queries(struct vk_command_buffer *cmd, const struct vk_query_copy *copy, uint64_t address)
 {
     intel_settle(intel_commands_of(cmd), INTEL_OWES_L3_FLUSH);
-    drm_copy_queries(cmd, &intel_device_of(cmd->device)->transfers, copy, offsetof(struct timestamp_slot, available), address);
+    drm_copy_queries(cmd, &intel_device_of(cmd->device)->transfers, copy, offsetof(struct timestamp_slot, available),
+                     address);
 }
 
 /* Occlusion needs a graphics queue, and statistics a feature that is not offered. */
@@ -160,7 +169,8 @@ static void refuse_counting(struct vk_command_buffer *cmd)
     vk_command_buffer_fail(cmd, VK_ERROR_FEATURE_NOT_PRESENT);
 }
 
-void backend_cmd_begin_query(struct vk_command_buffer *cmd, UNUSED struct vk_query_pool *pool, UNUSED uint32_t query, UNUSED bool precise)
+void backend_cmd_begin_query(struct vk_command_buffer *cmd, UNUSED struct vk_query_pool *pool, UNUSED uint32_t query,
+                             UNUSED bool precise)
 {
     refuse_counting(cmd);
 }

@@ -19,11 +19,11 @@ struct intel_command_buffer {
     struct intel_span {
         struct intel_span *next;
         const uint32_t *begin, *end;
-    } *first_span, *last_span; /* the commands of a secondary command buffer, without the jumps */
+    } * first_span, *last_span; /* the commands of a secondary command buffer, without the jumps */
     unsigned debts;
     bool has_front_end;
     uint32_t scratch_surface;
-    uint32_t dynamic_buffers, dynamic_count; /* the handle of their surfaces as last written, and how many */
+    uint32_t dynamic_buffers, dynamic_count;   /* the handle of their surfaces as last written, and how many */
     uint32_t discarded[INTEL_LONGEST_COMMAND]; /* takes commands after a failure */
 };
 
@@ -43,7 +43,8 @@ static inline uint32_t *intel_reserve(struct intel_command_buffer *cmd, uint32_t
     return cmd->next - dwords;
 }
 
-#define INTEL_EMIT(cmd, name, ...) intel_pack_##name(intel_reserve(cmd, INTEL_DWORDS_##name), &(struct intel_##name){__VA_ARGS__})
+#define INTEL_EMIT(cmd, name, ...) \
+    intel_pack_##name(intel_reserve(cmd, INTEL_DWORDS_##name), &(struct intel_##name){__VA_ARGS__})
 
 /* `debts` is a mask of enum intel_debt. Only those that are owed cost anything. */
 void intel_settle(struct intel_command_buffer *cmd, unsigned debts);

@@ -1,4 +1,5 @@
 /* Compute pipelines, and dispatches. */
+#include "intel/hw/isa.h"
 #include "intel/vulkan/commands.h"
 
 enum { CODE_ALIGNMENT = 64, THREADS_PER_UNIT = 8, SMALLEST_SHARED_SIZE = 1024, SURFACE_POINTER_SHIFT = 4 };
@@ -8,7 +9,8 @@ static void describe_executable(struct vk_pipeline *pipeline, const struct intel
     struct vk_executable *executable = vk_pipeline_add_executable(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, shader->width);
     if (!executable)
         return;
-    vk_executable_add_statistic(executable, "Instruction Count", "Instructions, with those that only wait", shader->instructions);
+    vk_executable_add_statistic(executable, "Instruction Count", "Instructions, with those that only wait",
+                                shader->instructions);
     vk_executable_add_statistic(executable, "SEND Count", "Messages to other units", shader->messages);
     vk_executable_add_statistic(executable, "Code Size", "In bytes", shader->code_size);
     vk_executable_add_statistic(executable, "Registers", "General registers in use", shader->registers);
@@ -16,14 +18,17 @@ static void describe_executable(struct vk_pipeline *pipeline, const struct intel
     vk_executable_add_statistic(executable, "Fill Count", "Values loaded back from scratch memory", shader->reloads);
     vk_executable_add_statistic(executable, "Scratch Memory Size", "In bytes, for a thread", shader->scratch_size);
     size_t length;
-    FILE *text = pipeline->flags & VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR ? open_memstream(&executable->assembly, &length) : NULL;
+    FILE *text = pipeline->flags & VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR
+                     ? open_memstream(&executable->assembly, &length)
+                     : NULL;
     if (text) {
         intel_disassemble(text, shader->code, shader->code_size);
         fclose(text);
     }
 }
 
-static struct intel_compute_walker describe_walker(const struct ir_shader_info *info, const struct intel_shader *shader, uint64_t code)
+static struct intel_compute_walker describe_walker(const struct ir_shader_info *info, const struct intel_shader *shader,
+                                                   uint64_t code)
 {
     uint32_t last_lanes = ir_workgroup_invocations(info) - (shader->threads - 1) * shader->width;
     return (struct intel_compute_walker){
@@ -41,7 +46,8 @@ static struct intel_compute_walker describe_walker(const struct ir_shader_info *
     };
 }
 
-VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline, const struct vk_pipeline_build *build)
+VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
+                               const struct vk_pipeline_build *build)
 {
     struct intel_pipeline *self = CONTAINER_OF(pipeline, struct intel_pipeline, base);
     struct ir_shader *source = build->shaders[IR_STAGE_COMPUTE];
@@ -52,7 +58,8 @@ VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pip
     struct intel_shader shader;
     intel_compile(source, &options, &shader);
 
-    uint32_t constants_offset = align_up(shader.code_size, CODE_ALIGNMENT), size = constants_offset + source->info.constant_size;
+    uint32_t constants_offset = align_up(shader.code_size, CODE_ALIGNMENT),
+             size = constants_offset + source->info.constant_size;
     uint8_t *image = memcpy(arena_zalloc(&pipeline->arena, size), shader.code, shader.code_size);
     if (source->info.constant_size)
         memcpy(image + constants_offset, source->constant_data, source->info.constant_size);
@@ -91,7 +98,8 @@ static void prepare_dynamic_buffers(struct intel_command_buffer *cmd, uint32_t c
     if (!(bindings->dirty & VK_DIRTY_DYNAMIC_BUFFERS) && count <= cmd->dynamic_count)
         return;
     uint64_t address;
-    uint32_t *states = backend_cmd_alloc(&cmd->base.base, count * INTEL_SURFACE_STATE_BYTES, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    uint32_t *states =
+        backend_cmd_alloc(&cmd->base.base, count * INTEL_SURFACE_STATE_BYTES, VK_MEMORY_FOR_DESCRIPTORS, &address);
     if (!states)
         return;
     for (uint32_t i = 0; i < count; i++)
@@ -116,7 +124,8 @@ static uint64_t prepare_root(struct intel_command_buffer *cmd, const struct inte
     memcpy(root->constant_data, &pipeline->constant_data, sizeof root->constant_data);
     memcpy(root->push_constants, base->push_constants, sizeof root->push_constants);
     uint64_t address = 0;
-    void *copy = pipeline->inputs.reads_root ? backend_cmd_alloc(base, sizeof *root, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
+    void *copy =
+        pipeline->inputs.reads_root ? backend_cmd_alloc(base, sizeof *root, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
     if (copy)
         memcpy(copy, root, sizeof *root);
     return address;
@@ -127,7 +136,8 @@ static void load_group_counts(struct intel_command_buffer *cmd, uint64_t counts,
     for (uint32_t offset = 0; offset < sizeof(VkDispatchIndirectCommand); offset += 4) {
         INTEL_EMIT(cmd, load_register, .offset = INTEL_REGISTER_DISPATCH_X + offset, .address = counts + offset);
         if (root)
-            INTEL_EMIT(cmd, copy_dword, .to = root + offsetof(struct intel_root, groups) + offset, .from = counts + offset);
+            INTEL_EMIT(cmd, copy_dword, .to = root + offsetof(struct intel_root, groups) + offset,
+                       .from = counts + offset);
     }
     if (root) {
         cmd->debts |= INTEL_OWES_L3_FLUSH; /* the root's line may be in a cache from an earlier run */

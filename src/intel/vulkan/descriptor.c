@@ -25,7 +25,8 @@ static struct intel_surface_state plain_surface(unsigned type, unsigned format, 
     };
 }
 
-void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count, uint32_t stride)
+void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count,
+                       uint32_t stride)
 {
     struct intel_surface_state surface = plain_surface(count ? type : INTEL_SURFACE_NULL, format, address, stride);
     uint32_t last = count ? count - 1 : 0;
@@ -42,7 +43,8 @@ void intel_pack_raw_buffer(uint32_t *state, struct vk_range range)
                       2 * align_up(range.size, 4) - range.size, 1);
 }
 
-void backend_write_buffer_descriptor(UNUSED struct vk_device *device, void *descriptor, UNUSED VkDescriptorType type, struct vk_range range)
+void backend_write_buffer_descriptor(UNUSED struct vk_device *device, void *descriptor, UNUSED VkDescriptorType type,
+                                     struct vk_range range)
 {
     intel_pack_raw_buffer(descriptor, range);
 }
@@ -56,15 +58,16 @@ void backend_write_texel_descriptor(UNUSED struct vk_device *device, void *descr
                                     const struct vk_buffer_view *view)
 {
     if (view)
-        intel_pack_buffer(descriptor, INTEL_SURFACE_BUFFER, intel_format_support(view->format).number, view->range.address,
-                          view->texel_count, format_describe(view->format)->block_size);
+        intel_pack_buffer(descriptor, INTEL_SURFACE_BUFFER, intel_format_support(view->format).number,
+                          view->range.address, view->texel_count, format_describe(view->format)->block_size);
     else
         intel_pack_raw_buffer(descriptor, (struct vk_range){0});
 }
 
 static unsigned channel_select(VkComponentSwizzle swizzle)
 {
-    return swizzle >= VK_COMPONENT_SWIZZLE_R ? INTEL_SELECT_R + (swizzle - VK_COMPONENT_SWIZZLE_R) : swizzle == VK_COMPONENT_SWIZZLE_ONE;
+    return swizzle >= VK_COMPONENT_SWIZZLE_R ? INTEL_SELECT_R + (swizzle - VK_COMPONENT_SWIZZLE_R)
+                                             : swizzle == VK_COMPONENT_SWIZZLE_ONE;
 }
 
 VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)
@@ -73,8 +76,9 @@ VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_imag
     const struct vk_image *image = view->image;
     const struct intel_image_layout *layout = intel_layout_of(image);
     bool is_volume = view->type == VK_IMAGE_VIEW_TYPE_3D;
-    struct intel_surface_state surface = plain_surface(is_volume ? INTEL_SURFACE_3D : INTEL_SURFACE_2D,
-                                                       intel_format_support(view->format).number, image->address, layout->pitch);
+    struct intel_surface_state surface =
+        plain_surface(is_volume ? INTEL_SURFACE_3D : INTEL_SURFACE_2D, intel_format_support(view->format).number,
+                      image->address, layout->pitch);
     surface.tiling = layout->tiling;
     surface.sampler_l2 = true;
     surface.is_array = !is_volume;
@@ -120,11 +124,12 @@ static uint32_t fixed_lod(float lod)
 
 VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler *sampler)
 {
-    static const uint8_t wraps[] = {INTEL_WRAP_REPEAT, INTEL_WRAP_MIRROR, INTEL_WRAP_CLAMP, INTEL_WRAP_BORDER, INTEL_WRAP_MIRROR_ONCE};
+    static const uint8_t wraps[] = {INTEL_WRAP_REPEAT, INTEL_WRAP_MIRROR, INTEL_WRAP_CLAMP, INTEL_WRAP_BORDER,
+                                    INTEL_WRAP_MIRROR_ONCE};
     /* The hardware's function says when a texel fails, and has the texel on its left. */
-    static const uint8_t failures[] = {INTEL_COMPARE_ALWAYS,  INTEL_COMPARE_LESS_OR_EQUAL,    INTEL_COMPARE_NOT_EQUAL,
-                                       INTEL_COMPARE_LESS,    INTEL_COMPARE_GREATER_OR_EQUAL, INTEL_COMPARE_EQUAL,
-                                       INTEL_COMPARE_GREATER, INTEL_COMPARE_NEVER};
+    static const uint8_t failures[] = {
+        INTEL_COMPARE_ALWAYS,           INTEL_COMPARE_LESS_OR_EQUAL, INTEL_COMPARE_NOT_EQUAL, INTEL_COMPARE_LESS,
+        INTEL_COMPARE_GREATER_OR_EQUAL, INTEL_COMPARE_EQUAL,         INTEL_COMPARE_GREATER,   INTEL_COMPARE_NEVER};
     bool linear_min = sampler->min_filter == VK_FILTER_LINEAR, linear_mag = sampler->mag_filter == VK_FILTER_LINEAR;
     unsigned mip = sampler->mipmap_mode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? INTEL_MIP_LINEAR : INTEL_MIP_NEAREST;
     struct intel_sampler_state state = {
@@ -137,7 +142,8 @@ VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler
         .shadow_function = failures[sampler->compare ? sampler->compare_op : VK_COMPARE_OP_NEVER],
         .max_lod = fixed_lod(sampler->max_lod),
         .min_lod = fixed_lod(sampler->min_lod),
-        .border = offsetof(struct intel_heap_header, border_colors) + (size_t)sampler->border % INTEL_BORDER_COLORS * INTEL_SURFACE_STATE_BYTES,
+        .border = offsetof(struct intel_heap_header, border_colors) +
+                  (size_t)sampler->border % INTEL_BORDER_COLORS * INTEL_SURFACE_STATE_BYTES,
         .wrap_x = wraps[sampler->address_modes[0]],
         .wrap_y = wraps[sampler->address_modes[1]],
         .wrap_z = wraps[sampler->address_modes[2]],
@@ -158,7 +164,8 @@ void backend_write_image_descriptor(UNUSED struct vk_device *device, void *descr
 {
     if (view) {
         const struct intel_image_view *states = CONTAINER_OF(view, struct intel_image_view, base);
-        memcpy(descriptor, type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ? states->storage : states->sampled, sizeof states->storage);
+        memcpy(descriptor, type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ? states->storage : states->sampled,
+               sizeof states->storage);
     } else if (type != VK_DESCRIPTOR_TYPE_SAMPLER) {
         intel_pack_raw_buffer(descriptor, (struct vk_range){0});
     }

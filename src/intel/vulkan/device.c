@@ -95,7 +95,8 @@ static VkResult allocate(struct intel_device *device, struct intel_allocation *a
 {
     bool in_heap = use == VK_MEMORY_FOR_DESCRIPTORS;
     uint64_t alignment = placement == INTEL_IN_SYSTEM ? INTEL_SYSTEM_ALIGNMENT : INTEL_DEVICE_ALIGNMENT;
-    if (!intel_ranges_take(&device->addresses[use], &allocation->range, size, in_heap ? INTEL_SURFACE_STATE_BYTES : alignment))
+    if (!intel_ranges_take(&device->addresses[use], &allocation->range, size,
+                           in_heap ? INTEL_SURFACE_STATE_BYTES : alignment))
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (in_heap) {
         allocation->map = (char *)device->heap.map + (allocation->range.address - INTEL_HEAP_BASE);
@@ -150,9 +151,10 @@ VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t 
     VkResult result = VK_SUCCESS;
     pthread_mutex_lock(&device->lock);
     if (!scratch->handle) {
-        result = allocate(device, scratch, (uint64_t)pitch * SCRATCH_THREADS, VK_MEMORY_FOR_APPLICATION, INTEL_IN_DEVICE);
-        intel_pack_buffer(header->scratch[index], INTEL_SURFACE_SCRATCH, INTEL_SURFACE_FORMAT_RAW, scratch->range.address,
-                          SCRATCH_THREADS, pitch);
+        result =
+            allocate(device, scratch, (uint64_t)pitch * SCRATCH_THREADS, VK_MEMORY_FOR_APPLICATION, INTEL_IN_DEVICE);
+        intel_pack_buffer(header->scratch[index], INTEL_SURFACE_SCRATCH, INTEL_SURFACE_FORMAT_RAW,
+                          scratch->range.address, SCRATCH_THREADS, pitch);
     }
     pthread_mutex_unlock(&device->lock);
     *surface = offsetof(struct intel_heap_header, scratch) + index * sizeof header->scratch[0];
@@ -187,7 +189,8 @@ VkResult backend_device_init(struct vk_device *device)
     pthread_mutex_init(&self->lock, NULL);
     const uint64_t header_size = sizeof(struct intel_heap_header);
     intel_ranges_init(&self->addresses[VK_MEMORY_FOR_APPLICATION], INTEL_APPLICATION_BASE, INTEL_APPLICATION_SIZE);
-    intel_ranges_init(&self->addresses[VK_MEMORY_FOR_DESCRIPTORS], INTEL_HEAP_BASE + header_size, INTEL_HEAP_SIZE - header_size);
+    intel_ranges_init(&self->addresses[VK_MEMORY_FOR_DESCRIPTORS], INTEL_HEAP_BASE + header_size,
+                      INTEL_HEAP_SIZE - header_size);
     intel_ranges_init(&self->addresses[VK_MEMORY_FOR_DRIVER], INTEL_DRIVER_BASE, INTEL_DRIVER_SIZE);
 
     self->heap.range.address = INTEL_HEAP_BASE;

@@ -20,7 +20,11 @@
 /* The kernel's table of cache settings has, at this index, the one that keeps everything in L3. */
 enum { INTEL_MOCS_CACHED = 3 << 1 };
 
-enum { INTEL_SMALLEST_SCRATCH = 1024, INTEL_SCRATCH_SIZES = 9, INTEL_BORDER_COLORS = VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1 };
+enum {
+    INTEL_SMALLEST_SCRATCH = 1024,
+    INTEL_SCRATCH_SIZES = 9,
+    INTEL_BORDER_COLORS = VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1
+};
 
 /* The start of the descriptor heap. */
 struct intel_heap_header {
@@ -40,7 +44,7 @@ struct intel_physical_device {
 struct intel_allocation {
     struct intel_range range;
     uint32_t handle;
-    uint64_t size; /* without the padding of the range */
+    uint64_t size;  /* without the padding of the range */
     uint32_t index; /* among the device's `buffers` */
     void *map;
 };
@@ -103,6 +107,7 @@ VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t 
 VkResult intel_submit(struct intel_device *device, struct intel_job *job, const struct vk_memory *batch);
 
 /* A buffer surface of `count` elements; a null surface for none. */
-void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count, uint32_t stride);
+void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count,
+                       uint32_t stride);
 void intel_pack_raw_buffer(uint32_t *state, struct vk_range range);
 void intel_pack_border_colors(struct intel_heap_header *header);

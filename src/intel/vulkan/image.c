@@ -14,7 +14,8 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
     VkFormatFeatureFlags2 storage = 0, storage_buffer = 0;
     if (is_color && support.abilities & INTEL_CAN_LOAD_AND_STORE) {
         storage = VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
-        storage_buffer = VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+        storage_buffer =
+            VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
     }
     if (format == VK_FORMAT_R32_UINT || format == VK_FORMAT_R32_SINT) {
         storage |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
@@ -24,10 +25,11 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
         features.buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | storage_buffer;
     if (!is_power_of_two(info->block_size))
         return features;
-    features.optimal = VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
-                       VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | storage |
-                       (support.abilities & INTEL_CAN_FILTER ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT : 0) |
-                       (is_color ? 0 : VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT);
+    features.optimal =
+        VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
+        VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | storage |
+        (support.abilities & INTEL_CAN_FILTER ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT : 0) |
+        (is_color ? 0 : VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT);
     features.linear = is_color ? features.optimal : 0;
     return features;
 }
@@ -66,7 +68,8 @@ VkSubresourceLayout backend_image_layout(const struct vk_image *image, const VkI
     uint64_t slice_pitch = (uint64_t)layout->layer_rows * layout->pitch;
     return (VkSubresourceLayout){
         .offset = intel_block_offset(layout, origin.x, origin.y, subresource->arrayLayer, 0),
-        .size = (extent.depth - 1) * slice_pitch + (uint64_t)(extent.height - 1) * layout->pitch + extent.width * layout->block_size,
+        .size = (extent.depth - 1) * slice_pitch + (uint64_t)(extent.height - 1) * layout->pitch +
+                extent.width * layout->block_size,
         .rowPitch = layout->pitch,
         .arrayPitch = slice_pitch,
         .depthPitch = slice_pitch,
@@ -122,26 +125,31 @@ void backend_cmd_copy_memory(struct vk_command_buffer *cmd, uint64_t to, uint64_
 
 void backend_cmd_fill_memory(struct vk_command_buffer *cmd, struct vk_range range, uint32_t value)
 {
-    drm_fill_box(cmd, transfers_of(cmd), &(struct drm_place){range.address}, (struct drm_box){range.size, 1, 1}, &value, sizeof value);
+    drm_fill_box(cmd, transfers_of(cmd), &(struct drm_place){range.address}, (struct drm_box){range.size, 1, 1}, &value,
+                 sizeof value);
 }
 
-void backend_cmd_copy_memory_to_image(struct vk_command_buffer *cmd, const struct vk_image_region *to, const struct vk_texel_memory *from)
+void backend_cmd_copy_memory_to_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
+                                      const struct vk_texel_memory *from)
 {
     copy(cmd, region_place(to), drm_buffer_place(from), region_box(to));
 }
 
-void backend_cmd_copy_image_to_memory(struct vk_command_buffer *cmd, const struct vk_texel_memory *to, const struct vk_image_region *from)
+void backend_cmd_copy_image_to_memory(struct vk_command_buffer *cmd, const struct vk_texel_memory *to,
+                                      const struct vk_image_region *from)
 {
     copy(cmd, drm_buffer_place(to), region_place(from), region_box(from));
 }
 
-void backend_cmd_copy_image(struct vk_command_buffer *cmd, const struct vk_image_region *to, const struct vk_image_region *from)
+void backend_cmd_copy_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
+                            const struct vk_image_region *from)
 {
     copy(cmd, region_place(to), region_place(from), region_box(from));
 }
 
 /* A depth is where a colour's first float is. */
-void backend_cmd_clear_image(struct vk_command_buffer *cmd, const struct vk_image_region *region, const VkClearValue *value)
+void backend_cmd_clear_image(struct vk_command_buffer *cmd, const struct vk_image_region *region,
+                             const VkClearValue *value)
 {
     const struct format_info *format = format_describe(region->image->format);
     struct drm_place place = region_place(region);

@@ -18,7 +18,7 @@ static bool is_dg2(uint16_t device)
     return false;
 }
 
-#define ALLOW_INDEXING(features, kind)                                                                              \
+#define ALLOW_INDEXING(features, kind)                                                                    \
     ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = \
          (features)->descriptorBinding##kind##UpdateAfterBind = true)
 
@@ -42,7 +42,8 @@ static void describe_features(struct vk_features *features)
     ALLOW_INDEXING(features, UniformTexelBuffer);
     ALLOW_INDEXING(features, StorageTexelBuffer);
     features->descriptorIndexing = features->runtimeDescriptorArray = true;
-    features->descriptorBindingInlineUniformBlockUpdateAfterBind = features->descriptorBindingUpdateUnusedWhilePending = true;
+    features->descriptorBindingInlineUniformBlockUpdateAfterBind = features->descriptorBindingUpdateUnusedWhilePending =
+        true;
     features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
 }
 
@@ -87,7 +88,8 @@ static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const stru
                         {mapped | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, SYSTEM_HEAP},
                         {mapped | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, has_window ? WINDOW_HEAP : DEVICE_HEAP}},
         .memoryHeapCount = 2 + has_window,
-        .memoryHeaps = {{card->device_memory - (has_window ? card->visible_memory : 0), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
+        .memoryHeaps = {{card->device_memory - (has_window ? card->visible_memory : 0),
+                         VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
                         {card->system_memory / 4 * 3},
                         {card->visible_memory, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}},
     };
@@ -98,15 +100,16 @@ static void describe(struct intel_physical_device *self)
     struct vk_physical_device *physical = &self->base;
     drm_describe_node(physical, &self->node);
     physical->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-    snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName, "Scoria Intel DG2 (%u vector engines)",
-             self->card.execution_units);
+    snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName,
+             "Scoria Intel DG2 (%u vector engines)", self->card.execution_units);
     physical->target = &intel_target;
     physical->extensions.KHR_swapchain = physical->extensions.KHR_swapchain_mutable_format = false;
     describe_features(&physical->features);
     describe_limits(&physical->properties, &self->card);
     describe_memory(&physical->memory, &self->card);
     for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
-        physical->descriptors[type] = (struct vk_descriptor_format){intel_descriptor_size(type), INTEL_SURFACE_STATE_BYTES};
+        physical->descriptors[type] =
+            (struct vk_descriptor_format){intel_descriptor_size(type), INTEL_SURFACE_STATE_BYTES};
     physical->set_alignment = INTEL_SURFACE_STATE_BYTES;
     physical->buffer_alignment = CACHE_LINE;
     physical->queue_family_count = 1;
@@ -129,7 +132,8 @@ static VkResult probe(struct vk_instance *instance, const struct drm_node *node)
     int error = kernel->describe_card(node->fd, &card);
     if (error) {
         vk_report(instance, VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
-                  "%s is left out: its kernel driver cannot describe it (%s); Linux 6.0 or later is needed", node->path, strerror(-error));
+                  "%s is left out: its kernel driver cannot describe it (%s); Linux 6.0 or later is needed", node->path,
+                  strerror(-error));
         return VK_SUCCESS;
     }
     struct vk_physical_device *physical = vk_physical_device_add(instance);

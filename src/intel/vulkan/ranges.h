@@ -9,7 +9,7 @@ struct intel_range {
 };
 
 struct intel_ranges {
-    struct intel_range head;   /* empty, at the start */
+    struct intel_range head;  /* empty, at the start */
     struct intel_range *last; /* the search goes on after the range that was taken last */
     uint64_t end;
 };

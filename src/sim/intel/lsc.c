@@ -181,10 +181,9 @@ static uint64_t combine(unsigned operation, unsigned bits, uint64_t old, uint64_
     }
 }
 
-static uint64_t update_atomically(const struct access *access, void *memory, const uint64_t operands[2])
+uint64_t sim_intel_update(void *memory, unsigned bytes, unsigned operation, const uint64_t operands[2])
 {
-    unsigned operation = access->desc.operation;
-    if (access->bytes == 8) {
+    if (bytes == 8) {
         uint64_t old = *(_Atomic uint64_t *)memory;
         while (!atomic_compare_exchange_weak((_Atomic uint64_t *)memory, &old,
                                              combine(operation, 64, old, operands[0], operands[1])))
@@ -214,7 +213,7 @@ static void run_atomic(const struct access *access)
         for (unsigned i = 0; i < count; i++)
             memcpy(&operands[i], &data[i * access->row + channel * access->slot], access->bytes);
         void *memory = locate(access, channel_address(access, channel, true), true);
-        uint64_t old = memory ? update_atomically(access, memory, operands) : 0;
+        uint64_t old = memory ? sim_intel_update(memory, access->bytes, operation, operands) : 0;
         if (message->response_length)
             memcpy(&message->response[channel * access->slot], &old, access->bytes);
     }

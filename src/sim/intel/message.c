@@ -81,6 +81,8 @@ static void deliver(struct sim_intel_thread *thread, const struct sim_intel_mess
         program->receive(thread, message);
     else if (unit == INTEL_UNIT_SAMPLER)
         sim_intel_run_sampler(thread, message);
+    else if (unit == INTEL_UNIT_DATA_CACHE_1)
+        sim_intel_run_typed(thread, message);
     else if (unit == INTEL_UNIT_UNTYPED || unit == INTEL_UNIT_SHARED || unit == INTEL_UNIT_TYPED)
         sim_intel_run_lsc(thread, message);
     else

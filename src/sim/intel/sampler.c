@@ -16,6 +16,8 @@ static const uint8_t orders[32][10] = {
     [INTEL_SAMPLE_BIAS_COMPARE] = {REFERENCE, LOD, U, V, R, LAYER},
     [INTEL_SAMPLE_LOD_COMPARE] = {REFERENCE, LOD, U, V, R, LAYER},
     [INTEL_SAMPLE_FETCH] = {U, V, LOD, R},
+    [INTEL_SAMPLE_GATHER] = {U, V, R, LAYER},
+    [INTEL_SAMPLE_GATHER_COMPARE] = {REFERENCE, U, V, R, LAYER},
     [INTEL_SAMPLE_SIZE] = {LOD},
     [INTEL_SAMPLE_LOD_ZERO] = {U, V, R, LAYER},
     [INTEL_SAMPLE_LOD_ZERO_COMPARE] = {REFERENCE, U, V, R, LAYER},
@@ -85,8 +87,11 @@ static void load_sampler(struct request *request, const struct sim_intel_program
     struct intel_sampler_state state =
         SIM_INTEL_DYNAMIC(program->gpu, sampler_state, table + request->desc.sampler * INTEL_DWORDS_sampler_state * 4);
     if (state.min_filter > INTEL_FILTER_LINEAR || state.mag_filter > INTEL_FILTER_LINEAR ||
-        surface->type > INTEL_SURFACE_3D)
-        sim_fail("anisotropic filters, cube maps and sampling of buffers are not modelled");
+        surface->type > INTEL_SURFACE_CUBE)
+        sim_fail("anisotropic filters and sampling of buffers are not modelled");
+    bool is_cube = surface->type == INTEL_SURFACE_CUBE;
+    if (is_cube && !state.cube_override)
+        sim_fail("cube maps with seams are not modelled");
     request->sampler = (struct sim_sampler){
         .linear_min = state.min_filter,
         .linear_mag = state.mag_filter,
@@ -103,7 +108,8 @@ static void load_sampler(struct request *request, const struct sim_intel_program
         memcpy(&request->sampler.border, sim_intel_dynamic_state(program->gpu, state.border, 4),
                sizeof(VkClearColorValue));
     request->texture = (struct sim_texture){
-        .dimensions = surface->type - INTEL_SURFACE_1D + 1,
+        .dimensions = is_cube ? 2 : surface->type - INTEL_SURFACE_1D + 1,
+        .is_cube = is_cube,
         .layers = surface->depth,
         .levels = state.mip_filter == INTEL_MIP_NONE ? 1 : surface->levels,
         .fetch = fetch_texel,
@@ -126,13 +132,17 @@ static float find_lod(const struct request *request, unsigned channel)
     if (!given && operation != INTEL_SAMPLE_IMPLICIT && operation != INTEL_SAMPLE_BIAS &&
         operation != INTEL_SAMPLE_COMPARE && operation != INTEL_SAMPLE_BIAS_COMPARE)
         return parameter(request, LOD, channel);
-    float along_x[3], along_y[3];
+    float at[3], along_x[3], along_y[3];
     for (unsigned i = 0; i < 3; i++) {
         float origin = parameter(request, U + i, corner);
+        at[i] = parameter(request, U + i, channel);
         along_x[i] = given ? parameter(request, DUDX + i, channel) : parameter(request, U + i, corner + 1) - origin;
         along_y[i] = given ? parameter(request, DUDY + i, channel) : parameter(request, U + i, corner + 2) - origin;
     }
-    return sim_texture_lod(&request->texture, along_x, along_y) + parameter(request, LOD, channel);
+    const struct sim_texture *texture = &request->texture;
+    float lod =
+        texture->is_cube ? sim_cube_lod(texture, at, along_x, along_y) : sim_texture_lod(texture, along_x, along_y);
+    return lod + parameter(request, LOD, channel);
 }
 
 static VkClearColorValue measure(const struct sim_intel_surface *surface, uint32_t level)
@@ -164,6 +174,8 @@ static VkClearColorValue run_channel(const struct request *request, unsigned cha
     memcpy(lookup.offset, offset, sizeof offset);
     for (unsigned i = 0; i < 4; i++)
         lookup.coordinates[i] = parameter(request, U + i, channel);
+    if (request->desc.operation == INTEL_SAMPLE_GATHER || request->desc.operation == INTEL_SAMPLE_GATHER_COMPARE)
+        return sim_texture_gather(&request->texture, &request->sampler, &lookup, request->header.gathered);
     return sim_texture_sample(&request->texture, &request->sampler, &lookup);
 }
 

@@ -171,4 +171,7 @@ struct sim_intel_surface *sim_intel_bound_surface(struct sim_intel_thread *threa
 void sim_intel_expect_lengths(const struct sim_intel_message *message, unsigned payload, unsigned response);
 
 void sim_intel_run_lsc(struct sim_intel_thread *thread, const struct sim_intel_message *message);
+/* One atomic of the load-store cache on 4 or 8 bytes; returns what was there. */
+uint64_t sim_intel_update(void *memory, unsigned bytes, unsigned operation, const uint64_t operands[2]);
+void sim_intel_run_typed(struct sim_intel_thread *thread, const struct sim_intel_message *message);
 void sim_intel_run_sampler(struct sim_intel_thread *thread, const struct sim_intel_message *message);

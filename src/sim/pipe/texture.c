@@ -2,10 +2,27 @@
 #include "sim/pipe/texture.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "sim/pipe/output.h"
 
 enum { SUBTEXELS = 256, FAR_TEXEL = 1 << 30 };
+
+/* For each face, the axes that s, t and the face itself lie along, counted from 1 and with their signs. */
+static const int8_t face_axes[6][3] = {{-3, -2, 1}, {3, -2, -1}, {1, 3, 2}, {1, -3, -2}, {1, -2, 3}, {-1, -2, -3}};
+
+static unsigned find_face(const float direction[3])
+{
+    float x = fabsf(direction[0]), y = fabsf(direction[1]), z = fabsf(direction[2]);
+    unsigned axis = z >= x && z >= y ? 2 : y >= x;
+    return 2 * axis + (direction[axis] < 0);
+}
+
+static void turn_to_face(unsigned face, const float vector[3], float turned[3])
+{
+    for (unsigned i = 0; i < 3; i++)
+        turned[i] = face_axes[face][i] < 0 ? -vector[-face_axes[face][i] - 1] : vector[face_axes[face][i] - 1];
+}
 
 float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3])
 {
@@ -16,6 +33,19 @@ float sim_texture_lod(const struct sim_texture *texture, const float along_x[3],
         squared_y += y * y;
     }
     return log2f(fmaxf(squared_x, squared_y)) / 2;
+}
+
+float sim_cube_lod(const struct sim_texture *texture, const float direction[3], const float along_x[3],
+                   const float along_y[3])
+{
+    float at[3], steps[2][3];
+    turn_to_face(find_face(direction), direction, at);
+    for (unsigned way = 0; way < 2; way++) {
+        turn_to_face(find_face(direction), way ? along_y : along_x, steps[way]);
+        for (unsigned i = 0; i < 2; i++)
+            steps[way][i] = (steps[way][i] - at[i] * steps[way][2] / at[2]) / (2 * at[2]);
+    }
+    return sim_texture_lod(texture, steps[0], steps[1]);
 }
 
 static int32_t modulo(int32_t value, int32_t size)
@@ -46,49 +76,117 @@ static void accumulate(VkClearColorValue *sum, VkClearColorValue value, float we
         sum->float32[i] += value.float32[i] * weight;
 }
 
-/* Along one axis: the two texels that are blended, and the weight of the second. */
+/* The texels of one level that a filter blends: two along each axis, with the weight of the second. */
 struct footprint {
-    int32_t texels[2];
-    float weight;
+    const struct sim_texture *texture;
+    const struct sim_sampler *sampler;
+    float reference;
+    unsigned level;
+    int32_t first[3]; /* before wrapping; the last is the layer of a 1D or 2D texture */
+    float weights[3];
 };
 
-static struct footprint find_footprint(const struct sim_sampler *sampler, const struct sim_lookup *lookup,
-                                       unsigned axis, int32_t size, bool linear)
+static int32_t level_size(const struct footprint *footprint, unsigned axis)
 {
-    double position = (double)lookup->coordinates[axis] * (sampler->unnormalized ? 1 : size);
-    position = rint(fmin(fmax(position, -FAR_TEXEL), FAR_TEXEL) * SUBTEXELS) / SUBTEXELS - (linear ? 0.5 : 0);
-    int32_t first = (int32_t)floor(position) + lookup->offset[axis];
-    return (struct footprint){{wrap(sampler->wrap[axis], first, size), wrap(sampler->wrap[axis], first + 1, size)},
-                              linear ? position - floor(position) : 0};
+    return MAX(footprint->texture->size[axis] >> footprint->level, 1);
+}
+
+static struct footprint find_footprint(const struct sim_texture *texture, const struct sim_sampler *sampler,
+                                       const struct sim_lookup *lookup, unsigned level, bool linear)
+{
+    struct footprint footprint = {texture, sampler, lookup->reference, level};
+    float at[3] = {lookup->coordinates[0], lookup->coordinates[1], lookup->coordinates[2]};
+    unsigned faces = texture->is_cube ? 6 : 1, last = texture->layers / faces - 1;
+    footprint.first[2] =
+        faces * fminf(fmaxf(rintf(lookup->coordinates[texture->is_cube ? 3 : texture->dimensions]), 0), last);
+    if (texture->is_cube) {
+        unsigned face = find_face(lookup->coordinates);
+        turn_to_face(face, lookup->coordinates, at);
+        footprint.first[2] += face;
+        for (unsigned i = 0; i < 2; i++)
+            at[i] = (at[i] / at[2] + 1) / 2;
+    }
+    for (unsigned axis = 0; axis < texture->dimensions; axis++) {
+        double position = (double)at[axis] * (sampler->unnormalized ? 1 : level_size(&footprint, axis));
+        position = fmin(fmax(position, -FAR_TEXEL), FAR_TEXEL);
+        position = linear ? rint(position * SUBTEXELS) / SUBTEXELS - 0.5 : floor(position);
+        footprint.first[axis] = (int32_t)floor(position) + lookup->offset[axis];
+        footprint.weights[axis] = position - floor(position);
+        if (texture->is_cube && !linear)
+            footprint.first[axis] = CLAMP(footprint.first[axis], 0, level_size(&footprint, axis) - 1);
+    }
+    return footprint;
+}
+
+/* Moves a texel that is just beyond one edge of its face onto the neighbouring face. */
+static void cross_edge(int32_t at[3], int32_t size)
+{
+    unsigned face = at[2] % 6;
+    const float on_face[] = {2 * at[0] + 1 - size, 2 * at[1] + 1 - size, size};
+    float direction[3], turned[3];
+    for (unsigned i = 0; i < 3; i++)
+        direction[abs(face_axes[face][i]) - 1] = face_axes[face][i] < 0 ? -on_face[i] : on_face[i];
+    turn_to_face(find_face(direction), direction, turned);
+    for (unsigned i = 0; i < 2; i++)
+        at[i] = fminf((turned[i] / turned[2] + 1) / 2 * size, size - 1);
+    at[2] += find_face(direction) - face;
+}
+
+static VkClearColorValue read_texel(const struct footprint *footprint, int32_t x, int32_t y, int32_t z)
+{
+    const struct sim_texture *texture = footprint->texture;
+    int32_t at[] = {x, y, z}, side = level_size(footprint, 0);
+    VkClearColorValue texel = {0};
+    if (texture->is_cube && (uint32_t)x >= (uint32_t)side && (uint32_t)y >= (uint32_t)side) {
+        int32_t inside_x = CLAMP(x, 0, side - 1), inside_y = CLAMP(y, 0, side - 1); /* three texels meet at a corner */
+        accumulate(&texel, read_texel(footprint, inside_x, inside_y, z), 1.0f / 3);
+        accumulate(&texel, read_texel(footprint, x, inside_y, z), 1.0f / 3);
+        accumulate(&texel, read_texel(footprint, inside_x, y, z), 1.0f / 3);
+        return texel;
+    }
+    if (texture->is_cube && ((uint32_t)x >= (uint32_t)side || (uint32_t)y >= (uint32_t)side))
+        cross_edge(at, side);
+    for (unsigned axis = 0; axis < texture->dimensions && !texture->is_cube; axis++)
+        at[axis] = wrap(footprint->sampler->wrap[axis], at[axis], level_size(footprint, axis));
+    texel =
+        (at[0] | at[1] | at[2]) < 0 ? footprint->sampler->border : texture->fetch(texture->data, at, footprint->level);
+    if (footprint->sampler->compares)
+        texel.float32[0] = sim_compare(footprint->sampler->compare, footprint->reference, texel.float32[0]);
+    return texel;
+}
+
+static VkClearColorValue read_corner(const struct footprint *footprint, unsigned corner)
+{
+    const int32_t *first = footprint->first;
+    return read_texel(footprint, first[0] + (corner & 1), first[1] + (corner >> 1 & 1), first[2] + (corner >> 2));
 }
 
 static VkClearColorValue sample_level(const struct sim_texture *texture, const struct sim_sampler *sampler,
                                       const struct sim_lookup *lookup, unsigned level, bool linear)
 {
-    int32_t layer = fminf(fmaxf(rintf(lookup->coordinates[texture->dimensions]), 0), texture->layers - 1);
-    struct footprint axes[3] = {[2].texels[0] = layer};
-    for (unsigned axis = 0; axis < texture->dimensions; axis++)
-        axes[axis] = find_footprint(sampler, lookup, axis, MAX(texture->size[axis] >> level, 1), linear);
-
+    struct footprint footprint = find_footprint(texture, sampler, lookup, level, linear);
+    if (!linear)
+        return read_corner(&footprint, 0);
     VkClearColorValue sum = {0};
     for (unsigned corner = 0; corner < BIT(texture->dimensions); corner++) {
-        int32_t at[3];
         float weight = 1;
-        for (unsigned axis = 0; axis < 3; axis++) {
-            at[axis] = axes[axis].texels[corner >> axis & 1];
-            weight *= corner & BIT(axis) ? axes[axis].weight : 1 - axes[axis].weight;
-        }
-        if (weight == 0)
-            continue;
-        VkClearColorValue texel =
-            (at[0] | at[1] | at[2]) < 0 ? sampler->border : texture->fetch(texture->data, at, level);
-        if (sampler->compares)
-            texel.float32[0] = sim_compare(sampler->compare, lookup->reference, texel.float32[0]);
-        if (!linear)
-            return texel;
-        accumulate(&sum, texel, weight);
+        for (unsigned axis = 0; axis < texture->dimensions; axis++)
+            weight *= corner & BIT(axis) ? footprint.weights[axis] : 1 - footprint.weights[axis];
+        if (weight != 0)
+            accumulate(&sum, read_corner(&footprint, corner), weight);
     }
     return sum;
+}
+
+VkClearColorValue sim_texture_gather(const struct sim_texture *texture, const struct sim_sampler *sampler,
+                                     const struct sim_lookup *lookup, unsigned component)
+{
+    static const uint8_t corners[] = {2, 3, 1, 0};
+    struct footprint footprint = find_footprint(texture, sampler, lookup, 0, true);
+    VkClearColorValue gathered;
+    for (unsigned i = 0; i < ARRAY_SIZE(corners); i++)
+        gathered.uint32[i] = read_corner(&footprint, corners[i]).uint32[component];
+    return gathered;
 }
 
 VkClearColorValue sim_texture_sample(const struct sim_texture *texture, const struct sim_sampler *sampler,

@@ -7,6 +7,7 @@ struct sim_texture {
     unsigned dimensions; /* 1 to 3; the coordinate after these is the layer */
     uint32_t size[3];    /* of level 0 */
     uint32_t layers, levels;
+    bool is_cube; /* with two dimensions and six layers a cube; the coordinates are a direction and the cube */
     /* Only called inside the image. `at` is x, y, and z or the layer. */
     VkClearColorValue (*fetch)(const void *data, const int32_t at[3], unsigned level);
     const void *data;
@@ -30,6 +31,11 @@ struct sim_lookup {
 
 /* The level of detail for coordinates that change so much from one pixel to the next. */
 float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3]);
+float sim_cube_lod(const struct sim_texture *texture, const float direction[3], const float along_x[3],
+                   const float along_y[3]);
 
 VkClearColorValue sim_texture_sample(const struct sim_texture *texture, const struct sim_sampler *sampler,
                                      const struct sim_lookup *lookup);
+/* One component of the four texels that a linear filter would blend in level 0. */
+VkClearColorValue sim_texture_gather(const struct sim_texture *texture, const struct sim_sampler *sampler,
+                                     const struct sim_lookup *lookup, unsigned component);

@@ -1,0 +1,210 @@
+/* Selects messages to the sampler, and the typed messages that load, store and update storage images. */
+#include "intel/compiler/lower.h"
+#include "intel/compiler/selector.h"
+
+enum { MAX_PARAMETERS = 5, HEADER_CONTROLS_DWORD = 2, SMALLEST_OFFSET = -8, LARGEST_OFFSET = 7 };
+
+struct parameters {
+    struct mir_operand values[MAX_PARAMETERS];
+    unsigned count;
+};
+
+static void add_parameters(struct parameters *parameters, const struct intel_selector *s, ir_ref ref, unsigned first,
+                           unsigned end)
+{
+    for (unsigned i = first; i < end; i++)
+        parameters->values[parameters->count++] =
+            i < intel_ir(s, ref)->components ? intel_part(s, ref, i) : intel_immediate(0, INTEL_UD);
+}
+
+static void add_value(struct parameters *parameters, const struct intel_selector *s, ir_ref ref)
+{
+    add_parameters(parameters, s, ref, 0, ref ? intel_ir(s, ref)->components : 0);
+}
+
+static bool is_zero(const struct intel_selector *s, ir_ref ref)
+{
+    return !ref || (intel_ir(s, ref)->op == IR_OP_LOAD_CONST && !intel_ir(s, ref)->value);
+}
+
+static struct mir_instr *send(struct intel_selector *s, enum intel_unit unit, uint32_t desc,
+                              struct mir_operand response, const struct mir_operand uses[3])
+{
+    struct mir_instr *sent = intel_append(s, INTEL_MIR(INTEL_OP_SEND), response, 3, uses);
+    sent->attr[INTEL_ATTR_DESCRIPTOR] = desc;
+    sent->attr[INTEL_ATTR_FUNCTION] = unit;
+    return sent;
+}
+
+/* These messages answer for each lane, even where the IR knows that all agree. */
+static void define_component(struct intel_selector *s, ir_ref ref, unsigned index, struct mir_operand vector)
+{
+    s->values[ref].parts[index] = ir_is_divergent(intel_ir(s, ref)) ? vector : intel_in_scalar(s, vector);
+}
+
+/* `header` may be undefined. A response that is too short for four components leaves out the last. */
+static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, struct mir_operand header,
+                   const struct parameters *parameters)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    struct intel_sampler_message desc = {
+        .surface = INTEL_BINDING_BINDLESS,
+        .operation = operation,
+        .width = MIN(s->program->width, INTEL_BANK_LANES) / INTEL_GRF_DWORDS,
+        .has_header = header.kind != MIR_UNDEFINED,
+    };
+    struct mir_operand handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
+    struct mir_operand values = intel_collect(s, parameters->values, parameters->count);
+    struct mir_operand uses[] = {desc.has_header ? header : values, desc.has_header ? values : header, handle};
+    struct mir_operand response = intel_new_vector(s, instr->components);
+    send(s, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc), response, uses);
+    intel_define_parts(s, ref, instr->components);
+    for (unsigned i = 0; i < instr->components; i++)
+        define_component(s, ref, i, mir_part(response, i, 1));
+}
+
+static int32_t texel_offset(struct intel_selector *s, ir_ref offset, unsigned axis)
+{
+    if (!offset || axis >= intel_ir(s, offset)->components)
+        return 0;
+    struct mir_operand value = intel_part(s, offset, axis);
+    if (value.kind != MIR_CONSTANT || (int32_t)value.constant < SMALLEST_OFFSET ||
+        (int32_t)value.constant > LARGEST_OFFSET)
+        arena_fail(s->base.program->arena, "a texel offset must be a constant from %d to %d", SMALLEST_OFFSET,
+                   LARGEST_OFFSET);
+    return (int32_t)value.constant;
+}
+
+static struct mir_operand sampler_header(struct intel_selector *s, const struct ir_instr *instr, unsigned gathered)
+{
+    ir_ref offset = instr->src[INTEL_TEX_OFFSET];
+    uint32_t dwords[INTEL_DWORDS_sampler_header];
+    intel_pack_sampler_header(dwords, &(struct intel_sampler_header){.offset_x = texel_offset(s, offset, 0),
+                                                                     .offset_y = texel_offset(s, offset, 1),
+                                                                     .offset_z = texel_offset(s, offset, 2),
+                                                                     .skipped = 15 & ~bit_mask(instr->components),
+                                                                     .gathered = gathered});
+    struct mir_operand fields[] = {intel_immediate(dwords[HEADER_CONTROLS_DWORD], INTEL_UD),
+                                   intel_in_scalar(s, intel_part(s, instr->src[INTEL_TEX_SAMPLER], 1))};
+    struct mir_operand header = intel_new_run(s, INTEL_GRF_DWORDS);
+    intel_append(s, INTEL_MIR_SAMPLER_HEADER, mir_flagged(header, MIR_EARLY), ARRAY_SIZE(fields), fields);
+    return header;
+}
+
+static bool select_sampling(struct intel_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    bool gathers = instr->image.mode >= IR_TEX_MODE_GATHER_R && instr->image.mode <= IR_TEX_MODE_GATHER_A;
+    bool compares = instr->src[INTEL_TEX_COMPARE], has_lod = !gathers && !is_zero(s, instr->src[INTEL_TEX_LOD]);
+    if ((!gathers && instr->image.mode != IR_TEX_MODE_LOD) || instr->src[INTEL_TEX_MIN_LOD])
+        return false;
+    struct parameters parameters = {.count = 0};
+    add_value(&parameters, s, instr->src[INTEL_TEX_COMPARE]);
+    add_value(&parameters, s, has_lod ? instr->src[INTEL_TEX_LOD] : IR_NONE);
+    add_value(&parameters, s, instr->src[INTEL_TEX_COORD]);
+    unsigned operation = gathers   ? (compares ? INTEL_SAMPLE_GATHER_COMPARE : INTEL_SAMPLE_GATHER)
+                         : has_lod ? (compares ? INTEL_SAMPLE_LOD_COMPARE : INTEL_SAMPLE_LOD)
+                                   : (compares ? INTEL_SAMPLE_LOD_ZERO_COMPARE : INTEL_SAMPLE_LOD_ZERO);
+    sample(s, ref, operation, sampler_header(s, instr, gathers ? instr->image.mode - IR_TEX_MODE_GATHER_R : 0),
+           &parameters);
+    return true;
+}
+
+/* The level comes between the second and the third coordinate. */
+static void select_fetch(struct intel_selector *s, ir_ref ref)
+{
+    ir_ref coord = intel_ir(s, ref)->src[1], lod = intel_ir(s, ref)->src[3];
+    struct parameters parameters = {.count = 0};
+    add_parameters(&parameters, s, coord, 0, 2);
+    add_value(&parameters, s, is_zero(s, lod) ? IR_NONE : lod);
+    add_parameters(&parameters, s, coord, 2, intel_ir(s, coord)->components);
+    sample(s, ref, is_zero(s, lod) ? INTEL_SAMPLE_FETCH_LOD_ZERO : INTEL_SAMPLE_FETCH, (struct mir_operand){0},
+           &parameters);
+}
+
+static struct mir_operand new_eights(struct intel_selector *s, unsigned components)
+{
+    return intel_modified(intel_new_run(s, components * s->program->width), INTEL_PER_LANE);
+}
+
+static struct mir_operand pack_eights(struct intel_selector *s, const struct parameters *parameters)
+{
+    if (!parameters->count)
+        return (struct mir_operand){0};
+    struct mir_operand run = new_eights(s, parameters->count);
+    intel_append(s, INTEL_MIR_PACK_EIGHTS, mir_flagged(run, MIR_EARLY), parameters->count, parameters->values);
+    return run;
+}
+
+/* A typed message takes eight lanes, so its parts do not lie as vector registers do. */
+static void send_typed(struct intel_selector *s, ir_ref ref, struct intel_typed_message desc,
+                       const struct parameters *data, unsigned results)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    struct parameters coordinates = {.count = 0};
+    add_value(&coordinates, s, instr->src[1]);
+    struct mir_operand handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
+    struct mir_operand uses[] = {pack_eights(s, &coordinates), pack_eights(s, data), handle};
+    struct mir_operand response = results ? mir_flagged(new_eights(s, results), MIR_EARLY) : (struct mir_operand){0};
+    desc.surface = INTEL_BINDING_BINDLESS;
+    send(s, INTEL_UNIT_DATA_CACHE_1, intel_typed_message_bits(&desc), response, uses)->flags =
+        data->count ? MIR_EFFECT : 0;
+    response.flags = 0;
+    intel_define_parts(s, ref, MAX(results, 1));
+    for (unsigned i = 0; i < results; i++) {
+        struct mir_operand vector = intel_new_vector(s, 1);
+        intel_append(s, INTEL_MIR_UNPACK_EIGHTS, vector, 1, &response)->attr[INTEL_ATTR_COMPONENT] = i;
+        define_component(s, ref, i, vector);
+    }
+}
+
+static bool select_image_atomic(struct intel_selector *s, ir_ref ref)
+{
+    static const uint8_t operations[] = {
+        [IR_ATOMIC_ADD] = INTEL_ATOMIC_ADD,
+        [IR_ATOMIC_IMIN] = INTEL_ATOMIC_MIN,
+        [IR_ATOMIC_UMIN] = INTEL_ATOMIC_UMIN,
+        [IR_ATOMIC_IMAX] = INTEL_ATOMIC_MAX,
+        [IR_ATOMIC_UMAX] = INTEL_ATOMIC_UMAX,
+        [IR_ATOMIC_AND] = INTEL_ATOMIC_AND,
+        [IR_ATOMIC_OR] = INTEL_ATOMIC_OR,
+        [IR_ATOMIC_XOR] = INTEL_ATOMIC_XOR,
+        [IR_ATOMIC_EXCHANGE] = INTEL_ATOMIC_EXCHANGE,
+        [IR_ATOMIC_COMPARE_EXCHANGE] = INTEL_ATOMIC_COMPARE_EXCHANGE,
+    };
+    const struct ir_instr *instr = intel_ir(s, ref);
+    if (instr->bit_size != 32 || instr->image.atomic >= ARRAY_SIZE(operations))
+        return false;
+    struct parameters data = {.count = 0};
+    add_value(&data, s, instr->src[4]);
+    add_value(&data, s, instr->src[3]);
+    bool answers = s->values[ref].uses;
+    struct intel_typed_message desc = {
+        .operation = INTEL_TYPED_ATOMIC, .control = operations[instr->image.atomic], .second = answers};
+    send_typed(s, ref, desc, &data, answers);
+    return true;
+}
+
+bool intel_select_image(struct intel_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    struct parameters data = {.count = 0};
+    switch (instr->op) {
+    case IR_OP_TEX: return select_sampling(s, ref);
+    case IR_OP_TEX_FETCH: select_fetch(s, ref); return true;
+    case IR_OP_IMAGE_ATOMIC: return select_image_atomic(s, ref);
+    case IR_OP_IMAGE_LOAD:
+        send_typed(
+            s, ref,
+            (struct intel_typed_message){.operation = INTEL_TYPED_LOAD, .control = 15 & ~bit_mask(instr->components)},
+            &data, instr->components);
+        return true;
+    case IR_OP_IMAGE_STORE:
+        add_value(&data, s, instr->src[3]);
+        send_typed(s, ref,
+                   (struct intel_typed_message){.operation = INTEL_TYPED_STORE, .control = 15 & ~bit_mask(data.count)},
+                   &data, 0);
+        return true;
+    default: return false;
+    }
+}
