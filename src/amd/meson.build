@@ -1,1 +1,49 @@
 subdir('hw')
+
+amd_compiler_sources = files(
+  'compiler/assemble.c',
+  'compiler/bounds.c',
+  'compiler/branches.c',
+  'compiler/compile.c',
+  'compiler/expand.c',
+  'compiler/lower_images.c',
+  'compiler/lower_resources.c',
+  'compiler/lower_subgroups.c',
+  'compiler/offline.c',
+  'compiler/schedule.c',
+  'compiler/select.c',
+  'compiler/select_alu.c',
+  'compiler/select_flow.c',
+  'compiler/select_image.c',
+  'compiler/select_memory.c',
+  'compiler/select_subgroup.c',
+  'compiler/waits.c',
+)
+amd_vulkan_sources = files(
+  'vulkan/commands.c',
+  'vulkan/compute.c',
+  'vulkan/descriptor.c',
+  'vulkan/device.c',
+  'vulkan/image.c',
+  'vulkan/physical_device.c',
+  'vulkan/queue.c',
+)
+
+# Without this folder on the include path, "vulkan/device.h" is the API layer's.
+amd_compiler = declare_dependency(
+  link_with: static_library('amd_compiler', amd_compiler_sources, dependencies: [compiler, amd_hw],
+                            implicit_include_directories: false),
+  dependencies: [compiler, amd_hw],
+)
+
+libdrm_amdgpu = dependency('libdrm_amdgpu')
+amd_kernel = declare_dependency(
+  link_with: static_library('amd_kernel', 'kernel/amdgpu.c', dependencies: [util, libdrm, libdrm_amdgpu],
+                            implicit_include_directories: false),
+  dependencies: [util, libdrm, libdrm_amdgpu],
+)
+
+amd_library = static_library('amd', amd_vulkan_sources, dependencies: [vulkan_layer, amd_compiler, amd_kernel],
+                             implicit_include_directories: false)
+drivers += {'amd': declare_dependency(link_whole: amd_library, dependencies: [drm_layer, amd_compiler, amd_kernel])}
+offline_compilers += {'amd': amd_compiler}

@@ -1,0 +1,110 @@
+/* The order of the steps from linked IR to RDNA 2 code. */
+#include "amd/compiler/program.h"
+#include "amd/hw/registers.h"
+#include "compiler/backend/divergence.h"
+#include "compiler/ir/dump.h"
+#include "compiler/ir/pass.h"
+#include "compiler/passes/link.h"
+#include "compiler/passes/opt.h"
+#include "scoria/compiler.h"
+
+static unsigned widen_all(UNUSED const struct ir_instr *instr, UNUSED unsigned bit_size)
+{
+    return 32;
+}
+
+const struct target amd_target = {
+    .name = "navi21",
+    .lowerings = TARGET_LOWER_FDIV | TARGET_LOWER_FPOW | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV |
+                 TARGET_LOWER_BITFIELD,
+    .widen = widen_all,
+    .max_unrolled_size = 512,
+    .max_select_size = 8,
+    .max_indexed_size = 16,
+    .max_access_bytes = 16,
+    .payload_needs_shared = true,
+};
+
+static const char *name_operation(unsigned op)
+{
+    static const char *const pseudos[] = {"start", "select", "constant_address"};
+    op -= MIR_FIRST_TARGET_OP;
+    return op < AMD_OPCODE_COUNT ? amd_opcodes[op].name : pseudos[op - AMD_OPCODE_COUNT];
+}
+
+static void lower(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_user_data *plan)
+{
+    const uint64_t native = BIT64(IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID) | BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) |
+                            BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) |
+                            BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+    shader->info.subgroup_size = AMD_WAVE_SIZE;
+    IR_PASS(shader, ir_lower_to_scalar);
+    IR_PASS(shader, ir_lower_compute_values, native);
+    IR_PASS(shader, amd_lower_images);
+    IR_PASS(shader, amd_lower_subgroups);
+    amd_plan_user_data(shader, options->layout, plan);
+    IR_PASS(shader, amd_lower_resources, options, plan);
+    compiler_finish(shader);
+    if (IR_PASS(shader, ir_lower_int64, false))
+        ir_optimize(shader);
+}
+
+static void describe_resources(struct amd_binary *binary)
+{
+    binary->rsrc1 = AMD_SET(COMPUTE_PGM_RSRC1, VGPRS, (binary->vgprs - 1) / amd_vgpr_granule(AMD_WAVE_SIZE)) |
+                    AMD_SET(COMPUTE_PGM_RSRC1, FLOAT_MODE, AMD_FLOAT_DENORMALS_16_64) |
+                    AMD_SET(COMPUTE_PGM_RSRC1, DX10_CLAMP, 1) | AMD_SET(COMPUTE_PGM_RSRC1, WGP_MODE, 1) |
+                    AMD_SET(COMPUTE_PGM_RSRC1, MEM_ORDERED, 1);
+    binary->rsrc2 = AMD_SET(COMPUTE_PGM_RSRC2, SCRATCH_EN, binary->scratch_size != 0) |
+                    AMD_SET(COMPUTE_PGM_RSRC2, USER_SGPR, binary->user_data.count) |
+                    binary->workgroup_id_mask << AMD_FIELD_LOW(COMPUTE_PGM_RSRC2, TGID_X_EN) |
+                    AMD_SET(COMPUTE_PGM_RSRC2, TG_SIZE_EN, binary->uses_group_info) |
+                    AMD_SET(COMPUTE_PGM_RSRC2, TIDIG_COMP_CNT, binary->local_id_count - 1) |
+                    AMD_SET(COMPUTE_PGM_RSRC2, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
+}
+
+static void dump(const struct ir_shader *shader, const struct amd_binary *binary)
+{
+    struct debug_dump dump;
+    if (ir_dump_begin(&dump, shader, DEBUG_DISASSEMBLY, "disassembly")) {
+        amd_disassemble(dump.file, binary->words, binary->code_size / sizeof *binary->words, AMD_WAVE_SIZE);
+        ir_dump_end(&dump, shader);
+    }
+    const struct ir_statistic statistics[] = {{"instructions", binary->instructions},
+                                              {"code_bytes", binary->code_size},
+                                              {"vgprs", binary->vgprs},
+                                              {"sgprs", binary->sgprs},
+                                              {"spills", binary->spills},
+                                              {"lds_bytes", binary->lds_size},
+                                              {"scratch_bytes", binary->scratch_size}};
+    ir_dump_statistics(shader, statistics, ARRAY_SIZE(statistics));
+}
+
+struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options)
+{
+    if (shader->info.stage != IR_STAGE_COMPUTE)
+        arena_fail(shader->arena, "the AMD device compiles only compute shaders");
+    if (ir_workgroup_invocations(&shader->info) > AMD_MAX_INVOCATIONS || shader->info.shared_size > AMD_MAX_LDS_SIZE)
+        arena_fail(shader->arena, "a workgroup has at most %d invocations and %d bytes of shared memory",
+                   AMD_MAX_INVOCATIONS, AMD_MAX_LDS_SIZE);
+    struct amd_binary binary = {0};
+    lower(shader, options, &binary.user_data);
+    binary.lds_size = shader->info.shared_size;
+    binary.scratch_size = align_up(shader->info.scratch_size, sizeof(uint32_t));
+    ir_analyze_divergence(shader);
+    ir_dump_shader(shader, DEBUG_FINAL_IR);
+
+    struct mir_program program = {.arena = shader->arena, .op_name = name_operation};
+    amd_select(shader, options, &binary, &program);
+    mir_remove_dead_code(&program);
+    amd_schedule(&program);
+    mir_allocate(&program);
+
+    struct amd_code code = amd_expand(&program, &binary);
+    amd_simplify_branches(&code);
+    amd_insert_waits(&code);
+    amd_assemble(&code, shader, &binary);
+    describe_resources(&binary);
+    dump(shader, &binary);
+    return binary;
+}

@@ -1,0 +1,204 @@
+/* Lowers system values and push constants to the registers that hold them, and other constant memory to global loads.
+ *
+ * Descriptors stay, since selection loads them into SGPRs. One that differs between lanes is taken a value at a time:
+ *
+ *     d = descriptor i, non_uniform           loop
+ *     x = load_ssbo d, offset          =>         first = read_first_invocation i
+ *                                                 if first == i
+ *                                                     break (load_ssbo (descriptor first), offset)
+ */
+#include "amd/compiler/program.h"
+#include "amd/hw/registers.h"
+#include "compiler/ir/rewrite.h"
+
+enum { DWORD = sizeof(uint32_t), MAX_HANDLES = 2, MAX_SOURCES = 9 };
+
+struct lowering {
+    const struct amd_compile_options *options;
+    const struct amd_user_data *plan;
+};
+
+const struct vk_binding_layout *amd_find_binding(const struct ir_shader *shader,
+                                                 const struct vk_pipeline_layout *layout,
+                                                 const struct ir_instr *descriptor)
+{
+    const struct vk_binding_layout *binding =
+        vk_find_binding(layout, descriptor->descriptor.set, descriptor->descriptor.binding);
+    if (!binding)
+        arena_fail(shader->arena, "the shader uses set %u, binding %u, which the pipeline layout lacks",
+                   descriptor->descriptor.set, descriptor->descriptor.binding);
+    return binding;
+}
+
+/* The dwords that a load of push constants reads, or 0 if they cannot be SGPRs. */
+static uint64_t constant_dwords(const struct ir_instr *load, const struct ir_instr *offset)
+{
+    const unsigned count = load->components * load->bit_size / 32;
+    if (offset->op != IR_OP_LOAD_CONST || offset->value % DWORD || load->bit_size < 32 ||
+        offset->value + count * DWORD > VK_MAX_PUSH_CONSTANTS)
+        return 0;
+    return bit_mask(count) << offset->value / DWORD;
+}
+
+static uint8_t take_sgprs(struct amd_user_data *plan, unsigned count)
+{
+    plan->count += count;
+    return count ? plan->count - count : 0;
+}
+
+void amd_plan_user_data(const struct ir_shader *shader, const struct vk_pipeline_layout *layout,
+                        struct amd_user_data *plan)
+{
+    const struct ir_instr *code = shader->main.code.items;
+    uint32_t sets = 0;
+    bool uploads = false, needs_grid = false;
+    *plan = (struct amd_user_data){.count = AMD_SCRATCH_SGPR + 1};
+    array_for_each (instr, &shader->main.code) {
+        if (instr->op == IR_OP_DESCRIPTOR) {
+            bool is_dynamic = vk_descriptor_is_dynamic(amd_find_binding(shader, layout, instr)->type);
+            uploads |= is_dynamic;
+            sets |= is_dynamic ? 0 : BIT(instr->descriptor.set);
+        } else if (instr->op == IR_OP_LOAD_PUSH_CONSTANT) {
+            uploads |= !constant_dwords(instr, &code[instr->src[0]]);
+            plan->constant_mask |= constant_dwords(instr, &code[instr->src[0]]);
+        }
+        needs_grid |= instr->op == IR_OP_LOAD_SYSTEM_VALUE && instr->attr[0] == IR_SYSTEM_VALUE_NUM_WORKGROUPS;
+    }
+    for_each_bit (set, sets)
+        plan->sets[set] = take_sgprs(plan, 1);
+    plan->grid = take_sgprs(plan, needs_grid ? 3 : 0);
+    uploads |= plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS;
+    plan->upload = take_sgprs(plan, uploads);
+    while (plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS)
+        plan->constant_mask &= ~BIT64(log2_floor(plan->constant_mask));
+    plan->constants = take_sgprs(plan, bit_count(plan->constant_mask));
+}
+
+static ir_ref argument(struct ir_builder *b, unsigned index)
+{
+    return ir_load_argument(b, 1, 32, index);
+}
+
+static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *instr, const struct amd_user_data *plan)
+{
+    const enum ir_system_value value = instr->attr[0];
+    ir_ref axes[3];
+    switch (value) {
+    case IR_SYSTEM_VALUE_SUBGROUP_INVOCATION: return IR_KEEP;
+    case IR_SYSTEM_VALUE_VIEW_INDEX: return ir_imm32(b, 0);
+    case IR_SYSTEM_VALUE_SUBGROUP_ID:
+        return ir_iand_imm(b, ir_ushr_imm(b, argument(b, AMD_ARGUMENT_GROUP_INFO), AMD_FIELD_LOW(TG_SIZE, WAVE_INDEX)),
+                           AMD_FIELD_MAX(TG_SIZE, WAVE_INDEX));
+    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID:
+    case IR_SYSTEM_VALUE_WORKGROUP_ID:
+    case IR_SYSTEM_VALUE_NUM_WORKGROUPS:
+        for (unsigned axis = 0; axis < 3; axis++)
+            axes[axis] =
+                value == IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID
+                    ? ir_load_lane_argument(b, 1, 32, axis)
+                    : argument(b,
+                               (value == IR_SYSTEM_VALUE_WORKGROUP_ID ? AMD_ARGUMENT_WORKGROUP_ID : plan->grid) + axis);
+        return ir_vec(b, 3, axes);
+    default: arena_fail(b->shader->arena, "a compute shader has no system value %u", value);
+    }
+}
+
+static ir_ref load_constant_memory(struct ir_builder *b, const struct ir_instr *load, ir_ref base, ir_ref offset)
+{
+    return ir_load_global(b, load->components, load->bit_size, base, offset, load->memory.align,
+                          IR_ACCESS_CONSTANT | (ir_is_const(b, offset) ? IR_ACCESS_SPECULATE : 0));
+}
+
+static ir_ref pointer_in(struct ir_builder *b, const struct lowering *lowering, unsigned sgpr, uint32_t offset)
+{
+    return ir_pack_64(b, ir_iadd_imm(b, argument(b, sgpr), offset), ir_imm32(b, lowering->options->address_high));
+}
+
+static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
+{
+    const struct amd_user_data *plan = lowering->plan;
+    const uint64_t dwords = constant_dwords(instr, ir_get(b, instr->src[0]));
+    if (!dwords || dwords & ~plan->constant_mask)
+        return load_constant_memory(b, instr, pointer_in(b, lowering, plan->upload, 0), instr->src[0]);
+    unsigned sgpr = plan->constants + bit_count(plan->constant_mask & bit_mask(lowest_bit(dwords)));
+    ir_ref components[IR_MAX_COMPONENTS];
+    for (unsigned i = 0; i < instr->components; i++) {
+        components[i] = argument(b, sgpr++);
+        if (instr->bit_size == 64)
+            components[i] = ir_pack_64(b, components[i], argument(b, sgpr++));
+    }
+    return ir_vec(b, instr->components, components);
+}
+
+static bool is_non_uniform(const struct ir_builder *b, ir_ref ref)
+{
+    const struct ir_instr *instr = ir_get(b, ref);
+    return instr->op == IR_OP_DESCRIPTOR && instr->descriptor.access & IR_ACCESS_NON_UNIFORM &&
+           !ir_is_const(b, instr->src[0]);
+}
+
+static ir_ref loop_over_descriptors(struct ir_builder *b, const struct ir_instr *instr)
+{
+    ir_ref sources[MAX_SOURCES], firsts[MAX_HANDLES] = {0};
+    struct ir_instr copy = *instr;
+    copy.src = memcpy(sources, instr->src, instr->num_srcs * sizeof *sources);
+
+    ir_push_loop(b, 0, NULL);
+    ir_ref matches = ir_imm_bool(b, true);
+    for (unsigned i = 0; i < MIN(instr->num_srcs, MAX_HANDLES); i++) {
+        if (is_non_uniform(b, sources[i])) {
+            ir_ref index = ir_get(b, sources[i])->src[0];
+            firsts[i] = ir_read_first_invocation(b, index);
+            matches = ir_iand(b, matches, ir_ieq(b, firsts[i], index));
+        }
+    }
+    ir_push_if(b, matches);
+    for (unsigned i = 0; i < MAX_HANDLES; i++) {
+        const struct ir_instr *handle = firsts[i] ? ir_get(b, sources[i]) : NULL;
+        if (handle)
+            sources[i] = ir_descriptor(b, firsts[i], handle->descriptor.set, handle->descriptor.binding,
+                                       handle->descriptor.access & ~IR_ACCESS_NON_UNIFORM);
+    }
+    ir_ref result = ir_emit(b, &copy);
+    ir_break(b, instr->components != 0, &result);
+    ir_pop_if(b, 0, NULL);
+    ir_pop_loop(b, 0, NULL, &result);
+    return instr->components ? result : IR_REMOVE;
+}
+
+static ir_ref lower_descriptor_use(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
+{
+    const struct ir_instr *descriptor = ir_get(b, instr->src[0]);
+    if (descriptor->op != IR_OP_DESCRIPTOR)
+        arena_fail(b->shader->arena, "the AMD device does not support variable pointers");
+    const struct vk_binding_layout *binding = amd_find_binding(b->shader, lowering->options->layout, descriptor);
+    if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && instr->op == IR_OP_LOAD_UBO)
+        return load_constant_memory(
+            b, instr, pointer_in(b, lowering, lowering->plan->sets[descriptor->descriptor.set], binding->offset),
+            instr->src[1]);
+    if (is_non_uniform(b, instr->src[0]) || (instr->op == IR_OP_TEX && is_non_uniform(b, instr->src[1])))
+        return loop_over_descriptors(b, instr);
+    return IR_KEEP;
+}
+
+static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *instr, void *data)
+{
+    const struct lowering *lowering = data;
+    switch (instr->op) {
+    case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(b, instr, lowering->plan);
+    case IR_OP_LOAD_PUSH_CONSTANT: return lower_push_constant(b, instr, lowering);
+    case IR_OP_LOAD_CONSTANT: return load_constant_memory(b, instr, ir_constant_address(b), instr->src[0]);
+    default: return lower_descriptor_use(b, instr, lowering);
+    }
+}
+
+bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
+                         const struct amd_user_data *plan)
+{
+    return ir_lower(shader,
+                    IR_OPS(IR_OP_LOAD_SYSTEM_VALUE, IR_OP_LOAD_PUSH_CONSTANT, IR_OP_LOAD_CONSTANT, IR_OP_LOAD_UBO,
+                           IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_SSBO_ATOMIC, IR_OP_BUFFER_SIZE, IR_OP_TEX,
+                           IR_OP_TEX_FETCH, IR_OP_IMAGE_LOAD, IR_OP_IMAGE_STORE, IR_OP_IMAGE_ATOMIC, IR_OP_IMAGE_SIZE,
+                           IR_OP_IMAGE_LEVELS, IR_OP_IMAGE_SAMPLES),
+                    lower_instruction, &(struct lowering){options, plan});
+}

@@ -1,0 +1,83 @@
+/* The steps of a compile, and the forms that the code takes between them. */
+#pragma once
+
+#include "amd/compiler/compiler.h"
+#include "amd/hw/isa.h"
+#include "compiler/backend/mir.h"
+
+/* The VGPRs of AMD_FILE_WAVE are written in all lanes, active or not. They come after the others. */
+enum amd_file { AMD_FILE_SCALAR, AMD_FILE_VECTOR, AMD_FILE_WAVE, AMD_FILE_COUNT };
+
+/* For that file, and for spilled SGPRs. */
+enum { AMD_RESERVED_VGPRS = 16 };
+
+/* With 32 lanes, VCC's upper half is free. No value lives there from one machine IR instruction to the next. */
+enum { AMD_SPARE_SGPR = AMD_VCC + 1 };
+
+/* A machine IR operation is MIR_FIRST_TARGET_OP plus an enum amd_opcode, or plus one of these. Its uses are the
+ * opcode's sources in order; one more, after them, may be the value that the result overwrites. */
+enum amd_pseudo {
+    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers */
+    AMD_PSEUDO_SELECT,                   /* `test` on the first two uses, then s_cselect_b32 on the others */
+    AMD_PSEUDO_CONSTANT_ADDRESS,
+    AMD_PSEUDO_END
+};
+
+enum amd_modifier { AMD_NEGATE = BIT(0), AMD_ABSOLUTE = BIT(1) };
+
+/* The attributes of a machine IR instruction. */
+struct amd_attributes {
+    int32_t immediate; /* or a branch's label */
+    uint16_t test;
+    uint8_t dmask, dim;
+    bool dpp, zero_outside, clamp, glc, dlc, offen, idxen;
+};
+
+static_assert(sizeof(struct amd_attributes) <= sizeof((struct mir_instr){0}.attr), "they must fit");
+
+/* An instruction with its registers. A label has no opcode; its number, like a branch's target, is the immediate. */
+struct amd_code {
+    struct arena *arena;
+    ARRAY(struct amd_instruction) instructions;
+    uint32_t label_count;
+};
+
+static inline bool amd_is_label(const struct amd_instruction *instruction)
+{
+    return instruction->opcode == AMD_NO_OPCODE;
+}
+
+static inline bool amd_is_branch(const struct amd_instruction *instruction)
+{
+    return amd_opcodes[instruction->opcode].flags & AMD_OP_BRANCH;
+}
+
+/* The `index` of load_argument is an SGPR's number, or one of these. That of load_lane_argument is an axis. */
+enum {
+    AMD_ARGUMENT_WORKGROUP_ID = AMD_MAX_USER_SGPRS,
+    AMD_ARGUMENT_GROUP_INFO = AMD_ARGUMENT_WORKGROUP_ID + 3,
+    AMD_ARGUMENT_COUNT
+};
+
+void amd_plan_user_data(const struct ir_shader *shader, const struct vk_pipeline_layout *layout,
+                        struct amd_user_data *plan);
+bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
+                         const struct amd_user_data *plan);
+bool amd_lower_subgroups(struct ir_shader *shader);
+bool amd_lower_images(struct ir_shader *shader);
+
+/* Fails the compile if the layout lacks the binding. */
+const struct vk_binding_layout *amd_find_binding(const struct ir_shader *shader,
+                                                 const struct vk_pipeline_layout *layout,
+                                                 const struct ir_instr *descriptor);
+
+/* Also notes in `binary` which system values the shader takes. */
+void amd_select(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary,
+                struct mir_program *program);
+/* Moves loads up, away from their uses. */
+void amd_schedule(struct mir_program *program);
+/* Takes allocated code. Also notes in `binary` the registers and the scratch memory that it needs. */
+struct amd_code amd_expand(const struct mir_program *program, struct amd_binary *binary);
+void amd_simplify_branches(struct amd_code *code);
+void amd_insert_waits(struct amd_code *code);
+void amd_assemble(const struct amd_code *code, const struct ir_shader *shader, struct amd_binary *binary);

@@ -1,0 +1,153 @@
+/* The amdgpu kernel driver, through libdrm_amdgpu. */
+#include "amd/kernel/amdgpu.h"
+
+#include <errno.h>
+#include <xf86drm.h>
+
+#include "util/debug.h"
+
+/* That of Linux 5.9, the first with Navi 2x. It has timeline sync objects. */
+enum { KERNEL_MAJOR = 3, OLDEST_KERNEL_MINOR = 39, PAGE_SIZE = 4096 };
+
+/* In the family AMDGPU_FAMILY_NV, the external revision tells the chips apart. */
+static const char *find_chip(const struct drm_amdgpu_info_device *chip)
+{
+    static const struct {
+        uint32_t first_revision;
+        const char *name;
+    } chips[] = {{0x50, NULL}, {0x46, "Navi 24"}, {0x3c, "Navi 23"}, {0x32, "Navi 22"}, {0x28, "Navi 21"}};
+    for (size_t i = 0; chip->family == AMDGPU_FAMILY_NV && i < ARRAY_SIZE(chips); i++)
+        if (chip->external_rev >= chips[i].first_revision)
+            return chips[i].name;
+    return NULL;
+}
+
+static bool describe(struct amd_kernel *kernel)
+{
+    struct drm_amdgpu_info_hw_ip compute = {0};
+    if (amdgpu_query_info(kernel->handle, AMDGPU_INFO_DEV_INFO, sizeof kernel->chip, &kernel->chip) ||
+        !(kernel->chip_name = find_chip(&kernel->chip)) ||
+        amdgpu_query_info(kernel->handle, AMDGPU_INFO_MEMORY, sizeof kernel->memory, &kernel->memory) ||
+        amdgpu_query_hw_ip_info(kernel->handle, AMDGPU_HW_IP_COMPUTE, 0, &compute) ||
+        amdgpu_query_sw_info(kernel->handle, amdgpu_sw_info_address32_hi, &kernel->address_high))
+        return false;
+    kernel->fd = amdgpu_device_get_fd(kernel->handle);
+    kernel->compute_rings = bit_count(compute.available_rings);
+    return kernel->compute_rings != 0;
+}
+
+VkResult amd_kernel_open(int fd, struct amd_kernel *kernel)
+{
+    uint32_t major, minor;
+    int error = amdgpu_device_initialize(fd, &major, &minor, &kernel->handle);
+    if (error) {
+        debug_startup("cannot use the amdgpu device: %s", strerror(-error));
+        return error == -ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INCOMPATIBLE_DRIVER;
+    }
+    if (major == KERNEL_MAJOR && minor >= OLDEST_KERNEL_MINOR && describe(kernel))
+        return VK_SUCCESS;
+    debug_startup("passing over an AMD GPU: it is no Navi 2x, or amdgpu %u.%u is too old", major, minor);
+    amd_kernel_close(kernel);
+    return VK_ERROR_INCOMPATIBLE_DRIVER;
+}
+
+void amd_kernel_close(struct amd_kernel *kernel)
+{
+    amdgpu_device_deinitialize(kernel->handle);
+}
+
+static int change_mapping(const struct amd_kernel *kernel, const struct amd_buffer *buffer, uint64_t address,
+                          uint32_t operation)
+{
+    return amdgpu_bo_va_op_raw(kernel->handle, buffer->handle, 0, buffer->size, address,
+                               AMDGPU_VM_PAGE_READABLE | AMDGPU_VM_PAGE_WRITEABLE | AMDGPU_VM_PAGE_EXECUTABLE,
+                               operation);
+}
+
+static int create_buffer(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
+                         struct amd_buffer *buffer)
+{
+    /* Aligned to the page tables' fragments, a large buffer needs few TLB entries. */
+    const uint64_t fragment = kernel->chip.pte_fragment_size;
+    struct amdgpu_bo_alloc_request allocation = {
+        .alloc_size = buffer->size,
+        .phys_alignment = buffer->size >= fragment ? fragment : PAGE_SIZE,
+        .preferred_heap = request->in_vram ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT,
+        .flags = AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | AMDGPU_GEM_CREATE_EXPLICIT_SYNC |
+                 (request->mapped ? AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED : AMDGPU_GEM_CREATE_NO_CPU_ACCESS) |
+                 (request->write_combined ? AMDGPU_GEM_CREATE_CPU_GTT_USWC : 0),
+    };
+    const uint64_t range_flags = AMDGPU_VA_RANGE_HIGH | (request->in_32_bit_range ? AMDGPU_VA_RANGE_32_BIT : 0);
+    uint64_t address;
+    int error = amdgpu_bo_alloc(kernel->handle, &allocation, &buffer->handle);
+    if (error ||
+        (error = amdgpu_va_range_alloc(kernel->handle, amdgpu_gpu_va_range_general, buffer->size,
+                                       MAX(allocation.phys_alignment, AMD_BUFFER_ALIGNMENT), 0, &address,
+                                       &buffer->range, range_flags)) ||
+        (error = change_mapping(kernel, buffer, address, AMDGPU_VA_OP_MAP)))
+        return error;
+    buffer->address = address;
+    return request->mapped ? amdgpu_bo_cpu_map(buffer->handle, &buffer->map) : 0;
+}
+
+VkResult amd_buffer_create(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
+                           struct amd_buffer *buffer)
+{
+    *buffer = (struct amd_buffer){.size = align_up(request->size, PAGE_SIZE)};
+    if (buffer->size && !create_buffer(kernel, request, buffer))
+        return VK_SUCCESS;
+    amd_buffer_destroy(kernel, buffer);
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+void amd_buffer_destroy(const struct amd_kernel *kernel, struct amd_buffer *buffer)
+{
+    if (buffer->address)
+        change_mapping(kernel, buffer, buffer->address, AMDGPU_VA_OP_UNMAP);
+    if (buffer->range)
+        amdgpu_va_range_free(buffer->range);
+    if (buffer->handle)
+        amdgpu_bo_free(buffer->handle); /* which also unmaps it from the CPU */
+    *buffer = (struct amd_buffer){0};
+}
+
+VkResult amd_context_create(const struct amd_kernel *kernel, amdgpu_context_handle *context)
+{
+    int error = amdgpu_cs_ctx_create2(kernel->handle, AMDGPU_CTX_PRIORITY_NORMAL, context);
+    return !error ? VK_SUCCESS : error == -ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INITIALIZATION_FAILED;
+}
+
+static struct drm_amdgpu_cs_chunk chunk_of(uint32_t id, const void *data, size_t size)
+{
+    return (struct drm_amdgpu_cs_chunk){id, size / sizeof(uint32_t), (uintptr_t)data};
+}
+
+VkResult amd_context_submit(const struct amd_kernel *kernel, amdgpu_context_handle context,
+                            const struct amd_submission *submission)
+{
+    struct drm_amdgpu_cs_chunk_ib ibs[AMD_MAX_SUBMITTED_IBS];
+    struct drm_amdgpu_cs_chunk chunks[AMD_MAX_SUBMITTED_IBS + 2];
+    unsigned count = 0;
+    for (; count < submission->ib_count; count++) {
+        ibs[count] = (struct drm_amdgpu_cs_chunk_ib){.va_start = submission->ibs[count].address,
+                                                     .ib_bytes = submission->ibs[count].dwords * sizeof(uint32_t),
+                                                     .ip_type = AMDGPU_HW_IP_COMPUTE,
+                                                     .ring = submission->compute_ring};
+        chunks[count] = chunk_of(AMDGPU_CHUNK_ID_IB, &ibs[count], sizeof *ibs);
+    }
+    if (submission->wait_count)
+        chunks[count++] = chunk_of(AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_WAIT, submission->waits,
+                                   submission->wait_count * sizeof *submission->waits);
+    if (submission->signal.handle)
+        chunks[count++] =
+            chunk_of(AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_SIGNAL, &submission->signal, sizeof submission->signal);
+    int error = amdgpu_cs_submit_raw2(kernel->handle, context, 0, count, chunks, NULL);
+    return !error ? VK_SUCCESS : error == -ENOMEM ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_ERROR_DEVICE_LOST;
+}
+
+bool amd_context_is_lost(amdgpu_context_handle context)
+{
+    uint64_t flags;
+    return amdgpu_cs_query_reset_state2(context, &flags) ||
+           flags & (AMDGPU_CTX_QUERY2_FLAGS_GUILTY | AMDGPU_CTX_QUERY2_FLAGS_VRAMLOST);
+}

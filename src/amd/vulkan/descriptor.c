@@ -1,0 +1,176 @@
+/* The descriptors of buffers, images and samplers. Views and samplers pack theirs once, so a write is a copy. */
+#include <math.h>
+
+#include "amd/hw/formats.h"
+#include "amd/hw/isa.h"
+#include "amd/hw/registers.h"
+#include "amd/vulkan/device.h"
+
+enum { DEFAULT_PERFORMANCE_MODE = 4 };
+
+static void pack_buffer(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records, unsigned format,
+                        unsigned selects)
+{
+    descriptor[0] = address;
+    descriptor[1] = AMD_SET(BUFFER1, BASE_HI, address >> 32) | AMD_SET(BUFFER1, STRIDE, stride);
+    descriptor[2] = records;
+    descriptor[3] = AMD_SET(BUFFER3, DST_SEL, selects) | AMD_SET(BUFFER3, FORMAT, format) |
+                    AMD_SET(BUFFER3, RESOURCE_LEVEL, 1) |
+                    AMD_SET(BUFFER3, OOB_SELECT, stride ? AMD_OOB_INDEX_AND_OFFSET : AMD_OOB_RAW);
+}
+
+/* The hardware checks every access against the size, so robustness costs nothing. */
+void amd_write_buffer_descriptor(uint32_t *descriptor, struct vk_range range)
+{
+    pack_buffer(descriptor, range.address, 0, MIN(range.size, UINT32_MAX),
+                amd_format_number(AMD_DATA_32, AMD_NUMBER_FLOAT), AMD_SELECT_XYZW);
+}
+
+void backend_write_buffer_descriptor(UNUSED struct vk_device *device, void *descriptor, UNUSED VkDescriptorType type,
+                                     struct vk_range range)
+{
+    amd_write_buffer_descriptor(descriptor, range);
+}
+
+VkResult backend_buffer_view_init(UNUSED struct vk_device *device, struct vk_buffer_view *view)
+{
+    const struct format_info *info = format_describe(view->format);
+    unsigned selects, format = amd_translate_format(info, &selects);
+    pack_buffer(AMD_OBJECT(amd_buffer_view, view)->descriptor, view->range.address, info->block_size, view->texel_count,
+                format, selects);
+    return VK_SUCCESS;
+}
+
+static void copy_or_clear(void *descriptor, const void *words, size_t size)
+{
+    if (words)
+        memcpy(descriptor, words, size);
+    else
+        memset(descriptor, 0, size);
+}
+
+void backend_write_texel_descriptor(UNUSED struct vk_device *device, void *descriptor, UNUSED VkDescriptorType type,
+                                    const struct vk_buffer_view *view)
+{
+    copy_or_clear(descriptor, view ? AMD_OBJECT(amd_buffer_view, view)->descriptor : NULL, AMD_BUFFER_DESCRIPTOR_SIZE);
+}
+
+static unsigned apply_swizzle(unsigned selects, const VkComponentMapping *mapping)
+{
+    const VkComponentSwizzle swizzles[] = {mapping->r, mapping->g, mapping->b, mapping->a};
+    unsigned result = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned select = swizzles[i] == VK_COMPONENT_SWIZZLE_ONE ? AMD_SELECT_1 : AMD_SELECT_0;
+        if (swizzles[i] >= VK_COMPONENT_SWIZZLE_R)
+            select = selects >> (swizzles[i] - VK_COMPONENT_SWIZZLE_R) * AMD_SELECT_BITS & (BIT(AMD_SELECT_BITS) - 1);
+        result |= select << i * AMD_SELECT_BITS;
+    }
+    return result;
+}
+
+/* A view of one layer is an array's too if its image has more: otherwise DEPTH would be read as a pitch. */
+static enum amd_image_dim dim_of(const struct vk_image_view *view, bool is_storage)
+{
+    const bool is_cube = view->type == VK_IMAGE_VIEW_TYPE_CUBE || view->type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
+    if (view->image->type == VK_IMAGE_TYPE_3D)
+        return AMD_DIM_3D;
+    if (view->image->type == VK_IMAGE_TYPE_1D)
+        return view->image->layer_count > 1 || view->type == VK_IMAGE_VIEW_TYPE_1D_ARRAY ? AMD_DIM_1D_ARRAY
+                                                                                         : AMD_DIM_1D;
+    if (is_cube && !is_storage)
+        return AMD_DIM_CUBE;
+    return view->image->layer_count > 1 || view->type == VK_IMAGE_VIEW_TYPE_2D_ARRAY ? AMD_DIM_2D_ARRAY : AMD_DIM_2D;
+}
+
+static void pack_image(uint32_t *descriptor, const struct vk_image_view *view, bool is_storage)
+{
+    const struct vk_image *image = view->image;
+    const uint64_t address = image->address / AMD_ADDRESS_GRANULE;
+    const uint32_t last_x = image->extent.width - 1;
+    const bool is_3d = image->type == VK_IMAGE_TYPE_3D;
+    unsigned selects, format = amd_translate_format(format_describe(view->format), &selects);
+    descriptor[0] = address;
+    descriptor[1] =
+        AMD_SET(IMAGE1, BASE_HI, address >> 32) | AMD_SET(IMAGE1, FORMAT, format) | AMD_SET(IMAGE1, WIDTH_LO, last_x);
+    descriptor[2] = AMD_SET(IMAGE2, WIDTH_HI, last_x >> AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) |
+                    AMD_SET(IMAGE2, HEIGHT, image->extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1);
+    descriptor[3] = AMD_SET(IMAGE3, DST_SEL, apply_swizzle(selects, &view->swizzle)) |
+                    AMD_SET(IMAGE3, BASE_LEVEL, view->base_level) |
+                    AMD_SET(IMAGE3, LAST_LEVEL, view->base_level + view->level_count - 1) |
+                    AMD_SET(IMAGE3, SW_MODE, AMD_SWIZZLE_LINEAR) |
+                    AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + dim_of(view, is_storage));
+    descriptor[4] = is_3d ? AMD_SET(IMAGE4, DEPTH, image->extent.depth - 1)
+                          : AMD_SET(IMAGE4, DEPTH, view->base_layer + view->layer_count - 1) |
+                                AMD_SET(IMAGE4, BASE_ARRAY, view->base_layer);
+    descriptor[5] =
+        AMD_SET(IMAGE5, MAX_MIP, image->level_count - 1) | AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE);
+}
+
+VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)
+{
+    pack_image(AMD_OBJECT(amd_image_view, view)->sampled, view, false);
+    pack_image(AMD_OBJECT(amd_image_view, view)->storage, view, true);
+    return VK_SUCCESS;
+}
+
+static enum amd_wrap wrap_of(VkSamplerAddressMode mode)
+{
+    switch (mode) {
+    case VK_SAMPLER_ADDRESS_MODE_REPEAT: return AMD_WRAP_REPEAT;
+    case VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT: return AMD_WRAP_MIRROR;
+    case VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE: return AMD_WRAP_CLAMP;
+    case VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER: return AMD_WRAP_BORDER;
+    default: return AMD_WRAP_MIRROR_ONCE;
+    }
+}
+
+static int32_t fixed_lod(float lod, float lowest)
+{
+    return ldexpf(CLAMP(lod, lowest, AMD_MAX_LEVELS), AMD_LOD_FRACTION_BITS);
+}
+
+/* Nearest filtering needs TRUNC_COORD to round as Vulkan does. */
+VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler *sampler)
+{
+    uint32_t *descriptor = AMD_OBJECT(amd_sampler, sampler)->descriptor;
+    const uint32_t *color = sampler->border_color.uint32;
+    const bool linear_min = sampler->min_filter == VK_FILTER_LINEAR,
+               linear_mag = sampler->mag_filter == VK_FILTER_LINEAR;
+    descriptor[0] = AMD_SET(SAMPLER0, CLAMP_X, wrap_of(sampler->address_modes[0])) |
+                    AMD_SET(SAMPLER0, CLAMP_Y, wrap_of(sampler->address_modes[1])) |
+                    AMD_SET(SAMPLER0, CLAMP_Z, wrap_of(sampler->address_modes[2])) |
+                    AMD_SET(SAMPLER0, DEPTH_COMPARE_FUNC, sampler->compare ? sampler->compare_op : 0) |
+                    AMD_SET(SAMPLER0, FORCE_UNNORMALIZED, sampler->unnormalized) |
+                    AMD_SET(SAMPLER0, TRUNC_COORD, !linear_min && !linear_mag);
+    descriptor[1] = AMD_SET(SAMPLER1, MIN_LOD, fixed_lod(sampler->min_lod, 0)) |
+                    AMD_SET(SAMPLER1, MAX_LOD, fixed_lod(sampler->max_lod, 0));
+    descriptor[2] = AMD_SET(SAMPLER2, LOD_BIAS, fixed_lod(sampler->lod_bias, -AMD_MAX_LEVELS)) |
+                    AMD_SET(SAMPLER2, XY_MAG_FILTER, linear_mag) | AMD_SET(SAMPLER2, XY_MIN_FILTER, linear_min) |
+                    AMD_SET(SAMPLER2, MIP_FILTER,
+                            sampler->mipmap_mode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? AMD_MIP_LINEAR : AMD_MIP_POINT);
+    descriptor[3] = AMD_SET(SAMPLER3, BORDER_COLOR_TYPE,
+                            color[0]   ? AMD_BORDER_WHITE
+                            : color[3] ? AMD_BORDER_BLACK
+                                       : AMD_BORDER_TRANSPARENT);
+    return VK_SUCCESS;
+}
+
+void backend_sampler_finish(UNUSED struct vk_device *device, UNUSED struct vk_sampler *sampler)
+{
+}
+
+void backend_write_image_descriptor(UNUSED struct vk_device *device, void *descriptor, VkDescriptorType type,
+                                    const struct vk_image_view *view, const struct vk_sampler *sampler)
+{
+    const struct amd_image_view *packed = AMD_OBJECT(amd_image_view, view);
+    const bool has_image = type != VK_DESCRIPTOR_TYPE_SAMPLER;
+    if (has_image)
+        copy_or_clear(descriptor,
+                      !view                                      ? NULL
+                      : type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ? packed->storage
+                                                                 : packed->sampled,
+                      AMD_IMAGE_DESCRIPTOR_SIZE);
+    if (sampler)
+        memcpy((char *)descriptor + (has_image ? AMD_IMAGE_DESCRIPTOR_SIZE : 0),
+               AMD_OBJECT(amd_sampler, sampler)->descriptor, AMD_SAMPLER_DESCRIPTOR_SIZE);
+}

@@ -1,0 +1,146 @@
+/* Finds and describes the GPUs. They offer compute queues. */
+#include <stdio.h>
+
+#include "amd/hw/registers.h"
+#include "amd/vulkan/device.h"
+#include "drm/node.h"
+
+enum {
+    PCI_VENDOR_AMD = 0x1002,
+    MAX_IMAGE_SIDE = 1 << (AMD_MAX_LEVELS - 1),
+    MAX_SLICES = 2048,
+    MAX_TEXEL_OFFSET = 31,
+    CACHE_LINE = 128
+};
+
+#define ALLOW_INDEXING(features, kind)                                                                    \
+    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = \
+         (features)->descriptorBinding##kind##UpdateAfterBind = true)
+
+static void describe_features(struct vk_features *features)
+{
+    features->shaderFloat64 = features->shaderFloat16 = true;
+    features->shaderInt64 = features->shaderInt16 = features->shaderInt8 = true;
+    features->storageBuffer16BitAccess = features->uniformAndStorageBuffer16BitAccess = true;
+    features->storageBuffer8BitAccess = features->uniformAndStorageBuffer8BitAccess = true;
+    features->storagePushConstant16 = features->storagePushConstant8 = true;
+    features->shaderBufferInt64Atomics = features->shaderSharedInt64Atomics = true;
+    features->scalarBlockLayout = features->bufferDeviceAddress = true;
+    features->vulkanMemoryModel = features->vulkanMemoryModelDeviceScope = true;
+    features->shaderSubgroupExtendedTypes = features->subgroupBroadcastDynamicId = true;
+    features->subgroupSizeControl = features->computeFullSubgroups = true;
+    features->shaderZeroInitializeWorkgroupMemory = features->shaderIntegerDotProduct = true;
+
+    features->robustBufferAccess = features->robustImageAccess = true;
+    features->imageCubeArray = features->samplerMirrorClampToEdge = features->shaderImageGatherExtended = true;
+    features->shaderStorageImageExtendedFormats = true;
+    features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
+
+    ALLOW_INDEXING(features, UniformBuffer);
+    ALLOW_INDEXING(features, StorageBuffer);
+    ALLOW_INDEXING(features, SampledImage);
+    ALLOW_INDEXING(features, StorageImage);
+    ALLOW_INDEXING(features, UniformTexelBuffer);
+    ALLOW_INDEXING(features, StorageTexelBuffer);
+    features->descriptorIndexing = features->runtimeDescriptorArray = true;
+    features->descriptorBindingUpdateUnusedWhilePending = true;
+    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
+}
+
+static void describe_limits(struct vk_properties *limits, const struct amd_kernel *kernel)
+{
+    limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = MAX_IMAGE_SIDE;
+    limits->maxImageDimension3D = limits->maxImageArrayLayers = MAX_SLICES;
+    limits->maxTexelBufferElements = limits->maxUniformBufferRange = limits->maxStorageBufferRange = INT32_MAX;
+    limits->maxMemoryAllocationSize = limits->maxBufferSize = BIT64(32) - AMD_BUFFER_ALIGNMENT;
+    limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = AMD_LOD_FRACTION_BITS;
+    limits->maxSamplerLodBias = AMD_MAX_LEVELS;
+    limits->minTexelOffset = limits->minTexelGatherOffset = -MAX_TEXEL_OFFSET - 1;
+    limits->maxTexelOffset = limits->maxTexelGatherOffset = MAX_TEXEL_OFFSET;
+    limits->robustBufferAccessUpdateAfterBind = true;
+    limits->timestampComputeAndGraphics = true;
+    limits->timestampPeriod = 1e6f / kernel->chip.gpu_counter_freq; /* which is in kHz */
+
+    limits->maxComputeSharedMemorySize = AMD_MAX_LDS_SIZE;
+    limits->maxComputeWorkGroupInvocations = AMD_MAX_INVOCATIONS;
+    for (unsigned axis = 0; axis < 3; axis++)
+        limits->maxComputeWorkGroupSize[axis] = AMD_MAX_INVOCATIONS;
+    limits->subgroupSize = limits->minSubgroupSize = limits->maxSubgroupSize = AMD_WAVE_SIZE;
+    limits->maxComputeWorkgroupSubgroups = AMD_MAX_INVOCATIONS / AMD_WAVE_SIZE;
+    limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
+                                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                                          VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+}
+
+/* Without a resizable BAR the CPU reaches only a little of the VRAM, which is then a heap of its own. */
+static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const struct drm_amdgpu_memory_info *sizes)
+{
+    enum { VRAM, SYSTEM, VISIBLE_VRAM };
+    const VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    const VkMemoryPropertyFlags mapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    const uint64_t vram = sizes->vram.total_heap_size, visible = sizes->cpu_accessible_vram.total_heap_size;
+    const bool is_split = visible < vram / 10 * 9;
+    *memory = (VkPhysicalDeviceMemoryProperties){
+        .memoryHeapCount = 2 + is_split,
+        .memoryHeaps = {[VRAM] = {is_split ? vram - visible : vram, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
+                        [SYSTEM] = {sizes->gtt.total_heap_size},
+                        [VISIBLE_VRAM] = {visible, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}},
+        .memoryTypeCount = 4,
+        .memoryTypes = {{local, VRAM},
+                        {mapped, SYSTEM},
+                        {local | mapped, is_split ? VISIBLE_VRAM : VRAM},
+                        {mapped | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, SYSTEM}},
+    };
+}
+
+static void describe(struct vk_physical_device *physical, const struct amd_kernel *kernel)
+{
+    physical->target = &amd_target;
+    physical->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName, "Scoria AMD (%s)",
+             kernel->chip_name);
+    describe_features(&physical->features);
+    describe_limits(&physical->properties, kernel);
+    describe_memory(&physical->memory, &kernel->memory);
+    physical->buffer_alignment = CACHE_LINE;
+    physical->set_alignment = AMD_IMAGE_DESCRIPTOR_SIZE;
+    for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
+        physical->descriptors[type] =
+            (struct vk_descriptor_format){amd_descriptor_size(type), AMD_BUFFER_DESCRIPTOR_SIZE};
+    physical->queue_family_count = 1;
+    physical->queue_families[0] = (VkQueueFamilyProperties){
+        .queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+        .queueCount = MIN(kernel->compute_rings, VK_MAX_QUEUES),
+        .timestampValidBits = 64,
+        .minImageTransferGranularity = {1, 1, 1},
+    };
+}
+
+static VkResult probe(struct vk_instance *instance, const struct drm_node *node)
+{
+    struct amd_kernel kernel = {0};
+    VkResult result = amd_kernel_open(node->fd, &kernel);
+    if (result != VK_SUCCESS)
+        return result == VK_ERROR_INCOMPATIBLE_DRIVER ? VK_SUCCESS : result;
+    struct vk_physical_device *physical = vk_physical_device_add(instance);
+    if (!physical) {
+        amd_kernel_close(&kernel);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    AMD_OBJECT(amd_physical_device, physical)->kernel = kernel;
+    drm_describe_node(physical, node);
+    describe(physical, &kernel);
+    return VK_SUCCESS;
+}
+
+VkResult backend_enumerate_devices(struct vk_instance *instance)
+{
+    return drm_probe_nodes(instance, PCI_VENDOR_AMD, "amdgpu", probe);
+}
+
+void backend_physical_device_finish(struct vk_physical_device *physical)
+{
+    amd_kernel_close(&AMD_OBJECT(amd_physical_device, physical)->kernel);
+}

@@ -1,0 +1,134 @@
+/* Queues. Each submission starts with a preamble, since other processes leave anything in registers and caches. */
+#include "amd/vulkan/packets.h"
+
+enum { PREAMBLE_SIZE = 4096, SCRATCH_WAVES_PER_UNIT = 32, MIN_SCRATCH_WAVES = 512, COHERENCE_START_DELAY = 0x20 };
+
+/* A larger ring gives fewer waves a place. */
+#define USUAL_SCRATCH_LIMIT BIT64(30)
+
+struct amd_preamble {
+    struct amd_buffer commands, scratch;
+    uint32_t dwords;
+    uint32_t scratch_size; /* bytes for a lane */
+    struct amd_preamble *older;
+};
+
+static void write_preamble(struct amd_preamble *preamble, uint32_t scratch_ring)
+{
+    uint32_t *start = preamble->commands.map;
+    uint32_t *out = amd_put_flush(start, AMD_INVALIDATE_SHADER_CACHES | AMD_SYNC_L2 | AMD_SET(GCR_CNTL, GLI_INV, 1));
+    out = amd_put_sh(out, COMPUTE_START, 0, 0, 0);
+    out = amd_put_sh(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
+    out = amd_put_sh(out, COMPUTE_STATIC_THREAD_MGMT_SE2, UINT32_MAX, UINT32_MAX);
+    out = amd_put_packet(out, SET_UCONFIG_REG, AMD_REG_CP_COHER_START_DELAY - AMD_UCONFIG_REGISTERS,
+                         COHERENCE_START_DELAY);
+    out = amd_put_sh(out, COMPUTE_USER_ACCUM, 0, 0, 0, 0);
+    out = amd_put_sh(out, COMPUTE_PGM_RSRC3, 0);
+    out = amd_put_sh(out, COMPUTE_TMPRING_SIZE, scratch_ring);
+    out = amd_put_sh(out, COMPUTE_USER_DATA + AMD_SCRATCH_SGPR, preamble->scratch.address >> AMD_SCRATCH_ADDRESS_SHIFT);
+    preamble->dwords = amd_put_padding(out, start, 0) - start;
+}
+
+static void destroy_preamble(struct amd_device *device, struct amd_preamble *preamble)
+{
+    amd_buffer_destroy(device->kernel, &preamble->commands);
+    amd_buffer_destroy(device->kernel, &preamble->scratch);
+    vk_free(&device->base.allocator, preamble);
+}
+
+static VkResult replace_preamble(struct amd_queue *queue, uint32_t scratch_size)
+{
+    static_assert(AMD_BUFFER_ALIGNMENT >> AMD_SCRATCH_ADDRESS_SHIFT,
+                  "shaders get the ring's address without its low bits");
+    struct amd_device *device = AMD_OBJECT(amd_device, queue->base.base.device);
+    struct amd_preamble *preamble =
+        vk_alloc(&device->base.allocator, sizeof *preamble, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    if (!preamble)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const uint64_t wave_size = align_up(scratch_size * AMD_WAVE_SIZE, AMD_SCRATCH_GRANULE);
+    const uint64_t all_waves = device->kernel->chip.cu_active_number * SCRATCH_WAVES_PER_UNIT;
+    const uint64_t waves = wave_size ? MIN(all_waves, MAX(USUAL_SCRATCH_LIMIT / wave_size, MIN_SCRATCH_WAVES)) : 0;
+    VkResult result = amd_buffer_create(device->kernel, &(struct amd_buffer_request){PREAMBLE_SIZE, .mapped = true},
+                                        &preamble->commands);
+    if (result == VK_SUCCESS && waves)
+        result = amd_buffer_create(device->kernel, &(struct amd_buffer_request){waves * wave_size, .in_vram = true},
+                                   &preamble->scratch);
+    if (result != VK_SUCCESS) {
+        destroy_preamble(device, preamble);
+        return result;
+    }
+    write_preamble(preamble, AMD_SET(COMPUTE_TMPRING_SIZE, WAVES, waves) |
+                                 AMD_SET(COMPUTE_TMPRING_SIZE, WAVESIZE, wave_size / AMD_SCRATCH_GRANULE));
+    preamble->scratch_size = wave_size / AMD_WAVE_SIZE;
+    preamble->older = queue->preamble;
+    queue->preamble = preamble;
+    return VK_SUCCESS;
+}
+
+VkResult backend_queue_init(struct vk_queue *base)
+{
+    struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
+    VK_TRY(drm_queue_init(&queue->base, AMD_OBJECT(amd_device, base->device)->kernel->fd));
+    VkResult result = replace_preamble(queue, 0);
+    if (result != VK_SUCCESS)
+        drm_queue_finish(&queue->base);
+    return result;
+}
+
+void backend_queue_finish(struct vk_queue *base)
+{
+    struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
+    for (struct amd_preamble *preamble; (preamble = queue->preamble);
+         destroy_preamble(AMD_OBJECT(amd_device, base->device), preamble))
+        queue->preamble = preamble->older;
+    drm_queue_finish(&queue->base);
+}
+
+/* The ring at least doubles, so that the outgrown ones together are smaller than the last. */
+static VkResult provide_scratch(struct amd_queue *queue, const struct vk_submission *submission)
+{
+    uint32_t needed = 0;
+    for (uint32_t i = 0; i < submission->command_buffer_count; i++)
+        needed = MAX(needed, AMD_OBJECT(amd_command_buffer, submission->command_buffers[i])->scratch_size);
+    if (needed <= queue->preamble->scratch_size)
+        return VK_SUCCESS;
+    return replace_preamble(queue, CLAMP(2 * queue->preamble->scratch_size, needed, (uint32_t)AMD_MAX_SCRATCH_SIZE));
+}
+
+VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission *submission)
+{
+    static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every queue");
+    struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
+    const struct amd_device *device = AMD_OBJECT(amd_device, base->device);
+    VK_TRY(provide_scratch(queue, submission));
+
+    struct amd_submission job = {.compute_ring = base->index_in_family, .ib_count = 1};
+    job.ibs[0] = (struct amd_ib){queue->preamble->commands.address, queue->preamble->dwords};
+    for (uint32_t i = 0; i < device->base.queue_count; i++)
+        if (submission->after[i])
+            job.waits[job.wait_count++] = (struct drm_amdgpu_cs_chunk_syncobj){
+                AMD_OBJECT(drm_queue, device->base.queues[i])->timeline, .point = submission->after[i]};
+
+    /* Once a part has gone to the kernel, a failure cannot be undone. */
+    bool has_begun = false;
+    for (uint32_t i = 0; i < submission->command_buffer_count; i++) {
+        const struct amd_ib *ib = &AMD_OBJECT(amd_command_buffer, submission->command_buffers[i])->ib;
+        if (job.ib_count == AMD_MAX_SUBMITTED_IBS) {
+            if (amd_context_submit(device->kernel, device->context, &job) != VK_SUCCESS)
+                return VK_ERROR_DEVICE_LOST;
+            has_begun = true;
+            job.ib_count = 1;
+        }
+        if (ib->dwords)
+            job.ibs[job.ib_count++] = *ib;
+    }
+    job.signal = (struct drm_amdgpu_cs_chunk_syncobj){queue->base.timeline, .point = submission->serial};
+    VkResult result = amd_context_submit(device->kernel, device->context, &job);
+    return result != VK_SUCCESS && has_begun ? VK_ERROR_DEVICE_LOST : result;
+}
+
+VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline)
+{
+    VK_TRY(drm_queue_wait(AMD_OBJECT(drm_queue, queue), serial, deadline));
+    return amd_context_is_lost(AMD_OBJECT(amd_device, queue->device)->context) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}

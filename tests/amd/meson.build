@@ -1,0 +1,16 @@
+llvm_mc = find_program('llvm-mc-19', 'llvm-mc', required: get_option('tests'))
+if not llvm_mc.found()
+  subdir_done()
+endif
+
+amd_rig_dependencies = [cmocka, vulkan_layer, amd_compiler, amd_kernel]
+amd_rig = declare_dependency(
+  link_with: [static_library('amd_rig', 'rig.c', dependencies: amd_rig_dependencies), amd_library],
+  dependencies: amd_rig_dependencies,
+)
+
+foreach name : ['encodings', 'faults', 'random']
+  program = executable('test_amd_' + name, name + '.c', dependencies: [amd_rig, shader_oracle])
+  test('amd-' + name, scoria_sim, args: ['navi21', program], env: {'LLVM_MC': llvm_mc.full_path()}, suite: 'amd',
+       timeout: 120)
+endforeach
