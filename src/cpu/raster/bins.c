@@ -42,13 +42,14 @@ uint32_t raster_alloc_from_shared(struct raster_worker *worker, size_t size)
     return offset;
 }
 
-static void push_run(struct raster_worker *worker, uint32_t bin, uint32_t offset)
+static void push_run(struct raster_worker *worker, uint32_t index, uint32_t offset)
 {
     struct cpu_raster *raster = worker->raster;
     struct raster_run *run = raster_at(worker, offset);
-    run->next = atomic_exchange_explicit(&raster->bins[bin].runs, offset, memory_order_relaxed);
-    if (!run->next)
-        raster->used_bins[atomic_fetch_add_explicit(&raster->used_bin_count, 1, memory_order_relaxed)] = bin;
+    struct raster_bin *bin = &raster->bins[index];
+    run->next = atomic_exchange_explicit(&bin->runs[run->batch % RASTER_BIN_LISTS], offset, memory_order_relaxed);
+    if (!run->next && !atomic_exchange_explicit(&bin->used, true, memory_order_relaxed))
+        raster->used_bins[atomic_fetch_add_explicit(&raster->used_bin_count, 1, memory_order_relaxed)] = index;
 }
 
 /* A counting sort by bin. A bin's word holds its count first, and then the offset of its run. */
@@ -82,19 +83,41 @@ void raster_publish_entries(struct raster_worker *worker)
     worker->entry_count = 0;
 }
 
+static struct raster_run *run_at(const struct cpu_raster *raster, uint32_t offset)
+{
+    return (struct raster_run *)(raster->memory + offset);
+}
+
+/* Takes the newest of the lists' first runs, or returns 0. */
+static uint32_t take_newest(const struct cpu_raster *raster, uint32_t lists[RASTER_BIN_LISTS])
+{
+    uint32_t *newest = &lists[0];
+    for (uint32_t *list = lists + 1; list != lists + RASTER_BIN_LISTS; list++) {
+        if (*list && (!*newest || run_at(raster, *list)->batch > run_at(raster, *newest)->batch))
+            newest = list;
+    }
+    uint32_t offset = *newest;
+    *newest = offset ? run_at(raster, offset)->next : 0;
+    return offset;
+}
+
 /* An insertion sort: a run is out of place by no more than the batches that ran beside it. */
 uint32_t raster_take_runs(struct cpu_raster *raster, struct raster_bin *bin)
 {
-    uint32_t sorted = 0, offset = atomic_load_explicit(&bin->runs, memory_order_relaxed);
-    atomic_store_explicit(&bin->runs, 0, memory_order_relaxed);
-    while (offset) {
-        struct raster_run *run = (struct raster_run *)(raster->memory + offset);
-        uint32_t *link = &sorted, older = run->next;
-        while (*link && ((struct raster_run *)(raster->memory + *link))->batch < run->batch)
-            link = &((struct raster_run *)(raster->memory + *link))->next;
+    uint32_t lists[RASTER_BIN_LISTS], sorted = 0;
+    for (unsigned i = 0; i < RASTER_BIN_LISTS; i++) {
+        lists[i] = atomic_load_explicit(&bin->runs[i], memory_order_relaxed);
+        atomic_store_explicit(&bin->runs[i], 0, memory_order_relaxed);
+    }
+    atomic_store_explicit(&bin->used, false, memory_order_relaxed);
+
+    for (uint32_t offset; (offset = take_newest(raster, lists));) {
+        struct raster_run *run = run_at(raster, offset);
+        uint32_t *link = &sorted;
+        while (*link && run_at(raster, *link)->batch < run->batch)
+            link = &run_at(raster, *link)->next;
         run->next = *link;
         *link = offset;
-        offset = older;
     }
     return sorted;
 }

@@ -10,6 +10,8 @@
 /* Every thread should get several batches, but larger ones leave longer runs in the bins. */
 enum { MIN_BATCH_COST = 256, MAX_BATCH_COST = 4 * RASTER_PIECE_PRIMITIVES, BATCHES_PER_THREAD = 8 };
 
+enum { SMALL_SCENE_BYTES = 1 << 20 };
+
 /* All of the rasteriser's fixed memory. It is one mapping, of which only the pages in use exist. */
 struct mapping {
     uint8_t bins[RASTER_BIN_MEMORY];
@@ -77,6 +79,8 @@ static bool map_memory(struct cpu_raster *raster)
         mmap(NULL, mapping_size(count), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return false;
+    /* Tiles read all over the bins. Small scenes stay in the first pages, and do not pay for clearing a huge one. */
+    madvise(mapping->bins + SMALL_SCENE_BYTES, sizeof mapping->bins - SMALL_SCENE_BYTES, MADV_HUGEPAGE);
     raster->memory = mapping->bins;
     raster->pieces = mapping->pieces;
     raster->piece_costs = mapping->piece_costs;
@@ -136,6 +140,7 @@ void raster_begin(struct cpu_raster *raster, const struct raster_pass *pass)
     raster->rows = (pass->area.max_y >> RASTER_TILE_BITS) - raster->first_row + 1;
     raster->bin_count = raster->columns * raster->rows * pass->layer_count;
     raster->all_stored = false;
+    raster->made_draw_count = 0;
 
     if ((raster->memory || map_memory(raster)) &&
         (raster->bin_count <= raster->bin_capacity || grow_bins(raster, raster->bin_count)) &&
@@ -216,6 +221,11 @@ void raster_queue(struct cpu_raster *raster, const struct raster_piece *piece, u
 {
     if (UNLIKELY(!raster->pass))
         return;
+    /* Input attachments are read from memory, and a load operation comes before that without any barrier. */
+    const struct raster_state *state = piece->draw->state;
+    if (UNLIKELY(raster->pass->clears_inputs) && !raster->all_stored && state && state->pipeline->fragment_traits.reads_attachments)
+        cpu_raster_flush(raster->executor);
+
     raster->queued_cost += raster->piece_costs[raster->piece_count] = MIN(cost, MAX_BATCH_COST) + 1;
     raster->pieces[raster->piece_count++] = *piece;
     if (UNLIKELY(raster->piece_count == RASTER_MAX_PIECES))
@@ -229,7 +239,7 @@ static void finish_round(struct cpu_raster *raster, cpu_job *every_tile)
         draw_tiles(raster, raster->bin_count, every_tile);
     else
         draw_tiles(raster, raster->used_bin_count, draw_used_tile);
-    raster->first_batch = raster->made_draw_count = 0;
+    raster->first_batch = 0;
 
     for (unsigned i = 0; i < raster->worker_count; i++) {
         uint64_t *counters = raster->workers[i].counters;
@@ -268,8 +278,10 @@ void *raster_alloc_draw(struct cpu_raster *raster, UNUSED size_t size)
     assert(size <= RASTER_MADE_DRAW_SIZE);
     if (!raster->pass)
         return unused;
-    if (raster->made_draw_count == RASTER_MAX_MADE_DRAWS)
+    if (raster->made_draw_count == RASTER_MAX_MADE_DRAWS) {
         finish_round(raster, NULL);
+        raster->made_draw_count = 0;
+    }
     return &raster->made_draws[(size_t)raster->made_draw_count++ * RASTER_MADE_DRAW_SIZE];
 }
 

@@ -11,6 +11,7 @@ enum {
     RASTER_TILE_SIZE = 1 << RASTER_TILE_BITS,
     RASTER_RECORD_ALIGNMENT = 16,
     RASTER_MAX_ENTRIES = 4096, /* that a worker collects before it adds them to the bins */
+    RASTER_BIN_LISTS = 4,
     RASTER_MAX_PIECES = 8192,
     RASTER_MAX_MADE_DRAWS = 4096,
     RASTER_MADE_DRAW_SIZE = 256,
@@ -40,6 +41,7 @@ struct raster_block {
         const struct cpu_bindings *bindings;
         const struct raster_clear *clear;
     };
+    const struct raster_draw *draw; /* NULL if its triangles may share vectors with those of other draws */
     uint32_t viewport;
     uint32_t tags;      /* an array with each triangle's primitive id, or with the offset of its outputs */
     uint32_t corners[]; /* three vertices for each triangle */
@@ -56,9 +58,11 @@ struct raster_run {
     struct raster_entry entries[];
 };
 
+/* Batches take turns at the lists, so that a tile can wait for the memory of several runs at once. */
 struct raster_bin {
-    atomic_uint runs; /* a list, about newest first */
-    uint32_t stored;  /* a mask of attachments whose load operation is done, and whose memory is current */
+    atomic_uint runs[RASTER_BIN_LISTS]; /* about newest first */
+    atomic_bool used;
+    uint16_t stored; /* a mask of attachments whose load operation is done, and whose memory is current */
 };
 
 struct raster_attachment {
@@ -72,6 +76,7 @@ struct raster_pass {
     uint32_t layer_count, view_mask;
     uint32_t attachment_mask;
     bool counted; /* by queries */
+    bool clears_inputs; /* a cleared attachment may also be read as an input attachment */
     struct raster_attachment attachments[RASTER_ATTACHMENT_COUNT];
 };
 

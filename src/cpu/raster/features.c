@@ -70,9 +70,55 @@ static void describe_limits(struct vk_properties *limits)
     limits->independentResolve = limits->independentResolveNone = true;
 }
 
+/* All state reaches the rasteriser at the draw, so any of it may be dynamic. */
+static void describe_dynamic_state(struct vk_device_extensions *extensions, struct vk_features *features)
+{
+    extensions->EXT_vertex_input_dynamic_state = features->vertexInputDynamicState = true;
+    extensions->EXT_color_write_enable = features->colorWriteEnable = true;
+    features->extendedDynamicState2LogicOp = true;
+
+    extensions->EXT_extended_dynamic_state3 = true;
+    features->extendedDynamicState3DepthClampEnable = true;
+    features->extendedDynamicState3DepthClipEnable = true;
+    features->extendedDynamicState3DepthClipNegativeOneToOne = true;
+    features->extendedDynamicState3PolygonMode = true;
+    features->extendedDynamicState3ProvokingVertexMode = true;
+    features->extendedDynamicState3LineRasterizationMode = true;
+    features->extendedDynamicState3RasterizationSamples = true;
+    features->extendedDynamicState3SampleMask = true;
+    features->extendedDynamicState3AlphaToCoverageEnable = true;
+    features->extendedDynamicState3AlphaToOneEnable = true;
+    features->extendedDynamicState3LogicOpEnable = true;
+    features->extendedDynamicState3ColorBlendEnable = true;
+    features->extendedDynamicState3ColorBlendEquation = true;
+    features->extendedDynamicState3ColorWriteMask = true;
+}
+
+/* What OpenGL and Direct3D need on top of Vulkan. */
+static void describe_extensions(struct vk_physical_device *physical)
+{
+    struct vk_device_extensions *extensions = &physical->extensions;
+    struct vk_features *features = &physical->features;
+    extensions->EXT_depth_clip_control = features->depthClipControl = true;
+    extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
+    extensions->EXT_index_type_uint8 = features->indexTypeUint8 = true;
+    extensions->EXT_line_rasterization = features->rectangularLines = features->bresenhamLines = true;
+    extensions->EXT_primitive_topology_list_restart = features->primitiveTopologyListRestart = true;
+    extensions->EXT_provoking_vertex = features->provokingVertexLast = true;
+    extensions->EXT_shader_stencil_export = true;
+    extensions->EXT_vertex_attribute_divisor = true;
+    features->vertexAttributeInstanceRateDivisor = features->vertexAttributeInstanceRateZeroDivisor = true;
+
+    physical->properties.lineSubPixelPrecisionBits = RASTER_SUBPIXEL_BITS;
+    physical->properties.maxVertexAttribDivisor = UINT32_MAX;
+    physical->properties.provokingVertexModePerPipeline = true;
+}
+
 void cpu_raster_describe(struct vk_physical_device *physical)
 {
     describe_features(&physical->features);
     describe_limits(&physical->properties);
+    describe_dynamic_state(&physical->extensions, &physical->features);
+    describe_extensions(physical);
     raster_stages_describe(physical);
 }

@@ -10,13 +10,15 @@ enum {
     FRAGMENT_KEY_GROUPS = VK_DIRTY_MULTISAMPLE | VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_BLEND,
 };
 
-/* The work after which a routine has about paid for compiling it. */
+/* The work after which a routine has about paid for compiling it, if it is small. */
 static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
     [RASTER_ROUTINE_INSTANCES] = 2048,
     [RASTER_ROUTINE_WINDOWS] = 1 << 19,
     [RASTER_ROUTINE_PREPASS] = 1 << 15,
     [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
 };
+
+enum { SMALL_SHADER = 64, MAX_THRESHOLD_FACTOR = 1024 };
 
 struct compilation {
     enum ir_stage stage;
@@ -79,17 +81,27 @@ static bool compile_routine(struct raster_variant *variant, enum raster_routine 
     return true;
 }
 
+/* Whole windows save the same for each pixel whatever the shader, which takes longer to compile the larger it is. */
+static uint32_t threshold_of(const struct raster_variant *variant, enum raster_routine routine)
+{
+    const struct ir_shader *shader = variant->pipeline->fragment_shader;
+    if (routine != RASTER_ROUTINE_WINDOWS || !shader)
+        return thresholds[routine];
+    return thresholds[routine] * MIN(1 + shader->main.code.count / SMALL_SHADER, MAX_THRESHOLD_FACTOR);
+}
+
 /* The thread that crosses the threshold compiles, while the others go on the general way. So does a failure. */
 cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work)
 {
     struct raster_code *code = &variant->routines[routine];
     cpu_routine *run = atomic_load_explicit(&code->run, memory_order_acquire);
-    if (LIKELY(run) || atomic_load_explicit(&code->demand, memory_order_relaxed) >= thresholds[routine])
+    if (LIKELY(run))
         return run;
+    uint32_t threshold = threshold_of(variant, routine);
+    if (atomic_load_explicit(&code->demand, memory_order_relaxed) >= threshold)
+        return NULL;
     uint32_t before = atomic_fetch_add_explicit(&code->demand, work, memory_order_relaxed);
-    if (before < thresholds[routine] && before + work >= thresholds[routine] && compile_routine(variant, routine))
-        return code->code.run;
-    return NULL;
+    return before < threshold && before + work >= threshold && compile_routine(variant, routine) ? code->code.run : NULL;
 }
 
 static struct raster_variant *find_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key)

@@ -68,7 +68,8 @@ struct raster_variant {
 /* What the code of a shader allows. */
 struct raster_traits {
     bool harmless; /* running it on any input at all has no effect, cannot fault and ends */
-    bool reads_push_constants;
+    bool reads_push_constants, reads_attachments;
+    bool assumes_one_draw; /* it may rely on a value being equal in all invocations of a draw */
     uint32_t cost; /* roughly, in instructions */
 };
 

@@ -40,6 +40,7 @@ static void add_attachment(struct raster_pass *pass, unsigned index, const struc
     struct raster_rect extent = {0, 0, (int32_t)attachment->surface.width - 1, (int32_t)attachment->surface.height - 1};
     pass->area = raster_intersect(pass->area, extent);
     pass->attachment_mask |= BIT(index);
+    pass->clears_inputs |= source->clear && source->view->usage & VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
 }
 
 static void execute_begin(struct cpu_executor *executor, const struct cpu_command *command)
@@ -63,6 +64,7 @@ void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
     pass->layer_count = rendering->layer_count;
     pass->view_mask = rendering->formats.view_mask;
     pass->attachment_mask = 0;
+    pass->clears_inputs = false;
     pass->counted = !cmd->drawing_for_driver;
     for (unsigned i = 0; i < rendering->formats.color_count; i++)
         add_attachment(pass, i, &rendering->colors[i], VK_IMAGE_ASPECT_COLOR_BIT);
@@ -130,6 +132,7 @@ static void record_clear(struct vk_command_buffer *cmd, unsigned attachment, VkF
     struct raster_clear *clear = cpu_cmd_add(cmd, execute_clear, sizeof *clear);
     if (!clear)
         return;
+    clear->base.state = NULL;
     clear->attachment = attachment;
     clear->rect = raster_rect_of(rect->rect);
     clear->first_layer = rect->baseArrayLayer;

@@ -83,9 +83,10 @@ static void draw_entry(struct raster_tile *tile, const struct raster_entry *entr
         return;
     }
     bool same_state = block->state == tile->state && block->viewport == tile->viewport;
-    if (!same_state || block->bindings != tile->bindings) {
+    if (!same_state || block->bindings != tile->bindings || block->draw != tile->draw) {
         draw_triangles(tile);
         tile->bindings = block->bindings;
+        tile->draw = block->draw;
         if (!same_state)
             use_state(tile, block->state, block->viewport);
     }

@@ -86,6 +86,7 @@ struct raster_tile {
     /* The triangles that wait to be set up, and what they share. */
     const struct raster_state *state;
     const struct cpu_bindings *bindings;
+    const struct raster_draw *draw;
     uint32_t triangle_count;
     alignas(CPU_CACHE_LINE) uint32_t corners[3][CPU_MAX_WIDTH];
     uint32_t tags[CPU_MAX_WIDTH];

@@ -35,6 +35,11 @@ static bool can_do_harm(const struct ir_instr *instr, bool dependent)
     }
 }
 
+static bool assumes_equal_sources(const struct ir_instr *instr)
+{
+    return instr->op == IR_OP_DESCRIPTOR && !(instr->descriptor.access & IR_ACCESS_NON_UNIFORM);
+}
+
 static uint32_t cost_of(const struct ir_instr *instr)
 {
     switch (instr->op) {
@@ -57,6 +62,7 @@ struct raster_traits raster_find_traits(struct arena *arena, const struct ir_sha
     struct raster_traits traits = {
         .harmless = !shader->info.writes_memory,
         .reads_push_constants = ir_function_uses(&shader->main, IR_OP_LOAD_PUSH_CONSTANT),
+        .assumes_one_draw = shader->info.uses_subgroups,
     };
     bool *dependent = arena_new(arena, bool, shader->main.code.count);
     unsigned depth = 0;
@@ -64,6 +70,9 @@ struct raster_traits raster_find_traits(struct arena *arena, const struct ir_sha
         const struct ir_instr *instr = &shader->main.code.items[ref];
         dependent[ref] = depends_on_inputs(instr, dependent);
         traits.harmless &= !can_do_harm(instr, dependent[ref]);
+        traits.assumes_one_draw |= dependent[ref] && assumes_equal_sources(instr);
+        traits.reads_attachments |= (instr->op == IR_OP_IMAGE_LOAD || instr->op == IR_OP_TEX_FETCH) &&
+                                    (instr->image.dim == IR_DIM_SUBPASS || instr->image.dim == IR_DIM_SUBPASS_MS);
         depth += (instr->op == IR_OP_LOOP) - (instr->op == IR_OP_END_LOOP);
         traits.cost += cost_of(instr) * (depth > 1 ? MAX_WEIGHT : depth ? LOOP_TURNS : 1);
     }

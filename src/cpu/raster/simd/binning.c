@@ -80,8 +80,14 @@ static uint32_t make_block(struct raster_worker *worker, const uint32_t *corners
     if (UNLIKELY(!offset))
         return 0;
     struct raster_block *block = raster_at(worker, offset);
-    *block =
-        (struct raster_block){target->state, {target->mesh->draw->fragment_bindings}, target->viewport_index, tags};
+    const struct raster_draw *draw = target->mesh->draw;
+    *block = (struct raster_block){
+        .state = target->state,
+        .bindings = draw->fragment_bindings,
+        .draw = target->state->pipeline->fragment_traits.assumes_one_draw ? draw : NULL,
+        .viewport = target->viewport_index,
+        .tags = tags,
+    };
     for (size_t i = 0; i < 3 && i < vectors; i++)
         store(block->corners + i * WIDTH, load(corners + i * WIDTH));
     return offset;

@@ -7,7 +7,7 @@
 
 #include "cpu/raster/simd/setup.h"
 
-enum { QUADS_BEFORE_MEASURING = 768 };
+enum { QUADS_BEFORE_MEASURING = 768, INFINITY_BITS = 0x7f800000 };
 
 /* A triangle's depth over a rectangle, with room for any rounding in a fragment routine. */
 struct depth_span {
@@ -46,7 +46,7 @@ static void measure_windows(struct raster_tile *tile)
                y = window / RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE;
         int32_t word = farthest_word(tile->planes[RASTER_DEPTH][0], state->samples, y * RASTER_TILE_SIZE + 2 * x, mask,
                                      direction < 0 ? -1 : 0);
-        tile->farthest[window] = direction * (unit > 0 ? (float)word * unit : bits_to_float(word));
+        tile->farthest[window] = direction * (unit > 0 ? (float)word * unit : bits_to_float(MIN(word, INFINITY_BITS)));
         tile->farthest_anywhere = MAX(tile->farthest_anywhere, tile->farthest[window]);
     }
     tile->unmeasured_quads = 0;
