@@ -91,7 +91,31 @@ static struct style random_blend(bool plain)
     return style;
 }
 
-/* Each row of the canvas gets a state of its own. */
+static void set_blend_state(const struct canvas *canvas, const struct style *style, bool first)
+{
+    const VkPipelineColorBlendAttachmentState *blend = &style->blend;
+    const VkColorBlendEquationEXT equation = {blend->srcColorBlendFactor, blend->dstColorBlendFactor,
+                                              blend->colorBlendOp,        blend->srcAlphaBlendFactor,
+                                              blend->dstAlphaBlendFactor, blend->alphaBlendOp};
+    if (first) {
+        canvas_use(canvas, (struct style){
+                               .fragment = style->fragment,
+                               .dynamic = GPU_LIST(
+                                   VkDynamicState, VK_DYNAMIC_STATE_BLEND_CONSTANTS,
+                                   VK_DYNAMIC_STATE_COLOR_BLEND_ENABLE_EXT, VK_DYNAMIC_STATE_COLOR_BLEND_EQUATION_EXT,
+                                   VK_DYNAMIC_STATE_COLOR_WRITE_MASK_EXT, VK_DYNAMIC_STATE_COLOR_WRITE_ENABLE_EXT),
+                           });
+    }
+    vkCmdSetBlendConstants(gpu_commands(), style->blend_constants);
+    GPU_PROC(vkCmdSetColorBlendEnableEXT)(gpu_commands(), 0, 1, &blend->blendEnable);
+    GPU_PROC(vkCmdSetColorBlendEquationEXT)(gpu_commands(), 0, 1, &equation);
+    GPU_PROC(vkCmdSetColorWriteMaskEXT)(gpu_commands(), 0, 1, &blend->colorWriteMask);
+    GPU_PROC(vkCmdSetColorWriteEnableEXT)(gpu_commands(), 1, &(VkBool32){false});
+    canvas_fill(0, style->blend_constants);
+    GPU_PROC(vkCmdSetColorWriteEnableEXT)(gpu_commands(), 1, &(VkBool32){true});
+}
+
+/* Each row of the canvas gets a state of its own: from a pipeline in the upper half, and from commands in the lower. */
 static void blends(UNUSED void **state)
 {
     for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
@@ -105,7 +129,10 @@ static void blends(UNUSED void **state)
         for (int row = 0; row < rows; row++) {
             styles[row] = random_blend(row % 2);
             sources[row] = random_color();
-            canvas_use(&canvas, styles[row]);
+            if (row < rows / 2)
+                canvas_use(&canvas, styles[row]);
+            else
+                set_blend_state(&canvas, &styles[row], row == rows / 2);
             vkCmdSetScissor(gpu_commands(), 0, 1, &(VkRect2D){{0, row}, {WIDTH, 1}});
             canvas_fill(0, sources[row].float32);
         }

@@ -77,5 +77,15 @@ static const VkRect2D whole_canvas = {{0, 0}, {WIDTH, HEIGHT}};
 
 bool rect_has(VkRect2D rect, int x, int y);
 
+static inline float *new_pixels(void)
+{
+    return gpu_scratch(sizeof(float[PIXELS][4]));
+}
+
+static inline float *pixel(float *pixels, int x, int y)
+{
+    return pixels + 4 * ((size_t)y * WIDTH + x);
+}
+
 /* Compares the first `channels` of each pixel's four floats. */
 void assert_pixels(const float *actual, const float *expected, unsigned channels, float tolerance);

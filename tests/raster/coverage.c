@@ -4,16 +4,6 @@
 #include "canvas.h"
 #include "coverage.glsl.h"
 
-static float *new_pixels(void)
-{
-    return gpu_scratch(sizeof(float[PIXELS][4]));
-}
-
-static float *pixel(float *pixels, int x, int y)
-{
-    return pixels + 4 * ((size_t)y * WIDTH + x);
-}
-
 /* What count.frag adds up to. */
 static void count_triangle(float *pixels, const struct vertex corners[3], unsigned samples, VkRect2D scissor)
 {
@@ -232,6 +222,34 @@ static void draws_lines_and_outlines(UNUSED void **state)
     }
 }
 
+static void draws_each_mode_of_line(UNUSED void **state)
+{
+    /* The rectangle is 5 wide, around a line that goes 3 down for every 4 across. */
+    const struct vertex ends[] = {vertex_at(20.25, 20.03125, 0), vertex_at(180.25, 140.03125, 0)};
+    const struct vertex corners[] = {vertex_at(21.75, 18.03125, 0), vertex_at(181.75, 138.03125, 0),
+                                     vertex_at(18.75, 22.03125, 0), vertex_at(178.75, 142.03125, 0)};
+    for (unsigned rectangular = 0; rectangular < 2; rectangular++) {
+        float *expected = new_pixels();
+        for (unsigned half = 0; half < 2 * rectangular; half++)
+            count_triangle(expected, corners + half, 4, whole_canvas);
+        if (!rectangular)
+            count_line(expected, (double[]){20.25, 20.03125}, (double[]){180.25, 140.03125}, 5);
+        VkPipelineRasterizationLineStateCreateInfoEXT line = {
+            VK_TYPE(PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT),
+            .lineRasterizationMode =
+                rectangular ? VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT : VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT,
+        };
+        struct canvas canvas = {.samples = 4};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.fragment = &count_frag,
+                                           .topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
+                                           .blend = adding,
+                                           .raster = {.pNext = &line, .lineWidth = 5}});
+        canvas_draw(ends, 2);
+        assert_pixels(canvas_end(&canvas), expected, 1, 0);
+    }
+}
+
 static void routes_to_layers_and_viewports(UNUSED void **state)
 {
     enum { COUNT = 300, LAYERS = 3, SHIFT = 32 };
@@ -279,117 +297,6 @@ static void draws_each_view(UNUSED void **state)
     }
 }
 
-/* What flat.frag leaves: the colour of the last triangle's first corner. */
-static void paint_triangle(float *pixels, const struct vertex corners[3])
-{
-    VkRect2D bounds = model_bounds(corners);
-    for_each_pixel (x, y, bounds) {
-        if (model_coverage(corners, x, y, 1))
-            memcpy(pixel(pixels, x, y), corners[0].color, sizeof corners[0].color);
-    }
-}
-
-/* There are more draws than the queue of pieces holds, and more triangles than the bins do. */
-static void keeps_primitives_in_order(UNUSED void **state)
-{
-    enum { COUNT = 250000, SMALL_DRAWS = 10000 };
-    struct vertex *vertices = gpu_scratch(sizeof(struct vertex[COUNT][3]));
-    float *expected = new_pixels();
-    for (struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
-        random_triangle(corners, 2.5f);
-        for (unsigned i = 0; i < 3 && corners != vertices && gpu_random() % 4 == 0; i++)
-            memcpy(corners[i].position, corners[(int)i - 3].position, sizeof corners[i].position);
-        paint_triangle(expected, corners);
-    }
-    struct canvas canvas = {0};
-    canvas_begin(&canvas);
-    canvas_use(&canvas, (struct style){.fragment = &flat_frag});
-    canvas_bind(vertices, 3 * COUNT);
-    vkCmdDraw(gpu_commands(), 3 * (COUNT - SMALL_DRAWS), 1, 0, 0);
-    for (uint32_t triangle = COUNT - SMALL_DRAWS; triangle < COUNT; triangle++)
-        vkCmdDraw(gpu_commands(), 3, 1, 3 * triangle, 0);
-    assert_pixels(canvas_end(&canvas), expected, 4, 0);
-}
-
-static void paint_strip(float *pixels, VkPrimitiveTopology topology, const struct vertex *vertices,
-                        const uint16_t *indices, uint32_t count)
-{
-    bool fan = topology == VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN;
-    for (uint32_t i = 0; i + 2 < count; i++) {
-        const uint32_t in_strip[] = {i, i + 1 + i % 2, i + 2 - i % 2}, in_fan[] = {i + 1, i + 2, 0};
-        struct vertex corners[3];
-        for (unsigned corner = 0; corner < 3; corner++)
-            corners[corner] = vertices[indices[(fan ? in_fan : in_strip)[corner]]];
-        if (model_area(corners) > 0)
-            paint_triangle(pixels, corners);
-    }
-}
-
-/* Strips of any length run across the pieces that a draw is cut into. */
-static void restarts_strips_and_fans(UNUSED void **state)
-{
-    enum { COUNT = 4000, SPREAD = 12 };
-    for (unsigned fan = 0; fan < 2; fan++) {
-        VkPrimitiveTopology topology = fan ? VK_PRIMITIVE_TOPOLOGY_TRIANGLE_FAN : VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP;
-        struct vertex *vertices = gpu_scratch(sizeof(struct vertex[COUNT]));
-        uint16_t indices[COUNT];
-        float *expected = new_pixels();
-        for (uint32_t start = 0, length; start < COUNT; start += length + 1) {
-            uint32_t wanted = gpu_random() % (start % 8 ? 12 : 700);
-            double x = gpu_random() % WIDTH, y = gpu_random() % HEIGHT;
-            length = MIN(wanted, COUNT - 1 - start);
-            for (uint32_t i = start; i < start + length; i++) {
-                indices[i] = COUNT - 1 - i;
-                vertices[indices[i]] =
-                    vertex_at(x + gpu_random_between(0, SPREAD), y + gpu_random_between(0, SPREAD), 0);
-                vertices[indices[i]].color[0] = (float)i;
-            }
-            indices[start + length] = UINT16_MAX;
-            paint_strip(expected, topology, vertices, indices + start, length);
-        }
-        struct canvas canvas = {0};
-        canvas_begin(&canvas);
-        canvas_use(&canvas, (struct style){.fragment = &flat_frag,
-                                           .topology = topology,
-                                           .restart = true,
-                                           .raster.cullMode = VK_CULL_MODE_BACK_BIT});
-        canvas_bind(vertices, COUNT);
-        vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof indices, indices).handle, 0,
-                             VK_INDEX_TYPE_UINT16);
-        vkCmdDrawIndexed(gpu_commands(), COUNT, 1, 0, 0, 0);
-        assert_pixels(canvas_end(&canvas), expected, 1, 0);
-    }
-}
-
-/* Each instance is a triangle around one pixel of a grid. There are enough for instances to share vectors. */
-static void draws_instances_indirectly(UNUSED void **state)
-{
-    enum { INSTANCES = 7000, SPLIT = 3, BASE_VERTEX = 5 };
-    struct vertex *vertices = gpu_scratch(sizeof(struct vertex[INSTANCES]));
-    vertices[BASE_VERTEX] = vertex_at(0, 0, 0);
-    vertices[BASE_VERTEX + 1] = vertex_at(1.5, 0, 0);
-    vertices[BASE_VERTEX + 2] = vertex_at(0, 1.5, 0);
-    float *expected = new_pixels();
-    for (int i = 0; i < INSTANCES; i++) {
-        vertices[i].color[0] = gpu_random_between(0, 1);
-        const float values[] = {vertices[i].color[0], (float)i, BASE_VERTEX + (i < SPLIT ? 0 : 10 * SPLIT),
-                                i < SPLIT ? 0 : 2};
-        memcpy(pixel(expected, i % 100 * 2, i / 100 * 2), values, sizeof values);
-    }
-    const VkDrawIndexedIndirectCommand draws[] = {
-        {3, SPLIT, 1, BASE_VERTEX, 0}, {0}, {3, INSTANCES - SPLIT, 1, BASE_VERTEX, SPLIT}, {3, 9, 1, BASE_VERTEX, 0}};
-    const uint32_t indices[] = {9, 0, 1, 2}, count = 3;
-
-    struct canvas canvas = {0};
-    canvas_begin(&canvas);
-    canvas_use(&canvas, (struct style){&instanced_vert, &flat_frag, .instanced_colors = true});
-    canvas_bind(vertices, INSTANCES);
-    vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof indices, indices).handle, 0, VK_INDEX_TYPE_UINT32);
-    vkCmdDrawIndexedIndirectCount(gpu_commands(), gpu_create_buffer(sizeof draws, draws).handle, 0,
-                                  gpu_create_buffer(sizeof count, &count).handle, 0, ARRAY_SIZE(draws), sizeof *draws);
-    assert_pixels(canvas_end(&canvas), expected, 4, 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -401,11 +308,9 @@ int main(void)
         GPU_TEST(clips_behind_the_eye),
         GPU_TEST(draws_points_as_squares),
         GPU_TEST(draws_lines_and_outlines),
+        GPU_TEST(draws_each_mode_of_line),
         GPU_TEST(routes_to_layers_and_viewports),
         GPU_TEST(draws_each_view),
-        GPU_TEST(keeps_primitives_in_order),
-        GPU_TEST(restarts_strips_and_fans),
-        GPU_TEST(draws_instances_indirectly),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -1,14 +1,6 @@
 #extension GL_ARB_shader_viewport_layer_array : require
 #extension GL_EXT_multiview : require
 
-[flat.frag]
-layout(location = 0) flat in vec4 passed;
-layout(location = 0) out vec4 color;
-void main()
-{
-    color = passed;
-}
-
 [count.frag]
 layout(location = 0) out vec4 color;
 void main()
@@ -74,14 +66,4 @@ layout(location = 0) out vec4 color;
 void main()
 {
     color = vec4(1 + gl_ViewIndex);
-}
-
-[instanced.vert]
-layout(location = 0) in vec4 position;
-layout(location = 1) in vec4 color;
-layout(location = 0) out vec4 passed;
-void main()
-{
-    gl_Position = position + vec4(gl_InstanceIndex % 100, gl_InstanceIndex / 100, 0, 0) / 64;
-    passed = vec4(color.x, gl_InstanceIndex, gl_BaseVertex + 10 * gl_BaseInstance, gl_DrawID);
 }

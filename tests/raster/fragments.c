@@ -171,6 +171,76 @@ static void finds_the_visible_fragments_of_a_costly_shader(UNUSED void **state)
     }
 }
 
+static void model_depth_triangle(const struct vertex corners[3], VkCompareOp compare, float *depths, float *colors)
+{
+    VkRect2D bounds = model_bounds(corners);
+    for_each_pixel (x, y, bounds) {
+        if (model_compare(compare, corners->position[2], depths[y * WIDTH + x]) && model_coverage(corners, x, y, 1)) {
+            depths[y * WIDTH + x] = corners->position[2];
+            *pixel(colors, x, y) = corners->color[0];
+        }
+    }
+}
+
+/* What a tile knows about its farthest depths must not outlive a clear, or a test that lets them recede. */
+static void hides_only_what_is_hidden(UNUSED void **state)
+{
+    enum { RENDERINGS = 4, DRAWS = 12, COUNT = 100 };
+    const VkClearRect rect = {{{30, 20}, {150, 111}}, 0, 1};
+    struct canvas canvas = {.depth_format = VK_FORMAT_D32_SFLOAT};
+    float *expected = new_pixels(), *depths = gpu_scratch(sizeof(float[PIXELS]));
+    for (unsigned rendering = 0; rendering < RENDERINGS; rendering++, canvas.keeps = true) {
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.depth = {.depthTestEnable = true, .depthWriteEnable = true},
+                                           .dynamic = GPU_LIST(VkDynamicState, VK_DYNAMIC_STATE_DEPTH_COMPARE_OP)});
+        for (unsigned draw = 0; draw < DRAWS; draw++) {
+            VkCompareOp compare = gpu_random() % 2 ? VK_COMPARE_OP_LESS : gpu_random() % (VK_COMPARE_OP_ALWAYS + 1);
+            struct vertex *vertices = level_triangles(COUNT);
+            vkCmdSetDepthCompareOp(gpu_commands(), compare);
+            canvas_draw(vertices, 3 * COUNT);
+            for (size_t triangle = 0; triangle < COUNT; triangle++)
+                model_depth_triangle(vertices + 3 * triangle, compare, depths, expected);
+            if (draw % 3 != 1)
+                continue;
+            VkClearAttachment clear = {VK_IMAGE_ASPECT_DEPTH_BIT, .clearValue.depthStencil.depth = 1};
+            vkCmdClearAttachments(gpu_commands(), 1, &clear, 1, &rect);
+            for_each_pixel (x, y, rect.rect)
+                depths[y * WIDTH + x] = 1;
+        }
+        assert_pixels(canvas_end(&canvas), expected, 1, 0);
+    }
+}
+
+static void clips_depth_as_told(UNUSED void **state)
+{
+    /* z goes from -1 at x = 32 to 1 at x = 160. */
+    const struct vertex slope[] = {vertex_at(0, 0, -1.5f), vertex_at(0, 512, -1.5f), vertex_at(512, 0, 6.5f)};
+    for (unsigned i = 0; i < 4; i++) {
+        bool clips = i % 2, symmetric = i / 2;
+        struct canvas canvas = {.depth_format = VK_FORMAT_D32_SFLOAT, .depth_clear.depthStencil.depth = 0.5f};
+        canvas_begin(&canvas);
+        canvas_use(
+            &canvas,
+            (struct style){
+                .depth = {.depthTestEnable = true, .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_ALWAYS},
+                .dynamic = GPU_LIST(VkDynamicState, VK_DYNAMIC_STATE_DEPTH_CLAMP_ENABLE_EXT,
+                                    VK_DYNAMIC_STATE_DEPTH_CLIP_ENABLE_EXT,
+                                    VK_DYNAMIC_STATE_DEPTH_CLIP_NEGATIVE_ONE_TO_ONE_EXT),
+            });
+        GPU_PROC(vkCmdSetDepthClampEnableEXT)(gpu_commands(), true);
+        GPU_PROC(vkCmdSetDepthClipEnableEXT)(gpu_commands(), clips);
+        GPU_PROC(vkCmdSetDepthClipNegativeOneToOneEXT)(gpu_commands(), symmetric);
+        canvas_draw(slope, 3);
+        canvas_end(&canvas);
+        const float *depths = gpu_download(&canvas.depth, VK_IMAGE_ASPECT_DEPTH_BIT, 0);
+        for_each_pixel (x, y, whole_canvas) {
+            double z = (x + 0.5 - 96) / 64, depth = symmetric ? (z + 1) / 2 : z;
+            bool clipped = clips && (depth < 0 || depth > 1);
+            assert_true(fabs(depths[y * WIDTH + x] - (clipped ? 0.5 : CLAMP(depth, 0, 1))) < 1e-5);
+        }
+    }
+}
+
 static void biases_clamps_and_bounds_depth(UNUSED void **state)
 {
     /* Depth rises by 1/256 with each column. The bounds keep the second draw to columns 64 to 127. */
@@ -270,6 +340,21 @@ static void tests_stencil_with_dynamic_state(UNUSED void **state)
     assert_memory_equal(gpu_download(&canvas.depth, VK_IMAGE_ASPECT_STENCIL_BIT, 0), stencils, PIXELS);
 }
 
+static void takes_the_stencil_reference_from_the_shader(UNUSED void **state)
+{
+    const VkStencilOpState replace = {
+        .passOp = VK_STENCIL_OP_REPLACE, .compareOp = VK_COMPARE_OP_ALWAYS, .writeMask = 0xff};
+    struct canvas canvas = {.depth_format = VK_FORMAT_D24_UNORM_S8_UINT};
+    canvas_begin(&canvas);
+    canvas_use(&canvas,
+               (struct style){.fragment = &own_stencil_frag, .depth = {.stencilTestEnable = true, .front = replace}});
+    canvas_fill(0, white);
+    canvas_end(&canvas);
+    const uint8_t *stencils = gpu_download(&canvas.depth, VK_IMAGE_ASPECT_STENCIL_BIT, 0);
+    for_each_pixel (x, y, whole_canvas)
+        assert_int_equal(stencils[y * WIDTH + x], x);
+}
+
 static void the_shader_and_alpha_remove_samples(UNUSED void **state)
 {
     struct canvas canvas = {.samples = 4};
@@ -324,8 +409,11 @@ int main(void)
         GPU_TEST(helpers_serve_derivatives_and_write_nothing),
         GPU_TEST(tests_depth),
         GPU_TEST(finds_the_visible_fragments_of_a_costly_shader),
+        GPU_TEST(hides_only_what_is_hidden),
+        GPU_TEST(clips_depth_as_told),
         GPU_TEST(biases_clamps_and_bounds_depth),
         GPU_TEST(tests_stencil_with_dynamic_state),
+        GPU_TEST(takes_the_stencil_reference_from_the_shader),
         GPU_TEST(the_shader_and_alpha_remove_samples),
         GPU_TEST(counts_the_samples_that_pass),
     };

@@ -1,4 +1,5 @@
 #extension GL_EXT_demote_to_helper_invocation : require
+#extension GL_ARB_shader_stencil_export : require
 
 [three_ways.vert]
 layout(location = 0) in vec4 position;
@@ -80,4 +81,12 @@ void main()
 {
     gl_SampleMask[0] = int(gl_FragCoord.x) % 16 & gl_SampleMaskIn[0];
     color = passed;
+}
+
+[own_stencil.frag]
+layout(location = 0) out vec4 color;
+void main()
+{
+    gl_FragStencilRefARB = int(gl_FragCoord.x) + 256;
+    color = vec4(1);
 }

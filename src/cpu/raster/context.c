@@ -223,7 +223,8 @@ void raster_queue(struct cpu_raster *raster, const struct raster_piece *piece, u
         return;
     /* Input attachments are read from memory, and a load operation comes before that without any barrier. */
     const struct raster_state *state = piece->draw->state;
-    if (UNLIKELY(raster->pass->clears_inputs) && !raster->all_stored && state && state->pipeline->fragment_traits.reads_attachments)
+    if (UNLIKELY(raster->pass->clears_inputs) && !raster->all_stored && state &&
+        state->pipeline->fragment_traits.reads_attachments)
         cpu_raster_flush(raster->executor);
 
     raster->queued_cost += raster->piece_costs[raster->piece_count] = MIN(cost, MAX_BATCH_COST) + 1;

@@ -75,7 +75,7 @@ struct raster_pass {
     struct raster_rect area;
     uint32_t layer_count, view_mask;
     uint32_t attachment_mask;
-    bool counted; /* by queries */
+    bool counted;       /* by queries */
     bool clears_inputs; /* a cleared attachment may also be read as an input attachment */
     struct raster_attachment attachments[RASTER_ATTACHMENT_COUNT];
 };

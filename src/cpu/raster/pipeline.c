@@ -101,7 +101,8 @@ cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_r
     if (atomic_load_explicit(&code->demand, memory_order_relaxed) >= threshold)
         return NULL;
     uint32_t before = atomic_fetch_add_explicit(&code->demand, work, memory_order_relaxed);
-    return before < threshold && before + work >= threshold && compile_routine(variant, routine) ? code->code.run : NULL;
+    return before < threshold && before + work >= threshold && compile_routine(variant, routine) ? code->code.run
+                                                                                                 : NULL;
 }
 
 static struct raster_variant *find_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key)

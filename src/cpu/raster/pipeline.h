@@ -70,7 +70,7 @@ struct raster_traits {
     bool harmless; /* running it on any input at all has no effect, cannot fault and ends */
     bool reads_push_constants, reads_attachments;
     bool assumes_one_draw; /* it may rely on a value being equal in all invocations of a draw */
-    uint32_t cost; /* roughly, in instructions */
+    uint32_t cost;         /* roughly, in instructions */
 };
 
 struct cpu_graphics_pipeline {

@@ -82,6 +82,14 @@ static bool has_extension(const char *name)
     return count > 0;
 }
 
+#define EXT_WITH_FEATURES(NAME, Name)                                          \
+    {                                                                          \
+        VK_EXT_##NAME##_EXTENSION_NAME, &(VkPhysicalDevice##Name##FeaturesEXT) \
+        {                                                                      \
+            VK_TYPE(PHYSICAL_DEVICE_##NAME##_FEATURES_EXT)                     \
+        }                                                                      \
+    }
+
 static void create_device(bool robust)
 {
     VkPhysicalDeviceVulkan13Features core13 = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES)};
@@ -114,6 +122,18 @@ static void create_device(bool robust)
         {VK_EXT_MUTABLE_DESCRIPTOR_TYPE_EXTENSION_NAME, &mutable},
         {VK_KHR_SWAPCHAIN_EXTENSION_NAME},
         {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
+        {VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME},
+        EXT_WITH_FEATURES(COLOR_WRITE_ENABLE, ColorWriteEnable),
+        EXT_WITH_FEATURES(DEPTH_CLIP_CONTROL, DepthClipControl),
+        EXT_WITH_FEATURES(DEPTH_CLIP_ENABLE, DepthClipEnable),
+        EXT_WITH_FEATURES(EXTENDED_DYNAMIC_STATE_2, ExtendedDynamicState2),
+        EXT_WITH_FEATURES(EXTENDED_DYNAMIC_STATE_3, ExtendedDynamicState3),
+        EXT_WITH_FEATURES(INDEX_TYPE_UINT8, IndexTypeUint8),
+        EXT_WITH_FEATURES(LINE_RASTERIZATION, LineRasterization),
+        EXT_WITH_FEATURES(PRIMITIVE_TOPOLOGY_LIST_RESTART, PrimitiveTopologyListRestart),
+        EXT_WITH_FEATURES(PROVOKING_VERTEX, ProvokingVertex),
+        EXT_WITH_FEATURES(VERTEX_ATTRIBUTE_DIVISOR, VertexAttributeDivisor),
+        EXT_WITH_FEATURES(VERTEX_INPUT_DYNAMIC_STATE, VertexInputDynamicState),
     };
     const char *extensions[ARRAY_SIZE(wanted)];
     uint32_t extension_count = 0;
