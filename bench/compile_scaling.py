@@ -67,7 +67,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("compiler", help="the path of scoria-compile, from an optimised build")
     parser.add_argument("--target", default="cpu")
-    parser.add_argument("--size", type=int, default=500, help="lines in the smaller shader")
+    parser.add_argument("--size", type=int, default=400, help="lines in the smaller shader")
     parser.add_argument("--runs", type=int, default=5)
     arguments = parser.parse_args()
     command = [arguments.compiler, "--target", arguments.target, "--print", "none"]

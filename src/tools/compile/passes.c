@@ -74,10 +74,12 @@ STAGE_PASS(ir_opt_offsets, true)
 STAGE_PASS(ir_opt_motion, true)
 STAGE_PASS(ir_opt_redundant_loads, true)
 STAGE_PASS(ir_opt_merge_access, true)
+STAGE_PASS(ir_opt_reciprocals, true)
 STAGE_PASS(ir_opt_fuse_ffma, true)
 STAGE_PASS(ir_lower_to_scalar, true)
 STAGE_PASS(ir_lower_alu, require_scalar(shader))
 STAGE_PASS(ir_lower_bit_size, require_scalar(shader))
+STAGE_PASS(ir_lower_int64, require_scalar(shader), false)
 STAGE_PASS(ir_lower_io, require_no_copies(shader), BIT(IR_MODE_INPUT) | BIT(IR_MODE_OUTPUT))
 STAGE_PASS(ir_lower_nv_count, shader->info.mesh.nv &&require_no_returns(shader))
 STAGE_PASS(ir_append_empty_launch, is_task(shader))
@@ -133,10 +135,12 @@ static const struct named_pass passes[] = {
     {ON_STAGE(ir_opt_motion)},
     {ON_STAGE(ir_opt_redundant_loads)},
     {ON_STAGE(ir_opt_merge_access)},
+    {ON_STAGE(ir_opt_reciprocals)},
     {ON_STAGE(ir_opt_fuse_ffma)},
     {ON_STAGE(ir_lower_to_scalar)},
     {ON_STAGE(ir_lower_alu)},
     {ON_STAGE(ir_lower_bit_size)},
+    {ON_STAGE(ir_lower_int64)},
     {"ir_split_io_arrays", .on_pair = run_split},
     {ON_STAGE(ir_lower_io)},
     {ON_PAIR(ir_remove_unwritten_inputs)},
