@@ -105,7 +105,10 @@ static void load_special_cases(struct vk_command_buffer *cmd, struct vk_subpass_
         if (loaded != current_views(instance) && (loaded || target.is_also_input))
             load_ahead(cmd, target.attachment);
     }
-    if (has_aspect(instance, target.resolve, VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT))
+    const struct vk_subpass *subpass = current_subpass(instance);
+    VkImageAspectFlags unresolved = (subpass->depth_resolve_mode ? 0 : VK_IMAGE_ASPECT_DEPTH_BIT) |
+                                    (subpass->stencil_resolve_mode ? 0 : VK_IMAGE_ASPECT_STENCIL_BIT);
+    if (has_aspect(instance, target.resolve, unresolved))
         load_ahead(cmd, target.resolve);
 }
 
@@ -142,6 +145,7 @@ static void begin_subpass(struct vk_command_buffer *cmd)
     rendering->stencil =
         describe(instance, subpass->depth_stencil, VK_IMAGE_ASPECT_STENCIL_BIT, subpass->stencil_resolve_mode, views);
     mark_loaded(instance, subpass->depth_stencil.attachment);
+    mark_loaded(instance, subpass->depth_stencil.resolve);
     vk_begin_rendering(cmd);
 }
 

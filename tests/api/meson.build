@@ -4,7 +4,9 @@ api_tests = {
   'failures': [glsl.process('failures.glsl')],
   'pipelines': [glsl.process('pipelines.glsl')],
   'render_pass': [glsl.process('render_pass.glsl')],
+  'requirements': [],
   'sync': [],
+  'threads': [glsl.process('threads.glsl')],
 }
 on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}
 

@@ -179,6 +179,75 @@ static void secondary_continues_a_subpass(UNUSED void **state)
     expect_halves(&image, 0, PAINTED, 0xff00);
 }
 
+static struct gpu_image create_depth_stencil(VkSampleCountFlagBits samples)
+{
+    return gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                .format = VK_FORMAT_D32_SFLOAT_S8_UINT,
+                                                .extent = {CANVAS_SIZE, CANVAS_SIZE},
+                                                .samples = samples,
+                                                .usage = VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT});
+}
+
+static void imageless_pass_resolves_depth_and_stencil(UNUSED void **state)
+{
+    struct gpu_image images[] = {create_depth_stencil(4), create_depth_stencil(1)};
+    VkAttachmentDescription2 attachments[2];
+    VkAttachmentReference2 references[2];
+    VkFramebufferAttachmentImageInfo kinds[2];
+    VkImageView views[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        const VkImageCreateInfo *image = &images[i].info;
+        attachments[i] = (VkAttachmentDescription2){VK_TYPE(ATTACHMENT_DESCRIPTION_2),
+                                                    .format = image->format,
+                                                    .samples = image->samples,
+                                                    .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                    .stencilLoadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                    .initialLayout = GENERAL,
+                                                    .finalLayout = GENERAL};
+        references[i] = (VkAttachmentReference2){VK_TYPE(ATTACHMENT_REFERENCE_2), NULL, i, GENERAL};
+        kinds[i] = (VkFramebufferAttachmentImageInfo){VK_TYPE(FRAMEBUFFER_ATTACHMENT_IMAGE_INFO),
+                                                      NULL,
+                                                      0,
+                                                      image->usage,
+                                                      CANVAS_SIZE,
+                                                      CANVAS_SIZE,
+                                                      1,
+                                                      1,
+                                                      &image->format};
+        views[i] = gpu_create_view(&images[i], (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D});
+    }
+    VkSubpassDescriptionDepthStencilResolve resolve = {VK_TYPE(SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE), NULL,
+                                                       VK_RESOLVE_MODE_SAMPLE_ZERO_BIT, VK_RESOLVE_MODE_SAMPLE_ZERO_BIT,
+                                                       &references[1]};
+    VkSubpassDescription2 subpass = {VK_TYPE(SUBPASS_DESCRIPTION_2), &resolve,
+                                     .pDepthStencilAttachment = &references[0]};
+    VkRenderPassBeginInfo begin = {
+        VK_TYPE(RENDER_PASS_BEGIN_INFO),
+        &(VkRenderPassAttachmentBeginInfo){VK_TYPE(RENDER_PASS_ATTACHMENT_BEGIN_INFO), NULL, 2, views},
+        .renderArea = WHOLE_CANVAS, 2, (VkClearValue[]){{.depthStencil = {0.25f, 7}}, {.depthStencil = {1, 9}}}};
+    VkRenderPassCreateInfo2 pass = {VK_TYPE(RENDER_PASS_CREATE_INFO_2), NULL, 0, 2, attachments, 1, &subpass};
+    assert_vk(vkCreateRenderPass2(gpu.device, &pass, NULL, &begin.renderPass));
+    gpu_own(VK_OBJECT_TYPE_RENDER_PASS, begin.renderPass);
+    VkFramebufferCreateInfo framebuffer = {
+        VK_TYPE(FRAMEBUFFER_CREATE_INFO),
+        &(VkFramebufferAttachmentsCreateInfo){VK_TYPE(FRAMEBUFFER_ATTACHMENTS_CREATE_INFO), NULL, 2, kinds},
+        VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT,
+        begin.renderPass,
+        2,
+        NULL,
+        CANVAS_SIZE,
+        CANVAS_SIZE,
+        1};
+    assert_vk(vkCreateFramebuffer(gpu.device, &framebuffer, NULL, &begin.framebuffer));
+    gpu_own(VK_OBJECT_TYPE_FRAMEBUFFER, begin.framebuffer);
+
+    vkCmdBeginRenderPass2(gpu_commands(), &begin, &(VkSubpassBeginInfo){VK_TYPE(SUBPASS_BEGIN_INFO)});
+    vkCmdEndRenderPass2(gpu_commands(), &(VkSubpassEndInfo){VK_TYPE(SUBPASS_END_INFO)});
+    const size_t last = CANVAS_SIZE * CANVAS_SIZE - 1;
+    assert_true(((float *)gpu_download(&images[1], VK_IMAGE_ASPECT_DEPTH_BIT, 0))[last] == 0.25f);
+    assert_int_equal(((uint8_t *)gpu_download(&images[1], VK_IMAGE_ASPECT_STENCIL_BIT, 0))[last], 7);
+}
+
 static void resumed_rendering_does_not_clear_again(UNUSED void **state)
 {
     struct gpu_image image = create_canvas(1, 1);
@@ -202,9 +271,10 @@ static void resumed_rendering_does_not_clear_again(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(second_subpass_reads_the_first), GPU_TEST(subpass_reads_its_own_cleared_attachment),
-        GPU_TEST(subpass_resolves_its_samples),   GPU_TEST(each_view_is_cleared_at_its_first_use),
-        GPU_TEST(secondary_continues_a_subpass),  GPU_TEST(resumed_rendering_does_not_clear_again),
+        GPU_TEST(second_subpass_reads_the_first),         GPU_TEST(subpass_reads_its_own_cleared_attachment),
+        GPU_TEST(subpass_resolves_its_samples),           GPU_TEST(each_view_is_cleared_at_its_first_use),
+        GPU_TEST(secondary_continues_a_subpass),          GPU_TEST(imageless_pass_resolves_depth_and_stencil),
+        GPU_TEST(resumed_rendering_does_not_clear_again),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }
