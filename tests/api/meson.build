@@ -13,6 +13,14 @@ on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}
 foreach name, shaders : api_tests
   program = executable('test_' + name, name + '.c', shaders, dependencies: vulkan_test)
   test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
+
+  # These need no graphics queue.
+  foreach device, chip : name in ['descriptors', 'sync'] ? simulated_chips : {}
+    if device in drivers
+      test(name + ' on ' + chip, scoria_sim, args: [chip, program], env: {'VK_DRIVER_FILES': icd_manifests[device]},
+        depends: icd_libraries[device], suite: 'api')
+    endif
+  endforeach
 endforeach
 
 wayland_test = executable('test_wayland', 'wayland.c', 'presenting.c',
