@@ -181,9 +181,6 @@ static void test_targets(UNUSED void **state)
     };
     for (unsigned i = 0; i < ARRAY_SIZE(targets); i++) {
         char command[256];
-        sprintf(command, "compile -t %s --version", targets[i][0]);
-        if (run_tool(command).status)
-            continue;
         sprintf(command, "%s compile -t %s -p none count.comp.spv", targets[i][1], targets[i][0]);
         const char *err = run_tool(command).err;
         assert_has(err, "/// final IR (cs ");

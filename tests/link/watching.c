@@ -36,6 +36,7 @@ static void test_flag_values(UNUSED void **state)
         {"RADV_DEBUG", "syncshaders,startup,metashaders", DEBUG_SYNC | DEBUG_STARTUP | DEBUG_INTERNAL, false},
         {"RADV_DEBUG", "nocache,spirv,preoptir", DEBUG_NO_CACHE | DEBUG_SPIRV | DEBUG_LOADED_IR, true},
         {"INTEL_DEBUG", "bat,sync", DEBUG_COMMANDS | DEBUG_SYNC, false},
+        {"INTEL_DEBUG", "noccs,nohiz,nofc", 0, false},
         {"INTEL_DEBUG", "wm", DEBUG_FINAL_IR | DEBUG_DISASSEMBLY, true},
     };
     for (unsigned i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -38,7 +38,9 @@ static bool has_output(enum ir_stage stage, unsigned slot, bool arrayed)
     case IR_STAGE_TESS_CONTROL: return arrayed ? is_varying(slot) : is_per_patch(slot);
     case IR_STAGE_MESH:
         return arrayed && (is_varying(slot) || slot == IR_SLOT_PRIMITIVE_INDICES || slot == IR_SLOT_CULL_PRIMITIVE);
-    case IR_STAGE_FRAGMENT: return !arrayed && slot < IR_RESULT_COLOR + MAX_COLORS;
+    case IR_STAGE_FRAGMENT:
+        return !arrayed &&
+               (slot <= IR_RESULT_STENCIL || (slot >= IR_RESULT_SAMPLE_MASK && slot < IR_RESULT_COLOR + MAX_COLORS));
     default: return false;
     }
 }

@@ -14,11 +14,6 @@ enum output { OUTPUT_IR = BIT(0), OUTPUT_FINAL = BIT(1), OUTPUT_ASM = BIT(2), OU
 
 static const char *const output_names[] = {"ir", "final", "asm", "stats"};
 
-/* A build may leave a device out. */
-#pragma weak cpu_offline_compiler
-#pragma weak amd_offline_compiler
-#pragma weak intel_offline_compiler
-
 static const struct {
     const char *name;
     const struct offline_compiler *compiler;
@@ -70,7 +65,7 @@ static const struct offline_compiler *parse_target(const char *text)
     struct debug_item item = {text, 0};
     debug_list_next(&text, "", &item);
     for (unsigned i = 0; i < ARRAY_SIZE(targets); i++) {
-        if (debug_item_is(item, targets[i].name) && targets[i].compiler) {
+        if (debug_item_is(item, targets[i].name)) {
             debug_read_variable(targets[i].flags);
             return targets[i].compiler;
         }
@@ -155,8 +150,6 @@ static void parse_options(struct arena *arena, struct job *job)
         fputs(usage, stderr);
         exit(EXIT_USAGE);
     }
-    if (!job->compiler)
-        job->compiler = parse_target(targets[0].name);
     /* An entry point that only follows the files is meant for them. */
     array_for_each (input, &job->inputs) {
         if (!array_last(&job->inputs).entry_point)
@@ -231,7 +224,7 @@ static void run(struct arena *arena, void *data)
 
 int main(int argc, char **argv)
 {
-    struct job job = {.outputs = OUTPUT_IR, .place = "scoria-compile", .argc = argc, .argv = argv};
+    struct job job = {targets[0].compiler, OUTPUT_IR, .place = "scoria-compile", .argc = argc, .argv = argv};
     struct arena arena = {0};
     debug_settings.flags |= DEBUG_IDENTIFY;
     bool compiled = arena_run(&arena, run, &job) == ARENA_OK;
