@@ -1,5 +1,6 @@
 /* The order of the Intel compiler's steps, and the choice of a thread's width. */
 #include "compiler/backend/divergence.h"
+#include "compiler/backend/schedule.h"
 #include "compiler/ir/dump.h"
 #include "compiler/ir/pass.h"
 #include "compiler/passes/link.h"
@@ -72,6 +73,35 @@ static unsigned choose_width(const struct ir_shader_info *info, unsigned vectors
     return INTEL_MIN_WIDTH;
 }
 
+/* The flag is ordered as if it were memory. */
+static struct mir_timing timing(const struct mir_instr *instr)
+{
+    enum { PIPE_LATENCY = 2, MATH_LATENCY = 6, SHARED_LATENCY = 12, MEMORY_LATENCY = 40 };
+    if (instr->op == INTEL_MIR(INTEL_OP_SEND) && instr->num_defs)
+        return (struct mir_timing){instr->attr[INTEL_ATTR_FUNCTION] == INTEL_UNIT_SHARED ? SHARED_LATENCY
+                                                                                         : MEMORY_LATENCY,
+                                   instr->flags & MIR_EFFECT ? MIR_WRITES_MEMORY : MIR_READS_MEMORY};
+    if (instr->op == INTEL_MIR(INTEL_OP_SEND))
+        return (struct mir_timing){0, MIR_WRITES_MEMORY};
+    if (!instr->num_defs)
+        return (struct mir_timing){0, MIR_FENCE};
+    if (instr->op == INTEL_MIR(INTEL_OP_CMP) || instr->defs[0].file == INTEL_ARCHITECTURE_FILE)
+        return (struct mir_timing){PIPE_LATENCY, MIR_WRITES_MEMORY};
+    bool reads_flag = instr->attr[INTEL_ATTR_CONTROLS] & INTEL_PREDICATED ||
+                      (instr->num_uses && instr->uses[0].file == INTEL_ARCHITECTURE_FILE);
+    return (struct mir_timing){instr->op == INTEL_MIR(INTEL_OP_MATH) ? MATH_LATENCY : PIPE_LATENCY,
+                               reads_flag ? MIR_READS_MEMORY : MIR_ANY_ORDER};
+}
+
+/* Loads may rise into the registers that the shader would leave idle. */
+static void schedule(struct intel_program *program, unsigned vectors)
+{
+    enum { SCALAR_DWORDS = 48, SHORTEST_STRETCH = 4 };
+    unsigned capacity = program->mir.files[INTEL_VECTOR_FILE].count, kept = SPARE_VECTORS + vectors * 3 / 4;
+    mir_schedule(&program->mir, &(struct mir_schedule_options){
+                                    timing, {capacity - MIN(kept, capacity), SCALAR_DWORDS}, SHORTEST_STRETCH});
+}
+
 /* The scalar file is as long as it likes, and the vector file gets what that is expected to leave. */
 static void select_and_allocate(struct ir_shader *shader, struct intel_program *program)
 {
@@ -92,6 +122,7 @@ static void select_and_allocate(struct ir_shader *shader, struct intel_program *
 
     for (;;) {
         program->mir.files[INTEL_VECTOR_FILE].count = vector_capacity(program->width, scalar_dwords);
+        schedule(program, pressure[INTEL_VECTOR_FILE]);
         mir_allocate(&program->mir);
         unsigned used = program->mir.usage[INTEL_SCALAR_FILE].registers;
         if (used <= MAX_SCALAR_USAGE &&
@@ -100,7 +131,7 @@ static void select_and_allocate(struct ir_shader *shader, struct intel_program *
         if (used > MAX_SCALAR_USAGE && selection.without_scalars)
             arena_fail(shader->arena, "the shader keeps too many results of subgroup operations at once");
         selection.without_scalars |= used > MAX_SCALAR_USAGE;
-        scalar_dwords = MIN(used, MAX_SCALAR_USAGE);
+        scalar_dwords = MIN(MAX(used, scalar_dwords), MAX_SCALAR_USAGE);
         intel_select(shader, selection, program);
     }
 }

@@ -113,7 +113,7 @@ static bool choose_binary(const uint64_t bits[2], uint64_t *compact)
 bool intel_compact(const uint64_t bits[2], uint64_t *compact)
 {
     enum intel_format format = intel_opcodes[bits[0] % INTEL_OPCODE_LIMIT].format;
-    if (format != INTEL_FORMAT_ALU && format != INTEL_FORMAT_TERNARY)
+    if ((format != INTEL_FORMAT_ALU && format != INTEL_FORMAT_TERNARY) || bits[0] % INTEL_OPCODE_LIMIT == INTEL_OP_MATH)
         return false;
     *compact = (bits[0] & OPCODE_AND_SWSB) | BIT64(SHORT_FLAG) | move_byte(bits[0], LONG_DST, SHORT_DST) |
                move_byte(bits[1], LONG_SRC0, SHORT_SRC0);
