@@ -182,7 +182,7 @@ static void select_saturation(struct intel_selector *s, const struct ir_instr *i
 {
     const struct ir_instr *inner = intel_ir(s, instr->src[0]);
     struct mir_instr *emitted;
-    if (simple_ops[inner->op].type == INTEL_F && can_absorb(s, instr, instr->src[0])) {
+    if (simple_ops[inner->op].type == INTEL_F && inner->op != IR_OP_FFRACT && can_absorb(s, instr, instr->src[0])) {
         emitted = emit_simple(s, inner, dst);
     } else {
         struct mir_operand value = source(s, instr->src[0], INTEL_F, MODIFIABLE);

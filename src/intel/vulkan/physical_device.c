@@ -103,7 +103,7 @@ static void describe(struct intel_physical_device *self)
     snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName,
              "Scoria Intel DG2 (%u vector engines)", self->card.execution_units);
     physical->target = &intel_target;
-    physical->extensions.KHR_swapchain = physical->extensions.KHR_swapchain_mutable_format = false;
+
     describe_features(&physical->features);
     describe_limits(&physical->properties, &self->card);
     describe_memory(&physical->memory, &self->card);

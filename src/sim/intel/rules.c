@@ -121,6 +121,8 @@ static const char *check_operation(const struct intel_inst *inst)
         if (intel_type_size(src[0].type) == 4 && src[1].file != INTEL_IMM && (src[1].negate || src[1].absolute))
             return "the word that a dword is multiplied by has a modifier";
     }
+    if (inst->opcode == INTEL_OP_FRC && inst->saturate)
+        return "a fraction cannot be saturated";
     if (inst->opcode == INTEL_OP_CMP && !inst->condition)
         return "a comparison has no condition";
     if (inst->opcode == INTEL_OP_SEL && !inst->condition == !inst->predicate)
