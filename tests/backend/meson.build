@@ -1,4 +1,4 @@
-foreach name : ['allocate', 'memory', 'precision']
+foreach name : ['allocate', 'memory', 'precision', 'schedule']
   test(name, executable(name, name + '.c', dependencies: [cmocka, cpu_compiler]), suite: 'backend', timeout: 120)
 endforeach
 

@@ -135,6 +135,8 @@ static uint32_t choose(struct scheduler *s, uint32_t lowest)
             if (s->nodes[best].not_before <= s->now || ++candidates > MAX_CANDIDATES)
                 return best;
             uint32_t index = word * 64 + log2_floor(left);
+            if (s->options->max_distance && lowest - index > s->options->max_distance)
+                return best;
             if (s->nodes[index].not_before < s->nodes[best].not_before && fits(s, &s->nodes[index].instr))
                 best = index;
         }

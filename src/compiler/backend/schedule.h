@@ -20,7 +20,8 @@ struct mir_schedule_options {
     struct mir_timing (*timing)(const struct mir_instr *instr);
     /* While this many registers hold values that the stretch uses, no instruction moves ahead to take more. */
     unsigned max_pressure[MIR_MAX_FILES];
-    unsigned min_length; /* shorter stretches stay as they are */
+    unsigned min_length;   /* shorter stretches stay as they are */
+    unsigned max_distance; /* if not zero: how many instructions one may move down past */
 };
 
 /* Runs before mir_allocate(). */

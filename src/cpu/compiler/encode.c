@@ -1,16 +1,6 @@
 /* Turns allocated machine IR into bytes. */
 #include "cpu/compiler/encoder.h"
 
-enum { QUAD_SIZE = 16 };
-
-static unsigned register_of(const struct mir_operand *operand)
-{
-    if (!mir_in_register(operand))
-        return 0;
-    return operand->file == CPU_GENERAL ? cpu_general_registers[operand->reg]
-                                        : operand->reg + (operand->file == CPU_MASK); /* k0 cannot mask */
-}
-
 static bool is_in_memory(const struct mir_operand *operand)
 {
     return operand->kind == MIR_SLOT || operand->kind == MIR_CONSTANT;
@@ -165,63 +155,6 @@ static void encode_fma(struct cpu_encoder *e, const struct mir_instr *instr)
     cpu_emit(e, op, e->vector_size, register_of(def), register_of(vvvv), place_of(e, rm, op), 0);
 }
 
-/* Loads the address of a lane, which selection has stored in the frame. */
-static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_instr *gather, unsigned lane)
-{
-    unsigned scratch = register_of(&gather->defs[2]);
-    int32_t offset = (int32_t)gather->attr[CPU_OFFSET];
-    size_t addresses = offsetof(struct cpu_frame, addresses);
-    if (mir_in_register(&gather->uses[0])) {
-        cpu_emit(e, X86_MOVSXD, 8, scratch, 0, cpu_frame_place(addresses + 4 * lane), 0);
-        return x86_address(register_of(&gather->uses[0]), scratch, offset);
-    }
-    /* Whole addresses are in the order of a struct cpu_pair. */
-    size_t at = (lane & 2 ? e->vector_size : 0) + lane / 4 * QUAD_SIZE + (lane & 1) * sizeof(uint64_t);
-    cpu_emit(e, X86_MOV, 8, scratch, 0, cpu_frame_place(addresses + at), 0);
-    return x86_address(scratch, X86_NO_REGISTER, offset);
-}
-
-static void gather_quad(struct cpu_encoder *e, const struct mir_instr *gather, unsigned quad, unsigned reg)
-{
-    unsigned size = gather->attr[CPU_SIZE];
-    if (size < 4)
-        cpu_emit(e, X86_VPXOR, QUAD_SIZE, reg, reg, x86_register(reg), 0);
-    for (int piece = 0; piece < (size <= 4 ? 4 : size == 8 ? 2 : 1); piece++) {
-        struct x86_place from = lane_address(e, gather, cpu_gather_lane(size, gather->attr[CPU_IMM], quad, piece));
-        if (mir_in_register(&gather->uses[1])) {
-            struct x86_place below = x86_address(register_of(&gather->uses[1]), register_of(&gather->defs[2]), 0);
-            cpu_emit(e, X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0);
-            cpu_emit(e, X86_VMOVHPS, QUAD_SIZE, reg, reg, below, 0);
-            continue;
-        }
-        switch (size) {
-        case 1: cpu_emit(e, X86_VPINSRB, QUAD_SIZE, reg, reg, from, 4 * piece); break;
-        case 2: cpu_emit(e, X86_VPINSRW, QUAD_SIZE, reg, reg, from, 2 * piece); break;
-        case 4: cpu_emit(e, piece ? X86_VINSERTPS : X86_VMOVD, QUAD_SIZE, reg, reg, from, piece << 4); break;
-        case 16: cpu_emit(e, X86_VMOVUPS, QUAD_SIZE, reg, 0, from, 0); break;
-        default: cpu_emit(e, piece ? X86_VMOVHPS : X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0); break;
-        }
-        from.offset += 8;
-        if (size == 12)
-            cpu_emit(e, X86_VINSERTPS, QUAD_SIZE, reg, reg, from, 2 << 4);
-    }
-}
-
-/* Separate loads are two to four times as fast as the gather instructions on AMD, and on Intel since Downfall. */
-static void encode_gather(struct cpu_encoder *e, const struct mir_instr *gather)
-{
-    unsigned result = register_of(&gather->defs[0]), scratch = register_of(&gather->defs[1]);
-    gather_quad(e, gather, 0, result);
-    for (unsigned quad = 1; quad < e->program->width / 4; quad++) {
-        struct x86_place from = x86_register(scratch);
-        if (!mir_in_register(&gather->defs[1]))
-            from = lane_address(e, gather, cpu_gather_lane(QUAD_SIZE, gather->attr[CPU_IMM], quad, 0));
-        else
-            gather_quad(e, gather, quad, scratch);
-        cpu_emit(e, X86_VINSERT128, quad == 1 ? 32 : 64, result, result, from, (int32_t)quad);
-    }
-}
-
 static void encode_instruction(struct cpu_encoder *e, const struct mir_instr *instr)
 {
     const struct ir_shader *shader = e->program->shader;
@@ -236,7 +169,8 @@ static void encode_instruction(struct cpu_encoder *e, const struct mir_instr *in
     case CPU_SET: encode_set(e, instr); break;
     case CPU_SELECT: encode_select(e, instr); break;
     case CPU_FMA: encode_fma(e, instr); break;
-    case CPU_GATHER: encode_gather(e, instr); break;
+    case CPU_GATHER: cpu_encode_gather(e, instr); break;
+    case CPU_SCATTER: cpu_encode_scatter(e, instr); break;
     case CPU_YIELD: cpu_encode_yield(e); break;
     case CPU_RETURN: cpu_encode_epilogue(e); break;
     case CPU_CONSTANT_DATA:

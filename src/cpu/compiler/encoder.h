@@ -21,6 +21,17 @@ void cpu_encode_prologue(struct cpu_encoder *e);
 void cpu_encode_epilogue(struct cpu_encoder *e);
 void cpu_encode_yield(struct cpu_encoder *e);
 
+void cpu_encode_gather(struct cpu_encoder *e, const struct mir_instr *gather);
+void cpu_encode_scatter(struct cpu_encoder *e, const struct mir_instr *scatter);
+
+static inline unsigned register_of(const struct mir_operand *operand)
+{
+    if (!mir_in_register(operand))
+        return 0;
+    return operand->file == CPU_GENERAL ? cpu_general_registers[operand->reg]
+                                        : operand->reg + (operand->file == CPU_MASK); /* k0 cannot mask */
+}
+
 static inline struct x86_place cpu_frame_place(size_t offset)
 {
     return x86_address(RBP, X86_NO_REGISTER, (int32_t)offset);

@@ -67,6 +67,7 @@ struct cpu_binary cpu_generate(struct ir_shader *shader)
 
     cpu_select(&program);
     mir_remove_dead_code(&program.mir);
+    cpu_schedule(&program);
     mir_allocate(&program.mir);
     mir_move_rare_code(&program.mir);
     cpu_simplify_jumps(&program.mir);

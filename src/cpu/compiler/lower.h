@@ -9,8 +9,13 @@ extern const struct target cpu_avx2_target;
 bool cpu_lower_math(struct ir_shader *shader);
 bool cpu_lower_spaces(struct ir_shader *shader);
 bool cpu_lower_strides(struct ir_shader *shader);
+/* For shaders that read no single invocation's value. Returns IR_KEEP for what needs no change. */
+ir_ref cpu_pair_subgroups(struct ir_builder *b, const struct ir_instr *instr);
 /* Leaves no dead code, and the divergence analysed. */
 void cpu_lower_vector_integers(struct ir_shader *shader);
+
+/* So many bytes before shared memory take the stores of lanes that are not active. */
+enum { CPU_DUMP_SIZE = 64 };
 
 /* The state of the lowerings that need the mask, which run inside ir_lower_masks(). */
 struct cpu_masked {

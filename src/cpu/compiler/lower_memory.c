@@ -1,5 +1,5 @@
-/* Writes each access to memory with what x86 has: scalar and vector loads and stores, gathers that read in every lane,
- * and scalar atomics. The rest becomes a loop over the lanes.
+/* Writes each access to memory with what x86 has: scalar and vector loads and stores, gathers and scatters of every
+ * lane, and scalar atomics. The rest becomes a loop over the lanes.
  *
  *     x = load_global base, offset     =>      safe = bcsel mask, offset, (the offset of an active lane)
  *                                              x = gather base, safe
@@ -7,7 +7,10 @@
 #include "cpu/compiler/lower.h"
 
 /* A loop over all the lanes is unrolled, until a shader has had this many. */
-enum { MAX_UNROLLED = 8 };
+enum { MAX_UNROLLED = 16 };
+
+/* Where speculative store bypass is off, a load waits for the addresses of all earlier stores. */
+enum { OFFSETS_AHEAD = 8 };
 
 /* Vectors that a loop over the lanes keeps in the frame: an address, a value, and what an atomic needs besides. */
 enum { MAX_STORED_VECTORS = 3 + CPU_MAX_WORDS, STORED_VECTOR_SIZE = 4 * CPU_MAX_WIDTH };
@@ -111,16 +114,21 @@ static ir_ref update(struct ir_builder *b, enum ir_atomic kind, ir_ref base, ir_
     return result;
 }
 
-static void visit_lane(const struct lane_loop *loop, ir_ref lane)
+static void store_words(struct ir_builder *b, ir_ref base, ir_ref offset, const ir_ref *words, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        ir_store_global(b, base, ir_iadd_imm(b, offset, i * ir_get(b, words[i])->bit_size / 8), words[i], 1, 0);
+}
+
+static void visit_lane(const struct lane_loop *loop, ir_ref lane, ir_ref offset)
 {
     struct cpu_masked *m = loop->m;
     struct ir_builder *b = m->b;
-    ir_ref base = read_lane(m, loop->base, lane), offset = read_lane(m, loop->offset, lane), words[CPU_MAX_WORDS] = {0};
+    ir_ref base = read_lane(m, loop->base, lane), words[CPU_MAX_WORDS] = {0};
     for (unsigned i = 0; i < loop->count; i++)
         words[i] = read_lane(m, loop->values[i], lane);
     if (!loop->atomic) {
-        for (unsigned i = 0; i < loop->count; i++)
-            ir_store_global(b, base, ir_iadd_imm(b, offset, i * ir_get(b, words[i])->bit_size / 8), words[i], 1, 0);
+        store_words(b, base, offset, words, loop->count);
         return;
     }
     ir_ref old = update(b, loop->atomic->memory.atomic, base, offset, words[0], words[1]);
@@ -140,35 +148,79 @@ static struct lane_loop begin_lane_loop(struct cpu_masked *m, const struct acces
 static void run_lane_loop(const struct lane_loop *loop)
 {
     struct ir_builder *b = loop->m->b;
-    if (is_true(b, loop->access->mask) && loop->count <= 2 && loop->m->unrolled++ < MAX_UNROLLED) {
-        for (unsigned lane = 0; lane < cpu_width(b); lane++)
-            visit_lane(loop, ir_imm32(b, 4 * lane));
+    if (is_true(b, loop->access->mask) && loop->m->unrolled++ < MAX_UNROLLED) {
+        ir_ref offsets[OFFSETS_AHEAD];
+        for (unsigned lane = 0; lane < cpu_width(b); lane++) {
+            for (unsigned i = 0; lane % OFFSETS_AHEAD == 0 && i < OFFSETS_AHEAD; i++)
+                offsets[i] = read_lane(loop->m, loop->offset, ir_imm32(b, 4 * (lane + i)));
+            visit_lane(loop, ir_imm32(b, 4 * lane), offsets[lane % OFFSETS_AHEAD]);
+        }
         return;
     }
     ir_ref lanes = cpu_mask_bits(b, loop->access->mask);
     ir_push_loop(b, 1, &lanes);
-    visit_lane(loop, ir_ishl_imm(b, ir_trailing_zeros(b, lanes), 2));
+    ir_ref lane = ir_ishl_imm(b, ir_trailing_zeros(b, lanes), 2);
+    visit_lane(loop, lane, read_lane(loop->m, loop->offset, lane));
     lanes = ir_iand(b, lanes, ir_iadd_imm(b, lanes, -1));
     ir_break_if(b, ir_ieq_imm(b, lanes, 0), 0, NULL);
     ir_pop_loop(b, 1, &lanes, NULL);
 }
 
-static void store(struct cpu_masked *m, const struct access *access, ir_ref value, bool value_diverges)
+/* An address that diverges as a whole has its offset added. */
+static struct access with_one_divergent_part(struct ir_builder *b, struct access access)
+{
+    if (access.base_diverges && !ir_is_const(b, access.offset)) {
+        access.base = ir_iadd(b, access.base, ir_u2u(b, 64, access.offset));
+        access.offset = ir_imm32(b, 0);
+    }
+    return access;
+}
+
+static void scatter(struct ir_builder *b, struct access access, const ir_ref *words, unsigned count)
+{
+    access = with_one_divergent_part(b, access);
+    unsigned word_size = ir_get(b, words[0])->bit_size;
+    for (unsigned first = 0, taken; first < count; first += taken) {
+        taken = word_size == 32 ? MIN(count - first, IR_MAX_COMPONENTS) : 1;
+        ir_scatter(b, access.base, ir_iadd_imm(b, access.offset, first * word_size / 8),
+                   ir_vec(b, taken, words + first), 1, 0);
+    }
+}
+
+static void store_by_lane(struct cpu_masked *m, const struct access *access, const ir_ref *words, unsigned count,
+                          bool diverge)
+{
+    struct lane_loop loop = begin_lane_loop(m, access);
+    for (; loop.count < count; loop.count++)
+        loop.values[loop.count] = store_vector(&loop, words[loop.count], diverge);
+    run_lane_loop(&loop);
+}
+
+static void store(struct cpu_masked *m, struct access access, ir_ref value, bool value_diverges)
 {
     struct ir_builder *b = m->b;
-    struct lane_loop loop = begin_lane_loop(m, access);
-    bool one_address = !access->base_diverges && !access->offset_diverges;
+    bool one_address = !access.base_diverges && !access.offset_diverges;
     ir_ref words[CPU_MAX_WORDS] = {value};
-    loop.count = value_diverges || ir_get(b, value)->components > 1 ? cpu_split_words(b, value, words) : 1;
-    for (unsigned i = 0; i < loop.count; i++) {
-        if (one_address && value_diverges)
-            words[i] = cpu_value_in_lane(b, words[i], cpu_first_lane(b, access->mask));
-        loop.values[i] = store_vector(&loop, words[i], value_diverges && !one_address);
+    bool whole = one_address && !value_diverges && ir_get(b, value)->components == 1;
+    unsigned count = whole ? 1 : cpu_split_words(b, value, words);
+    if (one_address) {
+        for (unsigned i = 0; value_diverges && i < count; i++)
+            words[i] = cpu_value_in_lane(b, words[i], cpu_first_lane(b, access.mask));
+        store_words(b, access.base, access.offset, words, count);
+        return;
     }
-    if (one_address)
-        visit_lane(&loop, IR_NONE);
-    else
-        run_lane_loop(&loop);
+
+    /* A branch on a mask is often mispredicted. */
+    if (ir_get(b, access.base)->op == IR_OP_SHARED_ADDRESS) {
+        access.offset = ir_bcsel(b, access.mask, access.offset, ir_imm32(b, -CPU_DUMP_SIZE));
+        access.mask = ir_imm_bool(b, true);
+    }
+    ir_push_if(b, cpu_all(b, access.mask));
+    scatter(b, access, words, count);
+    ir_push_else(b, 0, NULL);
+    if (!b->unreachable)
+        store_by_lane(m, &access, words, count, value_diverges);
+    ir_pop_if(b, 0, NULL);
 }
 
 static ir_ref lower_atomic(struct cpu_masked *m, const struct access *access, const struct ir_instr *instr)
@@ -216,14 +268,9 @@ static ir_ref load(struct ir_builder *b, const struct access *access, unsigned c
         return ir_vec(b, components, words);
     }
 
-    if (!access->base_diverges) {
-        offset = readable(b, access, offset);
-    } else if (ir_is_const(b, offset)) {
-        base = readable(b, access, base);
-    } else {
-        base = readable(b, access, ir_iadd(b, base, ir_u2u(b, 64, offset)));
-        offset = ir_imm32(b, 0);
-    }
+    struct access joined = with_one_divergent_part(b, *access);
+    base = joined.base_diverges ? readable(b, access, joined.base) : base;
+    offset = joined.base_diverges ? joined.offset : readable(b, access, offset);
     unsigned word_size = cpu_word_size(components, bit_size), count = components * bit_size / word_size;
     for (unsigned first = 0, taken; first < count; first += taken) {
         taken = word_size == 32 ? MIN(count - first, IR_MAX_COMPONENTS) : 1;
@@ -257,7 +304,7 @@ static void store_masked(struct cpu_masked *m, struct access access, ir_ref want
     if (wanted_diverges)
         access.mask = ir_iand(m->b, access.mask, wanted);
     ir_push_if(m->b, wanted_diverges ? cpu_any(m->b, access.mask) : wanted);
-    store(m, &access, value, value_diverges);
+    store(m, access, value, value_diverges);
     ir_pop_if(m->b, 0, NULL);
 }
 
@@ -327,7 +374,7 @@ ir_ref cpu_lower_memory(struct cpu_masked *m, const struct ir_instr *instr)
         return load(m->b, &access, instr->components, instr->bit_size);
     case IR_OP_STORE_GLOBAL:
         access = access_of(m, instr);
-        store(m, &access, instr->src[2], cpu_source_is_divergent(m, 2));
+        store(m, access, instr->src[2], cpu_source_is_divergent(m, 2));
         return IR_REMOVE;
     case IR_OP_LOAD_MASKED:
         return load_masked(m, access_of(m, instr), instr->src[2], cpu_source_is_divergent(m, 2), instr);

@@ -4,7 +4,7 @@
 #include "compiler/backend/mir.h"
 #include "compiler/ir/ir.h"
 #include "cpu/compiler/assembler.h"
-#include "cpu/compiler/compiler.h"
+#include "cpu/compiler/lower.h"
 
 /* Eight lanes use AVX2 and keep booleans in vector registers. Sixteen use AVX-512 and its mask registers. */
 enum cpu_file { CPU_GENERAL, CPU_VECTOR, CPU_MASK, CPU_FILE_COUNT };
@@ -23,7 +23,7 @@ enum cpu_general {
     CPU_STACK,                        /* points to a struct cpu_stack */
 };
 
-enum { CPU_MAX_ARGUMENTS = 6 };
+enum { CPU_MAX_ARGUMENTS = 6, QUAD_SIZE = 16 };
 
 extern const uint8_t cpu_argument_registers[CPU_MAX_ARGUMENTS];
 
@@ -39,6 +39,7 @@ struct cpu_frame {
 struct cpu_stack {
     _Alignas(IR_FRAME_ALIGNMENT) uint64_t caller; /* the stack pointer to return with */
     uint64_t arguments[CPU_MAX_ARGUMENTS];
+    _Alignas(IR_FRAME_ALIGNMENT) uint8_t dump[CPU_DUMP_SIZE];
 };
 
 /* An operation CPU_X86 + op is one x86 instruction, with the uses below. Its def goes to the operand that x86 writes.
@@ -50,9 +51,10 @@ enum cpu_op {
     CPU_SET,                         /* compares likewise, and gives 1 or 0 */
     CPU_SELECT,                      /* compares likewise, and gives its third use, or else its fourth */
     CPU_FMA,                         /* `variant` is the form 132 */
-    /* See cpu_gather_lane(). Defs: the result, a scratch vector, a scratch address. Uses: the base, and perhaps another
+    /* See cpu_gather_lane(). Defs: a scratch address, a scratch vector, the result. Uses: the base, and perhaps another
      * for the second half of each piece. */
     CPU_GATHER,
+    CPU_SCATTER, /* the reverse, with more scratch addresses for the result, and the value as its second use */
     CPU_CONSTANT_DATA,
     CPU_CALL,
     CPU_YIELD,
@@ -69,6 +71,8 @@ enum cpu_use {
 };
 
 enum cpu_attribute { CPU_SIZE, CPU_IMM, CPU_OFFSET, CPU_VARIANT };
+
+enum { CPU_SCATTER_ADDRESSES = 4 };
 
 enum { CPU_ZEROING = 1 }; /* the variant of an x86 instruction that zeroes the lanes outside its mask */
 
@@ -94,5 +98,6 @@ struct cpu_program {
 };
 
 void cpu_select(struct cpu_program *program);
+void cpu_schedule(struct cpu_program *program);
 void cpu_simplify_jumps(struct mir_program *program);
 struct cpu_binary cpu_encode(const struct cpu_program *program, FILE *listing);

@@ -69,6 +69,8 @@ static bool reads_vector(const struct cpu_selector *s, ir_ref ref, unsigned sour
     case IR_OP_INVERSE_BALLOT: return false;
     case IR_OP_LOAD_RUN:
     case IR_OP_STORE_LANES: return source >= 2;
+    case IR_OP_VEC: return true;
+    case IR_OP_SCATTER: return source >= 1;
     case IR_OP_XOR_QUADS:
     case IR_OP_GATHER_ROWS:
     case IR_OP_GATHER: return source == 1;

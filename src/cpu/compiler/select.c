@@ -32,6 +32,7 @@ static bool select_special(struct cpu_selector *s, ir_ref ref)
     const struct ir_instr *instr = cpu_ir(s, ref);
     switch (instr->op) {
     case IR_OP_LOAD_CONST:
+    case IR_OP_VEC: /* a scatter takes the components themselves */
     case IR_OP_UNDEF: break;
     case IR_OP_EXTRACT:
         if (cpu_ir(s, instr->src[0])->op != IR_OP_GATHER && cpu_ir(s, instr->src[0])->op != IR_OP_GATHER_ROWS)
@@ -108,16 +109,19 @@ static void branch(struct mir_selector *base, ir_ref condition, bool when, uint3
     jump_if(base, comparison.condition ^ !when, label);
 }
 
-/* Calls are the slowest, and then gathers and loops over the lanes. */
-static unsigned slowness(const struct mir_selector *s, ir_ref first, ir_ref end)
+enum slowness { FAST, GATHERS, VISITS_LANES, CALLS };
+
+static enum slowness slowness(const struct mir_selector *s, ir_ref first, ir_ref end)
 {
     enum { MAX_SCANNED = 256 };
-    unsigned worst = 0;
+    enum slowness worst = FAST;
     for (ir_ref ref = first; ref < MIN(end, first + MAX_SCANNED); ref++) {
         enum ir_op op = mir_ir(s, ref)->op;
         if (op == IR_OP_CALL_ROUTINE)
-            return 2;
-        worst |= op == IR_OP_GATHER || op == IR_OP_TRAILING_ZEROS;
+            return CALLS;
+        worst = MAX(worst, op == IR_OP_GATHER || op == IR_OP_GATHER_ROWS || op == IR_OP_SCATTER ? GATHERS
+                           : op == IR_OP_TRAILING_ZEROS                                         ? VISITS_LANES
+                                                                                                : FAST);
     }
     return worst;
 }
@@ -125,17 +129,17 @@ static unsigned slowness(const struct mir_selector *s, ir_ref first, ir_ref end)
 static enum mir_arm rare_arm(struct mir_selector *s, ir_ref start)
 {
     ir_ref middle = mir_ir(s, start)->flow.middle, end = mir_ir(s, start)->flow.end;
-    unsigned then = slowness(s, start + 1, middle), other = slowness(s, middle + 1, end);
+    enum slowness then = slowness(s, start + 1, middle), other = slowness(s, middle + 1, end);
     /* An arm that only a test for active lanes guards is no slow path. */
-    if (then == 1 && end - middle <= 2)
+    if (then != CALLS && end - middle <= 2)
         return MIR_NEITHER_ARM;
     return then > other ? MIR_THEN_ARM : then < other ? MIR_ELSE_ARM : MIR_NEITHER_ARM;
 }
 
 static const char *op_name(unsigned op)
 {
-    static const char *const names[] = {"start",  "jump",          "compare", "set",   "select", "fma",
-                                        "gather", "constant_data", "call",    "yield", "return"};
+    static const char *const names[] = {"start",  "jump",    "compare",       "set",  "select", "fma",
+                                        "gather", "scatter", "constant_data", "call", "yield",  "return"};
     return op >= CPU_X86 ? x86_op_infos[op - CPU_X86].mnemonic : names[op - MIR_FIRST_TARGET_OP];
 }
 

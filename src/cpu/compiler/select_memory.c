@@ -1,8 +1,6 @@
 /* Loads, stores, atomics and calls. lower_memory.c has left only the kinds that x86 does directly. */
 #include "cpu/compiler/select.h"
 
-enum { QUAD_SIZE = 16 };
-
 struct address {
     struct mir_operand base, index;
     uint32_t offset;
@@ -215,49 +213,80 @@ static struct address store_addresses(struct cpu_selector *s, const struct ir_in
     return (struct address){.offset = cpu_ir(s, offset)->value};
 }
 
-static struct mir_operand gather_part(struct cpu_selector *s, struct address address, struct mir_operand below,
-                                      unsigned size, unsigned part)
+static struct mir_instr *append_part(struct cpu_selector *s, enum cpu_op op, struct address address,
+                                     struct mir_operand second, unsigned size, unsigned part)
 {
-    struct mir_instr *gather = mir_append(&s->program->mir, CPU_GATHER, 3, 2);
-    gather->defs[0] = cpu_new_temp(s, CPU_VECTOR);
-    gather->defs[1] = size == QUAD_SIZE && !mir_in_register(&below) ? cpu_nothing : cpu_new_temp(s, CPU_VECTOR);
-    gather->defs[2] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
-    gather->uses[0] = address.base;
-    gather->uses[1] = below;
-    gather->attr[CPU_OFFSET] = address.offset;
-    gather->attr[CPU_SIZE] = size;
-    gather->attr[CPU_IMM] = part;
-    return gather->defs[0];
+    bool is_gather = op == CPU_GATHER;
+    struct mir_instr *instr = mir_append(&s->program->mir, op, is_gather ? 3 : 1 + CPU_SCATTER_ADDRESSES, 2);
+    for (unsigned i = 0; i < (is_gather ? 1 : CPU_SCATTER_ADDRESSES); i++)
+        instr->defs[i + (i > 0)] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
+    if (size != QUAD_SIZE || mir_in_register(&second))
+        instr->defs[1] = mir_flagged(cpu_new_temp(s, CPU_VECTOR), is_gather ? 0 : MIR_EARLY);
+    instr->flags = is_gather ? 0 : MIR_EFFECT;
+    instr->uses[0] = address.base;
+    instr->uses[1] = second;
+    instr->attr[CPU_OFFSET] = address.offset;
+    instr->attr[CPU_SIZE] = size;
+    instr->attr[CPU_IMM] = part;
+    return instr;
 }
+
+static struct mir_operand shuffle(struct cpu_selector *s, const struct mir_operand pair[2], int32_t pattern)
+{
+    return cpu_vector_op(s, X86_VSHUFPS, pair[0], pair[1], pattern);
+}
+
+enum { LOW_HALVES = SHUFFLE(0, 1, 0, 1), HIGH_HALVES = SHUFFLE(2, 3, 2, 3) };
 
 /* The components become consecutive temporaries, and the first stands for them all. */
 static struct mir_operand select_gather(struct cpu_selector *s, const struct ir_instr *instr)
 {
-    enum {
-        EVEN = SHUFFLE(0, 2, 0, 2),
-        ODD = SHUFFLE(1, 3, 1, 3),
-        LOW_HALVES = SHUFFLE(0, 1, 0, 1),
-        HIGH_HALVES = SHUFFLE(2, 3, 2, 3)
-    };
     struct address address = store_addresses(s, instr);
     unsigned size = instr->components * instr->bit_size / 8;
     struct mir_operand below = instr->op == IR_OP_GATHER_ROWS ? cpu_scalar(s, instr->src[2]) : cpu_nothing;
     struct mir_operand parts[4], pairs[2][2];
     for (unsigned part = 0; part < (size > 8 ? 4u : instr->components); part++)
-        parts[part] = gather_part(s, address, below, size, part);
+        parts[part] = append_part(s, CPU_GATHER, address, below, size, part)->defs[2] = cpu_new_temp(s, CPU_VECTOR);
     if (instr->components == 1)
         return parts[0];
 
     for (unsigned half = 0; half < 2; half++) {
-        pairs[0][half] = parts[half];
-        if (size > 8) {
-            pairs[0][half] = cpu_vector_op(s, X86_VSHUFPS, parts[2 * half], parts[2 * half + 1], LOW_HALVES);
-            pairs[1][half] = cpu_vector_op(s, X86_VSHUFPS, parts[2 * half], parts[2 * half + 1], HIGH_HALVES);
-        }
+        pairs[0][half] = size > 8 ? shuffle(s, &parts[2 * half], LOW_HALVES) : parts[half];
+        pairs[1][half] = size > 8 ? shuffle(s, &parts[2 * half], HIGH_HALVES) : cpu_nothing;
     }
     for (unsigned i = 0; i < instr->components; i++)
-        parts[i] = cpu_vector_op(s, X86_VSHUFPS, pairs[i / 2][0], pairs[i / 2][1], i & 1 ? ODD : EVEN);
+        parts[i] = shuffle(s, pairs[i / 2], i & 1 ? SHUFFLE(1, 3, 1, 3) : SHUFFLE(0, 2, 0, 2));
     return parts[0];
+}
+
+static struct mir_operand component_of(struct cpu_selector *s, ir_ref ref, unsigned component)
+{
+    const struct ir_instr *value = cpu_ir(s, ref);
+    component = MIN(component, value->components - 1u);
+    if (value->op == IR_OP_VEC)
+        return cpu_vector(s, value->src[component]);
+    if (value->op == IR_OP_LOAD_CONST)
+        return cpu_constant(s, CPU_VECTOR, ir_const_component(value, component));
+    return value->components > 1 ? cpu_temp(s, s->values[ref].vector - 1 + component) : cpu_vector(s, ref);
+}
+
+static void select_scatter(struct cpu_selector *s, const struct ir_instr *instr)
+{
+    const struct ir_instr *value = cpu_ir(s, instr->src[2]);
+    unsigned size = value->components * value->bit_size / 8;
+    struct mir_operand words[4], pairs[2];
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = component_of(s, instr->src[2], i);
+    struct address address = store_addresses(s, instr);
+    for (unsigned part = 0; part < (size > 8 ? 4u : value->components); part++) {
+        enum x86_op interleave = (size > 8 ? part / 2 : part) ? X86_VUNPCKHPS : X86_VUNPCKLPS;
+        for (unsigned i = 0; size > 4 && (size == 8 || part % 2 == 0) && i < 2; i++)
+            pairs[i] = cpu_vector_op(s, interleave, words[2 * i], words[2 * i + 1], 0);
+        struct mir_operand pieces = size > 8    ? shuffle(s, pairs, part % 2 ? HIGH_HALVES : LOW_HALVES)
+                                    : size == 8 ? pairs[0]
+                                                : words[0];
+        append_part(s, CPU_SCATTER, address, pieces, size, part);
+    }
 }
 
 static struct mir_operand select_atomic(struct cpu_selector *s, const struct ir_instr *instr)
@@ -313,6 +342,7 @@ bool cpu_select_memory(struct cpu_selector *s, ir_ref ref)
     case IR_OP_SCALAR_ATOMIC: cpu_define(s, ref, select_atomic(s, instr)); break;
     case IR_OP_STORE_GLOBAL: select_uniform_store(s, instr); break;
     case IR_OP_STORE_LANES: select_store_lanes(s, instr); break;
+    case IR_OP_SCATTER: select_scatter(s, instr); break;
     case IR_OP_XOR_QUADS: select_xor_quads(s, instr); break;
     case IR_OP_PREFETCH: access(s, X86_PREFETCH, 0, 1, address_of(s, instr->src[0], instr->src[1])); break;
     case IR_OP_CALL_ROUTINE: select_call(s, instr); break;

@@ -17,6 +17,7 @@ struct wrapper {
     const uint16_t *size;
     unsigned width, vectors;
     bool yields;
+    bool pairs; /* each vector is two subgroups */
     ir_ref workgroup[3], local[3], global_x, index, vector;
 };
 
@@ -34,8 +35,13 @@ static ir_ref lower_system_value(struct wrapper *w, enum ir_system_value value)
     case IR_SYSTEM_VALUE_WORKGROUP_ID: return ir_vec(b, 3, w->workgroup);
     case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID: return ir_vec(b, 3, w->local);
     case IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX: return w->index;
-    case IR_SYSTEM_VALUE_SUBGROUP_ID: return w->vector;
-    case IR_SYSTEM_VALUE_NUM_SUBGROUPS: return ir_imm32(b, w->vectors);
+    case IR_SYSTEM_VALUE_SUBGROUP_SIZE: return ir_imm32(b, CPU_SUBGROUP_SIZE);
+    case IR_SYSTEM_VALUE_SUBGROUP_ID:
+        return w->pairs ? ir_udiv(b, w->index, ir_imm32(b, CPU_SUBGROUP_SIZE)) : w->vector;
+    case IR_SYSTEM_VALUE_SUBGROUP_INVOCATION:
+        return w->pairs ? ir_iand_imm(b, cpu_lane_index(b), CPU_SUBGROUP_SIZE - 1) : IR_KEEP;
+    case IR_SYSTEM_VALUE_NUM_SUBGROUPS:
+        return ir_imm32(b, DIV_ROUND_UP(ir_workgroup_invocations(&w->shader->info), CPU_SUBGROUP_SIZE));
     case IR_SYSTEM_VALUE_GLOBAL_INVOCATION_ID:
         for (unsigned axis = 1; axis < 3; axis++)
             id[axis] = ir_iadd(b, ir_imul_imm(b, w->workgroup[axis], w->size[axis]), w->local[axis]);
@@ -67,7 +73,7 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
         if (w->yields && instr->barrier.execution >= IR_SCOPE_WORKGROUP)
             ir_yield(b);
         return IR_KEEP;
-    default: return IR_KEEP;
+    default: return w->pairs ? cpu_pair_subgroups(b, instr) : IR_KEEP;
     }
 }
 
@@ -195,6 +201,21 @@ static bool sees_subgroups(const struct ir_shader_info *info)
            reads(info, IR_SYSTEM_VALUE_NUM_SUBGROUPS);
 }
 
+/* With two subgroups in a vector, what is uniform only within one diverges. That is cheap for the result of a
+ * reduction, but these tend to steer loops and addresses. A descriptor's index, too, has to be uniform only within a
+ * subgroup. */
+static bool has_values_by_subgroup(const struct ir_shader *shader)
+{
+    const struct ir_function *function = &shader->main;
+    if (!sees_subgroups(&shader->info))
+        return false;
+    array_for_each (instr, &function->code) {
+        if (instr->op == IR_OP_DESCRIPTOR && function->code.items[instr->src[0]].op != IR_OP_LOAD_CONST)
+            return true;
+    }
+    return ir_function_uses(function, IR_OP_READ_FIRST_INVOCATION) || ir_function_uses(function, IR_OP_READ_INVOCATION);
+}
+
 static bool has_workgroup_barrier(const struct ir_function *function)
 {
     ir_for_each (ref, function) {
@@ -226,12 +247,13 @@ struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader)
 {
     const struct ir_shader_info *info = &shader->info;
     bool has_barrier = has_workgroup_barrier(&shader->main);
-    unsigned widest = sees_subgroups(info) ? CPU_SUBGROUP_SIZE : cpu_vector_width();
+    unsigned widest = has_values_by_subgroup(shader) ? CPU_SUBGROUP_SIZE : cpu_vector_width();
     bool by_rows = !has_barrier && !info->shared_size && !sees_subgroups(info) && suits_rows(info, widest);
 
     struct wrapper w = {.shader = shader, .size = info->workgroup_size};
     w.width = by_rows ? widest : width_for_groups(info, widest);
     w.vectors = DIV_ROUND_UP(ir_workgroup_invocations(info), w.width);
+    w.pairs = w.width > CPU_SUBGROUP_SIZE && sees_subgroups(info);
     w.yields = has_barrier && w.vectors > 1;
 
     struct ir_shader *routine = ir_shader_create(shader->arena, shader->target, info->stage, info->name);

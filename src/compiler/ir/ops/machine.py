@@ -48,6 +48,7 @@ TABLE = Table([
        doc="load_lanes, but lanes outside the mask touch no memory and get zero."),
     Op("gather", "base:u64[1] offset:u32[1] -> x?[?]", Trait.LOAD | Trait.DIVERGENT, MEMORY,
        doc="Every lane, active or not, reads from its own address."),
+    Op("scatter", "base:u64[1] offset:u32[1] value:x?[?]", Trait.EFFECT, MEMORY, doc="The reverse."),
     Op("scalar_atomic", "base:u64[1] offset:u32[1] value:xN[1] compare?:xN[1] -> xN[1]", Trait.EFFECT | Trait.UNIFORM,
        f"{MEMORY} atomic:atomic", doc="One add, exchange or compare_exchange for the whole vector."),
 ])

@@ -1,0 +1,98 @@
+/* Gathers and scatters, as a load or store for each lane. That is two to four times as fast as the instructions made
+ * for them on AMD, and on Intel since the Downfall microcode. */
+#include "cpu/compiler/encoder.h"
+
+/* Loads the address of a lane, which selection has stored in the frame. */
+static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_instr *instr, unsigned lane,
+                                     const struct mir_operand *def)
+{
+    unsigned scratch = register_of(def);
+    int32_t offset = (int32_t)instr->attr[CPU_OFFSET];
+    size_t addresses = offsetof(struct cpu_frame, addresses);
+    if (mir_in_register(&instr->uses[0])) {
+        cpu_emit(e, X86_MOVSXD, 8, scratch, 0, cpu_frame_place(addresses + 4 * lane), 0);
+        return x86_address(register_of(&instr->uses[0]), scratch, offset);
+    }
+    /* Whole addresses are in the order of a struct cpu_pair. */
+    size_t at = (lane & 2 ? e->vector_size : 0) + lane / 4 * QUAD_SIZE + (lane & 1) * sizeof(uint64_t);
+    cpu_emit(e, X86_MOV, 8, scratch, 0, cpu_frame_place(addresses + at), 0);
+    return x86_address(scratch, X86_NO_REGISTER, offset);
+}
+
+static int pieces_in_quad(unsigned size)
+{
+    return size <= 4 ? 4 : size == 8 ? 2 : 1;
+}
+
+static void gather_quad(struct cpu_encoder *e, const struct mir_instr *gather, unsigned quad, unsigned reg)
+{
+    unsigned size = gather->attr[CPU_SIZE];
+    if (size < 4)
+        cpu_emit(e, X86_VPXOR, QUAD_SIZE, reg, reg, x86_register(reg), 0);
+    for (int piece = 0; piece < pieces_in_quad(size); piece++) {
+        struct x86_place from =
+            lane_address(e, gather, cpu_gather_lane(size, gather->attr[CPU_IMM], quad, piece), gather->defs);
+        if (mir_in_register(&gather->uses[1])) {
+            struct x86_place below = x86_address(register_of(&gather->uses[1]), register_of(&gather->defs[0]), 0);
+            cpu_emit(e, X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0);
+            cpu_emit(e, X86_VMOVHPS, QUAD_SIZE, reg, reg, below, 0);
+            continue;
+        }
+        switch (size) {
+        case 1: cpu_emit(e, X86_VPINSRB, QUAD_SIZE, reg, reg, from, 4 * piece); break;
+        case 2: cpu_emit(e, X86_VPINSRW, QUAD_SIZE, reg, reg, from, 2 * piece); break;
+        case 4: cpu_emit(e, piece ? X86_VINSERTPS : X86_VMOVD, QUAD_SIZE, reg, reg, from, piece << 4); break;
+        case 16: cpu_emit(e, X86_VMOVUPS, QUAD_SIZE, reg, 0, from, 0); break;
+        default: cpu_emit(e, piece ? X86_VMOVHPS : X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0); break;
+        }
+        from.offset += 8;
+        if (size == 12)
+            cpu_emit(e, X86_VINSERTPS, QUAD_SIZE, reg, reg, from, 2 << 4);
+    }
+}
+
+void cpu_encode_gather(struct cpu_encoder *e, const struct mir_instr *gather)
+{
+    unsigned scratch = register_of(&gather->defs[1]), result = register_of(&gather->defs[2]);
+    gather_quad(e, gather, 0, result);
+    for (unsigned quad = 1; quad < e->program->width / 4; quad++) {
+        struct x86_place from = x86_register(scratch);
+        if (!mir_in_register(&gather->defs[1]))
+            from = lane_address(e, gather, cpu_gather_lane(QUAD_SIZE, gather->attr[CPU_IMM], quad, 0), gather->defs);
+        else
+            gather_quad(e, gather, quad, scratch);
+        cpu_emit(e, X86_VINSERT128, quad == 1 ? 32 : 64, result, result, from, (int32_t)quad);
+    }
+}
+
+static void store_piece(struct cpu_encoder *e, unsigned size, unsigned reg, int piece, struct x86_place to)
+{
+    switch (size) {
+    case 1: cpu_emit(e, X86_VPEXTRB, QUAD_SIZE, reg, 0, to, 4 * piece); break;
+    case 2: cpu_emit(e, X86_VPEXTRW, QUAD_SIZE, reg, 0, to, 2 * piece); break;
+    case 4: cpu_emit(e, piece ? X86_VEXTRACTPS : X86_VMOVD_OUT, QUAD_SIZE, reg, 0, to, piece); break;
+    case 16: cpu_emit(e, X86_VSTORE, QUAD_SIZE, reg, 0, to, 0); break;
+    default: cpu_emit(e, piece ? X86_VMOVHPS_OUT : X86_VMOVQ_OUT, QUAD_SIZE, reg, 0, to, 0); break;
+    }
+    to.offset += 8;
+    if (size == 12)
+        cpu_emit(e, X86_VEXTRACTPS, QUAD_SIZE, reg, 0, to, 2);
+}
+
+/* Addresses are loaded a few pieces ahead, since a load may wait for the addresses of all earlier stores. */
+void cpu_encode_scatter(struct cpu_encoder *e, const struct mir_instr *scatter)
+{
+    unsigned size = scatter->attr[CPU_SIZE], per_quad = pieces_in_quad(size), count = e->program->width / 4 * per_quad;
+    unsigned scratch = register_of(&scatter->defs[1]), value = register_of(&scatter->uses[1]);
+    struct x86_place places[CPU_SCATTER_ADDRESSES];
+    for (unsigned i = 0, loaded = 0; i < count; i++) {
+        for (; loaded < MIN(count, i + CPU_SCATTER_ADDRESSES); loaded++) {
+            unsigned lane = cpu_gather_lane(size, scatter->attr[CPU_IMM], loaded / per_quad, loaded % per_quad);
+            unsigned slot = loaded % CPU_SCATTER_ADDRESSES;
+            places[slot] = lane_address(e, scatter, lane, &scatter->defs[slot + (slot > 0)]);
+        }
+        if (i && i % per_quad == 0)
+            cpu_emit(e, X86_VEXTRACT128, e->vector_size, value, 0, x86_register(scratch), (int32_t)(i / per_quad));
+        store_piece(e, size, i < per_quad ? value : scratch, (int)(i % per_quad), places[i % CPU_SCATTER_ADDRESSES]);
+    }
+}
