@@ -192,10 +192,11 @@ static void match_extensions_to_features(struct vk_device_extensions *extensions
 }
 
 /* Then a shader finds a descriptor in the same way whatever its type, and a binding may hold any. */
-static bool has_one_descriptor_size(const struct vk_physical_device *physical)
+static bool has_one_descriptor_format(const struct vk_physical_device *physical)
 {
     for (uint32_t type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++) {
-        if (!vk_descriptor_is_dynamic(type) && physical->descriptors[type].size != physical->descriptors[0].size)
+        if (!vk_descriptor_is_dynamic(type) &&
+            memcmp(&physical->descriptors[type], physical->descriptors, sizeof *physical->descriptors) != 0)
             return false;
     }
     return true;
@@ -217,7 +218,7 @@ void vk_physical_device_complete(struct vk_physical_device *physical)
     physical->extensions.KHR_pipeline_library = graphics;
     physical->extensions.EXT_load_store_op_none = graphics;
     physical->extensions.EXT_mutable_descriptor_type = physical->features.mutableDescriptorType =
-        has_one_descriptor_size(physical);
+        has_one_descriptor_format(physical);
     match_extensions_to_features(&physical->extensions, &physical->features);
 
     struct vk_properties *properties = &physical->properties;

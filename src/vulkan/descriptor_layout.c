@@ -20,13 +20,10 @@ struct vk_descriptor_format vk_descriptor_format(const struct vk_physical_device
         return (struct vk_descriptor_format){1, physical->set_alignment};
     if (vk_descriptor_is_dynamic(type))
         return (struct vk_descriptor_format){0, 1};
-    if (type != VK_DESCRIPTOR_TYPE_MUTABLE_EXT)
-        return (struct vk_descriptor_format){physical->descriptors[type].size,
-                                             MAX(physical->descriptors[type].alignment, 1)};
 
-    /* Mutable descriptors are offered only where all types have one size. */
-    return (struct vk_descriptor_format){physical->descriptors[VK_DESCRIPTOR_TYPE_SAMPLER].size,
-                                         physical->set_alignment};
+    /* Mutable descriptors are offered only where all types have one format. */
+    struct vk_descriptor_format format = physical->descriptors[type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT ? 0 : type];
+    return (struct vk_descriptor_format){format.size, MAX(format.alignment, 1)};
 }
 
 static VkDescriptorBindingFlags binding_flags(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)

@@ -13,12 +13,9 @@ static inline const VkAllocationCallbacks *vk_choose_allocator(const VkAllocatio
     return given ? given : parents;
 }
 
-/* Takes `size` bytes from a block that holds several arrays. Take them in order of falling alignment. */
-static inline void *vk_take(char **block, size_t size)
+static inline uint64_t vk_max_resource_size(const struct vk_physical_device *physical)
 {
-    void *taken = *block;
-    *block += size;
-    return taken;
+    return MAX(physical->properties.maxMemoryAllocationSize, BIT64(31));
 }
 
 /* object.c */
@@ -38,11 +35,6 @@ void vk_physical_device_complete(struct vk_physical_device *physical);
 
 /* physical_device.c */
 VkResult vk_enable_features(struct vk_device *device, const VkDeviceCreateInfo *info);
-
-static inline uint64_t vk_max_resource_size(const struct vk_physical_device *physical)
-{
-    return MAX(physical->properties.maxMemoryAllocationSize, BIT64(31));
-}
 
 /* formats.c */
 struct vk_format_features vk_format_features(const struct vk_physical_device *physical, VkFormat format);

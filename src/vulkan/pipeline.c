@@ -112,6 +112,13 @@ static void gather_state(struct vk_state_recipe *recipe, const VkGraphicsPipelin
         vk_add_graphics_state(recipe, &vk_pipeline_from_handle(libraries->pLibraries[i])->library->recipe);
 }
 
+static void *take(char **block, size_t size)
+{
+    void *taken = *block;
+    *block += size;
+    return taken;
+}
+
 /* One block holds the device's pipeline, the state and the executables. */
 static struct vk_pipeline *allocate_pipeline(const struct request *request, VkPipelineCreateFlags flags)
 {
@@ -127,17 +134,17 @@ static struct vk_pipeline *allocate_pipeline(const struct request *request, VkPi
     if (!block)
         return NULL;
 
-    struct vk_pipeline *pipeline = vk_take(&block, own_size);
+    struct vk_pipeline *pipeline = take(&block, own_size);
     pipeline->bind_point = request->graphics ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
     pipeline->flags = flags;
     if (request->graphics) {
         pipeline->formats = recipe->formats;
         pipeline->dynamic_groups = recipe->dynamic_groups;
         pipeline->state_word_count = word_count;
-        pipeline->state_words = memcpy(vk_take(&block, word_count * sizeof *words), words, word_count * sizeof *words);
-        pipeline->state = memcpy(vk_take(&block, state_size), &recipe->values, state_size);
+        pipeline->state_words = memcpy(take(&block, word_count * sizeof *words), words, word_count * sizeof *words);
+        pipeline->state = memcpy(take(&block, state_size), &recipe->values, state_size);
     }
-    pipeline->executables = executables_size ? vk_take(&block, executables_size) : NULL;
+    pipeline->executables = executables_size ? take(&block, executables_size) : NULL;
     return pipeline;
 }
 
