@@ -3,10 +3,9 @@
 #include "cpu/compiler/encoder.h"
 
 /* Loads the address of a lane, which selection has stored in the frame. */
-static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_instr *instr, unsigned lane,
-                                     const struct mir_operand *def)
+static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_instr *instr, unsigned lane)
 {
-    unsigned scratch = register_of(def);
+    unsigned scratch = register_of(&instr->defs[0]);
     int32_t offset = (int32_t)instr->attr[CPU_OFFSET];
     size_t addresses = offsetof(struct cpu_frame, addresses);
     if (mir_in_register(&instr->uses[0])) {
@@ -30,8 +29,7 @@ static void gather_quad(struct cpu_encoder *e, const struct mir_instr *gather, u
     if (size < 4)
         cpu_emit(e, X86_VPXOR, QUAD_SIZE, reg, reg, x86_register(reg), 0);
     for (int piece = 0; piece < pieces_in_quad(size); piece++) {
-        struct x86_place from =
-            lane_address(e, gather, cpu_gather_lane(size, gather->attr[CPU_IMM], quad, piece), gather->defs);
+        struct x86_place from = lane_address(e, gather, cpu_gather_lane(size, gather->attr[CPU_IMM], quad, piece));
         if (mir_in_register(&gather->uses[1])) {
             struct x86_place below = x86_address(register_of(&gather->uses[1]), register_of(&gather->defs[0]), 0);
             cpu_emit(e, X86_VMOVQ, QUAD_SIZE, reg, reg, from, 0);
@@ -58,7 +56,7 @@ void cpu_encode_gather(struct cpu_encoder *e, const struct mir_instr *gather)
     for (unsigned quad = 1; quad < e->program->width / 4; quad++) {
         struct x86_place from = x86_register(scratch);
         if (!mir_in_register(&gather->defs[1]))
-            from = lane_address(e, gather, cpu_gather_lane(QUAD_SIZE, gather->attr[CPU_IMM], quad, 0), gather->defs);
+            from = lane_address(e, gather, cpu_gather_lane(QUAD_SIZE, gather->attr[CPU_IMM], quad, 0));
         else
             gather_quad(e, gather, quad, scratch);
         cpu_emit(e, X86_VINSERT128, quad == 1 ? 32 : 64, result, result, from, (int32_t)quad);
@@ -79,20 +77,16 @@ static void store_piece(struct cpu_encoder *e, unsigned size, unsigned reg, int 
         cpu_emit(e, X86_VEXTRACTPS, QUAD_SIZE, reg, 0, to, 2);
 }
 
-/* Addresses are loaded a few pieces ahead, since a load may wait for the addresses of all earlier stores. */
 void cpu_encode_scatter(struct cpu_encoder *e, const struct mir_instr *scatter)
 {
-    unsigned size = scatter->attr[CPU_SIZE], per_quad = pieces_in_quad(size), count = e->program->width / 4 * per_quad;
+    unsigned size = scatter->attr[CPU_SIZE];
     unsigned scratch = register_of(&scatter->defs[1]), value = register_of(&scatter->uses[1]);
-    struct x86_place places[CPU_SCATTER_ADDRESSES];
-    for (unsigned i = 0, loaded = 0; i < count; i++) {
-        for (; loaded < MIN(count, i + CPU_SCATTER_ADDRESSES); loaded++) {
-            unsigned lane = cpu_gather_lane(size, scatter->attr[CPU_IMM], loaded / per_quad, loaded % per_quad);
-            unsigned slot = loaded % CPU_SCATTER_ADDRESSES;
-            places[slot] = lane_address(e, scatter, lane, &scatter->defs[slot + (slot > 0)]);
+    for (unsigned quad = 0; quad < e->program->width / 4; quad++) {
+        if (quad)
+            cpu_emit(e, X86_VEXTRACT128, e->vector_size, value, 0, x86_register(scratch), (int32_t)quad);
+        for (int piece = 0; piece < pieces_in_quad(size); piece++) {
+            unsigned lane = cpu_gather_lane(size, scatter->attr[CPU_IMM], quad, piece);
+            store_piece(e, size, quad ? scratch : value, piece, lane_address(e, scatter, lane));
         }
-        if (i && i % per_quad == 0)
-            cpu_emit(e, X86_VEXTRACT128, e->vector_size, value, 0, x86_register(scratch), (int32_t)(i / per_quad));
-        store_piece(e, size, i < per_quad ? value : scratch, (int)(i % per_quad), places[i % CPU_SCATTER_ADDRESSES]);
     }
 }

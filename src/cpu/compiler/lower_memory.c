@@ -9,9 +9,6 @@
 /* A loop over all the lanes is unrolled, until a shader has had this many. */
 enum { MAX_UNROLLED = 16 };
 
-/* Where speculative store bypass is off, a load waits for the addresses of all earlier stores. */
-enum { OFFSETS_AHEAD = 8 };
-
 /* Vectors that a loop over the lanes keeps in the frame: an address, a value, and what an atomic needs besides. */
 enum { MAX_STORED_VECTORS = 3 + CPU_MAX_WORDS, STORED_VECTOR_SIZE = 4 * CPU_MAX_WIDTH };
 
@@ -120,11 +117,12 @@ static void store_words(struct ir_builder *b, ir_ref base, ir_ref offset, const 
         ir_store_global(b, base, ir_iadd_imm(b, offset, i * ir_get(b, words[i])->bit_size / 8), words[i], 1, 0);
 }
 
-static void visit_lane(const struct lane_loop *loop, ir_ref lane, ir_ref offset)
+static void visit_lane(const struct lane_loop *loop, ir_ref lane)
 {
     struct cpu_masked *m = loop->m;
     struct ir_builder *b = m->b;
-    ir_ref base = read_lane(m, loop->base, lane), words[CPU_MAX_WORDS] = {0};
+    ir_ref base = read_lane(m, loop->base, lane), offset = read_lane(m, loop->offset, lane);
+    ir_ref words[CPU_MAX_WORDS] = {0};
     for (unsigned i = 0; i < loop->count; i++)
         words[i] = read_lane(m, loop->values[i], lane);
     if (!loop->atomic) {
@@ -149,18 +147,13 @@ static void run_lane_loop(const struct lane_loop *loop)
 {
     struct ir_builder *b = loop->m->b;
     if (is_true(b, loop->access->mask) && loop->m->unrolled++ < MAX_UNROLLED) {
-        ir_ref offsets[OFFSETS_AHEAD];
-        for (unsigned lane = 0; lane < cpu_width(b); lane++) {
-            for (unsigned i = 0; lane % OFFSETS_AHEAD == 0 && i < OFFSETS_AHEAD; i++)
-                offsets[i] = read_lane(loop->m, loop->offset, ir_imm32(b, 4 * (lane + i)));
-            visit_lane(loop, ir_imm32(b, 4 * lane), offsets[lane % OFFSETS_AHEAD]);
-        }
+        for (unsigned lane = 0; lane < cpu_width(b); lane++)
+            visit_lane(loop, ir_imm32(b, 4 * lane));
         return;
     }
     ir_ref lanes = cpu_mask_bits(b, loop->access->mask);
     ir_push_loop(b, 1, &lanes);
-    ir_ref lane = ir_ishl_imm(b, ir_trailing_zeros(b, lanes), 2);
-    visit_lane(loop, lane, read_lane(loop->m, loop->offset, lane));
+    visit_lane(loop, ir_ishl_imm(b, ir_trailing_zeros(b, lanes), 2));
     lanes = ir_iand(b, lanes, ir_iadd_imm(b, lanes, -1));
     ir_break_if(b, ir_ieq_imm(b, lanes, 0), 0, NULL);
     ir_pop_loop(b, 1, &lanes, NULL);

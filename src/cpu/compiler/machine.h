@@ -54,7 +54,7 @@ enum cpu_op {
     /* See cpu_gather_lane(). Defs: a scratch address, a scratch vector, the result. Uses: the base, and perhaps another
      * for the second half of each piece. */
     CPU_GATHER,
-    CPU_SCATTER, /* the reverse, with more scratch addresses for the result, and the value as its second use */
+    CPU_SCATTER, /* the reverse, with the value as its second use */
     CPU_CONSTANT_DATA,
     CPU_CALL,
     CPU_YIELD,
@@ -71,8 +71,6 @@ enum cpu_use {
 };
 
 enum cpu_attribute { CPU_SIZE, CPU_IMM, CPU_OFFSET, CPU_VARIANT };
-
-enum { CPU_SCATTER_ADDRESSES = 4 };
 
 enum { CPU_ZEROING = 1 }; /* the variant of an x86 instruction that zeroes the lanes outside its mask */
 

@@ -1,6 +1,8 @@
 /* Loads, stores, atomics and calls. lower_memory.c has left only the kinds that x86 does directly. */
 #include "cpu/compiler/select.h"
 
+enum { PREFETCH_DISTANCE = 128 };
+
 struct address {
     struct mir_operand base, index;
     uint32_t offset;
@@ -132,6 +134,10 @@ static struct mir_operand select_load_lanes(struct cpu_selector *s, const struct
         return vector;
     }
 
+    /* The vectors of a workgroup take turns, which hides from the processor that each reads on from the one before. */
+    if (address.base.kind == MIR_TEMP && ir_function_uses(&s->base.shader->main, IR_OP_YIELD))
+        access(s, X86_PREFETCH, 0, 1, moved(address, PREFETCH_DISTANCE));
+
     enum x86_op op = instr->bit_size == 8 ? X86_VPMOVZXBD : instr->bit_size == 16 ? X86_VPMOVZXWD : X86_VMOVUPS;
     if (instr->op == IR_OP_LOAD_LANES || is_always_true(s, instr->src[2]))
         return load(s, op, CPU_VECTOR, s->vector_size, address)->defs[0];
@@ -217,9 +223,8 @@ static struct mir_instr *append_part(struct cpu_selector *s, enum cpu_op op, str
                                      struct mir_operand second, unsigned size, unsigned part)
 {
     bool is_gather = op == CPU_GATHER;
-    struct mir_instr *instr = mir_append(&s->program->mir, op, is_gather ? 3 : 1 + CPU_SCATTER_ADDRESSES, 2);
-    for (unsigned i = 0; i < (is_gather ? 1 : CPU_SCATTER_ADDRESSES); i++)
-        instr->defs[i + (i > 0)] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
+    struct mir_instr *instr = mir_append(&s->program->mir, op, 2 + is_gather, 2);
+    instr->defs[0] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
     if (size != QUAD_SIZE || mir_in_register(&second))
         instr->defs[1] = mir_flagged(cpu_new_temp(s, CPU_VECTOR), is_gather ? 0 : MIR_EARLY);
     instr->flags = is_gather ? 0 : MIR_EFFECT;
