@@ -28,6 +28,7 @@ raster_sources = files(
   'stages/tessellation.c',
   'stages/tessellation_routines.c',
   'state.c',
+  'texels.c',
   'tile.c',
   'traits.c',
   'vertex_stage.c',

@@ -121,6 +121,24 @@ void raster_load_attachments(struct raster_tile *tile, uint32_t attachments);
 void raster_store_attachments(struct raster_tile *tile, enum raster_tile_end end);
 void raster_clear_tile(struct raster_tile *tile, const struct raster_clear *clear);
 
+/* One sample of an image, from the tile's corner on. */
+struct raster_rows {
+    uint8_t *texels;
+    uint32_t pitch, texel_size;
+    struct raster_rect rect;
+    bool streams; /* writes may bypass the caches */
+};
+
+/* texels.c. `planes` is the plane of the sample's first word. */
+void raster_load_rows(const struct raster_rows *rows, uint32_t *planes);
+void raster_store_rows(const struct raster_rows *rows, const uint32_t *planes);
+void raster_fill_rows(const struct raster_rows *rows, const uint32_t *words);
+
+static inline size_t raster_plane_index(int x, int y)
+{
+    return (size_t)(y & ~1) * RASTER_TILE_SIZE + (size_t)(2 * (x & ~1) + 2 * (y & 1) + (x & 1));
+}
+
 /* Whether all of a texel is bytes that stand for 0 to 1. */
 static inline bool raster_is_unorm8(const struct format_info *format)
 {
