@@ -28,3 +28,11 @@ test('pass_cases', executable('test_compiler_cases', 'cases.c', dependencies: sh
 random_cpu = executable('test_random_cpu', 'random_cpu.c', dependencies: [shader_oracle, cpu_compiler])
 test('random_cpu', random_cpu, suite: 'compiler', timeout: 120)
 test('random_cpu_avx2', random_cpu, suite: 'compiler', timeout: 120, env: ['SCORIA_CPU_ISA=avx2'])
+
+# Runs on whichever device the loader offers.
+random_device = executable('test_random_device', 'random_device.c', 'library/spirv_prepare.c', 'library/spirv_writer.c',
+  dependencies: [shader_oracle, vulkan_test, spirv_headers])
+if 'cpu' in drivers
+  test('random_device_cpu', random_device, suite: 'compiler', depends: icd_libraries['cpu'], timeout: 180,
+    env: {'VK_DRIVER_FILES': icd_manifests['cpu']})
+endif

@@ -92,7 +92,7 @@ static struct value access_memory(const struct machine *m, const struct ir_instr
 {
     unsigned index = (uint8_t)ir_op_infos[instr->op].offset_source;
     const struct ir_instr *data = instr->components ? instr : &m->code[instr->src[index + 1]];
-    size_t stride = DIV_ROUND_UP(data->bit_size, 8);
+    size_t stride = DIV_ROUND_UP(MIN(data->bit_size, 64), 8);
     uint32_t offset = source(m, instr, index, lane);
     struct interpreter_buffer memory = find_memory(m, instr, lane, &offset);
     if (offset + stride * data->components > memory.size || offset % instr->memory.align)
@@ -101,7 +101,9 @@ static struct value access_memory(const struct machine *m, const struct ir_instr
     struct value result = {0};
     for (unsigned c = 0; c < data->components; c++) {
         uint8_t *place = (uint8_t *)memory.bytes + offset + c * stride;
-        memcpy(&result.c[c], place, stride);
+        uint64_t loaded = 0;
+ memcpy(&loaded, place, stride);
+ result.c[c] = loaded;
         if (ir_has_trait(instr, IR_TRAIT_EFFECT)) {
             uint64_t stored = instr->components ? apply_atomic(m, instr, lane, result.c[c])
                                                 : value_at(m, instr->src[index + 1], lane)->c[c];
