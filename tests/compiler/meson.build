@@ -36,3 +36,9 @@ if 'cpu' in drivers
   test('random_device_cpu', random_device, suite: 'compiler', depends: icd_libraries['cpu'], timeout: 180,
     env: {'VK_DRIVER_FILES': icd_manifests['cpu']})
 endif
+foreach device, chip : simulated_chips
+  if device in drivers
+    test('random_device_' + chip, scoria_sim, args: [chip, random_device], suite: 'compiler',
+      depends: icd_libraries[device], timeout: 180, env: {'VK_DRIVER_FILES': icd_manifests[device]})
+  endif
+endforeach

@@ -10,8 +10,10 @@ static void ask_device(void)
 {
     VkPhysicalDeviceVulkan12Features newer = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES)};
     VkPhysicalDeviceSubgroupProperties subgroups = {VK_TYPE(PHYSICAL_DEVICE_SUBGROUP_PROPERTIES)};
-    vkGetPhysicalDeviceFeatures2(gpu.physical, &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &newer});
-    vkGetPhysicalDeviceProperties2(gpu.physical, &(VkPhysicalDeviceProperties2){VK_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &subgroups});
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &newer});
+    vkGetPhysicalDeviceProperties2(gpu.physical,
+                                   &(VkPhysicalDeviceProperties2){VK_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &subgroups});
     subgroup_size = subgroups.subgroupSize;
 
     /* A float is kept in an integer of its size. */

@@ -102,8 +102,8 @@ static struct value access_memory(const struct machine *m, const struct ir_instr
     for (unsigned c = 0; c < data->components; c++) {
         uint8_t *place = (uint8_t *)memory.bytes + offset + c * stride;
         uint64_t loaded = 0;
- memcpy(&loaded, place, stride);
- result.c[c] = loaded;
+        memcpy(&loaded, place, stride);
+        result.c[c] = loaded;
         if (ir_has_trait(instr, IR_TRAIT_EFFECT)) {
             uint64_t stored = instr->components ? apply_atomic(m, instr, lane, result.c[c])
                                                 : value_at(m, instr->src[index + 1], lane)->c[c];

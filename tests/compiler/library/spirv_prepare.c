@@ -8,7 +8,8 @@ static bool is_buffer_access(const struct ir_instr *instr)
 }
 
 /* A load if `value` is IR_NONE. */
-static ir_ref emit_access(struct ir_builder *b, const struct ir_instr *model, ir_ref offset, unsigned bit_size, ir_ref value)
+static ir_ref emit_access(struct ir_builder *b, const struct ir_instr *model, ir_ref offset, unsigned bit_size,
+                          ir_ref value)
 {
     if (!is_buffer_access(model)) {
         bool shared = model->op == IR_OP_LOAD_SHARED || model->op == IR_OP_STORE_SHARED;
@@ -23,7 +24,8 @@ static ir_ref emit_access(struct ir_builder *b, const struct ir_instr *model, ir
     return IR_NONE;
 }
 
-static ir_ref access_scalar(struct ir_builder *b, const struct ir_instr *model, ir_ref offset, unsigned bit_size, ir_ref value)
+static ir_ref access_scalar(struct ir_builder *b, const struct ir_instr *model, ir_ref offset, unsigned bit_size,
+                            ir_ref value)
 {
     if (bit_size == 32 || is_buffer_access(model))
         return emit_access(b, model, offset, bit_size, value);

@@ -38,7 +38,8 @@ static void add_instruction(struct writer *w, struct spirv_words *to, uint32_t *
 #define CODE(w, ...) ADD(w, &(w)->body, __VA_ARGS__)
 
 /* `words` lacks the result's id, which goes to `place`. */
-static uint32_t add_result(struct writer *w, struct spirv_words *to, unsigned place, const uint32_t *words, size_t count)
+static uint32_t add_result(struct writer *w, struct spirv_words *to, unsigned place, const uint32_t *words,
+                           size_t count)
 {
     uint32_t all[MAX_WORDS] = {0};
     for (size_t i = 0; i < count; i++)
@@ -48,7 +49,8 @@ static uint32_t add_result(struct writer *w, struct spirv_words *to, unsigned pl
     return w->next_id++;
 }
 
-#define RESULT(w, to, place, ...) add_result(w, to, place, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / 4)
+#define RESULT(w, to, place, ...) \
+    add_result(w, to, place, (uint32_t[]){__VA_ARGS__}, sizeof((uint32_t[]){__VA_ARGS__}) / 4)
 #define TYPE(w, ...) RESULT(w, &(w)->globals, 1, __VA_ARGS__)
 #define GLOBAL(w, ...) RESULT(w, &(w)->globals, 2, __VA_ARGS__)
 #define VALUE(w, ...) RESULT(w, &(w)->body, 2, __VA_ARGS__)
@@ -128,7 +130,9 @@ static uint32_t write_pointer(struct writer *w, const struct ir_instr *instr, un
 {
     bool in_buffer = ir_op_infos[instr->op].offset_source == 1;
     bool in_scratch = instr->op == IR_OP_LOAD_SCRATCH || instr->op == IR_OP_STORE_SCRATCH;
-    SpvStorageClass storage = in_buffer ? SpvStorageClassStorageBuffer : in_scratch ? SpvStorageClassPrivate : SpvStorageClassWorkgroup;
+    SpvStorageClass storage = in_buffer    ? SpvStorageClassStorageBuffer
+                              : in_scratch ? SpvStorageClassPrivate
+                                           : SpvStorageClassWorkgroup;
     uint32_t type = TYPE(w, SpvOpTypePointer, storage, integer_type(w, bit_size));
     uint32_t shift = constant(w, 32, log2_floor(bit_size / 8));
     uint32_t index = VALUE(w, SpvOpShiftRightLogical, word_type(w, 1), source_id(instr, in_buffer), shift);
@@ -140,8 +144,9 @@ static uint32_t write_pointer(struct writer *w, const struct ir_instr *instr, un
 
 static uint32_t write_access(struct writer *w, const struct ir_instr *instr)
 {
-    static const SpvOp atomics[] = {SpvOpAtomicIAdd, SpvOpAtomicSMin, SpvOpAtomicUMin, SpvOpAtomicSMax, SpvOpAtomicUMax,
-                                    SpvOpAtomicAnd,  SpvOpAtomicOr,   SpvOpAtomicXor,  SpvOpAtomicExchange};
+    static const SpvOp atomics[] = {SpvOpAtomicIAdd, SpvOpAtomicSMin, SpvOpAtomicUMin,
+                                    SpvOpAtomicSMax, SpvOpAtomicUMax, SpvOpAtomicAnd,
+                                    SpvOpAtomicOr,   SpvOpAtomicXor,  SpvOpAtomicExchange};
     unsigned operand = ir_op_infos[instr->op].offset_source + 1;
     unsigned bit_size = instr->components ? instr->bit_size : w->code[instr->src[operand]].bit_size;
     uint32_t pointer = write_pointer(w, instr, bit_size), type = integer_type(w, bit_size);
@@ -154,7 +159,8 @@ static uint32_t write_access(struct writer *w, const struct ir_instr *instr)
     uint32_t scope = constant(w, 32, instr->op == IR_OP_SHARED_ATOMIC ? SpvScopeWorkgroup : SpvScopeDevice);
     uint32_t relaxed = constant(w, 32, 0), value = source_id(instr, operand);
     if (instr->memory.atomic == IR_ATOMIC_COMPARE_EXCHANGE)
-        return VALUE(w, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed, value, source_id(instr, operand + 1));
+        return VALUE(w, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed, value,
+                     source_id(instr, operand + 1));
     return VALUE(w, atomics[instr->memory.atomic], type, pointer, scope, relaxed, value);
 }
 
@@ -187,18 +193,22 @@ static uint32_t write_subgroup(struct writer *w, const struct ir_instr *instr)
     switch (instr->op) {
     case IR_OP_VOTE_ANY: return VALUE(w, SpvOpGroupNonUniformAny, type, scope, x);
     case IR_OP_VOTE_ALL: return VALUE(w, SpvOpGroupNonUniformAll, type, scope, x);
-    case IR_OP_BALLOT: return VALUE(w, SpvOpCompositeExtract, type, VALUE(w, SpvOpGroupNonUniformBallot, word_type(w, 4), scope, x), 0);
+    case IR_OP_BALLOT:
+        return VALUE(w, SpvOpCompositeExtract, type, VALUE(w, SpvOpGroupNonUniformBallot, word_type(w, 4), scope, x),
+                     0);
     case IR_OP_READ_FIRST_INVOCATION: return VALUE(w, SpvOpGroupNonUniformBroadcastFirst, type, scope, x);
     case IR_OP_READ_INVOCATION: return VALUE(w, SpvOpGroupNonUniformBroadcast, type, scope, x, source_id(instr, 1));
     case IR_OP_SHUFFLE: return VALUE(w, SpvOpGroupNonUniformShuffle, type, scope, x, source_id(instr, 1));
     default: break;
     }
     if (instr->attr[1])
-        return VALUE(w, reductions[instr->attr[0]], type, scope, SpvGroupOperationClusteredReduce, x, constant(w, 32, instr->attr[1]));
+        return VALUE(w, reductions[instr->attr[0]], type, scope, SpvGroupOperationClusteredReduce, x,
+                     constant(w, 32, instr->attr[1]));
     return VALUE(w, reductions[instr->attr[0]], type, scope,
                  instr->op == IR_OP_REDUCE           ? SpvGroupOperationReduce
                  : instr->op == IR_OP_INCLUSIVE_SCAN ? SpvGroupOperationInclusiveScan
-                                                     : SpvGroupOperationExclusiveScan, x);
+                                                     : SpvGroupOperationExclusiveScan,
+                 x);
 }
 
 #define CORE(name, opcode) [IR_OP_##name] = {SpvOp##opcode}
@@ -267,17 +277,20 @@ static uint32_t write_value(struct writer *w, const struct ir_instr *instr)
     case IR_OP_LOAD_SYSTEM_VALUE: return write_system_value(w, instr);
     case IR_OP_EXTRACT: return VALUE(w, SpvOpCompositeExtract, type, x, instr->attr[0]);
     case IR_OP_B2I: return VALUE(w, SpvOpSelect, type, x, constant(w, bits, 1), constant(w, bits, 0));
-    case IR_OP_B2F: return VALUE(w, SpvOpSelect, type, x, constant(w, bits, ir_float_bits(1, bits)), constant(w, bits, 0));
+    case IR_OP_B2F:
+        return VALUE(w, SpvOpSelect, type, x, constant(w, bits, ir_float_bits(1, bits)), constant(w, bits, 0));
     case IR_OP_PACK_64:
         return VALUE(w, SpvOpBitcast, type, VALUE(w, SpvOpCompositeConstruct, word_type(w, 2), x, source_id(instr, 1)));
     case IR_OP_UNPACK_64_LOW:
     case IR_OP_UNPACK_64_HIGH:
-        return VALUE(w, SpvOpCompositeExtract, type, VALUE(w, SpvOpBitcast, word_type(w, 2), x), instr->op == IR_OP_UNPACK_64_HIGH);
+        return VALUE(w, SpvOpCompositeExtract, type, VALUE(w, SpvOpBitcast, word_type(w, 2), x),
+                     instr->op == IR_OP_UNPACK_64_HIGH);
     case IR_OP_IMUL_HIGH:
     case IR_OP_UMUL_HIGH:
         product = &w->products[size_index(bits)];
         *product = *product ? *product : TYPE(w, SpvOpTypeStruct, type, type);
-        x = VALUE(w, instr->op == IR_OP_IMUL_HIGH ? SpvOpSMulExtended : SpvOpUMulExtended, *product, x, source_id(instr, 1));
+        x = VALUE(w, instr->op == IR_OP_IMUL_HIGH ? SpvOpSMulExtended : SpvOpUMulExtended, *product, x,
+                  source_id(instr, 1));
         return VALUE(w, SpvOpCompositeExtract, type, x, 1);
     default: return ir_has_trait(instr, IR_TRAIT_CONVERGENT) ? write_subgroup(w, instr) : write_direct(w, instr);
     }
@@ -307,7 +320,9 @@ static void write_flow(struct writer *w, ir_ref ref)
         branch(w, instr, ref, header);
         CODE(w, SpvOpLabel, header);
         CODE(w, SpvOpLoopMerge, merge, latch,
-             instr->flags & IR_UNROLL ? SpvLoopControlUnrollMask : instr->flags ? SpvLoopControlDontUnrollMask : 0);
+             instr->flags & IR_UNROLL ? SpvLoopControlUnrollMask
+             : instr->flags           ? SpvLoopControlDontUnrollMask
+                                      : 0);
         CODE(w, SpvOpBranch, id_of(ref, ID_VALUE));
         break;
     case IR_OP_END_LOOP:
@@ -339,9 +354,9 @@ static void write_instr(struct writer *w, ir_ref ref)
         CODE(w, SpvOpControlBarrier, scope, scope,
              constant(w, 32, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask));
     } else if (instr->op != IR_OP_DESCRIPTOR) {
-        uint32_t result = instr->op == IR_OP_LOAD_CONST                ? constant(w, instr->bit_size, instr->value)
+        uint32_t result = instr->op == IR_OP_LOAD_CONST               ? constant(w, instr->bit_size, instr->value)
                           : ir_op_infos[instr->op].offset_source >= 0 ? write_access(w, instr)
-                                                                       : write_value(w, instr);
+                                                                      : write_value(w, instr);
         if (result)
             CODE(w, SpvOpCopyObject, type, id, result);
     }
@@ -388,7 +403,8 @@ static void write_entry_point(struct writer *w, struct spirv_words *module)
 struct spirv_words spirv_write(const struct ir_shader *shader, unsigned features)
 {
     uint32_t first_free = id_of(shader->main.code.count, ID_VALUE);
-    struct writer writer = {shader, shader->main.code.items, .glsl = first_free, .main = first_free + 1, .next_id = first_free + 2};
+    struct writer writer = {shader, shader->main.code.items, .glsl = first_free, .main = first_free + 1,
+                            .next_id = first_free + 2};
     struct writer *w = &writer;
     w->shared = word_array(w, SpvStorageClassWorkgroup, shader->info.shared_size);
     w->scratch = word_array(w, SpvStorageClassPrivate, shader->info.scratch_size);
