@@ -28,6 +28,7 @@ struct vk_set_layout {
     VkDescriptorSetLayoutCreateFlags flags;
     uint32_t size; /* with the largest count of a variable binding */
     uint32_t dynamic_count;
+    VkDescriptorBindingFlags binding_flags; /* of any binding */
     bool has_immutable_samplers;
     uint32_t binding_count;
     struct vk_binding_layout bindings[]; /* by binding number */

@@ -40,6 +40,7 @@ static void place_bindings(const struct vk_physical_device *physical, struct vk_
         struct vk_descriptor_format format = vk_descriptor_format(physical, binding->type);
         binding->offset = binding->count ? align_up(layout->size, format.alignment) : layout->size;
         binding->stride = format.size;
+        layout->binding_flags |= binding->flags;
         binding->dynamic_index = layout->dynamic_count;
         layout->size = binding->offset + binding->count * binding->stride;
         if (vk_descriptor_is_dynamic(binding->type))

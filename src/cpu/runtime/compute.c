@@ -8,11 +8,12 @@
 enum {
     PIECES_PER_THREAD = 64,       /* so that the last one to finish keeps the others waiting only briefly */
     LEAST_INSTRUCTIONS = 8 << 10, /* in a piece: about what handing it to another core costs */
+    INLINING_INVOCATIONS = 1 << 21, /* after which inlining has about paid for the compile */
 };
 
 struct dispatch_command {
     struct cpu_command command;
-    const struct cpu_compute_pipeline *pipeline;
+    struct cpu_compute_pipeline *pipeline;
     const struct cpu_bindings *bindings;
     struct vk_dispatch dispatch;
 };
@@ -42,6 +43,12 @@ static void add_statistics(struct vk_pipeline *pipeline, const struct cpu_binary
     vk_executable_add_statistic(executable, "Stack size", "Bytes of stack", binary->stack_size);
 }
 
+static void keep_shader(struct arena *arena, void *data)
+{
+    struct cpu_compute_pipeline *pipeline = data;
+    pipeline->kept_shader = ir_shader_clone(arena, pipeline->kept_shader);
+}
+
 VkResult cpu_compute_pipeline_init(struct vk_pipeline *base, const struct vk_pipeline_build *build)
 {
     struct cpu_compute_pipeline *pipeline = (struct cpu_compute_pipeline *)base;
@@ -50,17 +57,46 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *base, const struct vk_pip
     pipeline->invocations = size[0] * size[1] * size[2];
     bool loops = ir_function_uses(&shader->main, IR_OP_LOOP);
 
-    struct cpu_resources resources = {.layout = &base->layout, .robust_buffers = build->robust_buffers};
-    struct cpu_binary binary = cpu_compile_compute(shader, &resources);
+    pipeline->kept_shader = cpu_gains_from_example(shader) ? shader : NULL;
+    if (pipeline->kept_shader && arena_run(&pipeline->arena, keep_shader, pipeline) != ARENA_OK)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+
+    pipeline->resources = (struct cpu_resources){.layout = &base->layout, .robust_buffers = build->robust_buffers};
+    struct cpu_binary binary = cpu_compile_compute(shader, &pipeline->resources);
     uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(pipeline->invocations, CPU_MAX_WIDTH);
-    pipeline->least_groups = loops ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
+    pipeline->least_groups = loops || pipeline->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
     add_statistics(base, &binary);
     return cpu_code_load(&pipeline->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline)
+void cpu_compute_pipeline_finish(struct vk_pipeline *base)
 {
-    cpu_code_unload(&((struct cpu_compute_pipeline *)pipeline)->code);
+    struct cpu_compute_pipeline *pipeline = (struct cpu_compute_pipeline *)base;
+    cpu_code_unload(&pipeline->code);
+    arena_finish(&pipeline->arena);
+}
+
+static void replace_code(UNUSED struct arena *arena, void *data)
+{
+    struct cpu_compute_pipeline *pipeline = data;
+    struct cpu_binary binary = cpu_compile_compute(pipeline->kept_shader, &pipeline->resources);
+    struct cpu_code code;
+    if (cpu_code_load(&code, &binary)) {
+        cpu_code_unload(&pipeline->code);
+        pipeline->code = code;
+    }
+}
+
+/* If compiling fails, the first code stays. */
+static void inline_when_worthwhile(struct cpu_compute_pipeline *pipeline, const struct cpu_bindings *bindings,
+                                   uint64_t invocations)
+{
+    if (!pipeline->kept_shader || (pipeline->invocations_run += invocations) < INLINING_INVOCATIONS)
+        return;
+    pipeline->resources.example = bindings;
+    arena_run(&pipeline->arena, replace_code, pipeline);
+    arena_finish(&pipeline->arena);
+    pipeline->kept_shader = NULL;
 }
 
 /* A piece is a run of workgroups in the order x, y, z. */
@@ -89,7 +125,9 @@ static void execute_dispatch(struct cpu_executor *executor, const struct cpu_com
     struct running_dispatch running = {.command = command};
     memcpy(running.grid, dispatch->indirect ? (const void *)dispatch->indirect : dispatch->groups, sizeof running.grid);
     running.groups = (uint64_t)running.grid[0] * running.grid[1] * running.grid[2];
-    executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += running.groups * command->pipeline->invocations;
+    uint64_t invocations = running.groups * command->pipeline->invocations;
+    executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += invocations;
+    inline_when_worthwhile(command->pipeline, command->bindings, invocations);
 
     uint64_t most_pieces = cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
     running.groups_per_piece = MAX(DIV_ROUND_UP(running.groups, most_pieces), command->pipeline->least_groups);
@@ -102,7 +140,7 @@ void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatc
     struct dispatch_command *command = cpu_cmd_add(cmd, execute_dispatch, sizeof *command);
     if (!command)
         return;
-    command->pipeline = (const struct cpu_compute_pipeline *)cmd->compute.pipeline;
+    command->pipeline = (struct cpu_compute_pipeline *)cmd->compute.pipeline;
     command->bindings = bindings;
     command->dispatch = *dispatch;
     cmd->compute.dirty = 0;

@@ -10,6 +10,13 @@ struct cpu_compute_pipeline {
     struct cpu_code code;
     uint32_t invocations;  /* in a workgroup */
     uint32_t least_groups; /* that are worth another thread's time */
+
+    /* A shader that calls texture routines is compiled once more when it has run enough, with them inside. Only the
+     * queue's thread changes these. */
+    struct cpu_resources resources;
+    struct arena arena;
+    struct ir_shader *kept_shader; /* in that arena, until then */
+    uint64_t invocations_run;
 };
 
 /* Consumes the shader. */

@@ -202,6 +202,7 @@ static void read_inside(const struct place *place, ir_ref *words)
     const struct format_info *format = sampling->access->format;
     struct ir_builder *b = sampling->b;
     ir_ref offset = texel_offset(place, sampling->face.index, place->first);
+    offset = ir_bcsel(b, ir_active_lanes(b), offset, ir_imm32(b, 0));
     bool squares = format->block_size == sizeof(uint32_t) && sampling->dimensions > 1;
     for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel += squares ? 4 : 2) {
         if (!squares) {

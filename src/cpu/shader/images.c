@@ -1,9 +1,12 @@
 /* Lowers image operations. One that names its format becomes code in the shader. The others put their operands into the
- * frame and call the routine for their view and sampler; see texture.h.
+ * frame and call the routine for their view and sampler (see texture.h), unless those are like the example's:
  *
- *     v = tex image, sampler, uv           store_lanes frame.coord, uv
- *                                          call_routine slots[hash(key)], texture, sampler, frame, key
- *                                          v = load_lanes frame.value
+ *     v = tex image, sampler, uv      =>      if texture->table == the example's && sampler->key == the example's
+ *                                                 v = the routine's code
+ *                                             else
+ *                                                 store_lanes frame.coord, uv
+ *                                                 call_routine slots[hash(key)], texture, sampler, frame, key, hint
+ *                                                 v = load_lanes frame.value
  */
 #include "cpu/shader/images.h"
 
@@ -12,6 +15,9 @@
 #include "cpu/shader/texel.h"
 
 enum { CUBE_FACES = 6 };
+
+/* More would not fit the instruction cache. */
+enum { MAX_INLINED_CALLS = 16 };
 
 enum {
     TEX_IMAGE,
@@ -28,7 +34,9 @@ enum {
 enum { TEXEL_IMAGE, TEXEL_COORD, TEXEL_SAMPLE, TEXEL_LOD, TEXEL_VALUE = TEXEL_LOD, TEXEL_COMPARE };
 
 struct call {
-    ir_ref frame, image, sampler; /* descriptors; no sampler is IR_NONE */
+    ir_ref image, sampler; /* descriptors; no sampler is IR_NONE */
+    ir_ref frame, hint;
+    ir_ref operands[CPU_FRAME_OPERANDS]; /* IR_NONE where the operation has none */
     union cpu_operation operation;
     unsigned result_count;
 };
@@ -49,61 +57,118 @@ static ir_ref load_texture(struct ir_builder *b, ir_ref descriptor)
 
 static struct call begin_call(struct ir_builder *b, const struct ir_instr *instr, enum cpu_operation_kind kind)
 {
-    const uint32_t size = CPU_FRAME_VECTORS * CPU_VECTOR_SIZE;
-    if (!b->shader->info.call_frame_end)
-        b->shader->info.call_frame_end = ir_shader_reserve_frame(b->shader, size) + size;
+    const uint32_t size = CPU_FRAME_VECTORS * CPU_VECTOR_SIZE, hints = CPU_FRAME_HINTS * CPU_VECTOR_SIZE;
+    struct ir_shader_info *info = &b->shader->info;
+    if (!info->call_frame_end)
+        info->call_frame_end = ir_shader_reserve_frame(b->shader, size) + size;
+    /* Calls that are far apart may share a hint, which only makes it wrong more often. */
+    uint32_t frame = info->call_frame_end - size, hint = hints + info->call_count++ * sizeof(uint32_t) % (size - hints);
     struct call call = {
-        .frame = ir_frame_address(b, b->shader->info.call_frame_end - size),
         .image = instr->src[0],
+        .frame = ir_frame_address(b, frame),
+        .hint = ir_frame_address(b, frame + hint),
         .result_count = instr->components,
     };
-    unsigned width = b->shader->info.subgroup_size ? b->shader->info.subgroup_size : cpu_vector_width();
     call.operation.kind = kind;
-    call.operation.wide = width == CPU_MAX_WIDTH;
+    call.operation.wide = (info->subgroup_size ? info->subgroup_size : cpu_vector_width()) == CPU_MAX_WIDTH;
     return call;
 }
 
-static bool pass_operand(struct ir_builder *b, const struct call *call, enum cpu_frame_vector first, ir_ref value)
+static bool pass_operand(struct ir_builder *b, struct call *call, enum cpu_frame_vector first, ir_ref value)
 {
-    ir_ref components[IR_MAX_COMPONENTS];
-    unsigned count = split(b, value, components);
-    for (unsigned i = 0; i < count; i++)
-        cpu_frame_store(b, call->frame, first + i, components[i]);
-    return count;
+    return split(b, value, &call->operands[first]);
 }
 
-static bool pass_unless_zero(struct ir_builder *b, const struct call *call, enum cpu_frame_vector vector, ir_ref value)
+static bool pass_unless_zero(struct ir_builder *b, struct call *call, enum cpu_frame_vector vector, ir_ref value)
 {
     return !(value && ir_is_const(b, value) && !ir_get(b, value)->value) && pass_operand(b, call, vector, value);
 }
 
-/* Calls that are far apart may share a hint, which only makes it wrong more often. */
-static ir_ref next_hint(struct ir_builder *b, const struct call *call)
+static ir_ref load_sampler(struct ir_builder *b, const struct call *call)
 {
-    const uint32_t size = (CPU_FRAME_VECTORS - CPU_FRAME_HINTS) * CPU_VECTOR_SIZE;
-    uint32_t offset = b->shader->info.call_count++ * sizeof(uint32_t) % size;
-    return ir_iadd_imm(b, call->frame, CPU_FRAME_HINTS * CPU_VECTOR_SIZE + offset);
+    return call->sampler ? cpu_load_field(b, call->sampler, struct cpu_image_descriptor, sampler) : ir_imm(b, 64, 0);
+}
+
+static ir_ref load_sampler_key(struct ir_builder *b, const struct call *call)
+{
+    return call->sampler ? cpu_load_field(b, load_sampler(b, call), struct cpu_sampler_state, key) : ir_imm32(b, 0);
+}
+
+static ir_ref load_table(struct ir_builder *b, const struct call *call)
+{
+    return cpu_load_field(b, load_texture(b, call->image), struct cpu_texture, table);
+}
+
+static void store_operands(struct ir_builder *b, const struct call *call)
+{
+    for (unsigned i = 0; i < CPU_FRAME_OPERANDS; i++) {
+        if (call->operands[i])
+            cpu_frame_store(b, call->frame, i, call->operands[i]);
+    }
 }
 
 /* A store writes the lanes that are active here. */
 static void emit_call(struct ir_builder *b, const struct call *call, ir_ref *results)
 {
-    ir_ref texture = load_texture(b, call->image), sampler = texture, key = ir_imm(b, 64, call->operation.bits);
-    if (call->sampler) {
-        sampler = cpu_load_field(b, call->sampler, struct cpu_image_descriptor, sampler);
-        key =
-            ir_pack_64(b, ir_imm32(b, call->operation.bits), cpu_load_field(b, sampler, struct cpu_sampler_state, key));
-    }
     if (call->operation.kind == CPU_OPERATION_STORE)
-        pass_operand(b, call, CPU_FRAME_ACTIVE, ir_b2i(b, 32, ir_active_lanes(b)));
-
+        cpu_frame_store(b, call->frame, CPU_FRAME_ACTIVE, ir_b2i(b, 32, ir_active_lanes(b)));
+    ir_ref key = ir_pack_64(b, ir_imm32(b, call->operation.bits), load_sampler_key(b, call));
     ir_ref slot = ir_u2u(b, 32, ir_ushr_imm(b, ir_imul_imm(b, key, CPU_SLOT_MULTIPLIER), 64 - CPU_SLOT_BITS));
-    ir_ref table = cpu_load_field(b, texture, struct cpu_texture, table);
     ir_ref offset = ir_iadd_imm(b, ir_imul_imm(b, slot, sizeof(uint64_t)), offsetof(struct cpu_routine_table, slots));
-    ir_ref arguments[] = {texture, sampler, call->frame, key, next_hint(b, call)};
-    ir_call_routine(b, ir_load_global(b, 1, 64, table, offset, sizeof(uint64_t), 0), ARRAY_SIZE(arguments), arguments);
+    ir_ref routine = ir_load_global(b, 1, 64, load_table(b, call), offset, sizeof(uint64_t), 0);
+    ir_ref arguments[] = {load_texture(b, call->image), load_sampler(b, call), call->frame, key, call->hint};
+    ir_call_routine(b, routine, ARRAY_SIZE(arguments), arguments);
     for (unsigned i = 0; i < call->result_count; i++)
         results[i] = cpu_frame_load(b, call->frame, CPU_FRAME_VALUE + i);
+}
+
+/* What an address of a descriptor is with these bindings. NULL if it takes more than constants to tell. */
+static const void *evaluate(const struct ir_builder *b, ir_ref address, const struct cpu_bindings *example)
+{
+    const struct ir_instr *instr = ir_get(b, address);
+    if (instr->op == IR_OP_LOAD_ARGUMENT)
+        return example;
+    if ((instr->op != IR_OP_IADD && instr->op != IR_OP_LOAD_GLOBAL) || !ir_is_const(b, instr->src[1]))
+        return NULL;
+    const char *base = evaluate(b, instr->src[0], example);
+    if (!base)
+        return NULL;
+    base += ir_get(b, instr->src[1])->value;
+    return instr->op == IR_OP_IADD ? base : *(const void *const *)base;
+}
+
+/* Emits the arm of an `if` for descriptors like the example's, and starts the other. Returns false if there is none. */
+static bool push_inlined(struct ir_builder *b, const struct call *call, const struct cpu_bindings *example)
+{
+    if (!example || b->shader->info.call_count > MAX_INLINED_CALLS)
+        return false;
+    const struct cpu_image_descriptor *image = evaluate(b, call->image, example);
+    const struct cpu_image_descriptor *sampler = call->sampler ? evaluate(b, call->sampler, example) : image;
+    if (!image || !image->texture || !sampler || (call->sampler && !sampler->sampler))
+        return false;
+    const struct cpu_routine_table *table = image->texture->table;
+    if (table->view.live_blocks)
+        return false;
+
+    ir_ref operands[CPU_FRAME_OPERANDS], results[4];
+    for (unsigned i = 0; i < CPU_FRAME_OPERANDS; i++)
+        operands[i] = call->operands[i] ? call->operands[i] : ir_imm32(b, i == CPU_FRAME_ACTIVE);
+    struct cpu_access access = {
+        .b = b,
+        .view = &table->view,
+        .format = format_describe(table->view.format),
+        .operation = call->operation,
+        .sampler_key.bits = call->sampler ? sampler->sampler->key.bits : 0,
+        .texture = load_texture(b, call->image),
+        .sampler = load_sampler(b, call),
+        .hint = call->hint,
+        .operands = operands,
+    };
+    ir_ref same_view = ir_ieq_imm(b, load_table(b, call), (uintptr_t)table);
+    ir_push_if(b, ir_iand(b, same_view, ir_ieq_imm(b, load_sampler_key(b, call), access.sampler_key.bits)));
+    cpu_emit_access(&access, results);
+    ir_push_else(b, call->result_count, results);
+    return true;
 }
 
 /* Replaces a descriptor with the first active lane's, and returns which lanes have that one. */
@@ -117,10 +182,11 @@ static ir_ref take_first(struct ir_builder *b, ir_ref *descriptor)
 }
 
 /* A routine serves one pair of descriptors, so lanes that differ take turns. The frame has the operands of all. */
-static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, struct call *call)
+static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, struct call *call, const struct cpu_bindings *example)
 {
     ir_ref results[IR_MAX_COMPONENTS];
     if (instr->image.access & IR_ACCESS_NON_UNIFORM) {
+        store_operands(b, call);
         ir_push_loop(b, 0, NULL);
         ir_ref same_image = take_first(b, &call->image);
         ir_push_if(b, ir_iand(b, same_image, take_first(b, &call->sampler)));
@@ -129,14 +195,18 @@ static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, st
         ir_pop_if(b, 0, NULL);
         ir_pop_loop(b, 0, NULL, results);
     } else {
+        bool inlined = push_inlined(b, call, example);
+        store_operands(b, call);
         take_first(b, &call->image);
         take_first(b, &call->sampler);
         emit_call(b, call, results);
+        if (inlined)
+            ir_pop_if(b, call->result_count, results);
     }
     return call->result_count ? ir_vec(b, call->result_count, results) : IR_REMOVE;
 }
 
-static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr)
+static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example)
 {
     const ir_ref *src = instr->src;
     struct call call = begin_call(b, instr, CPU_OPERATION_SAMPLE);
@@ -149,10 +219,10 @@ static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr)
     pass_operand(b, &call, CPU_FRAME_COORD, src[TEX_COORD]);
     pass_operand(b, &call, CPU_FRAME_DDX, src[TEX_DDX]);
     pass_operand(b, &call, CPU_FRAME_DDY, src[TEX_DDY]);
-    return finish_call(b, instr, &call);
+    return finish_call(b, instr, &call, example);
 }
 
-static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr)
+static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example)
 {
     bool store = instr->op == IR_OP_IMAGE_STORE;
     struct call call = begin_call(b, instr, store ? CPU_OPERATION_STORE : CPU_OPERATION_FETCH);
@@ -163,7 +233,7 @@ static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr)
         call.operation.has_lod = pass_unless_zero(b, &call, CPU_FRAME_LOD, instr->src[TEXEL_LOD]);
     if (store)
         pass_operand(b, &call, CPU_FRAME_VALUE, instr->src[TEXEL_VALUE]);
-    return finish_call(b, instr, &call);
+    return finish_call(b, instr, &call, example);
 }
 
 static ir_ref emit_atomic(const struct cpu_access *access, const struct ir_instr *instr, struct cpu_texel texel)
@@ -216,14 +286,14 @@ static const struct format_info *declared_format(const struct ir_instr *instr)
     return format && format->channels[0].bits <= 32 ? format : NULL;
 }
 
-ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr)
+ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example)
 {
     switch (instr->op) {
-    case IR_OP_TEX: return call_sample(b, instr);
-    case IR_OP_TEX_FETCH: return call_texel(b, instr);
+    case IR_OP_TEX: return call_sample(b, instr, example);
+    case IR_OP_TEX_FETCH: return call_texel(b, instr, example);
     case IR_OP_IMAGE_LOAD:
     case IR_OP_IMAGE_STORE:
-        return declared_format(instr) ? access_directly(b, instr, declared_format(instr)) : call_texel(b, instr);
+        return declared_format(instr) ? access_directly(b, instr, declared_format(instr)) : call_texel(b, instr, example);
     case IR_OP_IMAGE_ATOMIC:
         return access_directly(b, instr,
                                format_describe(instr->bit_size == 64 ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT));
@@ -232,4 +302,14 @@ ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr)
     case IR_OP_IMAGE_SAMPLES: return cpu_load_field(b, load_texture(b, instr->src[0]), struct cpu_texture, samples);
     default: return IR_KEEP;
     }
+}
+
+bool cpu_gains_from_example(const struct ir_shader *shader)
+{
+    array_for_each (instr, &shader->main.code) {
+        bool is_storage = instr->op == IR_OP_IMAGE_LOAD || instr->op == IR_OP_IMAGE_STORE;
+        if (instr->op == IR_OP_TEX || instr->op == IR_OP_TEX_FETCH || (is_storage && !declared_format(instr)))
+            return true;
+    }
+    return false;
 }

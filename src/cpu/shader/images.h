@@ -1,7 +1,7 @@
 /* The part of lowering resources that deals with images and samplers. */
 #pragma once
 
-#include "compiler/ir/builder.h"
+#include "cpu/shader/resources.h"
 
-/* The handles among the sources are already addresses of descriptors. */
-ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr);
+/* The handles among the sources are already addresses of descriptors. With an example, all of those are valid. */
+ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example);

@@ -26,14 +26,12 @@ static ir_ref load_anywhere(struct ir_builder *b, unsigned bit_size, ir_ref base
                           IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
 }
 
-static bool has_variable_count(const struct vk_pipeline_layout *layout)
+static bool has_binding_with(const struct vk_pipeline_layout *layout, VkDescriptorBindingFlags flags)
 {
-    VkDescriptorBindingFlags flags = 0;
-    for (uint32_t i = 0; i < layout->set_count; i++) {
-        const struct vk_set_layout *set = layout->sets[i];
-        flags |= set && set->binding_count ? set->bindings[set->binding_count - 1].flags : 0;
-    }
-    return flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+    VkDescriptorBindingFlags present = 0;
+    for (uint32_t i = 0; i < layout->set_count; i++)
+        present |= layout->sets[i] ? layout->sets[i]->binding_flags : 0;
+    return present & flags;
 }
 
 static const struct vk_binding_layout *find_binding(struct ir_builder *b, const struct ir_instr *descriptor,
@@ -82,7 +80,7 @@ static struct buffer find_buffer(struct ir_builder *b, ir_ref descriptor, const 
                                ir_imm32(b, binding->count)};
     }
     /* A variable pointer may be null, and an element may be beyond a variable count. */
-    bool exists = (block->op == IR_OP_IADD || block->op == IR_OP_LOAD_GLOBAL) && !has_variable_count(resources->layout);
+    bool exists = (block->op == IR_OP_IADD || block->op == IR_OP_LOAD_GLOBAL) && !has_binding_with(resources->layout, VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT);
     ir_ref (*load)(struct ir_builder *, unsigned, ir_ref, uint32_t) = exists ? load_anywhere : cpu_load_constant;
     /* No range that may be bound needs more than the low half of the size. */
     return (struct buffer){load(b, 64, descriptor, offsetof(struct vk_range, address)),
@@ -142,6 +140,13 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
                           IR_ACCESS_CONSTANT | (ir_is_const(b, offset) ? IR_ACCESS_SPECULATE : 0));
 }
 
+/* With these flags, a descriptor that the shader names but does not reach may hold anything. */
+static const struct cpu_bindings *usable_example(const struct cpu_resources *resources)
+{
+    const VkDescriptorBindingFlags loose = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+    return resources->example && !has_binding_with(resources->layout, loose) ? resources->example : NULL;
+}
+
 ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_resources *resources)
 {
     switch (instr->op) {
@@ -152,7 +157,7 @@ ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, co
     case IR_OP_STORE_SSBO: return lower_store(b, instr, resources);
     case IR_OP_SSBO_ATOMIC: return lower_atomic(b, instr, resources);
     case IR_OP_BUFFER_SIZE: return find_buffer(b, instr->src[0], resources).size;
-    default: return cpu_lower_image(b, instr);
+    default: return cpu_lower_image(b, instr, usable_example(resources));
     }
 }
 

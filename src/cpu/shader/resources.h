@@ -10,11 +10,17 @@ enum { CPU_ARGUMENT_BINDINGS = 0 };
 struct cpu_resources {
     const struct vk_pipeline_layout *layout;
     bool robust_buffers; /* images are always robust */
+    /* Or NULL. Code for the kinds of views and samplers that these bindings have goes into the shader, and is used
+     * whenever such are bound. That takes longer to compile, and the code holds addresses of this device. */
+    const struct cpu_bindings *example;
 };
 
 /* For a finished routine, whose info.subgroup_size is set. Implicit derivatives use the quads of all lanes, active or
  * not. Only active lanes write, so helper lanes must be inactive at a store or an atomic. */
 bool cpu_lower_resources(struct ir_shader *routine, const struct cpu_resources *resources);
 
-/* The same for one instruction, so that an ir_embed() callback can end with it and save a pass. */
+/* Whether an example would change a shader's code. */
+bool cpu_gains_from_example(const struct ir_shader *shader);
+
+/* The same as cpu_lower_resources() for one instruction, so that an ir_embed() callback can end with it and save a pass. */
 ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_resources *resources);

@@ -6,7 +6,6 @@
 
 #include "cpu/runtime/command.h"
 #include "cpu/shader/sample.h"
-#include "cpu/shader/texel.h"
 
 struct cpu_routine_entry {
     const struct cpu_view_key *view;
@@ -17,8 +16,28 @@ struct cpu_routine_entry {
 
 static cpu_routine resolve;
 
-static void emit_operation(struct ir_builder *b, const struct cpu_routine_entry *entry, const ir_ref *arguments)
+void cpu_emit_access(const struct cpu_access *access, ir_ref results[4])
 {
+    struct ir_builder *b = access->b;
+    uint16_t flags = b->flags;
+    b->flags = IR_EXACT;
+    for (unsigned i = 0; i < 4; i++)
+        results[i] = ir_imm32(b, 0);
+    if (access->format) {
+        switch (access->operation.kind) {
+        case CPU_OPERATION_SAMPLE: cpu_emit_sample(access, results); break;
+        case CPU_OPERATION_FETCH: cpu_emit_fetch(access, results); break;
+        default: cpu_emit_store(access); break;
+        }
+    }
+    b->flags = flags;
+}
+
+static void emit_body(struct ir_builder *b, const struct cpu_routine_entry *entry, const ir_ref *arguments)
+{
+    ir_ref frame = arguments[CPU_ROUTINE_FRAME], operands[CPU_FRAME_OPERANDS], results[4];
+    for (unsigned i = 0; i < CPU_FRAME_OPERANDS; i++)
+        operands[i] = cpu_frame_load(b, frame, i);
     struct cpu_access access = {
         .b = b,
         .view = entry->view,
@@ -27,22 +46,13 @@ static void emit_operation(struct ir_builder *b, const struct cpu_routine_entry 
         .sampler_key.bits = entry->key >> 32,
         .texture = arguments[CPU_ROUTINE_TEXTURE],
         .sampler = arguments[CPU_ROUTINE_SAMPLER],
-        .frame = arguments[CPU_ROUTINE_FRAME],
+        .frame = frame,
         .hint = arguments[CPU_ROUTINE_HINT],
+        .operands = operands,
     };
-    if (access.operation.kind == CPU_OPERATION_STORE) {
-        if (access.format)
-            cpu_emit_store(&access);
-        return;
-    }
-
-    ir_ref zero = ir_imm32(b, 0), values[4] = {zero, zero, zero, zero};
-    if (access.format && access.operation.kind == CPU_OPERATION_FETCH)
-        cpu_emit_fetch(&access, values);
-    else if (access.format)
-        cpu_emit_sample(&access, values);
-    for (unsigned i = 0; i < 4; i++)
-        cpu_frame_store(b, access.frame, CPU_FRAME_VALUE + i, values[i]);
+    cpu_emit_access(&access, results);
+    for (unsigned i = 0; access.operation.kind != CPU_OPERATION_STORE && i < 4; i++)
+        cpu_frame_store(b, frame, CPU_FRAME_VALUE + i, results[i]);
 }
 
 static void compile(struct arena *arena, void *data)
@@ -60,7 +70,7 @@ static void compile(struct arena *arena, void *data)
     for (unsigned i = 0; i < ARRAY_SIZE(arguments); i++)
         arguments[i] = ir_load_argument(&b, 1, 64, i);
     ir_push_if(&b, ir_ieq_imm(&b, arguments[CPU_ROUTINE_KEY], entry->key));
-    emit_operation(&b, entry, arguments);
+    emit_body(&b, entry, arguments);
     ir_push_else(&b, 0, NULL);
     ir_call_routine(&b, ir_imm(&b, 64, (uintptr_t)resolve), ARRAY_SIZE(arguments), arguments);
     ir_pop_if(&b, 0, NULL);

@@ -2,7 +2,7 @@
  * the device. */
 #pragma once
 
-#include "cpu/shader/texture.h"
+#include "cpu/shader/texel.h"
 #include "vulkan/device.h"
 
 /* Shared by all views with one key. */
@@ -25,6 +25,9 @@ struct cpu_routines {
 
 VkResult cpu_routines_init(struct cpu_routines *routines, struct vk_device *device);
 void cpu_routines_finish(struct cpu_routines *routines);
+
+/* What a routine does, for a routine or in the middle of a shader. The results are the same in both. */
+void cpu_emit_access(const struct cpu_access *access, ir_ref results[4]);
 
 /* Returns NULL without memory. */
 struct cpu_routine_table *cpu_routines_table(struct cpu_routines *routines, const struct cpu_view_key *view);

@@ -15,11 +15,6 @@ struct detail {
     ir_ref span[3]; /* the line that they are on */
 };
 
-static ir_ref operand(const struct cpu_access *access, unsigned vector)
-{
-    return cpu_frame_load(access->b, access->frame, vector);
-}
-
 static bool can_pack(const struct cpu_sampling *sampling)
 {
     const struct cpu_access *access = sampling->access;
@@ -38,7 +33,7 @@ static ir_ref read_layer(const struct cpu_sampling *sampling, unsigned coordinat
     struct ir_builder *b = sampling->b;
     unsigned step = sampling->cube ? CUBE_FACES : 1;
     ir_ref rounded =
-        ir_f2i_round(b, ir_fmin(b, operand(sampling->access, CPU_FRAME_COORD + coordinate), ir_immf(b, UINT16_MAX)));
+        ir_f2i_round(b, ir_fmin(b, sampling->access->operands[CPU_FRAME_COORD + coordinate], ir_immf(b, UINT16_MAX)));
     ir_ref layer = ir_imul_imm(b, ir_imax(b, rounded, ir_imm32(b, 0)), step);
     ir_ref layers = cpu_level_field(b, cpu_texture_level(b, sampling->access->texture, IR_NONE), size[2]);
     return ir_umin(b, layer, ir_iadd_imm(b, layers, -(int)step));
@@ -66,13 +61,13 @@ static struct cpu_sampling begin_sampling(const struct cpu_access *access)
 
     unsigned coordinates = sampling.dimensions + sampling.cube;
     for (unsigned i = 0; i < coordinates; i++) {
-        sampling.coord[i] = operand(access, CPU_FRAME_COORD + i);
-        sampling.offset[i] = access->operation.has_offset ? operand(access, CPU_FRAME_OFFSET + i) : IR_NONE;
+        sampling.coord[i] = access->operands[CPU_FRAME_COORD + i];
+        sampling.offset[i] = access->operation.has_offset ? access->operands[CPU_FRAME_OFFSET + i] : IR_NONE;
     }
     if (type >= VK_IMAGE_VIEW_TYPE_1D_ARRAY)
         sampling.layer = read_layer(&sampling, coordinates);
     if (access->operation.has_compare) {
-        sampling.compare = operand(access, CPU_FRAME_COMPARE);
+        sampling.compare = access->operands[CPU_FRAME_COMPARE];
         if (access->format->channels[0].type == FORMAT_UNORM)
             sampling.compare = ir_fsat(access->b, sampling.compare);
     }
@@ -86,8 +81,8 @@ static struct gradients read_gradients(const struct cpu_sampling *sampling)
     struct gradients gradients = {0};
     for (unsigned i = 0; i < sampling->dimensions + sampling->cube; i++) {
         ir_ref coord = sampling->coord[i];
-        gradients.along[0][i] = given ? operand(access, CPU_FRAME_DDX + i) : ir_ddx_coarse(sampling->b, coord);
-        gradients.along[1][i] = given ? operand(access, CPU_FRAME_DDY + i) : ir_ddy_coarse(sampling->b, coord);
+        gradients.along[0][i] = given ? access->operands[CPU_FRAME_DDX + i] : ir_ddx_coarse(sampling->b, coord);
+        gradients.along[1][i] = given ? access->operands[CPU_FRAME_DDY + i] : ir_ddy_coarse(sampling->b, coord);
     }
     return gradients;
 }
@@ -161,7 +156,7 @@ static ir_ref clamp_integer(struct ir_builder *b, ir_ref x, ir_ref low, ir_ref h
 static ir_ref fixed_operand(const struct cpu_access *access, enum cpu_frame_vector vector)
 {
     struct ir_builder *b = access->b;
-    ir_ref lod = ir_fmin(b, ir_fmax(b, operand(access, vector), ir_immf(b, -CPU_MAX_LOD)), ir_immf(b, CPU_MAX_LOD));
+    ir_ref lod = ir_fmin(b, ir_fmax(b, access->operands[vector], ir_immf(b, -CPU_MAX_LOD)), ir_immf(b, CPU_MAX_LOD));
     return ir_f2i_round(b, ir_fmul_imm(b, lod, CPU_SUBTEXEL_STEPS));
 }
 

@@ -59,5 +59,4 @@ struct cpu_color cpu_mix_colors(const struct cpu_sampling *sampling, const struc
 void cpu_unpack_color(const struct cpu_sampling *sampling, const struct cpu_color *color, ir_ref values[4]);
 void cpu_gather(const struct cpu_sampling *sampling, unsigned component, ir_ref results[4]);
 
-/* The body of a routine. */
 void cpu_emit_sample(const struct cpu_access *access, ir_ref results[4]);

@@ -87,20 +87,18 @@ ir_ref cpu_swizzle(const struct cpu_access *access, const ir_ref values[4], unsi
     return values[swizzle - VK_COMPONENT_SWIZZLE_R];
 }
 
-static struct cpu_texel locate_from_frame(const struct cpu_access *access)
+static struct cpu_texel locate_operands(const struct cpu_access *access)
 {
     struct ir_builder *b = access->b;
     enum ir_dim dim = access->operation.dim;
     bool multisampled = dim == IR_DIM_MS || dim == IR_DIM_MS_ARRAY || dim == IR_DIM_SUBPASS_MS;
-    ir_ref coord[3];
-    for (unsigned i = 0; i < 3; i++)
-        coord[i] = cpu_frame_load(b, access->frame, CPU_FRAME_COORD + i);
-    ir_ref sample = multisampled ? cpu_frame_load(b, access->frame, CPU_FRAME_SAMPLE) : IR_NONE;
+    const ir_ref *coord = &access->operands[CPU_FRAME_COORD];
+    ir_ref sample = multisampled ? access->operands[CPU_FRAME_SAMPLE] : IR_NONE;
     if (!access->operation.has_lod)
         return cpu_locate_texel(access, dim, coord, sample, IR_NONE);
 
     /* The lanes take turns by level, and mostly have the same one. */
-    ir_ref own = ir_umin(b, cpu_frame_load(b, access->frame, CPU_FRAME_LOD), ir_imm32(b, VK_MAX_LEVELS));
+    ir_ref own = ir_umin(b, access->operands[CPU_FRAME_LOD], ir_imm32(b, VK_MAX_LEVELS));
     ir_ref found[] = {ir_imm32(b, 0), ir_imm_bool(b, false), own}, results[2];
     ir_push_loop(b, ARRAY_SIZE(found), found);
     ir_ref level = ir_reduce(b, found[2], IR_REDUCTION_UMIN, 0), turn = ir_ieq(b, own, level);
@@ -115,7 +113,7 @@ static struct cpu_texel locate_from_frame(const struct cpu_access *access)
 
 void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4])
 {
-    struct cpu_texel texel = locate_from_frame(access);
+    struct cpu_texel texel = locate_operands(access);
     if (access->view->live_blocks)
         cpu_decode_live_blocks(access, ir_bcsel(access->b, texel.inside, texel.offset, ir_imm32(access->b, 0)));
     ir_ref values[4];
@@ -127,10 +125,7 @@ void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4])
 void cpu_emit_store(const struct cpu_access *access)
 {
     struct ir_builder *b = access->b;
-    struct cpu_texel texel = locate_from_frame(access);
-    texel.inside = ir_iand(b, texel.inside, ir_ine_imm(b, cpu_frame_load(b, access->frame, CPU_FRAME_ACTIVE), 0));
-    ir_ref values[4];
-    for (unsigned i = 0; i < 4; i++)
-        values[i] = cpu_frame_load(b, access->frame, CPU_FRAME_VALUE + i);
-    cpu_write_texel(access, texel, values);
+    struct cpu_texel texel = locate_operands(access);
+    texel.inside = ir_iand(b, texel.inside, ir_ine_imm(b, access->operands[CPU_FRAME_ACTIVE], 0));
+    cpu_write_texel(access, texel, &access->operands[CPU_FRAME_VALUE]);
 }

@@ -3,7 +3,7 @@
 
 #include "cpu/shader/texture.h"
 
-/* Code in a shader knows only the builder, the texture and perhaps the format. A routine knows all. */
+/* An access whose format the shader names has only the builder, that format and the texture. */
 struct cpu_access {
     struct ir_builder *b;
     const struct cpu_view_key *view;
@@ -11,6 +11,7 @@ struct cpu_access {
     union cpu_operation operation;
     union cpu_sampler_key sampler_key;
     ir_ref texture, sampler, frame, hint;
+    const ir_ref *operands; /* by enum cpu_frame_vector */
 };
 
 /* The address of a level's description. A level of IR_NONE is the first. */
@@ -47,6 +48,5 @@ void cpu_decode_live_blocks(const struct cpu_access *access, ir_ref offset);
 /* One component of what the view shows of `values`. */
 ir_ref cpu_swizzle(const struct cpu_access *access, const ir_ref values[4], unsigned component);
 
-/* The bodies of routines. */
 void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4]);
 void cpu_emit_store(const struct cpu_access *access);
