@@ -39,8 +39,10 @@ static const VkClearColorValue *run(const struct gpu_shader *shader, struct gpu_
                                     const VkClearColorValue *values)
 {
     struct gpu_buffer buffer = gpu_create_buffer(TEXELS * sizeof *values, values);
+    /* Repeats do the same again, but make the CPU device compile the access into the shader. */
+    uint32_t repeats = gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU && gpu_random() % 3 == 0 ? 4096 : 1;
     gpu_run(&(struct gpu_dispatch){
-        shader, {WIDTH / 16, HEIGHT / 4}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, buffer), texels)});
+        shader, {WIDTH / 16, HEIGHT / 4, repeats}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, buffer), texels)});
     return buffer.map;
 }
 

@@ -4,7 +4,10 @@
 #include "sampling.glsl.h"
 #include "sampling_model.h"
 
+enum { BUSY_REPEATS = 4096 };
 enum { PROBES = 512, PROBES_PER_GROUP = 32, ADDRESS_MODES = 5 };
+
+enum { RESULT_SIZE = PROBES * sizeof(float[4]) };
 
 /* Each weight is rounded to eight bits, and a computed level of detail is a little further off. */
 static const double TOLERANCE = 0.006, GRADIENT_TOLERANCE = 0.012;
@@ -65,6 +68,13 @@ static struct probe *random_probes(const struct model *model, float range)
         probe->lod = model->sampler.unnormalizedCoordinates ? 0 : gpu_random_between(-1, model->image.info.mipLevels);
         probe->compare = gpu_random_between(0, 1);
     }
+    /* In the second half, a workgroup's probes are as close as a picture's are. */
+    for (unsigned i = PROBES / 2; i < PROBES; i++) {
+        const struct probe *leader = &probes[i / PROBES_PER_GROUP];
+        for (unsigned axis = 0; axis < 4; axis++)
+            probes[i].coord[axis] = fabsf(leader->coord[axis]) / 3 + probes[i].coord[axis] / 50;
+        probes[i].lod = leader->lod / 3 + probes[i].lod / 20;
+    }
     return probes;
 }
 
@@ -78,18 +88,42 @@ static VkSampler create_sampler(const struct model *model)
     return gpu_create_sampler(info);
 }
 
-static const float *sample(const struct model *model, const struct gpu_shader *shader, const struct probe *probes)
+struct sampling {
+    struct gpu_set set;
+    const float *results;
+};
+
+static struct sampling prepare(const struct model *model, const struct probe *probes)
 {
-    struct gpu_buffer results = gpu_create_buffer(PROBES * sizeof(float[4]), NULL);
-    gpu_run(&(struct gpu_dispatch){
-        shader,
-        {PROBES / PROBES_PER_GROUP},
+    struct gpu_buffer results = gpu_create_buffer(RESULT_SIZE, NULL);
+    struct gpu_set set = gpu_create_set(
         GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
                  GPU_STORAGE(1, gpu_create_buffer(PROBES * sizeof *probes, probes)),
                  {2, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, .view = gpu_create_view(&model->image, model->view),
-                  .sampler = create_sampler(model)}),
-    });
-    return results.map;
+                  .sampler = create_sampler(model)}));
+    return (struct sampling){set, results.map};
+}
+
+static void run(VkPipeline pipeline, const struct sampling *sampling, uint32_t repeats)
+{
+    vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, sampling->set.layout, 0, 1,
+                            &sampling->set.handle, 0, NULL);
+    vkCmdDispatch(gpu_commands(), PROBES / PROBES_PER_GROUP, 1, repeats);
+    gpu_finish();
+}
+
+/* A device may compile a busy shader again for the descriptors that it sees, which must change no result. */
+static const float *sample(const struct model *model, const struct gpu_shader *shader, const struct probe *probes)
+{
+    struct sampling first = prepare(model, probes), busy = prepare(model, probes);
+    VkPipeline pipeline = gpu_create_compute_pipeline(first.set.layout, gpu_stage(shader, NULL, 0));
+    run(pipeline, &first, 1);
+    if (gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) {
+        run(pipeline, &busy, BUSY_REPEATS);
+        assert_true(memcmp((const void *)first.results, (const void *)busy.results, RESULT_SIZE) == 0);
+    }
+    return first.results;
 }
 
 static void check_probes(const struct model *model, const struct gpu_shader *shader, const struct probe *probes)
@@ -411,6 +445,22 @@ static void lanes_pick_their_own_texture_and_sampler(UNUSED void **state)
     }
 }
 
+static void a_busy_shader_still_takes_other_descriptors(UNUSED void **state)
+{
+    struct model models[] = {create_2d(VK_FORMAT_R8G8B8A8_UNORM), create_2d(VK_FORMAT_R16G16_SFLOAT),
+                             create_2d(VK_FORMAT_R8G8B8A8_UNORM)};
+    set_filters(&models[2], 0);
+    const struct probe *probes = random_probes(&models[0], 2.5f);
+    struct sampling busy = prepare(&models[0], probes);
+    VkPipeline pipeline = gpu_create_compute_pipeline(busy.set.layout, gpu_stage(&lod_2d_comp, NULL, 0));
+    run(pipeline, &busy, BUSY_REPEATS);
+    for (size_t i = 0; i < ARRAY_SIZE(models); i++) {
+        struct sampling other = prepare(&models[i], probes);
+        run(pipeline, &other, 1);
+        assert_memory_equal(other.results, sample(&models[i], &lod_2d_comp, probes), RESULT_SIZE);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +480,7 @@ int main(void)
         GPU_TEST(derives_the_level_in_fragments),
         GPU_TEST(stays_in_the_image_with_any_coordinates),
         GPU_TEST(lanes_pick_their_own_texture_and_sampler),
+        GPU_TEST(a_busy_shader_still_takes_other_descriptors),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

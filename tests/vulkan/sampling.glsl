@@ -1,14 +1,21 @@
 #extension GL_EXT_nonuniform_qualifier : require
 struct Probe { vec4 coord, ddx, ddy; float lod, compare; ivec2 offset; };
-#define PROBE(type, expression)                                   \
-    layout(local_size_x = 32) in;                                 \
-    layout(binding = 0) buffer Results { vec4 results[]; };       \
-    layout(binding = 1) buffer Probes { Probe probes[]; };        \
-    layout(binding = 2) uniform type tex;                         \
-    void main()                                                   \
-    {                                                             \
-        Probe p = probes[gl_GlobalInvocationID.x];                \
-        results[gl_GlobalInvocationID.x] = vec4(expression);      \
+/* In every third workgroup, the lanes take turns. Workgroups beyond the first layer only keep the device busy. */
+#define PROBE(type, expression)                                                   \
+    layout(local_size_x = 32) in;                                                 \
+    layout(binding = 0) buffer Results { vec4 results[]; };                       \
+    layout(binding = 1) buffer Probes { Probe probes[]; };                        \
+    layout(binding = 2) uniform type tex;                                         \
+    void main()                                                                   \
+    {                                                                             \
+        if (gl_WorkGroupID.z > 0)                                                 \
+            return;                                                               \
+        Probe p = probes[gl_GlobalInvocationID.x];                                \
+        uint turn = gl_WorkGroupID.x % 3 == 0 ? gl_LocalInvocationIndex % 3 : 0;  \
+        for (uint i = 0; i <= gl_WorkGroupID.x % 3 + 2; i++) {                    \
+            if (i == turn)                                                        \
+                results[gl_GlobalInvocationID.x] = vec4(expression);              \
+        }                                                                         \
     }
 
 [lod_1d.comp]

@@ -12,10 +12,8 @@ enum {
 
 /* The work after which a routine has about paid for compiling it, if it is small. */
 static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
-    [RASTER_ROUTINE_INSTANCES] = 2048,
-    [RASTER_ROUTINE_WINDOWS] = 1 << 19,
-    [RASTER_ROUTINE_PREPASS] = 1 << 15,
-    [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
+    [RASTER_ROUTINE_INSTANCES] = 2048,  [RASTER_ROUTINE_INLINED] = 1 << 21,         [RASTER_ROUTINE_WINDOWS] = 1 << 19,
+    [RASTER_ROUTINE_PREPASS] = 1 << 15, [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
 };
 
 enum { SMALL_SHADER = 64, MAX_THRESHOLD_FACTOR = 1024 };
@@ -55,6 +53,7 @@ bool raster_compile(struct cpu_code *code, enum ir_stage stage, unsigned width,
 struct request {
     const struct raster_variant *variant;
     enum raster_routine kind;
+    const struct cpu_bindings *example;
 };
 
 static void build_routine(struct ir_shader *routine, void *data)
@@ -68,14 +67,18 @@ static void build_routine(struct ir_shader *routine, void *data)
         routine->info.internal = shader->info.internal;
         memcpy(routine->info.source_sha1, shader->info.source_sha1, sizeof routine->info.source_sha1);
     }
-    (is_vertex ? raster_build_vertex_routine : raster_build_fragment_routine)(routine, request->variant, request->kind);
+    if (is_vertex)
+        raster_build_vertex_routine(routine, request->variant, request->kind);
+    else
+        raster_build_fragment_routine(routine, request->variant, request->kind, request->example);
 }
 
-static bool compile_routine(struct raster_variant *variant, enum raster_routine kind)
+static bool compile_routine(struct raster_variant *variant, enum raster_routine kind,
+                            const struct cpu_bindings *example)
 {
     struct raster_code *code = &variant->routines[kind];
     if (!raster_compile(&code->code, variant->key.stage, variant->pipeline->width, build_routine,
-                        &(struct request){variant, kind}))
+                        &(struct request){variant, kind, example}))
         return false;
     atomic_store_explicit(&code->run, code->code.run, memory_order_release);
     return true;
@@ -91,7 +94,8 @@ static uint32_t threshold_of(const struct raster_variant *variant, enum raster_r
 }
 
 /* The thread that crosses the threshold compiles, while the others go on the general way. So does a failure. */
-cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work)
+cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work,
+                                   const struct cpu_bindings *bindings)
 {
     struct raster_code *code = &variant->routines[routine];
     cpu_routine *run = atomic_load_explicit(&code->run, memory_order_acquire);
@@ -101,8 +105,9 @@ cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_r
     if (atomic_load_explicit(&code->demand, memory_order_relaxed) >= threshold)
         return NULL;
     uint32_t before = atomic_fetch_add_explicit(&code->demand, work, memory_order_relaxed);
-    return before < threshold && before + work >= threshold && compile_routine(variant, routine) ? code->code.run
-                                                                                                 : NULL;
+    if (before < threshold && before + work >= threshold && compile_routine(variant, routine, bindings))
+        return code->code.run;
+    return NULL;
 }
 
 static struct raster_variant *find_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key)
@@ -121,7 +126,7 @@ static struct raster_variant *add_variant(struct cpu_graphics_pipeline *pipeline
     variant->next = pipeline->variants;
     variant->pipeline = pipeline;
     memcpy(&variant->key, key, sizeof *key);
-    if (!compile_routine(variant, RASTER_ROUTINE_GENERAL)) {
+    if (!compile_routine(variant, RASTER_ROUTINE_GENERAL, NULL)) {
         free(variant);
         return NULL;
     }
@@ -229,6 +234,7 @@ VkResult cpu_graphics_pipeline_init(UNUSED struct vk_device *device, struct vk_p
     }
     if (fragment)
         pipeline->fragment_traits = raster_find_traits(&base->arena, fragment);
+    pipeline->inlines = fragment && cpu_gains_from_example(fragment);
     lay_out(pipeline, build);
     raster_stages_init(pipeline, build->shaders);
 

@@ -48,6 +48,7 @@ struct raster_key {
 enum raster_routine {
     RASTER_ROUTINE_GENERAL,
     RASTER_ROUTINE_INSTANCES, /* shades vertices of several instances in one vector */
+    RASTER_ROUTINE_INLINED,   /* the first, with texture routines inside */
     RASTER_ROUTINE_WINDOWS,   /* shades windows that one triangle covers */
     RASTER_ROUTINE_PREPASS,   /* only brings depths to just behind the triangles */
     RASTER_ROUTINE_PREPASS_WINDOWS,
@@ -86,6 +87,7 @@ struct cpu_graphics_pipeline {
     struct raster_layout vertex_layout; /* of the vertex shader */
     struct raster_layout last_layout;   /* of the last stage before rasterisation */
     struct raster_layout primitive_layout;
+    bool inlines;    /* RASTER_ROUTINE_INLINED differs from the first */
     bool needs_tags; /* the fragment shader reads the primitive's id or its outputs */
 
     /* Stages after the vertex shader set these. `amplify` then takes the place of raster_emit(). */
@@ -117,8 +119,10 @@ enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pi
 /* Finds or compiles a variant, on any thread. Returns NULL without memory. */
 struct raster_variant *raster_get_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key);
 
-/* Counts `work`, in vertices or pixels, and returns NULL until there has been enough of it. */
-cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work);
+/* Counts `work`, in vertices or pixels, and returns NULL until there has been enough of it. `bindings`, which may be
+ * NULL, are the example for inlining. */
+cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work,
+                                   const struct cpu_bindings *bindings);
 
 static inline cpu_routine *raster_general_routine(const struct raster_variant *variant)
 {
@@ -129,7 +133,7 @@ static inline cpu_routine *raster_general_routine(const struct raster_variant *v
 void raster_build_vertex_routine(struct ir_shader *routine, const struct raster_variant *variant,
                                  enum raster_routine kind);
 void raster_build_fragment_routine(struct ir_shader *routine, const struct raster_variant *variant,
-                                   enum raster_routine kind);
+                                   enum raster_routine kind, const struct cpu_bindings *example);
 
 struct raster_traits raster_find_traits(struct arena *arena, const struct ir_shader *shader);
 

@@ -170,7 +170,7 @@ void raster_run_vertex_piece(struct raster_worker *worker, const struct raster_p
     };
     cpu_routine *mixing = NULL;
     if (piece->instance_count > 1 && mesh.vertex_count <= MAX_MIXED_VERTICES)
-        mixing = raster_demand_routine(variant, RASTER_ROUTINE_INSTANCES, piece->instance_count);
+        mixing = raster_demand_routine(variant, RASTER_ROUTINE_INSTANCES, piece->instance_count, NULL);
     if (mixing) {
         repeat_for_instances(scratch, &mesh, values.instance_index, piece->instance_count);
         values.instance_indices = scratch->instance_indices;

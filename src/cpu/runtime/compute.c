@@ -6,8 +6,8 @@
 #include "scoria/backend.h"
 
 enum {
-    PIECES_PER_THREAD = 64,       /* so that the last one to finish keeps the others waiting only briefly */
-    LEAST_INSTRUCTIONS = 8 << 10, /* in a piece: about what handing it to another core costs */
+    PIECES_PER_THREAD = 64,         /* so that the last one to finish keeps the others waiting only briefly */
+    LEAST_INSTRUCTIONS = 8 << 10,   /* in a piece: about what handing it to another core costs */
     INLINING_INVOCATIONS = 1 << 21, /* after which inlining has about paid for the compile */
 };
 
@@ -64,7 +64,8 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *base, const struct vk_pip
     pipeline->resources = (struct cpu_resources){.layout = &base->layout, .robust_buffers = build->robust_buffers};
     struct cpu_binary binary = cpu_compile_compute(shader, &pipeline->resources);
     uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(pipeline->invocations, CPU_MAX_WIDTH);
-    pipeline->least_groups = loops || pipeline->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
+    pipeline->least_groups =
+        loops || pipeline->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
     add_statistics(base, &binary);
     return cpu_code_load(&pipeline->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }

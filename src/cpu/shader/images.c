@@ -182,7 +182,8 @@ static ir_ref take_first(struct ir_builder *b, ir_ref *descriptor)
 }
 
 /* A routine serves one pair of descriptors, so lanes that differ take turns. The frame has the operands of all. */
-static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, struct call *call, const struct cpu_bindings *example)
+static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, struct call *call,
+                          const struct cpu_bindings *example)
 {
     ir_ref results[IR_MAX_COMPONENTS];
     if (instr->image.access & IR_ACCESS_NON_UNIFORM) {
@@ -293,7 +294,8 @@ ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, const
     case IR_OP_TEX_FETCH: return call_texel(b, instr, example);
     case IR_OP_IMAGE_LOAD:
     case IR_OP_IMAGE_STORE:
-        return declared_format(instr) ? access_directly(b, instr, declared_format(instr)) : call_texel(b, instr, example);
+        return declared_format(instr) ? access_directly(b, instr, declared_format(instr))
+                                      : call_texel(b, instr, example);
     case IR_OP_IMAGE_ATOMIC:
         return access_directly(b, instr,
                                format_describe(instr->bit_size == 64 ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT));

@@ -80,7 +80,8 @@ static struct buffer find_buffer(struct ir_builder *b, ir_ref descriptor, const 
                                ir_imm32(b, binding->count)};
     }
     /* A variable pointer may be null, and an element may be beyond a variable count. */
-    bool exists = (block->op == IR_OP_IADD || block->op == IR_OP_LOAD_GLOBAL) && !has_binding_with(resources->layout, VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT);
+    bool exists = (block->op == IR_OP_IADD || block->op == IR_OP_LOAD_GLOBAL) &&
+                  !has_binding_with(resources->layout, VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT);
     ir_ref (*load)(struct ir_builder *, unsigned, ir_ref, uint32_t) = exists ? load_anywhere : cpu_load_constant;
     /* No range that may be bound needs more than the low half of the size. */
     return (struct buffer){load(b, 64, descriptor, offsetof(struct vk_range, address)),
@@ -143,7 +144,8 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
 /* With these flags, a descriptor that the shader names but does not reach may hold anything. */
 static const struct cpu_bindings *usable_example(const struct cpu_resources *resources)
 {
-    const VkDescriptorBindingFlags loose = VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+    const VkDescriptorBindingFlags loose =
+        VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
     return resources->example && !has_binding_with(resources->layout, loose) ? resources->example : NULL;
 }
 

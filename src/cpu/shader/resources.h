@@ -22,5 +22,6 @@ bool cpu_lower_resources(struct ir_shader *routine, const struct cpu_resources *
 /* Whether an example would change a shader's code. */
 bool cpu_gains_from_example(const struct ir_shader *shader);
 
-/* The same as cpu_lower_resources() for one instruction, so that an ir_embed() callback can end with it and save a pass. */
+/* The same as cpu_lower_resources() for one instruction, so that an ir_embed() callback can end with it and save a
+ * pass. */
 ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_resources *resources);

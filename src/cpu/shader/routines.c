@@ -6,6 +6,7 @@
 
 #include "cpu/runtime/command.h"
 #include "cpu/shader/sample.h"
+#include "util/debug.h"
 
 struct cpu_routine_entry {
     const struct cpu_view_key *view;
@@ -93,10 +94,8 @@ static struct cpu_routine_entry *find_entry(struct cpu_routine_table *table, uin
 static struct cpu_routine_entry *add_entry(struct cpu_routine_table *table, uint64_t key)
 {
     struct cpu_routine_entry *entry = malloc(sizeof *entry);
-    if (!entry) {
-        cpu_device_lose(table->owner->device, "no memory for a texture operation");
+    if (!entry)
         return NULL;
-    }
     *entry = (struct cpu_routine_entry){.view = &table->view, .key = key, .next = atomic_load(&table->entries)};
     struct arena arena = {0};
     if (arena_run(&arena, compile, entry) == ARENA_OK) {
@@ -105,7 +104,7 @@ static struct cpu_routine_entry *add_entry(struct cpu_routine_table *table, uint
         cpu_routine *empty = resolve;
         atomic_compare_exchange_strong(&table->slots[cpu_key_slot(key)], &empty, entry->code.run);
     } else {
-        cpu_device_lose(table->owner->device, arena.message);
+        debug_message("%s", arena.message);
         free(entry);
         entry = NULL;
     }
@@ -113,22 +112,61 @@ static struct cpu_routine_entry *add_entry(struct cpu_routine_table *table, uint
     return entry;
 }
 
+static struct cpu_routine_entry *get_entry(struct cpu_routine_table *table, uint64_t key)
+{
+    struct cpu_routine_entry *entry = find_entry(table, key);
+    if (entry)
+        return entry;
+    pthread_mutex_lock(&table->owner->compile_lock);
+    entry = find_entry(table, key);
+    if (!entry)
+        entry = add_entry(table, key);
+    pthread_mutex_unlock(&table->owner->compile_lock);
+    return entry;
+}
+
+bool cpu_routines_wish(struct cpu_routine_table *table, union cpu_sampler_key sampler)
+{
+    union cpu_operation plain = {0};
+    plain.kind = CPU_OPERATION_SAMPLE;
+    plain.mode = IR_TEX_MODE_IMPLICIT;
+    plain.wide = table->owner->wide;
+    uint64_t key = (uint64_t)sampler.bits << 32 | plain.bits;
+    atomic_bool *wished = &table->wished[cpu_key_slot(key)];
+    if (LIKELY(atomic_load_explicit(wished, memory_order_relaxed)) || atomic_exchange(wished, true))
+        return false;
+
+    struct cpu_routines *routines = table->owner;
+    pthread_mutex_lock(&routines->table_lock);
+    if (routines->wish_count < CPU_MAX_WISHES)
+        routines->wishes[routines->wish_count++] = (struct cpu_wish){table, key};
+    pthread_mutex_unlock(&routines->table_lock);
+    return true;
+}
+
+bool cpu_routines_grant_wish(struct cpu_routines *routines)
+{
+    if (!routines->wish_count)
+        return false;
+    pthread_mutex_lock(&routines->table_lock);
+    struct cpu_wish wish = routines->wishes[--routines->wish_count];
+    pthread_mutex_unlock(&routines->table_lock);
+    get_entry(wish.table, wish.key);
+    return true;
+}
+
 static void resolve(uintptr_t texture, uintptr_t sampler, uintptr_t frame, uintptr_t key, uintptr_t hint,
                     UNUSED uintptr_t sixth)
 {
     struct cpu_routine_table *table = ((const struct cpu_texture *)texture)->table;
-    struct cpu_routine_entry *entry = find_entry(table, key);
-    if (!entry && !atomic_load(&table->owner->device->lost)) {
-        pthread_mutex_lock(&table->owner->compile_lock);
-        entry = find_entry(table, key);
-        if (!entry)
-            entry = add_entry(table, key);
-        pthread_mutex_unlock(&table->owner->compile_lock);
-    }
-    if (entry)
+    struct vk_device *device = table->owner->device;
+    struct cpu_routine_entry *entry = atomic_load(&device->lost) ? NULL : get_entry(table, key);
+    if (entry) {
         entry->code.run(texture, sampler, frame, key, hint, 0);
-    else
-        memset((char *)frame + CPU_FRAME_VALUE * CPU_VECTOR_SIZE, 0, (size_t)4 * CPU_VECTOR_SIZE);
+        return;
+    }
+    cpu_device_lose(device, "a texture operation could not be compiled");
+    memset((char *)frame + CPU_FRAME_VALUE * CPU_VECTOR_SIZE, 0, (size_t)4 * CPU_VECTOR_SIZE);
 }
 
 static struct cpu_routine_table *add_table(struct cpu_routines *routines, const struct cpu_view_key *view,
@@ -162,6 +200,7 @@ struct cpu_routine_table *cpu_routines_table(struct cpu_routines *routines, cons
 VkResult cpu_routines_init(struct cpu_routines *routines, struct vk_device *device)
 {
     routines->device = device;
+    routines->wide = cpu_vector_width() == CPU_MAX_WIDTH;
     routines->table_lock = routines->compile_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     routines->null_texture.table = cpu_routines_table(routines, &(struct cpu_view_key){0});
     return routines->null_texture.table ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;

@@ -134,4 +134,7 @@ void backend_write_image_descriptor(struct vk_device *device, void *descriptor, 
         .texture = view ? &((const struct cpu_image_view *)view)->texture : null,
         .sampler = sampler ? &((const struct cpu_sampler *)sampler)->state : &no_sampler,
     };
+    const struct cpu_image_descriptor *written = descriptor;
+    if (view && sampler && !sampler->compare && cpu_routines_wish(written->texture->table, written->sampler->key))
+        cpu_signal_raise(&((struct cpu_queue *)device->queues[0])->submitted, 1);
 }

@@ -36,7 +36,8 @@ static struct cpu_submission *wait_for_next(struct cpu_queue *queue, struct cpu_
         struct cpu_submission *next = atomic_load(&last->next);
         if (next || atomic_load(&queue->stopping))
             return next;
-        cpu_signal_wait(&queue->submitted, seen, QUEUE_SPIN_TIME, CPU_NO_DEADLINE);
+        if (!cpu_routines_grant_wish(&((struct cpu_device *)queue->base.device)->routines))
+            cpu_signal_wait(&queue->submitted, seen, QUEUE_SPIN_TIME, CPU_NO_DEADLINE);
     }
 }
 

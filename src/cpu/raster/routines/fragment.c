@@ -259,7 +259,7 @@ static void loop_over_windows(struct fragment_routine *routine)
 }
 
 void raster_build_fragment_routine(struct ir_shader *shader, const struct raster_variant *variant,
-                                   enum raster_routine kind)
+                                   enum raster_routine kind, const struct cpu_bindings *example)
 {
     const struct raster_fragment_key *key = &variant->key.fragment;
     struct ir_builder b;
@@ -274,6 +274,7 @@ void raster_build_fragment_routine(struct ir_shader *shader, const struct raster
         .sample_count = key->sample_shading ? 1 : key->samples,
         .tile = raster_pointer_argument(&b, RASTER_ARGUMENT_TILE),
     };
+    routine.resources.example = example;
     if (routine.whole_windows)
         loop_over_windows(&routine);
     else

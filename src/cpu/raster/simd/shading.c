@@ -70,13 +70,22 @@ static void need_varyings(struct setup *setup)
     setup->has_varyings = true;
 }
 
+static cpu_routine *routine_for_quads(const struct raster_tile *tile, uint32_t count)
+{
+    struct raster_variant *variant = tile->state->fragment;
+    if (tile->in_prepass)
+        return raster_demand_routine(variant, RASTER_ROUTINE_PREPASS, 4 * count, NULL);
+    cpu_routine *inlined = variant->pipeline->inlines
+                               ? raster_demand_routine(variant, RASTER_ROUTINE_INLINED, 4 * count, tile->bindings)
+                               : NULL;
+    return inlined ? inlined : raster_general_routine(variant);
+}
+
 void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count)
 {
     struct raster_tile *tile = setup->tile;
-    struct raster_variant *variant = tile->state->fragment;
     uint32_t *quads = quad_list(tile);
-    cpu_routine *routine = tile->in_prepass ? raster_demand_routine(variant, RASTER_ROUTINE_PREPASS, 4 * count)
-                                            : raster_general_routine(variant);
+    cpu_routine *routine = routine_for_quads(tile, count);
     if (!count || !routine)
         return;
     tile->unmeasured_quads += tile->state->written_attachments & BIT(RASTER_DEPTH) ? count : 0;
@@ -104,7 +113,7 @@ bool FOR_WIDTH(raster_shade_windows)(struct setup *setup, uint32_t waiting, unsi
         return false;
     cpu_routine *routine = raster_demand_routine(
         state->fragment, tile->in_prepass ? RASTER_ROUTINE_PREPASS_WINDOWS : RASTER_ROUTINE_WINDOWS,
-        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE);
+        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE, tile->bindings);
     if (!routine)
         return false;
 
