@@ -43,36 +43,36 @@ static uint64_t read_word(const uint8_t *bytes)
     return word;
 }
 
-static int divide_rounded(int dividend, int divisor)
+/* The bias keeps the dividend positive, which makes the division a multiplication. */
+static inline int divide_rounded(int dividend, unsigned divisor)
 {
-    return (2 * dividend + (dividend < 0 ? -divisor : divisor)) / (2 * divisor);
+    const unsigned bias = UINT8_MAX + 1;
+    return (int)((dividend + bias * divisor + divisor / 2) / divisor - bias);
 }
 
 /* One channel of the palette: 5 or 6 bits in the end points, and 8 in the result. */
-static inline void fill_palette(uint8_t palette[4][4], unsigned channel, uint32_t ends, unsigned shift, int largest,
-                                bool thirds)
+__attribute__((always_inline)) static inline void fill_palette(uint32_t palette[4], unsigned channel, uint32_t ends,
+                                                               unsigned shift, int largest, bool thirds)
 {
     int first = (int)(ends >> shift & largest) * UINT8_MAX, second = (int)(ends >> (16 + shift) & largest) * UINT8_MAX;
-    palette[0][channel] = divide_rounded(first, largest);
-    palette[1][channel] = divide_rounded(second, largest);
-    palette[2][channel] =
-        thirds ? divide_rounded(2 * first + second, 3 * largest) : divide_rounded(first + second, 2 * largest);
-    palette[3][channel] = thirds ? divide_rounded(first + 2 * second, 3 * largest) : 0;
+    int third = divide_rounded(2 * first + second, 3 * largest), half = divide_rounded(first + second, 2 * largest);
+    palette[0] |= divide_rounded(first, largest) << 8 * channel;
+    palette[1] |= divide_rounded(second, largest) << 8 * channel;
+    palette[2] |= (thirds ? third : half) << 8 * channel;
+    palette[3] |= (thirds * divide_rounded(first + 2 * second, 3 * largest)) << 8 * channel;
 }
 
 static void decode_colors(const uint8_t *block, enum color_mode mode, uint8_t texels[FORMAT_BC_TEXELS][4])
 {
+    const uint32_t opaque = (uint32_t)UINT8_MAX << 24;
     uint64_t word = read_word(block);
     bool thirds = mode == ALWAYS_FOUR_COLORS || (uint16_t)word > (uint16_t)(word >> 16);
-    uint8_t palette[4][4];
-    memset(palette, UINT8_MAX, sizeof palette);
+    uint32_t palette[4] = {opaque, opaque, opaque, thirds || mode == THREE_AND_BLACK ? opaque : 0};
     fill_palette(palette, 0, word, 11, 31, thirds);
     fill_palette(palette, 1, word, 5, 63, thirds);
     fill_palette(palette, 2, word, 0, 31, thirds);
-    if (!thirds && mode == THREE_AND_TRANSPARENT)
-        palette[3][3] = 0;
     for (unsigned i = 0; i < FORMAT_BC_TEXELS; i++)
-        memcpy(texels[i], palette[word >> (32 + 2 * i) & 3], 4);
+        memcpy(texels[i], &palette[word >> (32 + 2 * i) & 3], sizeof *palette);
 }
 
 static void decode_explicit_alpha(const uint8_t *block, uint8_t texels[FORMAT_BC_TEXELS][4])
@@ -134,14 +134,26 @@ static void decode_block(VkFormat format, const uint8_t *block, union decoded_bl
     }
 }
 
-void format_bc_decode(VkFormat format, const uint8_t *blocks, uint32_t count, uint8_t *texels, size_t pitch)
+/* Blocks are copied out one turn after they were decoded, when the small stores that made them have left the queue. */
+__attribute__((always_inline)) static inline void decode_blocks(VkFormat format, const uint8_t *blocks, uint32_t count,
+                                                                uint8_t *texels, size_t pitch, size_t row_size)
 {
     size_t block_size = format_describe(format)->block_size;
-    size_t row_size = FORMAT_BC_SIDE * format_describe(format_bc_decoded(format))->block_size;
-    for (uint32_t i = 0; i < count; i++) {
-        union decoded_block decoded;
-        decode_block(format, blocks + i * block_size, &decoded);
-        for (unsigned row = 0; row < FORMAT_BC_SIDE; row++)
-            memcpy(texels + row * pitch + i * row_size, decoded.bytes + row * row_size, row_size);
+    union decoded_block decoded[2];
+    for (uint32_t i = 0; i <= count; i++) {
+        if (i < count)
+            decode_block(format, blocks + i * block_size, &decoded[i % 2]);
+        for (unsigned row = 0; i && row < FORMAT_BC_SIDE; row++)
+            memcpy(texels + row * pitch + (i - 1) * row_size, decoded[(i - 1) % 2].bytes + row * row_size, row_size);
+    }
+}
+
+void format_bc_decode(VkFormat format, const uint8_t *blocks, uint32_t count, uint8_t *texels, size_t pitch)
+{
+    switch (FORMAT_BC_SIDE * format_describe(format_bc_decoded(format))->block_size) {
+    case 4: decode_blocks(format, blocks, count, texels, pitch, 4); break;
+    case 8: decode_blocks(format, blocks, count, texels, pitch, 8); break;
+    case 16: decode_blocks(format, blocks, count, texels, pitch, 16); break;
+    default: decode_blocks(format, blocks, count, texels, pitch, 32); break;
     }
 }

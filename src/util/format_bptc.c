@@ -2,6 +2,11 @@
  * each with two end points. */
 #include "util/format_bc.h"
 
+#define EACH_FIELD UINT64_C(0x0001000100010001)
+#define COLOR_BYTES UINT64_C(0x000000ff00ff00ff)
+#define ALPHA_BYTE UINT64_C(0x00ff000000000000)
+
+enum { FIELD_BITS = 16 };
 enum { HALF_ONE = 0x3c00, HALF_SIGN = 0x8000 };
 
 /* A subset's anchor is the texel whose index leaves out its highest bit. That of the first subset is texel 0. */
@@ -208,7 +213,11 @@ struct bit_reader {
 };
 
 struct texel_indices {
-    uint8_t subsets[FORMAT_BC_TEXELS], weights[FORMAT_BC_TEXELS];
+    uint64_t packed;
+    const uint8_t *weights;
+    unsigned bits;
+    uint32_t subsets;
+    unsigned subset_bits;
 };
 
 static struct bit_reader start_reading(const uint8_t *block)
@@ -240,12 +249,27 @@ static struct texel_indices read_indices(struct bit_reader *reader, unsigned sub
     else if (subsets == 3)
         anchors |= BIT(partition->anchors_of_three[0]) | BIT(partition->anchors_of_three[1]);
 
-    struct texel_indices indices;
-    for (unsigned i = 0; i < FORMAT_BC_TEXELS; i++) {
-        indices.subsets[i] = subsets == 3 ? partition->of_three >> 2 * i & 3 : partition->of_two >> i & (subsets - 1);
-        indices.weights[i] = weights[bits][read_bits(reader, bits - (anchors >> i & 1))];
-    }
+    /* With the anchors' missing bits put in, all indices have one size. */
+    struct texel_indices indices = {(uint64_t)reader->bits, weights[bits], bits};
+    for_each_bit (anchor, anchors)
+        indices.packed += indices.packed & ~bit_mask((anchor + 1) * bits - 1);
+    reader->bits >>= FORMAT_BC_TEXELS * bits - subsets;
+    indices.subsets = subsets == 3 ? partition->of_three : subsets == 2 ? partition->of_two : 0;
+    indices.subset_bits = subsets == 3 ? 2 : 1;
     return indices;
+}
+
+struct texel_index {
+    unsigned subset, weight;
+};
+
+static struct texel_index next_index(struct texel_indices *indices)
+{
+    struct texel_index index = {indices->subsets & (BIT(indices->subset_bits) - 1),
+                                indices->weights[indices->packed & (BIT(indices->bits) - 1)]};
+    indices->subsets >>= indices->subset_bits;
+    indices->packed >>= indices->bits;
+    return index;
 }
 
 static int interpolate(int first, int second, int weight)
@@ -253,22 +277,30 @@ static int interpolate(int first, int second, int weight)
     return (first * (64 - weight) + second * weight + 32) >> 6;
 }
 
-static void read_bc7_ends(struct bit_reader *reader, const struct bc7_mode *mode, uint8_t ends[][4])
+/* Each end point has its channels in 16-bit fields, so that one multiplication weighs them all. */
+static void read_bc7_ends(struct bit_reader *reader, const struct bc7_mode *mode, uint64_t *ends)
 {
     unsigned count = 2 * mode->subsets, extra = mode->parity_bits > 0, parity = 0;
-    for (unsigned channel = 0; channel < 4; channel++) {
+    for (unsigned channel = 0; channel < (mode->alpha_bits ? 4 : 3); channel++) {
+        unsigned bits = channel < 3 ? mode->color_bits : mode->alpha_bits;
         for (unsigned end = 0; end < count; end++)
-            ends[end][channel] = read_bits(reader, channel < 3 ? mode->color_bits : mode->alpha_bits);
+            ends[end] |= (uint64_t)read_bits(reader, bits) << (FIELD_BITS * channel + 8 - bits);
     }
+    /* Alpha has as many bits as a colour wherever there are parity bits. */
+    unsigned color_bits = mode->color_bits + extra, alpha_bits = mode->alpha_bits + extra;
     for (unsigned end = 0; end < count; end++) {
         if (end % 2 < mode->parity_bits)
             parity = read_bits(reader, 1);
-        for (unsigned channel = 0; channel < 4; channel++) {
-            unsigned bits = (channel < 3 ? mode->color_bits : mode->alpha_bits) + extra;
-            unsigned value = (ends[end][channel] << extra | parity) << (8 - bits);
-            ends[end][channel] = bits > extra ? value | value >> bits : UINT8_MAX;
-        }
+        uint64_t value = ends[end] | parity * EACH_FIELD << (8 - color_bits);
+        uint64_t alpha = mode->alpha_bits ? value | value >> alpha_bits : UINT64_MAX;
+        ends[end] = ((value | value >> color_bits) & COLOR_BYTES) | (alpha & ALPHA_BYTE);
     }
+}
+
+static uint64_t interpolate_fields(const uint64_t *ends, struct texel_index index)
+{
+    const uint64_t *pair = &ends[2 * index.subset];
+    return (pair[0] * (64 - index.weight) + pair[1] * index.weight + 32 * EACH_FIELD) >> 6;
 }
 
 void format_bc7_decode_block(const uint8_t *block, uint8_t texels[FORMAT_BC_TEXELS][4])
@@ -282,7 +314,7 @@ void format_bc7_decode_block(const uint8_t *block, uint8_t texels[FORMAT_BC_TEXE
     read_bits(&reader, lowest_bit(block[0]) + 1);
     unsigned partition = read_bits(&reader, mode->partition_bits), rotation = read_bits(&reader, mode->rotation_bits);
     bool crossed = read_bits(&reader, mode->selector_bits);
-    uint8_t ends[6][4];
+    uint64_t ends[6] = {0};
     read_bc7_ends(&reader, mode, ends);
 
     struct texel_indices color = read_indices(&reader, mode->subsets, partition, mode->index_bits[0]);
@@ -290,13 +322,14 @@ void format_bc7_decode_block(const uint8_t *block, uint8_t texels[FORMAT_BC_TEXE
     if (crossed)
         SWAP(color, alpha);
     for (unsigned i = 0; i < FORMAT_BC_TEXELS; i++) {
-        const uint8_t *first = ends[2 * color.subsets[i]], *second = ends[2 * color.subsets[i] + 1];
-        for (unsigned channel = 0; channel < 3; channel++)
-            texels[i][channel] = interpolate(first[channel], second[channel], color.weights[i]);
-        texels[i][3] = interpolate(first[3], second[3], alpha.weights[i]);
-        if (rotation)
-            SWAP(texels[i][3], texels[i][rotation - 1]);
+        uint64_t fields = (interpolate_fields(ends, next_index(&color)) & COLOR_BYTES) |
+                          (interpolate_fields(ends, next_index(&alpha)) & ALPHA_BYTE);
+        fields |= fields >> 8;
+        uint32_t texel = (uint16_t)fields | (uint32_t)(fields >> 32) << 16;
+        memcpy(texels[i], &texel, sizeof texel);
     }
+    for (unsigned i = 0; rotation && i < FORMAT_BC_TEXELS; i++)
+        SWAP(texels[i][3], texels[i][rotation - 1]);
 }
 
 /* Stretches an end point to 16 bits. */
@@ -340,16 +373,17 @@ void format_bc6h_decode_block(const uint8_t *block, bool is_signed, uint16_t tex
     struct bit_reader reader = start_reading(block);
     const struct bc6h_mode *mode = &bc6h_modes[read_bits(&reader, block[0] & 2 ? 5 : 2)];
     int ends[BC6H_VALUES] = {0};
-    struct texel_indices indices = {0};
+    struct texel_indices indices = {.weights = &(const uint8_t){0}};
     if (mode->subsets) {
         read_bc6h_ends(&reader, mode, is_signed, ends);
         unsigned partition = mode->subsets == 2 ? read_bits(&reader, 5) : 0;
         indices = read_indices(&reader, mode->subsets, partition, mode->subsets == 2 ? 3 : 4);
     }
     for (unsigned i = 0; i < FORMAT_BC_TEXELS; i++) {
-        const int *first = &ends[indices.subsets[i] ? R2 : R0], *second = first + 3;
+        struct texel_index index = next_index(&indices);
+        const int *first = &ends[index.subset ? R2 : R0], *second = first + 3;
         for (unsigned channel = 0; channel < 3; channel++)
-            texels[i][channel] = to_half(interpolate(first[channel], second[channel], indices.weights[i]), is_signed);
+            texels[i][channel] = to_half(interpolate(first[channel], second[channel], index.weight), is_signed);
         texels[i][3] = HALF_ONE;
     }
 }
