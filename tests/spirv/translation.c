@@ -119,6 +119,47 @@ static void a_launch_in_a_callee_ends_the_shader(UNUSED void **state)
     assert_memory_equal(shader->info.workgroup_size, ((uint16_t[]){4, 2, 1}), sizeof shader->info.workgroup_size);
 }
 
+static void image_operands_become_plain_ones(UNUSED void **state)
+{
+    const struct ir_shader *shader = must_load(images_frag);
+    const struct ir_instr *code = shader->main.code.items;
+    unsigned gathers = 0, comparisons = 0;
+    ir_for_each (ref, &shader->main) {
+        const struct ir_instr *instr = &code[ref];
+        if (instr->op == IR_OP_TEX && instr->image.mode == IR_TEX_MODE_GATHER_B) {
+            assert_int_equal(instr->image.access, 0);
+            gathers++;
+        } else if (instr->op == IR_OP_TEX) {
+            assert_int_equal(code[instr->src[2]].components, 2);
+            assert_int_equal(instr->components, 1);
+            assert_int_equal(instr->image.access, IR_ACCESS_NON_UNIFORM);
+            assert_int_equal(code[instr->src[0]].descriptor.access, IR_ACCESS_NON_UNIFORM);
+            assert_int_equal(code[instr->src[1]].descriptor.binding, 2);
+            comparisons++;
+        } else if (instr->op == IR_OP_IMAGE_ATOMIC || instr->op == IR_OP_IMAGE_LOAD) {
+            assert_int_equal(code[instr->src[1]].components, 3);
+        }
+    }
+    assert_int_equal(gathers, 4);
+    assert_int_equal(comparisons, 1);
+    assert_int_equal(shader->info.num_textures, 7);
+    assert_int_equal(shader->info.num_images, 2);
+}
+
+static void nv_mesh_outputs_have_their_places(UNUSED void **state)
+{
+    const struct ir_shader *shader = must_load(packed_indices_mesh);
+    assert_true(shader->info.mesh.nv);
+    assert_int_equal(shader->info.task_payload_size, 12);
+    assert_false(find_variable(shader, "gl_PrimitiveIndicesNV")->io.arrayed);
+    assert_true(find_variable(shader, "gl_MeshPrimitivesNV.gl_Layer")->io.per_primitive);
+    assert_false(find_variable(shader, "gl_MeshVerticesNV.gl_Position")->io.per_primitive);
+    assert_int_equal(count_ops(shader, IR_OP_DEREF_VAR), 3);
+    /* Five indices, the layer, and each component by itself, since others may write the rest. */
+    assert_int_equal(count_ops(shader, IR_OP_STORE_DEREF), 10);
+    assert_int_equal(count_ops(shader, IR_OP_LOAD_DEREF), 0);
+}
+
 static void decoration_groups_apply(UNUSED void **state)
 {
     const struct ir_shader *shader = must_load(assemble(MODULE_HEAD MODULE_ENTRY(
@@ -145,6 +186,8 @@ int main(void)
         cmocka_unit_test_teardown(qualifiers_reach_the_variables, end_test),
         cmocka_unit_test_teardown(invariant_outputs_are_exact, end_test),
         cmocka_unit_test_teardown(a_launch_in_a_callee_ends_the_shader, end_test),
+        cmocka_unit_test_teardown(image_operands_become_plain_ones, end_test),
+        cmocka_unit_test_teardown(nv_mesh_outputs_have_their_places, end_test),
         cmocka_unit_test_teardown(decoration_groups_apply, end_test),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,3 +89,32 @@ void main()
     launch();
     data[1] = 1u;
 }
+
+[images.frag]
+#extension GL_EXT_nonuniform_qualifier : require
+layout(binding = 1) uniform texture2D textures[2][3];
+layout(binding = 2) uniform samplerShadow comparing;
+layout(binding = 3) uniform sampler2DArray layers;
+layout(binding = 4, r32ui) uniform uimageCubeArray counters;
+layout(binding = 5, input_attachment_index = 0) uniform subpassInputMS before;
+layout(location = 0) in vec4 uv;
+layout(location = 0) out vec4 color;
+const ivec2 corners[4] = ivec2[](ivec2(0, 1), ivec2(2, 3), ivec2(4, 5), ivec2(6, 7));
+void main()
+{
+    color = textureGatherOffsets(layers, uv.xyz, corners, 2) + texelFetchOffset(layers, ivec3(uv), 1, ivec2(1, 2));
+    color.x += textureProj(sampler2DShadow(textures[1][nonuniformEXT(data[0])], comparing), uv);
+    color.y += imageAtomicAdd(counters, ivec3(uv), 1u) + subpassLoad(before, 2).x;
+}
+
+[packed_indices.mesh]
+#extension GL_NV_mesh_shader : require
+layout(triangles, max_vertices = 4, max_primitives = 4) out;
+taskNV in Task { layout(offset = 8) uint indices; } task;
+void main()
+{
+    gl_PrimitiveIndicesNV[5] = 1u;
+    writePackedPrimitiveIndices4x8NV(0u, task.indices);
+    gl_MeshVerticesNV[data[0]].gl_Position[data[1]] = 1;
+    gl_MeshPrimitivesNV[0].gl_Layer = 1;
+}

@@ -76,7 +76,6 @@ static bool is_supported(SpvCapability capability)
     case SpvCapabilitySignedZeroInfNanPreserve:
     case SpvCapabilityRoundingModeRTE:
     case SpvCapabilityStencilExportEXT:
-    case SpvCapabilityInt64ImageEXT:
     case SpvCapabilityMeshShadingNV:
     case SpvCapabilityMeshShadingEXT:
     case SpvCapabilityPerViewAttributesNV:

@@ -120,11 +120,6 @@ static void read_options(struct spirv_reader *r, struct access *access, unsigned
                   "a sample goes with a multisampled image, and only with one");
 }
 
-static unsigned texel_bits(const struct access *access)
-{
-    return MAX(access->type->element->bit_size, 32);
-}
-
 static enum ir_op conversion(const struct access *access)
 {
     return access->base == IR_BASE_TYPE_FLOAT ? IR_OP_F2F : access->base == IR_BASE_TYPE_INT ? IR_OP_I2I : IR_OP_U2U;
@@ -220,7 +215,7 @@ static void read_fetch(struct spirv_reader *r)
         coord = ir_iadd(b, coord, spirv_resize(b, access.offset, spirv_components(b, coord)));
     ir_ref lod = access.dim == IR_DIM_BUFFER || access.sample ? IR_NONE : access.lod;
     set_texel(r, &access,
-              ir_tex_fetch(b, 4, texel_bits(&access), access.image, coord, access.sample, lod, access.dim, access.base,
+              ir_tex_fetch(b, 4, 32, access.image, coord, access.sample, lod, access.dim, access.base,
                            access.flags | IR_ACCESS_CONSTANT));
 }
 
@@ -232,8 +227,8 @@ static void read_read(struct spirv_reader *r)
     ir_ref coord = read_texel_coordinates(r, access.dim);
     read_options(r, &access, 2, SPIRV_INT);
     set_texel(r, &access,
-              ir_image_load(r->b, 4, texel_bits(&access), access.image, coord, access.sample, access.dim, access.base,
-                            access.flags, access.type->image.format));
+              ir_image_load(r->b, 4, 32, access.image, coord, access.sample, access.dim, access.base, access.flags,
+                            access.type->image.format));
 }
 
 static void read_write(struct spirv_reader *r)
@@ -243,7 +238,7 @@ static void read_write(struct spirv_reader *r)
     ir_ref coord = read_texel_coordinates(r, access.dim);
     read_options(r, &access, 3, SPIRV_INT);
     ir_ref texel = spirv_vector(r, 2, access.base == IR_BASE_TYPE_FLOAT ? SPIRV_FLOAT : SPIRV_INT, 0, 0);
-    texel = spirv_resize(r->b, spirv_convert(r->b, conversion(&access), texel_bits(&access), texel), 4);
+    texel = spirv_resize(r->b, spirv_convert(r->b, conversion(&access), 32, texel), 4);
     ir_image_store(r->b, access.image, coord, access.sample, texel, access.dim, access.base,
                    access.flags & ~IR_ACCESS_CONSTANT, access.type->image.format);
 }

@@ -241,10 +241,11 @@ static bool is_whole_local(const struct spirv_pointer *pointer)
     return pointer->space == SPIRV_SPACE_VARIABLE && !pointer->interface && spirv_is_aggregate(pointer->type);
 }
 
-static bool holds_array(const struct spirv_type *type)
+static bool holds_array(struct spirv_reader *r, const struct spirv_type *type)
 {
+    spirv_charge(r, 1);
     for (uint32_t i = 0; type->kind == SPIRV_TYPE_STRUCT && i < type->length; i++) {
-        if (holds_array(type->members[i].type))
+        if (holds_array(r, type->members[i].type))
             return true;
     }
     return type->kind == SPIRV_TYPE_ARRAY;
@@ -253,7 +254,7 @@ static bool holds_array(const struct spirv_type *type)
 /* An array that is copied whole can often be read in its old place instead. */
 static bool copy_whole(struct spirv_reader *r, const struct spirv_pointer *to, const struct spirv_pointer *from)
 {
-    if (!is_whole_local(to) || !is_whole_local(from) || to->type != from->type || !holds_array(to->type))
+    if (!is_whole_local(to) || !is_whole_local(from) || to->type != from->type || !holds_array(r, to->type))
         return false;
     ir_copy_deref(r->b, to->base, from->base);
     return true;

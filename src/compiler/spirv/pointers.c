@@ -59,10 +59,10 @@ struct spirv_pointer spirv_pointer(struct spirv_reader *r, unsigned operand)
 {
     struct spirv_id *id = spirv_value_id(r, spirv_word(r, operand));
     spirv_require(r, id->type->kind == SPIRV_TYPE_POINTER, "%%%u must be a pointer", id->number);
+    spirv_pointee(r, id->type);
     struct spirv_value value = spirv_use(r, id);
     if (value.kind == SPIRV_VALUE_POINTER)
         return *value.pointer;
-    spirv_pointee(r, id->type);
     return unpack_pointer(r, id->type, spirv_bits(r, id->type, value));
 }
 

@@ -254,8 +254,6 @@ static const VkFormat image_formats[] = {
     [SpvImageFormatRg8ui] = VK_FORMAT_R8G8_UINT,
     [SpvImageFormatR16ui] = VK_FORMAT_R16_UINT,
     [SpvImageFormatR8ui] = VK_FORMAT_R8_UINT,
-    [SpvImageFormatR64ui] = VK_FORMAT_R64_UINT,
-    [SpvImageFormatR64i] = VK_FORMAT_R64_SINT,
 };
 
 static void read_image(struct spirv_reader *r, struct spirv_type *type)
@@ -265,7 +263,7 @@ static void read_image(struct spirv_reader *r, struct spirv_type *type)
     spirv_require(r, format < ARRAY_SIZE(image_formats), "image format %u is not supported", format);
     type->kind = SPIRV_TYPE_IMAGE;
     type->element = spirv_type(r, spirv_word(r, 0));
-    spirv_require(r, spirv_type_is(type->element, SPIRV_NUMBER, 1, 0), "the sampled type must be a number");
+    spirv_require(r, spirv_type_is(type->element, SPIRV_NUMBER, 1, 32), "the sampled type must be a number of 32 bits");
     type->image.dim = read_dim(r);
     type->image.storage = spirv_word(r, 5) == USED_WITHOUT_SAMPLER;
     type->image.format = image_formats[format];
