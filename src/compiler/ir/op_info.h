@@ -48,7 +48,7 @@ struct ir_op_info {
     uint8_t num_srcs;
     bool variadic; /* the last source stands for any number */
     uint8_t num_attributes;
-    int8_t access_attribute; /* which attribute is `access`, or -1 */
-    int8_t offset_source;    /* which source is the byte offset of a memory access, or -1 */
+    int16_t access_attribute; /* which attribute is `access`, or -1 */
+    int16_t offset_source;    /* which source is the byte offset of a memory access, or -1 */
     struct ir_operand result;
 };

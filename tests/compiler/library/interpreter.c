@@ -90,7 +90,7 @@ static uint64_t apply_atomic(const struct machine *m, const struct ir_instr *ins
 
 static struct value access_memory(const struct machine *m, const struct ir_instr *instr, unsigned lane)
 {
-    unsigned index = (uint8_t)ir_op_infos[instr->op].offset_source;
+    unsigned index = ir_op_infos[instr->op].offset_source;
     const struct ir_instr *data = instr->components ? instr : &m->code[instr->src[index + 1]];
     size_t stride = DIV_ROUND_UP(MIN(data->bit_size, 64), 8);
     uint32_t offset = source(m, instr, index, lane);

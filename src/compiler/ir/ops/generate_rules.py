@@ -152,7 +152,7 @@ def compile_rule(rule: Rule) -> tuple[str, list[str]]:
 
 def main() -> None:
     OPS.update((op.name, op) for op in load_tables(sys.argv[2:]).ops)
-    bodies = defaultdict(list)
+    bodies: dict[str, list[str]] = defaultdict(list)
     for name, body in map(compile_rule, RULES):
         bodies[name] += body
 
