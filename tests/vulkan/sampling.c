@@ -185,6 +185,33 @@ static void filters_texels_of_each_size(UNUSED void **state)
     }
 }
 
+/* Each layer is one byte all over, in every level. */
+static void filtering_keeps_a_constant_color(UNUSED void **state)
+{
+    const VkFormat formats[] = {VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_B8G8R8A8_SRGB};
+    for (unsigned srgb = 0; srgb < 2; srgb++) {
+        struct model model = create_model(formats[srgb], VK_IMAGE_VIEW_TYPE_2D_ARRAY, (VkExtent3D){5, 3}, 256);
+        for (uint32_t level = 0; level < model.image.info.mipLevels; level++) {
+            size_t size = gpu_level_size(&model.image, VK_IMAGE_ASPECT_COLOR_BIT, level);
+            uint8_t *texels = gpu_scratch(size);
+            for (size_t i = 0; i < size; i++)
+                texels[i] = i * 256 / size;
+            gpu_upload(&model.image, VK_IMAGE_ASPECT_COLOR_BIT, level, texels);
+        }
+        struct probe *probes = random_probes(&model, 2.5f);
+        for (unsigned i = 0; i < PROBES; i++)
+            probes[i].coord[2] = i % 256;
+        const float *results = sample(&model, &lod_2d_array_comp, probes);
+        for (unsigned i = 0; i < 4 * PROBES; i++) {
+            float byte = i / 4 % 256;
+            if (srgb && i % 4 < 3 && byte > 0 && byte < UINT8_MAX)
+                assert_float_equal(format_linear_to_srgb(results[i]) * UINT8_MAX, byte, 0.101);
+            else
+                assert_true(results[i] == byte * (1.0f / UINT8_MAX));
+        }
+    }
+}
+
 static void combines_filters_and_address_modes(UNUSED void **state)
 {
     struct model model = create_2d(VK_FORMAT_R8G8B8A8_UNORM);
@@ -465,6 +492,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(filters_texels_of_each_size),
+        GPU_TEST(filtering_keeps_a_constant_color),
         GPU_TEST(combines_filters_and_address_modes),
         GPU_TEST(samples_each_type_of_view),
         GPU_TEST(views_part_of_an_image),

@@ -4,6 +4,9 @@
 #define EVEN_BYTES 0x00ff00ffu
 #define LOWEST_BYTE_AS_INTEGERS 0x80008000u /* patterns that put it into both halves */
 #define LOWEST_BYTE_AS_FRACTIONS 0x00800080u
+#define EVEN_BYTES_TWICE 0x02020000u
+#define ODD_BYTES_TWICE 0x03030101u
+#define BOTH_HALVES 0x00010001u
 #define WHOLE_WEIGHTS 0x01000100u
 
 static ir_ref border_channel(const struct cpu_access *access, unsigned index)
@@ -89,15 +92,50 @@ static struct cpu_color mix_bytes(struct ir_builder *b, ir_ref first, ir_ref sec
     return color;
 }
 
+/* A constant for one value of a packed colour, with each half by the type of its channel. */
+static ir_ref by_channel(const struct cpu_sampling *sampling, bool odd, uint16_t srgb, uint16_t linear)
+{
+    uint32_t halves = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        const struct format_channel *channel = &sampling->access->format->channels[i];
+        if (channel->type != FORMAT_NONE && channel->shift / 8 % 2 == odd)
+            halves |= (uint32_t)(channel->type == FORMAT_SRGB ? srgb : linear) << channel->shift / 16 * 16;
+    }
+    return ir_imm32(sampling->b, halves);
+}
+
+/* The curve is its straight start, plus u * u times a parabola in u, where u is how far the value is beyond that start.
+ * The fit is exact at both ends, and elsewhere within a tenth of the distance to the next byte's value. */
+static struct cpu_color decode_srgb_bytes(const struct cpu_sampling *sampling, ir_ref word)
+{
+    enum { SLOPE = 5050, BEND = 2596, CONSTANT = 39687, LINEAR = 34795, QUADRATIC = 8454, ALPHA_SLOPE = 65281 };
+    struct ir_builder *b = sampling->b;
+    struct cpu_color color = {0};
+    for (unsigned odd = 0; odd < 2; odd++) {
+        ir_ref value = ir_permute_bytes(b, word, odd ? ODD_BYTES_TWICE : EVEN_BYTES_TWICE);
+        ir_ref beyond = ir_usub_sat_2x16(b, value, by_channel(sampling, odd, BEND, UINT16_MAX));
+        ir_ref curve = ir_umul_high_2x16(b, beyond, ir_imm32(b, QUADRATIC * BOTH_HALVES));
+        curve = ir_umul_high_2x16(b, beyond, ir_isub_2x16(b, ir_imm32(b, LINEAR * BOTH_HALVES), curve));
+        curve = ir_iadd_2x16(b, curve, ir_imm32(b, CONSTANT * BOTH_HALVES));
+        curve = ir_umul_high_2x16(b, curve, ir_umul_high_2x16(b, beyond, beyond));
+        color.values[odd] =
+            ir_iadd_2x16(b, curve, ir_umul_high_2x16(b, value, by_channel(sampling, odd, SLOPE, ALPHA_SLOPE)));
+    }
+    return color;
+}
+
 static struct cpu_color filter_row(const struct cpu_sampling *sampling, const struct cpu_footprint *footprint,
                                    unsigned first)
 {
-    if (sampling->packed)
+    if (sampling->packed && !format_is_srgb(sampling->access->format))
         return mix_bytes(sampling->b, footprint->words[first][0], footprint->words[first + 1][0],
                          footprint->fractions[0]);
-    struct cpu_color left = decode_texel(sampling, footprint, first);
-    struct cpu_color right = decode_texel(sampling, footprint, first + 1);
-    return cpu_mix_colors(sampling, &left, &right, footprint->fractions[0]);
+    struct cpu_color colors[2];
+    for (unsigned i = 0; i < 2; i++) {
+        colors[i] = sampling->packed ? decode_srgb_bytes(sampling, footprint->words[first + i][0])
+                                     : decode_texel(sampling, footprint, first + i);
+    }
+    return cpu_mix_colors(sampling, &colors[0], &colors[1], footprint->fractions[0]);
 }
 
 struct cpu_color cpu_filter_level(const struct cpu_sampling *sampling, ir_ref level)

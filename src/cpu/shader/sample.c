@@ -20,7 +20,8 @@ static bool can_pack(const struct cpu_sampling *sampling)
     const struct cpu_access *access = sampling->access;
     for (unsigned i = 0; i < 4; i++) {
         const struct format_channel *channel = &access->format->channels[i];
-        if (channel->type != FORMAT_NONE && (channel->type != FORMAT_UNORM || channel->bits != 8))
+        bool normalized = channel->type == FORMAT_UNORM || channel->type == FORMAT_SRGB;
+        if (channel->type != FORMAT_NONE && (!normalized || channel->bits != 8))
             return false;
     }
     return sampling->linear && !sampling->gathers && !access->operation.has_compare &&

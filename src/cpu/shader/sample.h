@@ -21,8 +21,8 @@ struct cpu_sampling {
     ir_ref nearest; /* the lanes that read one texel although others are linear */
 };
 
-/* Four floats, or four integers. Where all channels are 8-bit unorm it is packed instead: the texel's even bytes in the
- * first value and its odd ones in the second, as 16-bit numbers with eight bits of fraction. */
+/* Four floats, or four integers. Where all channels are 8-bit unorm or sRGB, it is packed instead: the texel's even
+ * bytes in the first value and its odd ones in the second, as 16-bit numbers with eight bits of fraction. */
 struct cpu_color {
     ir_ref values[4];
 };

@@ -38,6 +38,18 @@ static const char *const instance_extensions[] = {
     "VK_KHR_xlib_surface", "VK_KHR_wayland_surface", "VK_EXT_headless_surface",
 };
 
+/* Of the device, or without one of the instance. */
+static bool has_extension(VkPhysicalDevice physical, const char *name)
+{
+    static VkExtensionProperties offered[MAX_EXTENSIONS];
+    uint32_t count = MAX_EXTENSIONS;
+    assert_vk(physical ? vkEnumerateDeviceExtensionProperties(physical, NULL, &count, offered)
+                       : vkEnumerateInstanceExtensionProperties(NULL, &count, offered));
+    while (count && strcmp(offered[count - 1].extensionName, name) != 0)
+        count--;
+    return count > 0;
+}
+
 static void create_instance(bool validated)
 {
     VkDebugUtilsMessengerCreateInfoEXT messages = {
@@ -47,21 +59,20 @@ static void create_instance(bool validated)
         .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT | VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT,
         .pfnUserCallback = count_message,
     };
+    const char *extensions[ARRAY_SIZE(instance_extensions)];
     VkInstanceCreateInfo info = {
         VK_TYPE(INSTANCE_CREATE_INFO),
         .pNext = &messages,
         .pApplicationInfo = &(VkApplicationInfo){VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3},
         .enabledLayerCount = validated,
         .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"},
-        .enabledExtensionCount = ARRAY_SIZE(instance_extensions),
-        .ppEnabledExtensionNames = instance_extensions,
+        .ppEnabledExtensionNames = extensions,
     };
-    VkResult result = vkCreateInstance(&info, NULL, &gpu.instance);
-    if (result == VK_ERROR_EXTENSION_NOT_PRESENT) {
-        info.enabledExtensionCount--; /* Debian 12's Mesa has no headless surfaces */
-        result = vkCreateInstance(&info, NULL, &gpu.instance);
+    for (size_t i = 0; i < ARRAY_SIZE(instance_extensions); i++) {
+        if (has_extension(VK_NULL_HANDLE, instance_extensions[i]))
+            extensions[info.enabledExtensionCount++] = instance_extensions[i];
     }
-    assert_vk(result);
+    assert_vk(vkCreateInstance(&info, NULL, &gpu.instance));
     PFN_vkCreateDebugUtilsMessengerEXT create =
         (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(gpu.instance, "vkCreateDebugUtilsMessengerEXT");
     assert_vk(create(gpu.instance, &messages, NULL, &messenger));
@@ -70,16 +81,6 @@ static void create_instance(bool validated)
     assert_true(vkEnumeratePhysicalDevices(gpu.instance, &count, &gpu.physical) >= VK_SUCCESS);
     assert_int_equal(count, 1);
     vkGetPhysicalDeviceProperties(gpu.physical, &gpu.properties);
-}
-
-static bool has_extension(const char *name)
-{
-    static VkExtensionProperties offered[MAX_EXTENSIONS];
-    uint32_t count = MAX_EXTENSIONS;
-    assert_vk(vkEnumerateDeviceExtensionProperties(gpu.physical, NULL, &count, offered));
-    while (count && strcmp(offered[count - 1].extensionName, name) != 0)
-        count--;
-    return count > 0;
 }
 
 #define EXT_WITH_FEATURES(NAME, Name)                                          \
@@ -138,7 +139,7 @@ static void create_device(bool robust)
     const char *extensions[ARRAY_SIZE(wanted)];
     uint32_t extension_count = 0;
     for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
-        if (!has_extension(wanted[i].name))
+        if (!has_extension(gpu.physical, wanted[i].name))
             continue;
         extensions[extension_count++] = wanted[i].name;
         if (wanted[i].features) {
