@@ -11,8 +11,8 @@ static uint8_t *random_bytes(size_t size)
 
 static void copies_and_fills_just_the_range(UNUSED void **state)
 {
-    enum { SIZE = 3 << 20, FILL_START = 2 << 20 };
-    const uint32_t sizes[] = {4, 60, 131076, 1000004}, value = 0x01020304;
+    enum { SIZE = 35 << 20, FILL_START = 18 << 20 };
+    const uint32_t sizes[] = {4, 60, 131076, 1000004, (16 << 20) + 1036}, value = 0x01020304;
     uint8_t *source = random_bytes(SIZE), *expected = gpu_scratch(SIZE);
     struct gpu_buffer from = gpu_create_buffer(SIZE, source), to = gpu_create_buffer(SIZE, NULL);
     for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {

@@ -8,6 +8,8 @@
 
 enum {
     PIECE_SIZE = 128 << 10, /* what a thread takes at a time: a few microseconds */
+    CACHE_SIZE = 32 << 20,  /* a copy that touches this much would only flush the caches, so it goes past them */
+    LONG_RUN = 1 << 10,     /* below this, the faster ways to write do not make up for starting */
     PATTERN_SIZE = 16,
     DECODED_BLOCKS_PER_PIECE = 512,
 };
@@ -38,12 +40,30 @@ static uint8_t *row_address(const struct vk_texel_memory *memory, uint64_t slice
 
 __attribute__((target("avx2"))) static void fill(uint8_t *to, size_t size, const uint8_t *pattern)
 {
-    __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)pattern));
+    uint64_t halves[2];
+    memcpy(halves, pattern, sizeof halves);
     size_t done = 0;
+    if (size >= LONG_RUN && halves[0] == halves[1]) {
+        /* A string store takes whole cache lines without reading them first. */
+        uint8_t *next = to;
+        size_t words = size / sizeof *halves;
+        __asm__ volatile("rep stosq" : "+D"(next), "+c"(words) : "a"(halves[0]) : "memory");
+        done = next - to;
+    }
+    __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)pattern));
     for (; done + sizeof twice <= size; done += sizeof twice)
         _mm256_storeu_si256((__m256i *)(to + done), twice);
     for (; done < size; done++)
         to[done] = pattern[done % PATTERN_SIZE];
+}
+
+__attribute__((target("avx2"))) static void stream(uint8_t *to, const uint8_t *from, size_t size)
+{
+    size_t done = -(uintptr_t)to % CPU_CACHE_LINE, end = done + (size - done) / CPU_CACHE_LINE * CPU_CACHE_LINE;
+    memcpy(to, from, done);
+    for (; done < end; done += sizeof(__m256i))
+        _mm256_stream_si256((__m256i *)(to + done), _mm256_loadu_si256((const __m256i *)(from + done)));
+    memcpy(to + end, from + end, size - end);
 }
 
 static uint64_t box_size(const struct box *box)
@@ -59,13 +79,16 @@ static void transfer_piece(void *data, uint32_t index, UNUSED unsigned thread)
     uint64_t start = (uint64_t)index * PIECE_SIZE, left = MIN(PIECE_SIZE, box_size(box) - start);
     uint64_t column = start % box->row_size, row = start / box->row_size % box->rows;
     uint64_t slice = start / box->row_size / box->rows;
+    bool streams = 2 * box_size(box) >= CACHE_SIZE;
     while (left) {
         size_t size = MIN(left, box->row_size - column);
         uint8_t *to = row_address(&transfer->to, slice, row) + column;
-        if (transfer->from.address)
-            memcpy(to, row_address(&transfer->from, slice, row) + column, size);
-        else
+        if (!transfer->from.address)
             fill(to, size, transfer->pattern);
+        else if (streams && size >= LONG_RUN)
+            stream(to, row_address(&transfer->from, slice, row) + column, size);
+        else
+            memcpy(to, row_address(&transfer->from, slice, row) + column, size);
         left -= size;
         column = 0;
         if (++row == box->rows) {
@@ -73,6 +96,8 @@ static void transfer_piece(void *data, uint32_t index, UNUSED unsigned thread)
             slice++;
         }
     }
+    if (streams)
+        _mm_sfence();
 }
 
 static void execute_transfer(struct cpu_executor *executor, const struct cpu_command *command)
