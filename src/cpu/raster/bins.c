@@ -3,9 +3,9 @@
 
 enum {
     CHUNK_SIZE = 32 << 10,
-    MIN_BUDGET = 8 << 20,
+    MIN_BUDGET = 4 << 20,
     BUDGET_PER_WORKER = 512 << 10,
-    MAX_BUDGET = 64 << 20,
+    MAX_BUDGET = 32 << 20,
     SLACK = 256, /* vectors are read and written past the end of an allocation's last record */
 };
 
@@ -22,7 +22,7 @@ void raster_empty_bins(struct cpu_raster *raster)
 bool raster_bins_are_full(const struct cpu_raster *raster)
 {
     uint64_t tiles = (uint64_t)atomic_load_explicit(&raster->used_bin_count, memory_order_relaxed) * raster->tile_bytes;
-    uint64_t budget = CLAMP(2 * tiles, MIN_BUDGET, MAX_BUDGET) + (uint64_t)raster->worker_count * BUDGET_PER_WORKER;
+    uint64_t budget = CLAMP(tiles, MIN_BUDGET, MAX_BUDGET) + (uint64_t)raster->worker_count * BUDGET_PER_WORKER;
     return atomic_load_explicit(&raster->used_bytes, memory_order_relaxed) > budget;
 }
 
