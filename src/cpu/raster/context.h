@@ -105,6 +105,7 @@ struct raster_target {
     uint32_t first_bin;         /* of the layer */
     uint32_t vertices, vertex_size;
     uint32_t primitive_outputs;
+    bool is_visible; /* some primitive has reached the bins */
 };
 
 struct raster_worker {
@@ -186,6 +187,17 @@ static inline uint32_t raster_alloc(struct raster_worker *worker, size_t size)
         return raster_alloc_from_shared(worker, size);
     worker->next += size;
     return worker->next - size;
+}
+
+/* Hands back memory that the worker allocated. It is used again if that is easy. */
+static inline void raster_give_back(struct raster_worker *worker, uint32_t from, uint32_t end)
+{
+    if (end == worker->next) {
+        worker->next = from;
+    } else if (end - from > worker->end - worker->next) {
+        worker->next = from;
+        worker->end = end;
+    }
 }
 
 static inline void *raster_at(const struct raster_worker *worker, uint32_t offset)

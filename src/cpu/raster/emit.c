@@ -122,11 +122,14 @@ static bool project(struct raster_worker *worker, uint32_t *projected)
     target->vertices = projected[target->viewport_index];
     if (target->vertices)
         return true;
-    target->vertices = raster_alloc(worker, align_up(target->mesh->vertex_count, kernels->width) * target->vertex_size);
-    if (target->vertices)
-        kernels->project(worker);
+    uint32_t count = target->mesh->vertex_count, room = align_up(count, kernels->width) * target->vertex_size;
+    target->vertices = raster_alloc(worker, room);
+    if (!target->vertices)
+        return false;
+    kernels->project(worker);
+    raster_give_back(worker, target->vertices + count * target->vertex_size, target->vertices + room);
     projected[target->viewport_index] = target->vertices;
-    return target->vertices;
+    return true;
 }
 
 /* Primitives that go to the same layer and viewport. */
@@ -185,7 +188,10 @@ void raster_emit(struct raster_worker *worker, const struct raster_mesh *mesh)
     uint32_t projected[VK_MAX_VIEWPORTS] = {0};
     if (!is_written(target, IR_SLOT_LAYER) && !is_written(target, IR_SLOT_VIEWPORT) &&
         !is_written(target, IR_SLOT_CULL_PRIMITIVE)) {
+        target->is_visible = false;
         emit_range(worker, 0, mesh->primitive_count, (struct destination){0}, projected);
+        if (projected[0] && !target->is_visible)
+            raster_give_back(worker, projected[0], projected[0] + mesh->vertex_count * target->vertex_size);
         return;
     }
     struct destination current = destination_of(target, 0);

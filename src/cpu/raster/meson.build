@@ -31,6 +31,7 @@ raster_sources = files(
   'texels.c',
   'tile.c',
   'traits.c',
+  'variants.c',
   'vertex_stage.c',
 )
 raster_simd_sources = files(

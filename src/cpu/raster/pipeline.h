@@ -55,15 +55,18 @@ enum raster_routine {
     RASTER_ROUTINE_COUNT,
 };
 
+struct raster_code {
+    _Atomic(cpu_routine *) run;
+    atomic_uint demand;
+    struct cpu_code code;
+    struct cpu_binary statistics; /* without the bytes */
+};
+
 struct raster_variant {
     struct raster_variant *next;
     struct cpu_graphics_pipeline *pipeline;
     struct raster_key key;
-    struct raster_code {
-        _Atomic(cpu_routine *) run;
-        atomic_uint demand;
-        struct cpu_code code;
-    } routines[RASTER_ROUTINE_COUNT];
+    struct raster_code routines[RASTER_ROUTINE_COUNT];
 };
 
 /* What the code of a shader allows. */
@@ -119,7 +122,7 @@ enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pi
 /* Finds or compiles a variant, on any thread. Returns NULL without memory. */
 struct raster_variant *raster_get_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key);
 
-/* Counts `work`, in vertices or pixels, and returns NULL until there has been enough of it. `bindings`, which may be
+/* Counts `work`, in instances or pixels, and returns NULL until there has been enough of it. `bindings`, which may be
  * NULL, are the example for inlining. */
 cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work,
                                    const struct cpu_bindings *bindings);
@@ -138,5 +141,5 @@ void raster_build_fragment_routine(struct ir_shader *routine, const struct raste
 struct raster_traits raster_find_traits(struct arena *arena, const struct ir_shader *shader);
 
 /* Builds a routine with `build`, which gets an empty shader, and loads it. Returns false without memory. */
-bool raster_compile(struct cpu_code *code, enum ir_stage stage, unsigned width,
+bool raster_compile(struct raster_code *code, enum ir_stage stage, unsigned width,
                     void (*build)(struct ir_shader *routine, void *data), void *data);

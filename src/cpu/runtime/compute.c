@@ -31,10 +31,9 @@ struct cpu_binary cpu_compile_compute(struct ir_shader *shader, const struct cpu
     return cpu_generate(routine);
 }
 
-static void add_statistics(struct vk_pipeline *pipeline, const struct cpu_binary *binary)
+void cpu_add_statistics(struct vk_pipeline *pipeline, VkShaderStageFlags stages, const struct cpu_binary *binary)
 {
-    struct vk_executable *executable =
-        vk_pipeline_add_executable(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, CPU_SUBGROUP_SIZE);
+    struct vk_executable *executable = vk_pipeline_add_executable(pipeline, stages, CPU_SUBGROUP_SIZE);
     if (!executable)
         return;
     vk_executable_add_statistic(executable, "Instructions", "Machine instructions", binary->instructions);
@@ -66,7 +65,7 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *base, const struct vk_pip
     uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(pipeline->invocations, CPU_MAX_WIDTH);
     pipeline->least_groups =
         loops || pipeline->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
-    add_statistics(base, &binary);
+    cpu_add_statistics(base, VK_SHADER_STAGE_COMPUTE_BIT, &binary);
     return cpu_code_load(&pipeline->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 

@@ -24,3 +24,8 @@ struct cpu_binary cpu_compile_compute(struct ir_shader *shader, const struct cpu
 
 VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk_pipeline_build *build);
 void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline);
+
+struct cpu_binary;
+
+/* Describes a routine of any pipeline to an application that asked for statistics. */
+void cpu_add_statistics(struct vk_pipeline *pipeline, VkShaderStageFlags stages, const struct cpu_binary *binary);

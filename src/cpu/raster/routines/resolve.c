@@ -7,7 +7,7 @@
 struct raster_resolver {
     struct raster_resolver *next;
     const struct format_info *format;
-    struct cpu_code code;
+    struct raster_code code;
 };
 
 static ir_ref word_offset(struct ir_builder *b, ir_ref position, unsigned word, unsigned sample)
@@ -64,7 +64,7 @@ void raster_free_resolvers(struct cpu_raster *raster)
     while (raster->resolvers) {
         struct raster_resolver *resolver = raster->resolvers;
         raster->resolvers = resolver->next;
-        cpu_code_unload(&resolver->code);
+        cpu_code_unload(&resolver->code.code);
         free(resolver);
     }
 }

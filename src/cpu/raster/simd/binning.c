@@ -74,9 +74,8 @@ static uint32_t make_tags(struct raster_worker *worker, const struct raster_tria
 
 static uint32_t make_block(struct raster_worker *worker, const uint32_t *corners, uint32_t count, uint32_t tags)
 {
-    const struct raster_target *target = &worker->target;
-    size_t vectors = DIV_ROUND_UP(3 * count, WIDTH);
-    uint32_t offset = raster_alloc(worker, sizeof(struct raster_block) + vectors * sizeof(ints));
+    struct raster_target *target = &worker->target;
+    const uint32_t room = sizeof(struct raster_block) + 3 * sizeof(ints), offset = raster_alloc(worker, room);
     if (UNLIKELY(!offset))
         return 0;
     struct raster_block *block = raster_at(worker, offset);
@@ -88,8 +87,11 @@ static uint32_t make_block(struct raster_worker *worker, const uint32_t *corners
         .viewport = target->viewport_index,
         .tags = tags,
     };
-    for (size_t i = 0; i < 3 && i < vectors; i++)
+    for (size_t i = 0; i < 3; i++)
         store(block->corners + i * WIDTH, load(corners + i * WIDTH));
+    raster_give_back(worker, offset + sizeof *block + align_up(count * sizeof(uint32_t[3]), RASTER_RECORD_ALIGNMENT),
+                     offset + room);
+    target->is_visible = true;
     return offset;
 }
 

@@ -120,16 +120,13 @@ ALWAYS_INLINE void start_patch(struct quad_edges *patch, const struct setup *set
     }
 }
 
-/* The words of the patch at (x, y), without the primitive. The edges count from (origin_x, origin_y). */
-ALWAYS_INLINE ints cover_patch(const struct quad_edges *patch, struct raster_rect box, int32_t x, int32_t y,
-                               int32_t origin_x, int32_t origin_y, struct form form)
+/* Clears the coverage of the quads outside the box, in the patch at (x, y). */
+ALWAYS_INLINE ints keep_inside(ints covered, struct raster_rect box, int32_t x, int32_t y)
 {
-    ints values[MAX_CORNERS], quad_x = patch_x() + x, quad_y = patch_y() + y;
-    for (unsigned i = 0; i < form.corners; i++)
-        values[i] = patch->values[i] + patch->step_x[i] * (x - origin_x) + patch->step_y[i] * (y - origin_y);
+    ints quad_x = patch_x() + x, quad_y = patch_y() + y;
     ints outside =
         (quad_x - (box.min_x - 1)) | (box.max_x - quad_x) | (quad_y - (box.min_y - 1)) | (box.max_y - quad_y);
-    return (cover(patch, values, form) & ~(outside >> 31)) | QUAD_OFFSET(quad_x, quad_y);
+    return covered & ~(outside >> 31);
 }
 
 ALWAYS_INLINE struct raster_rect box_of(const struct setup *setup, unsigned lane)
@@ -145,10 +142,21 @@ ALWAYS_INLINE uint32_t cover_box(struct setup *setup, uint32_t count, unsigned l
     count = make_room(setup, count, RASTER_MAX_QUADS / 4);
     start_patch(&patch, setup, lane, form);
     uint32_t *list = quad_list(setup->tile);
-    int32_t left = box.min_x & ~1, top = box.min_y & ~1;
+    const int32_t left = box.min_x & ~1, top = box.min_y & ~1;
+    const ints last_x = box.max_x - patch_x(), last_y = box.max_y - patch_y(),
+               places = QUAD_OFFSET(patch_x(), patch_y());
     for (int32_t y = top; y <= box.max_y; y += PATCH_HEIGHT) {
-        for (int32_t x = left; x <= box.max_x; x += PATCH_WIDTH)
-            count = append(list, count, cover_patch(&patch, box, x, y, left, top, form) | (int32_t)lane);
+        ints values[MAX_CORNERS], below = last_y - y;
+        for (unsigned i = 0; i < form.corners; i++) {
+            values[i] = patch.values[i];
+            patch.values[i] += patch.step_y[i] * PATCH_HEIGHT;
+        }
+        for (int32_t x = left; x <= box.max_x; x += PATCH_WIDTH) {
+            ints covered = cover(&patch, values, form) & ~(((last_x - x) | below) >> 31);
+            count = append(list, count, covered | (places + (QUAD_OFFSET(x, y) | (int32_t)lane)));
+            for (unsigned i = 0; i < form.corners; i++)
+                values[i] += patch.step_x[i] * PATCH_WIDTH;
+        }
     }
     return count;
 }
@@ -158,12 +166,12 @@ struct window_sets {
 };
 
 /* Here a lane is a window. An edge is least and greatest at opposite corners of it. */
-ALWAYS_INLINE struct window_sets classify_windows(const struct setup *setup, unsigned lane, struct form form)
+ALWAYS_INLINE struct window_sets classify_windows(struct setup *setup, unsigned lane, struct form form)
 {
     enum { LAST = RASTER_WINDOW_SIZE - 1, HEIGHT = WIDTH / RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE };
     const struct raster_rect box = box_of(setup, lane);
     const ints x = lane_numbers() % RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE;
-    ints least[MAX_CORNERS], greatest[MAX_CORNERS];
+    int32_t least[MAX_CORNERS], greatest[MAX_CORNERS];
     for (unsigned i = 0; i < form.corners; i++) {
         const struct edges *edges = &setup->edges[i];
         int32_t step_x = edges->step_x[lane], step_y = edges->step_y[lane], low = 0, high = 0;
@@ -171,8 +179,8 @@ ALWAYS_INLINE struct window_sets classify_windows(const struct setup *setup, uns
             low = MIN(low, edges->sample_offsets[sample][lane]);
             high = MAX(high, edges->sample_offsets[sample][lane]);
         }
-        least[i] = x * step_x + (edges->start[lane] + low + LAST * (MIN(step_x, 0) + MIN(step_y, 0)));
-        greatest[i] = x * step_x + (edges->start[lane] + high + LAST * (MAX(step_x, 0) + MAX(step_y, 0)));
+        least[i] = edges->start[lane] + low + LAST * (MIN(step_x, 0) + MIN(step_y, 0));
+        greatest[i] = edges->start[lane] + high + LAST * (MAX(step_x, 0) + MAX(step_y, 0));
     }
 
     struct window_sets sets = {0};
@@ -180,16 +188,45 @@ ALWAYS_INLINE struct window_sets classify_windows(const struct setup *setup, uns
         ints y = lane_numbers() / RASTER_TILE_WINDOWS * RASTER_WINDOW_SIZE + top;
         ints missed = (x + LAST - box.min_x) | (box.max_x - x) | (y + LAST - box.min_y) | (box.max_y - y);
         ints cut = (x - box.min_x) | (box.max_x - LAST - x) | (y - box.min_y) | (box.max_y - LAST - y);
-        for (unsigned i = 0; i < form.corners; i++) {
-            ints down = y * setup->edges[i].step_y[lane];
-            missed |= down + greatest[i];
-            cut |= down + least[i];
-        }
         unsigned first = top / RASTER_WINDOW_SIZE * RASTER_TILE_WINDOWS;
+        for (unsigned i = 0; i < form.corners; i++) {
+            ints step = x * setup->edges[i].step_x[lane] + y * setup->edges[i].step_y[lane];
+            store(&setup->window_steps[i][first], step);
+            missed |= step + greatest[i];
+            cut |= step + least[i];
+        }
         sets.touched |= (uint64_t)(lanes_negative(missed) ^ ALL_LANES) << first;
         sets.whole |= (uint64_t)(lanes_negative(cut) ^ ALL_LANES) << first;
     }
     return sets;
+}
+
+/* The edges alone bound the coverage, unless the scissor cuts through windows. */
+ALWAYS_INLINE uint32_t cover_parts(struct setup *setup, uint32_t count, unsigned lane, uint64_t windows,
+                                   struct form form)
+{
+    const struct raster_rect bounds = setup->tile->bounds;
+    const bool cuts = (bounds.min_x | bounds.min_y | ~bounds.max_x | ~bounds.max_y) & (RASTER_WINDOW_SIZE - 1);
+    const ints places = QUAD_OFFSET(patch_x(), patch_y()) | (int32_t)lane;
+    struct quad_edges patch;
+    start_patch(&patch, setup, lane, form);
+    uint32_t *list = quad_list(setup->tile);
+    for_each_bit (window, windows) {
+        const int32_t x = (int32_t)(window % RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
+        const int32_t top = (int32_t)(window / RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
+        ints values[MAX_CORNERS];
+        for (unsigned i = 0; i < form.corners; i++)
+            values[i] = patch.values[i] + setup->window_steps[i][window];
+        for (int32_t y = 0; y < RASTER_WINDOW_SIZE; y += PATCH_HEIGHT) {
+            ints covered = cover(&patch, values, form);
+            if (UNLIKELY(cuts))
+                covered = keep_inside(covered, bounds, x, top + y);
+            count = append(list, count, covered | (places + QUAD_OFFSET(x, top + y)));
+            for (unsigned i = 0; i < form.corners; i++)
+                values[i] += patch.step_y[i] * PATCH_HEIGHT;
+        }
+    }
+    return count;
 }
 
 ALWAYS_INLINE uint32_t cover_windows(struct setup *setup, uint32_t count, unsigned lane, struct form form)
@@ -207,17 +244,7 @@ ALWAYS_INLINE uint32_t cover_windows(struct setup *setup, uint32_t count, unsign
     }
     count = make_room(setup, count, bit_count(windows.touched) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE / 4);
 
-    struct raster_rect box = box_of(setup, lane);
-    struct quad_edges patch;
-    start_patch(&patch, setup, lane, form);
-    uint32_t *list = quad_list(setup->tile);
-    for_each_bit (window, windows.touched) {
-        int32_t x = (int32_t)(window % RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
-        int32_t top = (int32_t)(window / RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
-        for (int32_t y = 0; y < RASTER_WINDOW_SIZE; y += PATCH_HEIGHT)
-            count = append(list, count, cover_patch(&patch, box, x, top + y, 0, 0, form) | (int32_t)lane);
-    }
-    return count;
+    return cover_parts(setup, count, lane, windows.touched, form);
 }
 
 /* A step of a walk costs about half as much as a patch. */

@@ -13,6 +13,8 @@ struct edges {
 struct setup {
     struct edges edges[MAX_CORNERS];
     struct boxes pixels;
+    /* For the large primitive in hand, what each edge gains from the tile's corner to each window. */
+    int32_t window_steps[MAX_CORNERS][RASTER_TILE_WINDOWS * RASTER_TILE_WINDOWS];
     uint32_t lanes; /* those that may cover a sample */
     uint32_t large; /* those whose edges count from the tile's corner */
     bool has_varyings;
