@@ -84,7 +84,8 @@ struct mir_instr {
 
 struct mir_temp {
     struct mir_class class;
-    bool is_constant; /* it has no def, and is loaded where it is needed, from `constant` */
+    bool is_constant;    /* it has no def, and is loaded where it is needed, from `constant` */
+    bool is_overwritten; /* its slot, by the parallel moves at hand */
     uint32_t slot;
     uint64_t constant;
 };

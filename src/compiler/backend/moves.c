@@ -18,22 +18,6 @@ static struct mir_operand new_slot(struct mir_program *program, unsigned file, u
     return slot;
 }
 
-/* Machines do not move from memory to memory, so the first registers are borrowed, and kept in `saved`. */
-static void store(struct mir_program *program, struct mir_move move, struct mir_operand *saved)
-{
-    if (move.from.kind == MIR_REGISTER) {
-        mir_emit_move(program, move.to, move.from);
-        return;
-    }
-    struct mir_operand borrowed = mir_register(move.to.file, 0, move.to.size);
-    if (saved->size != borrowed.size)
-        *saved = new_slot(program, borrowed.file, borrowed.size);
-    mir_emit_move(program, *saved, borrowed);
-    mir_emit_move(program, borrowed, move.from);
-    mir_emit_move(program, move.to, borrowed);
-    mir_emit_move(program, borrowed, *saved);
-}
-
 static bool stays(const struct mir_move *move)
 {
     if (move->to.kind != move->from.kind)
@@ -41,23 +25,58 @@ static bool stays(const struct mir_move *move)
     return move->to.kind == MIR_SLOT ? move->to.temp == move->from.temp : move->to.reg == move->from.reg;
 }
 
-static void emit_stores(struct mir_program *program, struct mir_move *moves, unsigned count)
+static bool is_store(const struct mir_move *move)
 {
-    struct mir_operand saved = {0};
-    for (unsigned i = 0; i < count; i++) {
-        if (moves[i].to.kind != MIR_SLOT || stays(&moves[i]))
-            continue;
-        /* A loop's phi in memory may also be what another phi takes next. */
-        for (unsigned reader = 0; reader < count; reader++) {
-            struct mir_operand *from = &moves[reader].from;
-            bool pending = reader > i || moves[reader].to.kind != MIR_SLOT;
-            if (pending && from->kind == MIR_SLOT && from->temp == moves[i].to.temp) {
-                struct mir_operand copy = new_slot(program, from->file, from->size);
-                store(program, (struct mir_move){copy, *from}, &saved);
-                *from = copy;
-            }
+    return move->to.kind == MIR_SLOT && !stays(move);
+}
+
+/* Machines do not move from memory to memory, so the first registers are borrowed. */
+static void emit_through_register(struct mir_program *program, struct mir_operand to, struct mir_operand from)
+{
+    mir_emit_move(program, mir_register(to.file, 0, to.size), from);
+    mir_emit_move(program, to, mir_register(to.file, 0, to.size));
+}
+
+/* A loop's phi in memory may also be what another phi takes next. */
+static bool reads_overwritten_slot(const struct mir_program *program, const struct mir_move *move)
+{
+    return move->from.kind == MIR_SLOT && program->temps.items[move->from.temp].is_overwritten;
+}
+
+static void emit_stores(struct mir_program *program, unsigned file, struct mir_move *moves, unsigned count)
+{
+    struct mir_move *end = moves + count;
+    unsigned borrowed = 0;
+    for (const struct mir_move *move = moves; move < end; move++) {
+        if (is_store(move))
+            program->temps.items[move->to.temp].is_overwritten = true;
+    }
+    for (const struct mir_move *move = moves; move < end; move++) {
+        if (reads_overwritten_slot(program, move) || (is_store(move) && move->from.kind != MIR_REGISTER))
+            borrowed = MAX(borrowed, move->to.size);
+    }
+
+    struct mir_operand saved = borrowed ? new_slot(program, file, borrowed) : (struct mir_operand){0};
+    if (borrowed)
+        mir_emit_move(program, saved, mir_register(file, 0, borrowed));
+    for (struct mir_move *move = moves; move < end; move++) {
+        if (reads_overwritten_slot(program, move)) {
+            struct mir_operand copy = new_slot(program, file, move->from.size);
+            emit_through_register(program, copy, move->from);
+            move->from = copy;
         }
-        store(program, moves[i], &saved);
+    }
+    for (const struct mir_move *move = moves; move < end; move++) {
+        if (is_store(move) && move->from.kind != MIR_REGISTER)
+            emit_through_register(program, move->to, move->from);
+    }
+    if (borrowed)
+        mir_emit_move(program, mir_register(file, 0, borrowed), saved);
+    for (const struct mir_move *move = moves; move < end; move++) {
+        if (move->to.kind == MIR_SLOT)
+            program->temps.items[move->to.temp].is_overwritten = false;
+        if (move->to.kind == MIR_SLOT && move->from.kind == MIR_REGISTER)
+            mir_emit_move(program, move->to, move->from);
     }
 }
 
@@ -124,7 +143,7 @@ void mir_emit_parallel_moves(struct mir_program *program, unsigned file, struct 
     if (!any)
         return;
 
-    emit_stores(program, moves, count);
+    emit_stores(program, file, moves, count);
     emit_register_moves(program, file, moves, count);
     for (const struct mir_move *move = moves; move < moves + count; move++) {
         if (move->to.kind == MIR_REGISTER && (move->from.kind == MIR_SLOT || move->from.kind == MIR_CONSTANT))
