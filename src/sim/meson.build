@@ -53,6 +53,8 @@ sim_amd_sources = files(
   'amd/raster.c',
   'amd/registers.c',
   'amd/scalar.c',
+  'amd/task.c',
+  'amd/tessellation.c',
   'amd/vector.c',
   'amd/vector_ops.c',
   'amd/waits.c',

@@ -27,6 +27,9 @@ static const struct data_format {
     [AMD_DATA_4_4_4_4] = {{4, 4, 4, 4}, {136}},
 };
 
+/* The block-compressed formats are numbered in Vulkan's order. */
+enum { FIRST_BC = 169, LAST_BC = FIRST_BC + VK_FORMAT_BC7_SRGB_BLOCK - VK_FORMAT_BC1_RGBA_UNORM_BLOCK };
+
 static const uint8_t channel_types[AMD_NUMBER_TYPE_COUNT] = {FORMAT_UNORM, FORMAT_SNORM, FORMAT_USCALED, FORMAT_SSCALED,
                                                              FORMAT_UINT,  FORMAT_SINT,  FORMAT_SRGB,    FORMAT_SFLOAT};
 
@@ -56,6 +59,10 @@ static struct format_info describe(enum amd_data_format data, enum amd_number_ty
 
 bool amd_describe_format(unsigned number, struct format_info *info)
 {
+    if (number >= FIRST_BC && number <= LAST_BC) {
+        *info = *format_describe(VK_FORMAT_BC1_RGBA_UNORM_BLOCK + number - FIRST_BC);
+        return true;
+    }
     for (enum amd_data_format data = 0; number && data < AMD_DATA_FORMAT_COUNT; data++) {
         for (enum amd_number_type type = 0; type < AMD_NUMBER_TYPE_COUNT; type++) {
             if (data_formats[data].numbers[type] == number) {

@@ -27,6 +27,8 @@ enum amd_packet {
     AMD_PM4_PFP_SYNC_ME = 0x42,
     AMD_PM4_EVENT_WRITE = 0x46,
     AMD_PM4_RELEASE_MEM = 0x49,
+    AMD_PM4_DISPATCH_MESH_INDIRECT_MULTI = 0x4c,
+    AMD_PM4_DISPATCH_TASKMESH_GFX = 0x4d,
     AMD_PM4_DMA_DATA = 0x50,
     AMD_PM4_CONTEXT_REG_RMW = 0x51,
     AMD_PM4_ACQUIRE_MEM = 0x58,
@@ -36,6 +38,9 @@ enum amd_packet {
     AMD_PM4_SET_UCONFIG_REG = 0x79,
     AMD_PM4_SET_UCONFIG_REG_INDEX = 0x7a,
     AMD_PM4_SET_SH_REG_INDEX = 0x9b,
+    AMD_PM4_DISPATCH_TASK_STATE_INIT = 0xa9,
+    AMD_PM4_DISPATCH_TASKMESH_DIRECT_ACE = 0xaa,
+    AMD_PM4_DISPATCH_TASKMESH_INDIRECT_MULTI_ACE = 0xad,
 };
 
 /* A command buffer starts at, and has a size of, a multiple of this many dwords. */
@@ -101,3 +106,18 @@ enum amd_wait_function {
 
 enum { AMD_BASE_INDIRECT_ARGUMENTS = 1 };
 enum amd_draw_source { AMD_DRAW_FROM_INDICES = 0, AMD_DRAW_AUTO_INDEX = 2 };
+
+/* What the firmware of a compute ring and of the graphics ring share to pass on the work of task shaders. The pointers
+ * count entries without wrapping, and start at `entries` so that a zeroed draw ring has none that is ready. */
+struct amd_task_control {
+    uint64_t written, read, freed;
+    uint32_t entries; /* a power of two */
+    uint32_t draw_ring[2];
+};
+
+struct amd_draw_entry {
+    uint32_t size[3]; /* in mesh workgroups */
+    uint32_t flags;   /* DRAW_ENTRY */
+};
+
+enum { AMD_MAX_MESH_WORKGROUPS = 1 << 22 };

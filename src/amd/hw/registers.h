@@ -61,6 +61,7 @@ enum amd_wrap {
 
 enum amd_mip_filter { AMD_MIP_NONE, AMD_MIP_POINT, AMD_MIP_LINEAR };
 enum { AMD_FILTER_LINEAR = 1, AMD_FILTER_ANISOTROPIC = 2 };
+enum amd_reduction { AMD_REDUCE_AVERAGE, AMD_REDUCE_MIN, AMD_REDUCE_MAX };
 enum amd_border { AMD_BORDER_TRANSPARENT, AMD_BORDER_BLACK, AMD_BORDER_WHITE, AMD_BORDER_TABLE };
 /* The fractional bits of a level of detail. */
 enum { AMD_LOD_FRACTION_BITS = 8 };
@@ -79,6 +80,20 @@ enum amd_primitive_type {
     AMD_PRIM_TRIANGLE_STRIP_ADJACENCY,
     AMD_PRIM_RECTANGLES = 17,
 };
+
+/* What feeds the first half of the geometry stage. */
+enum amd_es_source { AMD_ES_OFF, AMD_ES_FROM_TESSELLATOR, AMD_ES_FROM_VERTICES };
+
+enum amd_tess_type { AMD_TESS_ISOLINES, AMD_TESS_TRIANGLES, AMD_TESS_QUADS };
+enum amd_tess_partitioning { AMD_PARTITION_INTEGER, AMD_PARTITION_POWER_OF_2, AMD_PARTITION_ODD, AMD_PARTITION_EVEN };
+enum amd_tess_topology {
+    AMD_TOPOLOGY_POINTS,
+    AMD_TOPOLOGY_LINES,
+    AMD_TOPOLOGY_CLOCKWISE,
+    AMD_TOPOLOGY_COUNTER_CLOCKWISE,
+};
+/* The bytes of the off-chip ring that a hull workgroup gets. Each step of OFFCHIP_GRANULARITY halves them. */
+enum { AMD_OFFCHIP_BLOCK_SIZE = 32768 };
 
 enum amd_output_primitive { AMD_OUT_POINTS, AMD_OUT_LINES, AMD_OUT_TRIANGLES, AMD_OUT_RECTANGLES };
 enum amd_index_type { AMD_INDEX_16, AMD_INDEX_32, AMD_INDEX_8 };

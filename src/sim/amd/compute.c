@@ -10,6 +10,7 @@ struct dispatch {
     uint32_t user_data[MAX_USER_SGPRS];
     uint32_t first[3], count[3];       /* of workgroups */
     uint32_t size[3], size_of_last[3]; /* in threads */
+    uint64_t started;                  /* the workgroups of earlier parts */
 };
 
 static void set_sgprs(const struct dispatch *dispatch, struct sim_amd_wave *wave, const uint32_t id[3], unsigned waves)
@@ -31,6 +32,7 @@ static void run_workgroup(void *data, uint64_t index, unsigned worker_index)
     const struct dispatch *dispatch = data;
     struct sim_amd_worker *worker = sim_amd_get_worker(dispatch->queue, worker_index);
     uint32_t id[3], size[3];
+    index += dispatch->started;
     for (unsigned axis = 0; axis < 3; index /= dispatch->count[axis++]) {
         uint32_t place = index % dispatch->count[axis];
         id[axis] = dispatch->first[axis] + place;
@@ -94,7 +96,8 @@ static void check_setup(const struct sim_amd_queue *queue, uint32_t initiator, u
     SIM_REG(queue, COMPUTE_PGM_RSRC3);
 }
 
-void sim_amd_dispatch(struct sim_amd_queue *queue, const uint32_t size[3], uint32_t initiator)
+void sim_amd_dispatch_in_parts(struct sim_amd_queue *queue, const uint32_t size[3], uint32_t initiator,
+                               uint64_t (*admit)(struct sim_amd_queue *queue, uint64_t finished, uint64_t waiting))
 {
     static struct sim_counter dispatches = {.name = "dispatches"};
     const uint32_t rsrc2 = SIM_REG(queue, COMPUTE_PGM_RSRC2);
@@ -116,5 +119,17 @@ void sim_amd_dispatch(struct sim_amd_queue *queue, const uint32_t size[3], uint3
 
     sim_count(&dispatches, 1);
     queue->coherence.work++;
-    sim_parallel_for((uint64_t)dispatch.count[0] * dispatch.count[1] * dispatch.count[2], run_workgroup, &dispatch);
+    const uint64_t workgroups = (uint64_t)dispatch.count[0] * dispatch.count[1] * dispatch.count[2];
+    for (uint64_t part = 0; (part = admit(queue, part, workgroups - dispatch.started)); dispatch.started += part)
+        sim_parallel_for(part, run_workgroup, &dispatch);
+}
+
+static uint64_t admit_all(UNUSED struct sim_amd_queue *queue, UNUSED uint64_t finished, uint64_t waiting)
+{
+    return waiting;
+}
+
+void sim_amd_dispatch(struct sim_amd_queue *queue, const uint32_t size[3], uint32_t initiator)
+{
+    sim_amd_dispatch_in_parts(queue, size, initiator, admit_all);
 }

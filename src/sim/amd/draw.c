@@ -30,15 +30,29 @@ static uint32_t fetch_index(const struct run *run, uint32_t position)
     return index;
 }
 
+static struct sim_amd_input_vertex fetch_vertex(const struct run *run, uint32_t position)
+{
+    const uint32_t index = fetch_index(run, run->first + position);
+    return (struct sim_amd_input_vertex){
+        {MIN(index, SIM_REG(run->graphics->queue, GE_MAX_VTX_INDX)), 0, 0, run->instance}};
+}
+
 static void emit(struct run *run, const uint32_t *positions, unsigned count)
 {
-    const uint32_t max_index = SIM_REG(run->graphics->queue, GE_MAX_VTX_INDX);
     struct sim_amd_input_vertex vertices[SIM_AMD_PRIMITIVE_VERTICES];
-    for (unsigned i = 0; i < count; i++) {
-        uint32_t index = fetch_index(run, run->first + positions[i]);
-        vertices[i] = (struct sim_amd_input_vertex){{MIN(index, max_index), 0, 0, run->instance}};
-    }
+    for (unsigned i = 0; i < count; i++)
+        vertices[i] = fetch_vertex(run, positions[i]);
     sim_amd_add_primitive(run->graphics, vertices, count, run->next_id++);
+}
+
+static void assemble_patches(struct run *run)
+{
+    const unsigned size = run->graphics->hull.input_points;
+    for (uint32_t first = 0; first + size <= run->count; first += size) {
+        struct sim_amd_input_vertex *vertices = sim_amd_add_patch(run->graphics, run->next_id++);
+        for (unsigned i = 0; i < size; i++)
+            vertices[i] = fetch_vertex(run, first + i);
+    }
 }
 
 /* Primitives of `size` vertices in a row that start `step` apart. Without a geometry shader, neighbours are dropped. */
@@ -74,7 +88,10 @@ static void assemble_connected(struct run *run, bool is_fan)
 static void assemble(struct run *run)
 {
     enum amd_primitive_type type = SIM_REG(run->graphics->queue, VGT_PRIMITIVE_TYPE);
+    if ((type == AMD_PRIM_PATCHES) != AMD_GET(run->graphics->stages, VGT_SHADER_STAGES_EN, HS_EN))
+        sim_fail("hang: patches need the hull stage, and it takes nothing else");
     switch (type) {
+    case AMD_PRIM_PATCHES: assemble_patches(run); break;
     case AMD_PRIM_POINTS: assemble_in_order(run, 1, 1, false); break;
     case AMD_PRIM_LINES: assemble_in_order(run, 2, 2, false); break;
     case AMD_PRIM_LINE_STRIP: assemble_in_order(run, 2, 1, false); break;
@@ -120,15 +137,16 @@ void sim_amd_draw(struct sim_amd_queue *queue, const struct sim_amd_draw *draw)
     if (!AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, PRIMGEN_EN))
         sim_fail("the legacy geometry stages are not modelled, only NGG");
     if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN))
-        sim_fail("tessellation is not modelled");
+        sim_amd_prepare_tessellation(graphics);
 
-    sim_count(&draws, 1);
-    queue->coherence.work++;
+    sim_count(&draws, !draw->continues);
+    queue->coherence.work += !draw->continues;
     sim_amd_prepare_geometry(graphics);
     sim_amd_prepare_raster(graphics);
     sim_amd_prepare_output(graphics);
     sim_amd_prepare_pixels(graphics);
     for (uint32_t instance = 0; instance < draw->instances; instance++)
         draw_instance(graphics, draw, instance);
+    sim_amd_flush_patches(graphics);
     sim_amd_flush_subgroup(graphics);
 }

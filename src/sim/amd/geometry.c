@@ -87,16 +87,11 @@ static void set_primitive_vgprs(const struct sim_amd_graphics *graphics, struct 
         wave->v[VGPR_INVOCATION][lane] = primitive->invocation;
 }
 
-static unsigned lanes_in_wave(unsigned threads, const struct sim_amd_wave *wave)
-{
-    return MIN(threads - MIN(threads, wave->index * wave->size), wave->size);
-}
-
 static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave *wave, unsigned waves)
 {
     struct sim_amd_subgroup *subgroup = &graphics->subgroup;
-    const unsigned vertices = lanes_in_wave(subgroup->vertex_count, wave),
-                   primitives = lanes_in_wave(subgroup->primitive_count, wave);
+    const unsigned vertices = sim_amd_lanes_in_wave(subgroup->vertex_count, wave),
+                   primitives = sim_amd_lanes_in_wave(subgroup->primitive_count, wave);
     const unsigned first = wave->index * wave->size;
     wave->stage_data = subgroup;
     memcpy(wave->s, graphics->geometry.sgprs, graphics->geometry.sgpr_count * sizeof *wave->s);
@@ -131,8 +126,9 @@ void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)
     struct sim_amd_subgroup *subgroup = &graphics->subgroup;
     if (!subgroup->primitive_count)
         return;
-    const unsigned amplified =
-        subgroup->primitive_count * SIM_FIELD(graphics->queue, GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR);
+    unsigned amplified = subgroup->primitive_count * SIM_FIELD(graphics->queue, GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR);
+    if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_FAST_LAUNCH))
+        amplified = MAX(amplified, SIM_REG(graphics->queue, VGT_GS_MAX_VERT_OUT));
     const unsigned threads = MAX(MAX(subgroup->vertex_count, subgroup->primitive_count), amplified);
     if (threads > SIM_AMD_SUBGROUP_SIZE)
         sim_fail("hang: the subgroup needs %u threads", threads);

@@ -5,6 +5,7 @@
 #include "sim/amd/access.h"
 #include "sim/pipe/output.h"
 #include "sim/pipe/raster.h"
+#include "util/tessellator.h"
 
 enum {
     SIM_AMD_USER_SGPRS = 32,
@@ -21,8 +22,10 @@ enum {
 enum sim_amd_merged_sgpr {
     SIM_AMD_SGPR_USER_ADDRESS = 0,
     SIM_AMD_SGPR_GROUP_INFO = 2,
+    SIM_AMD_SGPR_HULL_OFFCHIP_OFFSET = 2,
     SIM_AMD_SGPR_WAVE_INFO = 3,
     SIM_AMD_SGPR_OFFCHIP_OFFSET = 4,
+    SIM_AMD_SGPR_HULL_FACTOR_OFFSET = 4,
     SIM_AMD_SGPR_SCRATCH_OFFSET = 5,
     SIM_AMD_SGPR_USER_DATA = 8,
 };
@@ -53,6 +56,18 @@ struct sim_amd_subgroup {
     bool allocated;
     unsigned vertices_out, primitives_out;
     struct sim_amd_exports exports[SIM_AMD_SUBGROUP_SIZE];
+};
+
+/* The stage before the tessellator, and the patches that go into its next workgroup. */
+struct sim_amd_hull {
+    struct sim_amd_stage stage;
+    struct tess_mode mode;
+    unsigned max_patches, input_points, output_points;
+    unsigned patch_count;
+    struct sim_amd_input_vertex vertices[SIM_AMD_SUBGROUP_SIZE];
+    uint32_t patch_ids[SIM_AMD_SUBGROUP_SIZE];
+    uint32_t offchip_offset, factor_offset, factors_end; /* of the last workgroup */
+    struct tess_patch domain;
 };
 
 struct sim_amd_attachment {
@@ -94,6 +109,7 @@ struct sim_amd_graphics {
     struct sim_amd_queue *queue;
     uint32_t stages; /* VGT_SHADER_STAGES_EN */
 
+    struct sim_amd_hull hull;
     struct sim_amd_stage geometry;
     unsigned max_vertices, max_primitives, invocations; /* in a subgroup */
     struct sim_amd_subgroup subgroup;
@@ -111,6 +127,11 @@ struct sim_amd_graphics {
     unsigned vertex_inputs, all_inputs, shading_passes;
     struct sim_amd_output output;
 };
+
+void sim_amd_prepare_tessellation(struct sim_amd_graphics *graphics);
+/* The caller fills in the patch's input points. */
+struct sim_amd_input_vertex *sim_amd_add_patch(struct sim_amd_graphics *graphics, uint32_t id);
+void sim_amd_flush_patches(struct sim_amd_graphics *graphics);
 
 /* Geometry: primitives gather in a subgroup, which runs when it is full. Equal vertices are shaded once in each. */
 void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics);
@@ -139,6 +160,12 @@ void sim_amd_test_fragment(const struct sim_amd_graphics *graphics, struct sim_a
 void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
                             const struct sim_amd_fragment *fragment);
 VkClearColorValue sim_amd_exported_color(enum amd_export_format format, const uint32_t dwords[4]);
+
+/* How many of a workgroup's first `threads` are in the wave. */
+static inline unsigned sim_amd_lanes_in_wave(unsigned threads, const struct sim_amd_wave *wave)
+{
+    return MIN(threads - MIN(threads, wave->index * wave->size), wave->size);
+}
 
 static inline float sim_amd_float_register(const struct sim_amd_queue *queue, uint32_t index)
 {

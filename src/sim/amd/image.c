@@ -14,7 +14,7 @@ struct image {
     struct amd_layout layout;
     uint64_t base;
     enum amd_image_dim dim;
-    unsigned selects, first_level, first_layer, samples;
+    unsigned selects, border_swizzle, first_level, first_layer, samples;
     float min_lod;
     struct sim_texture texture; /* of the view */
 };
@@ -27,18 +27,20 @@ static unsigned axes_of(enum amd_image_dim dim)
 static uint64_t locate(const struct image *image, const int32_t at[3], unsigned level, unsigned sample)
 {
     return amd_element_address(&image->layout, image->base, image->first_level + level,
-                               (const uint32_t[]){at[0], at[1], at[2] + image->first_layer, sample});
+                               (const uint32_t[]){at[0] / image->format->block_width,
+                                                  at[1] / image->format->block_height, at[2] + image->first_layer,
+                                                  sample});
 }
 
-static VkClearColorValue read_texel(const struct image *image, uint64_t address)
+static VkClearColorValue read_texel(const struct image *image, const int32_t at[3], uint64_t address)
 {
-    return format_unpack(image->format,
-                         sim_amd_vector_load(image->wave, image->step, address, image->format->block_size));
+    const void *block = sim_amd_vector_load(image->wave, image->step, address, image->format->block_size);
+    return sim_unpack_texel(image->format, block, at[0], at[1]);
 }
 
 static VkClearColorValue fetch_texel(const void *data, const int32_t at[3], unsigned level)
 {
-    return read_texel(data, locate(data, at, level, 0));
+    return read_texel(data, at, locate(data, at, level, 0));
 }
 
 static void read_image(struct image *image, const uint32_t *words)
@@ -54,6 +56,7 @@ static void read_image(struct image *image, const uint32_t *words)
     image->format = sim_amd_format(AMD_GET(words[1], IMAGE1, FORMAT));
     image->base = (words[0] | (uint64_t)AMD_GET(words[1], IMAGE1, BASE_HI) << 32) * AMD_ADDRESS_GRANULE;
     image->selects = AMD_GET(words[3], IMAGE3, DST_SEL);
+    image->border_swizzle = AMD_GET(words[3], IMAGE3, BC_SWIZZLE);
     image->min_lod = ldexpf(AMD_GET(words[1], IMAGE1, MIN_LOD), -AMD_LOD_FRACTION_BITS);
 
     /* The fields for levels give the samples of a multisampled image, and DEPTH the pitch of one without layers. */
@@ -61,19 +64,20 @@ static void read_image(struct image *image, const uint32_t *words)
     const bool layered =
         image->dim == AMD_DIM_CUBE || (image->dim >= AMD_DIM_1D_ARRAY && image->dim != AMD_DIM_2D_MSAA);
     const unsigned last_level = AMD_GET(words[3], IMAGE3, LAST_LEVEL), depth = AMD_GET(words[4], IMAGE4, DEPTH) + 1;
+    const unsigned width_high = AMD_GET(words[2], IMAGE2, WIDTH_HI) << AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO);
+    const unsigned width = width_high + AMD_GET(words[1], IMAGE1, WIDTH_LO) + 1;
+    const unsigned height = AMD_GET(words[2], IMAGE2, HEIGHT) + 1;
     struct amd_surface surface = {
         .mode = AMD_GET(words[3], IMAGE3, SW_MODE),
         .is_3d = is_3d,
         .element_size = image->format->block_size,
-        .width = (AMD_GET(words[1], IMAGE1, WIDTH_LO) | AMD_GET(words[2], IMAGE2, WIDTH_HI)
-                                                            << AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) +
-                 1,
-        .height = AMD_GET(words[2], IMAGE2, HEIGHT) + 1,
+        .width = DIV_ROUND_UP(width, image->format->block_width),
+        .height = DIV_ROUND_UP(height, image->format->block_height),
         .levels = multisampled ? 1 : AMD_GET(words[5], IMAGE5, MAX_MIP) + 1,
         .samples = multisampled ? BIT(last_level) : 1,
     };
-    if (surface.mode == AMD_SWIZZLE_LINEAR && image->dim == AMD_DIM_2D && surface.levels == 1 && depth > surface.width)
-        surface.pitch = depth;
+    if (surface.mode == AMD_SWIZZLE_LINEAR && image->dim == AMD_DIM_2D && surface.levels == 1 && depth > width)
+        surface.pitch = depth / image->format->block_width;
     if (!amd_compute_layout(&surface, &image->layout))
         sim_fail("swizzle mode %u with %u-byte elements is not modelled", surface.mode, surface.element_size);
 
@@ -85,7 +89,7 @@ static void read_image(struct image *image, const uint32_t *words)
         sim_fail("the view has no levels or layers, or more than its image");
     image->texture = (struct sim_texture){
         .dimensions = axes_of(image->dim),
-        .size = {MAX(surface.width >> image->first_level, 1), MAX(surface.height >> image->first_level, 1),
+        .size = {MAX(width >> image->first_level, 1), MAX(height >> image->first_level, 1),
                  is_3d ? MAX(depth >> image->first_level, 1) : 1},
         .layers = layered ? depth - image->first_layer : 1,
         .levels = multisampled ? 1 : last_level - image->first_level + 1,
@@ -108,7 +112,7 @@ static uint32_t extent(const struct image *image, unsigned axis, unsigned level)
 }
 
 /* False if the texel is outside the image. */
-static bool locate_lane(const struct image *image, unsigned lane, uint64_t *address)
+static bool locate_lane(const struct image *image, unsigned lane, int32_t at[3], uint64_t *address)
 {
     const struct amd_image_address parts = amd_image_address(&image->step->instruction);
     const enum amd_image_dim dim = image->step->instruction.image.dim;
@@ -117,7 +121,6 @@ static bool locate_lane(const struct image *image, unsigned lane, uint64_t *addr
     const uint32_t sample = dim >= AMD_DIM_2D_MSAA ? read_address(image, coordinates, lane) : 0;
     if (level >= image->texture.levels || sample >= image->samples)
         return false;
-    int32_t at[3] = {0};
     for (unsigned i = 0; i < coordinates; i++) {
         unsigned axis = i < axes_of(dim) ? i : 2;
         at[axis] = read_address(image, i, lane);
@@ -137,8 +140,11 @@ static void store_lane(const struct image *image, unsigned lane)
 {
     const struct amd_instruction *instruction = &image->step->instruction;
     const unsigned size = image->format->block_size;
+    int32_t at[3] = {0};
     uint64_t address;
-    void *texel = locate_lane(image, lane, &address) ? sim_amd_vector_store(image->wave, address, size) : NULL;
+    if (image->format->compression)
+        sim_fail("an image with a block-compressed format cannot be written");
+    void *texel = locate_lane(image, lane, at, &address) ? sim_amd_vector_store(image->wave, address, size) : NULL;
     if (image->step->info->flags & AMD_OP_ATOMIC) {
         sim_amd_run_atomic(image->wave, image->step, lane, texel, size == 8 ? 8 : 4);
         return;
@@ -172,10 +178,36 @@ static VkSamplerAddressMode translate_wrap(enum amd_wrap wrap)
     }
 }
 
-static VkClearColorValue border_color(const struct image *image, enum amd_border border)
+static VkClearColorValue custom_border(const struct image *image, unsigned index)
 {
+    struct sim_amd_port *port = &image->wave->worker->port;
+    const bool computes = image->wave->program->writer == SIM_AMD_COMPUTE;
+    const uint32_t base[] = {
+        computes ? SIM_REG(port->queue, TA_CS_BC_BASE_ADDR) : SIM_REG(port->queue, TA_BC_BASE_ADDR),
+        computes ? SIM_REG(port->queue, TA_CS_BC_BASE_ADDR_HI) : SIM_REG(port->queue, TA_BC_BASE_ADDR_HI),
+    };
+    const uint64_t address = sim_amd_address(base) * AMD_ADDRESS_GRANULE + index * sizeof(VkClearColorValue);
+    return *(const VkClearColorValue *)sim_amd_load(port, address, sizeof(VkClearColorValue), SIM_AMD_L2);
+}
+
+/* A border stands in for a texel, so its components go to the channels in memory order. */
+static VkClearColorValue swizzle_border(const struct image *image, VkClearColorValue color)
+{
+    static const uint8_t orders[][4] = {{0, 1, 2, 3}, {0, 3, 1, 2}, {3, 2, 1, 0},
+                                        {3, 0, 1, 2}, {2, 1, 0, 3}, {1, 0, 3, 2}};
+    if (image->border_swizzle >= ARRAY_SIZE(orders))
+        sim_fail("the image's border swizzle is reserved");
+    VkClearColorValue channels;
+    for (unsigned i = 0; i < 4; i++)
+        channels.uint32[i] = color.uint32[orders[image->border_swizzle][i]];
+    return channels;
+}
+
+static VkClearColorValue border_color(const struct image *image, uint32_t word)
+{
+    const enum amd_border border = AMD_GET(word, SAMPLER3, BORDER_COLOR_TYPE);
     if (border == AMD_BORDER_TABLE)
-        sim_fail("custom border colours are not modelled");
+        return custom_border(image, AMD_GET(word, SAMPLER3, BORDER_COLOR_PTR));
     uint32_t one = format_is_integer(image->format) ? 1 : float_to_bits(1), gray = border == AMD_BORDER_WHITE ? one : 0;
     return (VkClearColorValue){.uint32 = {gray, gray, gray, border == AMD_BORDER_TRANSPARENT ? 0 : one}};
 }
@@ -186,9 +218,9 @@ static struct sim_sampler read_sampler(const struct image *image, const uint32_t
     SIM_CHECK_WORD(words[0], SAMPLER0);
     SIM_CHECK_WORD(words[1], SAMPLER1);
     SIM_CHECK_WORD(words[2], SAMPLER2);
-    if (AMD_GET(words[0], SAMPLER0, FILTER_MODE))
-        sim_fail("minimum and maximum filters are not modelled");
-    const bool is_cube = image->dim == AMD_DIM_CUBE;
+    SIM_CHECK_WORD(words[3], SAMPLER3);
+    if (AMD_GET(words[0], SAMPLER0, FILTER_MODE) > AMD_REDUCE_MAX)
+        sim_fail("the sampler's filter mode is reserved");
     const int bias = sign_extend(AMD_GET(words[2], SAMPLER2, LOD_BIAS), AMD_FIELD_WIDTH(SAMPLER2, LOD_BIAS));
     return (struct sim_sampler){
         .linear_min = AMD_GET(words[2], SAMPLER2, XY_MIN_FILTER) & AMD_FILTER_LINEAR,
@@ -197,14 +229,15 @@ static struct sim_sampler read_sampler(const struct image *image, const uint32_t
         .unnormalized = AMD_GET(words[0], SAMPLER0, FORCE_UNNORMALIZED) || image->step->instruction.image.unorm,
         .compares = amd_image_address(&image->step->instruction).compare,
         .compare = AMD_GET(words[0], SAMPLER0, DEPTH_COMPARE_FUNC),
-        .wrap = {translate_wrap(is_cube ? AMD_WRAP_CLAMP : AMD_GET(words[0], SAMPLER0, CLAMP_X)),
-                 translate_wrap(is_cube ? AMD_WRAP_CLAMP : AMD_GET(words[0], SAMPLER0, CLAMP_Y)),
+        .reduction = AMD_GET(words[0], SAMPLER0, FILTER_MODE),
+        .wrap = {translate_wrap(AMD_GET(words[0], SAMPLER0, CLAMP_X)),
+                 translate_wrap(AMD_GET(words[0], SAMPLER0, CLAMP_Y)),
                  translate_wrap(AMD_GET(words[0], SAMPLER0, CLAMP_Z))},
         .bias = ldexpf(bias, -AMD_LOD_FRACTION_BITS),
         .min_lod = fmaxf(ldexpf(AMD_GET(words[1], SAMPLER1, MIN_LOD), -AMD_LOD_FRACTION_BITS),
                          image->min_lod - image->first_level),
         .max_lod = ldexpf(AMD_GET(words[1], SAMPLER1, MAX_LOD), -AMD_LOD_FRACTION_BITS),
-        .border = border_color(image, AMD_GET(words[3], SAMPLER3, BORDER_COLOR_TYPE)),
+        .border = swizzle_border(image, border_color(image, words[3])),
     };
 }
 
@@ -252,43 +285,42 @@ static struct sim_lookup read_lookup(const struct image *image, unsigned lane)
         lookup.coordinates[0] -= 1;
         lookup.coordinates[1] -= 1;
         lookup.coordinates[2] = CLAMP(layer, 0, last_cube) * CUBE_FACES + face;
+        lookup.coordinates[3] = layer;
+        if (image->texture.is_cube)
+            sim_cube_direction(fminf(face, CUBE_FACES - 1), lookup.coordinates[0], lookup.coordinates[1],
+                               lookup.coordinates);
     }
     return lookup;
 }
 
-/* Each of the four texels is what nearest filtering finds half a texel away. */
-static VkClearColorValue gather(const struct image *image, struct sim_sampler sampler, struct sim_lookup lookup)
+static VkClearColorValue gather(const struct image *image, const struct sim_sampler *sampler,
+                                const struct sim_lookup *lookup)
 {
-    static const float corners[4][2] = {{-0.5f, 0.5f}, {0.5f, 0.5f}, {0.5f, -0.5f}, {-0.5f, -0.5f}};
-    VkClearColorValue result;
-    sampler.linear_min = sampler.linear_mag = false;
-    sampler.min_lod = sampler.max_lod = 0;
-    for (unsigned i = 0; i < 4; i++) {
-        struct sim_lookup corner = lookup;
-        for (unsigned axis = 0; axis < 2; axis++)
-            corner.coordinates[axis] += corners[i][axis] / (sampler.unnormalized ? 1 : image->texture.size[axis]);
-        VkClearColorValue texel = select_components(image, sim_texture_sample(&image->texture, &sampler, &corner));
-        result.uint32[i] = texel.uint32[lowest_bit(image->step->instruction.image.dmask)];
-    }
-    return result;
+    const unsigned component = lowest_bit(image->step->instruction.image.dmask);
+    const enum amd_select select = image->selects >> component * AMD_SELECT_BITS & bit_mask(AMD_SELECT_BITS);
+    if (select >= AMD_SELECT_X)
+        return sim_texture_gather(&image->texture, sampler, lookup, select - AMD_SELECT_X);
+    const uint32_t constant = select_components(image, (VkClearColorValue){0}).uint32[component];
+    return (VkClearColorValue){.uint32 = {constant, constant, constant, constant}};
 }
 
 static VkClearColorValue read_lane(const struct image *image, const struct sim_sampler *sampler, unsigned lane)
 {
     const enum amd_opcode opcode = image->step->instruction.opcode;
+    int32_t at[3] = {0};
     uint64_t address;
     if (opcode == AMD_IMAGE_GET_RESINFO)
         return query_size(image, read_address(image, 0, lane));
     if (!image->step->source_sizes[2])
-        return select_components(image, locate_lane(image, lane, &address) ? read_texel(image, address)
-                                                                           : (VkClearColorValue){0});
+        return select_components(image, locate_lane(image, lane, at, &address) ? read_texel(image, at, address)
+                                                                               : (VkClearColorValue){0});
     struct sim_lookup lookup = read_lookup(image, lane);
     if (opcode == AMD_IMAGE_GET_LOD) {
         float lod = lookup.lod + sampler->bias, last = fminf(sampler->max_lod, image->texture.levels - 1);
         return (VkClearColorValue){.float32 = {CLAMP(lod, sampler->min_lod, last), lod}};
     }
     if (image->step->info->results[0] == AMD_TYPE_X4)
-        return gather(image, *sampler, lookup);
+        return gather(image, sampler, &lookup);
     return select_components(image, sim_texture_sample(&image->texture, sampler, &lookup));
 }
 
@@ -306,8 +338,12 @@ void sim_amd_run_image(struct sim_amd_wave *wave, struct sim_amd_step *step)
     /* A descriptor of zeros reads as zeros and takes no writes. */
     if (exec && (words[0] || words[1] || words[3])) {
         read_image(&image, words);
-        if (step->source_sizes[2])
-            sampler = read_sampler(&image, &wave->s[instruction->sources[2]]);
+        if (step->source_sizes[2]) {
+            const uint32_t *sampler_words = &wave->s[instruction->sources[2]];
+            sampler = read_sampler(&image, sampler_words);
+            image.texture.is_cube =
+                image.dim == AMD_DIM_CUBE && !AMD_GET(sampler_words[0], SAMPLER0, DISABLE_CUBE_WRAP);
+        }
         for_each_bit (lane, exec) {
             if (step->source_sizes[3])
                 store_lane(&image, lane);

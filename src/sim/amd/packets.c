@@ -1,11 +1,7 @@
 /* What each PM4 packet does. */
 #include <inttypes.h>
-#include <time.h>
 
 #include "sim/amd/wave.h"
-
-/* The kernel resets the GPU when a job has taken this long. */
-#define HANG_TIMEOUT INT64_C(10000000000)
 
 enum { DWORD = sizeof(uint32_t), ALL_WRITERS = BIT(SIM_AMD_WRITERS) - 1 };
 enum { SHADER_WRITERS = BIT(SIM_AMD_COMPUTE) | BIT(SIM_AMD_GRAPHICS) };
@@ -230,9 +226,17 @@ static void acquire_memory(struct sim_amd_queue *queue, const uint32_t *body, UN
         sim_amd_forget_code(queue->workers[i]);
 }
 
-static bool passes(enum amd_wait_function function, uint32_t value, uint32_t reference)
+struct comparison {
+    enum amd_wait_function function;
+    const _Atomic uint32_t *value;
+    uint32_t reference, mask;
+};
+
+static bool passes(const void *data)
 {
-    switch (function) {
+    const struct comparison *comparison = data;
+    const uint32_t value = *comparison->value & comparison->mask, reference = comparison->reference;
+    switch (comparison->function) {
     case AMD_WAIT_ALWAYS: return true;
     case AMD_WAIT_LESS: return value < reference;
     case AMD_WAIT_LESS_EQUAL: return value <= reference;
@@ -251,12 +255,9 @@ static void wait_for_memory(struct sim_amd_queue *queue, const uint32_t *body, U
         sim_fail("waiting for a register is not modelled");
     const _Atomic uint32_t *value =
         sim_amd_load(&queue->port, aligned(sim_amd_address(body + 1), DWORD), DWORD, SIM_AMD_UNCHECKED);
-    const int64_t deadline = sim_now() + HANG_TIMEOUT;
-    while (!passes(AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), *value & body[4], body[3])) {
-        if (sim_now() > deadline)
-            sim_fail("hang: the value is still 0x%x, to be compared with 0x%x", *value & body[4], body[3]);
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-    }
+    const struct comparison comparison = {AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), value, body[3], body[4]};
+    if (!passes(&comparison) && !sim_amd_wait_until(queue, passes, &comparison))
+        sim_fail("hang: the value is still 0x%x, to be compared with 0x%x", *value & body[4], body[3]);
     merge_coherence(&queue->coherence, &queue->released);
 }
 
@@ -412,5 +413,10 @@ const struct sim_amd_packet sim_amd_packets[] = {
     GRAPHICS(DRAW_INDEX_INDIRECT, 4, 4, draw_indexed_indirect),
     GRAPHICS(DRAW_INDIRECT_MULTI, 9, 9, draw_indirect),
     GRAPHICS(DRAW_INDEX_INDIRECT_MULTI, 9, 9, draw_indexed_indirect),
+    ANY_RING(DISPATCH_TASK_STATE_INIT, 2, 2, sim_amd_init_task_state),
+    ANY_RING(DISPATCH_TASKMESH_DIRECT_ACE, 5, 5, sim_amd_dispatch_tasks),
+    ANY_RING(DISPATCH_TASKMESH_INDIRECT_MULTI_ACE, 10, 10, sim_amd_dispatch_tasks_indirect),
+    GRAPHICS(DISPATCH_TASKMESH_GFX, 3, 3, sim_amd_draw_task_output),
+    GRAPHICS(DISPATCH_MESH_INDIRECT_MULTI, 8, 8, sim_amd_draw_meshes_indirect),
     {0},
 };

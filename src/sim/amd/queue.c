@@ -1,8 +1,12 @@
 /* The command processor's front: it follows command buffers and hands each packet to its handler. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "sim/amd/wave.h"
+
+/* The kernel resets the GPU when a job has taken this long. */
+#define HANG_TIMEOUT INT64_C(10000000000)
 
 /* A packet's COUNT with all bits set means a NOP of just the header. */
 enum { NO_BODY = AMD_FIELD_MAX(PACKET, COUNT) };
@@ -19,6 +23,8 @@ struct submission {
     uint32_t count;
 };
 
+static atomic_uint working_rings, resets;
+
 uint64_t sim_amd_timestamp(void)
 {
     return sim_now() / (1000000 / SIM_AMD_COUNTER_KHZ);
@@ -30,6 +36,23 @@ void *sim_amd_allocate(size_t size)
     if (!memory)
         sim_fail("the simulator is out of memory");
     return memory;
+}
+
+/* The model is far slower than the hardware, so the time that another ring spends on work does not count.
+ * A fault on another ring resets the GPU, which ends the wait and this job with it. */
+bool sim_amd_wait_until(const struct sim_amd_queue *queue, bool (*holds)(const void *data), const void *data)
+{
+    working_rings--;
+    int64_t deadline = sim_now() + HANG_TIMEOUT;
+    while (!holds(data) && resets == queue->resets_at_start && sim_now() < deadline) {
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        if (working_rings)
+            deadline = sim_now() + HANG_TIMEOUT;
+    }
+    working_rings++;
+    if (!holds(data) && resets != queue->resets_at_start)
+        sim_abandon();
+    return holds(data);
 }
 
 static const struct sim_amd_packet *find_packet(uint32_t header)
@@ -69,7 +92,9 @@ static const struct sim_amd_packet *check_packet(const struct sim_amd_queue *que
         sim_fail("the packet cannot have %u dwords after its header", count);
     if (packet->graphics_only && !queue->graphics_ring)
         sim_fail("a compute ring does not have this packet");
-    bool dispatches = packet->opcode == AMD_PM4_DISPATCH_DIRECT || packet->opcode == AMD_PM4_DISPATCH_INDIRECT;
+    bool dispatches = packet->opcode == AMD_PM4_DISPATCH_DIRECT || packet->opcode == AMD_PM4_DISPATCH_INDIRECT ||
+                      packet->opcode == AMD_PM4_DISPATCH_TASKMESH_DIRECT_ACE ||
+                      packet->opcode == AMD_PM4_DISPATCH_TASKMESH_INDIRECT_MULTI_ACE;
     if (dispatches && !AMD_GET(header, PACKET, COMPUTE))
         sim_fail("a dispatch's header must have the compute shader type");
     return packet;
@@ -126,8 +151,12 @@ void sim_amd_run(const struct sim_vm *vm, bool graphics_ring, const struct sim_a
     queue->vm = vm;
     queue->graphics_ring = graphics_ring;
     queue->port.queue = queue;
+    queue->resets_at_start = resets;
 
+    working_rings++;
     bool finished = sim_guard(run_submission, &(struct submission){queue, ibs, count});
+    working_rings--;
+    resets += !finished;
     for (unsigned i = 0; i < SIM_MAX_WORKERS; i++)
         sim_amd_destroy_worker(queue->workers[i]);
     sim_amd_free_stamps(queue);

@@ -29,13 +29,14 @@ enum { SIM_AMD_SPACE_SIZE = 0x400, SIM_AMD_REGISTER_SLOTS = 3 * SIM_AMD_SPACE_SI
 struct sim_amd_queue {
     const struct sim_vm *vm;
     bool graphics_ring;
+    unsigned resets_at_start;
     struct sim_amd_port port; /* the command processor's */
 
     uint32_t registers[SIM_AMD_REGISTER_SLOTS];
     bool is_set[SIM_AMD_REGISTER_SLOTS];
 
     /* What packets set, beside registers. */
-    uint64_t indirect_base, index_base;
+    uint64_t indirect_base, index_base, task_control;
     uint32_t index_count, instance_count;
     _Atomic uint64_t samples_passed;
 
@@ -79,12 +80,19 @@ void sim_amd_invalidate(struct sim_amd_coherence *coherence, enum sim_amd_reader
 
 /* `size` counts workgroups, or threads if the initiator says so. */
 void sim_amd_dispatch(struct sim_amd_queue *queue, const uint32_t size[3], uint32_t initiator);
+/* `admit` hears how many workgroups have ended since it was last called, and says how many of the rest may start. */
+void sim_amd_dispatch_in_parts(struct sim_amd_queue *queue, const uint32_t size[3], uint32_t initiator,
+                               uint64_t (*admit)(struct sim_amd_queue *queue, uint64_t finished, uint64_t waiting));
+
+/* Waits for another ring or the host. False once all rings have stood still until the kernel's time limit. */
+bool sim_amd_wait_until(const struct sim_amd_queue *queue, bool (*holds)(const void *data), const void *data);
 
 struct sim_amd_draw {
     uint32_t count, instances;
     bool indexed;
     uint64_t index_address;
     uint32_t index_limit; /* indices beyond read as 0 */
+    bool continues;       /* it is a further part of the draw before */
 };
 
 void sim_amd_draw(struct sim_amd_queue *queue, const struct sim_amd_draw *draw);
@@ -98,6 +106,12 @@ struct sim_amd_packet {
     bool graphics_only;
     void (*run)(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count);
 };
+
+void sim_amd_init_task_state(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count);
+void sim_amd_dispatch_tasks(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count);
+void sim_amd_dispatch_tasks_indirect(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count);
+void sim_amd_draw_task_output(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count);
+void sim_amd_draw_meshes_indirect(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count);
 
 extern const struct sim_amd_packet sim_amd_packets[]; /* ends with a zeroed entry */
 

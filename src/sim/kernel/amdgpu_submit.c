@@ -5,12 +5,14 @@
 #include "sim/amd/gpu.h"
 #include "sim/kernel/amdgpu.h"
 
-enum { RING_COUNT = 1 + SIM_AMDGPU_COMPUTE_RINGS, MAX_IBS = 192, RECENT_JOBS = 32 };
+enum { RING_COUNT = 1 + SIM_AMDGPU_COMPUTE_RINGS, MAX_IBS = 192, RECENT_JOBS = 32, GANG_SIZE = 4 };
 
 /* A context's place on one ring. Its jobs are numbered from 1. */
 struct entity {
     uint64_t last_number;
-    struct sim_fence *recent[RECENT_JOBS];
+    struct recent_job {
+        struct sim_fence *scheduled, *done;
+    } recent[RECENT_JOBS];
 };
 
 struct context {
@@ -25,6 +27,7 @@ struct job {
     struct sim_amdgpu_space *space;
     int ring;
     uint64_t number;
+    struct sim_fence *scheduled; /* signals when the job goes to its ring */
 
     struct sim_amd_ib ibs[MAX_IBS];
     uint32_t ib_count;
@@ -36,6 +39,18 @@ struct job {
     struct sim_vm vm;
 };
 
+/* One call's jobs, one for each ring that it names. With more than one it is a gang, whose jobs run at the same time.
+ * The job of the last command buffer leads: the call's fence is that job's alone. */
+struct submission {
+    struct sim_file *file;
+    struct context *context;
+    struct job *jobs[GANG_SIZE], *leader;
+    unsigned job_count;
+};
+
+/* The kernel lets one gang run at a time, so that two cannot each hold a ring that the other needs. */
+static struct sim_fence *last_gang;
+
 /* The graphics ring, then the compute rings. They run side by side. */
 static struct sim_ring rings[RING_COUNT];
 
@@ -44,9 +59,12 @@ void sim_amdgpu_context_unref(void *object)
     struct context *context = object;
     if (!context || --context->references)
         return;
-    for (unsigned ring = 0; ring < RING_COUNT; ring++)
-        for (unsigned i = 0; i < RECENT_JOBS; i++)
-            sim_fence_unref(context->entities[ring].recent[i]);
+    for (unsigned ring = 0; ring < RING_COUNT; ring++) {
+        for (unsigned i = 0; i < RECENT_JOBS; i++) {
+            sim_fence_unref(context->entities[ring].recent[i].scheduled);
+            sim_fence_unref(context->entities[ring].recent[i].done);
+        }
+    }
     free(context);
 }
 
@@ -100,8 +118,8 @@ static int find_ring(uint32_t type, uint32_t instance, uint32_t ring)
     return sim_refuse(EINVAL, "engine %u has no instance %u with a ring %u", type, instance, ring);
 }
 
-/* Gives NULL for a job that has long ended. */
-static int find_fence(const struct sim_file *file, struct drm_amdgpu_cs_chunk_dep name, struct sim_fence **fence)
+/* Gives no fences for a job that has long ended. */
+static int find_job(const struct sim_file *file, struct drm_amdgpu_cs_chunk_dep name, struct recent_job *found)
 {
     const struct context *context = sim_handles_find(contexts_of(file), name.ctx_id);
     int ring = find_ring(name.ip_type, name.ip_instance, name.ring);
@@ -111,7 +129,7 @@ static int find_fence(const struct sim_file *file, struct drm_amdgpu_cs_chunk_de
     uint64_t number = name.handle == UINT64_MAX ? entity->last_number : name.handle;
     if (number > entity->last_number)
         return sim_refuse(EINVAL, "job %llu has not been submitted", name.handle);
-    *fence = entity->last_number - number < RECENT_JOBS ? entity->recent[number % RECENT_JOBS] : NULL;
+    *found = entity->last_number - number < RECENT_JOBS ? entity->recent[number % RECENT_JOBS] : (struct recent_job){0};
     return 0;
 }
 
@@ -119,12 +137,12 @@ int sim_amdgpu_wait(struct sim_file *file, void *argument)
 {
     union drm_amdgpu_wait_cs *args = argument;
     const struct drm_amdgpu_wait_cs_in in = args->in;
-    struct sim_fence *fence = NULL;
-    int error = find_fence(
-        file, (struct drm_amdgpu_cs_chunk_dep){in.ip_type, in.ip_instance, in.ring, in.ctx_id, in.handle}, &fence);
+    struct recent_job job = {0};
+    int error = find_job(
+        file, (struct drm_amdgpu_cs_chunk_dep){in.ip_type, in.ip_instance, in.ring, in.ctx_id, in.handle}, &job);
     if (error)
         return error;
-    sim_fence_ref(fence);
+    struct sim_fence *fence = sim_fence_ref(job.done);
     args->out.status = !sim_fence_wait(fence, MIN(in.timeout, (uint64_t)INT64_MAX));
     error = fence ? fence->error : 0;
     sim_fence_unref(fence);
@@ -136,6 +154,7 @@ static int prepare_job(struct sim_job *base)
 {
     static uint64_t stamp;
     struct job *job = CONTAINER_OF(base, struct job, base);
+    sim_fence_signal(job->scheduled, 0);
     if (job->context->guilty)
         return -ECANCELED;
     stamp++;
@@ -163,6 +182,7 @@ static void destroy_job(struct job *job)
     free(job->buffers);
     sim_buffer_unref(job->user_fence);
     sim_fence_unref(job->base.dependency);
+    sim_fence_unref(job->scheduled);
     sim_vm_finish(&job->vm);
     sim_amdgpu_space_unref(job->space);
     sim_amdgpu_context_unref(job->context);
@@ -179,18 +199,40 @@ static void finish_job(struct sim_job *base, int error)
     destroy_job(job);
 }
 
-static int add_ib(struct job *job, const struct drm_amdgpu_cs_chunk_ib *ib)
+static struct job *create_job(const struct submission *submission, int ring)
+{
+    struct job *job = calloc(1, sizeof *job);
+    if (!job || !(job->scheduled = sim_fence_create())) {
+        free(job);
+        return NULL;
+    }
+    job->base = (struct sim_job){.prepare = prepare_job, .run = run_job, .finish = finish_job};
+    job->ring = ring;
+    job->context = submission->context;
+    job->space = ((struct sim_amdgpu_file *)submission->file->driver_data)->space;
+    job->context->references++;
+    job->space->references++;
+    return job;
+}
+
+static int add_ib(struct submission *submission, const struct drm_amdgpu_cs_chunk_ib *ib)
 {
     int ring = find_ring(ib->ip_type, ib->ip_instance, ib->ring);
     if (ring < 0)
         return ring;
-    if (job->ib_count && ring != job->ring)
-        return sim_refuse(EINVAL, "gang submission is not modelled");
+    unsigned member = 0;
+    while (member < submission->job_count && submission->jobs[member]->ring != ring)
+        member++;
+    if (member == GANG_SIZE)
+        return sim_refuse(EINVAL, "a gang has at most %d jobs", GANG_SIZE);
+    if (member == submission->job_count && !(submission->jobs[member] = create_job(submission, ring)))
+        return -ENOMEM;
+    submission->job_count = MAX(submission->job_count, member + 1);
+    struct job *job = submission->leader = submission->jobs[member];
     if (job->ib_count == MAX_IBS)
         return sim_refuse(EINVAL, "more than %d command buffers do not fit on the ring", MAX_IBS);
     if (ib->flags & ~(AMDGPU_IB_FLAG_PREAMBLE | AMDGPU_IB_FLAG_PREEMPT | AMDGPU_IB_FLAG_TC_WB_NOT_INVALIDATE))
         return sim_refuse(EINVAL, "command buffer flags 0x%x are not modelled", ib->flags);
-    job->ring = ring;
     job->ibs[job->ib_count++] = (struct sim_amd_ib){ib->va_start, ib->ib_bytes / sizeof(uint32_t)};
     return 0;
 }
@@ -240,6 +282,7 @@ static size_t item_size(uint32_t chunk_id)
     case AMDGPU_CHUNK_ID_IB: return sizeof(struct drm_amdgpu_cs_chunk_ib);
     case AMDGPU_CHUNK_ID_FENCE: return sizeof(struct drm_amdgpu_cs_chunk_fence);
     case AMDGPU_CHUNK_ID_BO_HANDLES: return sizeof(struct drm_amdgpu_bo_list_in);
+    case AMDGPU_CHUNK_ID_SCHEDULED_DEPENDENCIES:
     case AMDGPU_CHUNK_ID_DEPENDENCIES: return sizeof(struct drm_amdgpu_cs_chunk_dep);
     case AMDGPU_CHUNK_ID_SYNCOBJ_IN:
     case AMDGPU_CHUNK_ID_SYNCOBJ_OUT: return sizeof(struct drm_amdgpu_cs_chunk_sem);
@@ -249,17 +292,26 @@ static size_t item_size(uint32_t chunk_id)
     }
 }
 
-static int read_item(struct sim_file *file, struct job *job, uint32_t chunk_id, const void *item)
+static int read_ib_item(struct submission *submission, UNUSED struct job *job, uint32_t chunk_id, const void *item)
 {
+    return chunk_id == AMDGPU_CHUNK_ID_IB ? add_ib(submission, item) : 0;
+}
+
+/* All jobs of a gang have the same buffers and wait for the same fences. */
+static int read_item(struct submission *submission, struct job *job, uint32_t chunk_id, const void *item)
+{
+    struct sim_file *file = submission->file;
     uint32_t handle = *(const uint32_t *)item;
-    struct sim_fence *fence = NULL;
+    struct recent_job earlier = {0};
     switch (chunk_id) {
-    case AMDGPU_CHUNK_ID_IB: return add_ib(job, item);
-    case AMDGPU_CHUNK_ID_FENCE: return add_user_fence(file, job, item);
+    case AMDGPU_CHUNK_ID_IB: return 0;
+    case AMDGPU_CHUNK_ID_FENCE: return job == submission->leader ? add_user_fence(file, job, item) : 0;
     case AMDGPU_CHUNK_ID_BO_HANDLES: return add_buffers(file, job, item);
+    case AMDGPU_CHUNK_ID_SCHEDULED_DEPENDENCIES:
     case AMDGPU_CHUNK_ID_DEPENDENCIES:
-        return find_fence(file, *(const struct drm_amdgpu_cs_chunk_dep *)item, &fence)
-                   ?: sim_job_depend(&job->base, fence);
+        return find_job(file, *(const struct drm_amdgpu_cs_chunk_dep *)item, &earlier)
+                   ?: sim_job_depend(&job->base,
+                                     chunk_id == AMDGPU_CHUNK_ID_DEPENDENCIES ? earlier.done : earlier.scheduled);
     case AMDGPU_CHUNK_ID_SYNCOBJ_IN: return depend_on_syncobj(file, job, (struct drm_amdgpu_cs_chunk_syncobj){handle});
     case AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_WAIT:
         return depend_on_syncobj(file, job, *(const struct drm_amdgpu_cs_chunk_syncobj *)item);
@@ -267,18 +319,19 @@ static int read_item(struct sim_file *file, struct job *job, uint32_t chunk_id, 
     }
 }
 
-static int signal_item(struct sim_file *file, struct job *job, uint32_t chunk_id, const void *item)
+static int signal_item(struct submission *submission, struct job *job, uint32_t chunk_id, const void *item)
 {
     const struct drm_amdgpu_cs_chunk_syncobj *timeline = item;
     if (chunk_id == AMDGPU_CHUNK_ID_SYNCOBJ_OUT)
-        return sim_syncobj_set_fence(file, *(const uint32_t *)item, 0, job->base.done);
+        return sim_syncobj_set_fence(submission->file, *(const uint32_t *)item, 0, job->base.done);
     if (chunk_id == AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_SIGNAL)
-        return sim_syncobj_set_fence(file, timeline->handle, timeline->point, job->base.done);
+        return sim_syncobj_set_fence(submission->file, timeline->handle, timeline->point, job->base.done);
     return 0;
 }
 
-static int visit_items(struct sim_file *file, struct job *job, const struct drm_amdgpu_cs_in *in,
-                       int (*visit)(struct sim_file *file, struct job *job, uint32_t chunk_id, const void *item))
+static int visit_items(struct submission *submission, struct job *job, const struct drm_amdgpu_cs_in *in,
+                       int (*visit)(struct submission *submission, struct job *job, uint32_t chunk_id,
+                                    const void *item))
 {
     const uint64_t *chunks = sim_user_pointer(in->chunks);
     int error = 0;
@@ -288,46 +341,61 @@ static int visit_items(struct sim_file *file, struct job *job, const struct drm_
         if (!size || length % size)
             return sim_refuse(EINVAL, "chunk %u is unknown or has the wrong length", chunk->chunk_id);
         for (size_t at = 0; at < length && !error; at += size)
-            error = visit(file, job, chunk->chunk_id, sim_user_pointer(chunk->chunk_data + at));
+            error = visit(submission, job, chunk->chunk_id, sim_user_pointer(chunk->chunk_data + at));
     }
     return error;
 }
 
-static void record_submission(struct job *job)
+static int read_submission(struct submission *submission, const struct drm_amdgpu_cs_in *in)
 {
+    int error = visit_items(submission, NULL, in, read_ib_item);
+    if (!error && !submission->leader)
+        return sim_refuse(EINVAL, "the submission has no command buffer");
+    for (unsigned i = 0; i < submission->job_count && !error; i++) {
+        struct job *job = submission->jobs[i];
+        error = visit_items(submission, job, in, read_item);
+        if (!error && submission->job_count > 1)
+            error = sim_job_depend(&job->base, last_gang);
+        if (!error && job != submission->leader)
+            error = sim_job_depend(&submission->leader->base, job->scheduled);
+    }
+    return error;
+}
+
+static void record_submission(const struct submission *submission)
+{
+    struct job *job = submission->leader;
     struct entity *entity = &job->context->entities[job->ring];
     job->number = ++entity->last_number;
-    sim_fence_assign(&entity->recent[job->number % RECENT_JOBS], job->base.done);
+    sim_fence_assign(&entity->recent[job->number % RECENT_JOBS].scheduled, job->scheduled);
+    sim_fence_assign(&entity->recent[job->number % RECENT_JOBS].done, job->base.done);
     for (uint32_t i = 0; i < job->buffer_count; i++)
         sim_fence_assign(&job->buffers[i]->last_use, job->base.done);
+    if (submission->job_count > 1)
+        sim_fence_assign(&last_gang, job->base.done);
 }
 
 int sim_amdgpu_submit(struct sim_file *file, void *argument)
 {
     union drm_amdgpu_cs *args = argument;
     const struct drm_amdgpu_cs_in in = args->in;
-    struct context *context = sim_handles_find(contexts_of(file), in.ctx_id);
-    if (!context || in.bo_list_handle)
+    struct submission submission = {file, sim_handles_find(contexts_of(file), in.ctx_id)};
+    if (!submission.context || in.bo_list_handle)
         return sim_refuse(EINVAL, "context %u or buffer list %u does not exist", in.ctx_id, in.bo_list_handle);
-    if (context->guilty)
+    if (submission.context->guilty)
         return -ECANCELED;
-    struct job *job = calloc(1, sizeof *job);
-    if (!job)
-        return -ENOMEM;
-    job->base = (struct sim_job){.prepare = prepare_job, .run = run_job, .finish = finish_job};
-    job->context = context;
-    job->space = ((struct sim_amdgpu_file *)file->driver_data)->space;
-    context->references++;
-    job->space->references++;
 
-    int error = visit_items(file, job, &in, read_item);
-    if (!error && !job->ib_count)
-        error = sim_refuse(EINVAL, "the submission has no command buffer");
-    if (error || (error = sim_ring_submit(&rings[job->ring], &job->base))) {
-        destroy_job(job);
-        return error;
+    int error = read_submission(&submission, &in);
+    for (unsigned i = 0; i < submission.job_count; i++) {
+        struct job *job = submission.jobs[i];
+        if (error || (error = sim_ring_submit(&rings[job->ring], &job->base))) {
+            sim_fence_signal(job->scheduled, error);
+            destroy_job(job);
+        }
     }
-    record_submission(job);
-    args->out.handle = job->number;
-    return visit_items(file, job, &in, signal_item);
+    if (error)
+        return error;
+    record_submission(&submission);
+    args->out.handle = submission.leader->number;
+    return visit_items(&submission, submission.leader, &in, signal_item);
 }

@@ -1,10 +1,12 @@
 /* Level selection, wrapping and filtering. Texel coordinates keep eight fractional bits, as GPUs do. */
 #include "sim/pipe/texture.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
 #include "sim/pipe/output.h"
+#include "util/format_bc.h"
 
 enum { SUBTEXELS = 256, FAR_TEXEL = 1 << 30 };
 
@@ -22,6 +24,30 @@ static void turn_to_face(unsigned face, const float vector[3], float turned[3])
 {
     for (unsigned i = 0; i < 3; i++)
         turned[i] = face_axes[face][i] < 0 ? -vector[-face_axes[face][i] - 1] : vector[face_axes[face][i] - 1];
+}
+
+static void turn_from_face(unsigned face, const float on_face[3], float vector[3])
+{
+    for (unsigned i = 0; i < 3; i++)
+        vector[abs(face_axes[face][i]) - 1] = face_axes[face][i] < 0 ? -on_face[i] : on_face[i];
+}
+
+/* An edge is moved just inside, so that it stays on its face. */
+void sim_cube_direction(unsigned face, float s, float t, float direction[3])
+{
+    const float edge = 1 - FLT_EPSILON;
+    turn_from_face(face, (const float[]){fminf(fmaxf(2 * s - 1, -edge), edge), fminf(fmaxf(2 * t - 1, -edge), edge), 1},
+                   direction);
+}
+
+VkClearColorValue sim_unpack_texel(const struct format_info *format, const void *block, uint32_t x, uint32_t y)
+{
+    if (!format->compression)
+        return format_unpack(format, block);
+    const struct format_info *decoded = format_describe(format_bc_decoded(format->format));
+    uint8_t rows[FORMAT_BC_SIDE][FORMAT_BC_SIDE * sizeof(VkClearColorValue)];
+    format_bc_decode(format->format, block, 1, rows[0], sizeof rows[0]);
+    return format_unpack(decoded, &rows[y % FORMAT_BC_SIDE][(size_t)(x % FORMAT_BC_SIDE) * decoded->block_size]);
 }
 
 float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3])
@@ -76,6 +102,23 @@ static void accumulate(VkClearColorValue *sum, VkClearColorValue value, float we
         sum->float32[i] += value.float32[i] * weight;
 }
 
+static VkClearColorValue start_filter(const struct sim_sampler *sampler)
+{
+    const float start = sampler->reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE ? 0 : NAN;
+    return (VkClearColorValue){.float32 = {start, start, start, start}};
+}
+
+static void filter(const struct sim_sampler *sampler, VkClearColorValue *result, VkClearColorValue value, float weight)
+{
+    if (sampler->reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE) {
+        accumulate(result, value, weight);
+        return;
+    }
+    for (unsigned i = 0; i < 4; i++)
+        result->float32[i] =
+            (sampler->reduction == VK_SAMPLER_REDUCTION_MODE_MIN ? fminf : fmaxf)(result->float32[i], value.float32[i]);
+}
+
 /* The texels of one level that a filter blends: two along each axis, with the weight of the second. */
 struct footprint {
     const struct sim_texture *texture;
@@ -124,8 +167,7 @@ static void cross_edge(int32_t at[3], int32_t size)
     unsigned face = at[2] % 6;
     const float on_face[] = {2 * at[0] + 1 - size, 2 * at[1] + 1 - size, size};
     float direction[3], turned[3];
-    for (unsigned i = 0; i < 3; i++)
-        direction[abs(face_axes[face][i]) - 1] = face_axes[face][i] < 0 ? -on_face[i] : on_face[i];
+    turn_from_face(face, on_face, direction);
     turn_to_face(find_face(direction), direction, turned);
     for (unsigned i = 0; i < 2; i++)
         at[i] = fminf((turned[i] / turned[2] + 1) / 2 * size, size - 1);
@@ -167,13 +209,13 @@ static VkClearColorValue sample_level(const struct sim_texture *texture, const s
     struct footprint footprint = find_footprint(texture, sampler, lookup, level, linear);
     if (!linear)
         return read_corner(&footprint, 0);
-    VkClearColorValue sum = {0};
+    VkClearColorValue sum = start_filter(sampler);
     for (unsigned corner = 0; corner < BIT(texture->dimensions); corner++) {
         float weight = 1;
         for (unsigned axis = 0; axis < texture->dimensions; axis++)
             weight *= corner & BIT(axis) ? footprint.weights[axis] : 1 - footprint.weights[axis];
         if (weight != 0)
-            accumulate(&sum, read_corner(&footprint, corner), weight);
+            filter(sampler, &sum, read_corner(&footprint, corner), weight);
     }
     return sum;
 }
@@ -197,8 +239,8 @@ VkClearColorValue sim_texture_sample(const struct sim_texture *texture, const st
     lod = fminf(fmaxf(lod, 0), texture->levels - 1);
     if (!sampler->linear_mip || lod == floorf(lod))
         return sample_level(texture, sampler, lookup, ceilf(lod + 0.5f) - 1, linear);
-    VkClearColorValue sum = {0};
-    accumulate(&sum, sample_level(texture, sampler, lookup, lod, linear), ceilf(lod) - lod);
-    accumulate(&sum, sample_level(texture, sampler, lookup, lod + 1, linear), lod - floorf(lod));
+    VkClearColorValue sum = start_filter(sampler);
+    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod, linear), ceilf(lod) - lod);
+    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod + 1, linear), lod - floorf(lod));
     return sum;
 }

@@ -17,6 +17,7 @@ struct sim_sampler {
     bool linear_min, linear_mag, linear_mip;
     bool unnormalized, compares;
     VkCompareOp compare;
+    VkSamplerReductionMode reduction;
     VkSamplerAddressMode wrap[3];
     float bias, min_lod, max_lod;
     VkClearColorValue border;
@@ -28,6 +29,12 @@ struct sim_lookup {
     float lod; /* before the sampler's bias and limits */
     float reference;
 };
+
+/* Decodes the texel at x and y of an image from the block that holds it, for any BC or uncompressed format. */
+VkClearColorValue sim_unpack_texel(const struct format_info *format, const void *block, uint32_t x, uint32_t y);
+
+/* The direction that points at s and t, which run from 0 to 1, on a face of a cube. */
+void sim_cube_direction(unsigned face, float s, float t, float direction[3]);
 
 /* The level of detail for coordinates that change so much from one pixel to the next. */
 float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3]);
