@@ -195,6 +195,87 @@ static void touches_only_the_render_area(UNUSED void **state)
     }
 }
 
+/* Tiles that a draw overwrites are not loaded, which begins once the routine for whole windows exists. */
+static void loads_what_a_draw_leaves(UNUSED void **state)
+{
+    enum { WARM_UP = 40 };
+    const struct vertex corners[] = {vertex_at(-9, -9, 0), vertex_at(-9, 290, 0), vertex_at(290, -9, 0)};
+    for (VkColorComponentFlags mask = bit_mask(3); mask <= bit_mask(4); mask += BIT(3)) {
+        struct canvas canvas = {.format = VK_FORMAT_R8G8B8A8_UNORM, .keeps = true};
+        canvas_begin(&canvas);
+        VkPipeline pipeline = canvas_use(&canvas, (struct style){.blend.colorWriteMask = mask});
+        for (unsigned i = 0; i < WARM_UP; i++)
+            canvas_fill(0, (float[4]){0});
+        canvas_end(&canvas);
+
+        const uint32_t *before = (uint32_t *)start_with_noise(&canvas);
+        canvas_begin(&canvas);
+        vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+        canvas_draw(corners, 3);
+        const uint32_t *after = canvas_end(&canvas);
+        for_each_pixel (x, y, whole_canvas) {
+            uint32_t written = model_coverage(corners, x, y, 1) ? bit_mask(8 * bit_count(mask)) : 0;
+            assert_int_equal(after[y * WIDTH + x], before[y * WIDTH + x] | written);
+        }
+    }
+}
+
+static VkRenderPass create_feedback_pass(VkFormat format)
+{
+    const VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
+    const VkPipelineStageFlags stages =
+        VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT | VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT;
+    const VkAttachmentReference reference = {0, general};
+    VkRenderPassCreateInfo info = {
+        VK_TYPE(RENDER_PASS_CREATE_INFO),
+        .attachmentCount = 1,
+        .pAttachments = &(VkAttachmentDescription){0, format, VK_SAMPLE_COUNT_1_BIT, VK_ATTACHMENT_LOAD_OP_CLEAR,
+                                                   .initialLayout = general, general},
+        .subpassCount = 1,
+        .pSubpasses = &(VkSubpassDescription){.inputAttachmentCount = 1, &reference, 1, &reference},
+        .dependencyCount = 1,
+        .pDependencies = &(VkSubpassDependency){0, 0, stages, stages, VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
+                                                VK_ACCESS_INPUT_ATTACHMENT_READ_BIT, VK_DEPENDENCY_BY_REGION_BIT},
+    };
+    VkRenderPass pass;
+    assert_vk(vkCreateRenderPass(gpu.device, &info, NULL, &pass));
+    gpu_own(VK_OBJECT_TYPE_RENDER_PASS, pass);
+    return pass;
+}
+
+static void reads_its_own_attachment_after_a_clear_and_a_barrier(UNUSED void **state)
+{
+    struct canvas canvas = {.format = VK_FORMAT_R32G32B32A32_SFLOAT, .usage = VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT};
+    start_with_noise(&canvas);
+    VkImageView view = gpu_create_view(&canvas.color, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D});
+    struct gpu_set set =
+        gpu_create_set(GPU_LIST(struct gpu_descriptor, {0, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, .view = view}));
+    VkRenderPassBeginInfo begin = {VK_TYPE(RENDER_PASS_BEGIN_INFO), .renderPass = create_feedback_pass(canvas.format),
+                                   .renderArea = whole_canvas, 1, &(VkClearValue){.color.float32 = {100}}};
+    VkFramebufferCreateInfo info = {
+        VK_TYPE(FRAMEBUFFER_CREATE_INFO), .renderPass = begin.renderPass, 1, &view, WIDTH, HEIGHT, 1};
+    assert_vk(vkCreateFramebuffer(gpu.device, &info, NULL, &begin.framebuffer));
+    gpu_own(VK_OBJECT_TYPE_FRAMEBUFFER, begin.framebuffer);
+
+    gpu_barrier();
+    vkCmdBeginRenderPass(gpu_commands(), &begin, VK_SUBPASS_CONTENTS_INLINE);
+    vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, VIEWPORT, VIEWPORT, 0, 1});
+    vkCmdSetScissor(gpu_commands(), 0, 1, &whole_canvas);
+    canvas_use(&canvas, (struct style){.fragment = &add_input_frag, .set = &set, .pass = begin.renderPass});
+    canvas_fill(0, (float[4]){20});
+    VkMemoryBarrier barrier = {VK_TYPE(MEMORY_BARRIER), .srcAccessMask = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT,
+                               VK_ACCESS_INPUT_ATTACHMENT_READ_BIT};
+    vkCmdPipelineBarrier(gpu_commands(), VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT,
+                         VK_PIPELINE_STAGE_FRAGMENT_SHADER_BIT, VK_DEPENDENCY_BY_REGION_BIT, 1, &barrier, 0, NULL, 0,
+                         NULL);
+    canvas_fill(0, (float[4]){3});
+    vkCmdEndRenderPass(gpu_commands());
+    gpu_barrier();
+    float *pixels = gpu_download(&canvas.color, VK_IMAGE_ASPECT_COLOR_BIT, 0);
+    for_each_pixel (x, y, whole_canvas)
+        assert_true(*pixel(pixels, x, y) == 123);
+}
+
 static void writes_several_attachments(UNUSED void **state)
 {
     struct canvas canvas = {.format = VK_FORMAT_R8_UNORM, .second_format = VK_FORMAT_R16G16B16A16_SINT};
@@ -247,6 +328,8 @@ int main(void)
         GPU_TEST(blends),
         GPU_TEST(applies_logic_ops),
         GPU_TEST(touches_only_the_render_area),
+        GPU_TEST(loads_what_a_draw_leaves),
+        GPU_TEST(reads_its_own_attachment_after_a_clear_and_a_barrier),
         GPU_TEST(writes_several_attachments),
         GPU_TEST(resolves_in_a_rendering_and_after_it),
     };

@@ -8,6 +8,15 @@ void main()
     second = passed.wzyx;
 }
 
+[add_input.frag]
+layout(input_attachment_index = 0, binding = 0) uniform subpassInput before;
+layout(location = 0) in vec4 passed;
+layout(location = 0) out vec4 color;
+void main()
+{
+    color = subpassLoad(before) + passed;
+}
+
 [two_targets.frag]
 layout(location = 0) in vec4 passed;
 layout(location = 0) out vec4 color;

@@ -19,7 +19,8 @@ static struct gpu_image create_image(const struct canvas *canvas, VkFormat forma
         .extent = {WIDTH, HEIGHT, 1},
         .arrayLayers = canvas->layers,
         .samples = samples,
-        .usage = is_color ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT,
+        .usage = canvas->usage |
+                 (is_color ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT),
     });
 }
 
@@ -105,7 +106,7 @@ static void complete_style(const struct canvas *canvas, struct style *style)
     style->viewport_count = MAX(style->viewport_count, 1);
 }
 
-void canvas_use(const struct canvas *canvas, struct style style)
+VkPipeline canvas_use(const struct canvas *canvas, struct style style)
 {
     complete_style(canvas, &style);
     struct gpu_set set = style.set ? *style.set : gpu_create_set(NULL, 0);
@@ -163,6 +164,7 @@ void canvas_use(const struct canvas *canvas, struct style style)
                                                              .dynamicStateCount = 2 + style.dynamic_count,
                                                              .pDynamicStates = dynamic},
         .layout = set.layout,
+        .renderPass = style.pass,
     };
     VkPipeline pipeline;
     assert_vk(vkCreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
@@ -171,6 +173,7 @@ void canvas_use(const struct canvas *canvas, struct style style)
     if (style.set)
         vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, set.layout, 0, 1, &set.handle, 0,
                                 NULL);
+    return pipeline;
 }
 
 void canvas_bind(const struct vertex *vertices, uint32_t count)

@@ -15,6 +15,7 @@ struct canvas {
     VkRect2D area;                       /* zeros are everything */
     bool keeps;                          /* load instead of clear */
     VkClearValue clear, depth_clear;
+    VkImageUsageFlags usage; /* besides that of an attachment */
 
     struct gpu_image color, second, depth, resolved;
 };
@@ -37,6 +38,7 @@ struct style {
     const VkDynamicState *dynamic; /* besides viewports and scissors */
     uint32_t dynamic_count;
     const struct gpu_set *set;
+    VkRenderPass pass;
 };
 
 extern const VkPipelineColorBlendAttachmentState adding;
@@ -44,7 +46,8 @@ extern const VkPipelineColorBlendAttachmentState adding;
 /* Makes the images, unless they exist. */
 void canvas_create(struct canvas *canvas);
 void canvas_begin(struct canvas *canvas);
-void canvas_use(const struct canvas *canvas, struct style style);
+/* Makes a pipeline and binds it. */
+VkPipeline canvas_use(const struct canvas *canvas, struct style style);
 void canvas_bind(const struct vertex *vertices, uint32_t count);
 void canvas_draw(const struct vertex *vertices, uint32_t count);
 /* Covers the viewport. */

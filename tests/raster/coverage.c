@@ -162,6 +162,44 @@ static void clips_behind_the_eye(UNUSED void **state)
     assert_pixels(canvas_end(&canvas), expected, 1, 0);
 }
 
+static float wild_float(void)
+{
+    static const float edges[] = {0, -0.0f, 1, -1, 1e-38f, 1e-45f, 3e38f, -3e38f, INFINITY, -INFINITY, NAN};
+    switch (gpu_random() % 8) {
+    case 0: return edges[gpu_random() % ARRAY_SIZE(edges)];
+    case 1: return bits_to_float(gpu_random());
+    case 2: return gpu_random_between(-300, 300);
+    default: return gpu_random_between(-0.5f, 1.5f);
+    }
+}
+
+static void wild_positions_stay_inside_the_scissor(UNUSED void **state)
+{
+    enum { COUNT = 6000 };
+    const VkRect2D scissor = {{3, 61}, {131, 71}};
+    struct vertex *vertices = gpu_scratch(sizeof(struct vertex[COUNT]));
+    for (unsigned i = 0; i < 8 * COUNT; i++)
+        (i % 2 ? vertices[i / 8].color : vertices[i / 8].position)[i / 2 % 4] = wild_float();
+    const struct style styles[] = {
+        {&distances_vert, &count_frag},
+        {NULL, &count_frag, .raster.depthClampEnable = true},
+        {NULL, &count_frag, .raster = {.polygonMode = VK_POLYGON_MODE_LINE, .lineWidth = 9}},
+        {&distances_vert, &count_frag, VK_PRIMITIVE_TOPOLOGY_LINE_STRIP},
+        {&sized_vert, &count_frag, .points = true},
+    };
+    for (unsigned i = 0; i < 2 * ARRAY_SIZE(styles); i++) {
+        struct canvas canvas = {.samples = i % 2 ? 4 : 1};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, styles[i / 2]);
+        vkCmdSetScissor(gpu_commands(), 0, 1, &scissor);
+        canvas_draw(vertices, COUNT);
+        float *pixels = canvas_end(&canvas), sums[2] = {0};
+        for_each_pixel (x, y, whole_canvas)
+            sums[rect_has(scissor, x, y)] += *pixel(pixels, x, y);
+        assert_true(sums[false] == 0 && sums[true] > 0);
+    }
+}
+
 static void draws_points_as_squares(UNUSED void **state)
 {
     enum { COUNT = 500 };
@@ -306,6 +344,7 @@ int main(void)
         GPU_TEST(meshes_are_watertight),
         GPU_TEST(clips_to_depth_and_distances),
         GPU_TEST(clips_behind_the_eye),
+        GPU_TEST(wild_positions_stay_inside_the_scissor),
         GPU_TEST(draws_points_as_squares),
         GPU_TEST(draws_lines_and_outlines),
         GPU_TEST(draws_each_mode_of_line),

@@ -280,7 +280,7 @@ static uint8_t model_stencil(const VkStencilOpState *face, VkStencilOp op, uint8
 
 static VkStencilOpState random_stencil_state(void)
 {
-    uint32_t bits = gpu_random(), masks = gpu_random() | gpu_random();
+    uint32_t bits = gpu_random(), masks = gpu_random() | bits >> 16;
     return (VkStencilOpState){bits & 7,     bits >> 3 & 7,     bits >> 6 & 7,    bits >> 9 & 7,
                               masks & 0xff, masks >> 8 & 0xff, bits >> 12 & 0xff};
 }

@@ -52,14 +52,11 @@ static void add_color(struct raster_fragment_key *key, unsigned index, const str
         color->blend.equation = blend->attachments[index].equation;
 }
 
-void raster_fragment_key_init(struct raster_key *whole, const struct cpu_graphics_pipeline *pipeline,
+static void fill_fragment_key(struct raster_fragment_key *key, const struct cpu_graphics_pipeline *pipeline,
                               const struct vk_graphics_state *state, const struct vk_attachment_formats *formats)
 {
     const struct vk_multisample_state *multisample = &state->multisample;
     const struct ir_shader *shader = pipeline->fragment_shader;
-    struct raster_fragment_key *key = &whole->fragment;
-    memset(whole, 0, sizeof *whole);
-    whole->stage = IR_STAGE_FRAGMENT;
     key->samples = MAX(multisample->samples, 1);
     add_depth_and_stencil(key, &state->depth_stencil, formats);
     if (!shader)
@@ -73,6 +70,14 @@ void raster_fragment_key_init(struct raster_key *whole, const struct cpu_graphic
         if (formats->colors[i] && shader->info.outputs_written & BIT64(IR_RESULT_COLOR + i))
             add_color(key, i, &state->blend, formats->colors[i]);
     }
+}
+
+void raster_fragment_key_init(struct raster_key *key, const struct cpu_graphics_pipeline *pipeline,
+                              const struct vk_graphics_state *state, const struct vk_attachment_formats *formats)
+{
+    memset(key, 0, sizeof *key);
+    key->stage = IR_STAGE_FRAGMENT;
+    fill_fragment_key(&key->fragment, pipeline, state, formats);
 }
 
 enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pipeline,

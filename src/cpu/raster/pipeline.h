@@ -133,9 +133,9 @@ static inline cpu_routine *raster_general_routine(const struct raster_variant *v
 }
 
 /* Both fill an empty shader with a routine. */
-void raster_build_vertex_routine(struct ir_shader *routine, const struct raster_variant *variant,
+void raster_build_vertex_routine(struct ir_shader *shader, const struct raster_variant *variant,
                                  enum raster_routine kind);
-void raster_build_fragment_routine(struct ir_shader *routine, const struct raster_variant *variant,
+void raster_build_fragment_routine(struct ir_shader *shader, const struct raster_variant *variant,
                                    enum raster_routine kind, const struct cpu_bindings *example);
 
 struct raster_traits raster_find_traits(struct arena *arena, const struct ir_shader *shader);

@@ -17,9 +17,9 @@ struct cpu_command_buffer {
     struct raster_recording raster; /* zero at the start, and after a secondary command buffer */
 };
 
-VkResult cpu_graphics_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
+VkResult cpu_graphics_pipeline_init(struct vk_device *device, struct vk_pipeline *base,
                                     const struct vk_pipeline_build *build);
-void cpu_graphics_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline);
+void cpu_graphics_pipeline_finish(struct vk_device *device, struct vk_pipeline *base);
 
 /* Returns NULL without memory. The executor needs its jobs only from the first rendering on. */
 struct cpu_raster *cpu_raster_create(struct cpu_executor *executor);

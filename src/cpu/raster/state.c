@@ -172,7 +172,10 @@ static void describe_occlusion(struct raster_state *state)
     state->hides = state->depth_direction && order != RASTER_TESTS_LATE && !key->stencil_test;
     state->fills_depth = state->hides && order == RASTER_TESTS_EARLY && key->depth_write && !key->depth_bounds_test &&
                          state->quad_mask == bit_mask(4 * state->samples);
-    state->is_opaque = state->fills_depth && shader && !shader->info.fragment.early_tests && replaces_colors(key);
+
+    bool replaces = shader && order == RASTER_TESTS_EARLY && !shader->info.fragment.early_tests && replaces_colors(key);
+    state->is_opaque = replaces && state->fills_depth;
+    state->overwrites = replaces && !key->depth_format && !key->stencil_test;
 }
 
 static struct raster_variant *find_vertex_variant(const struct vk_command_buffer *cmd,

@@ -63,6 +63,7 @@ struct raster_state {
     bool hides;       /* a fragment that fails the depth test has no effect */
     bool fills_depth; /* every sample that passes it writes its depth */
     bool is_opaque;   /* and leaves nothing of the colours before it */
+    bool overwrites;  /* there is no test, and every covered sample gets new colours */
     int32_t line_radius;
     struct vk_depth_bias_state depth_bias;
     float depth_unit; /* the least difference that the depth format resolves; 0 for floats */

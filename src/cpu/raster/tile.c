@@ -44,9 +44,9 @@ static void use_state(struct raster_tile *tile, const struct raster_state *state
         bool loads = tile->worker->raster->pass->attachments[RASTER_DEPTH].load || tile->stored & BIT(RASTER_DEPTH);
         forget_depths(tile, state->depth_direction, loads && !(tile->loaded & BIT(RASTER_DEPTH)));
     }
-    if (state->attachments & ~tile->loaded)
-        raster_load_attachments(tile, state->attachments);
-    tile->written |= state->written_attachments;
+    /* The other attachments wait until there is something to shade. */
+    if (state->attachments & ~tile->loaded & BIT(RASTER_DEPTH))
+        raster_load_attachments(tile, BIT(RASTER_DEPTH));
 }
 
 /* The provoking vertex comes first from here on. */

@@ -121,7 +121,7 @@ void FOR_WIDTH(raster_set_up)(struct raster_tile *tile, struct setup *setup)
     rows[RASTER_ROW_Z] = state->has_depth_bias ? z[0] + depth_bias(state, rows, area, z) : z[0];
     rows[RASTER_ROW_FACING] = (floats)(state->front_is_clockwise ? area < 0 : area > 0);
     setup->tile = tile;
-    setup->has_varyings = false;
+    setup->is_prepared = false;
     if (state->shape == RASTER_SHAPE_TRIANGLE)
         set_up_edges(setup, &outlines, 3, area);
     else

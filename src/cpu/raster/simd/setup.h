@@ -15,9 +15,9 @@ struct setup {
     struct boxes pixels;
     /* For the large primitive in hand, what each edge gains from the tile's corner to each window. */
     int32_t window_steps[MAX_CORNERS][RASTER_TILE_WINDOWS * RASTER_TILE_WINDOWS];
-    uint32_t lanes; /* those that may cover a sample */
-    uint32_t large; /* those whose edges count from the tile's corner */
-    bool has_varyings;
+    uint32_t lanes;   /* those that may cover a sample */
+    uint32_t large;   /* those whose edges count from the tile's corner */
+    bool is_prepared; /* the varyings are set up, and the attachments loaded */
     struct raster_tile *tile;
 };
 

@@ -63,11 +63,16 @@ static uint32_t separate_quads(uint32_t *separated, const uint32_t *quads, uint3
     return total;
 }
 
-static void need_varyings(struct setup *setup)
+static void prepare(struct setup *setup)
 {
-    if (!setup->has_varyings && !setup->tile->in_prepass)
-        FOR_WIDTH(raster_set_up_varyings)(setup->tile);
-    setup->has_varyings = true;
+    struct raster_tile *tile = setup->tile;
+    if (setup->is_prepared || tile->in_prepass)
+        return;
+    setup->is_prepared = true;
+    FOR_WIDTH(raster_set_up_varyings)(tile);
+    if (tile->state->attachments & ~tile->loaded)
+        raster_load_attachments(tile, tile->state->attachments);
+    tile->written |= tile->state->written_attachments;
 }
 
 static cpu_routine *routine_for_quads(const struct raster_tile *tile, uint32_t count)
@@ -91,7 +96,7 @@ void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count)
     tile->unmeasured_quads += tile->state->written_attachments & BIT(RASTER_DEPTH) ? count : 0;
     if (needs_trimming(tile))
         trim_quads(tile, quads, count);
-    need_varyings(setup);
+    prepare(setup);
     if (tile->state->pipeline->fragment_shader)
         tile->worker->counters[CPU_COUNT_FRAGMENT_INVOCATIONS] += 4 * count;
     if (tile->triangle_count > 1 && any_overlap(quads, count)) {
@@ -118,7 +123,9 @@ bool FOR_WIDTH(raster_shade_windows)(struct setup *setup, uint32_t waiting, unsi
         return false;
 
     FOR_WIDTH(raster_shade_quads)(setup, waiting);
-    need_varyings(setup);
+    if (windows == UINT64_MAX && state->overwrites)
+        tile->loaded |= state->attachments;
+    prepare(setup);
     uint32_t offsets[RASTER_TILE_WINDOWS * RASTER_TILE_QUADS / VECTOR_QUADS], count = 0;
     for_each_bit (window, windows) {
         int32_t left = (int32_t)(window % RASTER_TILE_WINDOWS) * RASTER_WINDOW_SIZE;
