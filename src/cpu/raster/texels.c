@@ -53,8 +53,10 @@ ALWAYS_INLINE void write_texels(uint8_t *address, eight_words *words, unsigned s
     if (size < sizeof(uint32_t)) {
         __m256i kept = (__m256i)(words[0] & (uint32_t)bit_mask(8 * size));
         __m128i halves = _mm_packus_epi32(_mm256_castsi256_si128(kept), _mm256_extracti128_si256(kept, 1));
-        __m128i texels = size == 1 ? _mm_packus_epi16(halves, halves) : halves;
-        memcpy(address, &texels, (size_t)STEP * size);
+        if (size == 1)
+            _mm_storeu_si64(address, _mm_packus_epi16(halves, halves));
+        else
+            _mm_storeu_si128((__m128i *)address, halves);
         return;
     }
     for (unsigned count = size / 4; count > 1; count /= 2)
