@@ -96,6 +96,15 @@ static void qualifiers_reach_the_variables(UNUSED void **state)
     assert_int_equal(find_variable(shader, "second")->io.slot, IR_RESULT_SECOND_COLOR);
 }
 
+static void a_dead_read_still_asks_for_sample_shading(UNUSED void **state)
+{
+    struct ir_shader *shader = load(&arena, unused_sample_frag);
+    assert_int_equal(count_ops(shader, IR_OP_LOAD_SYSTEM_VALUE), 0);
+    ir_gather_info(shader);
+    assert_true(shader->info.uses_sample_shading);
+    assert_false(must_load(qualifiers_frag)->info.fragment.sample_shading);
+}
+
 static void invariant_outputs_are_exact(UNUSED void **state)
 {
     const struct ir_shader *shader = must_load(invariant_vert);
@@ -184,6 +193,7 @@ int main(void)
         cmocka_unit_test_teardown(only_memory_that_cannot_change_is_constant, end_test),
         cmocka_unit_test_teardown(blocks_and_structures_are_split, end_test),
         cmocka_unit_test_teardown(qualifiers_reach_the_variables, end_test),
+        cmocka_unit_test_teardown(a_dead_read_still_asks_for_sample_shading, end_test),
         cmocka_unit_test_teardown(invariant_outputs_are_exact, end_test),
         cmocka_unit_test_teardown(a_launch_in_a_callee_ends_the_shader, end_test),
         cmocka_unit_test_teardown(image_operands_become_plain_ones, end_test),

@@ -71,6 +71,9 @@ layout(location = 1) noperspective centroid in float across;
 layout(location = 0, index = 1) out vec4 second;
 void main() { second = vec4(level, across, gl_PrimitiveID, gl_FrontFacing); }
 
+[unused_sample.frag]
+void main() { int unused = gl_SampleID; }
+
 [invariant.vert]
 invariant gl_Position;
 layout(location = 3) in vec4 position;

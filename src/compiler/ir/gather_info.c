@@ -135,6 +135,7 @@ struct ir_shader_info ir_current_info(const struct ir_shader *shader)
     info.patch_inputs_read = gatherer.read.words[1];
     info.patch_outputs_written = gatherer.written.words[1];
     info.patch_outputs_read = gatherer.read_back.words[1];
+    info.uses_sample_shading |= info.fragment.sample_shading;
     info.flat_inputs = info.stage == IR_STAGE_FRAGMENT ? gatherer.flat.words[0] : 0;
     info.per_primitive_inputs &= info.inputs_read;
     info.per_primitive_outputs &= info.outputs_written | info.outputs_read;

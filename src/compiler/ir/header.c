@@ -116,6 +116,7 @@ static const struct field fields[] = {
     {"indexed_inputs", LIST(info.indexed_inputs, 4), WORDS, ALL, true},
     {"indexed_outputs", LIST(info.indexed_outputs, 4), WORDS, ALL, true},
     {"early_fragment_tests", ONE(info.fragment.early_tests), NAMED, ALL, true, boolean_names},
+    {"sample_shading", ONE(info.fragment.sample_shading), NAMED, ALL, true, boolean_names},
     {"depth_layout", ONE(info.fragment.depth_layout), NAMED, ALL, true, depth_layout_names},
     {"tess_domain", ONE(info.tess.domain), NAMED, ALL, true, primitive_names},
     {"tess_spacing", ONE(info.tess.spacing), NAMED, ALL, true, spacing_names},

@@ -101,6 +101,7 @@ struct ir_shader_info {
 
     struct {
         bool early_tests;
+        bool sample_shading; /* the source uses an input that asks for it, even if only in dead code */
         enum ir_depth_layout depth_layout;
     } fragment;
     struct {

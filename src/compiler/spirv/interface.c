@@ -109,6 +109,12 @@ static void inherit(struct spirv_decorations *to, const struct spirv_decorations
     to->component = from->component;
 }
 
+static bool asks_for_sample_shading(const struct spirv_decorations *decorations)
+{
+    return decorations->sample || decorations->builtin == SpvBuiltInSampleId ||
+           decorations->builtin == SpvBuiltInSamplePosition;
+}
+
 /* Hands out locations from `*location` on, where a part has none of its own. */
 static void split(struct spirv_reader *r, struct spirv_interface *node, uint32_t *location)
 {
@@ -117,6 +123,8 @@ static void split(struct spirv_reader *r, struct spirv_interface *node, uint32_t
     if (node->decorations.location != SPIRV_UNSET)
         *location = node->decorations.location;
     node->decorations.location = *location;
+    if (r->shader->info.stage == IR_STAGE_FRAGMENT && node->mode == IR_MODE_INPUT)
+        r->shader->info.fragment.sample_shading |= asks_for_sample_shading(&node->decorations);
 
     if (innermost(type)->kind != SPIRV_TYPE_STRUCT) {
         bool per_view = node->decorations.per_view && type->kind == SPIRV_TYPE_ARRAY;
