@@ -59,11 +59,11 @@ void *backend_cmd_alloc(struct vk_command_buffer *cmd, uint32_t size, UNUSED enu
     return (void *)*address;
 }
 
-void backend_command_pool_trim(struct vk_command_pool *base)
+void backend_command_pool_trim(struct vk_command_pool *pool)
 {
-    struct cpu_command_pool *pool = (struct cpu_command_pool *)base;
-    while (pool->spare_blocks)
-        vk_free(&base->allocator, take_block(pool, BLOCK_SIZE));
+    struct cpu_command_pool *self = (struct cpu_command_pool *)pool;
+    while (self->spare_blocks)
+        vk_free(&pool->allocator, take_block(self, BLOCK_SIZE));
 }
 
 static void forget_snapshots(struct vk_command_buffer *base)

@@ -48,32 +48,32 @@ static void keep_shader(struct arena *arena, void *data)
     pipeline->kept_shader = ir_shader_clone(arena, pipeline->kept_shader);
 }
 
-VkResult cpu_compute_pipeline_init(struct vk_pipeline *base, const struct vk_pipeline_build *build)
+VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk_pipeline_build *build)
 {
-    struct cpu_compute_pipeline *pipeline = (struct cpu_compute_pipeline *)base;
+    struct cpu_compute_pipeline *self = (struct cpu_compute_pipeline *)pipeline;
     struct ir_shader *shader = build->shaders[IR_STAGE_COMPUTE];
     const uint16_t *size = shader->info.workgroup_size;
-    pipeline->invocations = size[0] * size[1] * size[2];
+    self->invocations = size[0] * size[1] * size[2];
     bool loops = ir_function_uses(&shader->main, IR_OP_LOOP);
 
-    pipeline->kept_shader = cpu_gains_from_example(shader) ? shader : NULL;
-    if (pipeline->kept_shader && arena_run(&pipeline->arena, keep_shader, pipeline) != ARENA_OK)
+    self->kept_shader = cpu_gains_from_example(shader) ? shader : NULL;
+    if (self->kept_shader && arena_run(&self->arena, keep_shader, self) != ARENA_OK)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
-    pipeline->resources = (struct cpu_resources){.layout = &base->layout, .robust_buffers = build->robust_buffers};
-    struct cpu_binary binary = cpu_compile_compute(shader, &pipeline->resources);
-    uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(pipeline->invocations, CPU_MAX_WIDTH);
-    pipeline->least_groups =
-        loops || pipeline->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
-    cpu_add_statistics(base, VK_SHADER_STAGE_COMPUTE_BIT, &binary);
-    return cpu_code_load(&pipeline->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+    self->resources = (struct cpu_resources){.layout = &pipeline->layout, .robust_buffers = build->robust_buffers};
+    struct cpu_binary binary = cpu_compile_compute(shader, &self->resources);
+    uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(self->invocations, CPU_MAX_WIDTH);
+    self->least_groups =
+        loops || self->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
+    cpu_add_statistics(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, &binary);
+    return cpu_code_load(&self->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-void cpu_compute_pipeline_finish(struct vk_pipeline *base)
+void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline)
 {
-    struct cpu_compute_pipeline *pipeline = (struct cpu_compute_pipeline *)base;
-    cpu_code_unload(&pipeline->code);
-    arena_finish(&pipeline->arena);
+    struct cpu_compute_pipeline *self = (struct cpu_compute_pipeline *)pipeline;
+    cpu_code_unload(&self->code);
+    arena_finish(&self->arena);
 }
 
 static void replace_code(UNUSED struct arena *arena, void *data)

@@ -39,19 +39,19 @@ static void choose_planes(struct cpu_image *image)
         image->plane_formats[image->plane_count++] = twin;
 }
 
-void backend_image_init(UNUSED const struct vk_physical_device *physical, struct vk_image *base)
+void backend_image_init(UNUSED const struct vk_physical_device *physical, struct vk_image *image)
 {
-    struct cpu_image *image = (struct cpu_image *)base;
-    choose_planes(image);
+    struct cpu_image *self = (struct cpu_image *)image;
+    choose_planes(self);
     uint64_t end = 0;
-    for (uint32_t plane = 0; plane < image->plane_count; plane++) {
-        VkFormat format = image->plane_formats[plane];
+    for (uint32_t plane = 0; plane < self->plane_count; plane++) {
+        VkFormat format = self->plane_formats[plane];
         if (plane && format_describe(format)->compression != FORMAT_UNCOMPRESSED)
             format = format_bc_decoded(format);
-        end = lay_out_plane(base, format, end, image->levels[plane]);
+        end = lay_out_plane(image, format, end, self->levels[plane]);
     }
-    base->size = end + CPU_MEMORY_SLACK;
-    base->alignment = CPU_CACHE_LINE;
+    image->size = end + CPU_MEMORY_SLACK;
+    image->alignment = CPU_CACHE_LINE;
 }
 
 VkSubresourceLayout backend_image_layout(const struct vk_image *image, const VkImageSubresource *subresource)

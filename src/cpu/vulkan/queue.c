@@ -58,51 +58,51 @@ static void free_queue(struct cpu_queue *queue)
     free_submissions_before(queue, UINT64_MAX);
 }
 
-VkResult backend_queue_init(struct vk_queue *base)
+VkResult backend_queue_init(struct vk_queue *queue)
 {
-    struct cpu_queue *queue = (struct cpu_queue *)base;
-    queue->executor.device = base->device;
-    queue->first = queue->oldest = queue->newest = create_submission(base->device, 0);
-    queue->executor.raster = cpu_raster_create(&queue->executor);
-    if (queue->first && queue->executor.raster && cpu_jobs_start(&queue->executor.jobs, run_queue, queue))
+    struct cpu_queue *self = (struct cpu_queue *)queue;
+    self->executor.device = queue->device;
+    self->first = self->oldest = self->newest = create_submission(queue->device, 0);
+    self->executor.raster = cpu_raster_create(&self->executor);
+    if (self->first && self->executor.raster && cpu_jobs_start(&self->executor.jobs, run_queue, self))
         return VK_SUCCESS;
-    free_queue(queue);
+    free_queue(self);
     return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-void backend_queue_finish(struct vk_queue *base)
+void backend_queue_finish(struct vk_queue *queue)
 {
-    struct cpu_queue *queue = (struct cpu_queue *)base;
-    atomic_store(&queue->stopping, true);
-    cpu_signal_raise(&queue->submitted, 1);
-    cpu_jobs_stop(queue->executor.jobs);
-    free_queue(queue);
+    struct cpu_queue *self = (struct cpu_queue *)queue;
+    atomic_store(&self->stopping, true);
+    cpu_signal_raise(&self->submitted, 1);
+    cpu_jobs_stop(self->executor.jobs);
+    free_queue(self);
 }
 
-VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission *work)
+VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission *submission)
 {
-    struct cpu_queue *queue = (struct cpu_queue *)base;
-    struct cpu_submission *submission = create_submission(base->device, work->command_buffer_count);
-    if (!submission)
+    struct cpu_queue *self = (struct cpu_queue *)queue;
+    struct cpu_submission *added = create_submission(queue->device, submission->command_buffer_count);
+    if (!added)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    submission->serial = work->serial;
-    submission->count = work->command_buffer_count;
-    for (uint32_t i = 0; i < submission->count; i++)
-        submission->commands[i] = ((const struct cpu_stream *)work->command_buffers[i])->first;
+    added->serial = submission->serial;
+    added->count = submission->command_buffer_count;
+    for (uint32_t i = 0; i < added->count; i++)
+        added->commands[i] = ((const struct cpu_stream *)submission->command_buffers[i])->first;
 
-    atomic_store(&queue->newest->next, submission);
-    queue->newest = submission;
-    cpu_signal_raise(&queue->submitted, 1);
-    free_submissions_before(queue, atomic_load(&queue->completed));
+    atomic_store(&self->newest->next, added);
+    self->newest = added;
+    cpu_signal_raise(&self->submitted, 1);
+    free_submissions_before(self, atomic_load(&self->completed));
     return VK_SUCCESS;
 }
 
-VkResult backend_queue_wait(struct vk_queue *base, uint64_t serial, uint64_t deadline)
+VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline)
 {
-    struct cpu_queue *queue = (struct cpu_queue *)base;
-    for (uint32_t seen; seen = cpu_signal_read(&queue->progressed), atomic_load(&queue->completed) < serial;) {
-        if (!cpu_signal_wait(&queue->progressed, seen, WAITER_SPIN_TIME, deadline))
+    struct cpu_queue *self = (struct cpu_queue *)queue;
+    for (uint32_t seen; seen = cpu_signal_read(&self->progressed), atomic_load(&self->completed) < serial;) {
+        if (!cpu_signal_wait(&self->progressed, seen, WAITER_SPIN_TIME, deadline))
             return VK_TIMEOUT;
     }
-    return atomic_load(&base->device->lost) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+    return atomic_load(&queue->device->lost) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 }
