@@ -1,4 +1,10 @@
 /* Dispatches, what they have bound, secondary command buffers, events and queries. */
+#include <fenv.h>
+#include <glob.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "compute.glsl.h"
 
 enum { IDENTIFY_SIZE = 10 };
@@ -166,6 +172,53 @@ static void indexes_arrays_of_buffers(UNUSED void **state)
     }
 }
 
+static void reads_an_inline_block(UNUSED void **state)
+{
+    const uint32_t block[8] = {1, 2, 3, 4, 5, 6, 7, 100};
+    struct gpu_buffer results = gpu_create_buffer(sizeof block, NULL);
+    gpu_run(&(struct gpu_dispatch){&inline_block_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+        {1, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, .range = sizeof block, .data = block})});
+    for (unsigned i = 0; i < ARRAY_SIZE(block); i++)
+        assert_int_equal(((uint32_t *)results.map)[i], block[i] + 100);
+}
+
+static unsigned count_driver_threads_blocking(int signal)
+{
+    glob_t tasks;
+    assert_int_equal(glob("/proc/self/task/*/status", 0, NULL, &tasks), 0);
+    unsigned count = 0;
+    for (size_t i = 0; i < tasks.gl_pathc; i++) {
+        char status[4096] = {0};
+        FILE *file = fopen(tasks.gl_pathv[i], "r");
+        assert_non_null(file);
+        assert_true(fread(status, 1, sizeof status - 1, file) > 0);
+        fclose(file);
+        if (strstr(status, "scoria-queue") || strstr(status, "scoria-helper")) {
+            assert_true(strtoull(strstr(status, "SigBlk:") + strlen("SigBlk:"), NULL, 16) & BIT64(signal - 1));
+            count++;
+        }
+    }
+    globfree(&tasks);
+    return count;
+}
+
+static void leaves_signals_and_rounding_alone(void **state)
+{
+    assert_int_equal(fesetround(FE_UPWARD), 0);
+    runs_each_workgroup_once(state);
+    int rounding = fegetround();
+    fesetround(FE_TONEAREST);
+    assert_int_equal(rounding, FE_UPWARD);
+    volatile float denormal = 0x1p-140f;
+    assert_true(denormal / 2 > 0);
+
+    sigset_t blocked;
+    assert_int_equal(pthread_sigmask(SIG_BLOCK, NULL, &blocked), 0);
+    assert_false(sigismember(&blocked, SIGUSR1));
+    if (strstr(gpu.properties.deviceName, "Scoria CPU"))
+        assert_true(count_driver_threads_blocking(SIGUSR1) > 0);
+}
+
 static void sets_and_waits_for_events(UNUSED void **state)
 {
     VkEvent events[2];
@@ -230,7 +283,9 @@ int main(void)
         GPU_TEST(each_dispatch_sees_its_own_bindings),
         GPU_TEST(runs_a_secondary_twice),
         GPU_TEST(indexes_arrays_of_buffers),
-        GPU_TEST(sets_and_waits_for_events),
+        GPU_TEST(reads_an_inline_block),
+GPU_TEST(leaves_signals_and_rounding_alone),
+GPU_TEST(sets_and_waits_for_events),
         GPU_TEST(counts_invocations_and_time),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

@@ -20,6 +20,15 @@ void main()
     results[0] = results[0] * factor + term;
 }
 
+[inline_block.comp]
+layout(local_size_x = 8) in;
+layout(binding = 1) uniform Block { uvec4 vectors[2]; };
+void main()
+{
+    uint i = gl_LocalInvocationIndex;
+    results[i] = vectors[i / 4][i % 4] + vectors[1].w;
+}
+
 [pick_buffer.comp]
 layout(local_size_x = 32) in;
 layout(binding = 1) buffer Source { uint values[]; } sources[3];

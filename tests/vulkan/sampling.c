@@ -311,6 +311,9 @@ static void offsets_and_gathers(UNUSED void **state)
         model.gathers = true;
         check_probes(&model, &gather_comp, probes);
     }
+    struct model cube = create_model(VK_FORMAT_R16G16_SFLOAT, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){6, 6}, 6);
+    cube.gathers = true;
+    check(&cube, &gather_cube_comp);
 }
 
 static void compares_depths(UNUSED void **state)
@@ -338,7 +341,10 @@ static void finds_the_level_from_gradients(UNUSED void **state)
 {
     struct model flat = create_2d(VK_FORMAT_R8G8B8A8_UNORM);
     struct model cube = create_model(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){64, 64}, 6);
-    flat.gradients = cube.gradients = true;
+    struct model volume = create_model(VK_FORMAT_R16G16B16A16_SFLOAT, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){20, 12, 9}, 1);
+    check(&flat, &least_level_comp);
+    flat.gradients = cube.gradients = volume.gradients = true;
+    check(&volume, &gradient_3d_comp);
     check(&flat, &gradient_2d_comp);
     check(&cube, &gradient_cube_comp);
 }

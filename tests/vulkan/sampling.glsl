@@ -44,6 +44,13 @@ PROBE(samplerCube, textureGrad(tex, p.coord.xyz, p.ddx.xyz, p.ddy.xyz))
 PROBE(sampler2DShadow, textureLod(tex, vec3(p.coord.xy, p.compare), p.lod))
 [gather.comp]
 PROBE(sampler2D, textureGatherOffset(tex, p.coord.xy, p.offset, 1))
+[gather_cube.comp]
+PROBE(samplerCube, textureGather(tex, p.coord.xyz, 1))
+[gradient_3d.comp]
+PROBE(sampler3D, textureGrad(tex, p.coord.xyz, p.ddx.xyz, p.ddy.xyz))
+[least_level.comp]
+#extension GL_ARB_sparse_texture_clamp : require
+PROBE(sampler2D, textureGradClampARB(tex, p.coord.xy, vec2(0), vec2(0), p.lod))
 [gather_compare.comp]
 PROBE(sampler2DShadow, textureGather(tex, p.coord.xy, p.compare))
 

@@ -5,6 +5,8 @@
 /* Beyond these, no offset brings a coordinate back into the image. As positions they still fit an integer. */
 enum { FARTHEST_COORDINATE = 256, FARTHEST_TEXEL = 1 << 20 };
 
+enum { QUAD_LANES = 4, PREFETCH_DISTANCE = 5, PREFETCHED_ROWS = 3 };
+
 enum { MAX_FOOTPRINT_WORDS = CPU_MAX_FOOTPRINT * CPU_MAX_TEXEL_WORDS };
 
 struct place {
@@ -143,6 +145,19 @@ static ir_ref level_texels(const struct place *place)
                    ir_u2u(b, 64, cpu_level_field(b, place->level, offset)));
 }
 
+/* The processor does not foresee how a tile walks over a texture. A vector's lanes mostly lie along a row of pixels and
+ * the next vectors continue it, so this asks for the texels that are some vectors further on. */
+static void prefetch_ahead(const struct place *place, ir_ref offset)
+{
+    struct ir_builder *b = place->sampling->b;
+    unsigned width = place->sampling->access->operation.wide ? CPU_MAX_WIDTH : CPU_SUBGROUP_SIZE;
+    ir_ref first = ir_lane_value(b, offset, ir_imm32(b, 0));
+    ir_ref step = ir_isub(b, ir_lane_value(b, offset, ir_imm32(b, width - QUAD_LANES)), first);
+    ir_ref ahead = ir_iadd(b, first, ir_imul_imm(b, step, PREFETCH_DISTANCE * CPU_MAX_WIDTH / width));
+    for (int row = 0; row < PREFETCHED_ROWS - !place->sampling->linear; row++)
+        ir_prefetch(b, level_texels(place), ir_iadd(b, ahead, ir_imul_imm(b, axis_pitch(place, 1), row)));
+}
+
 /* Wraps and reads each texel by itself. */
 static void read_anywhere(const struct place *place, ir_ref *words)
 {
@@ -159,6 +174,8 @@ static void read_anywhere(const struct place *place, ir_ref *words)
         if (seamless)
             face = cpu_cube_fold(b, &sampling->face, cpu_level_field(b, place->level, size[0]), index);
         ir_ref offset = texel_offset(place, face, index);
+        if (!sampling->linear)
+            prefetch_ahead(place, offset);
         if (access->view->live_blocks)
             cpu_decode_live_blocks(access, ir_iadd(b, offset, cpu_level_field(b, place->level, offset)));
         cpu_format_load(b, access->format, level_texels(place), offset, 0,
@@ -203,6 +220,7 @@ static void read_inside(const struct place *place, ir_ref *words)
     struct ir_builder *b = sampling->b;
     ir_ref offset = texel_offset(place, sampling->face.index, place->first);
     offset = ir_bcsel(b, ir_active_lanes(b), offset, ir_imm32(b, 0));
+    prefetch_ahead(place, offset);
     bool squares = format->block_size == sizeof(uint32_t) && sampling->dimensions > 1;
     for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel += squares ? 4 : 2) {
         if (!squares) {

@@ -102,6 +102,7 @@ struct gpu_descriptor {
     VkBufferView texels;
     VkImageView view;
     VkSampler sampler;
+    const void *data; /* of an inline block, `range` bytes */
 };
 
 #define GPU_STORAGE(number, storage)                                \

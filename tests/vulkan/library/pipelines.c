@@ -1,6 +1,8 @@
 /* Descriptor sets, pipelines, dispatches and rendering. */
 #include "gpu.h"
 
+enum { INLINE_BYTES = 256 };
+
 static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *descriptors, uint32_t count)
 {
     VkDescriptorSetLayoutBinding *bindings = gpu_scratch((count + 1) * sizeof *bindings);
@@ -12,7 +14,7 @@ static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *desc
                 (VkDescriptorSetLayoutBinding){descriptors[i].binding, descriptors[i].type, 0,
                                                input ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_ALL};
         }
-        bindings[info.bindingCount - 1].descriptorCount++;
+        bindings[info.bindingCount - 1].descriptorCount += descriptors[i].data ? descriptors[i].range : 1;
     }
     VkDescriptorSetLayout layout;
     assert_vk(vkCreateDescriptorSetLayout(gpu.device, &info, NULL, &layout));
@@ -22,10 +24,11 @@ static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *desc
 
 static VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t count)
 {
-    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 1];
-    for (uint32_t type = 0; type < ARRAY_SIZE(sizes); type++)
-        sizes[type] = (VkDescriptorPoolSize){type, count + 1};
-    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), .maxSets = 1, ARRAY_SIZE(sizes), sizes};
+    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 2] = {{VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, INLINE_BYTES}};
+    for (uint32_t type = 0; type <= VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT; type++)
+        sizes[type + 1] = (VkDescriptorPoolSize){type, count + 1};
+    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {VK_TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO), NULL, 1};
+    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, .maxSets = 1, ARRAY_SIZE(sizes), sizes};
     VkDescriptorSetAllocateInfo info = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), .descriptorSetCount = 1, &layout};
     assert_vk(vkCreateDescriptorPool(gpu.device, &pool, NULL, &info.descriptorPool));
     gpu_own(VK_OBJECT_TYPE_DESCRIPTOR_POOL, info.descriptorPool);
@@ -54,6 +57,11 @@ struct gpu_set gpu_create_set(const struct gpu_descriptor *descriptors, uint32_t
                                       &image,
                                       &buffer,
                                       &descriptor->texels};
+        VkWriteDescriptorSetInlineUniformBlock block = {VK_TYPE(WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK), NULL, descriptor->range, descriptor->data};
+        if (descriptor->data) {
+            write.pNext = &block;
+            write.descriptorCount = descriptor->range;
+        }
         vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
     }
 
