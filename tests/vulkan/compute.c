@@ -151,6 +151,31 @@ static void runs_a_secondary_twice(UNUSED void **state)
     assert_int_equal(*(uint32_t *)accumulator.result.map, 1072073);
 }
 
+/* Each round starts from the last result of the round before, which is the slowest to come. */
+static void only_a_barrier_orders_dispatches(UNUSED void **state)
+{
+    enum { ROUNDS = 20, DISPATCHES = 45, GROUPS = 2, COUNT = GROUPS * ROUNDS * DISPATCHES + 1 };
+    uint32_t *expected = gpu_scratch(COUNT * sizeof *expected);
+    struct gpu_buffer results = gpu_create_buffer(COUNT * sizeof *expected, NULL);
+    struct gpu_set set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results)));
+    vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE,
+                      gpu_create_compute_pipeline(set.layout, gpu_stage(&slow_step_comp, NULL, 0)));
+    vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, set.layout, 0, 1, &set.handle, 0, NULL);
+    for (uint32_t i = 0; i < ROUNDS * DISPATCHES; i++) {
+        uint32_t to = GROUPS * i + 1, from = GROUPS * (i - i % DISPATCHES), turns = 1 + i % DISPATCHES * 20;
+        if (i % DISPATCHES == 0)
+            gpu_barrier();
+        vkCmdPushConstants(gpu_commands(), set.layout, VK_SHADER_STAGE_ALL, 0, 3 * sizeof to,
+                           (uint32_t[]){to, from, turns});
+        vkCmdDispatch(gpu_commands(), GROUPS, 1, 1);
+        for (expected[to] = expected[from]; turns > 0; turns--)
+            expected[to] = expected[to] * 3 + 1;
+        expected[to + 1] = expected[to];
+    }
+    gpu_finish();
+    assert_memory_equal(results.map, expected, COUNT * sizeof *expected);
+}
+
 static void indexes_arrays_of_buffers(UNUSED void **state)
 {
     struct gpu_buffer results = gpu_create_buffer(64 * sizeof(uint32_t), NULL), sources[3];
@@ -176,8 +201,10 @@ static void reads_an_inline_block(UNUSED void **state)
 {
     const uint32_t block[8] = {1, 2, 3, 4, 5, 6, 7, 100};
     struct gpu_buffer results = gpu_create_buffer(sizeof block, NULL);
-    gpu_run(&(struct gpu_dispatch){&inline_block_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        {1, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, .range = sizeof block, .data = block})});
+    gpu_run(&(struct gpu_dispatch){
+        &inline_block_comp,
+        .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                {1, VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, .range = sizeof block, .data = block})});
     for (unsigned i = 0; i < ARRAY_SIZE(block); i++)
         assert_int_equal(((uint32_t *)results.map)[i], block[i] + 100);
 }
@@ -282,10 +309,11 @@ int main(void)
         GPU_TEST(reads_an_indirect_grid_when_it_runs),
         GPU_TEST(each_dispatch_sees_its_own_bindings),
         GPU_TEST(runs_a_secondary_twice),
+        GPU_TEST(only_a_barrier_orders_dispatches),
         GPU_TEST(indexes_arrays_of_buffers),
         GPU_TEST(reads_an_inline_block),
-GPU_TEST(leaves_signals_and_rounding_alone),
-GPU_TEST(sets_and_waits_for_events),
+        GPU_TEST(leaves_signals_and_rounding_alone),
+        GPU_TEST(sets_and_waits_for_events),
         GPU_TEST(counts_invocations_and_time),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

@@ -20,6 +20,17 @@ void main()
     results[0] = results[0] * factor + term;
 }
 
+[slow_step.comp]
+layout(local_size_x = 1) in;
+layout(push_constant) uniform Push { uint to, from, turns; };
+void main()
+{
+    uint value = results[from];
+    for (uint i = 0; i < turns; i++)
+        value = value * 3 + 1;
+    results[to + gl_WorkGroupID.x] = value;
+}
+
 [inline_block.comp]
 layout(local_size_x = 8) in;
 layout(binding = 1) uniform Block { uvec4 vectors[2]; };

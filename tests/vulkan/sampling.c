@@ -341,7 +341,8 @@ static void finds_the_level_from_gradients(UNUSED void **state)
 {
     struct model flat = create_2d(VK_FORMAT_R8G8B8A8_UNORM);
     struct model cube = create_model(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){64, 64}, 6);
-    struct model volume = create_model(VK_FORMAT_R16G16B16A16_SFLOAT, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){20, 12, 9}, 1);
+    struct model volume =
+        create_model(VK_FORMAT_R16G16B16A16_SFLOAT, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){20, 12, 9}, 1);
     check(&flat, &least_level_comp);
     flat.gradients = cube.gradients = volume.gradients = true;
     check(&volume, &gradient_3d_comp);

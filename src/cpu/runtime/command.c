@@ -88,7 +88,7 @@ void backend_command_buffer_reset(struct vk_command_buffer *cmd)
         }
     }
     stream->next = stream->end = NULL;
-    stream->first = stream->last = NULL;
+    stream->joinable = stream->first = stream->last = NULL;
 }
 
 void backend_command_buffer_begin(struct vk_command_buffer *cmd)
@@ -156,9 +156,10 @@ static void execute_barrier(struct cpu_executor *executor, UNUSED const struct c
     cpu_raster_flush(executor);
 }
 
-/* Outside a rendering, each command is complete before the next starts. */
+/* Outside a rendering, each command is complete before the next starts, and a barrier only keeps dispatches apart. */
 void backend_cmd_barrier(struct vk_command_buffer *cmd, UNUSED const struct vk_barrier *barrier)
 {
+    ((struct cpu_stream *)cmd)->joinable = NULL;
     if (cmd->rendering.active)
         cpu_cmd_add(cmd, execute_barrier, sizeof(struct cpu_command));
 }

@@ -71,6 +71,7 @@ struct cpu_stream {
     char *next, *end; /* the free part of the newest block */
     struct cpu_block *blocks;
     struct cpu_command *first, *last;
+    const struct cpu_command *joinable;     /* a dispatch that no barrier has followed */
     const struct cpu_bindings *bindings[2]; /* the last snapshots, by bind point */
 };
 

@@ -6,8 +6,9 @@
 #include "scoria/backend.h"
 
 enum {
-    PIECES_PER_THREAD = 64,         /* so that the last one to finish keeps the others waiting only briefly */
-    LEAST_INSTRUCTIONS = 8 << 10,   /* in a piece: about what handing it to another core costs */
+    PIECES_PER_THREAD = 64,       /* so that the last one to finish keeps the others waiting only briefly */
+    LEAST_INSTRUCTIONS = 8 << 10, /* in a piece: about what handing it to another core costs */
+    MAX_JOINED = 32,
     INLINING_INVOCATIONS = 1 << 21, /* after which inlining has about paid for the compile */
 };
 
@@ -16,11 +17,14 @@ struct dispatch_command {
     struct cpu_compute_pipeline *pipeline;
     const struct cpu_bindings *bindings;
     struct vk_dispatch dispatch;
+    struct dispatch_command *joined; /* the next that runs with it */
+    struct dispatch_command *last;   /* of those; only the first has this and their count */
+    uint32_t count;
 };
 
 struct running_dispatch {
     const struct dispatch_command *command;
-    uint32_t grid[3];
+    uint32_t grid[3], pieces;
     uint64_t groups, groups_per_piece;
 };
 
@@ -63,8 +67,7 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk
     self->resources = (struct cpu_resources){.layout = &pipeline->layout, .robust_buffers = build->robust_buffers};
     struct cpu_binary binary = cpu_compile_compute(shader, &self->resources);
     uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(self->invocations, CPU_MAX_WIDTH);
-    self->least_groups =
-        loops || self->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
+    self->least_groups = loops || self->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
     cpu_add_statistics(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, &binary);
     return cpu_code_load(&self->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
@@ -99,10 +102,12 @@ static void inline_when_worthwhile(struct cpu_compute_pipeline *pipeline, const 
     pipeline->kept_shader = NULL;
 }
 
-/* A piece is a run of workgroups in the order x, y, z. */
+/* A piece is a run of one dispatch's workgroups, in the order x, y, z. */
 static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
 {
     const struct running_dispatch *running = data;
+    for (; index >= running->pieces; running++)
+        index -= running->pieces;
     const struct dispatch_command *command = running->command;
     const uint32_t *base = command->dispatch.base, *grid = running->grid;
     uint64_t group = index * running->groups_per_piece, end = MIN(group + running->groups_per_piece, running->groups);
@@ -118,29 +123,71 @@ static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
     }
 }
 
-static void execute_dispatch(struct cpu_executor *executor, const struct cpu_command *base)
+static uint64_t count_groups(const uint32_t grid[3])
 {
-    const struct dispatch_command *command = (const struct dispatch_command *)base;
+    return (uint64_t)grid[0] * grid[1] * grid[2];
+}
+
+static void start_dispatch(struct cpu_executor *executor, const struct dispatch_command *command,
+                           struct running_dispatch *running)
+{
     const struct vk_dispatch *dispatch = &command->dispatch;
-    struct running_dispatch running = {.command = command};
-    memcpy(running.grid, dispatch->indirect ? (const void *)dispatch->indirect : dispatch->groups, sizeof running.grid);
-    running.groups = (uint64_t)running.grid[0] * running.grid[1] * running.grid[2];
-    uint64_t invocations = running.groups * command->pipeline->invocations;
+    running->command = command;
+    memcpy(running->grid, dispatch->indirect ? (const void *)dispatch->indirect : dispatch->groups,
+           sizeof running->grid);
+    running->groups = count_groups(running->grid);
+    uint64_t invocations = running->groups * command->pipeline->invocations;
     executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += invocations;
     inline_when_worthwhile(command->pipeline, command->bindings, invocations);
 
-    uint64_t most_pieces = cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
-    running.groups_per_piece = MAX(DIV_ROUND_UP(running.groups, most_pieces), command->pipeline->least_groups);
-    cpu_jobs_run(executor->jobs, DIV_ROUND_UP(running.groups, running.groups_per_piece), run_piece, &running);
+    uint64_t most_pieces = (uint64_t)cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
+    running->groups_per_piece = MAX(DIV_ROUND_UP(running->groups, most_pieces), command->pipeline->least_groups);
+    running->pieces = DIV_ROUND_UP(running->groups, running->groups_per_piece);
+}
+
+static void execute_dispatches(struct cpu_executor *executor, const struct cpu_command *first)
+{
+    struct running_dispatch running[MAX_JOINED];
+    uint32_t count = 0, pieces = 0;
+    for (const struct dispatch_command *command = (const struct dispatch_command *)first; command;
+         command = command->joined) {
+        start_dispatch(executor, command, &running[count]);
+        pieces += running[count++].pieces;
+    }
+    cpu_jobs_run(executor->jobs, pieces, run_piece, running);
+}
+
+/* Dispatches with no barrier between them share one parallel loop, so that those with few workgroups still fill the
+ * cores. One that is not worth another thread runs by itself. */
+static struct dispatch_command *add_dispatch(struct cpu_stream *stream, bool worthwhile)
+{
+    struct dispatch_command *first = (struct dispatch_command *)stream->last;
+    if (!worthwhile || !first || stream->joinable != stream->last || first->count == MAX_JOINED) {
+        first = cpu_cmd_add(&stream->base, execute_dispatches, sizeof *first);
+        stream->joinable = first && worthwhile ? &first->command : NULL;
+        if (first)
+            *first = (struct dispatch_command){first->command, .last = first, .count = 1};
+        return first;
+    }
+    struct dispatch_command *command = cpu_cmd_alloc(&stream->base, sizeof *command);
+    if (command) {
+        command->joined = NULL;
+        first->last->joined = command;
+        first->last = command;
+        first->count++;
+    }
+    return command;
 }
 
 void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatch *dispatch)
 {
+    struct cpu_compute_pipeline *pipeline = (struct cpu_compute_pipeline *)cmd->compute.pipeline;
     const struct cpu_bindings *bindings = cpu_cmd_bindings(cmd, VK_PIPELINE_BIND_POINT_COMPUTE);
-    struct dispatch_command *command = cpu_cmd_add(cmd, execute_dispatch, sizeof *command);
+    bool worthwhile = dispatch->indirect || count_groups(dispatch->groups) >= pipeline->least_groups;
+    struct dispatch_command *command = add_dispatch((struct cpu_stream *)cmd, worthwhile);
     if (!command)
         return;
-    command->pipeline = (struct cpu_compute_pipeline *)cmd->compute.pipeline;
+    command->pipeline = pipeline;
     command->bindings = bindings;
     command->dispatch = *dispatch;
     cmd->compute.dirty = 0;

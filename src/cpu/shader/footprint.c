@@ -221,15 +221,17 @@ static void read_inside(const struct place *place, ir_ref *words)
     ir_ref offset = texel_offset(place, sampling->face.index, place->first);
     offset = ir_bcsel(b, ir_active_lanes(b), offset, ir_imm32(b, 0));
     prefetch_ahead(place, offset);
-    bool squares = format->block_size == sizeof(uint32_t) && sampling->dimensions > 1;
+    bool squares = format->block_size <= sizeof(uint32_t) && sampling->dimensions > 1;
     for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel += squares ? 4 : 2) {
         if (!squares) {
             read_row(sampling->access, row_base(place, texel), offset, &words[texel * cpu_format_words(format)]);
             continue;
         }
         ir_ref square = ir_gather_rows(b, row_base(place, texel), offset, row_base(place, texel + 2));
-        for (unsigned i = 0; i < 4; i++)
-            words[texel + i] = ir_extract(b, square, i);
+        for (unsigned i = 0; i < 4; i++) {
+            unsigned byte = i / 2 * sizeof(uint64_t) + i % 2 * format->block_size;
+            words[texel + i] = ir_ushr_imm(b, ir_extract(b, square, byte / 4), 8 * (byte % 4));
+        }
     }
 }
 

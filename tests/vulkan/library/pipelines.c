@@ -24,11 +24,14 @@ static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *desc
 
 static VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t count)
 {
-    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 2] = {{VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, INLINE_BYTES}};
+    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 2] = {
+        {VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, INLINE_BYTES}};
     for (uint32_t type = 0; type <= VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT; type++)
         sizes[type + 1] = (VkDescriptorPoolSize){type, count + 1};
-    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {VK_TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO), NULL, 1};
-    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, .maxSets = 1, ARRAY_SIZE(sizes), sizes};
+    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {VK_TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO),
+                                                           NULL, 1};
+    VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, .maxSets = 1, ARRAY_SIZE(sizes),
+                                       sizes};
     VkDescriptorSetAllocateInfo info = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), .descriptorSetCount = 1, &layout};
     assert_vk(vkCreateDescriptorPool(gpu.device, &pool, NULL, &info.descriptorPool));
     gpu_own(VK_OBJECT_TYPE_DESCRIPTOR_POOL, info.descriptorPool);
@@ -57,7 +60,8 @@ struct gpu_set gpu_create_set(const struct gpu_descriptor *descriptors, uint32_t
                                       &image,
                                       &buffer,
                                       &descriptor->texels};
-        VkWriteDescriptorSetInlineUniformBlock block = {VK_TYPE(WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK), NULL, descriptor->range, descriptor->data};
+        VkWriteDescriptorSetInlineUniformBlock block = {VK_TYPE(WRITE_DESCRIPTOR_SET_INLINE_UNIFORM_BLOCK), NULL,
+                                                        descriptor->range, descriptor->data};
         if (descriptor->data) {
             write.pNext = &block;
             write.descriptorCount = descriptor->range;
