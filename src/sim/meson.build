@@ -7,6 +7,7 @@ sim_sources = files(
   'kernel/handles.c',
   'kernel/memory.c',
   'kernel/node.c',
+  'kernel/record.c',
   'kernel/report.c',
   'kernel/syncobj.c',
 )
@@ -51,6 +52,7 @@ sim_amd_sources = files(
   'amd/pixel.c',
   'amd/queue.c',
   'amd/raster.c',
+  'amd/record.c',
   'amd/registers.c',
   'amd/scalar.c',
   'amd/task.c',

@@ -14,3 +14,16 @@ foreach name : ['encodings', 'faults', 'random']
   test('amd-' + name, scoria_sim, args: ['navi21', program], env: {'LLVM_MC': llvm_mc.full_path()}, suite: 'amd',
        timeout: 120)
 endforeach
+
+# RADV works on real cards, so these tie the simulator and the image layouts to the hardware.
+radv_manifest = '/usr/share/vulkan/icd.d/radeon_icd.x86_64.json'
+if import('fs').exists(radv_manifest)
+  radv_programs = {'layouts': executable('test_amd_layouts', 'layouts.c', dependencies: [vulkan_test, amd_hw])}
+  foreach name : ['storage']
+    radv_programs += {name: vulkan_test_programs[name]}
+  endforeach
+  foreach name, program : radv_programs
+    test('radv-' + name, scoria_sim, args: ['navi21', program], suite: 'amd', timeout: 120,
+         env: {'VK_DRIVER_FILES': radv_manifest, 'MESA_SHADER_CACHE_DISABLE': 'true'})
+  endforeach
+endif

@@ -82,7 +82,7 @@ enum amd_event_index {
 /* Where WRITE_DATA and COPY_DATA read and write. */
 enum amd_data_select {
     AMD_DATA_REGISTER = 0,
-    AMD_DATA_SOURCE_MEMORY = 1,
+    AMD_DATA_SOURCE_MEMORY = 1, /* as a destination, memory by way of the register bus */
     AMD_DATA_L2 = 2,
     AMD_DATA_IMMEDIATE = 5, /* as a source */
     AMD_DATA_MEMORY = 5,    /* as a destination */

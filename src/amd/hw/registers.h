@@ -26,7 +26,14 @@ struct amd_register_info {
     uint32_t known_bits, cleared_value;
 };
 
-extern const struct amd_register_info amd_registers[]; /* ends with a zeroed entry */
+struct amd_field_info {
+    const char *word, *name;
+    uint8_t low, width;
+};
+
+/* Each ends with a zeroed entry. */
+extern const struct amd_register_info amd_registers[];
+extern const struct amd_field_info amd_fields[];
 
 /* FLOAT_MODE: which sizes keep denormals. Its low bits, the rounding modes, are zero for nearest even. */
 enum { AMD_FLOAT_DENORMALS_32 = 0x30, AMD_FLOAT_DENORMALS_16_64 = 0xc0 };

@@ -119,6 +119,9 @@ void sim_amd_dispatch_in_parts(struct sim_amd_queue *queue, const uint32_t size[
 
     sim_count(&dispatches, 1);
     queue->coherence.work++;
+    sim_amd_write_register(queue, AMD_REG_COMPUTE_DISPATCH_INITIATOR, initiator);
+    sim_record_work(sim_amd_record_compute_state, queue, "dispatch of %ux%ux%u groups of %ux%ux%u", dispatch.count[0],
+                    dispatch.count[1], dispatch.count[2], dispatch.size[0], dispatch.size[1], dispatch.size[2]);
     const uint64_t workgroups = (uint64_t)dispatch.count[0] * dispatch.count[1] * dispatch.count[2];
     for (uint64_t part = 0; (part = admit(queue, part, workgroups - dispatch.started)); dispatch.started += part)
         sim_parallel_for(part, run_workgroup, &dispatch);

@@ -141,6 +141,10 @@ void sim_amd_draw(struct sim_amd_queue *queue, const struct sim_amd_draw *draw)
 
     sim_count(&draws, !draw->continues);
     queue->coherence.work += !draw->continues;
+    /* Only a driver draws rectangles, for its own ends. */
+    if (!draw->continues && SIM_REG(queue, VGT_PRIMITIVE_TYPE) != AMD_PRIM_RECTANGLES)
+        sim_record_work(sim_amd_record_graphics_state, queue, "draw of %u vertices and %u instances, primitive type %u",
+                        draw->count, draw->instances, SIM_REG(queue, VGT_PRIMITIVE_TYPE));
     sim_amd_prepare_geometry(graphics);
     sim_amd_prepare_raster(graphics);
     sim_amd_prepare_output(graphics);

@@ -96,6 +96,8 @@ static struct sim_amd_step decode(const struct sim_vm *vm, uint64_t address, uns
     if (!(step.words = amd_decode(words, AMD_MAX_INSTRUCTION_WORDS, &step.instruction)))
         sim_fail("unknown instruction %08x %08x at 0x%" PRIx64, words[0], words[1], address);
     step.info = &amd_opcodes[step.instruction.opcode];
+    if (sim_record_is_new(step.info, 0))
+        sim_record_use("%s", step.info->name);
 
     struct sim_place place = {describe_decoded, &step};
     sim_enter(&place);

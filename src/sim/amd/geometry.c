@@ -87,6 +87,19 @@ static void set_primitive_vgprs(const struct sim_amd_graphics *graphics, struct 
         wave->v[VGPR_INVOCATION][lane] = primitive->invocation;
 }
 
+/* What a subgroup is told that it has. With a geometry shader, that is the most which its primitives can emit. */
+static uint32_t group_info(const struct sim_amd_graphics *graphics)
+{
+    unsigned vertices = graphics->subgroup.vertex_count, primitives = graphics->subgroup.primitive_count;
+    if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_EN)) {
+        vertices = primitives * SIM_REG(graphics->queue, VGT_GS_MAX_VERT_OUT);
+        primitives *= SIM_FIELD(graphics->queue, GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR);
+    }
+    if (MAX(vertices, primitives) > SIM_AMD_SUBGROUP_SIZE)
+        sim_fail("hang: the subgroup needs %u threads", MAX(vertices, primitives));
+    return AMD_SET(GS_TG_INFO, VERTICES, vertices) | AMD_SET(GS_TG_INFO, PRIMITIVES, primitives);
+}
+
 static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave *wave, unsigned waves)
 {
     struct sim_amd_subgroup *subgroup = &graphics->subgroup;
@@ -95,8 +108,7 @@ static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave
     const unsigned first = wave->index * wave->size;
     wave->stage_data = subgroup;
     memcpy(wave->s, graphics->geometry.sgprs, graphics->geometry.sgpr_count * sizeof *wave->s);
-    wave->s[SIM_AMD_SGPR_GROUP_INFO] = AMD_SET(GS_TG_INFO, VERTICES, subgroup->vertex_count) |
-                                       AMD_SET(GS_TG_INFO, PRIMITIVES, subgroup->primitive_count);
+    wave->s[SIM_AMD_SGPR_GROUP_INFO] = group_info(graphics);
     wave->s[SIM_AMD_SGPR_WAVE_INFO] =
         AMD_SET(MERGED_WAVE_INFO, FIRST_LANES, vertices) | AMD_SET(MERGED_WAVE_INFO, SECOND_LANES, primitives) |
         AMD_SET(MERGED_WAVE_INFO, WAVE_INDEX, wave->index) | AMD_SET(MERGED_WAVE_INFO, WAVES, waves);
@@ -126,12 +138,9 @@ void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)
     struct sim_amd_subgroup *subgroup = &graphics->subgroup;
     if (!subgroup->primitive_count)
         return;
-    unsigned amplified = subgroup->primitive_count * SIM_FIELD(graphics->queue, GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR);
-    if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_FAST_LAUNCH))
-        amplified = MAX(amplified, SIM_REG(graphics->queue, VGT_GS_MAX_VERT_OUT));
+    const uint32_t info = group_info(graphics);
+    const unsigned amplified = MAX(AMD_GET(info, GS_TG_INFO, VERTICES), AMD_GET(info, GS_TG_INFO, PRIMITIVES));
     const unsigned threads = MAX(MAX(subgroup->vertex_count, subgroup->primitive_count), amplified);
-    if (threads > SIM_AMD_SUBGROUP_SIZE)
-        sim_fail("hang: the subgroup needs %u threads", threads);
     subgroup->allocated = false;
     for (unsigned i = 0; i < SIM_AMD_SUBGROUP_SIZE; i++)
         subgroup->exports[i].has_position = subgroup->exports[i].has_primitive = false;

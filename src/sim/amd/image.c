@@ -47,6 +47,7 @@ static void read_image(struct image *image, const uint32_t *words)
 {
     SIM_CHECK_WORD(words[1], IMAGE1);
     SIM_CHECK_WORD(words[2], IMAGE2);
+    SIM_CHECK_WORD(words[3], IMAGE3);
     SIM_CHECK_WORD(words[5], IMAGE5);
     if (AMD_GET(words[3], IMAGE3, TYPE) < AMD_IMAGE_TYPE_FIRST || !AMD_GET(words[2], IMAGE2, RESOURCE_LEVEL))
         sim_fail("%08x %08x %08x %08x does not begin an image descriptor", words[0], words[1], words[2], words[3]);

@@ -74,7 +74,7 @@ static void control_context(UNUSED struct sim_amd_queue *queue, const uint32_t *
 static void write_destination(struct sim_amd_queue *queue, uint32_t select, const uint32_t address[2],
                               const uint32_t *values, uint32_t count)
 {
-    if (select == AMD_DATA_MEMORY || select == AMD_DATA_L2)
+    if (select == AMD_DATA_MEMORY || select == AMD_DATA_SOURCE_MEMORY || select == AMD_DATA_L2)
         write_dwords(queue, sim_amd_address(address), values, count);
     else if (select != AMD_DATA_REGISTER)
         sim_fail("destination %u is not modelled", select);

@@ -114,6 +114,8 @@ static void run_ib(struct sim_amd_queue *queue, struct sim_amd_ib ib, bool neste
         if (count >= cursor.ib.dwords - cursor.at)
             sim_fail("the packet runs past the end of its command buffer");
         sim_count(&packets, 1);
+        if (sim_record_is_new(packet, 0))
+            sim_record_use("%s", packet->name);
 
         if (packet->opcode == AMD_PM4_INDIRECT_BUFFER) {
             SIM_CHECK_WORD(body[2], IB_CONTROL);

@@ -3,6 +3,7 @@
 
 #include "amd/hw/packets.h"
 #include "sim/amd/gpu.h"
+#include "sim/kernel/record.h"
 
 /* The simulator finishes each draw and dispatch before the next, and has no caches. To notice where hardware would
  * need a wait or a flush, each written dword is stamped with its writer and the number of the draw or dispatch. */
@@ -63,6 +64,11 @@ void sim_amd_clear_state(struct sim_amd_queue *queue);
 /* Fails if a descriptor or packet word has a bit set outside its known fields. */
 #define SIM_CHECK_WORD(value, word) sim_amd_check_word(value, AMD_KNOWN_##word, #word)
 void sim_amd_check_word(uint32_t value, uint32_t known_bits, const char *name);
+
+/* For --record. The last two suit sim_record_work(). */
+void sim_amd_record_word(const char *word, uint32_t value);
+void sim_amd_record_compute_state(const void *queue);
+void sim_amd_record_graphics_state(const void *queue);
 
 /* Zeroed memory, or sim_fail(). */
 void *sim_amd_allocate(size_t size);

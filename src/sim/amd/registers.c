@@ -34,6 +34,8 @@ void sim_amd_check_word(uint32_t value, uint32_t known_bits, const char *name)
 {
     if (value & ~known_bits)
         sim_fail("%s is 0x%08x, of which the bits 0x%x are not modelled", name, value, value & ~known_bits);
+    if (UNLIKELY(sim_record_file))
+        sim_amd_record_word(name, value);
 }
 
 void sim_amd_write_register(struct sim_amd_queue *queue, uint32_t index, uint32_t value)

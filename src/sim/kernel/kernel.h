@@ -74,6 +74,7 @@ const struct sim_chip *sim_find_chip(const char *name);
 /* How scoria-sim configures the library that it preloads. */
 #define SIM_CHIP_VARIABLE "SCORIA_SIM_CHIP"
 #define SIM_STATS_VARIABLE "SCORIA_SIM_STATS"
+#define SIM_RECORD_VARIABLE "SCORIA_SIM_RECORD"
 
 /* The chip being simulated; NULL if there is none, and then every libc call passes through. */
 extern const struct sim_chip *sim_chip;

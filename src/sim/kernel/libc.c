@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "sim/kernel/kernel.h"
+#include "sim/kernel/record.h"
 
 /* glibc's declarations use reserved names. NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
@@ -43,6 +44,8 @@ __attribute__((constructor)) static void choose_chip(void)
         fprintf(stderr, "scoria-sim: " SIM_CHIP_VARIABLE " names the unknown chip '%s'\n", name);
     if (sim_chip && getenv(SIM_STATS_VARIABLE))
         atexit(sim_print_counters);
+    if (sim_chip && getenv(SIM_RECORD_VARIABLE))
+        sim_record_open(getenv(SIM_RECORD_VARIABLE));
 }
 
 /* Not inlined, since the compiler takes libc's word that no path is NULL. */

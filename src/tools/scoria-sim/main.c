@@ -12,17 +12,23 @@
 /* As env(1) has them, to keep them apart from the program's own. */
 enum { EXIT_USAGE = 2, EXIT_SETUP = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+struct settings {
+    bool stats;
+    const char *record;
+};
+
 static void print_usage(FILE *out)
 {
-    fputs("Usage: scoria-sim CHIP [--stats] PROGRAM [ARGUMENT...]\n"
+    fputs("Usage: scoria-sim CHIP [--stats] [--record FILE] PROGRAM [ARGUMENT...]\n"
           "Runs PROGRAM with a simulated GPU as the only render node.\n\n"
-          "  --stats    at exit, print the instructions executed and the bytes moved\n"
-          "  --help     print this text\n"
-          "  --version  print the version\n\n"
+          "  --stats        at exit, print the instructions executed and the bytes moved\n"
+          "  --record FILE  write what the hardware was given: opcodes, packets and the state at each draw\n"
+          "  --help         print this text\n"
+          "  --version      print the version\n\n"
           "Chips:\n",
           out);
     for (const struct sim_chip *chip = sim_chips; chip->name; chip++)
-        fprintf(out, "  %-9s  %s\n", chip->name, chip->description);
+        fprintf(out, "  %-13s  %s\n", chip->name, chip->description);
 }
 
 static _Noreturn void exit_with_usage(void)
@@ -32,13 +38,17 @@ static _Noreturn void exit_with_usage(void)
 }
 
 /* Reads options up to the next word that is none, and returns that word's place. */
-static char **parse_options(int argc, char **argv, const char *expected, bool *stats)
+static char **parse_options(int argc, char **argv, const char *expected, struct settings *settings)
 {
-    static const struct option options[] = {
-        {"stats", no_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'v'}, {0}};
+    static const struct option options[] = {{"stats", no_argument, NULL, 's'},
+                                            {"record", required_argument, NULL, 'r'},
+                                            {"help", no_argument, NULL, 'h'},
+                                            {"version", no_argument, NULL, 'v'},
+                                            {0}};
     for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
         switch (option) {
-        case 's': *stats = true; break;
+        case 's': settings->stats = true; break;
+        case 'r': settings->record = optarg; break;
         case 'h': print_usage(stdout); exit(EXIT_SUCCESS);
         case 'v': puts("scoria-sim " SCORIA_VERSION); exit(EXIT_SUCCESS);
         default: exit_with_usage();
@@ -89,16 +99,24 @@ static bool preload(char *library)
            append_to_variable("LD_PRELOAD", ":", LIBRARY_NAME);
 }
 
+/* The program and its children append to the file, from whatever folder they are in. */
+static bool start_record(const char *path)
+{
+    char absolute[PATH_MAX];
+    FILE *file = fopen(path, "we");
+    return file && fclose(file) == 0 && realpath(path, absolute) && setenv(SIM_RECORD_VARIABLE, absolute, true) == 0;
+}
+
 int main(int argc, char **argv)
 {
-    bool stats = false;
-    const char *name = *parse_options(argc, argv, "chip", &stats);
+    struct settings settings = {0};
+    const char *name = *parse_options(argc, argv, "chip", &settings);
     const struct sim_chip *chip = sim_find_chip(name);
     if (!chip) {
         fprintf(stderr, "scoria-sim: unknown chip '%s'\n", name);
         exit_with_usage();
     }
-    char **command = parse_options(argc, argv, "program", &stats);
+    char **command = parse_options(argc, argv, "program", &settings);
 
     char library[PATH_MAX];
     if (!find_library(library)) {
@@ -109,8 +127,12 @@ int main(int argc, char **argv)
         fprintf(stderr, "scoria-sim: cannot preload %s: the path has a colon\n", library);
         return EXIT_SETUP;
     }
+    if (settings.record && !start_record(settings.record)) {
+        fprintf(stderr, "scoria-sim: cannot record to %s: %s\n", settings.record, strerror(errno));
+        return EXIT_SETUP;
+    }
     if (!preload(library) || setenv(SIM_CHIP_VARIABLE, chip->name, true) ||
-        (stats && setenv(SIM_STATS_VARIABLE, "1", true)) ||
+        (settings.stats && setenv(SIM_STATS_VARIABLE, "1", true)) ||
         (chip->mesa_variable && !append_to_variable(chip->mesa_variable, ",", chip->mesa_options))) {
         perror("scoria-sim: cannot set up the environment");
         return EXIT_SETUP;

@@ -1,0 +1,128 @@
+#!/usr/bin/env python3
+"""Runs scenes on a simulated chip with Scoria and with Mesa's driver, and compares what the two give the hardware.
+
+It fails if a field of the state at a draw or dispatch differs, or if Scoria uses an opcode, packet or field value that
+Mesa never did, unless the chip's file of differences gives a reason. Programs only add to what Mesa has used."""
+
+import argparse
+import fnmatch
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+# For each chip: Scoria's device, and Mesa's manifest.
+CHIPS = {"navi21": ("amd", "radeon_icd.x86_64.json"), "dg2": ("intel", "intel_icd.x86_64.json")}
+MESA_MANIFESTS = Path("/usr/share/vulkan/icd.d")
+MESA_SETTINGS = {"RADV_PERFTEST": "ext_ms,nv_ms", "ANV_MESH_SHADER": "1", "MESA_VK_WSI_DEBUG": "sw"}
+UNSET = "unset"
+
+
+@dataclass
+class Record:
+    """What `scoria-sim --record` wrote. Of the draws or dispatches with one key, the last is kept."""
+
+    uses: set[str] = field(default_factory=set)
+    states: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
+def record(simulator: list[str], command: list[str], manifest: Path) -> Record | None:
+    """`{}` in the command stands for the simulator's own. Returns None if the program fails."""
+    with tempfile.NamedTemporaryFile("r") as file:
+        wrapper = [*simulator, "--record", file.name]
+        wrapped = [shlex.join(wrapper) if word == "{}" else word for word in command]
+        done = subprocess.run(wrapped if "{}" in command else wrapper + command, capture_output=True, check=False,
+                              env=os.environ | MESA_SETTINGS | {"VK_DRIVER_FILES": str(manifest)})
+        result = Record()
+        state: dict[str, str] = {}
+        for kind, name, *value in (line.rstrip("\n").split("\t") for line in file if line.endswith("\n")):
+            if kind == "use":
+                result.uses.add(name)
+            elif kind == "work":
+                state = result.states[name] = {}
+            else:
+                state[name] = value[0]
+        return None if done.returncode else result
+
+
+def read_reasons(path: Path) -> dict[str, list[str]]:
+    """Returns the patterns under each `[section]`. A comment gives the reason for the patterns that follow it."""
+    sections: dict[str, list[str]] = defaultdict(list)
+    section, has_reason = "", False
+    for number, line in enumerate(map(str.strip, path.read_text().splitlines()), 1):
+        if line.startswith("["):
+            section = line.strip("[]")
+        elif line and not line.startswith("#"):
+            if not has_reason:
+                sys.exit(f"{path}:{number}: no reason is given")
+            sections[section] += line.split()
+        has_reason = line.startswith("#") or (has_reason and bool(line))
+    return sections
+
+
+def differences(ours: Record, theirs: Record) -> list[str]:
+    """Each is NAME=OURS/THEIRS."""
+    pairs = [(state, theirs.states[key]) for key, state in ours.states.items() if key in theirs.states]
+    if not pairs:
+        return ["no-common-work"]
+    return [f"{name}={mine.get(name, UNSET)}/{other.get(name, UNSET)}"
+            for mine, other in pairs for name in mine | other if mine.get(name) != other.get(name)]
+
+
+def report(title: str, found: dict[str, set[str]], patterns: list[str]) -> int:
+    """Prints and counts what no pattern matches. A pattern without `=` matches any values."""
+    unexplained = [name for name in sorted(found)
+                   if not any(fnmatch.fnmatchcase(name if "=" in pattern else name.split("=")[0], pattern)
+                              for pattern in patterns)]
+    for name in unexplained:
+        print(f"{title}: {name} in {', '.join(sorted(found[name])[:3])}")
+    print(f"{title}: {len(found)} found, {len(unexplained)} without a reason")
+    return len(unexplained)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("chip", choices=CHIPS)
+    parser.add_argument("build", type=Path, help="the build folder")
+    parser.add_argument("scenes", nargs="*", type=Path, default=sorted(ROOT.glob("bench/scenes/*/*.scene")))
+    parser.add_argument("--program", action="append", default=[], help="a further command to run on Mesa; may repeat")
+    args = parser.parse_args()
+    device, mesa_name = CHIPS[args.chip]
+    simulator = [str(args.build / "src/tools/scoria-sim/scoria-sim"), args.chip]
+    manifests = [args.build / f"icd/scoria_{device}_icd.x86_64.json", MESA_MANIFESTS / mesa_name]
+    runner = args.build / "bench/scene-runner"
+    for needed in [Path(simulator[0]), runner, *manifests]:
+        if not needed.exists():
+            sys.exit(f"{needed} is missing")
+    reasons = read_reasons(ROOT / "tests" / device / "differences.txt")
+
+    differing: dict[str, set[str]] = defaultdict(set)
+    used: dict[str, set[str]] = defaultdict(set)
+    proved: set[str] = set()
+    for scene in args.scenes:
+        command = [sys.executable, str(ROOT / "bench/scenes/scenes.py"), str(scene), "--size", "small", "--runner",
+                   str(runner), "--wrap", "{}", "--peer", str(args.build / "icd/scoria_cpu_icd.x86_64.json"), "--icd"]
+        ours, theirs = (record(simulator, [*command, str(manifest)], manifest) for manifest in manifests)
+        proved |= theirs.uses if theirs else set()
+        for name in ours.uses if ours else []:
+            used[name].add(scene.stem)
+        failure = f"{scene.stem}-fails-with-{'Mesa' if ours else 'Scoria'}"
+        for name in differences(ours, theirs) if ours and theirs else [failure]:
+            differing[name].add(scene.stem)
+    for program in args.program:
+        if not (theirs := record(simulator, shlex.split(program), manifests[1])):
+            sys.exit(f"{program} fails with Mesa")
+        proved |= theirs.uses
+
+    unproved = {name: scenes for name, scenes in used.items() if name not in proved}
+    print(f"Scoria uses {len(used)} opcodes, packets and field values")
+    return int(report("state", differing, reasons["state"]) + report("unproved", unproved, reasons["unproved"]) > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

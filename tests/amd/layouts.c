@@ -1,0 +1,150 @@
+/* Run on RADV: the sizes that AMD's address library gives images are those of hw/layout.c. */
+#include "amd/hw/layout.h"
+#include "gpu.h"
+
+enum { IMAGES = 1500, MAX_SIDE_LOG2 = 13, MAX_DEPTH_LOG2 = 7, SMALL_BLOCK = 4096, LARGE_BLOCK = 65536 };
+
+static const VkFormat color_formats[] = {
+    VK_FORMAT_R8_UNORM,
+    VK_FORMAT_R5G6B5_UNORM_PACK16,
+    VK_FORMAT_R8G8B8A8_UNORM,
+    VK_FORMAT_R16G16B16A16_SFLOAT,
+    VK_FORMAT_R32G32B32A32_SFLOAT,
+    VK_FORMAT_BC1_RGBA_UNORM_BLOCK,
+    VK_FORMAT_BC7_UNORM_BLOCK,
+};
+enum { UNCOMPRESSED_FORMATS = 5 };
+static const VkFormat depth_formats[] = {VK_FORMAT_D16_UNORM, VK_FORMAT_D32_SFLOAT};
+
+/* Small sizes are as likely as large ones, and half are within one of a power of two. */
+static uint32_t random_side(unsigned max_log2)
+{
+    const uint32_t power = BIT(gpu_random() % max_log2);
+    const uint32_t side = gpu_random() % 2 ? power + gpu_random() % 3 - 1 : power + gpu_random() % power;
+    return MAX(side, 1);
+}
+
+static VkImageCreateInfo random_image(VkFormat format, VkImageType type)
+{
+    const bool is_3d = type == VK_IMAGE_TYPE_3D;
+    const unsigned side_log2 = is_3d ? MAX_SIDE_LOG2 - 3 : MAX_SIDE_LOG2;
+    const VkExtent3D extent = {random_side(side_log2), random_side(side_log2), is_3d ? random_side(MAX_DEPTH_LOG2) : 1};
+    const uint32_t all_levels = log2_floor(MAX(MAX(extent.width, extent.height), extent.depth)) + 1;
+    return (VkImageCreateInfo){
+        VK_TYPE(IMAGE_CREATE_INFO),
+        .imageType = type,
+        .format = format,
+        .extent = extent,
+        .mipLevels = gpu_random() % 2 ? all_levels : 1 + gpu_random() % all_levels,
+        .arrayLayers = is_3d ? 1 : 1 + gpu_random() % 3,
+        .samples = VK_SAMPLE_COUNT_1_BIT,
+        .usage = VK_IMAGE_USAGE_SAMPLED_BIT,
+    };
+}
+
+static struct amd_layout layout_of(const VkImageCreateInfo *info, enum amd_swizzle_mode mode)
+{
+    const struct format_info *format = format_describe(info->format);
+    const struct amd_surface surface = {
+        .mode = mode,
+        .is_3d = info->imageType == VK_IMAGE_TYPE_3D,
+        .element_size = format->block_size,
+        .width = DIV_ROUND_UP(info->extent.width, format->block_width),
+        .height = DIV_ROUND_UP(info->extent.height, format->block_height),
+        .levels = info->mipLevels,
+        .samples = info->samples,
+    };
+    struct amd_layout layout;
+    assert_true(amd_compute_layout(&surface, &layout));
+    return layout;
+}
+
+static uint64_t size_of(const VkImageCreateInfo *info, enum amd_swizzle_mode mode)
+{
+    const struct amd_layout layout = layout_of(info, mode);
+    return layout.slab_size * DIV_ROUND_UP(info->extent.depth * info->arrayLayers, BIT(layout.extent_log2[2]));
+}
+
+/* The alignment shows the size of the block that RADV chose. Images in blocks of 256 bytes are left out, since Scoria
+ * has no such mode. A 3D image can have thick blocks or thin ones. */
+static bool check_tiled(const VkImageCreateInfo *info, enum amd_swizzle_mode large_mode)
+{
+    VkImage image;
+    VkMemoryRequirements needs;
+    assert_vk(vkCreateImage(gpu.device, info, NULL, &image));
+    vkGetImageMemoryRequirements(gpu.device, image, &needs);
+    vkDestroyImage(gpu.device, image, NULL);
+    if (needs.alignment != SMALL_BLOCK && needs.alignment != LARGE_BLOCK)
+        return false;
+    const uint64_t size = size_of(info, needs.alignment == SMALL_BLOCK ? AMD_SWIZZLE_4K_S_X : large_mode);
+    if (needs.size != size && (info->imageType != VK_IMAGE_TYPE_3D || needs.size != size_of(info, AMD_SWIZZLE_64K_R_X)))
+        fail_msg("%s, %ux%ux%u, %u levels, %u layers, %u samples: RADV has %zu bytes aligned to %zu, not %zu",
+                 format_describe(info->format)->name, info->extent.width, info->extent.height, info->extent.depth,
+                 info->mipLevels, info->arrayLayers, info->samples, (size_t)needs.size, (size_t)needs.alignment,
+                 (size_t)size);
+    return true;
+}
+
+static void sweep_colors(VkImageType type)
+{
+    unsigned checked = 0;
+    for (unsigned i = 0; i < IMAGES; i++) {
+        const VkImageCreateInfo info = random_image(color_formats[i % ARRAY_SIZE(color_formats)], type);
+        checked += check_tiled(&info, AMD_SWIZZLE_64K_S_X);
+    }
+    assert_true(checked > IMAGES / 4);
+}
+
+static void flat_images_agree(UNUSED void **state)
+{
+    sweep_colors(VK_IMAGE_TYPE_2D);
+}
+
+static void volumes_agree(UNUSED void **state)
+{
+    sweep_colors(VK_IMAGE_TYPE_3D);
+}
+
+static void attachments_agree(UNUSED void **state)
+{
+    for (unsigned i = 0; i < IMAGES; i++) {
+        const bool is_depth = i % 2;
+        VkImageCreateInfo info = random_image(is_depth ? depth_formats[gpu_random() % ARRAY_SIZE(depth_formats)]
+                                                       : color_formats[gpu_random() % UNCOMPRESSED_FORMATS],
+                                              VK_IMAGE_TYPE_2D);
+        info.usage |= is_depth ? VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT : VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
+        info.samples = is_depth ? BIT(gpu_random() % 4) : BIT(1 + gpu_random() % 3);
+        if (info.samples > 1) {
+            info.mipLevels = info.arrayLayers = 1;
+            info.extent.height = DIV_ROUND_UP(info.extent.height, info.samples);
+        }
+        assert_true(check_tiled(&info, is_depth ? AMD_SWIZZLE_64K_Z_X : AMD_SWIZZLE_64K_R_X));
+    }
+}
+
+static void linear_levels_agree(UNUSED void **state)
+{
+    for (unsigned i = 0; i < IMAGES; i++) {
+        VkImageCreateInfo info = random_image(color_formats[i % UNCOMPRESSED_FORMATS], VK_IMAGE_TYPE_2D);
+        info.tiling = VK_IMAGE_TILING_LINEAR;
+        const struct amd_layout layout = layout_of(&info, AMD_SWIZZLE_LINEAR);
+        VkImage image;
+        assert_vk(vkCreateImage(gpu.device, &info, NULL, &image));
+        for (uint32_t level = 0; level < info.mipLevels; level++) {
+            const VkImageSubresource part = {VK_IMAGE_ASPECT_COLOR_BIT, level, info.arrayLayers - 1};
+            VkSubresourceLayout theirs;
+            vkGetImageSubresourceLayout(gpu.device, image, &part, &theirs);
+            assert_int_equal(theirs.offset,
+                             amd_element_address(&layout, 0, level, (const uint32_t[]){0, 0, part.arrayLayer, 0}));
+            assert_int_equal(theirs.rowPitch, layout.levels[level].pitch << layout.block_log2);
+        }
+        vkDestroyImage(gpu.device, image, NULL);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {GPU_TEST(flat_images_agree), GPU_TEST(volumes_agree),
+                                       GPU_TEST(attachments_agree), GPU_TEST(linear_levels_agree)};
+    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+}
