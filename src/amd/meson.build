@@ -1,19 +1,23 @@
 subdir('hw')
 
 amd_compiler_sources = files(
+  'compiler/arguments.c',
   'compiler/assemble.c',
   'compiler/bounds.c',
   'compiler/branches.c',
   'compiler/compile.c',
   'compiler/expand.c',
   'compiler/lower_images.c',
+  'compiler/lower_pixel.c',
   'compiler/lower_resources.c',
   'compiler/lower_subgroups.c',
+  'compiler/lower_vertex.c',
   'compiler/offline.c',
   'compiler/schedule.c',
   'compiler/select.c',
   'compiler/select_alu.c',
   'compiler/select_flow.c',
+  'compiler/select_graphics.c',
   'compiler/select_image.c',
   'compiler/select_memory.c',
   'compiler/select_subgroup.c',
@@ -22,11 +26,20 @@ amd_compiler_sources = files(
 amd_vulkan_sources = files(
   'vulkan/commands.c',
   'vulkan/compute.c',
+  'vulkan/defaults.c',
   'vulkan/descriptor.c',
   'vulkan/device.c',
+  'vulkan/draw.c',
+  'vulkan/graphics_pipeline.c',
   'vulkan/image.c',
   'vulkan/physical_device.c',
+  'vulkan/pipeline.c',
+  'vulkan/query.c',
   'vulkan/queue.c',
+  'vulkan/rendering.c',
+  'vulkan/state.c',
+  'vulkan/sync.c',
+  'vulkan/transfer.c',
 )
 
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.

@@ -144,16 +144,15 @@ static void make_shader(struct arena *arena, const struct target *target, const 
 }
 
 /* Two threads may both make it; one is then dropped. */
-static VkResult find_pipeline(struct vk_device *device, struct drm_transfers *transfers, unsigned number,
-                              struct vk_pipeline **pipeline)
+static VkResult find_pipeline(struct vk_device *device, _Atomic(struct vk_pipeline *) *slot,
+                              const struct vk_internal_shaders *shaders, struct vk_pipeline **pipeline)
 {
-    *pipeline = transfers->pipelines[number];
+    *pipeline = *slot;
     if (*pipeline)
         return VK_SUCCESS;
     VkPipeline made;
-    VK_TRY(vk_create_internal_compute_pipeline(
-        device, &(struct vk_internal_shaders){make_shader, &(struct recipe){transfers, number}}, &made));
-    if (atomic_compare_exchange_strong(&transfers->pipelines[number], pipeline, vk_pipeline_from_handle(made)))
+    VK_TRY(vk_create_internal_compute_pipeline(device, shaders, &made));
+    if (atomic_compare_exchange_strong(slot, pipeline, vk_pipeline_from_handle(made)))
         *pipeline = vk_pipeline_from_handle(made);
     else
         vk_DestroyPipeline(vk_device_to_handle(device), made, NULL);
@@ -166,11 +165,12 @@ void drm_transfers_finish(struct vk_device *device, struct drm_transfers *transf
         vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(transfers->pipelines[i]), NULL);
 }
 
-static void run(struct vk_command_buffer *cmd, struct drm_transfers *transfers, unsigned number, const void *constants,
-                size_t size, VkExtent3D invocations)
+void drm_run_internal_shader(struct vk_command_buffer *cmd, _Atomic(struct vk_pipeline *) *slot,
+                             const struct vk_internal_shaders *shaders, const void *constants, size_t size,
+                             const struct vk_dispatch *dispatch)
 {
     struct vk_pipeline *pipeline, *bound = cmd->compute.pipeline;
-    VkResult result = find_pipeline(cmd->device, transfers, number, &pipeline);
+    VkResult result = find_pipeline(cmd->device, slot, shaders, &pipeline);
     if (result != VK_SUCCESS) {
         vk_command_buffer_fail(cmd, result);
         return;
@@ -180,13 +180,21 @@ static void run(struct vk_command_buffer *cmd, struct drm_transfers *transfers, 
     memcpy(cmd->push_constants, constants, size);
     cmd->compute.pipeline = pipeline;
     uint32_t dirty = cmd->compute.dirty |= VK_DIRTY_PIPELINE | VK_DIRTY_PUSH_CONSTANTS;
-    uint32_t rows = group_rows(number), columns = GROUP_SIZE / rows;
-    backend_cmd_dispatch(cmd,
-                         &(struct vk_dispatch){.groups = {DIV_ROUND_UP(invocations.width, columns),
-                                                          DIV_ROUND_UP(invocations.height, rows), invocations.depth}});
+    backend_cmd_dispatch(cmd, dispatch);
     memcpy(cmd->push_constants, pushed, size);
     cmd->compute.pipeline = bound;
     cmd->compute.dirty |= dirty;
+}
+
+static void run(struct vk_command_buffer *cmd, struct drm_transfers *transfers, unsigned number, const void *constants,
+                size_t size, VkExtent3D invocations)
+{
+    uint32_t rows = group_rows(number), columns = GROUP_SIZE / rows;
+    const struct vk_dispatch dispatch = {.groups = {DIV_ROUND_UP(invocations.width, columns),
+                                                    DIV_ROUND_UP(invocations.height, rows), invocations.depth}};
+    drm_run_internal_shader(cmd, &transfers->pipelines[number],
+                            &(struct vk_internal_shaders){make_shader, &(struct recipe){transfers, number}}, constants,
+                            size, &dispatch);
 }
 
 /* Moves the origin of a linear place into its address. Returns the bits of all that an element must divide. */

@@ -28,6 +28,12 @@ struct drm_box {
 
 void drm_transfers_finish(struct vk_device *device, struct drm_transfers *transfers);
 
+/* Dispatches a shader of the driver's own, whose pipeline is made when `slot` is first found empty. */
+struct vk_internal_shaders;
+void drm_run_internal_shader(struct vk_command_buffer *cmd, _Atomic(struct vk_pipeline *) *slot,
+                             const struct vk_internal_shaders *shaders, const void *constants, size_t size,
+                             const struct vk_dispatch *dispatch);
+
 void drm_copy_box(struct vk_command_buffer *cmd, struct drm_transfers *transfers, const struct drm_place *to,
                   const struct drm_place *from, struct drm_box box);
 /* `size` is a power of two up to 16, and the box is aligned to it. */

@@ -34,8 +34,8 @@ static uint32_t *start(struct rig *rig, struct program program, uint64_t address
     const struct amd_binary binary = {program.words, count * sizeof *program.words,
                                       .rsrc2 = AMD_SET(COMPUTE_PGM_RSRC2, USER_SGPR, ADDRESS_SGPR + 2)};
     *(uint32_t *)rig->data.map = FIRST_VALUE;
-    return amd_put_sh(rig_bind(rig, &binary, (const uint16_t[]){1, 1, 1}), COMPUTE_USER_DATA + ADDRESS_SGPR,
-                      AMD_LOW_HIGH(address));
+    return amd_set(rig_bind(rig, &binary, (const uint16_t[]){1, 1, 1}), COMPUTE_USER_DATA + ADDRESS_SGPR,
+                   AMD_LOW_HIGH(address));
 }
 
 static void expect_fault(struct rig *rig, uint32_t *end, const char *cause, const char *place)
@@ -49,7 +49,9 @@ static void good_commands_run(void **state)
 {
     struct rig *rig = *state;
     uint32_t *out = rig_put_dispatch(start(rig, increment(), rig->data.address), 1);
-    assert_true(rig_run(rig, rig_put_dispatch(amd_put_flush(out, AMD_INVALIDATE_SHADER_CACHES), 1)));
+    assert_true(rig_run(rig, rig_put_dispatch(amd_put_acquire(amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH),
+                                                              AMD_INVALIDATE_SHADER_CACHES),
+                                              1)));
     assert_int_equal(*(uint32_t *)rig->data.map, FIRST_VALUE + 2);
     assert_string_equal(rig->report, "");
 }
@@ -73,8 +75,8 @@ static void removed_flush_is_caught(void **state)
     uint32_t *out = rig_put_dispatch(start(rig, increment(), rig->data.address), 1);
     expect_fault(rig, rig_put_dispatch(out, 1), "without a wait for its end", "global_load_dword");
     out = rig_put_dispatch(start(rig, increment(), rig->data.address), 1);
-    expect_fault(rig, rig_put_dispatch(amd_put_flush(out, 0), 1), "without an invalidation of the vector caches",
-                 "DISPATCH_DIRECT");
+    expect_fault(rig, rig_put_dispatch(amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH), 1),
+                 "without an invalidation of the vector caches", "DISPATCH_DIRECT");
 }
 
 static void unmapped_page_is_caught(void **state)
@@ -126,7 +128,7 @@ static void bad_commands_are_caught(void **state)
                  "dword 0");
     expect_fault(rig, amd_put_packet(words, CLEAR_STATE, 0), "a compute ring does not have", "CLEAR_STATE");
     expect_fault(rig, amd_put_packet(words, SET_SH_REG, 0x3ff, 0), "unknown register", "SET_SH_REG");
-    expect_fault(rig, amd_put_sh(words, COMPUTE_PGM_RSRC1, BIT(20)), "COMPUTE_PGM_RSRC1", "0x100000 are not modelled");
+    expect_fault(rig, amd_set(words, COMPUTE_PGM_RSRC1, BIT(20)), "COMPUTE_PGM_RSRC1", "0x100000 are not modelled");
     expect_fault(rig, rig_put_dispatch(words, 1), "has not set it", "COMPUTE_PGM_RSRC2");
 }
 

@@ -39,17 +39,17 @@ uint32_t *rig_bind(struct rig *rig, const struct amd_binary *binary, const uint1
     const uint64_t address = (rig->code.address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
     assert_true(binary->size <= RIG_BUFFER_SIZE && binary->scratch_size * AMD_WAVE_SIZE <= RIG_SCRATCH_WAVE_SIZE);
     memcpy(rig->code.map, binary->words, binary->size);
-    uint32_t *out = amd_put_sh(rig->commands.map, COMPUTE_PGM_LO, AMD_LOW_HIGH(address));
-    out = amd_put_sh(out, COMPUTE_PGM_RSRC1, binary->rsrc1, binary->rsrc2);
-    out = amd_put_sh(out, COMPUTE_PGM_RSRC3, 0);
-    out = amd_put_sh(out, COMPUTE_RESOURCE_LIMITS, 0);
-    out = amd_put_sh(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
-    out = amd_put_sh(out, COMPUTE_STATIC_THREAD_MGMT_SE2, UINT32_MAX, UINT32_MAX);
-    out = amd_put_sh(out, COMPUTE_TMPRING_SIZE,
-                     AMD_SET(COMPUTE_TMPRING_SIZE, WAVES, RIG_SCRATCH_WAVES) |
-                         AMD_SET(COMPUTE_TMPRING_SIZE, WAVESIZE, RIG_SCRATCH_WAVE_SIZE / AMD_SCRATCH_GRANULE));
-    out = amd_put_sh(out, COMPUTE_NUM_THREAD, workgroup_size[0], workgroup_size[1], workgroup_size[2]);
-    return amd_put_sh(out, COMPUTE_USER_DATA, rig->scratch.address >> AMD_SCRATCH_ADDRESS_SHIFT, rig->data.address);
+    uint32_t *out = amd_set(rig->commands.map, COMPUTE_PGM_LO, AMD_LOW_HIGH(address));
+    out = amd_set(out, COMPUTE_PGM_RSRC1, binary->rsrc1, binary->rsrc2);
+    out = amd_set(out, COMPUTE_PGM_RSRC3, 0);
+    out = amd_set(out, COMPUTE_RESOURCE_LIMITS, 0);
+    out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
+    out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE2, UINT32_MAX, UINT32_MAX);
+    out = amd_set(out, COMPUTE_TMPRING_SIZE,
+                  AMD_SET(COMPUTE_TMPRING_SIZE, WAVES, RIG_SCRATCH_WAVES) |
+                      AMD_SET(COMPUTE_TMPRING_SIZE, WAVESIZE, RIG_SCRATCH_WAVE_SIZE / AMD_SCRATCH_GRANULE));
+    out = amd_set(out, COMPUTE_NUM_THREAD, workgroup_size[0], workgroup_size[1], workgroup_size[2]);
+    return amd_set(out, COMPUTE_USER_DATA, rig->scratch.address >> AMD_SCRATCH_ADDRESS_SHIFT, rig->data.address);
 }
 
 uint32_t *rig_put_dispatch(uint32_t *out, uint32_t workgroups)
@@ -63,8 +63,8 @@ uint32_t *rig_put_dispatch(uint32_t *out, uint32_t workgroups)
 bool rig_run(struct rig *rig, uint32_t *end)
 {
     const uint32_t *start = rig->commands.map;
-    struct amd_submission submission = {.ibs = {{rig->commands.address, amd_put_padding(end, start, 0) - start}},
-                                        .ib_count = 1};
+    struct amd_submission submission = {
+        AMDGPU_HW_IP_COMPUTE, .ibs = {{rig->commands.address, amd_put_padding(end, start, 0) - start}}, .ib_count = 1};
     amdgpu_context_handle context;
     assert_int_equal(amd_context_create(&rig->kernel, &context), VK_SUCCESS);
     assert_int_equal(drmSyncobjCreate(rig->kernel.fd, 0, &submission.signal.handle), 0);

@@ -20,7 +20,9 @@ uint32_t amd_bound_of(const struct amd_selector *s, const struct ir_instr *instr
     const bool by_constant = is_binary && amd_ir(s, instr->src[1])->op == IR_OP_LOAD_CONST;
     switch (instr->op) {
     case IR_OP_LOAD_CONST: return instr->value;
-    case IR_OP_LOAD_LANE_ARGUMENT: return s->base.shader->info.workgroup_size[instr->attr[0]] - 1;
+    case IR_OP_LOAD_LANE_ARGUMENT:
+        return s->base.shader->info.stage == IR_STAGE_COMPUTE ? s->base.shader->info.workgroup_size[instr->attr[0]] - 1u
+                                                              : UINT32_MAX;
     case IR_OP_LOAD_SYSTEM_VALUE: return AMD_WAVE_SIZE - 1;
     case IR_OP_B2I: return 1;
     case IR_OP_BIT_COUNT: return 32;

@@ -104,6 +104,10 @@ void amd_simplify_branches(struct amd_code *code)
         } else if (s.count && s.out[s.count - 1].opcode == AMD_S_BRANCH) {
             if (amd_is_branch(&instruction))
                 s.references[instruction.immediate]--;
+        } else if (instruction.opcode == AMD_S_ENDPGM) {
+            while (s.count && s.out[s.count - 1].results[0] == AMD_EXEC)
+                s.count--;
+            s.out[s.count++] = instruction;
         } else if (instruction.opcode == AMD_S_MOV_B32 && instruction.results[0] == AMD_EXEC) {
             add_restore(&s, instruction);
         } else {

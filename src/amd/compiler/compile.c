@@ -32,35 +32,52 @@ static const char *name_operation(unsigned op)
     return op < AMD_OPCODE_COUNT ? amd_opcodes[op].name : pseudos[op - AMD_OPCODE_COUNT];
 }
 
-static void lower(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_user_data *plan)
+static void lower(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
 {
     const uint64_t native = BIT64(IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID) | BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) |
                             BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) |
                             BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
     shader->info.subgroup_size = AMD_WAVE_SIZE;
     IR_PASS(shader, ir_lower_to_scalar);
-    IR_PASS(shader, ir_lower_compute_values, native);
+    amd_plan_user_data(shader, options, &binary->user_data);
+    if (shader->info.stage == IR_STAGE_VERTEX)
+        IR_PASS(shader, amd_lower_vertex, options, binary);
+    else if (shader->info.stage == IR_STAGE_FRAGMENT)
+        IR_PASS(shader, amd_lower_pixel, options, binary);
+    else
+        IR_PASS(shader, ir_lower_compute_values, native);
     IR_PASS(shader, amd_lower_images);
     IR_PASS(shader, amd_lower_subgroups);
-    amd_plan_user_data(shader, options->layout, plan);
-    IR_PASS(shader, amd_lower_resources, options, plan);
+    IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
     compiler_finish(shader);
     if (IR_PASS(shader, ir_lower_int64, false))
         ir_optimize(shader);
 }
 
-static void describe_resources(struct amd_binary *binary)
+/* The stages' registers agree in their low bits. */
+static void describe_resources(struct amd_binary *binary, enum ir_stage stage)
 {
+    enum { FIRST_VERTEX_VGPR = 5 };
+    const unsigned last_vgpr = log2_floor(binary->lane_arguments);
     binary->rsrc1 = AMD_SET(COMPUTE_PGM_RSRC1, VGPRS, (binary->vgprs - 1) / amd_vgpr_granule(AMD_WAVE_SIZE)) |
                     AMD_SET(COMPUTE_PGM_RSRC1, FLOAT_MODE, AMD_FLOAT_DENORMALS_16_64) |
-                    AMD_SET(COMPUTE_PGM_RSRC1, DX10_CLAMP, 1) | AMD_SET(COMPUTE_PGM_RSRC1, WGP_MODE, 1) |
-                    AMD_SET(COMPUTE_PGM_RSRC1, MEM_ORDERED, 1);
+                    AMD_SET(COMPUTE_PGM_RSRC1, DX10_CLAMP, 1);
     binary->rsrc2 = AMD_SET(COMPUTE_PGM_RSRC2, SCRATCH_EN, binary->scratch_size != 0) |
-                    AMD_SET(COMPUTE_PGM_RSRC2, USER_SGPR, binary->user_data.count) |
-                    binary->workgroup_id_mask << AMD_FIELD_LOW(COMPUTE_PGM_RSRC2, TGID_X_EN) |
-                    AMD_SET(COMPUTE_PGM_RSRC2, TG_SIZE_EN, binary->uses_group_info) |
-                    AMD_SET(COMPUTE_PGM_RSRC2, TIDIG_COMP_CNT, binary->local_id_count - 1) |
-                    AMD_SET(COMPUTE_PGM_RSRC2, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
+                    AMD_SET(COMPUTE_PGM_RSRC2, USER_SGPR, binary->user_data.count);
+    if (stage == IR_STAGE_VERTEX) {
+        binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_GS, MEM_ORDERED, 1);
+        binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT, last_vgpr - FIRST_VERTEX_VGPR);
+    } else if (stage == IR_STAGE_FRAGMENT) {
+        binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_PS, MEM_ORDERED, 1);
+        for (unsigned input = 0; input < AMD_PS_INPUT_COUNT; input++)
+            binary->pixel.enabled |= (binary->lane_arguments >> amd_pixel_argument(input, 0) & 1) << input;
+    } else {
+        binary->rsrc1 |= AMD_SET(COMPUTE_PGM_RSRC1, WGP_MODE, 1) | AMD_SET(COMPUTE_PGM_RSRC1, MEM_ORDERED, 1);
+        /* The flags for the workgroup's id and info are in the order of those arguments. */
+        binary->rsrc2 |= binary->arguments >> AMD_ARGUMENT_WORKGROUP_ID << AMD_FIELD_LOW(COMPUTE_PGM_RSRC2, TGID_X_EN) |
+                         AMD_SET(COMPUTE_PGM_RSRC2, TIDIG_COMP_CNT, last_vgpr) |
+                         AMD_SET(COMPUTE_PGM_RSRC2, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
+    }
 }
 
 static void dump(const struct ir_shader *shader, const struct amd_binary *binary)
@@ -82,13 +99,11 @@ static void dump(const struct ir_shader *shader, const struct amd_binary *binary
 
 struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options)
 {
-    if (shader->info.stage != IR_STAGE_COMPUTE)
-        arena_fail(shader->arena, "the AMD device compiles only compute shaders");
     if (ir_workgroup_invocations(&shader->info) > AMD_MAX_INVOCATIONS || shader->info.shared_size > AMD_MAX_LDS_SIZE)
         arena_fail(shader->arena, "a workgroup has at most %d invocations and %d bytes of shared memory",
                    AMD_MAX_INVOCATIONS, AMD_MAX_LDS_SIZE);
     struct amd_binary binary = {0};
-    lower(shader, options, &binary.user_data);
+    lower(shader, options, &binary);
     binary.lds_size = shader->info.shared_size;
     binary.scratch_size = align_up(shader->info.scratch_size, sizeof(uint32_t));
     ir_analyze_divergence(shader);
@@ -104,7 +119,27 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
     amd_simplify_branches(&code);
     amd_insert_waits(&code);
     amd_assemble(&code, shader, &binary);
-    describe_resources(&binary);
+    describe_resources(&binary, shader->info.stage);
     dump(shader, &binary);
     return binary;
+}
+
+void amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT], struct amd_compile_options options,
+                          struct amd_binary *vertex, struct amd_binary *pixel)
+{
+    for (enum ir_stage stage = IR_STAGE_TESS_CONTROL; stage < IR_STAGE_COUNT; stage++)
+        if (shaders[stage] && stage != IR_STAGE_FRAGMENT)
+            arena_fail(shaders[stage]->arena, "the AMD device has only vertex, fragment and compute shaders");
+    if (!shaders[IR_STAGE_FRAGMENT]) {
+        struct ir_builder b;
+        struct ir_shader *empty =
+            ir_shader_create(shaders[IR_STAGE_VERTEX]->arena, &amd_target, IR_STAGE_FRAGMENT, "empty");
+        empty->info.internal = true;
+        ir_builder_init(&b, empty, &empty->main);
+        ir_builder_finish(&b);
+        shaders[IR_STAGE_FRAGMENT] = empty;
+    }
+    options.parameters = shaders[IR_STAGE_FRAGMENT]->info.inputs_read;
+    *vertex = amd_compile(shaders[IR_STAGE_VERTEX], &options);
+    *pixel = amd_compile(shaders[IR_STAGE_FRAGMENT], &options);
 }

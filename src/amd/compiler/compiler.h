@@ -3,8 +3,9 @@
 
 #include "scoria/target.h"
 #include "vulkan/descriptor.h"
+#include "vulkan/graphics_state.h"
 
-enum { AMD_WAVE_SIZE = 32, AMD_MAX_USER_SGPRS = 16, AMD_MAX_INVOCATIONS = 1024 };
+enum { AMD_WAVE_SIZE = 32, AMD_MAX_USER_SGPRS = 16, AMD_MAX_INVOCATIONS = 1024, AMD_MAX_PARAMETERS = 32 };
 
 /* Bytes for a lane: the most that the WAVESIZE field can give each wave. */
 enum { AMD_MAX_SCRATCH_SIZE = 8191 * 1024 / AMD_WAVE_SIZE };
@@ -27,24 +28,48 @@ static inline uint32_t amd_descriptor_size(VkDescriptorType type)
 /* The first user SGPR always holds the scratch ring's address, shifted right by this. A submission sets it once. */
 enum { AMD_SCRATCH_SGPR = 0, AMD_SCRATCH_ADDRESS_SHIFT = 16 };
 
+/* A workgroup of the NGG stage has up to this many vertices, and as many primitives. */
+enum { AMD_SUBGROUP_SIZE = 128 };
+
+/* A vertex shader's user SGPRs for each draw. It has the first two always, and the rest as far as it needs them. */
+enum amd_draw_value { AMD_DRAW_FIRST_VERTEX, AMD_DRAW_FIRST_INSTANCE, AMD_DRAW_INDEX, AMD_DRAW_VIEW, AMD_DRAW_VALUES };
+
 /* What a shader finds in its user SGPRs. An SGPR number of 0 means that it does not need the value. */
 struct amd_user_data {
     uint8_t count;
     uint8_t sets[VK_MAX_SETS]; /* the low half of each address */
-    uint8_t upload;            /* likewise: all push constants, then the dynamic buffers' descriptors */
-    uint8_t grid;              /* three SGPRs */
-    uint8_t constants;         /* the dwords of push constants that `constant_mask` picks, in order */
+    uint8_t upload;         /* likewise: the dynamic buffers' descriptors, then `upload_size` bytes of push constants */
+    uint8_t vertex_buffers; /* likewise: a descriptor for each attribute that is fetched */
+    uint8_t draw, draw_count; /* enum amd_draw_value */
+    uint8_t grid;             /* three SGPRs */
+    uint8_t constants;        /* the dwords of push constants that `constant_mask` picks, in order */
+    uint16_t upload_size;
     uint64_t constant_mask;
 };
-
-static inline uint32_t amd_dynamic_buffers_offset(const struct vk_pipeline_layout *layout)
-{
-    return align_up(layout->push_constant_size, AMD_BUFFER_DESCRIPTOR_SIZE);
-}
 
 struct amd_compile_options {
     const struct vk_pipeline_layout *layout;
     uint32_t address_high; /* of all descriptor memory */
+
+    /* For graphics. */
+    const struct vk_graphics_state *state;
+    const struct vk_attachment_formats *formats;
+    uint64_t parameters; /* for a vertex shader: the slots that the pixel shader reads */
+};
+
+struct amd_vertex_outputs {
+    uint32_t attributes; /* the locations that it fetches */
+    uint32_t control;    /* PA_CL_VS_OUT_CNTL */
+    uint8_t positions, parameters;
+};
+
+struct amd_pixel_interface {
+    uint64_t inputs;                    /* slots; each is an attribute, in order */
+    uint32_t flat_inputs;               /* by attribute */
+    uint32_t enabled;                   /* SPI_PS_INPUT_ENA */
+    uint32_t color_formats, color_mask; /* SPI_SHADER_COL_FORMAT and CB_SHADER_MASK */
+    bool has_point_coordinates, per_sample, whole_quads, discards;
+    bool writes_depth, writes_stencil, writes_sample_mask;
 };
 
 struct amd_binary {
@@ -53,15 +78,22 @@ struct amd_binary {
     uint32_t code_size, instructions;
     uint32_t vgprs, sgprs, spills;
     uint32_t lds_size, scratch_size; /* bytes for a workgroup, and for a lane */
+    uint32_t rsrc1, rsrc2;           /* all this as the stage's registers have it */
 
     struct amd_user_data user_data;
-    uint8_t workgroup_id_mask; /* the axes that follow the user SGPRs */
-    bool uses_group_info;      /* and then this */
-    uint32_t rsrc1, rsrc2;     /* all this as the COMPUTE_PGM registers have it */
-    uint8_t local_id_count;    /* VGPRs */
+    struct amd_vertex_outputs vertex;
+    struct amd_pixel_interface pixel;
+
+    /* What the hardware puts in registers: bits by the index of load_argument and of load_lane_argument. */
+    uint32_t arguments, lane_arguments;
+    uint8_t scratch_address_sgpr, scratch_offset_sgpr;
 };
 
 extern const struct target amd_target;
 
 /* Takes a linked shader. The result lives in its arena. */
 struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options);
+
+/* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none. */
+void amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT], struct amd_compile_options options,
+                          struct amd_binary *vertex, struct amd_binary *pixel);

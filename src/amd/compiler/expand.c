@@ -92,18 +92,28 @@ static void expand_swap(struct expander *e, unsigned first, unsigned second)
     add(e, AMD_S_MOV_B32, second, AMD_SPARE_SGPR, 0);
 }
 
-/* The wave's offset in the ring is the SGPR after all arguments. */
 static void set_up_scratch(struct expander *e)
 {
     const struct amd_binary *binary = e->binary;
-    const unsigned wave_offset =
-        binary->user_data.count + bit_count(binary->workgroup_id_mask) + binary->uses_group_info;
-    add(e, AMD_S_LSHL_B32, AMD_VCC, AMD_SCRATCH_SGPR, AMD_ZERO + AMD_SCRATCH_ADDRESS_SHIFT);
-    add(e, AMD_S_LSHR_B32, AMD_SPARE_SGPR, AMD_SCRATCH_SGPR, AMD_ZERO + 32 - AMD_SCRATCH_ADDRESS_SHIFT);
-    add(e, AMD_S_ADD_U32, AMD_VCC, AMD_VCC, wave_offset);
+    add(e, AMD_S_LSHL_B32, AMD_VCC, binary->scratch_address_sgpr, AMD_ZERO + AMD_SCRATCH_ADDRESS_SHIFT);
+    add(e, AMD_S_LSHR_B32, AMD_SPARE_SGPR, binary->scratch_address_sgpr, AMD_ZERO + 32 - AMD_SCRATCH_ADDRESS_SHIFT);
+    add(e, AMD_S_ADD_U32, AMD_VCC, AMD_VCC, binary->scratch_offset_sgpr);
     add(e, AMD_S_ADDC_U32, AMD_SPARE_SGPR, AMD_SPARE_SGPR, AMD_ZERO);
     add(e, AMD_S_SETREG_B32, 0, AMD_VCC, 0)->immediate = AMD_HWREG_FLAT_SCRATCH_LO;
     add(e, AMD_S_SETREG_B32, 0, AMD_SPARE_SGPR, 0)->immediate = AMD_HWREG_FLAT_SCRATCH_HI;
+}
+
+/* All lanes that will ever run are turned on here, before an argument can be spilled. */
+static void expand_start(struct expander *e, enum ir_stage stage)
+{
+    if (e->binary->scratch_size)
+        set_up_scratch(e);
+    if (stage == IR_STAGE_VERTEX) {
+        add(e, AMD_S_MOV_B32, AMD_EXEC, AMD_MINUS_ONE, 0);
+    } else if (e->binary->pixel.whole_quads) {
+        add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
+        add(e, AMD_S_WQM_B32, AMD_EXEC, AMD_EXEC, 0);
+    }
 }
 
 static void expand_select(struct expander *e, const struct mir_instr *instr, enum amd_opcode test)
@@ -194,6 +204,16 @@ static void expand_plain(struct expander *e, const struct mir_instr *instr, cons
         instruction->image.dmask = attributes->dmask;
         instruction->image.dim = attributes->dim;
         instruction->image.unorm = !info->sources[2];
+    } else if (info->encoding == AMD_ENCODING_EXP) {
+        instruction->export.target = attributes->immediate;
+        instruction->export.enable = attributes->dmask;
+        instruction->export.compressed = attributes->compressed;
+        instruction->export.done = attributes->done;
+        instruction->export.valid_mask = attributes->done && attributes->immediate <= AMD_EXPORT_NULL;
+    } else if (info->encoding == AMD_ENCODING_VINTRP) {
+        instruction->interpolation.attribute = attributes->immediate;
+        instruction->interpolation.channel = attributes->dim;
+        instruction->sources[0] = info->sources[0] ? instruction->sources[0] : AMD_INTERPOLATE_P0;
     }
     if (amd_is_valu(info->encoding))
         choose_form(instruction);
@@ -210,10 +230,7 @@ static void expand_instruction(struct expander *e, const struct mir_instr *instr
     case MIR_LABEL: add(e, AMD_NO_OPCODE, 0, 0, 0)->immediate = instr->attr[0]; break;
     case MIR_MOVE: expand_move(e, &instr->defs[0], &instr->uses[0]); break;
     case MIR_SWAP: expand_swap(e, register_of(e, &instr->defs[0]), register_of(e, &instr->defs[1])); break;
-    case MIR_FIRST_TARGET_OP + AMD_PSEUDO_START:
-        if (e->binary->scratch_size)
-            set_up_scratch(e);
-        break;
+    case MIR_FIRST_TARGET_OP + AMD_PSEUDO_START: expand_start(e, instr->attr[0]); break;
     case MIR_FIRST_TARGET_OP + AMD_PSEUDO_SELECT: expand_select(e, instr, attributes.test); break;
     case MIR_FIRST_TARGET_OP + AMD_PSEUDO_CONSTANT_ADDRESS:
         expand_constant_address(e, register_of(e, &instr->defs[0]));

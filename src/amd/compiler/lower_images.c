@@ -58,7 +58,8 @@ static ir_ref cube_lod(struct ir_builder *b, const struct ir_instr *tex)
 static ir_ref lower_tex(struct ir_builder *b, const struct ir_instr *instr)
 {
     const enum ir_dim dim = instr->image.dim;
-    const bool has_layer = dim == IR_DIM_1D_ARRAY || dim == IR_DIM_2D_ARRAY || dim == IR_DIM_CUBE_ARRAY;
+    const bool has_layer = (dim == IR_DIM_1D_ARRAY || dim == IR_DIM_2D_ARRAY || dim == IR_DIM_CUBE_ARRAY) &&
+                           instr->image.mode != IR_TEX_MODE_QUERY_LOD;
     const bool has_cube_gradients =
         (dim == IR_DIM_CUBE || dim == IR_DIM_CUBE_ARRAY) && instr->image.mode == IR_TEX_MODE_GRADIENT;
     if (!has_layer && !has_cube_gradients)

@@ -7,9 +7,7 @@
  *                                                 if first == i
  *                                                     break (load_ssbo (descriptor first), offset)
  */
-#include "amd/compiler/program.h"
-#include "amd/hw/registers.h"
-#include "compiler/ir/rewrite.h"
+#include "amd/compiler/lower.h"
 
 enum { DWORD = sizeof(uint32_t), MAX_HANDLES = 2, MAX_SOURCES = 9 };
 
@@ -46,9 +44,20 @@ static uint8_t take_sgprs(struct amd_user_data *plan, unsigned count)
     return count ? plan->count - count : 0;
 }
 
-void amd_plan_user_data(const struct ir_shader *shader, const struct vk_pipeline_layout *layout,
+static void plan_draw_values(const struct ir_shader *shader, const struct amd_compile_options *options,
+                             struct amd_user_data *plan)
+{
+    plan->vertex_buffers = take_sgprs(plan, amd_fetched_attributes(shader, options) != 0);
+    plan->draw_count = options->formats->view_mask
+                           ? AMD_DRAW_VALUES
+                           : AMD_DRAW_INDEX + bitset_test(shader->info.system_values_read, IR_SYSTEM_VALUE_DRAW_INDEX);
+    plan->draw = take_sgprs(plan, plan->draw_count);
+}
+
+void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
                         struct amd_user_data *plan)
 {
+    const struct vk_pipeline_layout *layout = options->layout;
     const struct ir_instr *code = shader->main.code.items;
     uint32_t sets = 0;
     bool uploads = false, needs_grid = false;
@@ -67,16 +76,14 @@ void amd_plan_user_data(const struct ir_shader *shader, const struct vk_pipeline
     for_each_bit (set, sets)
         plan->sets[set] = take_sgprs(plan, 1);
     plan->grid = take_sgprs(plan, needs_grid ? 3 : 0);
+    if (shader->info.stage == IR_STAGE_VERTEX)
+        plan_draw_values(shader, options, plan);
+    plan->upload_size = MIN(MAX(layout->push_constant_size, shader->info.push_constant_size), VK_MAX_PUSH_CONSTANTS);
     uploads |= plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS;
     plan->upload = take_sgprs(plan, uploads);
     while (plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS)
         plan->constant_mask &= ~BIT64(log2_floor(plan->constant_mask));
     plan->constants = take_sgprs(plan, bit_count(plan->constant_mask));
-}
-
-static ir_ref argument(struct ir_builder *b, unsigned index)
-{
-    return ir_load_argument(b, 1, 32, index);
 }
 
 static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *instr, const struct amd_user_data *plan)
@@ -86,20 +93,20 @@ static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *in
     switch (value) {
     case IR_SYSTEM_VALUE_SUBGROUP_INVOCATION: return IR_KEEP;
     case IR_SYSTEM_VALUE_VIEW_INDEX: return ir_imm32(b, 0);
+    case IR_SYSTEM_VALUE_SUBGROUP_SIZE: return ir_imm32(b, AMD_WAVE_SIZE);
     case IR_SYSTEM_VALUE_SUBGROUP_ID:
-        return ir_iand_imm(b, ir_ushr_imm(b, argument(b, AMD_ARGUMENT_GROUP_INFO), AMD_FIELD_LOW(TG_SIZE, WAVE_INDEX)),
-                           AMD_FIELD_MAX(TG_SIZE, WAVE_INDEX));
+        return AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), TG_SIZE, WAVE_INDEX);
     case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID:
     case IR_SYSTEM_VALUE_WORKGROUP_ID:
     case IR_SYSTEM_VALUE_NUM_WORKGROUPS:
         for (unsigned axis = 0; axis < 3; axis++)
             axes[axis] =
                 value == IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID
-                    ? ir_load_lane_argument(b, 1, 32, axis)
-                    : argument(b,
-                               (value == IR_SYSTEM_VALUE_WORKGROUP_ID ? AMD_ARGUMENT_WORKGROUP_ID : plan->grid) + axis);
+                    ? amd_lane_argument(b, axis)
+                    : amd_argument(b, (value == IR_SYSTEM_VALUE_WORKGROUP_ID ? AMD_ARGUMENT_WORKGROUP_ID : plan->grid) +
+                                          axis);
         return ir_vec(b, 3, axes);
-    default: arena_fail(b->shader->arena, "a compute shader has no system value %u", value);
+    default: arena_fail(b->shader->arena, "the AMD device lacks system value %u in this stage", value);
     }
 }
 
@@ -111,7 +118,7 @@ static ir_ref load_constant_memory(struct ir_builder *b, const struct ir_instr *
 
 static ir_ref pointer_in(struct ir_builder *b, const struct lowering *lowering, unsigned sgpr, uint32_t offset)
 {
-    return ir_pack_64(b, ir_iadd_imm(b, argument(b, sgpr), offset), ir_imm32(b, lowering->options->address_high));
+    return ir_pack_64(b, ir_iadd_imm(b, amd_argument(b, sgpr), offset), ir_imm32(b, lowering->options->address_high));
 }
 
 static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
@@ -119,13 +126,16 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
     const struct amd_user_data *plan = lowering->plan;
     const uint64_t dwords = constant_dwords(instr, ir_get(b, instr->src[0]));
     if (!dwords || dwords & ~plan->constant_mask)
-        return load_constant_memory(b, instr, pointer_in(b, lowering, plan->upload, 0), instr->src[0]);
+        return load_constant_memory(b, instr,
+                                    pointer_in(b, lowering, plan->upload,
+                                               lowering->options->layout->dynamic_count * AMD_BUFFER_DESCRIPTOR_SIZE),
+                                    instr->src[0]);
     unsigned sgpr = plan->constants + bit_count(plan->constant_mask & bit_mask(lowest_bit(dwords)));
     ir_ref components[IR_MAX_COMPONENTS];
     for (unsigned i = 0; i < instr->components; i++) {
-        components[i] = argument(b, sgpr++);
+        components[i] = amd_argument(b, sgpr++);
         if (instr->bit_size == 64)
-            components[i] = ir_pack_64(b, components[i], argument(b, sgpr++));
+            components[i] = ir_pack_64(b, components[i], amd_argument(b, sgpr++));
     }
     return ir_vec(b, instr->components, components);
 }

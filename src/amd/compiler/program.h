@@ -17,7 +17,7 @@ enum { AMD_SPARE_SGPR = AMD_VCC + 1 };
 /* A machine IR operation is MIR_FIRST_TARGET_OP plus an enum amd_opcode, or plus one of these. Its uses are the
  * opcode's sources in order; one more, after them, may be the value that the result overwrites. */
 enum amd_pseudo {
-    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers */
+    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers; attr[0] is the stage */
     AMD_PSEUDO_SELECT,                   /* `test` on the first two uses, then s_cselect_b32 on the others */
     AMD_PSEUDO_CONSTANT_ADDRESS,
     AMD_PSEUDO_END
@@ -27,10 +27,11 @@ enum amd_modifier { AMD_NEGATE = BIT(0), AMD_ABSOLUTE = BIT(1) };
 
 /* The attributes of a machine IR instruction. */
 struct amd_attributes {
-    int32_t immediate; /* or a branch's label */
+    int32_t immediate; /* or a branch's label, an export's target or an attribute */
     uint16_t test;
-    uint8_t dmask, dim;
-    bool dpp, zero_outside, clamp, glc, dlc, offen, idxen;
+    uint8_t dmask, dim; /* or an export's mask, and an attribute's channel */
+    bool dpp : 1, zero_outside : 1, clamp : 1, glc : 1, dlc : 1, offen : 1, idxen : 1, compressed : 1, done : 1;
+    bool constant : 1; /* no store reaches what it loads */
 };
 
 static_assert(sizeof(struct amd_attributes) <= sizeof((struct mir_instr){0}.attr), "they must fit");
@@ -52,14 +53,27 @@ static inline bool amd_is_branch(const struct amd_instruction *instruction)
     return amd_opcodes[instruction->opcode].flags & AMD_OP_BRANCH;
 }
 
-/* The `index` of load_argument is an SGPR's number, or one of these. That of load_lane_argument is an axis. */
+/* The `index` of load_argument is a user SGPR's number, or one of these. */
 enum {
     AMD_ARGUMENT_WORKGROUP_ID = AMD_MAX_USER_SGPRS,
     AMD_ARGUMENT_GROUP_INFO = AMD_ARGUMENT_WORKGROUP_ID + 3,
+    AMD_ARGUMENT_WAVE_INFO,
+    AMD_ARGUMENT_PRIMITIVES,    /* where a pixel wave's attributes are */
+    AMD_ARGUMENT_COVERED_LANES, /* those of its lanes that are no helpers */
     AMD_ARGUMENT_COUNT
 };
 
-void amd_plan_user_data(const struct ir_shader *shader, const struct vk_pipeline_layout *layout,
+/* That of load_lane_argument is a VGPR's number, but in a pixel shader this, of an enum amd_pixel_input. */
+enum { AMD_LANE_ARGUMENT_COUNT = 32 };
+
+static inline unsigned amd_pixel_argument(unsigned input, unsigned component)
+{
+    return 2 * input + component;
+}
+
+bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
                         struct amd_user_data *plan);
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
@@ -74,7 +88,7 @@ const struct vk_binding_layout *amd_find_binding(const struct ir_shader *shader,
 /* Also notes in `binary` which system values the shader takes. */
 void amd_select(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary,
                 struct mir_program *program);
-/* Moves loads up, away from their uses. */
+
 void amd_schedule(struct mir_program *program);
 /* Takes allocated code. Also notes in `binary` the registers and the scratch memory that it needs. */
 struct amd_code amd_expand(const struct mir_program *program, struct amd_binary *binary);

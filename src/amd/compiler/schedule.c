@@ -1,90 +1,37 @@
-/* Hides latency: moves each load up, past arithmetic and other loads, so that loads wait together.
- *
- *     a = load p             a = load p
- *     x = a + 1              q = p + 4
- *     q = p + 4      =>      b = load q
- *     b = load q             x = a + 1
- *
- * The instructions that compute its address go with it. Each load that is on its way holds registers, so a group ends
- * when it holds a set number of them.
- */
+/* What the shared scheduler needs to know: how long results take, and what must stay in order. */
+#include "compiler/backend/schedule.h"
+
 #include "amd/compiler/program.h"
 
-enum { WINDOW = 96, MAX_ADDRESS_STEPS = 8 };
+/* In instructions of one wave. Memory takes far longer, but other waves fill that time. */
+enum { VECTOR_MEMORY_LATENCY = 96, SCALAR_MEMORY_LATENCY = 32, LDS_LATENCY = 20, VECTOR_LATENCY = 2 };
 
-static const unsigned max_group_registers[AMD_FILE_COUNT] = {[AMD_FILE_SCALAR] = 32, [AMD_FILE_VECTOR] = 24};
+/* A SIMD runs its 16 waves with up to 64 VGPRs each. */
+enum { VGPR_PRESSURE = 40, SGPR_PRESSURE = 64, SHORTEST_STRETCH = 4 };
 
-struct scheduler {
-    struct mir_instr *code;
-    uint32_t *needed; /* by temporary: the position of the load that is being moved, if it depends on it */
-    uint32_t floor;   /* nothing moves above this */
-    unsigned group_registers[AMD_FILE_COUNT];
-};
-
-static const struct amd_opcode_info *info_of(const struct mir_instr *instr)
+static struct mir_timing timing_of(const struct mir_instr *instr)
 {
-    unsigned opcode = instr->op - MIR_FIRST_TARGET_OP;
-    return opcode < AMD_OPCODE_COUNT ? &amd_opcodes[opcode] : NULL;
-}
-
-static bool is_load(const struct mir_instr *instr)
-{
-    const struct amd_opcode_info *info = info_of(instr);
-    return info && (info->encoding == AMD_ENCODING_SMEM || info->encoding >= AMD_ENCODING_DS);
-}
-
-/* Whatever has no result, or one that is not a temporary, has an effect: a store, a branch, a change of EXEC. */
-static bool is_barrier(const struct mir_instr *instr)
-{
-    return instr->op == MIR_LABEL || instr->op == MIR_EDGE || instr->flags & MIR_EFFECT || !instr->num_defs;
-}
-
-static void need_sources(struct scheduler *scheduler, const struct mir_instr *instr, uint32_t load)
-{
-    for (unsigned i = 0; i < instr->num_uses; i++)
-        if (instr->uses[i].kind == MIR_TEMP)
-            scheduler->needed[instr->uses[i].temp] = load;
-}
-
-static void hoist(struct scheduler *scheduler, uint32_t load)
-{
-    struct mir_instr *code = scheduler->code, moving[MAX_ADDRESS_STEPS + 1] = {code[load]};
-    const struct mir_operand result = code[load].defs[0];
-    if (load - scheduler->floor > WINDOW ||
-        scheduler->group_registers[result.file] + result.size > max_group_registers[result.file]) {
-        scheduler->floor = load;
-        memset(scheduler->group_registers, 0, sizeof scheduler->group_registers);
-    }
-    scheduler->group_registers[result.file] += result.size;
-
-    /* Going up, the instructions that it passes slide down, and those that it needs join it. Loads stay in order. */
-    unsigned count = 1;
-    uint32_t top = load;
-    need_sources(scheduler, &code[load], load);
-    for (; top > scheduler->floor && !is_load(&code[top - 1]); top--) {
-        const struct mir_instr *above = &code[top - 1];
-        if (scheduler->needed[above->defs[0].temp] != load) {
-            code[top - 1 + count] = *above;
-        } else if (count <= MAX_ADDRESS_STEPS) {
-            need_sources(scheduler, above, load);
-            moving[count++] = *above;
-        } else {
-            break;
-        }
-    }
-    for (unsigned i = 0; i < count; i++)
-        code[top + i] = moving[count - 1 - i];
+    const unsigned opcode = instr->op - MIR_FIRST_TARGET_OP;
+    const struct amd_opcode_info *info = &amd_opcodes[opcode < AMD_OPCODE_COUNT ? opcode : AMD_NO_OPCODE];
+    if (info->flags & (AMD_OP_STORE | AMD_OP_ATOMIC) || opcode == AMD_EXP)
+        return (struct mir_timing){instr->num_defs ? VECTOR_MEMORY_LATENCY : 1, MIR_WRITES_MEMORY};
+    if (instr->flags & MIR_EFFECT || !instr->num_defs)
+        return (struct mir_timing){1, MIR_FENCE};
+    if (info->encoding == AMD_ENCODING_SMEM)
+        return (struct mir_timing){SCALAR_MEMORY_LATENCY, MIR_ANY_ORDER};
+    if (info->encoding == AMD_ENCODING_DS)
+        return (struct mir_timing){LDS_LATENCY, MIR_READS_MEMORY};
+    if (!amd_is_vector_memory(info->encoding))
+        return (struct mir_timing){info->encoding >= AMD_ENCODING_VOP2 ? VECTOR_LATENCY : 1, MIR_ANY_ORDER};
+    struct amd_attributes attributes;
+    memcpy(&attributes, instr->attr, sizeof attributes);
+    return (struct mir_timing){VECTOR_MEMORY_LATENCY, attributes.constant ? MIR_ANY_ORDER : MIR_READS_MEMORY};
 }
 
 void amd_schedule(struct mir_program *program)
 {
-    struct scheduler scheduler = {program->code.items, arena_new(program->arena, uint32_t, program->temps.count)};
-    for (uint32_t at = 0; at < program->code.count; at++) {
-        if (is_barrier(&scheduler.code[at])) {
-            scheduler.floor = at + 1;
-            memset(scheduler.group_registers, 0, sizeof scheduler.group_registers);
-        } else if (is_load(&scheduler.code[at])) {
-            hoist(&scheduler, at);
-        }
-    }
+    mir_schedule(program, &(struct mir_schedule_options){
+                              .timing = timing_of,
+                              .max_pressure = {[AMD_FILE_SCALAR] = SGPR_PRESSURE, [AMD_FILE_VECTOR] = VGPR_PRESSURE},
+                              .min_length = SHORTEST_STRETCH});
 }

@@ -245,10 +245,10 @@ void amd_select_instruction(struct mir_selector *base, ir_ref ref)
     case IR_OP_UNPACK_64_LOW:
     case IR_OP_UNPACK_64_HIGH: s->parts[ref] = s->parts[instr->src[0]] + (instr->op == IR_OP_UNPACK_64_HIGH); break;
     case IR_OP_LOAD_ARGUMENT: s->parts[ref] = &s->arguments[instr->attr[0]]; break;
-    case IR_OP_LOAD_LANE_ARGUMENT: s->parts[ref] = &s->local_ids[instr->attr[0]]; break;
+    case IR_OP_LOAD_LANE_ARGUMENT: s->parts[ref] = &s->lane_arguments[instr->attr[0]]; break;
     default:
         if (!amd_select_alu(s, ref) && !amd_select_memory(s, ref) && !amd_select_image(s, ref) &&
-            !amd_select_subgroup(s, ref))
+            !amd_select_subgroup(s, ref) && !amd_select_graphics(s, ref))
             amd_unsupported(s, ref);
     }
 }
@@ -259,7 +259,6 @@ static unsigned survey(struct amd_selector *s)
     const struct ir_function *function = &s->base.shader->main;
     struct amd_binary *binary = s->binary;
     unsigned depth = 0, deepest = 0;
-    binary->local_id_count = 1;
     ir_for_each (ref, function) {
         const struct ir_instr *instr = amd_ir(s, ref);
         for (unsigned i = 0; i < instr->num_srcs; i++) {
@@ -268,11 +267,9 @@ static unsigned survey(struct amd_selector *s)
         }
         s->bounds[ref] = amd_bound_of(s, instr);
         if (instr->op == IR_OP_LOAD_LANE_ARGUMENT)
-            binary->local_id_count = MAX(binary->local_id_count, instr->attr[0] + 1);
-        else if (instr->op == IR_OP_LOAD_ARGUMENT && instr->attr[0] == AMD_ARGUMENT_GROUP_INFO)
-            binary->uses_group_info = true;
-        else if (instr->op == IR_OP_LOAD_ARGUMENT && instr->attr[0] >= AMD_ARGUMENT_WORKGROUP_ID)
-            binary->workgroup_id_mask |= BIT(instr->attr[0] - AMD_ARGUMENT_WORKGROUP_ID);
+            binary->lane_arguments |= BIT(instr->attr[0]);
+        else if (instr->op == IR_OP_LOAD_ARGUMENT)
+            binary->arguments |= BIT(instr->attr[0]);
         else if (instr->op == IR_OP_IF || instr->op == IR_OP_LOOP)
             depth += ir_is_divergent(instr);
         else if (instr->op == IR_OP_END_IF || instr->op == IR_OP_END_LOOP)
@@ -286,39 +283,14 @@ static void size_files(struct mir_program *program, const struct ir_shader *shad
 {
     if (depth > AMD_SGPR_COUNT - MIN_SGPRS)
         arena_fail(program->arena, "divergent control flow nests more than %d deep", AMD_SGPR_COUNT - MIN_SGPRS);
-    const unsigned waves_per_simd = DIV_ROUND_UP(ir_workgroup_invocations(&shader->info), AMD_WAVE_SIZE * SIMDS);
+    const unsigned invocations =
+        shader->info.stage == IR_STAGE_COMPUTE ? ir_workgroup_invocations(&shader->info) : AMD_SUBGROUP_SIZE;
+    const unsigned waves_per_simd = DIV_ROUND_UP(invocations, AMD_WAVE_SIZE * SIMDS);
     const unsigned vgprs = MIN(VGPRS_PER_SIMD / waves_per_simd / VGPR_BLOCK * VGPR_BLOCK, AMD_VGPR_COUNT);
     program->num_files = AMD_FILE_COUNT;
     program->files[AMD_FILE_SCALAR] = (struct mir_file){'s', AMD_SGPR_COUNT - depth, MIR_LINEAR};
     program->files[AMD_FILE_VECTOR] = (struct mir_file){'v', vgprs - AMD_RESERVED_VGPRS, MIR_LOGICAL};
     program->files[AMD_FILE_WAVE] = (struct mir_file){'w', WAVE_VGPRS, MIR_LINEAR};
-}
-
-static void define_arguments(struct amd_selector *s)
-{
-    const struct amd_binary *binary = s->binary;
-    const uint32_t arguments = bit_mask(binary->user_data.count) |
-                               binary->workgroup_id_mask << AMD_ARGUMENT_WORKGROUP_ID |
-                               binary->uses_group_info << AMD_ARGUMENT_GROUP_INFO;
-    struct mir_instr *start = mir_append(s->base.program, MIR_FIRST_TARGET_OP + AMD_PSEUDO_START,
-                                         bit_count(arguments) + binary->local_id_count, 0);
-    unsigned count = 0;
-    start->flags = MIR_EFFECT;
-    for_each_bit (index, arguments) {
-        s->arguments[index] = amd_temp(s, AMD_FILE_SCALAR, 1);
-        start->defs[count] = mir_fixed(s->arguments[index], count);
-        count++;
-    }
-    for (unsigned axis = 0; axis < binary->local_id_count; axis++) {
-        s->local_ids[axis] = amd_temp(s, AMD_FILE_VECTOR, 1);
-        start->defs[count++] = mir_fixed(s->local_ids[axis], axis);
-    }
-    for (unsigned set = 0; set <= VK_MAX_SETS; set++) {
-        const unsigned sgpr = set < VK_MAX_SETS ? binary->user_data.sets[set] : binary->user_data.upload;
-        if (sgpr)
-            s->pointers[sgpr] =
-                amd_gather(s, AMD_FILE_SCALAR, AMD_USES(s->arguments[sgpr], mir_constant(s->options->address_high)));
-    }
 }
 
 void amd_select(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary,
@@ -336,7 +308,7 @@ void amd_select(const struct ir_shader *shader, const struct amd_compile_options
         .vector_file = AMD_FILE_VECTOR,
     };
     size_files(program, shader, survey(&s));
-    define_arguments(&s);
+    amd_define_arguments(&s);
     mir_select(&s.base);
     amd_emit(&s, AMD_S_ENDPGM, AMD_NONE, NULL, 0, NULL);
 }

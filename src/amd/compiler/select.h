@@ -42,7 +42,7 @@ struct amd_selector {
     uint8_t *use_counts;        /* stops at 2 */
     uint8_t *component_masks;   /* which are read */
     uint32_t *bounds;           /* no 32-bit value is above its entry */
-    struct mir_operand arguments[AMD_ARGUMENT_COUNT], local_ids[3];
+    struct mir_operand arguments[AMD_ARGUMENT_COUNT], lane_arguments[AMD_LANE_ARGUMENT_COUNT];
     struct mir_operand pointers[AMD_MAX_USER_SGPRS]; /* each user SGPR as the low half of a descriptor address */
     enum amd_file vector_file;                       /* for new results */
     ir_ref last_selected, last_marker;               /* nothing between these two is control flow */
@@ -124,6 +124,11 @@ bool amd_select_alu(struct amd_selector *s, ir_ref ref);
 bool amd_select_memory(struct amd_selector *s, ir_ref ref);
 bool amd_select_image(struct amd_selector *s, ir_ref ref);
 bool amd_select_subgroup(struct amd_selector *s, ir_ref ref);
+bool amd_select_graphics(struct amd_selector *s, ir_ref ref);
+
+void amd_define_arguments(struct amd_selector *s);
+/* Reads the components of `ref` that are used, converted from the format that the buffer descriptor names. */
+void amd_load_formatted(struct amd_selector *s, ir_ref ref, struct mir_operand index, struct mir_operand descriptor);
 
 /* How far an atomic's opcode is from that of `swap`, in each family that has one. Fails if there is none. */
 unsigned amd_atomic_offset(const struct amd_selector *s, ir_ref ref, enum ir_atomic atomic);

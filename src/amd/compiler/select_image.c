@@ -42,8 +42,10 @@ static enum amd_image_dim dim_of(const struct amd_selector *s, ir_ref ref)
     case IR_DIM_2D: return AMD_DIM_2D;
     case IR_DIM_3D: return AMD_DIM_3D;
     case IR_DIM_1D_ARRAY: return AMD_DIM_1D_ARRAY;
+    case IR_DIM_SUBPASS:
     case IR_DIM_2D_ARRAY: return AMD_DIM_2D_ARRAY;
     case IR_DIM_MS: return AMD_DIM_2D_MSAA;
+    case IR_DIM_SUBPASS_MS:
     case IR_DIM_MS_ARRAY: return AMD_DIM_2D_MSAA_ARRAY;
     case IR_DIM_CUBE:
     case IR_DIM_CUBE_ARRAY: return instr->op == IR_OP_TEX ? AMD_DIM_CUBE : AMD_DIM_2D_ARRAY;
@@ -76,10 +78,19 @@ static void emit_read(struct amd_selector *s, ir_ref ref, enum amd_opcode opcode
         parts[i] = mask >> i & 1 ? mir_part(result, bit_count(mask & bit_mask(i)), 1) : mir_constant(0);
 }
 
-static void select_texel_buffer(struct amd_selector *s, ir_ref ref)
+void amd_load_formatted(struct amd_selector *s, ir_ref ref, struct mir_operand index, struct mir_operand descriptor)
 {
     static const enum amd_opcode loads[] = {AMD_BUFFER_LOAD_FORMAT_X, AMD_BUFFER_LOAD_FORMAT_XY,
                                             AMD_BUFFER_LOAD_FORMAT_XYZ, AMD_BUFFER_LOAD_FORMAT_XYZW};
+    const unsigned last = log2_floor(wanted_components(s, ref));
+    struct amd_attributes attributes = amd_load_attributes(amd_ir(s, ref));
+    attributes.idxen = true;
+    emit_read(s, ref, loads[last], AMD_USES(amd_in_vgprs(s, index), descriptor, mir_constant(0)), &attributes,
+              bit_mask(last + 1));
+}
+
+static void select_texel_buffer(struct amd_selector *s, ir_ref ref)
+{
     static const enum amd_opcode stores[] = {AMD_BUFFER_STORE_FORMAT_X, AMD_BUFFER_STORE_FORMAT_XY,
                                              AMD_BUFFER_STORE_FORMAT_XYZ, AMD_BUFFER_STORE_FORMAT_XYZW};
     const struct ir_instr *instr = amd_ir(s, ref);
@@ -93,9 +104,7 @@ static void select_texel_buffer(struct amd_selector *s, ir_ref ref)
         uses[3] = amd_gather(s, AMD_FILE_VECTOR, s->parts[instr->src[TEXEL_VALUE]], count);
         amd_emit(s, stores[count - 1], AMD_NONE, uses, 4, &attributes);
     } else {
-        const unsigned last = log2_floor(wanted_components(s, ref));
-        attributes.glc = attributes.dlc = amd_load_attributes(instr).glc;
-        emit_read(s, ref, loads[last], uses, 3, &attributes, bit_mask(last + 1));
+        amd_load_formatted(s, ref, uses[0], uses[1]);
     }
 }
 
@@ -164,21 +173,31 @@ static unsigned step_to(enum amd_opcode variant)
     return amd_opcodes[variant].number - amd_opcodes[AMD_IMAGE_SAMPLE].number;
 }
 
+static enum amd_opcode variant_of(enum ir_tex_mode mode, bool has_lod, bool clamps)
+{
+    switch (mode) {
+    case IR_TEX_MODE_IMPLICIT: return clamps ? AMD_IMAGE_SAMPLE_CL : AMD_IMAGE_SAMPLE;
+    case IR_TEX_MODE_BIAS: return clamps ? AMD_IMAGE_SAMPLE_B_CL : AMD_IMAGE_SAMPLE_B;
+    case IR_TEX_MODE_GRADIENT: return clamps ? AMD_IMAGE_SAMPLE_D_CL : AMD_IMAGE_SAMPLE_D;
+    case IR_TEX_MODE_QUERY_LOD: return AMD_IMAGE_GET_LOD;
+    default: return has_lod ? AMD_IMAGE_SAMPLE_L : AMD_IMAGE_SAMPLE_LZ;
+    }
+}
+
 static void select_tex(struct amd_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = amd_ir(s, ref);
     const ir_ref *src = instr->src;
     const enum ir_tex_mode mode = instr->image.mode;
     const bool gathers = mode >= IR_TEX_MODE_GATHER_R && mode <= IR_TEX_MODE_GATHER_A,
-               has_lod = !is_zero(s, src[AMD_TEX_LOD]);
-    if (mode == IR_TEX_MODE_QUERY_LOD || mode == IR_TEX_MODE_BIAS || mode == IR_TEX_MODE_IMPLICIT)
-        arena_fail(s->base.program->arena, "a compute shader has no derivatives to choose a level by");
+               has_lod = mode != IR_TEX_MODE_BIAS && !is_zero(s, src[AMD_TEX_LOD]);
     struct amd_attributes attributes = {
         .dim = dim_of(s, ref), .dmask = gathers ? BIT(mode - IR_TEX_MODE_GATHER_R) : wanted_components(s, ref)};
 
     struct list address = {0};
     if (src[AMD_TEX_OFFSET])
         append(&address, pack_offsets(s, src[AMD_TEX_OFFSET]));
+    append_value(s, &address, mode == IR_TEX_MODE_BIAS ? src[AMD_TEX_LOD] : IR_NONE);
     append_value(s, &address, src[AMD_TEX_COMPARE]);
     append_value(s, &address, src[AMD_TEX_DDX]);
     append_value(s, &address, src[AMD_TEX_DDY]);
@@ -186,13 +205,12 @@ static void select_tex(struct amd_selector *s, ir_ref ref)
         append_cube_coordinates(s, &address, src[AMD_TEX_COORD]);
     else
         append_value(s, &address, src[AMD_TEX_COORD]);
+    if (mode == IR_TEX_MODE_QUERY_LOD && (attributes.dim == AMD_DIM_1D_ARRAY || attributes.dim == AMD_DIM_2D_ARRAY))
+        attributes.dim -= AMD_DIM_1D_ARRAY; /* the query has no layer */
     append_value(s, &address, has_lod ? src[AMD_TEX_LOD] : src[AMD_TEX_MIN_LOD]);
 
-    unsigned number = amd_opcodes[gathers ? AMD_IMAGE_GATHER4 : AMD_IMAGE_SAMPLE].number;
-    if (mode == IR_TEX_MODE_GRADIENT)
-        number += step_to(src[AMD_TEX_MIN_LOD] ? AMD_IMAGE_SAMPLE_D_CL : AMD_IMAGE_SAMPLE_D);
-    else
-        number += step_to(has_lod ? AMD_IMAGE_SAMPLE_L : AMD_IMAGE_SAMPLE_LZ);
+    unsigned number = amd_opcodes[gathers ? AMD_IMAGE_GATHER4 : AMD_IMAGE_SAMPLE].number +
+                      step_to(variant_of(mode, has_lod, src[AMD_TEX_MIN_LOD]));
     number += (src[AMD_TEX_COMPARE] ? step_to(AMD_IMAGE_SAMPLE_C) : 0) +
               (src[AMD_TEX_OFFSET] ? step_to(AMD_IMAGE_SAMPLE_O) : 0);
 

@@ -167,7 +167,8 @@ static struct mir_operand emit_access(struct amd_selector *s, struct address add
 struct amd_attributes amd_load_attributes(const struct ir_instr *instr)
 {
     const bool bypasses_caches = ir_access_of(instr) & (IR_ACCESS_COHERENT | IR_ACCESS_VOLATILE);
-    return (struct amd_attributes){.glc = bypasses_caches, .dlc = bypasses_caches};
+    return (struct amd_attributes){
+        .glc = bypasses_caches, .dlc = bypasses_caches, .constant = ir_is_pure(instr) || instr->op == IR_OP_LOAD_UBO};
 }
 
 static void select_access(struct amd_selector *s, ir_ref ref, enum space space)
@@ -184,8 +185,11 @@ static void select_access(struct amd_selector *s, ir_ref ref, enum space space)
         space += SPACE_SCALAR_BUFFER;
 
     struct address address = locate(s, instr, space, parts * bits / 8);
-    if (!stored && space != SPACE_SHARED)
-        address.attributes.glc = address.attributes.dlc = amd_load_attributes(instr).glc;
+    if (!stored && space != SPACE_SHARED) {
+        const struct amd_attributes load = amd_load_attributes(instr);
+        address.attributes.glc = address.attributes.dlc = load.glc;
+        address.attributes.constant = load.constant;
+    }
     struct mir_operand *results = stored ? NULL : amd_new_parts(s, ref, parts);
     for (unsigned done = 0, count; done < parts; done += count) {
         const unsigned skip = done * bits / 8,
@@ -306,9 +310,7 @@ static void select_descriptor(struct amd_selector *s, ir_ref ref)
     const struct amd_user_data *plan = &s->binary->user_data;
     const bool is_dynamic = vk_descriptor_is_dynamic(binding->type);
     const uint32_t set = instr->descriptor.set, size = is_dynamic ? AMD_BUFFER_DESCRIPTOR_SIZE : binding->stride;
-    uint32_t start =
-        is_dynamic ? amd_dynamic_buffers_offset(layout) + (layout->dynamic_start[set] + binding->dynamic_index) * size
-                   : binding->offset;
+    uint32_t start = is_dynamic ? (layout->dynamic_start[set] + binding->dynamic_index) * size : binding->offset;
 
     /* The load may run where the access does not, so the index must stay inside the binding. */
     struct mir_operand offset = AMD_NONE;
@@ -342,7 +344,8 @@ static void emit_plain(struct amd_selector *s, enum amd_opcode opcode, int32_t i
 /* A workgroup's waves are spread over two compute units, each with an L0 cache of its own. */
 static void select_barrier(struct amd_selector *s, const struct ir_instr *instr)
 {
-    const bool is_one_wave = ir_workgroup_invocations(&s->base.shader->info) <= AMD_WAVE_SIZE;
+    const struct ir_shader_info *info = &s->base.shader->info;
+    const bool is_one_wave = info->stage != IR_STAGE_COMPUTE || ir_workgroup_invocations(info) <= AMD_WAVE_SIZE;
     const enum ir_scope scope = instr->barrier.memory;
     const bool reaches_others = scope == IR_SCOPE_DEVICE || (scope == IR_SCOPE_WORKGROUP && !is_one_wave);
     const uint32_t semantics = reaches_others ? instr->barrier.semantics : 0;

@@ -1,11 +1,12 @@
-/* Puts an s_waitcnt before each instruction that touches a register which a load has yet to fill.
+/* Puts an s_waitcnt before each instruction that touches a register which a load has yet to fill, or that
+ * overwrites one which an export has yet to read.
  *
  * Vector loads end in order, and so do the LDS's operations, so a wait can let the later ones stay on their way. Scalar
  * loads end in any order and share the LDS's counter. What a loop starts ends before it repeats, so one walk is enough.
  */
 #include "amd/compiler/program.h"
 
-enum kind { VECTOR_LOAD, LDS, SCALAR_LOAD, KINDS };
+enum kind { VECTOR_LOAD, LDS, SCALAR_LOAD, EXPORTED };
 
 /* The counters hold no more than this. */
 enum { MAX_COUNT = AMD_MAX_VMCNT - 1, MAX_PENDING = 128 };
@@ -36,6 +37,8 @@ static void require(struct amd_wait_counts *counts, const struct pending *load)
 {
     if (load->kind == VECTOR_LOAD)
         counts->vm = MIN(counts->vm, load->later);
+    else if (load->kind == EXPORTED) /* exports of different kinds end in any order */
+        counts->exp = 0;
     else
         counts->lgkm = MIN(counts->lgkm, load->kind == LDS ? load->later : 0);
 }
@@ -46,17 +49,17 @@ static void retire(struct state *state, struct amd_wait_counts counts)
     for (const struct pending *load = state->loads; load < state->loads + state->count; load++) {
         struct amd_wait_counts needed = NO_WAIT;
         require(&needed, load);
-        if (needed.vm < counts.vm || needed.lgkm < counts.lgkm)
+        if (needed.vm < counts.vm || needed.lgkm < counts.lgkm || needed.exp < counts.exp)
             state->loads[kept++] = *load;
     }
     state->count = kept;
-    state->overflowed &= counts.vm || counts.lgkm;
+    state->overflowed &= counts.vm || counts.lgkm || counts.exp;
 }
 
 static void note(struct state *state, struct pending load)
 {
     for (struct pending *known = state->loads; known < state->loads + state->count; known++) {
-        if (known->origin == load.origin) {
+        if (known->origin == load.origin && known->first == load.first) {
             known->later = MIN(known->later, load.later);
             return;
         }
@@ -74,10 +77,11 @@ static void merge(struct state *into, const struct state *from)
     into->overflowed |= from->overflowed;
 }
 
-static void require_registers(const struct state *state, struct amd_wait_counts *counts, unsigned first, unsigned count)
+static void require_registers(const struct state *state, struct amd_wait_counts *counts, unsigned first, unsigned count,
+                              bool writes)
 {
     for (const struct pending *load = state->loads; count && load < state->loads + state->count; load++)
-        if (first < load->first + load->count && load->first < first + count)
+        if (first < load->first + load->count && load->first < first + count && (writes || load->kind != EXPORTED))
             require(counts, load);
 }
 
@@ -87,12 +91,16 @@ static struct amd_wait_counts needed_by(const struct waiter *waiter, const struc
     struct amd_wait_counts counts =
         instruction->opcode == AMD_S_WAITCNT ? amd_unpack_wait(instruction->immediate) : NO_WAIT;
     if (state->overflowed)
-        counts.vm = counts.lgkm = 0;
+        counts = (struct amd_wait_counts){0};
     if (!state->count)
         return counts;
-    require_registers(state, &counts, instruction->results[0], amd_result_size(instruction, 0, AMD_WAVE_SIZE));
+    require_registers(state, &counts, instruction->results[0], amd_result_size(instruction, 0, AMD_WAVE_SIZE), true);
+    /* An export also reads EXEC late. */
+    if (instruction->results[0] == AMD_EXEC || amd_opcodes[instruction->opcode].flags & AMD_OP_WRITES_EXEC)
+        require_registers(state, &counts, AMD_EXEC, 1, true);
     for (unsigned i = 0; i < AMD_MAX_SOURCES; i++)
-        require_registers(state, &counts, instruction->sources[i], amd_source_size(instruction, i, AMD_WAVE_SIZE));
+        require_registers(state, &counts, instruction->sources[i], amd_source_size(instruction, i, AMD_WAVE_SIZE),
+                          instruction->opcode == AMD_V_SWAP_B32);
     const uint32_t loop_start = amd_is_branch(instruction) ? waiter->positions[instruction->immediate] : 0;
     for (const struct pending *load = state->loads; loop_start && load < state->loads + state->count; load++)
         if (load->origin >= loop_start)
@@ -105,6 +113,13 @@ static void issue(struct state *state, const struct amd_instruction *instruction
     const enum amd_encoding encoding = amd_opcodes[instruction->opcode].encoding;
     if (encoding != AMD_ENCODING_SMEM && encoding < AMD_ENCODING_DS)
         return;
+    if (encoding == AMD_ENCODING_EXP) {
+        for (unsigned i = 0; i < AMD_MAX_SOURCES; i++)
+            if (amd_source_size(instruction, i, AMD_WAVE_SIZE))
+                note(state, (struct pending){instruction->sources[i], 1, EXPORTED, 0, position});
+        note(state, (struct pending){AMD_EXEC, 1, EXPORTED, 0, position});
+        return;
+    }
     const enum kind kind = encoding == AMD_ENCODING_SMEM ? SCALAR_LOAD
                            : encoding == AMD_ENCODING_DS ? LDS
                                                          : VECTOR_LOAD;
@@ -146,7 +161,7 @@ void amd_insert_waits(struct amd_code *code)
                 merge(&waiter.state, waiter.arriving[instruction->immediate]);
         } else {
             const struct amd_wait_counts counts = needed_by(&waiter, instruction);
-            if (counts.vm != NO_WAIT.vm || counts.lgkm != NO_WAIT.lgkm) {
+            if (counts.vm != NO_WAIT.vm || counts.lgkm != NO_WAIT.lgkm || counts.exp != NO_WAIT.exp) {
                 array_push(code->arena, &code->instructions,
                            (struct amd_instruction){AMD_S_WAITCNT, .immediate = amd_pack_wait(counts)});
                 retire(&waiter.state, counts);

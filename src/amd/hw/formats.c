@@ -1,8 +1,6 @@
 /* The texel formats of buffers, images and colour targets. */
 #include "amd/hw/formats.h"
 
-#include "amd/hw/registers.h"
-
 static const struct data_format {
     uint8_t bits[4];
     uint8_t numbers[AMD_NUMBER_TYPE_COUNT];
@@ -93,16 +91,36 @@ static bool match_channels(const struct format_info *wanted, const struct format
     return wanted->block_size == candidate->block_size && wanted->channel_count == candidate->channel_count;
 }
 
-unsigned amd_translate_format(const struct format_info *info, unsigned *select)
+unsigned amd_swapped_component(enum amd_component_swap swap, unsigned channel_count, unsigned channel)
+{
+    static const char *const orders[4][4] = {
+        {"0", "01", "012", "0123"}, {"1", "03", "013", "2103"}, {"2", "10", "210", "3210"}, {"3", "30", "310", "3012"}};
+    return orders[swap][channel_count - 1][channel] - '0';
+}
+
+static bool swap_gives(enum amd_component_swap swap, unsigned channel_count, unsigned selects)
+{
+    for (unsigned channel = 0; channel < channel_count; channel++) {
+        unsigned shift = amd_swapped_component(swap, channel_count, channel) * AMD_SELECT_BITS;
+        if ((selects >> shift & bit_mask(AMD_SELECT_BITS)) != AMD_SELECT_X + channel)
+            return false;
+    }
+    return true;
+}
+
+struct amd_texel_format amd_translate_format(const struct format_info *info)
 {
     for (enum amd_data_format data = 0; data < AMD_DATA_FORMAT_COUNT; data++) {
         for (enum amd_number_type type = 0; type < AMD_NUMBER_TYPE_COUNT; type++) {
-            if (!data_formats[data].numbers[type])
+            unsigned selects, swap = AMD_SWAP_STANDARD;
+            const struct format_info candidate = describe(data, type);
+            if (!data_formats[data].numbers[type] || !match_channels(info, &candidate, &selects))
                 continue;
-            struct format_info candidate = describe(data, type);
-            if (match_channels(info, &candidate, select))
-                return data_formats[data].numbers[type];
+            while (swap <= AMD_SWAP_ALTERNATE_REVERSE && !swap_gives(swap, info->channel_count, selects))
+                swap++;
+            return (struct amd_texel_format){data_formats[data].numbers[type],  selects, data, type, swap,
+                                             swap <= AMD_SWAP_ALTERNATE_REVERSE};
         }
     }
-    return 0;
+    return (struct amd_texel_format){0};
 }

@@ -1,6 +1,7 @@
 /* The texel formats of buffers, images and colour targets. */
 #pragma once
 
+#include "amd/hw/registers.h"
 #include "util/format.h"
 
 /* The channels' sizes, named from the highest bits down; the first channel is in the lowest. As CB_COLOR_INFO has it.
@@ -46,5 +47,16 @@ unsigned amd_format_number(enum amd_data_format data, enum amd_number_type type)
 /* Describes a format with its channels in memory order. False if it is not known. */
 bool amd_describe_format(unsigned number, struct format_info *info);
 
-/* The format number for a Vulkan format, or 0, and the DST_SEL that puts its channels in order. */
-unsigned amd_translate_format(const struct format_info *info, unsigned *select);
+/* The shader's component that a colour target's channel takes. */
+unsigned amd_swapped_component(enum amd_component_swap swap, unsigned channel_count, unsigned channel);
+
+/* How the hardware names a Vulkan format. */
+struct amd_texel_format {
+    uint16_t number;  /* 0 if it cannot */
+    uint16_t selects; /* the DST_SEL that puts the channels in order */
+    uint8_t data, type;
+    uint8_t swap; /* the same for a colour target, if there is one */
+    bool has_swap;
+};
+
+struct amd_texel_format amd_translate_format(const struct format_info *info);

@@ -136,6 +136,9 @@ enum amd_export_target {
     AMD_EXPORT_PARAM0 = 32,
 };
 
+/* v_interp_mov_f32's source: an attribute at the second and third vertex less the first, and at the first. */
+enum { AMD_INTERPOLATE_P10, AMD_INTERPOLATE_P20, AMD_INTERPOLATE_P0 };
+
 enum { AMD_MESSAGE_GS_ALLOC_REQ = 9 };
 /* As s_setreg_b32's immediate: all 32 bits of a half of FLAT_SCRATCH. */
 enum { AMD_HWREG_FLAT_SCRATCH_LO = 20 | 31 << 11, AMD_HWREG_FLAT_SCRATCH_HI = 21 | 31 << 11 };

@@ -7,7 +7,7 @@
 #include "util/debug.h"
 
 /* That of Linux 5.9, the first with Navi 2x. It has timeline sync objects. */
-enum { KERNEL_MAJOR = 3, OLDEST_KERNEL_MINOR = 39, PAGE_SIZE = 4096 };
+enum { KERNEL_MAJOR = 3, OLDEST_KERNEL_MINOR = 39, PAGE_SIZE = 4096, NAVI24_REVISION = 0x46 };
 
 /* In the family AMDGPU_FAMILY_NV, the external revision tells the chips apart. */
 static const char *find_chip(const struct drm_amdgpu_info_device *chip)
@@ -15,7 +15,7 @@ static const char *find_chip(const struct drm_amdgpu_info_device *chip)
     static const struct {
         uint32_t first_revision;
         const char *name;
-    } chips[] = {{0x50, NULL}, {0x46, "Navi 24"}, {0x3c, "Navi 23"}, {0x32, "Navi 22"}, {0x28, "Navi 21"}};
+    } chips[] = {{0x50, NULL}, {NAVI24_REVISION, "Navi 24"}, {0x3c, "Navi 23"}, {0x32, "Navi 22"}, {0x28, "Navi 21"}};
     for (size_t i = 0; chip->family == AMDGPU_FAMILY_NV && i < ARRAY_SIZE(chips); i++)
         if (chip->external_rev >= chips[i].first_revision)
             return chips[i].name;
@@ -31,6 +31,7 @@ static bool describe(struct amd_kernel *kernel)
         amdgpu_query_hw_ip_info(kernel->handle, AMDGPU_HW_IP_COMPUTE, 0, &compute) ||
         amdgpu_query_sw_info(kernel->handle, amdgpu_sw_info_address32_hi, &kernel->address_high))
         return false;
+    kernel->parameter_cache_lines = kernel->chip.external_rev >= NAVI24_REVISION ? 512 : 1024;
     kernel->fd = amdgpu_device_get_fd(kernel->handle);
     kernel->compute_rings = bit_count(compute.available_rings);
     return kernel->compute_rings != 0;
@@ -131,8 +132,8 @@ VkResult amd_context_submit(const struct amd_kernel *kernel, amdgpu_context_hand
     for (; count < submission->ib_count; count++) {
         ibs[count] = (struct drm_amdgpu_cs_chunk_ib){.va_start = submission->ibs[count].address,
                                                      .ib_bytes = submission->ibs[count].dwords * sizeof(uint32_t),
-                                                     .ip_type = AMDGPU_HW_IP_COMPUTE,
-                                                     .ring = submission->compute_ring};
+                                                     .ip_type = submission->engine,
+                                                     .ring = submission->ring};
         chunks[count] = chunk_of(AMDGPU_CHUNK_ID_IB, &ibs[count], sizeof *ibs);
     }
     if (submission->wait_count)

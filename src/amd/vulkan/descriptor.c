@@ -2,14 +2,12 @@
 #include <math.h>
 
 #include "amd/hw/formats.h"
-#include "amd/hw/isa.h"
-#include "amd/hw/registers.h"
-#include "amd/vulkan/device.h"
+#include "amd/vulkan/graphics.h"
 
 enum { DEFAULT_PERFORMANCE_MODE = 4 };
 
-static void pack_buffer(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records, unsigned format,
-                        unsigned selects)
+void amd_pack_buffer_descriptor(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records,
+                                unsigned format, unsigned selects)
 {
     descriptor[0] = address;
     descriptor[1] = AMD_SET(BUFFER1, BASE_HI, address >> 32) | AMD_SET(BUFFER1, STRIDE, stride);
@@ -22,8 +20,8 @@ static void pack_buffer(uint32_t *descriptor, uint64_t address, uint32_t stride,
 /* The hardware checks every access against the size, so robustness costs nothing. */
 void amd_write_buffer_descriptor(uint32_t *descriptor, struct vk_range range)
 {
-    pack_buffer(descriptor, range.address, 0, MIN(range.size, UINT32_MAX),
-                amd_format_number(AMD_DATA_32, AMD_NUMBER_FLOAT), AMD_SELECT_XYZW);
+    amd_pack_buffer_descriptor(descriptor, range.address, 0, MIN(range.size, UINT32_MAX),
+                               amd_format_number(AMD_DATA_32, AMD_NUMBER_FLOAT), AMD_SELECT_XYZW);
 }
 
 void backend_write_buffer_descriptor(UNUSED struct vk_device *device, void *descriptor, UNUSED VkDescriptorType type,
@@ -34,10 +32,10 @@ void backend_write_buffer_descriptor(UNUSED struct vk_device *device, void *desc
 
 VkResult backend_buffer_view_init(UNUSED struct vk_device *device, struct vk_buffer_view *view)
 {
-    const struct format_info *info = format_describe(view->format);
-    unsigned selects, format = amd_translate_format(info, &selects);
-    pack_buffer(AMD_OBJECT(amd_buffer_view, view)->descriptor, view->range.address, info->block_size, view->texel_count,
-                format, selects);
+    const struct amd_texel_format *format = amd_texel_format(view->format);
+    amd_pack_buffer_descriptor(AMD_OBJECT(amd_buffer_view, view)->descriptor, view->range.address,
+                               format_describe(view->format)->block_size, view->texel_count, format->number,
+                               format->selects);
     return VK_SUCCESS;
 }
 
@@ -72,38 +70,55 @@ static unsigned apply_swizzle(unsigned selects, const VkComponentMapping *mappin
 static enum amd_image_dim dim_of(const struct vk_image_view *view, bool is_storage)
 {
     const bool is_cube = view->type == VK_IMAGE_VIEW_TYPE_CUBE || view->type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY;
-    if (view->image->type == VK_IMAGE_TYPE_3D)
+    if (view->type == VK_IMAGE_VIEW_TYPE_3D)
         return AMD_DIM_3D;
+    if (view->image->samples > 1)
+        return view->image->layer_count > 1 || view->type == VK_IMAGE_VIEW_TYPE_2D_ARRAY ? AMD_DIM_2D_MSAA_ARRAY
+                                                                                         : AMD_DIM_2D_MSAA;
     if (view->image->type == VK_IMAGE_TYPE_1D)
         return view->image->layer_count > 1 || view->type == VK_IMAGE_VIEW_TYPE_1D_ARRAY ? AMD_DIM_1D_ARRAY
                                                                                          : AMD_DIM_1D;
     if (is_cube && !is_storage)
         return AMD_DIM_CUBE;
-    return view->image->layer_count > 1 || view->type == VK_IMAGE_VIEW_TYPE_2D_ARRAY ? AMD_DIM_2D_ARRAY : AMD_DIM_2D;
+    return vk_image_slice_count(view->image, 0) > 1 || view->type == VK_IMAGE_VIEW_TYPE_2D_ARRAY ? AMD_DIM_2D_ARRAY
+                                                                                                 : AMD_DIM_2D;
 }
 
+/* A multisampled image has its sample count where others have their levels. */
+void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request)
+{
+    const struct vk_image *image = request->image;
+    const uint64_t address = amd_plane_address(image, request->aspect);
+    const uint32_t last_x = image->extent.width - 1, samples_log2 = log2_floor(image->samples);
+    const uint32_t words[AMD_IMAGE_DESCRIPTOR_SIZE / sizeof(uint32_t)] = {
+        address,
+        AMD_SET(IMAGE1, BASE_HI, address >> 32) | AMD_SET(IMAGE1, FORMAT, request->format) |
+            AMD_SET(IMAGE1, WIDTH_LO, last_x),
+        AMD_SET(IMAGE2, WIDTH_HI, last_x >> AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) |
+            AMD_SET(IMAGE2, HEIGHT, image->extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1),
+        AMD_SET(IMAGE3, DST_SEL, request->selects) | AMD_SET(IMAGE3, BASE_LEVEL, request->first_level) |
+            AMD_SET(IMAGE3, LAST_LEVEL, samples_log2 ?: request->first_level + request->level_count - 1) |
+            AMD_SET(IMAGE3, SW_MODE, amd_plane_of(image, request->aspect)->mode) |
+            AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + request->dim),
+        request->dim == AMD_DIM_3D ? AMD_SET(IMAGE4, DEPTH, image->extent.depth - 1)
+                                   : AMD_SET(IMAGE4, DEPTH, request->first_layer + request->layer_count - 1) |
+                                         AMD_SET(IMAGE4, BASE_ARRAY, request->first_layer),
+        AMD_SET(IMAGE5, MAX_MIP, samples_log2 ?: image->level_count - 1) |
+            AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE),
+    };
+    memcpy(descriptor, words, sizeof words);
+}
+
+/* A view of both depth and stencil is only an attachment. */
 static void pack_image(uint32_t *descriptor, const struct vk_image_view *view, bool is_storage)
 {
-    const struct vk_image *image = view->image;
-    const uint64_t address = image->address / AMD_ADDRESS_GRANULE;
-    const uint32_t last_x = image->extent.width - 1;
-    const bool is_3d = image->type == VK_IMAGE_TYPE_3D;
-    unsigned selects, format = amd_translate_format(format_describe(view->format), &selects);
-    descriptor[0] = address;
-    descriptor[1] =
-        AMD_SET(IMAGE1, BASE_HI, address >> 32) | AMD_SET(IMAGE1, FORMAT, format) | AMD_SET(IMAGE1, WIDTH_LO, last_x);
-    descriptor[2] = AMD_SET(IMAGE2, WIDTH_HI, last_x >> AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) |
-                    AMD_SET(IMAGE2, HEIGHT, image->extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1);
-    descriptor[3] = AMD_SET(IMAGE3, DST_SEL, apply_swizzle(selects, &view->swizzle)) |
-                    AMD_SET(IMAGE3, BASE_LEVEL, view->base_level) |
-                    AMD_SET(IMAGE3, LAST_LEVEL, view->base_level + view->level_count - 1) |
-                    AMD_SET(IMAGE3, SW_MODE, AMD_SWIZZLE_LINEAR) |
-                    AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + dim_of(view, is_storage));
-    descriptor[4] = is_3d ? AMD_SET(IMAGE4, DEPTH, image->extent.depth - 1)
-                          : AMD_SET(IMAGE4, DEPTH, view->base_layer + view->layer_count - 1) |
-                                AMD_SET(IMAGE4, BASE_ARRAY, view->base_layer);
-    descriptor[5] =
-        AMD_SET(IMAGE5, MAX_MIP, image->level_count - 1) | AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE);
+    const VkImageAspectFlagBits aspect = BIT(lowest_bit(view->aspects));
+    const struct amd_texel_format *format = amd_texel_format(format_of_aspect(view->format, aspect));
+    amd_pack_image_descriptor(descriptor,
+                              &(struct amd_view_request){view->image, aspect, format->number,
+                                                         apply_swizzle(format->selects, &view->swizzle),
+                                                         dim_of(view, is_storage), view->base_level, view->level_count,
+                                                         view->base_layer, view->layer_count});
 }
 
 VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)

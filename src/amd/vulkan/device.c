@@ -1,6 +1,8 @@
 /* Devices and their memory. */
 #include "amd/vulkan/device.h"
 
+#include "vulkan/layer.h"
+
 const struct backend_sizes backend_sizes = {
     .physical_device = sizeof(struct amd_physical_device),
     .device = sizeof(struct amd_device),
@@ -25,6 +27,8 @@ VkResult backend_device_init(struct vk_device *base)
 void backend_device_finish(struct vk_device *base)
 {
     struct amd_device *device = AMD_OBJECT(amd_device, base);
+    for (unsigned i = 0; i < AMD_TRANSFER_PIPELINES; i++)
+        vk_DestroyPipeline(vk_device_to_handle(base), vk_pipeline_to_handle(device->image_transfers[i]), NULL);
     drm_transfers_finish(base, &device->transfers);
     drm_code_heap_finish(base, &device->code_heap);
     amdgpu_cs_ctx_free(device->context);

@@ -9,6 +9,9 @@
 #include "drm/queue.h"
 #include "drm/transfer.h"
 
+enum { AMD_GRAPHICS_FAMILY, AMD_COMPUTE_FAMILY };
+enum { AMD_TRANSFER_PIPELINES = 40, AMD_MAX_SAMPLES = 8, AMD_MAX_IMAGE_SIDE = 1 << (AMD_MAX_LEVELS - 1) };
+
 struct amd_physical_device {
     struct vk_physical_device base;
     struct amd_kernel kernel;
@@ -20,6 +23,7 @@ struct amd_device {
     amdgpu_context_handle context;
     struct drm_code_heap code_heap;
     struct drm_transfers transfers;
+    _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
 };
 
 struct amd_queue {
@@ -32,10 +36,13 @@ struct amd_memory {
     struct amd_buffer buffer;
 };
 
-/* Images are linear, whatever their tiling. Depth and stencil together are not offered. */
 struct amd_image {
     struct vk_image base;
-    struct amd_layout layout;
+    struct amd_plane {
+        enum amd_swizzle_mode mode;
+        uint64_t offset;
+        struct amd_layout layout;
+    } planes[2]; /* colour or depth, and stencil */
 };
 
 struct amd_image_view {
@@ -54,15 +61,28 @@ struct amd_sampler {
     uint32_t descriptor[AMD_SAMPLER_DESCRIPTOR_SIZE / sizeof(uint32_t)];
 };
 
-enum { AMD_MAX_PIPELINE_DWORDS = 16 };
+/* The hardware's stages. A compute pipeline has only the first place. */
+enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_MAX_SHADERS };
+enum { AMD_MAX_PIPELINE_DWORDS = 128 };
+
+struct amd_shader {
+    struct drm_code code;
+    uint64_t address; /* as the registers take it */
+    struct amd_user_data user_data;
+};
 
 struct amd_pipeline {
     struct vk_pipeline base;
-    struct drm_code code;
-    struct amd_user_data user_data;
-    uint32_t scratch_size;                     /* bytes for a lane */
-    uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */
+    struct amd_device *device;
+    struct amd_shader shaders[AMD_MAX_SHADERS];
+    uint32_t scratch_size; /* bytes for a lane */
+
+    /* What dynamic state is combined with. */
+    uint32_t attributes, color_mask;
+    bool per_sample;
+
     uint32_t packet_dwords;
+    uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */
 };
 
 /* The packets in one chunk, without the padding and the link to the next. */
@@ -79,8 +99,18 @@ struct amd_command_buffer {
     uint32_t *last_size; /* where that segment's size goes: into `ib`, or into the link to it */
     struct amd_ib ib;
     uint32_t scratch_size;
+    uint64_t fence; /* a word to wait on, once needed */
+
+    const struct amd_pipeline *last_pipeline; /* of a draw */
+    uint32_t vertex_table, open_queries;
+    bool counts_samples, attachments_are_flushed;
 };
 
 #define AMD_OBJECT(type, pointer) ((struct type *)(pointer))
 
 void amd_write_buffer_descriptor(uint32_t *descriptor, struct vk_range range);
+void amd_pack_buffer_descriptor(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records,
+                                unsigned format, unsigned selects);
+const struct amd_texel_format *amd_texel_format(VkFormat format);
+/* The layout of the driver's own compute shaders. */
+struct vk_pipeline_layout amd_transfer_layout(struct arena *arena);

@@ -28,16 +28,53 @@ static inline uint32_t *amd_put_words(uint32_t *out, const void *words, uint32_t
                   1 + AMD_WORD_COUNT(__VA_ARGS__))
 #define AMD_IS_DISPATCH(opcode) ((opcode) == AMD_PM4_DISPATCH_DIRECT || (opcode) == AMD_PM4_DISPATCH_INDIRECT)
 
-/* Sets shader registers in a row. */
-#define amd_put_sh(out, name, ...) amd_put_packet(out, SET_SH_REG, AMD_REG_##name - AMD_SH_REGISTERS, __VA_ARGS__)
+/* Starts a packet that sets `count` registers in a row; their values follow. */
+static inline uint32_t *amd_begin_registers(uint32_t *out, uint32_t first, uint32_t count)
+{
+    const bool is_uconfig = first >= AMD_UCONFIG_REGISTERS, is_context = first >= AMD_CONTEXT_REGISTERS;
+    *out++ = amd_packet_header(is_uconfig   ? AMD_PM4_SET_UCONFIG_REG
+                               : is_context ? AMD_PM4_SET_CONTEXT_REG
+                                            : AMD_PM4_SET_SH_REG,
+                               1 + count);
+    *out++ = first - (is_uconfig ? AMD_UCONFIG_REGISTERS : is_context ? AMD_CONTEXT_REGISTERS : AMD_SH_REGISTERS);
+    return out;
+}
+
+#define amd_put_registers(out, first, ...)                                                                       \
+    amd_put_words(amd_begin_registers(out, first, AMD_WORD_COUNT(__VA_ARGS__)), (const uint32_t[]){__VA_ARGS__}, \
+                  AMD_WORD_COUNT(__VA_ARGS__))
+#define amd_set(out, name, ...) amd_put_registers(out, AMD_REG_##name, __VA_ARGS__)
+
+/* The firmware keeps a copy of a few registers, and the index says which. */
+#define amd_set_indexed(out, name, index, value) \
+    amd_put_packet(out, SET_UCONFIG_REG_INDEX,   \
+                   (AMD_REG_##name - AMD_UCONFIG_REGISTERS) | AMD_SET(SET_REG, INDEX, index), value)
+
+/* A corner of a scissor. */
+static inline uint32_t amd_corner(int64_t x, int64_t y)
+{
+    return AMD_SET(PA_SC_WINDOW_SCISSOR_TL, X, CLAMP(x, 0, AMD_MAX_IMAGE_SIDE)) |
+           AMD_SET(PA_SC_WINDOW_SCISSOR_TL, Y, CLAMP(y, 0, AMD_MAX_IMAGE_SIDE));
+}
+
+static inline bool amd_has_graphics(const struct amd_command_buffer *cmd)
+{
+    return cmd->base.base.pool->family == AMD_GRAPHICS_FAMILY;
+}
 
 /* Adds NOPs until `spare` more dwords would end a whole number of fetches. */
 uint32_t *amd_put_padding(uint32_t *out, const uint32_t *start, unsigned spare);
 
-enum { AMD_FLUSH_DWORDS = 10 };
+/* Waits for the shaders of one kind. */
+uint32_t *amd_put_partial_flush(uint32_t *out, enum amd_event event);
+/* Waits for an event at the end of the pipeline, by way of a word of memory. */
+uint32_t *amd_put_drain(uint32_t *out, enum amd_event event, uint64_t fence);
+/* Acts on the caches that GCR_CNTL's bits name. */
+uint32_t *amd_put_acquire(uint32_t *out, uint32_t caches);
 
-/* Waits for all dispatches, and then acts on the caches that GCR_CNTL's bits name. */
-uint32_t *amd_put_flush(uint32_t *out, uint32_t caches);
+void amd_cmd_drain(struct amd_command_buffer *cmd, enum amd_event event, uint32_t caches);
+/* Writes once all earlier work has ended. */
+void amd_cmd_release(struct vk_command_buffer *cmd, uint64_t address, enum amd_release_data data, uint32_t value);
 
 enum {
     AMD_INVALIDATE_SHADER_CACHES =

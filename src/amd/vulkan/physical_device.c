@@ -1,4 +1,4 @@
-/* Finds and describes the GPUs. They offer compute queues. */
+/* Finds and describes the GPUs.  */
 #include <stdio.h>
 
 #include "amd/hw/registers.h"
@@ -7,7 +7,7 @@
 
 enum {
     PCI_VENDOR_AMD = 0x1002,
-    MAX_IMAGE_SIDE = 1 << (AMD_MAX_LEVELS - 1),
+
     MAX_SLICES = 2048,
     MAX_TEXEL_OFFSET = 31,
     CACHE_LINE = 128
@@ -47,9 +47,55 @@ static void describe_features(struct vk_features *features)
     features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
 }
 
+static void describe_graphics(struct vk_features *features, struct vk_properties *limits)
+{
+    features->fullDrawIndexUint32 = features->independentBlend = features->sampleRateShading = true;
+    features->multiDrawIndirect = features->drawIndirectFirstInstance = features->drawIndirectCount = true;
+    features->depthClamp = features->depthBiasClamp = features->depthBounds = true;
+    features->wideLines = features->largePoints = features->multiViewport = features->multiview = true;
+    features->occlusionQueryPrecise = true;
+    features->vertexPipelineStoresAndAtomics = features->fragmentStoresAndAtomics = true;
+    features->shaderClipDistance = features->shaderCullDistance = features->shaderDrawParameters = true;
+    features->shaderOutputViewportIndex = features->shaderOutputLayer = true;
+    features->shaderDemoteToHelperInvocation = features->shaderTerminateInvocation = true;
+    features->shaderStorageImageMultisample = true;
+    features->shaderInputAttachmentArrayDynamicIndexing = features->shaderInputAttachmentArrayNonUniformIndexing = true;
+
+    limits->maxVertexInputAttributes = VK_MAX_VERTEX_ATTRIBUTES;
+    limits->maxVertexInputBindings = VK_MAX_VERTEX_BUFFERS;
+    limits->maxVertexOutputComponents = limits->maxFragmentInputComponents = 4 * AMD_MAX_PARAMETERS;
+    limits->maxFragmentOutputAttachments = limits->maxColorAttachments = VK_MAX_COLOR_ATTACHMENTS;
+    limits->maxDrawIndexedIndexValue = limits->maxDrawIndirectCount = UINT32_MAX;
+    limits->maxClipDistances = limits->maxCullDistances = limits->maxCombinedClipAndCullDistances = 8;
+    limits->maxMultiviewViewCount = VK_MAX_VIEWS;
+    limits->maxViewports = VK_MAX_VIEWPORTS;
+    limits->maxViewportDimensions[0] = limits->maxViewportDimensions[1] = AMD_MAX_IMAGE_SIDE;
+    limits->viewportBoundsRange[0] = INT16_MIN;
+    limits->viewportBoundsRange[1] = INT16_MAX;
+    limits->maxFramebufferWidth = limits->maxFramebufferHeight = AMD_MAX_IMAGE_SIDE;
+    limits->maxFramebufferLayers = MAX_SLICES;
+    limits->subPixelPrecisionBits = limits->subPixelInterpolationOffsetBits = 8;
+    limits->minInterpolationOffset = -2;
+    limits->maxInterpolationOffset = 2;
+    limits->standardSampleLocations = true;
+    /* The registers hold a radius in 16 bits, four of them a fraction. */
+    limits->pointSizeGranularity = limits->lineWidthGranularity = limits->pointSizeRange[0] =
+        limits->lineWidthRange[0] = 0.125f;
+    limits->pointSizeRange[1] = limits->lineWidthRange[1] = UINT16_MAX * 0.125f;
+
+    const VkSampleCountFlags samples = 2 * AMD_MAX_SAMPLES - 1;
+    limits->framebufferColorSampleCounts = limits->framebufferIntegerColorSampleCounts = samples;
+    limits->framebufferDepthSampleCounts = limits->framebufferStencilSampleCounts = samples;
+    limits->framebufferNoAttachmentsSampleCounts = limits->storageImageSampleCounts = samples;
+    limits->sampledImageColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
+    limits->sampledImageDepthSampleCounts = limits->sampledImageStencilSampleCounts = samples;
+    limits->supportedDepthResolveModes = limits->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    limits->independentResolve = limits->independentResolveNone = true;
+}
+
 static void describe_limits(struct vk_properties *limits, const struct amd_kernel *kernel)
 {
-    limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = MAX_IMAGE_SIDE;
+    limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = AMD_MAX_IMAGE_SIDE;
     limits->maxImageDimension3D = limits->maxImageArrayLayers = MAX_SLICES;
     limits->maxTexelBufferElements = limits->maxUniformBufferRange = limits->maxStorageBufferRange = INT32_MAX;
     limits->maxMemoryAllocationSize = limits->maxBufferSize = BIT64(32) - AMD_BUFFER_ALIGNMENT;
@@ -103,19 +149,23 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
              kernel->chip_name);
     describe_features(&physical->features);
     describe_limits(&physical->properties, kernel);
+    describe_graphics(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;
     physical->set_alignment = AMD_IMAGE_DESCRIPTOR_SIZE;
     for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
         physical->descriptors[type] =
             (struct vk_descriptor_format){amd_descriptor_size(type), AMD_BUFFER_DESCRIPTOR_SIZE};
-    physical->queue_family_count = 1;
-    physical->queue_families[0] = (VkQueueFamilyProperties){
-        .queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
-        .queueCount = MIN(kernel->compute_rings, VK_MAX_QUEUES),
-        .timestampValidBits = 64,
-        .minImageTransferGranularity = {1, 1, 1},
-    };
+    physical->queue_family_count = 2;
+    physical->queue_families[AMD_GRAPHICS_FAMILY] = physical->queue_families[AMD_COMPUTE_FAMILY] =
+        (VkQueueFamilyProperties){
+            .queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+            .queueCount = 1,
+            .timestampValidBits = 64,
+            .minImageTransferGranularity = {1, 1, 1},
+        };
+    physical->queue_families[AMD_GRAPHICS_FAMILY].queueFlags |= VK_QUEUE_GRAPHICS_BIT;
+    physical->queue_families[AMD_COMPUTE_FAMILY].queueCount = MIN(kernel->compute_rings, VK_MAX_QUEUES - 1);
 }
 
 static VkResult probe(struct vk_instance *instance, const struct drm_node *node)

@@ -1,5 +1,5 @@
 /* Queues. Each submission starts with a preamble, since other processes leave anything in registers and caches. */
-#include "amd/vulkan/packets.h"
+#include "amd/vulkan/graphics.h"
 
 enum { PREAMBLE_SIZE = 4096, SCRATCH_WAVES_PER_UNIT = 32, MIN_SCRATCH_WAVES = 512, COHERENCE_START_DELAY = 0x20 };
 
@@ -13,19 +13,34 @@ struct amd_preamble {
     struct amd_preamble *older;
 };
 
-static void write_preamble(struct amd_preamble *preamble, uint32_t scratch_ring)
+/* Draws and dispatches run side by side, so each kind has half of the scratch memory. */
+static uint32_t *put_graphics_preamble(uint32_t *out, const struct amd_kernel *kernel,
+                                       const struct amd_preamble *preamble, uint32_t scratch_ring)
 {
-    uint32_t *start = preamble->commands.map;
-    uint32_t *out = amd_put_flush(start, AMD_INVALIDATE_SHADER_CACHES | AMD_SYNC_L2 | AMD_SET(GCR_CNTL, GLI_INV, 1));
-    out = amd_put_sh(out, COMPUTE_START, 0, 0, 0);
-    out = amd_put_sh(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
-    out = amd_put_sh(out, COMPUTE_STATIC_THREAD_MGMT_SE2, UINT32_MAX, UINT32_MAX);
-    out = amd_put_packet(out, SET_UCONFIG_REG, AMD_REG_CP_COHER_START_DELAY - AMD_UCONFIG_REGISTERS,
-                         COHERENCE_START_DELAY);
-    out = amd_put_sh(out, COMPUTE_USER_ACCUM, 0, 0, 0, 0);
-    out = amd_put_sh(out, COMPUTE_PGM_RSRC3, 0);
-    out = amd_put_sh(out, COMPUTE_TMPRING_SIZE, scratch_ring);
-    out = amd_put_sh(out, COMPUTE_USER_DATA + AMD_SCRATCH_SGPR, preamble->scratch.address >> AMD_SCRATCH_ADDRESS_SHIFT);
+    const uint32_t scratch = (preamble->scratch.address + preamble->scratch.size / 2) >> AMD_SCRATCH_ADDRESS_SHIFT;
+    out = amd_put_graphics_defaults(out, kernel);
+    out = amd_put_drain(out, AMD_EVENT_CACHE_FLUSH_AND_INV_TS,
+                        preamble->commands.address + PREAMBLE_SIZE - sizeof(uint32_t));
+    out = amd_set(out, SPI_TMPRING_SIZE, scratch_ring);
+    out = amd_set(out, SPI_SHADER_USER_DATA_GS + AMD_SCRATCH_SGPR, scratch);
+    return amd_set(out, SPI_SHADER_USER_DATA_PS + AMD_SCRATCH_SGPR, scratch);
+}
+
+static void write_preamble(const struct vk_queue *queue, struct amd_preamble *preamble, uint32_t scratch_ring)
+{
+    uint32_t *start = preamble->commands.map, *out = start;
+    if (queue->family == AMD_GRAPHICS_FAMILY)
+        out = put_graphics_preamble(out, AMD_OBJECT(amd_device, queue->device)->kernel, preamble, scratch_ring);
+    out = amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH);
+    out = amd_put_acquire(out, AMD_INVALIDATE_SHADER_CACHES | AMD_SYNC_L2 | AMD_SET(GCR_CNTL, GLI_INV, 1));
+    out = amd_set(out, COMPUTE_START, 0, 0, 0);
+    out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
+    out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE2, UINT32_MAX, UINT32_MAX);
+    out = amd_set(out, CP_COHER_START_DELAY, COHERENCE_START_DELAY);
+    out = amd_set(out, COMPUTE_USER_ACCUM, 0, 0, 0, 0);
+    out = amd_set(out, COMPUTE_PGM_RSRC3, 0);
+    out = amd_set(out, COMPUTE_TMPRING_SIZE, scratch_ring);
+    out = amd_set(out, COMPUTE_USER_DATA + AMD_SCRATCH_SGPR, preamble->scratch.address >> AMD_SCRATCH_ADDRESS_SHIFT);
     preamble->dwords = amd_put_padding(out, start, 0) - start;
 }
 
@@ -46,19 +61,23 @@ static VkResult replace_preamble(struct amd_queue *queue, uint32_t scratch_size)
     if (!preamble)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const uint64_t wave_size = align_up(scratch_size * AMD_WAVE_SIZE, AMD_SCRATCH_GRANULE);
+    const unsigned rings = queue->base.base.family == AMD_GRAPHICS_FAMILY ? 2 : 1;
     const uint64_t all_waves = device->kernel->chip.cu_active_number * SCRATCH_WAVES_PER_UNIT;
     const uint64_t waves = wave_size ? MIN(all_waves, MAX(USUAL_SCRATCH_LIMIT / wave_size, MIN_SCRATCH_WAVES)) : 0;
     VkResult result = amd_buffer_create(device->kernel, &(struct amd_buffer_request){PREAMBLE_SIZE, .mapped = true},
                                         &preamble->commands);
     if (result == VK_SUCCESS && waves)
-        result = amd_buffer_create(device->kernel, &(struct amd_buffer_request){waves * wave_size, .in_vram = true},
-                                   &preamble->scratch);
+        result = amd_buffer_create(
+            device->kernel,
+            &(struct amd_buffer_request){align_up(waves * wave_size, AMD_BUFFER_ALIGNMENT) * rings, .in_vram = true},
+            &preamble->scratch);
     if (result != VK_SUCCESS) {
         destroy_preamble(device, preamble);
         return result;
     }
-    write_preamble(preamble, AMD_SET(COMPUTE_TMPRING_SIZE, WAVES, waves) |
-                                 AMD_SET(COMPUTE_TMPRING_SIZE, WAVESIZE, wave_size / AMD_SCRATCH_GRANULE));
+    write_preamble(&queue->base.base, preamble,
+                   AMD_SET(COMPUTE_TMPRING_SIZE, WAVES, waves) |
+                       AMD_SET(COMPUTE_TMPRING_SIZE, WAVESIZE, wave_size / AMD_SCRATCH_GRANULE));
     preamble->scratch_size = wave_size / AMD_WAVE_SIZE;
     preamble->older = queue->preamble;
     queue->preamble = preamble;
@@ -102,7 +121,8 @@ VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission 
     const struct amd_device *device = AMD_OBJECT(amd_device, base->device);
     VK_TRY(provide_scratch(queue, submission));
 
-    struct amd_submission job = {.compute_ring = base->index_in_family, .ib_count = 1};
+    struct amd_submission job = {base->family == AMD_GRAPHICS_FAMILY ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
+                                 base->index_in_family, .ib_count = 1};
     job.ibs[0] = (struct amd_ib){queue->preamble->commands.address, queue->preamble->dwords};
     for (uint32_t i = 0; i < device->base.queue_count; i++)
         if (submission->after[i])

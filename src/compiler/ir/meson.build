@@ -3,6 +3,7 @@ ir_op_tables = files(
   'ops/core.py',
   'ops/shader.py',
   'ops/machine.py',
+  'ops/amd.py',
 )
 ir_table_readers = files('ops/schema.py', 'ops/signature.py')
 

@@ -18,15 +18,12 @@ static void set_layout(struct sim_amd_attachment *attachment, struct amd_surface
     attachment->height = DIV_ROUND_UP(surface.height, BIT(attachment->level));
 }
 
-/* For each swap and channel count, the shader's component in each channel. */
 static struct format_info swap_channels(const struct format_info *format, enum amd_component_swap swap)
 {
-    static const char *const orders[4][CHANNELS] = {
-        {"0", "01", "012", "0123"}, {"1", "03", "013", "2103"}, {"2", "10", "210", "3210"}, {"3", "30", "310", "3012"}};
     struct format_info swapped = *format;
     memset(swapped.channels, 0, sizeof swapped.channels);
     for (unsigned i = 0; i < format->channel_count; i++) {
-        unsigned component = orders[swap][format->channel_count - 1][i] - '0';
+        unsigned component = amd_swapped_component(swap, format->channel_count, i);
         swapped.channels[component] = format->channels[i];
         if (format_is_srgb(format))
             swapped.channels[component].type = component == 3 ? FORMAT_UNORM : FORMAT_SRGB;

@@ -1,127 +1,18 @@
 /* Blits: each slice of the destination is a rendering of one triangle that samples the source. A blit that neither
- * scales nor converts is a copy. */
+ * scales nor converts is a copy, and a resolve is a blit from a multisampled source. */
 #include <stdlib.h>
 
 #include "vulkan/meta/meta.h"
 
-struct blit_pipeline {
-    struct blit_pipeline *next;
-    struct vk_blit_key key;
-    VkPipeline handle;
-};
-
-struct vk_meta {
-    VkDescriptorSetLayout set_layout;
-    VkPipelineLayout layout;
-    VkSampler samplers[2]; /* by VkFilter */
-    struct blit_pipeline *pipelines;
-};
-
-void vk_meta_destroy(struct vk_device *device)
+static VkResult create_pipeline(struct vk_device *device, const void *data, VkPipeline *handle)
 {
-    struct vk_meta *meta = device->meta;
-    VkDevice handle = vk_device_to_handle(device);
-    if (!meta)
-        return;
-    for (struct blit_pipeline *pipeline = meta->pipelines, *next; pipeline; pipeline = next) {
-        next = pipeline->next;
-        vk_DestroyPipeline(handle, pipeline->handle, NULL);
-        vk_free(&device->allocator, pipeline);
-    }
-    for (size_t i = 0; i < ARRAY_SIZE(meta->samplers); i++)
-        vk_DestroySampler(handle, meta->samplers[i], NULL);
-    vk_DestroyPipelineLayout(handle, meta->layout, NULL);
-    vk_DestroyDescriptorSetLayout(handle, meta->set_layout, NULL);
-    vk_free(&device->allocator, meta);
-}
-
-/* Creates what is still missing, so that it can be tried again after a failure. */
-static VkResult create_shared_objects(struct vk_device *device)
-{
-    VkDevice handle = vk_device_to_handle(device);
-    if (!device->meta)
-        device->meta = vk_alloc(&device->allocator, sizeof *device->meta, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
-    struct vk_meta *meta = device->meta;
-    if (!meta)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-
-    VkDescriptorSetLayoutBinding binding = {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, 1,
-                                            VK_SHADER_STAGE_FRAGMENT_BIT};
-    VkDescriptorSetLayoutCreateInfo set_info = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .bindingCount = 1,
-                                                .pBindings = &binding};
-    if (!meta->set_layout)
-        VK_TRY(vk_CreateDescriptorSetLayout(handle, &set_info, NULL, &meta->set_layout));
-    VkPushConstantRange range = {VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof(struct vk_blit_constants)};
-    VkPipelineLayoutCreateInfo layout_info = {VK_TYPE(PIPELINE_LAYOUT_CREATE_INFO), .setLayoutCount = 1,
-                                              .pSetLayouts = &meta->set_layout, .pushConstantRangeCount = 1,
-                                              .pPushConstantRanges = &range};
-    if (!meta->layout)
-        VK_TRY(vk_CreatePipelineLayout(handle, &layout_info, NULL, &meta->layout));
-
-    const VkSamplerAddressMode edge = VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
-    for (VkFilter filter = VK_FILTER_NEAREST; filter <= VK_FILTER_LINEAR; filter++) {
-        VkSamplerCreateInfo info = {VK_TYPE(SAMPLER_CREATE_INFO), .magFilter = filter,  .minFilter = filter,
-                                    .addressModeU = edge,         .addressModeV = edge, .addressModeW = edge};
-        if (!meta->samplers[filter])
-            VK_TRY(vk_CreateSampler(handle, &info, NULL, &meta->samplers[filter]));
-    }
-    return VK_SUCCESS;
-}
-
-static VkResult create_pipeline(struct vk_device *device, const struct vk_blit_key *key, VkPipeline *handle)
-{
-    bool depth = key->aspect == VK_IMAGE_ASPECT_DEPTH_BIT, stencil = key->aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
-    const VkStencilOpState replace = {
-        .passOp = VK_STENCIL_OP_REPLACE, .compareOp = VK_COMPARE_OP_ALWAYS, .writeMask = UINT8_MAX};
-    const VkDynamicState dynamic[] = {VK_DYNAMIC_STATE_VIEWPORT, VK_DYNAMIC_STATE_SCISSOR};
-    const VkPipelineRenderingCreateInfo formats = {
-        VK_TYPE(PIPELINE_RENDERING_CREATE_INFO),
-        .colorAttachmentCount = !depth && !stencil,
-        .pColorAttachmentFormats = &key->format,
-        .depthAttachmentFormat = depth ? key->format : VK_FORMAT_UNDEFINED,
-        .stencilAttachmentFormat = stencil ? key->format : VK_FORMAT_UNDEFINED,
-    };
-    const VkPipelineDepthStencilStateCreateInfo depth_stencil = {
-        .depthTestEnable = depth,
-        .depthWriteEnable = depth,
-        .depthCompareOp = VK_COMPARE_OP_ALWAYS,
-        .stencilTestEnable = stencil,
-        .front = replace,
-        .back = replace,
-    };
-    const VkPipelineColorBlendAttachmentState blend = {.colorWriteMask = bit_mask(4)};
-    const VkGraphicsPipelineCreateInfo info = {
-        .pNext = &formats,
-        .pVertexInputState = &(VkPipelineVertexInputStateCreateInfo){0},
-        .pInputAssemblyState =
-            &(VkPipelineInputAssemblyStateCreateInfo){.topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST},
-        .pViewportState = &(VkPipelineViewportStateCreateInfo){.viewportCount = 1, .scissorCount = 1},
-        .pRasterizationState = &(VkPipelineRasterizationStateCreateInfo){.lineWidth = 1},
-        .pDepthStencilState = &depth_stencil,
-        .pColorBlendState = &(VkPipelineColorBlendStateCreateInfo){.attachmentCount = 1, .pAttachments = &blend},
-        .pDynamicState =
-            &(VkPipelineDynamicStateCreateInfo){.dynamicStateCount = ARRAY_SIZE(dynamic), .pDynamicStates = dynamic},
-        .layout = device->meta->layout,
-    };
-    return vk_create_internal_pipeline(device, &info, &(struct vk_internal_shaders){vk_make_blit_shaders, key}, handle);
-}
-
-/* The caller holds the device's lock. */
-static VkResult find_pipeline(struct vk_device *device, const struct vk_blit_key *key, VkPipeline *handle)
-{
-    VK_TRY(create_shared_objects(device));
-    struct blit_pipeline **link = &device->meta->pipelines;
-    while (*link && memcmp(&(*link)->key, key, sizeof *key) != 0)
-        link = &(*link)->next;
-    if (!*link)
-        *link = vk_alloc(&device->allocator, sizeof **link, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
-    if (!*link)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    (*link)->key = *key;
-    if (!(*link)->handle)
-        VK_TRY(create_pipeline(device, key, &(*link)->handle));
-    *handle = (*link)->handle;
-    return VK_SUCCESS;
+    const struct vk_blit_key *key = data;
+    struct vk_meta_targets targets = {.formats.color_count = key->aspect == VK_IMAGE_ASPECT_COLOR_BIT,
+                                      .aspects = key->aspect};
+    *(targets.formats.color_count                ? &targets.formats.colors[0]
+      : key->aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? &targets.formats.depth
+                                                 : &targets.formats.stencil) = key->format;
+    return vk_meta_create_pipeline(device, &targets, &(struct vk_internal_shaders){vk_make_blit_shaders, key}, handle);
 }
 
 /* A view of one slice, or of a whole volume to sample, that lasts as long as the commands. */
@@ -176,10 +67,7 @@ static VkResult draw_slice(struct vk_command_buffer *cmd, const struct vk_image_
       : to->aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? &rendering->depth
                                                 : &rendering->stencil) = target;
     vk_begin_rendering(cmd);
-    vk_CmdSetViewport(handle, 0, 1,
-                      &(VkViewport){(float)to->x, (float)to->y, (float)to->width, (float)to->height, 0, 1});
-    vk_CmdSetScissor(handle, 0, 1, &area);
-    vk_CmdDraw(handle, 3, 1, 0, 0);
+    vk_meta_cover(cmd, &(VkClearRect){area, 0, 1}, 0);
     vk_CmdEndRendering(handle);
     return VK_SUCCESS;
 }
@@ -196,16 +84,12 @@ static VkResult draw_blit(struct vk_command_buffer *cmd, const struct vk_image_r
                           const struct vk_image_region *from, const VkImageBlit *blit, VkFilter filter)
 {
     VkCommandBuffer handle = vk_command_buffer_to_handle(cmd);
-    struct vk_blit_key key = {to->image->format, to->aspect, from->image->type};
-    VkPipeline pipeline;
-    pthread_mutex_lock(&cmd->device->lock);
-    VkResult result = find_pipeline(cmd->device, &key, &pipeline);
-    pthread_mutex_unlock(&cmd->device->lock);
-    VK_TRY(result);
-    vk_CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
+    struct vk_blit_key key = {from->image->samples, to->image->format, to->aspect, from->image->type};
+    VK_TRY(vk_meta_bind_pipeline(cmd, create_pipeline, &key, sizeof key));
 
     const VkOffset3D *dst = blit->dstOffsets, *src = blit->srcOffsets;
-    VkExtent3D size = vk_image_level_extent(from->image, from->level);
+    VkExtent3D size =
+        from->image->samples > 1 ? (VkExtent3D){1, 1, 1} : vk_image_level_extent(from->image, from->level);
     struct vk_blit_axis depth = map_axis(dst[0].z, dst[1].z, src[0].z, src[1].z, size.depth);
     struct vk_blit_constants constants = {{map_axis(dst[0].x, dst[1].x, src[0].x, src[1].x, size.width),
                                            map_axis(dst[0].y, dst[1].y, src[0].y, src[1].y, size.height)}};
@@ -229,21 +113,20 @@ static void order_with_transfers(struct vk_command_buffer *cmd, VkPipelineStageF
 static void blit_by_drawing(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                             const struct vk_image_region *from, const VkImageBlit *blit, VkFilter filter)
 {
-    struct vk_bindings bindings = cmd->graphics;
-    struct vk_graphics_state state = cmd->state;
-    uint8_t constants[sizeof(struct vk_blit_constants)];
-    memcpy(constants, cmd->push_constants, sizeof constants);
-
+    struct vk_meta_saved saved;
     order_with_transfers(cmd, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT);
-    cmd->drawing_for_driver = true;
+    vk_meta_begin(cmd, &saved);
     vk_command_buffer_fail(cmd, draw_blit(cmd, to, from, blit, filter));
-    cmd->drawing_for_driver = false;
+    vk_meta_end(cmd, &saved);
     order_with_transfers(cmd, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT);
+}
 
-    cmd->graphics = bindings;
-    cmd->state = state;
-    memcpy(cmd->push_constants, constants, sizeof constants);
-    vk_command_buffer_mark_all_dirty(cmd);
+void vk_meta_resolve(struct vk_command_buffer *cmd, const struct vk_image_region *to,
+                     const struct vk_image_region *from)
+{
+    const VkImageBlit blit = {.srcOffsets = {{from->x, from->y, 0}, {from->x + from->width, from->y + from->height, 1}},
+                              .dstOffsets = {{to->x, to->y, 0}, {to->x + to->width, to->y + to->height, 1}}};
+    blit_by_drawing(cmd, to, from, &blit, VK_FILTER_NEAREST);
 }
 
 static struct vk_image_region region_between(VkImage image, const VkImageSubresourceLayers *layers,

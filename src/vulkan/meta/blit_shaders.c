@@ -1,4 +1,4 @@
-/* The shaders of a blit, written as they are after linking. */
+/* The shaders of blits, resolves and clears, written as they are after linking. */
 #include "compiler/ir/builder.h"
 #include "vulkan/meta/meta.h"
 
@@ -53,6 +53,19 @@ static ir_ref source_coordinates(struct ir_builder *b, unsigned dimensions)
     return ir_vec(b, dimensions, coordinates);
 }
 
+/* The mean of a float colour's samples, and otherwise the first. */
+static ir_ref resolve_source(struct ir_builder *b, const struct vk_blit_key *key, ir_ref source, enum ir_base_type type)
+{
+    const unsigned count =
+        key->aspect == VK_IMAGE_ASPECT_COLOR_BIT && type == IR_BASE_TYPE_FLOAT ? key->source_samples : 1;
+    ir_ref place = ir_f2i(b, 32, source_coordinates(b, 2)), sum = IR_NONE;
+    for (unsigned i = 0; i < count; i++) {
+        ir_ref texel = ir_tex_fetch(b, 4, 32, source, place, ir_imm32(b, i), IR_NONE, IR_DIM_MS, type, 0);
+        sum = i ? ir_fadd(b, sum, texel) : texel;
+    }
+    return count > 1 ? ir_fmul_imm(b, sum, 1.0 / count) : sum;
+}
+
 static void sample_source(struct ir_builder *b, const struct vk_blit_key *key)
 {
     static const enum ir_dim dims[] = {
@@ -62,8 +75,11 @@ static void sample_source(struct ir_builder *b, const struct vk_blit_key *key)
                              : channel == FORMAT_SINT ? IR_BASE_TYPE_INT
                                                       : IR_BASE_TYPE_FLOAT;
     ir_ref source = ir_descriptor(b, ir_imm32(b, 0), 0, 0, 0);
-    ir_ref texel = ir_tex(b, 4, 32, source, source, source_coordinates(b, key->source_type + 1), ir_immf(b, 0), IR_NONE,
-                          IR_NONE, IR_NONE, IR_NONE, IR_NONE, dims[key->source_type], type, 0, IR_TEX_MODE_LOD);
+    ir_ref texel =
+        key->source_samples > 1
+            ? resolve_source(b, key, source, type)
+            : ir_tex(b, 4, 32, source, source, source_coordinates(b, key->source_type + 1), ir_immf(b, 0), IR_NONE,
+                     IR_NONE, IR_NONE, IR_NONE, IR_NONE, dims[key->source_type], type, 0, IR_TEX_MODE_LOD);
 
     enum ir_result result = key->aspect == VK_IMAGE_ASPECT_COLOR_BIT   ? IR_RESULT_COLOR
                             : key->aspect == VK_IMAGE_ASPECT_DEPTH_BIT ? IR_RESULT_DEPTH
@@ -84,5 +100,25 @@ void vk_make_blit_shaders(struct arena *arena, const struct target *target, cons
     fragment->info.num_textures = 1;
     fragment->info.push_constant_size = sizeof(struct vk_blit_constants);
     sample_source(&b, key);
+    end_shader(&b, build);
+}
+
+void vk_make_clear_shaders(struct arena *arena, const struct target *target, const void *key,
+                           struct vk_pipeline_build *build)
+{
+    const struct vk_meta_targets *targets = key;
+    struct ir_builder b;
+    begin_shader(&b, arena, target, IR_STAGE_VERTEX, IR_STAGE_FRAGMENT);
+    cover_viewport(&b);
+    if (!targets->formats.view_mask)
+        ir_store_output(&b, IR_NONE, IR_NONE, ir_load_system_value(&b, 1, 32, IR_SYSTEM_VALUE_INSTANCE_INDEX),
+                        IR_SLOT_LAYER, 0);
+    end_shader(&b, build);
+
+    begin_shader(&b, arena, target, IR_STAGE_FRAGMENT, IR_STAGE_NONE)->info.push_constant_size =
+        sizeof(VkClearColorValue);
+    for (unsigned i = 0; targets->aspects & VK_IMAGE_ASPECT_COLOR_BIT && i < 4; i++)
+        ir_store_output(&b, IR_NONE, IR_NONE, load_constant(&b, i * sizeof(float)), IR_RESULT_COLOR + targets->color,
+                        i);
     end_shader(&b, build);
 }

@@ -1,0 +1,71 @@
+/* Where each stage finds its arguments, and the first instructions that it runs. */
+#include "amd/compiler/select.h"
+#include "amd/hw/registers.h"
+
+/* The NGG stage's SGPRs before its user data. */
+enum { NGG_GROUP_INFO = 2, NGG_WAVE_INFO = 3, NGG_SCRATCH_OFFSET = 5, NGG_USER_DATA = 8, NGG_FIRST_VERTEX_VGPR = 5 };
+
+/* The hardware fills whole groups of VGPRs, and a pixel shader must take some barycentrics. */
+static uint32_t complete_lane_arguments(enum ir_stage stage, uint32_t used)
+{
+    if (stage != IR_STAGE_FRAGMENT)
+        return bit_mask(log2_floor(used | BIT(stage == IR_STAGE_VERTEX ? NGG_FIRST_VERTEX_VGPR : 0)) + 1);
+    const uint32_t firsts = 0x55555555, barycentrics = bit_mask(amd_pixel_argument(AMD_PS_LINE_STIPPLE, 0));
+    const bool divides = used & BIT(amd_pixel_argument(AMD_PS_W, 0));
+    if (!(used & (divides ? bit_mask(amd_pixel_argument(AMD_PS_PULL_MODEL, 0)) : barycentrics)))
+        used |= BIT(amd_pixel_argument(AMD_PS_PERSPECTIVE_CENTER, 0));
+    const uint32_t pairs = (used | used >> 1) & firsts & barycentrics;
+    return used | pairs | pairs << 1;
+}
+
+static unsigned sgpr_of(const struct amd_binary *binary, enum ir_stage stage, unsigned argument)
+{
+    if (stage != IR_STAGE_VERTEX)
+        return bit_count(binary->arguments & bit_mask(argument));
+    return argument == AMD_ARGUMENT_GROUP_INFO  ? NGG_GROUP_INFO
+           : argument == AMD_ARGUMENT_WAVE_INFO ? NGG_WAVE_INFO
+                                                : NGG_USER_DATA + argument;
+}
+
+/* The start leaves the lanes that were active at first in VCC. */
+static void start_pixel_shader(struct amd_selector *s)
+{
+    if (s->binary->pixel.inputs || s->binary->pixel.has_point_coordinates)
+        amd_emit(s, AMD_S_MOV_B32, amd_special(AMD_M0), &s->arguments[AMD_ARGUMENT_PRIMITIVES], 1, NULL);
+    s->arguments[AMD_ARGUMENT_COVERED_LANES] =
+        amd_scalar(s, AMD_S_MOV_B32, amd_special(s->binary->pixel.whole_quads ? AMD_VCC : AMD_EXEC));
+}
+
+void amd_define_arguments(struct amd_selector *s)
+{
+    struct amd_binary *binary = s->binary;
+    const enum ir_stage stage = s->base.shader->info.stage;
+    binary->lane_arguments = complete_lane_arguments(stage, binary->lane_arguments);
+    binary->arguments |=
+        bit_mask(binary->user_data.count) | (stage == IR_STAGE_FRAGMENT ? BIT(AMD_ARGUMENT_PRIMITIVES) : 0);
+    binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
+    binary->scratch_address_sgpr = sgpr_of(binary, stage, AMD_SCRATCH_SGPR);
+    binary->scratch_offset_sgpr = stage == IR_STAGE_VERTEX ? NGG_SCRATCH_OFFSET : bit_count(binary->arguments);
+
+    struct mir_instr *start = mir_append(s->base.program, MIR_FIRST_TARGET_OP + AMD_PSEUDO_START,
+                                         bit_count(binary->arguments) + bit_count(binary->lane_arguments), 0);
+    struct mir_operand *def = start->defs;
+    start->flags = MIR_EFFECT;
+    start->attr[0] = stage;
+    for_each_bit (index, binary->arguments) {
+        s->arguments[index] = amd_temp(s, AMD_FILE_SCALAR, 1);
+        *def++ = mir_fixed(s->arguments[index], sgpr_of(binary, stage, index));
+    }
+    for_each_bit (index, binary->lane_arguments) {
+        s->lane_arguments[index] = amd_temp(s, AMD_FILE_VECTOR, 1);
+        *def++ = mir_fixed(s->lane_arguments[index], bit_count(binary->lane_arguments & bit_mask(index)));
+    }
+    if (stage == IR_STAGE_FRAGMENT)
+        start_pixel_shader(s);
+    for (unsigned set = 0; set <= VK_MAX_SETS; set++) {
+        const unsigned sgpr = set < VK_MAX_SETS ? binary->user_data.sets[set] : binary->user_data.upload;
+        if (sgpr)
+            s->pointers[sgpr] =
+                amd_gather(s, AMD_FILE_SCALAR, AMD_USES(s->arguments[sgpr], mir_constant(s->options->address_high)));
+    }
+}

@@ -1,0 +1,157 @@
+/* Makes a vertex shader the NGG stage. Its workgroup gets some primitives and the vertices that they use, a lane each:
+ *
+ *     if this is the first wave:     announce how many of both there are
+ *     if the lane has a primitive:   export it as it came
+ *     if the lane has a vertex:      fetch attributes, run the shader, export its outputs
+ */
+#include "amd/compiler/lower.h"
+
+enum { VGPR_PRIMITIVE = 0, VGPR_VERTEX = 5, VGPR_INSTANCE = 8, DISTANCES = 8, VIEWPORT_SHIFT = 16 };
+
+struct vertex_stage {
+    const struct amd_compile_options *options;
+    struct amd_binary *binary;
+    uint32_t attributes; /* by location */
+    ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS];
+};
+
+static ir_ref draw_value(struct ir_builder *b, const struct vertex_stage *stage, enum amd_draw_value value)
+{
+    return amd_argument(b, stage->binary->user_data.draw + value);
+}
+
+static ir_ref vertex_index(struct ir_builder *b, const struct vertex_stage *stage)
+{
+    return ir_iadd(b, amd_lane_argument(b, VGPR_VERTEX), draw_value(b, stage, AMD_DRAW_FIRST_VERTEX));
+}
+
+static ir_ref instance_index(struct ir_builder *b, const struct vertex_stage *stage, uint32_t divisor)
+{
+    ir_ref instance = divisor ? ir_udiv(b, amd_lane_argument(b, VGPR_INSTANCE), ir_imm32(b, divisor)) : ir_imm32(b, 0);
+    return ir_iadd(b, instance, draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE));
+}
+
+static ir_ref load_attribute(struct ir_builder *b, const struct ir_instr *instr, const struct vertex_stage *stage)
+{
+    const struct vk_vertex_input_state *input = &stage->options->state->vertex_input;
+    const unsigned location = instr->io.slot - IR_ATTRIBUTE_GENERIC, binding = input->attributes[location].binding;
+    if (!(stage->attributes & BIT(location)))
+        return ir_imm(b, instr->bit_size, 0);
+    ir_ref index = input->instanced_mask & BIT(binding) ? instance_index(b, stage, input->divisors[binding])
+                                                        : vertex_index(b, stage);
+    ir_ref table = ir_pack_64(b, amd_argument(b, stage->binary->user_data.vertex_buffers),
+                              ir_imm32(b, stage->options->address_high));
+    return ir_extract(b, ir_amd_load_vertex(b, table, index, bit_count(stage->attributes & bit_mask(location))),
+                      instr->io.component);
+}
+
+static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *instr, void *data)
+{
+    struct vertex_stage *stage = data;
+    if (instr->op == IR_OP_LOAD_INPUT)
+        return load_attribute(b, instr, stage);
+    if (instr->op == IR_OP_STORE_OUTPUT) {
+        stage->outputs[instr->io.slot][instr->io.component] = instr->src[IR_IO_VALUE];
+        return IR_REMOVE;
+    }
+    switch (instr->op == IR_OP_LOAD_SYSTEM_VALUE ? (int)instr->attr[0] : -1) {
+    case IR_SYSTEM_VALUE_VERTEX_INDEX: return vertex_index(b, stage);
+    case IR_SYSTEM_VALUE_INSTANCE_INDEX: return instance_index(b, stage, 1);
+    case IR_SYSTEM_VALUE_FIRST_VERTEX: return draw_value(b, stage, AMD_DRAW_FIRST_VERTEX);
+    case IR_SYSTEM_VALUE_BASE_INSTANCE: return draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE);
+    case IR_SYSTEM_VALUE_DRAW_INDEX: return draw_value(b, stage, AMD_DRAW_INDEX);
+    case IR_SYSTEM_VALUE_VIEW_INDEX:
+        return stage->options->formats->view_mask ? draw_value(b, stage, AMD_DRAW_VIEW) : ir_imm32(b, 0);
+    default: return IR_KEEP;
+    }
+}
+
+/* Point size, layer and viewport share a vector. Returns its bits of PA_CL_VS_OUT_CNTL. */
+static uint32_t gather_misc(struct ir_builder *b, const struct vertex_stage *stage, ir_ref misc[IR_SLOT_WORDS])
+{
+    ir_ref size = stage->outputs[IR_SLOT_POINT_SIZE][0], viewport = stage->outputs[IR_SLOT_VIEWPORT][0];
+    ir_ref layer =
+        stage->options->formats->view_mask ? draw_value(b, stage, AMD_DRAW_VIEW) : stage->outputs[IR_SLOT_LAYER][0];
+    misc[0] = size;
+    misc[2] = viewport ? ir_ior(b, layer ?: ir_imm32(b, 0), ir_ishl_imm(b, viewport, VIEWPORT_SHIFT)) : layer;
+    return AMD_SET(PA_CL_VS_OUT_CNTL, USE_VTX_POINT_SIZE, size != IR_NONE) |
+           AMD_SET(PA_CL_VS_OUT_CNTL, USE_VTX_RENDER_TARGET_INDX, layer != IR_NONE) |
+           AMD_SET(PA_CL_VS_OUT_CNTL, USE_VTX_VIEWPORT_INDX, viewport != IR_NONE) |
+           AMD_SET(PA_CL_VS_OUT_CNTL, VS_OUT_MISC_VEC_ENA, size || misc[2]);
+}
+
+/* Clip and cull distances share two vectors. A vertex is culled by its clip distances too. */
+static uint32_t gather_distances(const struct vertex_stage *stage, ir_ref (*vectors)[IR_SLOT_WORDS])
+{
+    unsigned count = 0, clip_count = 0;
+    for (unsigned i = 0; i < 2 * DISTANCES && count < DISTANCES; i++) {
+        ir_ref distance = stage->outputs[IR_SLOT_CLIP_DISTANCE + i / IR_SLOT_WORDS][i % IR_SLOT_WORDS];
+        vectors[count / IR_SLOT_WORDS][count % IR_SLOT_WORDS] = distance;
+        count += distance != IR_NONE;
+        clip_count = i < DISTANCES ? count : clip_count;
+    }
+    return AMD_SET(PA_CL_VS_OUT_CNTL, CLIP_DIST_ENA, bit_mask(clip_count)) |
+           AMD_SET(PA_CL_VS_OUT_CNTL, CULL_DIST_ENA, bit_mask(count)) |
+           AMD_SET(PA_CL_VS_OUT_CNTL, VS_OUT_CCDIST0_VEC_ENA, count > 0) |
+           AMD_SET(PA_CL_VS_OUT_CNTL, VS_OUT_CCDIST1_VEC_ENA, count > IR_SLOT_WORDS);
+}
+
+static bool is_written(const ir_ref vector[IR_SLOT_WORDS])
+{
+    return vector[0] || vector[1] || vector[2] || vector[3];
+}
+
+static void export_vertex(struct ir_builder *b, struct vertex_stage *stage)
+{
+    ir_ref positions[4][IR_SLOT_WORDS] = {{0}};
+    for (unsigned i = 0; i < IR_SLOT_WORDS; i++)
+        positions[0][i] = stage->outputs[IR_SLOT_POSITION][i] ?: ir_immf(b, i == 3);
+    struct amd_vertex_outputs *info = &stage->binary->vertex;
+    info->control = gather_misc(b, stage, positions[1]) | gather_distances(stage, &positions[2]);
+    for (unsigned i = 0; i < ARRAY_SIZE(positions); i++)
+        info->positions += is_written(positions[i]);
+    info->control |= AMD_SET(PA_CL_VS_OUT_CNTL, VS_OUT_MISC_SIDE_BUS_ENA, info->positions > 1);
+
+    /* Rasterising may begin with the last position, and pixel shaders must see what this one stored. */
+    if (b->shader->info.writes_memory)
+        ir_barrier(b, IR_SCOPE_NONE, IR_SCOPE_DEVICE, IR_SEMANTICS_RELEASE | IR_SEMANTICS_BUFFER | IR_SEMANTICS_IMAGE);
+    for (unsigned i = 0, next = 0; i < ARRAY_SIZE(positions); i++) {
+        const ir_ref *vector = positions[i];
+        if (is_written(vector)) {
+            ir_amd_export(b, vector[0], vector[1], vector[2], vector[3], AMD_EXPORT_POS0 + next, false,
+                          next + 1 == info->positions);
+            next++;
+        }
+    }
+    for_each_bit (slot, stage->options->parameters) {
+        const ir_ref *vector = stage->outputs[slot];
+        ir_amd_export(b, is_written(vector) ? vector[0] : ir_imm32(b, 0), vector[1], vector[2], vector[3],
+                      AMD_EXPORT_PARAM0 + info->parameters++, false, false);
+    }
+}
+
+bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
+{
+    struct vertex_stage stage = {options, binary, amd_fetched_attributes(shader, options)};
+    struct ir_rewrite rewrite;
+    struct ir_builder *b = &rewrite.b;
+    binary->vertex.attributes = stage.attributes;
+    ir_rewrite_begin(&rewrite, shader, &shader->main);
+    ir_ref group = amd_argument(b, AMD_ARGUMENT_GROUP_INFO), wave = amd_argument(b, AMD_ARGUMENT_WAVE_INFO);
+    ir_ref lane = ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+
+    ir_push_if(b, ir_ieq_imm(b, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, WAVE_INDEX), 0));
+    ir_amd_allocate(b, ir_ior(b, AMD_IR_FIELD(b, group, GS_TG_INFO, VERTICES),
+                              ir_ishl_imm(b, AMD_IR_FIELD(b, group, GS_TG_INFO, PRIMITIVES),
+                                          AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))));
+    ir_pop_if(b, 0, NULL);
+    ir_push_if(b, ir_ult(b, lane, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, SECOND_LANES)));
+    ir_amd_export(b, amd_lane_argument(b, VGPR_PRIMITIVE), IR_NONE, IR_NONE, IR_NONE, AMD_EXPORT_PRIM, false, true);
+    ir_pop_if(b, 0, NULL);
+    ir_push_if(b, ir_ult(b, lane, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, FIRST_LANES)));
+    amd_rewrite_body(&rewrite, lower_instruction, &stage);
+    export_vertex(b, &stage);
+    ir_pop_if(b, 0, NULL);
+    ir_rewrite_finish(&rewrite);
+    return true;
+}

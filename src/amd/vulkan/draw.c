@@ -1,0 +1,172 @@
+/* Draws, and the state that they send first. */
+#include "amd/hw/formats.h"
+#include "amd/vulkan/graphics.h"
+
+enum { INDEX_TYPE_INDEX = 2 };
+enum { USER_DATA_DIRT = VK_DIRTY_PIPELINE | VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS };
+enum { VERTEX_DIRT = VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_STRIDES | VK_DIRTY_VERTEX_BUFFERS };
+
+static const struct amd_pipeline *pipeline_of(const struct vk_command_buffer *cmd)
+{
+    return AMD_OBJECT(amd_pipeline, cmd->graphics.pipeline);
+}
+
+/* A vertex is in bounds if all of the attribute is. Without a stride the bound is in bytes. */
+static void write_attribute(uint32_t *descriptor, const struct vk_command_buffer *cmd,
+                            const struct vk_vertex_attribute *attribute)
+{
+    const struct format_info *format = format_describe(attribute->format);
+    const struct vk_range *buffer = &cmd->vertex_buffers[attribute->binding];
+    const uint32_t stride = cmd->state.vertex_strides[attribute->binding], end = attribute->offset + format->block_size;
+    const uint64_t records = buffer->size < end ? 0 : stride ? (buffer->size - end) / stride + 1 : format->block_size;
+    const struct amd_texel_format *texel = amd_texel_format(attribute->format);
+    amd_pack_buffer_descriptor(descriptor, buffer->address + attribute->offset, stride, MIN(records, UINT32_MAX),
+                               texel->number, texel->selects);
+}
+
+/* Returns the low half of the table's address. */
+static uint32_t upload_attributes(struct vk_command_buffer *cmd, uint32_t attributes)
+{
+    uint64_t address = 0;
+    uint32_t *descriptor =
+        backend_cmd_alloc(cmd, bit_count(attributes) * AMD_BUFFER_DESCRIPTOR_SIZE, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    for_each_bit (location, descriptor ? attributes : 0) {
+        write_attribute(descriptor, cmd, &cmd->state.vertex_input.attributes[location]);
+        descriptor += AMD_BUFFER_DESCRIPTOR_SIZE / sizeof *descriptor;
+    }
+    return address;
+}
+
+static uint32_t *put_user_data(uint32_t *out, struct amd_command_buffer *cmd, uint32_t dirty)
+{
+    struct vk_command_buffer *base = &cmd->base.base;
+    const struct amd_pipeline *pipeline = pipeline_of(base);
+    const struct amd_user_data *vertex = &pipeline->shaders[AMD_SHADER_GEOMETRY].user_data,
+                               *pixel = &pipeline->shaders[AMD_SHADER_PIXEL].user_data;
+    uint32_t sgprs[AMD_MAX_USER_SGPRS] = {0};
+    if (dirty & VERTEX_DIRT && pipeline->attributes)
+        cmd->vertex_table = upload_attributes(base, pipeline->attributes);
+    amd_gather_user_data(base, &base->graphics, vertex, sgprs);
+    sgprs[vertex->vertex_buffers] = cmd->vertex_table;
+    out = amd_put_user_data(out, AMD_REG_SPI_SHADER_USER_DATA_GS, vertex, sgprs);
+    if (!(dirty & USER_DATA_DIRT))
+        return out;
+    amd_gather_user_data(base, &base->graphics, pixel, sgprs);
+    return amd_put_user_data(out, AMD_REG_SPI_SHADER_USER_DATA_PS, pixel, sgprs);
+}
+
+/* Returns the groups of state that depend on what differs from the last pipeline. */
+static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd_pipeline *pipeline)
+{
+    const struct amd_pipeline *last = cmd->last_pipeline;
+    cmd->last_pipeline = pipeline;
+    cmd->scratch_size = MAX(cmd->scratch_size, pipeline->scratch_size);
+    if (!last)
+        return 0;
+    return (last->attributes != pipeline->attributes ? VK_DIRTY_VERTEX_INPUT : 0) |
+           (last->color_mask != pipeline->color_mask ? VK_DIRTY_BLEND : 0) |
+           (last->per_sample != pipeline->per_sample ? VK_DIRTY_MULTISAMPLE : 0);
+}
+
+/* NULL after a failure. */
+static uint32_t *begin_draw(struct vk_command_buffer *base)
+{
+    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
+    uint32_t *out = amd_cmd_reserve(cmd, AMD_MAX_DRAW_DWORDS), dirty = base->graphics.dirty;
+    if (!out)
+        return NULL;
+    cmd->attachments_are_flushed = false;
+    base->graphics.dirty = 0;
+    if (dirty & VK_DIRTY_PIPELINE) {
+        const struct amd_pipeline *pipeline = pipeline_of(base);
+        dirty |= change_pipeline(cmd, pipeline);
+        out = amd_put_count_control(amd_put_words(out, pipeline->packets, pipeline->packet_dwords), cmd);
+    }
+    if (dirty & ~(uint32_t)USER_DATA_DIRT)
+        out = amd_put_state(out, cmd, dirty);
+    if (dirty & (USER_DATA_DIRT | VERTEX_DIRT))
+        out = put_user_data(out, cmd, dirty);
+    if (dirty & VK_DIRTY_INDEX_BUFFER && base->index_size)
+        out = amd_set_indexed(out, VGT_INDEX_TYPE, INDEX_TYPE_INDEX,
+                              base->index_size == 4   ? AMD_INDEX_32
+                              : base->index_size == 2 ? AMD_INDEX_16
+                                                      : AMD_INDEX_8);
+    return out;
+}
+
+static uint32_t draw_register(const struct vk_command_buffer *cmd, enum amd_draw_value value)
+{
+    return AMD_REG_SPI_SHADER_USER_DATA_GS + pipeline_of(cmd)->shaders[AMD_SHADER_GEOMETRY].user_data.draw + value;
+}
+
+static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex,
+                                 uint32_t first_instance, uint32_t view)
+{
+    const unsigned count = pipeline_of(cmd)->shaders[AMD_SHADER_GEOMETRY].user_data.draw_count;
+    const uint32_t values[AMD_DRAW_VALUES] = {first_vertex, first_instance, 0, view};
+    return amd_put_words(amd_begin_registers(out, draw_register(cmd, 0), count), values, count);
+}
+
+static uint32_t initiator_of(bool indexed)
+{
+    return AMD_SET(VGT_DRAW_INITIATOR, SOURCE_SELECT, indexed ? AMD_DRAW_FROM_INDICES : AMD_DRAW_AUTO_INDEX);
+}
+
+static uint32_t index_count(const struct vk_command_buffer *cmd)
+{
+    return MIN(cmd->index_buffer.size >> log2_floor(cmd->index_size), UINT32_MAX);
+}
+
+/* Each view is a draw of its own. Navi 2x hangs on an empty index buffer, where any index would be out of bounds. */
+void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
+{
+    if (draw->indexed && draw->first >= index_count(cmd))
+        return;
+    uint32_t *out = begin_draw(cmd);
+    if (!out)
+        return;
+    out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
+    for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
+        out = put_draw_values(out, cmd, draw->indexed ? (uint32_t)draw->vertex_offset : draw->first,
+                              draw->first_instance, view);
+        const uint64_t indices = cmd->index_buffer.address + (uint64_t)draw->first * cmd->index_size;
+        if (draw->indexed)
+            out = amd_put_packet(out, DRAW_INDEX_2, index_count(cmd) - draw->first, AMD_LOW_HIGH(indices), draw->count,
+                                 initiator_of(true));
+        else
+            out = amd_put_packet(out, DRAW_INDEX_AUTO, draw->count, initiator_of(false));
+    }
+    AMD_OBJECT(amd_command_buffer, cmd)->next = out;
+}
+
+void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
+{
+    const bool indexed = draw->kind == VK_INDIRECT_INDICES;
+    uint32_t *out = draw->count && (!indexed || index_count(cmd)) ? begin_draw(cmd) : NULL;
+    if (!out)
+        return;
+    if (indexed) {
+        out = amd_put_packet(out, INDEX_BASE, AMD_LOW_HIGH(cmd->index_buffer.address));
+        out = amd_put_packet(out, INDEX_BUFFER_SIZE, index_count(cmd));
+    }
+    out = amd_put_packet(out, SET_BASE, AMD_BASE_INDIRECT_ARGUMENTS, AMD_LOW_HIGH(draw->address));
+    const bool numbers_draws = pipeline_of(cmd)->shaders[AMD_SHADER_GEOMETRY].user_data.draw_count > AMD_DRAW_INDEX;
+    const uint32_t first = draw_register(cmd, 0) - AMD_SH_REGISTERS;
+    const uint32_t body[] = {0,
+                             first + AMD_DRAW_FIRST_VERTEX,
+                             first + AMD_DRAW_FIRST_INSTANCE,
+                             AMD_SET(DRAW_MULTI, DRAW_INDEX_REG, numbers_draws ? first + AMD_DRAW_INDEX : 0) |
+                                 AMD_SET(DRAW_MULTI, DRAW_INDEX_ENABLE, numbers_draws) |
+                                 AMD_SET(DRAW_MULTI, COUNT_INDIRECT_ENABLE, draw->count_address != 0),
+                             draw->count,
+                             AMD_LOW_HIGH(draw->count_address),
+                             draw->stride,
+                             initiator_of(indexed)};
+    for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
+        out = put_draw_values(out, cmd, 0, 0, view);
+        *out++ = amd_packet_header(indexed ? AMD_PM4_DRAW_INDEX_INDIRECT_MULTI : AMD_PM4_DRAW_INDIRECT_MULTI,
+                                   ARRAY_SIZE(body));
+        out = amd_put_words(out, body, ARRAY_SIZE(body));
+    }
+    AMD_OBJECT(amd_command_buffer, cmd)->next = out;
+}

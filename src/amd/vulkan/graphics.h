@@ -1,0 +1,63 @@
+/* What pipelines, draws and renderings share. */
+#pragma once
+
+#include "amd/compiler/compiler.h"
+#include "amd/hw/isa.h"
+#include "amd/vulkan/packets.h"
+
+/* Enough for the state of one draw, and of a rendering's attachments. */
+enum { AMD_MAX_DRAW_DWORDS = 1024 };
+
+/* Each render backend counts from a begin to an end. */
+enum { AMD_MAX_RENDER_BACKENDS = 16 };
+
+struct amd_query {
+    uint64_t value, available;
+    struct amd_sample_counts {
+        uint64_t begin, end;
+    } backends[AMD_MAX_RENDER_BACKENDS]; /* only in an occlusion query */
+};
+
+/* Uploads a stage's code, and describes it to an application that asks. */
+VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderStageFlagBits stage,
+                        const struct amd_binary *binary);
+VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct vk_pipeline_build *build,
+                                    const struct amd_compile_options *options);
+
+/* Fills in the user SGPRs that every stage has, by their numbers. */
+void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
+                          const struct amd_user_data *plan, uint32_t sgprs[AMD_MAX_USER_SGPRS]);
+/* Sets all but the scratch ring's. `first_register` is that of SGPR 0. */
+uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
+                            const uint32_t *sgprs);
+
+/* The registers that no command changes. */
+uint32_t *amd_put_graphics_defaults(uint32_t *out, const struct amd_kernel *kernel);
+/* The fixed-function state that `dirty` names, an enum vk_dirty. */
+uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uint32_t dirty);
+/* Counts samples or not, as the open queries and the kind of draw need. */
+uint32_t *amd_put_count_control(uint32_t *out, struct amd_command_buffer *cmd);
+
+/* Adds up the render backends' counts into each query's value, on the GPU. */
+void amd_sum_sample_counts(struct vk_command_buffer *cmd, uint64_t first_slot, uint32_t count);
+
+struct amd_view_request {
+    const struct vk_image *image;
+    VkImageAspectFlagBits aspect;
+    unsigned format, selects;
+    enum amd_image_dim dim;
+    uint32_t first_level, level_count, first_layer, layer_count;
+};
+
+void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request);
+
+static inline const struct amd_plane *amd_plane_of(const struct vk_image *image, VkImageAspectFlags aspect)
+{
+    return &AMD_OBJECT(amd_image, image)->planes[aspect == VK_IMAGE_ASPECT_STENCIL_BIT];
+}
+
+/* As the registers take it. */
+static inline uint64_t amd_plane_address(const struct vk_image *image, VkImageAspectFlags aspect)
+{
+    return ((image->address + amd_plane_of(image, aspect)->offset) & bit_mask(48)) / AMD_ADDRESS_GRANULE;
+}

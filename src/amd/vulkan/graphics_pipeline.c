@@ -1,0 +1,100 @@
+/* Packs the registers that follow from a graphics pipeline's shaders. */
+#include "amd/vulkan/graphics.h"
+
+enum { POSITION_FOUR_COMPONENTS = 4, INDEX_ONE_COMPONENT = 1, ES_IS_REAL = 2, PRIMITIVE_GROUPS_IN_WAVE = 2 };
+enum { POSITION_AT_SAMPLE = 2, NO_PARAMETER = 0x20, Z_LATE = 0, Z_EARLY_THEN_LATE = 1 };
+
+static uint32_t *put_geometry_stage(uint32_t *out, const struct amd_shader *shader, const struct amd_binary *binary)
+{
+    const struct amd_vertex_outputs *outputs = &binary->vertex;
+    uint32_t position_formats = 0;
+    for (unsigned i = 0; i < outputs->positions; i++)
+        position_formats |= POSITION_FOUR_COMPONENTS << 4 * i;
+    out = amd_set(out, SPI_SHADER_PGM_LO_ES, AMD_LOW_HIGH(shader->address));
+    out = amd_set(out, SPI_SHADER_PGM_RSRC1_GS, binary->rsrc1, binary->rsrc2);
+    out = amd_set(out, VGT_SHADER_STAGES_EN,
+                  AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, ES_IS_REAL) | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, 1) |
+                      AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_PASSTHRU_EN, 1) |
+                      AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, 1) |
+                      AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
+    out = amd_set(out, VGT_GS_ONCHIP_CNTL,
+                  AMD_SET(VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP, AMD_SUBGROUP_SIZE) |
+                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_PRIMS_PER_SUBGRP, AMD_SUBGROUP_SIZE) |
+                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP, AMD_SUBGROUP_SIZE));
+    out = amd_set(out, GE_MAX_OUTPUT_PER_SUBGROUP, AMD_SUBGROUP_SIZE);
+    out = amd_set(out, GE_NGG_SUBGRP_CNTL, AMD_SET(GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR, 1));
+    out = amd_set(out, VGT_GS_INSTANCE_CNT, AMD_SET(VGT_GS_INSTANCE_CNT, CNT, 1));
+    out = amd_set(out, VGT_ESGS_RING_ITEMSIZE, 1);
+    out = amd_set(out, GE_CNTL,
+                  AMD_SET(GE_CNTL, PRIM_GRP_SIZE, AMD_SUBGROUP_SIZE) |
+                      AMD_SET(GE_CNTL, VERT_GRP_SIZE, AMD_SUBGROUP_SIZE));
+    out = amd_set(out, SPI_VS_OUT_CONFIG,
+                  AMD_SET(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT, MAX(outputs->parameters, 1) - 1) |
+                      AMD_SET(SPI_VS_OUT_CONFIG, NO_PC_EXPORT, !outputs->parameters));
+    out = amd_set(out, SPI_SHADER_IDX_FORMAT, INDEX_ONE_COMPONENT, position_formats);
+    return amd_set(out, PA_CL_VS_OUT_CNTL, outputs->control);
+}
+
+static uint32_t *put_pixel_inputs(uint32_t *out, const struct amd_pixel_interface *pixel)
+{
+    const unsigned parameters = bit_count(pixel->inputs), count = parameters + pixel->has_point_coordinates;
+    out = amd_set(out, SPI_PS_INPUT_ENA, pixel->enabled, pixel->enabled);
+    out = amd_set(out, SPI_PS_IN_CONTROL,
+                  AMD_SET(SPI_PS_IN_CONTROL, NUM_INTERP, count) | AMD_SET(SPI_PS_IN_CONTROL, PS_W32_EN, 1));
+    out = amd_set(out, SPI_BARYC_CNTL,
+                  AMD_SET(SPI_BARYC_CNTL, FRONT_FACE_ALL_BITS, 1) |
+                      AMD_SET(SPI_BARYC_CNTL, POS_FLOAT_LOCATION, pixel->per_sample ? POSITION_AT_SAMPLE : 0));
+    if (count)
+        out = amd_begin_registers(out, AMD_REG_SPI_PS_INPUT_CNTL, count);
+    for (unsigned i = 0; i < parameters; i++)
+        *out++ =
+            AMD_SET(SPI_PS_INPUT_CNTL, OFFSET, i) | AMD_SET(SPI_PS_INPUT_CNTL, FLAT_SHADE, pixel->flat_inputs >> i & 1);
+    if (pixel->has_point_coordinates)
+        *out++ = AMD_SET(SPI_PS_INPUT_CNTL, OFFSET, NO_PARAMETER) | AMD_SET(SPI_PS_INPUT_CNTL, PT_SPRITE_TEX, 1);
+    return out;
+}
+
+/* A shader with side effects runs for hidden fragments too, unless it asks for early tests. */
+static uint32_t *put_pixel_outputs(uint32_t *out, const struct amd_pixel_interface *pixel,
+                                   const struct ir_shader_info *info)
+{
+    const bool early = info->fragment.early_tests;
+    const enum amd_export_format depth_format = pixel->writes_sample_mask ? AMD_EXPORT_32_ABGR
+                                                : pixel->writes_stencil   ? AMD_EXPORT_32_GR
+                                                : pixel->writes_depth     ? AMD_EXPORT_32_R
+                                                                          : AMD_EXPORT_ZERO;
+    out = amd_set(out, SPI_SHADER_Z_FORMAT, depth_format, pixel->color_formats);
+    out = amd_set(out, CB_SHADER_MASK, pixel->color_mask);
+    return amd_set(out, DB_SHADER_CONTROL,
+                   AMD_SET(DB_SHADER_CONTROL, Z_EXPORT_ENABLE, pixel->writes_depth) |
+                       AMD_SET(DB_SHADER_CONTROL, STENCIL_TEST_VAL_EXPORT_ENABLE, pixel->writes_stencil) |
+                       AMD_SET(DB_SHADER_CONTROL, MASK_EXPORT_ENABLE, pixel->writes_sample_mask) |
+                       AMD_SET(DB_SHADER_CONTROL, KILL_ENABLE, pixel->discards) |
+                       AMD_SET(DB_SHADER_CONTROL, Z_ORDER, info->writes_memory && !early ? Z_LATE : Z_EARLY_THEN_LATE) |
+                       AMD_SET(DB_SHADER_CONTROL, DEPTH_BEFORE_SHADER, early) |
+                       AMD_SET(DB_SHADER_CONTROL, EXEC_ON_HIER_FAIL, info->writes_memory) |
+                       AMD_SET(DB_SHADER_CONTROL, EXEC_ON_NOOP, info->writes_memory));
+}
+
+VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct vk_pipeline_build *build,
+                                    const struct amd_compile_options *options)
+{
+    struct ir_shader *shaders[IR_STAGE_COUNT];
+    struct amd_binary vertex, pixel;
+    memcpy(shaders, build->shaders, sizeof shaders);
+    amd_compile_graphics(shaders, *options, &vertex, &pixel);
+    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, VK_SHADER_STAGE_VERTEX_BIT, &vertex));
+    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &pixel));
+    pipeline->attributes = vertex.vertex.attributes;
+    pipeline->color_mask = pixel.pixel.color_mask;
+    pipeline->per_sample = pixel.pixel.per_sample;
+
+    uint32_t *out = put_geometry_stage(pipeline->packets, &pipeline->shaders[AMD_SHADER_GEOMETRY], &vertex);
+    out = amd_set(out, SPI_SHADER_PGM_LO_PS, AMD_LOW_HIGH(pipeline->shaders[AMD_SHADER_PIXEL].address), pixel.rsrc1,
+                  pixel.rsrc2);
+    out = put_pixel_inputs(out, &pixel.pixel);
+    out = put_pixel_outputs(out, &pixel.pixel, &shaders[IR_STAGE_FRAGMENT]->info);
+    pipeline->packet_dwords = out - pipeline->packets;
+    assert(pipeline->packet_dwords <= AMD_MAX_PIPELINE_DWORDS);
+    return VK_SUCCESS;
+}

@@ -1,0 +1,118 @@
+/* What compute and graphics pipelines share: their code, statistics and user SGPRs. */
+#include "amd/vulkan/graphics.h"
+
+enum { DWORD = sizeof(uint32_t) };
+
+static VkResult describe_executable(struct vk_pipeline *pipeline, VkShaderStageFlagBits stage,
+                                    const struct amd_binary *binary)
+{
+    struct vk_executable *executable =
+        pipeline->stages & stage ? vk_pipeline_add_executable(pipeline, stage, AMD_WAVE_SIZE) : NULL;
+    if (!executable)
+        return VK_SUCCESS;
+    vk_executable_add_statistic(executable, "Instructions", "Machine instructions", binary->instructions);
+    vk_executable_add_statistic(executable, "Code size", "Bytes of machine code", binary->code_size);
+    vk_executable_add_statistic(executable, "VGPRs", "Vector registers in use", binary->vgprs);
+    vk_executable_add_statistic(executable, "SGPRs", "Scalar registers in use", binary->sgprs);
+    vk_executable_add_statistic(executable, "Spills", "Stores of values that lost their register", binary->spills);
+    vk_executable_add_statistic(executable, "LDS size", "Bytes of shared memory in a workgroup", binary->lds_size);
+    vk_executable_add_statistic(executable, "Scratch size", "Bytes of private memory in an invocation",
+                                binary->scratch_size);
+    if (!(pipeline->flags & VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR))
+        return VK_SUCCESS;
+    size_t length;
+    FILE *text = open_memstream(&executable->assembly, &length);
+    if (text)
+        amd_disassemble(text, binary->words, binary->code_size / DWORD, AMD_WAVE_SIZE);
+    return text && fclose(text) == 0 ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderStageFlagBits stage,
+                        const struct amd_binary *binary)
+{
+    struct amd_shader *shader = &pipeline->shaders[index];
+    VK_TRY(drm_code_upload(&pipeline->device->base, &pipeline->device->code_heap, binary->words, binary->size,
+                           AMD_ADDRESS_GRANULE, &shader->code));
+    shader->address = (shader->code.address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
+    shader->user_data = binary->user_data;
+    pipeline->scratch_size = MAX(pipeline->scratch_size, binary->scratch_size);
+    return describe_executable(&pipeline->base, stage, binary);
+}
+
+static VkResult init_compute(struct amd_pipeline *pipeline, struct ir_shader *shader,
+                             const struct amd_compile_options *options)
+{
+    enum { SIMDS = 4 };
+    const struct amd_binary binary = amd_compile(shader, options);
+    VK_TRY(amd_add_shader(pipeline, 0, VK_SHADER_STAGE_COMPUTE_BIT, &binary));
+
+    /* Waves are dealt to the SIMDs in turn if they divide evenly, and workgroups of one wave go in pairs. */
+    const uint16_t *size = shader->info.workgroup_size;
+    const unsigned waves = DIV_ROUND_UP(ir_workgroup_invocations(&shader->info), AMD_WAVE_SIZE);
+    uint32_t *out = amd_set(pipeline->packets, COMPUTE_PGM_LO, AMD_LOW_HIGH(pipeline->shaders[0].address));
+    out = amd_set(out, COMPUTE_PGM_RSRC1, binary.rsrc1, binary.rsrc2);
+    out = amd_set(out, COMPUTE_RESOURCE_LIMITS,
+                  AMD_SET(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL, waves % SIMDS == 0) |
+                      AMD_SET(COMPUTE_RESOURCE_LIMITS, CU_GROUP_COUNT, waves == 1));
+    out = amd_set(out, COMPUTE_NUM_THREAD, size[0], size[1], size[2]);
+    pipeline->packet_dwords = out - pipeline->packets;
+    return VK_SUCCESS;
+}
+
+VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *base,
+                               const struct vk_pipeline_build *build)
+{
+    struct amd_pipeline *pipeline = AMD_OBJECT(amd_pipeline, base);
+    pipeline->device = AMD_OBJECT(amd_device, device);
+    struct amd_compile_options options = {&base->layout, pipeline->device->kernel->address_high, base->state,
+                                          &base->formats};
+    if (!build->shaders[IR_STAGE_COMPUTE])
+        return amd_graphics_pipeline_init(pipeline, build, &options);
+    struct vk_pipeline_layout layout;
+    if (build->internal) {
+        layout = amd_transfer_layout(&base->arena);
+        options.layout = &layout;
+    }
+    return init_compute(pipeline, build->shaders[IR_STAGE_COMPUTE], &options);
+}
+
+void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)
+{
+    for (unsigned i = 0; i < AMD_MAX_SHADERS; i++)
+        drm_code_free(device, &AMD_OBJECT(amd_device, device)->code_heap,
+                      &AMD_OBJECT(amd_pipeline, pipeline)->shaders[i].code);
+}
+
+/* Returns the low half of the address. */
+static uint32_t upload_constants(struct vk_command_buffer *cmd, const struct vk_bindings *bindings, uint32_t size)
+{
+    const uint32_t count = bindings->pipeline->layout.dynamic_count, offset = count * AMD_BUFFER_DESCRIPTOR_SIZE;
+    uint64_t address = 0;
+    char *upload = backend_cmd_alloc(cmd, offset + size, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    if (upload)
+        memcpy(upload + offset, cmd->push_constants, size);
+    for (uint32_t i = 0; upload && i < count; i++)
+        amd_write_buffer_descriptor((uint32_t *)(upload + i * AMD_BUFFER_DESCRIPTOR_SIZE),
+                                    bindings->dynamic_buffers[i]);
+    return address;
+}
+
+/* A value that the shader does not need lands in SGPR 0, which is never sent. */
+void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
+                          const struct amd_user_data *plan, uint32_t sgprs[AMD_MAX_USER_SGPRS])
+{
+    uint32_t *constant = &sgprs[plan->constants];
+    for (unsigned set = 0; set < VK_MAX_SETS; set++)
+        sgprs[plan->sets[set]] = bindings->sets[set];
+    for_each_bit (dword, plan->constant_mask)
+        memcpy(constant++, &cmd->push_constants[dword * DWORD], DWORD);
+    if (plan->upload)
+        sgprs[plan->upload] = upload_constants(cmd, bindings, plan->upload_size);
+}
+
+uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
+                            const uint32_t *sgprs)
+{
+    const unsigned first = AMD_SCRATCH_SGPR + 1, count = plan->count - first;
+    return count ? amd_put_words(amd_begin_registers(out, first_register + first, count), &sgprs[first], count) : out;
+}
