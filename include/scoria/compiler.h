@@ -18,8 +18,12 @@ struct compiler_source {
     const char *entry_point; /* NULL takes the first */
     const struct compiler_constant *constants;
     uint32_t constant_count;
-    bool robust_buffers; /* the device will check each access to a buffer against its size */
+    uint32_t pipeline_stages; /* a mask of the stages beside it, as far as they are known */
+    bool robust_buffers;      /* the device will check each access to a buffer against its size */
 };
+
+/* The stage that follows `stage` among those in the mask, or IR_STAGE_NONE. */
+enum ir_stage compiler_next_stage(enum ir_stage stage, uint32_t stages);
 
 /* Translates and preprocesses one stage. */
 struct ir_shader *compiler_load(struct arena *arena, const struct target *target, const struct compiler_source *source);

@@ -39,6 +39,7 @@ void compiler_preprocess(struct ir_shader *shader)
 struct ir_shader *compiler_load(struct arena *arena, const struct target *target, const struct compiler_source *source)
 {
     struct ir_shader *shader = spirv_translate(arena, target, source);
+    shader->info.next_stage = compiler_next_stage(shader->info.stage, source->pipeline_stages);
     ir_validate_after(shader, "reading the SPIR-V");
     ir_dump_shader(shader, DEBUG_LOADED_IR);
     compiler_preprocess(shader);

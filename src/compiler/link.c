@@ -22,19 +22,30 @@ static void merge_tessellation_modes(struct ir_shader_info *control, struct ir_s
     control->tess = eval->tess;
 }
 
-struct ir_shader *ir_find_consumer(struct ir_shader *const stages[IR_STAGE_COUNT], enum ir_stage stage)
+enum ir_stage compiler_next_stage(enum ir_stage stage, uint32_t stages)
 {
-    struct ir_shader *after_tessellation = stages[stages[IR_STAGE_GEOMETRY] ? IR_STAGE_GEOMETRY : IR_STAGE_FRAGMENT];
+    enum ir_stage next;
     switch (stage) {
     case IR_STAGE_VERTEX:
-        return stages[IR_STAGE_TESS_CONTROL] || stages[IR_STAGE_TESS_EVAL] ? stages[IR_STAGE_TESS_CONTROL]
-                                                                           : after_tessellation;
-    case IR_STAGE_TESS_CONTROL: return stages[IR_STAGE_TESS_EVAL];
-    case IR_STAGE_TESS_EVAL: return after_tessellation;
+    case IR_STAGE_TESS_EVAL: next = stages & BIT(IR_STAGE_GEOMETRY) ? IR_STAGE_GEOMETRY : IR_STAGE_FRAGMENT; break;
+    case IR_STAGE_TESS_CONTROL: next = IR_STAGE_TESS_EVAL; break;
     case IR_STAGE_GEOMETRY:
-    case IR_STAGE_MESH: return stages[IR_STAGE_FRAGMENT];
-    default: return NULL;
+    case IR_STAGE_MESH: next = IR_STAGE_FRAGMENT; break;
+    case IR_STAGE_TASK: return IR_STAGE_MESH;
+    default: return IR_STAGE_NONE;
     }
+    if (stage == IR_STAGE_VERTEX && stages & (BIT(IR_STAGE_TESS_CONTROL) | BIT(IR_STAGE_TESS_EVAL)))
+        next = IR_STAGE_TESS_CONTROL;
+    return stages & BIT(next) ? next : IR_STAGE_NONE;
+}
+
+struct ir_shader *ir_find_consumer(struct ir_shader *const stages[IR_STAGE_COUNT], enum ir_stage stage)
+{
+    uint32_t present = 0;
+    for (unsigned i = 0; i < IR_STAGE_COUNT; i++)
+        present |= stages[i] ? BIT(i) : 0;
+    enum ir_stage next = compiler_next_stage(stage, present);
+    return next == IR_STAGE_NONE || stage == IR_STAGE_TASK ? NULL : stages[next];
 }
 
 void ir_split_interface(struct ir_shader *producer, struct ir_shader *consumer)

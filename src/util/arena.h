@@ -81,5 +81,6 @@ void *arena_grow_array(struct arena *arena, void *items, uint32_t *capacity, siz
 #define array_pop(array) ((array)->items[--(array)->count])
 
 /* Declares `item`, a pointer to each item in turn. */
-#define array_for_each(item, array) \
-    for (__typeof__(*(array)->items) *item = (array)->items; (item) != (array)->items + (array)->count; (item)++)
+#define array_for_each(item, array)                                                                               \
+    for (__typeof__(*(array)->items) *item = (array)->items; (item) && (item) != (array)->items + (array)->count; \
+         (item)++)

@@ -65,6 +65,8 @@ static void load_graphics_stages(struct arena *arena, struct request *request)
         wanted |= ~VK_SHADER_STAGE_FRAGMENT_BIT;
     if (parts & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
         wanted |= VK_SHADER_STAGE_FRAGMENT_BIT;
+    for (uint32_t i = 0; wanted && i < info->stageCount; i++)
+        request->parts.build.stages |= info->pStages[i].stage & wanted;
     for (uint32_t i = 0; wanted && i < info->stageCount; i++) {
         if (info->pStages[i].stage & wanted)
             vk_load_stage(arena, request->device->physical->target, &info->pStages[i], &request->parts.build);

@@ -49,6 +49,7 @@ struct vk_pipeline_build {
         uint32_t required_size; /* or 0 */
         bool varying, full;     /* the size may differ from the device's `subgroupSize`; all subgroups are full */
     } subgroups[IR_STAGE_COUNT];
+    VkShaderStageFlags stages; /* that the create info itself names */
     bool robust_buffers, robust_images;
     bool internal; /* one of the driver's own */
 };

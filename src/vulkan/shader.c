@@ -66,6 +66,7 @@ void vk_load_stage(struct arena *arena, const struct target *target, const VkPip
         .words = module ? module->words : inlined->pCode,
         .word_count = (module ? module->size : inlined->codeSize) / sizeof(uint32_t),
         .entry_point = info->pName,
+        .pipeline_stages = build->stages,
         .robust_buffers = build->robust_buffers,
     };
     if (info->pSpecializationInfo)
