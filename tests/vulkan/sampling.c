@@ -265,7 +265,11 @@ static void biases_and_clamps_the_level(UNUSED void **state)
         model.sampler.mipLodBias = settings[i / 2][0];
         model.sampler.minLod = settings[i / 2][1];
         model.sampler.maxLod = settings[i / 2][2];
-        check(&model, &lod_2d_comp);
+        struct probe *probes = random_probes(&model, 2.5f);
+        check_probes(&model, &lod_2d_comp, probes);
+        for (unsigned probe = 0; probe < PROBES; probe++)
+            probes[probe].lod = 0;
+        check_probes(&model, &first_level_comp, probes);
     }
 }
 

@@ -300,7 +300,7 @@ static void filter_probes(const struct cpu_sampling *sampling, const struct deta
         values[i] = ir_fdiv(b, values[i], detail->probes);
 }
 
-void cpu_emit_sample(const struct cpu_access *access, ir_ref results[4])
+static void emit_sample(const struct cpu_access *access, ir_ref results[4])
 {
     struct ir_builder *b = access->b;
     enum ir_tex_mode mode = access->operation.mode;
@@ -334,4 +334,16 @@ void cpu_emit_sample(const struct cpu_access *access, ir_ref results[4])
         filter_levels(sampling, fixed, values);
     for (unsigned i = 0; i < 4; i++)
         results[i] = cpu_swizzle(access, values, i);
+}
+
+/* Many shaders ask for level 0 by a constant, which with most samplers leaves no choice of level or filter. */
+void cpu_emit_sample(const struct cpu_access *access, ir_ref results[4])
+{
+    struct cpu_access simplified = *access;
+    union cpu_operation operation = access->operation;
+    if (operation.mode == IR_TEX_MODE_LOD && !operation.has_lod && access->sampler_key.keeps_zero) {
+        simplified.sampler_key.base_level_only = true;
+        simplified.sampler_key.min_linear = access->sampler_key.mag_linear;
+    }
+    emit_sample(&simplified, results);
 }

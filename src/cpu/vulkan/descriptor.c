@@ -91,6 +91,7 @@ VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler
     key->min_linear = sampler->min_filter == VK_FILTER_LINEAR;
     key->mip_linear = sampler->mipmap_mode == VK_SAMPLER_MIPMAP_MODE_LINEAR;
     key->base_level_only = sampler->max_lod <= (key->mip_linear ? 0.0f : 0.5f);
+    key->keeps_zero = sampler->lod_bias <= 0 && sampler->min_lod <= 0;
     key->anisotropic = sampler->max_anisotropy > 1;
     key->unnormalized = sampler->unnormalized;
     key->address_u = sampler->address_modes[0];
