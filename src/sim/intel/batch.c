@@ -192,6 +192,30 @@ static void draw(struct sim_intel_gpu *gpu, struct intel_primitive primitive)
     gpu->action++;
 }
 
+static void draw_meshes(struct sim_intel_gpu *gpu, enum intel_layout_id id, const uint32_t *dwords, uint32_t count)
+{
+    bool has_dimensions = id == INTEL_LAYOUT_mesh_draw;
+    struct intel_mesh_draw_1d command = intel_unpack_mesh_draw_1d(dwords);
+    if (count - command.has_parameter != intel_layouts[id].dwords)
+        sim_fail("the command's length does not match its parameters");
+    struct sim_intel_mesh_draw draw = {{command.groups, 1, 1}, command.first_group, dwords[count - 1], has_dimensions,
+                                       command.has_parameter};
+    if (command.indirect) {
+        draw.groups[0] = *sim_intel_register(gpu, INTEL_REGISTER_GROUP_COUNT);
+        draw.first_group = *sim_intel_register(gpu, INTEL_REGISTER_FIRST_GROUP);
+        draw.parameter = *sim_intel_register(gpu, INTEL_REGISTER_EXTENDED_0);
+    }
+    if (has_dimensions) {
+        struct intel_mesh_draw box = intel_unpack_mesh_draw(dwords);
+        draw.groups[1] = box.indirect ? *sim_intel_register(gpu, INTEL_REGISTER_EXTENDED_1) : box.groups_y;
+        draw.groups[2] = box.indirect ? *sim_intel_register(gpu, INTEL_REGISTER_EXTENDED_2) : box.groups_z;
+        draw.first_group = 0;
+    }
+    if (begin_action(gpu, INTEL_PIPELINE_3D, command.predicated))
+        sim_intel_draw_meshes(gpu, &draw);
+    gpu->action++;
+}
+
 static void jump(struct parser *parser, struct intel_batch_start start)
 {
     if (!start.process_space)
@@ -238,6 +262,8 @@ static bool run_command(struct parser *parser, struct sim_intel_port *port)
         dispatch(parser->gpu, intel_unpack_compute_walker(dwords));
     else if (id == INTEL_LAYOUT_primitive)
         draw(parser->gpu, intel_unpack_primitive(dwords));
+    else if (id == INTEL_LAYOUT_mesh_draw || id == INTEL_LAYOUT_mesh_draw_1d)
+        draw_meshes(parser->gpu, id, dwords, count);
     else if (id <= INTEL_LAYOUT_pipe_control)
         sim_intel_run_streamer_command(parser->gpu, id, dwords, count);
     else

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+enum { POINT_UNITS = 8, LINE_UNITS = 128 };
 enum { PUSH_REGISTERS_PER_KILOBYTE = 1024 / INTEL_GRF_BYTES };
 
 static uint32_t stage_pointer(const struct sim_intel_state *state, enum intel_layout_id id)
@@ -11,14 +12,21 @@ static uint32_t stage_pointer(const struct sim_intel_state *state, enum intel_la
     return state->was_sent[id] ? state->commands[id][1] : UINT32_MAX & ~(INTEL_GRF_BYTES - 1u);
 }
 
-void sim_intel_begin_shader(struct sim_intel_shader *shader, struct sim_intel_gpu *gpu, enum sim_intel_stage stage)
+void sim_intel_begin_shader(struct sim_intel_draw *draw, struct sim_intel_shader *shader, enum sim_intel_stage stage,
+                            uint32_t scratch_surface)
 {
+    struct sim_intel_gpu *gpu = draw->gpu;
     static const char *const names[] = {"vertex", "hull", "domain", "geometry", "pixel"};
     shader->program = (struct sim_intel_program){
         .gpu = gpu,
         .stage = names[stage],
         .binding_table = stage_pointer(gpu->state, INTEL_LAYOUT_bindings_vertex + stage),
         .samplers = stage_pointer(gpu->state, INTEL_LAYOUT_samplers_vertex + stage),
+        .scratch_surface = scratch_surface,
+        .last_unit = INTEL_UNIT_URB,
+        .own_units = BIT(INTEL_UNIT_URB),
+        .receive = sim_intel_access_urb,
+        .data = draw,
     };
     struct sim_intel_port port = {gpu, SIM_INTEL_CONSTANT_CACHE};
     shader->push_registers = 0;
@@ -38,19 +46,20 @@ void sim_intel_begin_shader(struct sim_intel_shader *shader, struct sim_intel_gp
     }
 }
 
-uint32_t sim_intel_start_shader(struct sim_intel_draw *draw, const struct sim_intel_shader *shader,
-                                const struct sim_intel_kernel *kernel, uint32_t channels, uint32_t first_register)
+uint32_t sim_intel_start_shader(struct sim_intel_thread *thread, const struct sim_intel_shader *shader,
+                                uint32_t channels, uint32_t payload_end, uint32_t first_register)
 {
     const struct sim_intel_program *program = &shader->program;
-    if (first_register + shader->push_registers > INTEL_GRF_COUNT)
-        sim_fail("the payload of a %s thread does not fit its registers", program->stage);
-    sim_intel_start_thread(&draw->thread, program, kernel, channels);
+    if (first_register + shader->push_registers > INTEL_GRF_COUNT || payload_end > first_register)
+        sim_fail("the payload of a %s thread takes %u registers, and its %u of constants begin at r%u", program->stage,
+                 payload_end, shader->push_registers, first_register);
+    sim_intel_start_thread(thread, program, shader->kernel, channels);
     /* Every stage has these three where a compute thread has them. */
     struct intel_compute_header header = {.samplers = program->samplers,
                                           .binding_table = program->binding_table,
                                           .scratch_surface = program->scratch_surface};
-    intel_pack_compute_header(sim_intel_grf(&draw->thread, 0), &header);
-    memcpy(sim_intel_grf(&draw->thread, first_register), shader->push_data,
+    intel_pack_compute_header(sim_intel_grf(thread, 0), &header);
+    memcpy(sim_intel_grf(thread, first_register), shader->push_data,
            shader->push_registers * (size_t)INTEL_GRF_BYTES);
     return first_register + shader->push_registers;
 }
@@ -108,14 +117,44 @@ static void select_viewport(struct sim_intel_draw *draw, uint32_t index)
     }
 }
 
-void sim_intel_begin_raster(struct sim_intel_draw *draw)
+static struct sim_depth_bias load_bias(const struct sim_intel_gpu *gpu, const struct intel_raster *raster)
+{
+    const bool biased[] = {raster->bias_solid, raster->bias_lines, raster->bias_points};
+    if (raster->front_fill > INTEL_FILL_POINTS || raster->back_fill != raster->front_fill)
+        sim_fail("only one way to fill both faces is modelled");
+    if (!biased[raster->front_fill])
+        return (struct sim_depth_bias){0};
+    uint32_t format = SIM_INTEL_COMMAND(gpu, depth_buffer).format;
+    return (struct sim_depth_bias){raster->bias, raster->bias_slope, raster->bias_clamp,
+                                   format == INTEL_DEPTH_UNORM16 ? 16 : format == INTEL_DEPTH_UNORM24 ? 24 : 0};
+}
+
+/* The last stage that makes vertices says which distances count; the clipper's own masks would have to be forced. */
+static void load_distances(struct sim_intel_draw *draw)
+{
+    const struct sim_intel_gpu *gpu = draw->gpu;
+#define USE(command)                                                                  \
+    (draw->raster.clip_distances = SIM_INTEL_COMMAND(gpu, command).clip_distances, \
+     draw->raster.cull_distances = SIM_INTEL_COMMAND(gpu, command).cull_distances)
+    if (draw->is_mesh)
+        USE(mesh_clip);
+    else if (SIM_INTEL_COMMAND(gpu, geometry_shader).enable)
+        USE(geometry_shader);
+    else if (SIM_INTEL_COMMAND(gpu, domain_shader).enable)
+        USE(domain_shader);
+    else
+        USE(vertex_shader);
+#undef USE
+}
+
+static void begin_raster(struct sim_intel_draw *draw)
 {
     const struct sim_intel_gpu *gpu = draw->gpu;
     struct intel_raster raster = SIM_INTEL_COMMAND(gpu, raster);
     struct intel_clip clip = draw->clip = SIM_INTEL_COMMAND(gpu, clip);
     uint32_t samples = BIT(SIM_INTEL_COMMAND(gpu, multisample).log_samples);
-    if (clip.enable && (!clip.zero_to_one || clip.mode != INTEL_CLIP_NORMAL))
-        sim_fail("only Direct3D's way of clipping is modelled");
+    if (clip.enable && clip.mode != INTEL_CLIP_NORMAL)
+        sim_fail("clip mode %u is not modelled", clip.mode);
     if (samples > SIM_MAX_SAMPLES)
         sim_fail("there are no surfaces of %u samples", samples);
     draw->raster = (struct sim_raster_state){
@@ -123,36 +162,86 @@ void sim_intel_begin_raster(struct sim_intel_draw *draw)
         .clip = clip.enable,
         .clip_near = raster.clip_near,
         .clip_far = raster.clip_far,
-        .clip_distances = clip.clip_distances,
-        .cull_distances = clip.cull_distances,
+        .near_is_minus_w = !clip.zero_to_one,
+        .front_fill = raster.front_fill,
+        .back_fill = raster.back_fill,
+        .bias = load_bias(gpu, &raster),
+        .line_width = draw->setup.line_width ? (float)draw->setup.line_width / LINE_UNITS : 1,
+        .rectangular_lines = raster.multisample,
         .cull_front = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_FRONT,
         .cull_back = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_BACK,
         .counter_clockwise_front = raster.counter_clockwise,
         .samples = samples,
         .sample_mask = SIM_INTEL_COMMAND(gpu, sample_mask).mask,
     };
+    load_distances(draw);
     load_sample_positions(gpu, &draw->raster);
     select_viewport(draw, 0);
     sim_intel_begin_output(draw);
     sim_intel_begin_pixels(draw);
 }
 
-void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_entry *const vertices[3],
-                         unsigned provoking, bool is_rectangle)
+struct sim_intel_draw *sim_intel_begin_draw(struct sim_intel_gpu *gpu, bool is_mesh)
 {
-    const uint32_t *header = vertices[provoking]->slots[SIM_INTEL_HEADER_SLOT];
+    static struct sim_counter draws = {.name = "draws"};
+    if (!gpu->draw)
+        gpu->draw = sim_intel_allocate(gpu, sizeof *gpu->draw);
+    struct sim_intel_draw *draw = gpu->draw;
+    struct intel_stream_output stream = SIM_INTEL_COMMAND(gpu, stream_output);
+    if (stream.enable)
+        sim_fail("stream output is not modelled");
+    /* A new context has the mesh stage off. */
+    if ((gpu->state->was_sent[INTEL_LAYOUT_mesh_control] && SIM_INTEL_COMMAND(gpu, mesh_control).enable) != is_mesh)
+        sim_fail("the mesh stage is %s", is_mesh ? "off" : "on");
+    draw->gpu = gpu;
+    draw->is_mesh = is_mesh;
+    draw->setup = SIM_INTEL_COMMAND(gpu, setup);
+    draw->discards = stream.discard || SIM_INTEL_COMMAND(gpu, clip).mode == INTEL_CLIP_REJECT;
+    draw->vertex.kernel = draw->hull.kernel = draw->domain.kernel = draw->geometry.kernel = NULL;
+    if (!draw->discards)
+        begin_raster(draw);
+    sim_count(&draws, 1);
+    return draw;
+}
+
+unsigned sim_intel_provoking(const struct sim_intel_draw *draw, unsigned corners, bool is_odd)
+{
+    unsigned corner = corners == 2 ? draw->setup.line_provoking : draw->setup.provoking;
+    return (is_odd ? 3 - corner : corner) % corners;
+}
+
+static struct sim_vertex load_vertex(const struct sim_intel_draw *draw, struct sim_intel_entry entry)
+{
+    struct sim_vertex vertex = {.point_size = (float)draw->setup.point_width / POINT_UNITS};
+    memcpy(vertex.position, sim_intel_part(entry, SIM_INTEL_POSITION_SLOT, 1).slots, sizeof vertex.position);
+    for_each_bit (i, draw->raster.clip_distances | draw->raster.cull_distances)
+        vertex.distances[i] = bits_to_float(sim_intel_part(entry, SIM_INTEL_DISTANCE_SLOT + i / 4, 1).slots[0][i % 4]);
+    if (!draw->setup.fixed_point_width)
+        vertex.point_size = fminf(fmaxf(bits_to_float(entry.slots[SIM_INTEL_HEADER_SLOT][SIM_INTEL_HEADER_POINT_SIZE]),
+                                        (float)draw->clip.min_point / POINT_UNITS),
+                                  (float)draw->clip.max_point / POINT_UNITS);
+    return vertex;
+}
+
+void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_shape *shape)
+{
+    if (draw->discards)
+        return;
+    struct sim_vertex corners[3];
+    for (unsigned i = 0; i < shape->count; i++)
+        corners[i] = load_vertex(draw, shape->vertices[i]);
+    const uint32_t *header = shape->header ? shape->header : shape->vertices[shape->provoking].slots[0];
     uint32_t viewport =
         header[SIM_INTEL_HEADER_VIEWPORT] <= draw->clip.last_viewport ? header[SIM_INTEL_HEADER_VIEWPORT] : 0;
     if (viewport != draw->viewport)
         select_viewport(draw, viewport);
     draw->layer = draw->clip.force_layer_zero ? 0 : header[SIM_INTEL_HEADER_LAYER];
-    draw->pixel.provoking = provoking;
-    struct sim_vertex corners[3];
-    for (unsigned i = 0; i < 3; i++) {
-        draw->pixel.vertices[i] = vertices[i];
-        memcpy(corners[i].position, vertices[i]->slots[SIM_INTEL_POSITION_SLOT], sizeof corners[i].position);
-        memcpy(corners[i].distances, &vertices[i]->slots[SIM_INTEL_DISTANCE_SLOT], sizeof corners[i].distances);
-    }
+    draw->shape = shape;
     const struct sim_quad_sink sink = {sim_intel_add_quad, sim_intel_shade_quads, draw};
-    (is_rectangle ? sim_rasterize_rectangle : sim_rasterize_triangle)(&draw->raster, corners, &sink);
+    if (shape->count == 1)
+        sim_rasterize_point(&draw->raster, corners, &sink);
+    else if (shape->count == 2)
+        sim_rasterize_line(&draw->raster, corners, &sink);
+    else
+        (shape->is_rectangle ? sim_rasterize_rectangle : sim_rasterize_triangle)(&draw->raster, corners, &sink);
 }

@@ -4,7 +4,7 @@
 #include "intel/hw/layouts.h"
 #include "sim/kernel/memory.h"
 
-enum { SIM_INTEL_TIMESTAMP_HERTZ = 19200000 };
+enum { SIM_INTEL_TIMESTAMP_HERTZ = 19200000, SIM_INTEL_URB_KILOBYTES = 768 };
 enum { SIM_INTEL_REGISTER_BYTES = 0x2800, SIM_INTEL_VERTEX_BUFFERS = 34, SIM_INTEL_VERTEX_ELEMENTS = 34 };
 enum { SIM_INTEL_CONSTANT_RANGES = 4 };
 
@@ -15,7 +15,11 @@ enum sim_intel_stage {
     SIM_INTEL_DOMAIN,
     SIM_INTEL_GEOMETRY,
     SIM_INTEL_PIXEL,
-    SIM_INTEL_STAGES
+    SIM_INTEL_STAGES,
+    /* These two have no tables and no pushed constants. */
+    SIM_INTEL_MESH = SIM_INTEL_STAGES,
+    SIM_INTEL_TASK,
+    SIM_INTEL_ALL_STAGES
 };
 
 /* What a context keeps from one batch to the next. All zeros is a new one, in which nothing has been set. */
@@ -29,6 +33,7 @@ struct sim_intel_state {
     struct intel_vertex_instancing instancing[SIM_INTEL_VERTEX_ELEMENTS];
     uint32_t vertex_element_count;
     struct intel_constant_range constants[SIM_INTEL_STAGES][SIM_INTEL_CONSTANT_RANGES];
+    uint64_t samples_passed;
     struct sim_intel_allocation *allocations; /* of the batch that is running */
 };
 
@@ -85,4 +90,11 @@ uint32_t *sim_intel_register(struct sim_intel_gpu *gpu, uint32_t offset);
 void sim_intel_run_streamer_command(struct sim_intel_gpu *gpu, enum intel_layout_id id, const uint32_t *dwords,
                                     uint32_t count);
 void sim_intel_dispatch(struct sim_intel_gpu *gpu, const struct intel_compute_walker *walker);
+
+struct sim_intel_mesh_draw {
+    uint32_t groups[3], first_group, parameter;
+    bool has_dimensions, has_parameter;
+};
+
+void sim_intel_draw_meshes(struct sim_intel_gpu *gpu, const struct sim_intel_mesh_draw *groups);
 void sim_intel_draw(struct sim_intel_gpu *gpu, const struct intel_primitive *primitive);

@@ -77,7 +77,7 @@ static void deliver(struct sim_intel_thread *thread, const struct sim_intel_mess
         sim_fail("a %s thread cannot end with this message", program->stage);
     if (unit == INTEL_UNIT_GATEWAY)
         run_gateway(thread, message);
-    else if (unit == program->last_unit)
+    else if (program->own_units & BIT(unit))
         program->receive(thread, message);
     else if (unit == INTEL_UNIT_SAMPLER)
         sim_intel_run_sampler(thread, message);

@@ -1,8 +1,9 @@
-/* The windower: gathers the quads of a triangle into pixel threads, and writes their payload. */
+/* The windower: gathers the quads of a primitive into pixel threads, writes their payload, and interpolates on
+ * request. */
 #include "sim/intel/draw.h"
 
 enum { GROUP_CHANNELS = 8, HALF_CHANNELS = 16, SWIZZLED_ATTRIBUTES = 16, MAX_ATTRIBUTES = 32 };
-enum { PERSPECTIVE_MODES = 3 };
+enum { PERSPECTIVE_MODES = 3, SIXTEENTHS = 16 };
 enum location { AT_PIXEL, AT_CENTROID, AT_SAMPLE };
 
 /* Which of the three kernel pointers serves a width depends on the other widths that are on. */
@@ -15,6 +16,8 @@ static void load_kernels(struct sim_intel_gpu *gpu, struct sim_intel_pixel_stage
     unsigned widths = state->simd8 | state->simd16 << 1 | state->simd32 << 2;
     if (!widths)
         sim_fail("the pixel shader has no width");
+    if (state->simd32 && stage->extra.per_sample && SIM_INTEL_COMMAND(gpu, multisample).log_samples)
+        sim_fail("a shader that runs for each sample cannot have 32 channels");
     for_each_bit (width, widths) {
         unsigned pointer = bit_count(widths) == 1 ? 0 : pointer_of_width[width];
         stage->kernels[width] = sim_intel_load_kernel(gpu, kernels[pointer]);
@@ -23,6 +26,8 @@ static void load_kernels(struct sim_intel_gpu *gpu, struct sim_intel_pixel_stage
     }
 }
 
+static void receive(struct sim_intel_thread *thread, const struct sim_intel_message *message);
+
 void sim_intel_begin_pixels(struct sim_intel_draw *draw)
 {
     struct sim_intel_pixel_stage *stage = &draw->pixel;
@@ -30,7 +35,8 @@ void sim_intel_begin_pixels(struct sim_intel_draw *draw)
     stage->windower = SIM_INTEL_COMMAND(draw->gpu, windower);
     stage->tests_early =
         !stage->extra.valid || stage->windower.early_tests == INTEL_EARLY_TESTS_ALWAYS ||
-        !(stage->windower.early_tests || stage->extra.kills || stage->extra.sample_mask || stage->extra.computed_depth);
+        !(stage->windower.early_tests || stage->extra.kills || stage->extra.sample_mask || stage->extra.computed_depth ||
+ stage->extra.computed_stencil || SIM_INTEL_COMMAND(draw->gpu, pixel_blend).alpha_to_coverage);
     memset(stage->kernels, 0, sizeof stage->kernels);
     if (!stage->extra.valid)
         return;
@@ -38,39 +44,119 @@ void sim_intel_begin_pixels(struct sim_intel_draw *draw)
     stage->attributes = SIM_INTEL_COMMAND(draw->gpu, attributes);
     if (stage->attributes.count > MAX_ATTRIBUTES)
         sim_fail("the pixel shader has more than %d attributes", MAX_ATTRIBUTES);
+    stage->reads = draw->is_mesh ? SIM_INTEL_COMMAND(draw->gpu, mesh_attributes)
+                                 : (struct intel_mesh_attributes){stage->attributes.read_length, stage->attributes.read_offset};
     load_kernels(draw->gpu, stage);
-    sim_intel_begin_shader(&stage->shader, draw->gpu, SIM_INTEL_PIXEL);
+    sim_intel_begin_shader(draw, &stage->shader, SIM_INTEL_PIXEL, stage->state.scratch_surface);
     stage->shader.push_registers *= stage->state.constants;
-    stage->shader.program.scratch_surface = stage->state.scratch_surface;
     stage->shader.program.last_unit = INTEL_UNIT_RENDER_CACHE;
-    stage->shader.program.receive = sim_intel_write_target;
-    stage->shader.program.data = draw;
+    stage->shader.program.own_units = BIT(INTEL_UNIT_RENDER_CACHE) | BIT(INTEL_UNIT_INTERPOLATOR);
+    stage->shader.program.receive = receive;
 }
 
 void sim_intel_add_quad(void *data, const struct sim_triangle *triangle, const struct sim_quad *quad)
 {
     struct sim_intel_draw *draw = data;
-    struct sim_intel_pixels *pixels = &draw->pixel.pixels;
-    struct sim_quad *kept = &pixels->quads[pixels->count];
-    *kept = *quad;
+    struct sim_intel_pixel_stage *stage = &draw->pixel;
+    struct sim_intel_pixels *pixels = &stage->pixels;
+    struct sim_quad passed = *quad;
     uint16_t any = 0;
     for (unsigned pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++) {
-        if (draw->pixel.tests_early)
-            sim_intel_test_pixel(draw, triangle, kept, pixel, NULL);
-        any |= kept->coverage[pixel];
+        if (stage->tests_early)
+            sim_intel_test_pixel(draw, triangle, &passed, pixel, NULL, NULL);
+        any |= passed.coverage[pixel];
     }
-    if (any && draw->pixel.extra.valid && ++pixels->count == draw->pixel.max_quads)
-        sim_intel_shade_quads(draw, triangle);
+    if (!stage->extra.valid)
+        return;
+    for_each_bit (sample, stage->extra.per_sample ? any : any != 0) {
+        struct sim_quad *kept = &pixels->quads[pixels->count];
+        *kept = passed;
+        for (unsigned pixel = 0; pixel < SIM_QUAD_PIXELS && stage->extra.per_sample; pixel++)
+            kept->coverage[pixel] &= BIT(sample);
+        pixels->covered[pixels->count] = stage->extra.coverage == INTEL_COVERAGE_AFTER_TESTS ? passed : *quad;
+        pixels->samples[pixels->count] = sample;
+        if (++pixels->count == stage->max_quads)
+            sim_intel_shade_quads(draw, triangle);
+    }
+}
+
+/* In sixteenths from a pixel's corner. */
+struct offset {
+    int x, y;
+};
+
+static struct offset sample_offset(const struct sim_intel_draw *draw, unsigned sample)
+{
+    return (struct offset){draw->raster.sample_x[sample], draw->raster.sample_y[sample]};
 }
 
 /* A centroid is the pixel's centre if all samples are covered, and else the first that is. */
-static void find_point(const struct sim_intel_draw *draw, unsigned channel, enum location location, double point[2])
+static struct offset find_offset(const struct sim_intel_draw *draw, unsigned channel, enum location location)
+{
+    const struct sim_intel_pixels *pixels = &draw->pixel.pixels;
+    unsigned coverage = pixels->covered[channel / SIM_QUAD_PIXELS].coverage[channel % SIM_QUAD_PIXELS];
+    if (location != AT_PIXEL && draw->pixel.extra.per_sample)
+        return sample_offset(draw, pixels->samples[channel / SIM_QUAD_PIXELS]);
+    if (location == AT_CENTROID && coverage && coverage != bit_mask(draw->raster.samples))
+        return sample_offset(draw, lowest_bit(coverage));
+    return (struct offset){SIXTEENTHS / 2, SIXTEENTHS / 2};
+}
+
+static enum location location_of(unsigned position)
+{
+    return position == INTEL_POSITION_SAMPLE ? AT_SAMPLE : position == INTEL_POSITION_CENTROID ? AT_CENTROID : AT_PIXEL;
+}
+
+static void find_point(const struct sim_intel_draw *draw, unsigned channel, struct offset offset, double point[2])
 {
     const struct sim_quad *quad = &draw->pixel.pixels.quads[channel / SIM_QUAD_PIXELS];
-    unsigned pixel = channel % SIM_QUAD_PIXELS, row = pixel / 2, coverage = quad->coverage[pixel];
-    bool centred = location != AT_CENTROID || !coverage || coverage == bit_mask(draw->raster.samples);
-    point[0] = quad->x + (int)(pixel % 2) + (centred ? 0.5 : draw->raster.sample_x[lowest_bit(coverage)] / 16.0);
-    point[1] = quad->y + (int)row + (centred ? 0.5 : draw->raster.sample_y[lowest_bit(coverage)] / 16.0);
+    int column = channel % 2, row = channel / 2 % 2;
+    point[0] = quad->x + column + (double)offset.x / SIXTEENTHS;
+    point[1] = quad->y + row + (double)offset.y / SIXTEENTHS;
+}
+
+/* For each eight channels, a register for the second vertex and one for the third. `place` counts from the first. */
+static void write_weights(const struct sim_intel_draw *draw, uint32_t *registers, unsigned place, unsigned channel,
+                          struct offset offset, bool perspective)
+{
+    double point[2];
+    float weights[2];
+    find_point(draw, channel, offset, point);
+    sim_barycentrics(draw->pixel.pixels.triangle, point[0], point[1], perspective, weights);
+    for (unsigned i = 0; i < 2; i++)
+        registers[(place / GROUP_CHANNELS * 2 + i) * GROUP_CHANNELS + place % GROUP_CHANNELS] =
+            float_to_bits(weights[i]);
+}
+
+static void interpolate(struct sim_intel_draw *draw, const struct sim_intel_message *message)
+{
+    struct intel_interpolator_message desc = SIM_INTEL_UNPACK(interpolator_message, &message->desc);
+    unsigned channels = desc.simd16 ? HALF_CHANNELS : GROUP_CHANNELS, registers = 2 * channels / GROUP_CHANNELS;
+    bool own_offset = desc.where == INTEL_INTERPOLATE_OWN_OFFSET;
+    if (!draw->pixel.extra.interpolates || (desc.linear && !draw->clip.linear_barycentrics))
+        sim_fail("the state does not allow this request to the interpolator");
+    if (message->inst->size != channels || message->inst->first_channel != desc.high_slots * HALF_CHANNELS)
+        sim_fail("the instruction's channels are not the message's");
+    sim_intel_expect_lengths(message, own_offset ? registers : 1, registers);
+    for_each_bit (i, message->mask) {
+        unsigned channel = message->inst->first_channel + i;
+        struct offset offset = {
+            SIXTEENTHS / 2 + (own_offset ? sign_extend(message->payload[i], 4) : desc.x),
+            SIXTEENTHS / 2 + (own_offset ? sign_extend(message->payload[channels + i], 4) : desc.y)};
+        if (desc.where == INTEL_INTERPOLATE_SAMPLE)
+            offset = sample_offset(draw, desc.y & (draw->raster.samples - 1));
+        else if (desc.where == INTEL_INTERPOLATE_CENTROID)
+            offset = find_offset(draw, channel, AT_CENTROID);
+        write_weights(draw, message->response, i, channel, offset, !desc.linear);
+    }
+}
+
+static void receive(struct sim_intel_thread *thread, const struct sim_intel_message *message)
+{
+    if (message->inst->function == INTEL_UNIT_INTERPOLATOR)
+        interpolate(thread->program->data, message);
+    else
+        sim_intel_write_target(thread, message);
 }
 
 /* The per-pixel payload of up to 16 channels from `first`, of which those below `end` exist. Returns the next register.
@@ -82,36 +168,41 @@ static unsigned write_interpolants(struct sim_intel_draw *draw, unsigned next, u
     const struct sim_triangle *triangle = stage->pixels.triangle;
     double point[2];
     for_each_bit (mode, stage->windower.barycentrics) {
-        for (unsigned i = 0; i < channels && first + i < end; i++) {
-            float weights[2];
-            find_point(draw, first + i, mode % PERSPECTIVE_MODES, point);
-            sim_barycentrics(triangle, point[0], point[1], mode < PERSPECTIVE_MODES, weights);
-            for (unsigned j = 0; j < 2; j++)
-                sim_intel_grf(&draw->thread, next + i / GROUP_CHANNELS * 2 + j)[i % GROUP_CHANNELS] =
-                    float_to_bits(weights[j]);
-        }
+        for (unsigned i = 0; i < channels && first + i < end; i++)
+            write_weights(draw, sim_intel_grf(&draw->thread, next), i, first + i,
+                          find_offset(draw, first + i, mode % PERSPECTIVE_MODES), mode < PERSPECTIVE_MODES);
         next += 2 * channels / GROUP_CHANNELS;
     }
     for_each_bit (is_w, stage->extra.source_depth | stage->extra.source_w << 1) {
         for (unsigned i = 0; i < channels && first + i < end; i++) {
-            find_point(draw, first + i, AT_PIXEL, point);
+            find_point(draw, first + i, find_offset(draw, first + i, location_of(stage->windower.position_at)), point);
             double value = sim_plane_at(is_w ? &triangle->inverse_w : &triangle->z, point[0], point[1]);
             sim_intel_grf(&draw->thread, next)[i] = float_to_bits(is_w ? 1 / value : value);
         }
         next += channels / GROUP_CHANNELS;
     }
-    return next;
+    for (unsigned i = 0; i < channels && first + i < end && stage->state.offsets_at; i++) {
+        struct offset offset = find_offset(draw, first + i, location_of(stage->state.offsets_at));
+        ((uint16_t *)sim_intel_grf(&draw->thread, next))[i] = offset.x | offset.y << 8;
+    }
+    next += stage->state.offsets_at != 0;
+    for (unsigned i = 0; i < channels && first + i < end && stage->extra.coverage; i++)
+        sim_intel_grf(&draw->thread, next)[i] =
+            stage->pixels.covered[(first + i) / SIM_QUAD_PIXELS].coverage[i % SIM_QUAD_PIXELS];
+    return next + (stage->extra.coverage ? channels / GROUP_CHANNELS : 0);
 }
 
 static void write_header(struct sim_intel_draw *draw, unsigned half, uint32_t covered)
 {
     const struct sim_intel_pixels *pixels = &draw->pixel.pixels;
-    uint32_t origins[4] = {0};
-    for (unsigned i = 0; i < 4 && half * 4 + i < pixels->count; i++)
+    uint32_t origins[4] = {0}, samples = 0;
+    for (unsigned i = 0; i < 4 && half * 4 + i < pixels->count; i++) {
+        samples |= pixels->samples[half * 4 + i] << 4 * i;
         origins[i] = pixels->quads[half * 4 + i].x | pixels->quads[half * 4 + i].y << 16;
+    }
     uint16_t mask = covered >> half * HALF_CHANNELS;
-    struct intel_pixel_header header = {!pixels->triangle->front_facing,
-                                        draw->layer & bit_mask(11),
+    struct intel_pixel_header header = {samples, !pixels->triangle->front_facing,
+                                        draw->layer & bit_mask(11), draw->viewport,
                                         origins[0],
                                         origins[1],
                                         origins[2],
@@ -129,30 +220,62 @@ static struct intel_attribute_swizzle find_source(const struct sim_intel_draw *d
     return SIM_INTEL_UNPACK(attribute_swizzle, &bits);
 }
 
+static uint32_t constant_component(const struct sim_intel_draw *draw, unsigned constant, unsigned component)
+{
+    if (constant == INTEL_OVERRIDE_PRIMITIVE_ID)
+        return draw->shape->id;
+    return float_to_bits(constant == INTEL_OVERRIDE_ONE || (constant == INTEL_OVERRIDE_OPAQUE_BLACK && component == 3));
+}
+
 /* Each component gets four floats: its change towards the second and the third vertex, nothing, and its value at the
  * first. */
+static void write_attribute(const struct sim_intel_draw *draw, unsigned attribute, uint32_t out[4][4])
+{
+    const struct sim_intel_pixel_stage *stage = &draw->pixel;
+    const struct sim_intel_shape *shape = draw->shape;
+    struct intel_attribute_swizzle swizzle = find_source(draw, attribute);
+    if (attribute == stage->attributes.id_attribute && stage->attributes.id_components)
+        swizzle = (struct intel_attribute_swizzle){swizzle.source, INTEL_OVERRIDE_PRIMITIVE_ID,
+                                                   stage->attributes.id_components};
+    if (stage->attributes.point_coordinates & BIT(attribute) && shape->count == 1) {
+        memcpy(out, (float[4][4]){{1, 0, 0, 0}, {0, 1, 0, 0}, {0}, {0, 0, 0, 1}}, sizeof(float[4][4]));
+        return;
+    }
+    bool flat = stage->attributes.flat & BIT(attribute);
+    uint32_t values[3][4] = {0};
+    for (unsigned i = 0; i < 3 && swizzle.overridden != bit_mask(4); i++) {
+        if (swizzle.source >= SIM_INTEL_ROW_SLOTS * stage->reads.read_length)
+            sim_fail("attribute %u is outside the part of the vertex that is read", attribute);
+        struct sim_intel_entry vertex = shape->vertices[flat ? shape->provoking : i % shape->count];
+        memcpy(values[i],
+               sim_intel_part(vertex, SIM_INTEL_ROW_SLOTS * stage->reads.read_offset + swizzle.source, 1).slots,
+               sizeof values[i]);
+    }
+    for (unsigned component = 0; component < 4; component++) {
+        bool overridden = swizzle.overridden & BIT(component);
+        out[component][3] = overridden ? constant_component(draw, swizzle.constant, component) : values[0][component];
+        for (unsigned i = 0; i < 2; i++)
+            out[component][i] = flat || overridden ? 0
+                                                   : float_to_bits(bits_to_float(values[1 + i][component]) -
+                                                                   bits_to_float(values[0][component]));
+    }
+}
+
+/* A mesh primitive's own data comes first, as it is. */
 static void write_attributes(struct sim_intel_draw *draw, unsigned first_register)
 {
     const struct sim_intel_pixel_stage *stage = &draw->pixel;
-    if (first_register + 2 * stage->attributes.count > INTEL_GRF_COUNT)
+    unsigned own_rows = stage->reads.primitive_read_length;
+    unsigned count = stage->extra.attributes ? stage->attributes.count : 0;
+    if (first_register + own_rows + 2 * count > INTEL_GRF_COUNT)
         sim_fail("the attributes do not fit a pixel thread's registers");
-    uint32_t *out = sim_intel_grf(&draw->thread, first_register);
-    for (unsigned attribute = 0; attribute < stage->attributes.count; attribute++) {
-        struct intel_attribute_swizzle swizzle = find_source(draw, attribute);
-        unsigned slot = 2 * stage->attributes.read_offset + swizzle.source;
-        if (swizzle.overridden)
-            sim_fail("attributes that are constants or the primitive's number are not modelled");
-        if (swizzle.source >= 2 * stage->attributes.read_length || slot >= SIM_INTEL_ENTRY_SLOTS)
-            sim_fail("attribute %u is outside the part of the vertex that is read", attribute);
-        bool flat = stage->attributes.flat & BIT(attribute);
-        for (unsigned component = 0; component < 4; component++, out += 4) {
-            out[3] = stage->vertices[flat ? stage->provoking : 0]->slots[slot][component];
-            for (unsigned i = 0; i < 2; i++)
-                out[i] = flat ? 0
-                              : float_to_bits(bits_to_float(stage->vertices[1 + i]->slots[slot][component]) -
-                                              bits_to_float(out[3]));
-        }
-    }
+    if (own_rows)
+        memcpy(sim_intel_grf(&draw->thread, first_register),
+               sim_intel_part(draw->shape->own, SIM_INTEL_ROW_SLOTS * (uint64_t)stage->reads.primitive_read_offset,
+                              SIM_INTEL_ROW_SLOTS * own_rows).slots,
+               own_rows * (size_t)INTEL_GRF_BYTES);
+    for (unsigned i = 0; i < count; i++)
+        write_attribute(draw, i, (void *)sim_intel_grf(&draw->thread, first_register + own_rows + 2 * i));
 }
 
 void sim_intel_shade_quads(void *data, const struct sim_triangle *triangle)
@@ -172,9 +295,10 @@ void sim_intel_shade_quads(void *data, const struct sim_triangle *triangle)
     pixels->triangle = triangle;
     pixels->tested = stage->tests_early ? UINT32_MAX : 0;
 
+    stage->shader.kernel = stage->kernels[width];
     unsigned after_constants =
-        sim_intel_start_shader(draw, &stage->shader, stage->kernels[width],
-                               stage->state.run_helpers ? bit_mask(present) : covered, stage->first_registers[width]);
+        sim_intel_start_shader(&draw->thread, &stage->shader,
+                               stage->state.run_helpers ? bit_mask(present) : covered, 1, stage->first_registers[width]);
     unsigned channels = MIN(GROUP_CHANNELS << width, HALF_CHANNELS), halves = (GROUP_CHANNELS << width) / channels;
     unsigned next = 1 + halves;
     for (unsigned half = 0; half < halves; half++) {
@@ -184,8 +308,7 @@ void sim_intel_shade_quads(void *data, const struct sim_triangle *triangle)
     if (next > stage->first_registers[width])
         sim_fail("the pixel payload takes %u registers, but constants and attributes begin at r%u", next,
                  stage->first_registers[width]);
-    if (stage->extra.attributes)
-        write_attributes(draw, after_constants);
+    write_attributes(draw, after_constants);
     sim_intel_finish_shader(draw);
     pixels->count = 0;
 }

@@ -19,7 +19,7 @@ uint32_t *sim_intel_register(struct sim_intel_gpu *gpu, uint32_t offset)
     } modelled[] = {
         {INTEL_REGISTER_TIMESTAMP, 8},        {INTEL_REGISTER_PREDICATE_SOURCE_0, 16},
         {INTEL_REGISTER_PREDICATE_RESULT, 4}, {INTEL_REGISTER_DRAW_START_VERTEX, 20},
-        {INTEL_REGISTER_DISPATCH_X, 12},      {INTEL_REGISTER_GENERAL, GENERAL_REGISTERS * 8},
+        {INTEL_REGISTER_GROUP_COUNT, 8}, {INTEL_REGISTER_EXTENDED_0, 12}, {INTEL_REGISTER_DISPATCH_X, 12},      {INTEL_REGISTER_GENERAL, GENERAL_REGISTERS * 8},
     };
     uint32_t *registers = gpu->state->registers;
     if (offset == INTEL_REGISTER_TIMESTAMP)
@@ -158,7 +158,7 @@ static void control_pipe(struct sim_intel_gpu *gpu, struct sim_intel_port *port,
         sim_fail("the untyped data cache is flushed without the HDC pipeline");
     sim_intel_control_caches(gpu, &control);
     if (control.write == INTEL_WRITE_DEPTH_COUNT)
-        sim_fail("counting samples is not modelled");
+        control.value = gpu->state->samples_passed;
     if (control.write == INTEL_WRITE_TIMESTAMP)
         control.value = sim_intel_timestamp();
     if (control.write)

@@ -4,7 +4,7 @@
 #include "sim/intel/draw.h"
 #include "sim/pipe/output.h"
 
-enum { HALF_CHANNELS = 16 };
+enum { HALF_CHANNELS = 16, ALPHA = 3 };
 
 /* The hardware's list begins with "always", and is otherwise Vulkan's. */
 static VkCompareOp compare_operation(unsigned function)
@@ -64,11 +64,9 @@ void sim_intel_begin_output(struct sim_intel_draw *draw)
                                                       tests.back_reference};
 }
 
-static bool test_sample(struct sim_intel_output_stage *output, bool front_facing, const int32_t at[3], unsigned sample,
-                        float z)
+static bool test_sample(struct sim_intel_output_stage *output, const VkStencilOpState *face, const int32_t at[3], unsigned sample, float z)
 {
     struct sim_intel_surface *depth = &output->depth, *stencil = &output->stencil;
-    const VkStencilOpState *face = &output->stencil_faces[!front_facing];
     uint64_t depth_address = 0, stencil_address = 0;
     bool has_depth = sim_intel_locate(depth, at, 0, sample, &depth_address), depth_passed = true;
     uint32_t packed = 0;
@@ -98,19 +96,23 @@ static bool test_sample(struct sim_intel_output_stage *output, bool front_facing
 }
 
 void sim_intel_test_pixel(struct sim_intel_draw *draw, const struct sim_triangle *triangle, struct sim_quad *quad,
-                          unsigned pixel, const float *depth)
+                          unsigned pixel, const float *depth, const uint8_t *stencil)
 {
-    if (draw->output.depth.type == INTEL_SURFACE_NULL && draw->output.stencil.type == INTEL_SURFACE_NULL)
-        return;
+    bool has_buffers = draw->output.depth.type != INTEL_SURFACE_NULL || draw->output.stencil.type != INTEL_SURFACE_NULL;
+    VkStencilOpState face = draw->output.stencil_faces[!triangle->front_facing];
+    if (stencil)
+        face.reference = *stencil;
     const int32_t at[] = {quad->x + pixel % 2, quad->y + pixel / 2, draw->layer};
-    for_each_bit (sample, quad->coverage[pixel]) {
+    for_each_bit (sample, has_buffers ? quad->coverage[pixel] : 0) {
         float z = depth ? *depth
                         : sim_plane_at(&triangle->z, at[0] + draw->raster.sample_x[sample] / 16.0,
                                        at[1] + draw->raster.sample_y[sample] / 16.0);
         z = fminf(fmaxf(z, draw->depth_range.min), draw->depth_range.max);
-        if (!test_sample(&draw->output, triangle->front_facing, at, sample, z))
+        if (!test_sample(&draw->output, &face, at, sample, z))
             quad->coverage[pixel] &= ~BIT(sample);
     }
+    if (draw->pixel.windower.statistics)
+        draw->gpu->state->samples_passed += bit_count(quad->coverage[pixel]);
 }
 
 /* Bit 4 turns a factor into one minus it. */
@@ -129,20 +131,30 @@ static VkBlendFactor blend_factor(unsigned factor)
                                                    : factors[plain] + 1;
 }
 
-static VkPipelineColorBlendAttachmentState load_blend(const struct sim_intel_gpu *gpu, unsigned target,
-                                                      float constants[4])
+struct target {
+    struct sim_intel_surface *surface; /* NULL if nothing is written */
+    struct intel_blend_header header;
+    struct intel_blend state;
+    VkPipelineColorBlendAttachmentState blend;
+    float constants[4];
+};
+
+static void load_blend(const struct sim_intel_gpu *gpu, unsigned index, struct target *target)
 {
     uint32_t offset = SIM_INTEL_COMMAND(gpu, blend_pointer).offset;
-    bool separate = SIM_INTEL_DYNAMIC(gpu, blend_header, offset).separate_alpha;
-    struct intel_blend blend =
-        SIM_INTEL_DYNAMIC(gpu, blend, offset + 4 * (INTEL_DWORDS_blend_header + target * INTEL_DWORDS_blend));
+    struct intel_blend blend = target->state =
+        SIM_INTEL_DYNAMIC(gpu, blend, offset + 4 * (INTEL_DWORDS_blend_header + index * INTEL_DWORDS_blend));
     VkColorComponentFlags written = (blend.keep_r | blend.keep_g << 1 | blend.keep_b << 2 | blend.keep_a << 3) ^ 15;
+    target->blend.colorWriteMask = written;
     if (!blend.enable)
-        return (VkPipelineColorBlendAttachmentState){.colorWriteMask = written};
+        return;
+    if (blend.logic)
+        sim_fail("blending and a logic operation are both on");
+    bool separate = target->header.separate_alpha;
     struct intel_blend_constants color =
         SIM_INTEL_DYNAMIC(gpu, blend_constants, SIM_INTEL_COMMAND(gpu, blend_constants_pointer).offset);
-    memcpy(constants, (float[]){color.r, color.g, color.b, color.a}, 4 * sizeof *constants);
-    return (VkPipelineColorBlendAttachmentState){
+    memcpy(target->constants, (float[]){color.r, color.g, color.b, color.a}, sizeof target->constants);
+    target->blend = (VkPipelineColorBlendAttachmentState){
         .blendEnable = true,
         .srcColorBlendFactor = blend_factor(blend.source),
         .dstColorBlendFactor = blend_factor(blend.destination),
@@ -154,69 +166,116 @@ static VkPipelineColorBlendAttachmentState load_blend(const struct sim_intel_gpu
     };
 }
 
-struct target {
-    struct sim_intel_surface *surface;
-    VkPipelineColorBlendAttachmentState blend;
-    float constants[4];
-};
-
-static void write_pixel(const struct target *target, const int32_t at[3], uint16_t coverage, VkClearColorValue color)
+static void write_pixel(const struct target *target, const int32_t at[3], uint16_t coverage, VkClearColorValue color,
+                        const float *second)
 {
     struct sim_intel_surface *surface = target->surface;
+    const struct format_info *format = surface->format;
+    if (target->header.alpha_to_one && format && !format_is_integer(format))
+        color.float32[ALPHA] = 1;
     VkClearColorValue placed = color;
     for (unsigned i = 0; i < 4; i++)
         if (surface->selects[i] >= INTEL_SELECT_R)
             placed.uint32[surface->selects[i] - INTEL_SELECT_R] = color.uint32[i];
-    for_each_bit (sample, coverage) {
+    for_each_bit (sample, format ? coverage : 0) {
         uint64_t address;
         if (!sim_intel_locate(surface, at, 0, sample, &address))
             continue;
-        if (target->blend.blendEnable)
-            sim_intel_read(&surface->port, address, surface->format->block_size);
-        sim_write_color(&target->blend, target->constants, surface->format, placed,
-                        sim_intel_write(&surface->port, address, surface->format->block_size));
+        if (target->blend.blendEnable || target->state.logic)
+            sim_intel_read(&surface->port, address, format->block_size);
+        void *texel = sim_intel_write(&surface->port, address, format->block_size);
+        sim_write_colors(&target->blend, target->constants, format,
+                         target->state.logic ? sim_logic_operation(target->state.logic_function, format, placed, texel)
+                                             : placed,
+                         second, texel);
     }
 }
 
-/* The message has an optional register of sample masks, four components, and optionally depth. */
+/* The parts of a message, in their order; NULL for those that it lacks. */
+struct parts {
+    unsigned channels;
+    bool replicated;
+    const float *first_alpha; /* of target 0 */
+    const uint16_t *masks;
+    const uint32_t *color;
+    const float *second, *depth;
+    const uint8_t *stencil;
+};
+
+static const void *take_part(const struct sim_intel_message *message, unsigned *taken, unsigned registers)
+{
+    *taken += registers;
+    return registers ? message->payload + (size_t)(*taken - registers) * INTEL_GRF_DWORDS : NULL;
+}
+
+static struct parts find_parts(const struct intel_pixel_extra *extra, const struct sim_intel_message *message)
+{
+    struct intel_target_message desc = SIM_INTEL_UNPACK(target_message, &message->desc);
+    struct parts parts = {desc.shape <= INTEL_TARGET_REPLICATED ? HALF_CHANNELS : INTEL_GRF_DWORDS,
+                          desc.shape == INTEL_TARGET_REPLICATED};
+    bool two_sources = desc.shape == INTEL_TARGET_TWO_SOURCES_LOW || desc.shape == INTEL_TARGET_TWO_SOURCES_HIGH;
+    unsigned first = desc.high_slots * HALF_CHANNELS + (desc.shape == INTEL_TARGET_TWO_SOURCES_HIGH) * parts.channels;
+    if (desc.operation != INTEL_TARGET_WRITE || desc.shape > INTEL_TARGET_SIMD8)
+        sim_fail("this message to the render cache is not modelled");
+    if (message->inst->size != parts.channels || message->inst->first_channel != first)
+        sim_fail("the instruction's channels are not the message's");
+    unsigned taken = 0, registers = parts.channels / INTEL_GRF_DWORDS;
+    parts.first_alpha =
+        take_part(message, &taken, intel_unpack_extended_target_message(&message->ex_desc).first_alpha * registers);
+    parts.masks = take_part(message, &taken, extra->sample_mask);
+    parts.color = take_part(message, &taken, parts.replicated ? 1 : 4 * registers);
+    parts.second = take_part(message, &taken, two_sources ? 4 * registers : 0);
+    parts.depth = take_part(message, &taken, extra->computed_depth ? registers : 0);
+    parts.stencil = take_part(message, &taken, extra->computed_stencil);
+    sim_intel_expect_lengths(message, taken, 0);
+    return parts;
+}
+
+static void write_channel(struct sim_intel_draw *draw, const struct target *target, const struct parts *parts,
+                          unsigned place, unsigned channel)
+{
+    struct sim_intel_pixels *pixels = &draw->pixel.pixels;
+    struct sim_quad *quad = &pixels->quads[channel / SIM_QUAD_PIXELS];
+    unsigned pixel = channel % SIM_QUAD_PIXELS;
+    VkClearColorValue color;
+    float second[4];
+    for (unsigned i = 0; i < 4; i++) {
+        color.uint32[i] = parts->color[parts->replicated ? i : i * parts->channels + place];
+        second[i] = parts->second ? parts->second[i * parts->channels + place] : 0;
+    }
+    uint16_t coverage = quad->coverage[pixel] & (parts->masks ? parts->masks[channel % HALF_CHANNELS] : UINT16_MAX);
+    /* A mask from the shader turns alpha to coverage off. */
+    if (target->header.alpha_to_coverage && !parts->masks) {
+        float alpha = parts->first_alpha ? parts->first_alpha[place] : color.float32[ALPHA];
+        coverage &= bit_mask(lrintf(fminf(fmaxf(alpha, 0), 1) * draw->raster.samples));
+    }
+    if (!(pixels->tested & BIT(channel))) {
+        quad->coverage[pixel] = coverage;
+        sim_intel_test_pixel(draw, pixels->triangle, quad, pixel, parts->depth ? &parts->depth[place] : NULL,
+                             parts->stencil ? &parts->stencil[place] : NULL);
+        pixels->tested |= BIT(channel);
+    }
+    if (target->surface)
+        write_pixel(target, (int32_t[]){quad->x + pixel % 2, quad->y + pixel / 2, draw->layer},
+                    coverage & quad->coverage[pixel], color, parts->second ? second : NULL);
+}
+
 void sim_intel_write_target(struct sim_intel_thread *thread, const struct sim_intel_message *message)
 {
     struct sim_intel_draw *draw = thread->program->data;
-    struct sim_intel_pixels *pixels = &draw->pixel.pixels;
-    const struct intel_pixel_extra *extra = &draw->pixel.extra;
-    struct intel_target_message desc = SIM_INTEL_UNPACK(target_message, &message->desc);
+    struct parts parts = find_parts(&draw->pixel.extra, message);
     struct intel_extended_target_message extended = SIM_INTEL_UNPACK(extended_target_message, &message->ex_desc);
-    bool replicated = desc.shape == INTEL_TARGET_REPLICATED;
-    unsigned channels = desc.shape == INTEL_TARGET_SIMD8 ? 8 : HALF_CHANNELS, registers = channels / INTEL_GRF_DWORDS;
-    if (desc.operation != INTEL_TARGET_WRITE || (desc.shape > INTEL_TARGET_REPLICATED && channels != 8))
-        sim_fail("this message to the render cache is not modelled");
-    if (message->inst->size != channels || message->inst->first_channel != desc.high_slots * HALF_CHANNELS)
-        sim_fail("the instruction's channels are not the message's");
-    sim_intel_expect_lengths(message, replicated ? 1 : extra->sample_mask + (extra->computed_depth ? 5 : 4) * registers,
-                             0);
-
+    struct intel_pixel_blend summary = SIM_INTEL_COMMAND(draw->gpu, pixel_blend);
+    bool writes = !extended.null_target && summary.writes_target;
     struct target target = {0};
-    if (!extended.null_target && SIM_INTEL_COMMAND(draw->gpu, pixel_blend).writes_target) {
-        target.surface = sim_intel_bound_surface(thread, desc.surface, 0, SIM_INTEL_RENDER_CACHE);
-        target.blend = load_blend(draw->gpu, extended.target, target.constants);
+    if (writes || summary.alpha_to_coverage)
+        target.header = SIM_INTEL_DYNAMIC(draw->gpu, blend_header, SIM_INTEL_COMMAND(draw->gpu, blend_pointer).offset);
+    if (writes) {
+        target.surface = sim_intel_bound_surface(thread, intel_unpack_target_message(&message->desc).surface, 0,
+                                                 SIM_INTEL_RENDER_CACHE);
+        load_blend(draw->gpu, extended.target, &target);
     }
-    const uint32_t *components = message->payload + extra->sample_mask * INTEL_GRF_DWORDS;
-    for_each_bit (i, message->mask) {
-        unsigned channel = message->inst->first_channel + i, pixel = channel % SIM_QUAD_PIXELS;
-        if (channel / SIM_QUAD_PIXELS >= pixels->count)
-            break;
-        struct sim_quad *quad = &pixels->quads[channel / SIM_QUAD_PIXELS];
-        if (extra->sample_mask)
-            quad->coverage[pixel] &= ((const uint16_t *)message->payload)[i];
-        if (!(pixels->tested & BIT(channel)))
-            sim_intel_test_pixel(draw, pixels->triangle, quad, pixel,
-                                 extra->computed_depth ? (const float *)&components[4 * channels + i] : NULL);
-        pixels->tested |= BIT(channel);
-        VkClearColorValue color;
-        for (unsigned component = 0; component < 4; component++)
-            color.uint32[component] = components[replicated ? component : component * channels + i];
-        if (target.surface)
-            write_pixel(&target, (int32_t[]){quad->x + pixel % 2, quad->y + pixel / 2, draw->layer},
-                        quad->coverage[pixel], color);
-    }
+    for_each_bit (i, message->mask)
+        if ((message->inst->first_channel + i) / SIM_QUAD_PIXELS < draw->pixel.pixels.count)
+            write_channel(draw, &target, &parts, i, message->inst->first_channel + i);
 }

@@ -22,6 +22,7 @@ void sim_intel_start_thread(struct sim_intel_thread *thread, const struct sim_in
     thread->waiting = 0;
     thread->executed = 0;
     thread->barriers_sent = 0;
+    thread->urb_needs_fence = false;
     thread->memory = (struct sim_intel_port){program->gpu, SIM_INTEL_DATA_CACHE};
     thread->scoreboard.busy_tokens = 0;
     for (unsigned i = 0; i < ARRAY_SIZE(thread->scoreboard.pipes); i++)

@@ -95,7 +95,7 @@ struct sim_intel_program {
     const char *stage;
     uint32_t binding_table, samplers, scratch_surface;
     enum intel_unit last_unit; /* which receives a thread's last message */
-    /* Takes the messages for `last_unit`, unless that is the gateway. */
+    uint32_t own_units;        /* a bit for each unit of the 3D pipeline that `receive` stands for */
     void (*receive)(struct sim_intel_thread *thread, const struct sim_intel_message *message);
     void *data;
 };
@@ -114,10 +114,19 @@ struct sim_intel_thread {
     struct sim_intel_scoreboard scoreboard;
     struct sim_intel_barrier *barrier; /* NULL if it has none */
     uint32_t barriers_sent;
+    bool urb_needs_fence;
     uint32_t slot; /* no two threads that run at once have the same */
     struct sim_intel_port memory;
     struct sim_intel_surface surfaces[SIM_INTEL_KEPT_SURFACES]; /* those used last */
     uint32_t surfaces_loaded, surfaces_action;
+};
+
+enum { SIM_INTEL_GROUP_THREADS = 128, SIM_INTEL_SHARED_BYTES = 64 << 10 };
+
+struct sim_intel_group {
+    struct sim_intel_thread threads[SIM_INTEL_GROUP_THREADS];
+    struct sim_intel_barrier barrier;
+    _Alignas(16) uint8_t shared_memory[SIM_INTEL_SHARED_BYTES];
 };
 
 static inline uint32_t *sim_intel_grf(struct sim_intel_thread *thread, unsigned number)
@@ -146,6 +155,13 @@ void sim_intel_start_thread(struct sim_intel_thread *thread, const struct sim_in
                             const struct sim_intel_kernel *kernel, uint32_t channels);
 /* Runs until the thread ends, waits at a barrier or has had a long turn. False if it could do nothing. */
 bool sim_intel_run_thread(struct sim_intel_thread *thread);
+
+/* Lets the first threads of a worker's group, which have been started, take turns until all have ended. `shared_size`
+ * is as commands encode it. */
+void sim_intel_run_group(struct sim_intel_gpu *gpu, unsigned worker, uint32_t threads, bool has_barrier,
+                         uint32_t shared_size);
+/* Not for parallel loops. */
+struct sim_intel_group *sim_intel_group(struct sim_intel_gpu *gpu, unsigned worker);
 
 /* `mask` has the channels that run, and `chosen` those whose predicate is true, both from bit 0. */
 void sim_intel_run_alu(struct sim_intel_thread *thread, const struct sim_intel_step *step, uint32_t mask,

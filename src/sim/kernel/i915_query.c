@@ -78,6 +78,15 @@ static int describe_memory(struct drm_i915_query_memory_regions *list)
     return sizeof *list + list->num_regions * sizeof list->regions[0];
 }
 
+/* The firmware's table has a key, a length and that many values for each item. Mesa knows the other items itself. */
+static int describe_hardware(uint32_t *table)
+{
+    enum { URB_KILOBYTES_PER_SLICE = 68 };
+    const uint32_t items[] = {URB_KILOBYTES_PER_SLICE, 1, SIM_INTEL_URB_KILOBYTES};
+    memcpy(table, items, sizeof items);
+    return sizeof items;
+}
+
 static int answer_item(const struct drm_i915_query_item *item)
 {
     uint64_t answer[MAX_ANSWER_BYTES / sizeof(uint64_t)] = {0};
@@ -93,7 +102,7 @@ static int answer_item(const struct drm_i915_query_item *item)
         length = describe_memory((void *)answer);
         header = sizeof(struct drm_i915_query_memory_regions);
         break;
-    case DRM_I915_QUERY_HWCONFIG_BLOB: return -ENODEV;
+    case DRM_I915_QUERY_HWCONFIG_BLOB: length = describe_hardware((void *)answer); break;
     default: return -EINVAL;
     }
     if (item->flags)

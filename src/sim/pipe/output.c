@@ -47,7 +47,7 @@ uint8_t sim_stencil_update(const VkStencilOpState *state, uint8_t stored, bool s
 }
 
 struct blend_inputs {
-    float source[4], destination[4], constants[4];
+    float source[4], second[4], destination[4], constants[4];
 };
 
 static float blend_factor(VkBlendFactor factor, const struct blend_inputs *in, unsigned channel)
@@ -69,7 +69,10 @@ static float blend_factor(VkBlendFactor factor, const struct blend_inputs *in, u
     case VK_BLEND_FACTOR_ONE_MINUS_CONSTANT_ALPHA: return 1 - in->constants[ALPHA];
     case VK_BLEND_FACTOR_SRC_ALPHA_SATURATE:
         return channel == ALPHA ? 1 : fminf(in->source[ALPHA], 1 - in->destination[ALPHA]);
-    default: sim_fail("blending with two sources is not modelled");
+    case VK_BLEND_FACTOR_SRC1_COLOR: return in->second[channel];
+    case VK_BLEND_FACTOR_ONE_MINUS_SRC1_COLOR: return 1 - in->second[channel];
+    case VK_BLEND_FACTOR_SRC1_ALPHA: return in->second[ALPHA];
+    default: return 1 - in->second[ALPHA];
     }
 }
 
@@ -101,12 +104,23 @@ static float clamp_to_format(const struct format_info *format, float value)
 void sim_write_color(const VkPipelineColorBlendAttachmentState *state, const float constants[4],
                      const struct format_info *format, VkClearColorValue color, void *texel)
 {
+    sim_write_colors(state, constants, format, color, NULL, texel);
+}
+
+void sim_write_colors(const VkPipelineColorBlendAttachmentState *state, const float constants[4],
+                      const struct format_info *format, VkClearColorValue color, const float *second, void *texel)
+{
     bool blends = state->blendEnable && !format_is_integer(format);
+    if (blends && !second &&
+        MAX(MAX(state->srcColorBlendFactor, state->dstColorBlendFactor),
+            MAX(state->srcAlphaBlendFactor, state->dstAlphaBlendFactor)) >= VK_BLEND_FACTOR_SRC1_COLOR)
+        sim_fail("blending needs a second colour, and the shader gave none");
     if (blends || state->colorWriteMask != ALL_CHANNELS) {
         VkClearColorValue stored = format_unpack(format, texel);
         struct blend_inputs in;
         for (unsigned i = 0; i < 4; i++) {
             in.source[i] = clamp_to_format(format, color.float32[i]);
+            in.second[i] = second ? clamp_to_format(format, second[i]) : 0;
             in.constants[i] = clamp_to_format(format, constants[i]);
             in.destination[i] = stored.float32[i];
         }
@@ -118,4 +132,18 @@ void sim_write_color(const VkPipelineColorBlendAttachmentState *state, const flo
         }
     }
     format_pack(format, &color, texel);
+}
+
+VkClearColorValue sim_logic_operation(unsigned table, const struct format_info *format, VkClearColorValue color,
+                                      const void *texel)
+{
+    uint8_t bytes[sizeof color];
+    format_pack(format, &color, bytes);
+    for (unsigned i = 0; i < format->block_size; i++) {
+        unsigned source = bytes[i], stored = ((const uint8_t *)texel)[i];
+        bytes[i] = 0;
+        for_each_bit (row, table)
+            bytes[i] |= (row & 2 ? source : ~source) & (row & 1 ? stored : ~stored);
+    }
+    return format_unpack(format, bytes);
 }

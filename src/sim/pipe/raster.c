@@ -1,8 +1,9 @@
-/* Clipping, culling and coverage of triangles. Vertices snap to 1/256 of a pixel, and edges follow the top-left rule.
- */
+/* Clipping, culling and coverage. Vertices snap to 1/256 of a pixel, and edges follow the top-left rule. */
 #include "sim/pipe/raster.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum { SUBPIXELS = 256, SAMPLE_GRID = 16 };
 enum { GUARD_BAND = 1 << 20 }; /* pixels; it keeps edge functions within 64 bits */
@@ -74,7 +75,7 @@ static void clip_triangle(const struct sim_raster_state *state, const struct sim
     for_each_bit (i, state->clip_distances)
         clip_polygon(polygon, (double[]){vertices[0].distances[i], vertices[1].distances[i], vertices[2].distances[i]});
     if (state->clip_near)
-        clip_to_plane(polygon, vertices, 2, 1, 0);
+        clip_to_plane(polygon, vertices, 2, 1, state->near_is_minus_w);
     if (state->clip_far)
         clip_to_plane(polygon, vertices, 2, -1, 1);
     for (unsigned axis = 0; axis < 2; axis++) {
@@ -118,6 +119,15 @@ static struct sim_plane plane_through(const struct screen_vertex at[3], double f
     return (struct sim_plane){first - (dx * at[0].x + dy * at[0].y) / SUBPIXELS, dx, dy};
 }
 
+static void fit_planes(const struct screen_vertex at[3], struct sim_triangle *triangle)
+{
+    triangle->z = plane_through(at, at[0].z, at[1].z, at[2].z);
+    triangle->inverse_w = plane_through(at, at[0].inverse_w, at[1].inverse_w, at[2].inverse_w);
+    for (unsigned i = 0; i < 2; i++)
+        triangle->weights_over_w[i] =
+            plane_through(at, at[0].weights_over_w[i], at[1].weights_over_w[i], at[2].weights_over_w[i]);
+}
+
 /* False if the triangle is culled. */
 static bool set_up(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
                    const struct screen_vertex at[3], struct sim_triangle *triangle)
@@ -126,14 +136,20 @@ static bool set_up(const struct sim_raster_state *state, const struct sim_vertex
     triangle->front_facing = (area < 0) == state->counter_clockwise_front;
     if (!area || (triangle->front_facing ? state->cull_front : state->cull_back))
         return false;
-    triangle->z = plane_through(at, at[0].z, at[1].z, at[2].z);
-    triangle->inverse_w = plane_through(at, at[0].inverse_w, at[1].inverse_w, at[2].inverse_w);
-    for (unsigned i = 0; i < 2; i++) {
-        triangle->weights_over_w[i] =
-            plane_through(at, at[0].weights_over_w[i], at[1].weights_over_w[i], at[2].weights_over_w[i]);
+    fit_planes(at, triangle);
+    for (unsigned i = 0; i < 2; i++)
         triangle->vertex_w[i] = state->divide ? vertices[1 + i].position[3] : 1;
-    }
     return true;
+}
+
+static double depth_offset(const struct sim_depth_bias *bias, const struct screen_vertex at[3],
+                           const struct sim_plane *z)
+{
+    int exponent;
+    frexp(fmax(fabs(at[0].z), fmax(fabs(at[1].z), fabs(at[2].z))), &exponent);
+    double unit = ldexp(1, bias->bits ? -(int)bias->bits : exponent - FLT_MANT_DIG);
+    double offset = bias->constant * unit + bias->slope * fmax(fabs(z->dx), fabs(z->dy));
+    return bias->clamp > 0 ? fmin(offset, bias->clamp) : bias->clamp < 0 ? fmax(offset, bias->clamp) : offset;
 }
 
 /* The inside is to the right, on the screen, of the way from one point to the other. */
@@ -162,27 +178,34 @@ static uint16_t cover_pixel(const struct sim_raster_state *state, const struct e
     return coverage & state->sample_mask;
 }
 
-struct box {
-    int64_t left, top, right, bottom;
+/* A convex polygon on the screen, with its corners clockwise. */
+struct outline {
+    struct {
+        int64_t x, y;
+    } corners[4];
+    unsigned count;
 };
 
-static struct box bounding_box(const struct screen_vertex at[3])
+static void scan(const struct sim_raster_state *state, const struct sim_triangle *triangle,
+                 const struct outline *outline, const struct sim_quad_sink *sink)
 {
-    return (struct box){MIN(at[0].x, MIN(at[1].x, at[2].x)), MIN(at[0].y, MIN(at[1].y, at[2].y)),
-                        MAX(at[0].x, MAX(at[1].x, at[2].x)), MAX(at[0].y, MAX(at[1].y, at[2].y))};
-}
-
-static void scan(const struct sim_raster_state *state, const struct sim_triangle *triangle, struct box box,
-                 const struct edge *edges, unsigned edge_count, const struct sim_quad_sink *sink)
-{
-    int32_t left = MAX(box.left / SUBPIXELS, state->min_x) & ~1, right = MIN(box.right / SUBPIXELS + 1, state->end_x);
-    int32_t top = MAX(box.top / SUBPIXELS, state->min_y) & ~1, bottom = MIN(box.bottom / SUBPIXELS + 1, state->end_y);
-    for (int32_t y = top; y < bottom; y += 2) {
-        for (int32_t x = left; x < right; x += 2) {
+    struct edge edges[ARRAY_SIZE(outline->corners)];
+    int64_t left = INT32_MAX, top = INT32_MAX, right = 0, bottom = 0;
+    for (unsigned i = 0; i < outline->count; i++) {
+        int64_t x = outline->corners[i].x, y = outline->corners[i].y;
+        unsigned next = (i + 1) % outline->count;
+        edges[i] = edge_between(x, y, outline->corners[next].x, outline->corners[next].y);
+        left = MIN(left, x / SUBPIXELS);
+        top = MIN(top, y / SUBPIXELS);
+        right = MAX(right, x / SUBPIXELS + 1);
+        bottom = MAX(bottom, y / SUBPIXELS + 1);
+    }
+    for (int32_t y = MAX(top, state->min_y) & ~1; y < MIN(bottom, state->end_y); y += 2) {
+        for (int32_t x = MAX(left, state->min_x) & ~1; x < MIN(right, state->end_x); x += 2) {
             struct sim_quad quad = {x, y};
             uint16_t any = 0;
             for (int32_t pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++)
-                any |= quad.coverage[pixel] = cover_pixel(state, edges, edge_count, x + pixel % 2, y + pixel / 2);
+                any |= quad.coverage[pixel] = cover_pixel(state, edges, outline->count, x + pixel % 2, y + pixel / 2);
             if (any)
                 sink->quad(sink->data, triangle, &quad);
         }
@@ -190,30 +213,130 @@ static void scan(const struct sim_raster_state *state, const struct sim_triangle
     sink->end_triangle(sink->data, triangle);
 }
 
+static struct outline upright_rectangle(int64_t left, int64_t top, int64_t right, int64_t bottom)
+{
+    return (struct outline){{{left, top}, {right, top}, {right, bottom}, {left, bottom}}, 4};
+}
+
+/* Values change only along the line. `shape` gives the facing and the vertices' w. */
+static void scan_line(const struct sim_raster_state *state, struct sim_triangle shape, const struct screen_vertex *from,
+                      const struct screen_vertex *to, const struct sim_quad_sink *sink)
+{
+    int64_t dx = to->x - from->x, dy = to->y - from->y, across_x = -dy, across_y = dx;
+    if (!dx && !dy)
+        return;
+    struct screen_vertex at[3] = {*from, *to, *from};
+    at[2].x += across_x;
+    at[2].y += across_y;
+    fit_planes(at, &shape);
+    if (!state->rectangular_lines)
+        *(llabs(dx) >= llabs(dy) ? &across_x : &across_y) = 0;
+    double scale = state->line_width * SUBPIXELS / 2 / hypot(across_x, across_y);
+    int64_t x = llrint(across_x * scale), y = llrint(across_y * scale);
+    struct outline outline = {
+        {{from->x - x, from->y - y}, {to->x - x, to->y - y}, {to->x + x, to->y + y}, {from->x + x, from->y + y}}, 4};
+    scan(state, &shape, &outline, sink);
+}
+
+/* All of a point has its centre's values, but a sprite has its own coordinates as weights. */
+static void scan_point(const struct sim_raster_state *state, struct sim_triangle shape, const struct screen_vertex *at,
+                       double size, bool is_sprite, const struct sim_quad_sink *sink)
+{
+    int64_t radius = llrint(size * SUBPIXELS / 2);
+    if (radius <= 0)
+        return;
+    shape.z = (struct sim_plane){at->z};
+    shape.inverse_w = (struct sim_plane){at->inverse_w};
+    for (unsigned i = 0; i < 2; i++) {
+        double step = at->inverse_w / size, start = (double)((i ? at->y : at->x) - radius) / SUBPIXELS;
+        shape.weights_over_w[i] = is_sprite ? (struct sim_plane){-start * step, i ? 0 : step, i ? step : 0}
+                                            : (struct sim_plane){at->weights_over_w[i]};
+    }
+    struct outline outline = upright_rectangle(at->x - radius, at->y - radius, at->x + radius, at->y + radius);
+    scan(state, &shape, &outline, sink);
+}
+
 static const struct polygon whole_triangle = {{{{1, 0, 0}}, {{0, 1, 0}}, {{0, 0, 1}}}, 3};
+
+/* Returns the number of corners that are left. */
+static unsigned clip_and_project(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
+                                 struct polygon *polygon, struct screen_vertex corners[MAX_CORNERS])
+{
+    if (state->clip)
+        clip_triangle(state, vertices, polygon);
+    for (unsigned i = 0; i < polygon->count; i++)
+        if (!project(state, vertices, &polygon->corners[i], &corners[i]))
+            return 0;
+    return polygon->count;
+}
+
+static void scan_wireframe(const struct sim_raster_state *state, const struct sim_triangle *triangle,
+                           const struct sim_vertex vertices[3], const struct polygon *polygon,
+                           const struct screen_vertex *corners, const struct sim_quad_sink *sink)
+{
+    const double sizes[] = {vertices[0].point_size, vertices[1].point_size, vertices[2].point_size};
+    for (unsigned i = 0; i < polygon->count; i++) {
+        if ((triangle->front_facing ? state->front_fill : state->back_fill) == SIM_FILL_LINES)
+            scan_line(state, *triangle, &corners[i], &corners[(i + 1) % polygon->count], sink);
+        else
+            scan_point(state, *triangle, &corners[i], blend_corner(&polygon->corners[i], sizes), false, sink);
+    }
+}
 
 void sim_rasterize_triangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
                             const struct sim_quad_sink *sink)
 {
     struct polygon polygon = whole_triangle;
-    if (state->clip)
-        clip_triangle(state, vertices, &polygon);
     struct screen_vertex corners[MAX_CORNERS];
-    for (unsigned i = 0; i < polygon.count; i++)
-        if (!project(state, vertices, &polygon.corners[i], &corners[i]))
-            return;
-    for (unsigned last = 2; last < polygon.count; last++) {
+    unsigned count = clip_and_project(state, vertices, &polygon, corners);
+    for (unsigned last = 2; last < count; last++) {
         struct screen_vertex at[3] = {corners[0], corners[last - 1], corners[last]};
         struct sim_triangle triangle;
         if (!set_up(state, vertices, at, &triangle))
             continue;
+        double offset = depth_offset(&state->bias, at, &triangle.z);
+        if ((triangle.front_facing ? state->front_fill : state->back_fill) != SIM_FILL_SOLID) {
+            for (unsigned i = 0; i < count; i++)
+                corners[i].z += offset;
+            scan_wireframe(state, &triangle, vertices, &polygon, corners, sink);
+            return;
+        }
+        triangle.z.at_origin += offset;
         if (signed_area(at) < 0)
             SWAP(at[1], at[2]);
-        struct edge edges[3];
-        for (unsigned i = 0; i < 3; i++)
-            edges[i] = edge_between(at[i].x, at[i].y, at[(i + 1) % 3].x, at[(i + 1) % 3].y);
-        scan(state, &triangle, bounding_box(at), edges, 3, sink);
+        scan(state, &triangle, &(struct outline){{{at[0].x, at[0].y}, {at[1].x, at[1].y}, {at[2].x, at[2].y}}, 3},
+             sink);
     }
+}
+
+/* A line is clipped as a polygon of two corners, which leaves its two ends, each perhaps twice. */
+void sim_rasterize_line(const struct sim_raster_state *state, const struct sim_vertex ends[2],
+                        const struct sim_quad_sink *sink)
+{
+    const struct sim_vertex vertices[] = {ends[0], ends[1], ends[0]};
+    struct polygon polygon = whole_triangle;
+    polygon.count = 2;
+    struct screen_vertex corners[MAX_CORNERS];
+    unsigned count = clip_and_project(state, vertices, &polygon, corners), from = 0, to = 0;
+    for (unsigned i = 1; i < count; i++) {
+        from = polygon.corners[i].weights[1] < polygon.corners[from].weights[1] ? i : from;
+        to = polygon.corners[i].weights[1] > polygon.corners[to].weights[1] ? i : to;
+    }
+    struct sim_triangle shape = {.front_facing = true, .vertex_w = {state->divide ? ends[1].position[3] : 1}};
+    if (count)
+        scan_line(state, shape, &corners[from], &corners[to], sink);
+}
+
+void sim_rasterize_point(const struct sim_raster_state *state, const struct sim_vertex *vertex,
+                         const struct sim_quad_sink *sink)
+{
+    struct polygon polygon = whole_triangle;
+    polygon.count = 1;
+    struct screen_vertex corners[MAX_CORNERS];
+    float w = state->divide ? vertex->position[3] : 1;
+    if (clip_and_project(state, (struct sim_vertex[]){*vertex, *vertex, *vertex}, &polygon, corners))
+        scan_point(state, (struct sim_triangle){.front_facing = true, .vertex_w = {w, w}}, corners, vertex->point_size,
+                   true, sink);
 }
 
 void sim_rasterize_rectangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
@@ -226,14 +349,10 @@ void sim_rasterize_rectangle(const struct sim_raster_state *state, const struct 
     struct sim_triangle triangle;
     if (!set_up(state, vertices, at, &triangle))
         return;
-    struct box box = bounding_box(at);
-    struct edge edges[] = {
-        edge_between(box.left, box.top, box.right, box.top),
-        edge_between(box.right, box.top, box.right, box.bottom),
-        edge_between(box.right, box.bottom, box.left, box.bottom),
-        edge_between(box.left, box.bottom, box.left, box.top),
-    };
-    scan(state, &triangle, box, edges, ARRAY_SIZE(edges), sink);
+    struct outline outline =
+        upright_rectangle(MIN(at[0].x, MIN(at[1].x, at[2].x)), MIN(at[0].y, MIN(at[1].y, at[2].y)),
+                          MAX(at[0].x, MAX(at[1].x, at[2].x)), MAX(at[0].y, MAX(at[1].y, at[2].y)));
+    scan(state, &triangle, &outline, sink);
 }
 
 void sim_barycentrics(const struct sim_triangle *triangle, double x, double y, bool perspective, float weights[2])

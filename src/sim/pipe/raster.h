@@ -1,19 +1,32 @@
-/* Clipping, culling and coverage of triangles, for any chip. */
+/* Clipping, culling and coverage of points, lines and triangles, for any chip. */
 #pragma once
 
 #include "util/macros.h"
 
 enum { SIM_MAX_SAMPLES = 16, SIM_MAX_DISTANCES = 8, SIM_QUAD_PIXELS = 4 };
 
+enum sim_fill { SIM_FILL_SOLID, SIM_FILL_LINES, SIM_FILL_POINTS };
+
+/* Added to a triangle's depth. `bits` is the precision of a fixed-point depth buffer, and 0 for floats. */
+struct sim_depth_bias {
+    float constant, slope, clamp;
+    unsigned bits;
+};
+
 struct sim_raster_state {
     bool divide;               /* positions are in clip space, to be divided by w */
     bool clip;                 /* and to be clipped first */
     bool clip_near, clip_far;  /* against 0 <= z <= w */
     float scale[3], offset[3]; /* the viewport */
+    bool near_is_minus_w;      /* or -w <= z <= w */
     uint8_t clip_distances, cull_distances;
     bool cull_front, cull_back;
     bool counter_clockwise_front;       /* as it looks with y pointing down */
     int32_t min_x, min_y, end_x, end_y; /* no pixel outside is covered */
+    enum sim_fill front_fill, back_fill;
+    struct sim_depth_bias bias;
+    float line_width;
+    bool rectangular_lines; /* or else widened along the axis in which they move least */
     uint32_t samples, sample_mask;
     uint8_t sample_x[SIM_MAX_SAMPLES], sample_y[SIM_MAX_SAMPLES]; /* sixteenths of a pixel */
 };
@@ -21,6 +34,7 @@ struct sim_raster_state {
 struct sim_vertex {
     float position[4];
     float distances[SIM_MAX_DISTANCES];
+    float point_size;
 };
 
 /* A value that is linear on the screen: at_origin + dx * x + dy * y. */
@@ -50,6 +64,12 @@ struct sim_quad_sink {
 
 void sim_rasterize_triangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
                             const struct sim_quad_sink *sink);
+/* The weight of a line's second end takes the place of the second vertex's. */
+void sim_rasterize_line(const struct sim_raster_state *state, const struct sim_vertex ends[2],
+                        const struct sim_quad_sink *sink);
+/* The two weights are the coordinates within the point. */
+void sim_rasterize_point(const struct sim_raster_state *state, const struct sim_vertex *vertex,
+                         const struct sim_quad_sink *sink);
 /* The upright rectangle that has the vertices as three of its corners. It is not clipped. */
 void sim_rasterize_rectangle(const struct sim_raster_state *state, const struct sim_vertex vertices[3],
                              const struct sim_quad_sink *sink);
