@@ -198,8 +198,8 @@ static void draw_meshes(struct sim_intel_gpu *gpu, enum intel_layout_id id, cons
     struct intel_mesh_draw_1d command = intel_unpack_mesh_draw_1d(dwords);
     if (count - command.has_parameter != intel_layouts[id].dwords)
         sim_fail("the command's length does not match its parameters");
-    struct sim_intel_mesh_draw draw = {{command.groups, 1, 1}, command.first_group, dwords[count - 1], has_dimensions,
-                                       command.has_parameter};
+    struct sim_intel_mesh_draw draw = {
+        {command.groups, 1, 1}, command.first_group, dwords[count - 1], has_dimensions, command.has_parameter};
     if (command.indirect) {
         draw.groups[0] = *sim_intel_register(gpu, INTEL_REGISTER_GROUP_COUNT);
         draw.first_group = *sim_intel_register(gpu, INTEL_REGISTER_FIRST_GROUP);

@@ -81,8 +81,8 @@ void sim_intel_dispatch(struct sim_intel_gpu *gpu, const struct intel_compute_wa
 {
     static struct sim_counter dispatches = {.name = "dispatches"};
     struct intel_compute_front_end front_end = SIM_INTEL_COMMAND(gpu, compute_front_end);
-    if (walker->width > WIDEST || !walker->threads || walker->threads > MIN(SIM_INTEL_GROUP_THREADS, front_end.max_threads) ||
-        !walker->last_thread_mask)
+    if (walker->width > WIDEST || !walker->threads ||
+        walker->threads > MIN(SIM_INTEL_GROUP_THREADS, front_end.max_threads) || !walker->last_thread_mask)
         sim_fail("the width or the number of threads is out of range");
     struct dispatch dispatch = {
         .program = {gpu, "compute", walker->binding_table, walker->samplers, front_end.scratch_surface,

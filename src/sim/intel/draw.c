@@ -59,8 +59,7 @@ uint32_t sim_intel_start_shader(struct sim_intel_thread *thread, const struct si
                                           .binding_table = program->binding_table,
                                           .scratch_surface = program->scratch_surface};
     intel_pack_compute_header(sim_intel_grf(thread, 0), &header);
-    memcpy(sim_intel_grf(thread, first_register), shader->push_data,
-           shader->push_registers * (size_t)INTEL_GRF_BYTES);
+    memcpy(sim_intel_grf(thread, first_register), shader->push_data, shader->push_registers * (size_t)INTEL_GRF_BYTES);
     return first_register + shader->push_registers;
 }
 
@@ -126,14 +125,16 @@ static struct sim_depth_bias load_bias(const struct sim_intel_gpu *gpu, const st
         return (struct sim_depth_bias){0};
     uint32_t format = SIM_INTEL_COMMAND(gpu, depth_buffer).format;
     return (struct sim_depth_bias){raster->bias, raster->bias_slope, raster->bias_clamp,
-                                   format == INTEL_DEPTH_UNORM16 ? 16 : format == INTEL_DEPTH_UNORM24 ? 24 : 0};
+                                   format == INTEL_DEPTH_UNORM16   ? 16
+                                   : format == INTEL_DEPTH_UNORM24 ? 24
+                                                                   : 0};
 }
 
 /* The last stage that makes vertices says which distances count; the clipper's own masks would have to be forced. */
 static void load_distances(struct sim_intel_draw *draw)
 {
     const struct sim_intel_gpu *gpu = draw->gpu;
-#define USE(command)                                                                  \
+#define USE(command)                                                               \
     (draw->raster.clip_distances = SIM_INTEL_COMMAND(gpu, command).clip_distances, \
      draw->raster.cull_distances = SIM_INTEL_COMMAND(gpu, command).cull_distances)
     if (draw->is_mesh)

@@ -1,4 +1,5 @@
-/* The geometry stage. Each channel of a thread is one instance of the shader for one primitive. */
+/* The geometry stage. The channels of a thread are primitives or, if the shader has instances, those of one
+ * primitive. */
 #include "sim/intel/draw.h"
 
 enum { CHANNELS = SIM_INTEL_VERTEX_CHANNELS, FIRST_REGISTER_LOW_BITS = 4 };
@@ -18,7 +19,9 @@ void sim_intel_begin_geometry(struct sim_intel_draw *draw)
 static void draw_strips(struct sim_intel_draw *draw, const struct intel_geometry_shader *state,
                         struct sim_intel_entry output, uint32_t id)
 {
-    unsigned corners = state->topology == INTEL_TOPOLOGY_POINTS ? 1 : state->topology == INTEL_TOPOLOGY_LINE_STRIP ? 2 : 3;
+    unsigned corners = state->topology == INTEL_TOPOLOGY_POINTS       ? 1
+                       : state->topology == INTEL_TOPOLOGY_LINE_STRIP ? 2
+                                                                      : 3;
     uint32_t count = state->has_fixed_count ? state->fixed_count : output.slots[0][0];
     uint32_t first_cut = state->has_fixed_count ? 0 : SIM_INTEL_ROW_SLOTS, size = state->last_vertex_slot + 1;
     struct sim_intel_entry cuts = sim_intel_part(output, first_cut, state->cut_rows * SIM_INTEL_ROW_SLOTS);
@@ -42,9 +45,9 @@ static void run_thread(struct sim_intel_draw *draw, const struct intel_geometry_
 {
     struct sim_intel_thread *thread = &draw->thread;
     uint32_t instances = state->last_instance + 1, first_output = draw->urb.count, handles = 2 + state->primitive_id;
-    uint32_t inputs = sim_intel_start_shader(thread, &draw->geometry, bit_mask(count),
-                                             handles + (state->vertex_handles ? state->input_vertices : 0),
-                                             state->first_register | state->first_register_high << FIRST_REGISTER_LOW_BITS);
+    uint32_t inputs = sim_intel_start_shader(
+        thread, &draw->geometry, bit_mask(count), handles + (state->vertex_handles ? state->input_vertices : 0),
+        state->first_register | state->first_register_high << FIRST_REGISTER_LOW_BITS);
     for (uint32_t channel = 0; channel < count; channel++) {
         const struct sim_intel_assembled *primitive = &batch->primitives[(first + channel) / instances];
         struct intel_geometry_handle output = {sim_intel_new_entry(draw, SIM_INTEL_GEOMETRY, &draw->geometry.program),
@@ -54,7 +57,7 @@ static void run_thread(struct sim_intel_draw *draw, const struct intel_geometry_
             sim_intel_grf(thread, 2)[channel] = primitive->id;
         for (uint32_t i = 0, next = inputs; i < primitive->count; i++) {
             if (state->vertex_handles)
-                sim_intel_grf(thread, handles + i)[channel] = primitive->handles[i];
+                sim_intel_grf(thread, handles)[instances > 1 ? i : i * CHANNELS + channel] = primitive->handles[i];
             next = sim_intel_push_rows(thread, next, channel, sim_intel_entry(draw, primitive->handles[i]),
                                        state->read_offset, state->read_length);
         }
@@ -90,7 +93,8 @@ void sim_intel_finish_primitives(struct sim_intel_draw *draw, const struct sim_i
     if (batch->primitives[0].count != state.input_vertices)
         sim_fail("the geometry shader expects %u vertices, and gets %u", state.input_vertices,
                  batch->primitives[0].count);
-    uint32_t total = batch->count * (state.last_instance + 1);
-    for (uint32_t first = 0; first < total; first += CHANNELS)
-        run_thread(draw, &state, batch, first, MIN(CHANNELS, total - first));
+    uint32_t instances = state.last_instance + 1, together = instances > 1 ? instances : batch->count;
+    for (uint32_t start = 0; start < batch->count * instances; start += together)
+        for (uint32_t first = 0; first < together; first += CHANNELS)
+            run_thread(draw, &state, batch, start + first, MIN(CHANNELS, together - first));
 }

@@ -33,10 +33,10 @@ void sim_intel_begin_pixels(struct sim_intel_draw *draw)
     struct sim_intel_pixel_stage *stage = &draw->pixel;
     stage->extra = SIM_INTEL_COMMAND(draw->gpu, pixel_extra);
     stage->windower = SIM_INTEL_COMMAND(draw->gpu, windower);
-    stage->tests_early =
-        !stage->extra.valid || stage->windower.early_tests == INTEL_EARLY_TESTS_ALWAYS ||
-        !(stage->windower.early_tests || stage->extra.kills || stage->extra.sample_mask || stage->extra.computed_depth ||
- stage->extra.computed_stencil || SIM_INTEL_COMMAND(draw->gpu, pixel_blend).alpha_to_coverage);
+    stage->tests_early = !stage->extra.valid || stage->windower.early_tests == INTEL_EARLY_TESTS_ALWAYS ||
+                         !(stage->windower.early_tests || stage->extra.kills || stage->extra.sample_mask ||
+                           stage->extra.computed_depth || stage->extra.computed_stencil ||
+                           SIM_INTEL_COMMAND(draw->gpu, pixel_blend).alpha_to_coverage);
     memset(stage->kernels, 0, sizeof stage->kernels);
     if (!stage->extra.valid)
         return;
@@ -44,8 +44,9 @@ void sim_intel_begin_pixels(struct sim_intel_draw *draw)
     stage->attributes = SIM_INTEL_COMMAND(draw->gpu, attributes);
     if (stage->attributes.count > MAX_ATTRIBUTES)
         sim_fail("the pixel shader has more than %d attributes", MAX_ATTRIBUTES);
-    stage->reads = draw->is_mesh ? SIM_INTEL_COMMAND(draw->gpu, mesh_attributes)
-                                 : (struct intel_mesh_attributes){stage->attributes.read_length, stage->attributes.read_offset};
+    stage->reads = draw->is_mesh
+                       ? SIM_INTEL_COMMAND(draw->gpu, mesh_attributes)
+                       : (struct intel_mesh_attributes){stage->attributes.read_length, stage->attributes.read_offset};
     load_kernels(draw->gpu, stage);
     sim_intel_begin_shader(draw, &stage->shader, SIM_INTEL_PIXEL, stage->state.scratch_surface);
     stage->shader.push_registers *= stage->state.constants;
@@ -140,9 +141,9 @@ static void interpolate(struct sim_intel_draw *draw, const struct sim_intel_mess
     sim_intel_expect_lengths(message, own_offset ? registers : 1, registers);
     for_each_bit (i, message->mask) {
         unsigned channel = message->inst->first_channel + i;
-        struct offset offset = {
-            SIXTEENTHS / 2 + (own_offset ? sign_extend(message->payload[i], 4) : desc.x),
-            SIXTEENTHS / 2 + (own_offset ? sign_extend(message->payload[channels + i], 4) : desc.y)};
+        struct offset offset = {SIXTEENTHS / 2 + (own_offset ? sign_extend(message->payload[i], 4) : desc.x),
+                                SIXTEENTHS / 2 +
+                                    (own_offset ? sign_extend(message->payload[channels + i], 4) : desc.y)};
         if (desc.where == INTEL_INTERPOLATE_SAMPLE)
             offset = sample_offset(draw, desc.y & (draw->raster.samples - 1));
         else if (desc.where == INTEL_INTERPOLATE_CENTROID)
@@ -201,8 +202,10 @@ static void write_header(struct sim_intel_draw *draw, unsigned half, uint32_t co
         origins[i] = pixels->quads[half * 4 + i].x | pixels->quads[half * 4 + i].y << 16;
     }
     uint16_t mask = covered >> half * HALF_CHANNELS;
-    struct intel_pixel_header header = {samples, !pixels->triangle->front_facing,
-                                        draw->layer & bit_mask(11), draw->viewport,
+    struct intel_pixel_header header = {samples,
+                                        !pixels->triangle->front_facing,
+                                        draw->layer & bit_mask(11),
+                                        draw->viewport,
                                         origins[0],
                                         origins[1],
                                         origins[2],
@@ -255,9 +258,10 @@ static void write_attribute(const struct sim_intel_draw *draw, unsigned attribut
         bool overridden = swizzle.overridden & BIT(component);
         out[component][3] = overridden ? constant_component(draw, swizzle.constant, component) : values[0][component];
         for (unsigned i = 0; i < 2; i++)
-            out[component][i] = flat || overridden ? 0
-                                                   : float_to_bits(bits_to_float(values[1 + i][component]) -
-                                                                   bits_to_float(values[0][component]));
+            out[component][i] =
+                flat || overridden
+                    ? 0
+                    : float_to_bits(bits_to_float(values[1 + i][component]) - bits_to_float(values[0][component]));
     }
 }
 
@@ -272,7 +276,8 @@ static void write_attributes(struct sim_intel_draw *draw, unsigned first_registe
     if (own_rows)
         memcpy(sim_intel_grf(&draw->thread, first_register),
                sim_intel_part(draw->shape->own, SIM_INTEL_ROW_SLOTS * (uint64_t)stage->reads.primitive_read_offset,
-                              SIM_INTEL_ROW_SLOTS * own_rows).slots,
+                              SIM_INTEL_ROW_SLOTS * own_rows)
+                   .slots,
                own_rows * (size_t)INTEL_GRF_BYTES);
     for (unsigned i = 0; i < count; i++)
         write_attribute(draw, i, (void *)sim_intel_grf(&draw->thread, first_register + own_rows + 2 * i));
@@ -297,8 +302,8 @@ void sim_intel_shade_quads(void *data, const struct sim_triangle *triangle)
 
     stage->shader.kernel = stage->kernels[width];
     unsigned after_constants =
-        sim_intel_start_shader(&draw->thread, &stage->shader,
-                               stage->state.run_helpers ? bit_mask(present) : covered, 1, stage->first_registers[width]);
+        sim_intel_start_shader(&draw->thread, &stage->shader, stage->state.run_helpers ? bit_mask(present) : covered, 1,
+                               stage->first_registers[width]);
     unsigned channels = MIN(GROUP_CHANNELS << width, HALF_CHANNELS), halves = (GROUP_CHANNELS << width) / channels;
     unsigned next = 1 + halves;
     for (unsigned half = 0; half < halves; half++) {

@@ -64,7 +64,8 @@ void sim_intel_begin_output(struct sim_intel_draw *draw)
                                                       tests.back_reference};
 }
 
-static bool test_sample(struct sim_intel_output_stage *output, const VkStencilOpState *face, const int32_t at[3], unsigned sample, float z)
+static bool test_sample(struct sim_intel_output_stage *output, const VkStencilOpState *face, const int32_t at[3],
+                        unsigned sample, float z)
 {
     struct sim_intel_surface *depth = &output->depth, *stencil = &output->stencil;
     uint64_t depth_address = 0, stencil_address = 0;

@@ -2,7 +2,13 @@
 #include "sim/intel/draw.h"
 
 enum { CHANNELS = SIM_INTEL_VERTEX_CHANNELS, MASK_SHIFT = 16, MAX_DATA = 8, GARBAGE = 0xcd };
-enum { LINE_SLOTS = 4, LINE_BYTES = 64, BLOCK_BYTES = 8192, URB_BYTES = SIM_INTEL_URB_KILOBYTES << 10, ANY_COUNT_LINES = 9 };
+enum {
+    LINE_SLOTS = 4,
+    LINE_BYTES = 64,
+    BLOCK_BYTES = 8192,
+    URB_BYTES = SIM_INTEL_URB_KILOBYTES << 10,
+    ANY_COUNT_LINES = 9
+};
 
 struct section {
     uint32_t start, lines, entries; /* `start` is in bytes, and `lines` is the size of an entry */
