@@ -7,10 +7,17 @@ intel_sources = files(
   'vulkan/compute.c',
   'vulkan/descriptor.c',
   'vulkan/device.c',
+  'vulkan/draw.c',
+  'vulkan/fixed_state.c',
   'vulkan/image.c',
   'vulkan/physical_device.c',
+  'vulkan/pipeline.c',
+  'vulkan/preamble.c',
+  'vulkan/query.c',
   'vulkan/queue.c',
   'vulkan/ranges.c',
+  'vulkan/render.c',
+  'vulkan/root.c',
 )
 
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.

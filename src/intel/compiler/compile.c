@@ -42,7 +42,10 @@ static void lower(struct ir_shader *shader, const struct intel_compile_options *
     const uint64_t native = BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) | BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) |
                             BIT64(IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) |
                             BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
-    IR_PASS(shader, ir_lower_compute_values, native);
+    if (shader->info.stage == IR_STAGE_COMPUTE)
+        IR_PASS(shader, ir_lower_compute_values, native);
+    else
+        IR_PASS(shader, intel_lower_graphics, &result->interface);
     IR_PASS(shader, intel_lower_resources, options, &result->inputs);
     compiler_finish(shader);
     bool changed = IR_PASS(shader, intel_lower_subgroups);
@@ -52,23 +55,27 @@ static void lower(struct ir_shader *shader, const struct intel_compile_options *
     if (changed)
         IR_PASS(shader, ir_opt_dead_code);
     ir_analyze_divergence(shader);
+    if (shader->info.stage != IR_STAGE_COMPUTE)
+        intel_mask_all_flow(shader);
     ir_dump_shader(shader, DEBUG_FINAL_IR);
 }
 
-static unsigned vector_capacity(unsigned width, unsigned scalar_dwords)
+static unsigned vector_capacity(const struct intel_program *program, unsigned width, unsigned scalar_dwords)
 {
-    unsigned free = INTEL_GRF_COUNT - INTEL_FIRST_ALLOCATED_GRF - DIV_ROUND_UP(scalar_dwords, INTEL_GRF_DWORDS);
-    return free / (width / INTEL_GRF_DWORDS);
+    unsigned taken = program->payload.end + INTEL_FIRST_SCALAR_GRF + DIV_ROUND_UP(scalar_dwords, INTEL_GRF_DWORDS);
+    return (INTEL_GRF_COUNT - MIN(taken, INTEL_GRF_COUNT)) / (width / INTEL_GRF_DWORDS);
 }
 
 /* The widest that fits: a thread's uniform work is then shared by the most invocations. */
-static unsigned choose_width(const struct ir_shader_info *info, unsigned vectors, unsigned scalar_dwords)
+static unsigned choose_width(const struct ir_shader_info *info, const struct intel_program *program, unsigned vectors,
+                             unsigned scalar_dwords)
 {
-    unsigned invocations = ir_workgroup_invocations(info);
+    unsigned invocations = info->stage == IR_STAGE_COMPUTE ? ir_workgroup_invocations(info) : INTEL_SUBGROUP_SIZE;
     if (invocations % INTEL_MAX_WIDTH == 0 && !info->scratch_size &&
-        vectors + SPARE_VECTORS <= vector_capacity(INTEL_MAX_WIDTH, scalar_dwords))
+        vectors + SPARE_VECTORS <= vector_capacity(program, INTEL_MAX_WIDTH, scalar_dwords))
         return INTEL_MAX_WIDTH;
-    if (invocations > INTEL_MIN_WIDTH && vectors + SPARE_VECTORS <= vector_capacity(INTEL_SUBGROUP_SIZE, scalar_dwords))
+    if (invocations > INTEL_MIN_WIDTH &&
+        vectors + SPARE_VECTORS <= vector_capacity(program, INTEL_SUBGROUP_SIZE, scalar_dwords))
         return INTEL_SUBGROUP_SIZE;
     return INTEL_MIN_WIDTH;
 }
@@ -103,30 +110,31 @@ static void schedule(struct intel_program *program, unsigned vectors)
 }
 
 /* The scalar file is as long as it likes, and the vector file gets what that is expected to leave. */
-static void select_and_allocate(struct ir_shader *shader, struct intel_program *program)
+static void select_and_allocate(struct ir_shader *shader, struct intel_selection selection,
+                                struct intel_program *program)
 {
     unsigned fixed_width = shader->info.subgroup_size, pressure[MIR_MAX_FILES];
-    struct intel_selection selection = {.width = fixed_width ? fixed_width : INTEL_SUBGROUP_SIZE};
+    selection.width = fixed_width ? fixed_width : INTEL_SUBGROUP_SIZE;
     intel_select(shader, selection, program);
     mir_measure_pressure(&program->mir, pressure);
-    if (pressure[INTEL_SCALAR_FILE] > MAX_SCALAR_PRESSURE) {
+    if (pressure[INTEL_SCALAR_FILE] > MAX_SCALAR_PRESSURE - 2u * program->payload.end) {
         selection.without_scalars = true;
         intel_select(shader, selection, program);
         mir_measure_pressure(&program->mir, pressure);
     }
     unsigned scalar_dwords = MIN(pressure[INTEL_SCALAR_FILE] * 5 / 4 + INTEL_GRF_DWORDS, MAX_SCALAR_USAGE);
     if (!fixed_width)
-        selection.width = choose_width(&shader->info, pressure[INTEL_VECTOR_FILE], scalar_dwords);
+        selection.width = choose_width(&shader->info, program, pressure[INTEL_VECTOR_FILE], scalar_dwords);
     if (selection.width != program->width)
         intel_select(shader, selection, program);
 
     for (;;) {
-        program->mir.files[INTEL_VECTOR_FILE].count = vector_capacity(program->width, scalar_dwords);
+        program->mir.files[INTEL_VECTOR_FILE].count = vector_capacity(program, program->width, scalar_dwords);
         schedule(program, pressure[INTEL_VECTOR_FILE]);
         mir_allocate(&program->mir);
         unsigned used = program->mir.usage[INTEL_SCALAR_FILE].registers;
         if (used <= MAX_SCALAR_USAGE &&
-            program->mir.usage[INTEL_VECTOR_FILE].registers <= vector_capacity(program->width, used))
+            program->mir.usage[INTEL_VECTOR_FILE].registers <= vector_capacity(program, program->width, used))
             return;
         if (used > MAX_SCALAR_USAGE && selection.without_scalars)
             arena_fail(shader->arena, "the shader keeps too many results of subgroup operations at once");
@@ -154,20 +162,22 @@ static void dump(const struct ir_shader *shader, const struct intel_shader *resu
 void intel_compile(struct ir_shader *shader, const struct intel_compile_options *options, struct intel_shader *result)
 {
     struct ir_shader_info *info = &shader->info;
-    if (info->stage != IR_STAGE_COMPUTE)
-        arena_fail(shader->arena, "the Intel device runs only compute shaders");
+    if (info->stage != IR_STAGE_COMPUTE && info->stage != IR_STAGE_VERTEX && info->stage != IR_STAGE_FRAGMENT)
+        arena_fail(shader->arena, "the Intel device runs only compute, vertex and fragment shaders");
     if (info->shared_size > INTEL_MAX_SHARED_BYTES || ir_workgroup_invocations(info) > INTEL_MAX_INVOCATIONS)
         arena_fail(shader->arena, "the workgroup has more than %d invocations or %d bytes of shared memory",
                    INTEL_MAX_INVOCATIONS, INTEL_MAX_SHARED_BYTES);
-    *result = (struct intel_shader){.shared_size = info->shared_size};
+    *result = (struct intel_shader){.shared_size = info->shared_size, .interface.varyings = options->varyings};
     ir_gather_info(shader);
     info->subgroup_size = options->required_width ? options->required_width
                           : observes_width(info)  ? INTEL_SUBGROUP_SIZE
                                                   : 0;
+    if (info->stage == IR_STAGE_VERTEX)
+        info->subgroup_size = INTEL_MIN_WIDTH;
     lower(shader, options, result);
 
     struct intel_program program;
-    select_and_allocate(shader, &program);
+    select_and_allocate(shader, (struct intel_selection){result, options->attachments}, &program);
     uint64_t private_size = align_up(info->scratch_size, 4) * intel_scratch_lanes(info);
     uint64_t scratch_size = private_size + (uint64_t)program.mir.usage[INTEL_VECTOR_FILE].slots * program.width * 4;
     if (scratch_size > INTEL_MAX_SCRATCH_BYTES)

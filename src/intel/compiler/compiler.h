@@ -1,4 +1,4 @@
-/* Compiles compute shaders to Xe-HPG code, and says what such code expects from the driver.
+/* Compiles compute, vertex and fragment shaders to Xe-HPG code, and says what such code expects from the driver.
  *
  * Descriptors are surface states in one heap, which is the bindless, the surface and the dynamic base. The heap's first
  * state describes the heap itself. A handle is a state's offset in the form that a message's extended descriptor takes.
@@ -13,7 +13,9 @@ enum { INTEL_HEAP_HANDLE = 0, INTEL_HANDLE_SHIFT = 6 };
 enum { INTEL_MIN_WIDTH = 8, INTEL_SUBGROUP_SIZE = 16, INTEL_MAX_WIDTH = 32 };
 enum { INTEL_MAX_INVOCATIONS = 1024, INTEL_MAX_SHARED_BYTES = 64 << 10, INTEL_MAX_SCRATCH_BYTES = 256 << 10 };
 
-/* All that a dispatch passes to its shader. It is in the heap, but only for a shader that `reads_root`. */
+enum { INTEL_MAX_ATTRIBUTES = 16, INTEL_MAX_VARYINGS = 24, INTEL_FIRST_VARYING_SLOT = 2 };
+
+/* All that a draw or dispatch passes to its shader. It is in the heap, but only for a shader that `reads_root`. */
 struct intel_root {
     uint32_t sets[VK_MAX_SETS]; /* handles of their first bytes */
     uint32_t dynamic_buffers;   /* the handle of the first */
@@ -22,13 +24,31 @@ struct intel_root {
     _Alignas(16) uint8_t push_constants[VK_MAX_PUSH_CONSTANTS];
 };
 
-/* A thread starts with eight dwords in register 1: the root's offset in the heap, and then parts of the root. */
-enum { INTEL_INLINE_DWORDS = 7 };
+/* A thread starts with the root's offset in the heap, and then with the dwords of the root that it wants most: as
+ * inline data in a dispatch, and as pushed constants in a draw. */
+enum { INTEL_INLINE_DWORDS = 7, INTEL_PUSHED_DWORDS = 31 };
 
 struct intel_shader_inputs {
     uint8_t inline_count;
-    uint8_t inline_dwords[INTEL_INLINE_DWORDS]; /* indices into the root */
+    uint8_t inline_dwords[INTEL_PUSHED_DWORDS]; /* indices into the root */
     bool reads_root, reads_group_count, reads_dynamic_buffers;
+};
+
+/* What a vertex or fragment shader needs from the fixed stages around it. */
+struct intel_interface {
+    uint8_t first_register; /* of the pushed constants */
+    uint8_t varyings;       /* slots after the position; in a fragment shader the last may be the point's coordinates */
+
+    uint32_t attributes;    /* locations, each of which is a vertex element */
+    bool reads_draw_values; /* one more element: the first vertex and instance, and the vertex and instance counted from
+                               them */
+    bool writes_point_size, writes_layer;
+
+    uint32_t flat_varyings;
+    uint8_t barycentrics; /* a mask of the windower's modes */
+    uint8_t colors;       /* the attachments that it writes */
+    bool reads_depth, reads_w, reads_point_coordinates;
+    bool kills, writes_depth, runs_helpers, tests_early;
 };
 
 struct intel_shader {
@@ -39,6 +59,7 @@ struct intel_shader {
     uint32_t scratch_size; /* of a thread */
     bool uses_barrier;
     struct intel_shader_inputs inputs;
+    struct intel_interface interface;
     uint32_t instructions, messages, registers, spills, reloads;
 };
 
@@ -46,9 +67,21 @@ struct intel_compile_options {
     const struct vk_pipeline_layout *layout; /* NULL for a shader without descriptors */
     uint32_t required_width;                 /* or 0 */
     bool has_base_group;
+    uint32_t varyings;    /* that the fragment shader reads, for a vertex shader */
+    uint32_t attachments; /* a mask, for a fragment shader */
 };
 
 extern const struct target intel_target;
+
+static inline unsigned intel_pushed_registers(const struct intel_shader_inputs *inputs)
+{
+    return inputs->inline_count || inputs->reads_root ? inputs->inline_count / 8 + 1 : 0;
+}
+
+static inline unsigned intel_vertex_elements(const struct intel_interface *interface)
+{
+    return bit_count(interface->attributes) + interface->reads_draw_values;
+}
 
 uint32_t intel_descriptor_size(VkDescriptorType type);
 

@@ -35,7 +35,7 @@ struct intel_operand intel_place(const struct intel_emitter *e, struct mir_opera
         byte = (e->first_vector_grf + lanes.first / INTEL_BANK_LANES * e->bank_grfs) * INTEL_GRF_BYTES +
                (operand.reg * e->piece + lanes.first % INTEL_BANK_LANES) * 4;
     else if (operand.file == INTEL_SCALAR_FILE)
-        byte += INTEL_FIRST_ALLOCATED_GRF * INTEL_GRF_BYTES;
+        byte += e->first_scalar_grf * INTEL_GRF_BYTES;
     if (operand.modifiers & INTEL_PER_LANE)
         byte += lanes.first * 4;
     else if (operand.file != INTEL_VECTOR_FILE)
@@ -94,7 +94,7 @@ static void emit_move(struct intel_emitter *e, struct mir_operand to, struct mir
 static void emit_swap(struct intel_emitter *e, const struct mir_instr *instr)
 {
     struct mir_operand first = intel_typed(instr->defs[0], INTEL_UD), second = intel_typed(instr->defs[1], INTEL_UD);
-    struct intel_operand spare = intel_grf(INTEL_SPARE_GRF * INTEL_GRF_BYTES, INTEL_UD, 1);
+    struct intel_operand spare = intel_grf(e->spare_grf * INTEL_GRF_BYTES, INTEL_UD, 1);
     struct mir_instr shape = {.attr[INTEL_ATTR_CONTROLS] = first.file == INTEL_SCALAR_FILE ? INTEL_ONCE : 0};
     intel_for_each_piece (lanes, e, &shape, e->piece) {
         intel_add_mov(e, lanes, spare, intel_place(e, first, lanes));
@@ -106,7 +106,7 @@ static void emit_swap(struct intel_emitter *e, const struct mir_instr *instr)
 static void emit_lane_number(struct intel_emitter *e, const struct mir_instr *instr)
 {
     intel_for_each_piece (lanes, e, instr, e->piece)
-        intel_add_alu(e, INTEL_OP_ADD, lanes, intel_place(e, instr->defs[0], lanes), intel_lane_numbers(lanes),
+        intel_add_alu(e, INTEL_OP_ADD, lanes, intel_place(e, instr->defs[0], lanes), intel_lane_numbers(e, lanes),
                       intel_place(e, instr->uses[0], lanes));
 }
 
@@ -119,7 +119,7 @@ static void emit_multiply_high(struct intel_emitter *e, const struct mir_instr *
         struct intel_operand word = intel_place(e, intel_typed(instr->uses[1], INTEL_UW), lanes);
         word.immediate &= UINT16_MAX;
         /* Only a write at the start of a register lines up with the accumulator's first channel. */
-        struct intel_operand result = dst.byte ? intel_grf(INTEL_SPARE_GRF * INTEL_GRF_BYTES, dst.type, 1) : dst;
+        struct intel_operand result = dst.byte ? intel_grf(e->spare_grf * INTEL_GRF_BYTES, dst.type, 1) : dst;
         intel_add_alu(e, INTEL_OP_MUL, lanes, intel_arf(INTEL_ARF_ACCUMULATOR, 0, dst.type), x, word);
         intel_add_alu(e, INTEL_OP_MACH, lanes, result, x, intel_place(e, instr->uses[1], lanes))->write_accumulator =
             true;
@@ -158,6 +158,26 @@ static void emit_unpack_eights(struct intel_emitter *e, const struct mir_instr *
     intel_for_each_piece (lanes, e, instr, 8u)
         intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes),
                       place_in_eights(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
+}
+
+static void emit_pack_words(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    unsigned grf = intel_place(e, instr->defs[0], INTEL_ONE_LANE).number;
+    intel_for_each_piece (lanes, e, instr, e->piece)
+        for (unsigned i = 0; i < instr->num_uses; i++)
+            intel_add_mov(e, lanes, intel_grf(grf++ * INTEL_GRF_BYTES, INTEL_UW, 1),
+                          intel_place(e, intel_typed(instr->uses[i], INTEL_UW), lanes));
+}
+
+static void emit_spread(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    intel_for_each_piece (lanes, e, instr, e->piece) {
+        struct intel_operand source = intel_place(e, instr->uses[0], lanes);
+        source.byte += 4 * instr->attr[0];
+        source.width = instr->attr[1];
+        source.vstride = instr->attr[2];
+        intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes), source);
+    }
 }
 
 /* The sampler also reads the thread's identity from it, which is in register 0. */
@@ -271,10 +291,12 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case INTEL_MIR_PACK_EIGHTS: emit_pack_eights(e, instr); break;
     case INTEL_MIR_UNPACK_EIGHTS: emit_unpack_eights(e, instr); break;
     case INTEL_MIR_SAMPLER_HEADER: emit_sampler_header(e, instr); break;
+    case INTEL_MIR_PACK_WORDS: emit_pack_words(e, instr); break;
+    case INTEL_MIR_SPREAD: emit_spread(e, instr); break;
     case INTEL_MIR_PICK_LANE: emit_pick_lane(e, instr); break;
     case INTEL_MIR_REDUCE: emit_reduce(e, instr); break;
     case INTEL_MIR_BARRIER: intel_emit_barrier(e); break;
-    case INTEL_MIR_END: intel_emit_end(e); break;
+    case INTEL_MIR_END: intel_emit_end(e, instr); break;
     case INTEL_MIR(INTEL_OP_SEND): intel_emit_send(e, instr); break;
     case INTEL_MIR(INTEL_OP_SYNC): intel_add_sync(e, instr->attr[INTEL_ATTR_FUNCTION]); break;
     default:
@@ -291,12 +313,12 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
 /* An erratum demands that a thread's first instruction has channels on, so there always is this one. */
 static void emit_lane_numbers(struct intel_emitter *e)
 {
-    struct intel_operand first = intel_lane_numbers(INTEL_ONE_LANE);
+    struct intel_operand first = intel_lane_numbers(e, INTEL_ONE_LANE);
     intel_add_mov(e, (struct intel_lanes){0, 8, true}, first, intel_imm(EIGHT_LANE_NUMBERS, INTEL_V));
     bool wanted = e->program->uses_lane_numbers || e->program->mir.usage[INTEL_VECTOR_FILE].slots;
     for (unsigned done = 8; done < e->program->width && wanted; done *= 2) {
         struct intel_lanes lanes = {done, done, true};
-        intel_add_alu(e, INTEL_OP_ADD, lanes, intel_lane_numbers(lanes), first, intel_imm(done, INTEL_UW));
+        intel_add_alu(e, INTEL_OP_ADD, lanes, intel_lane_numbers(e, lanes), first, intel_imm(done, INTEL_UW));
     }
 }
 
@@ -306,12 +328,15 @@ struct intel_assembly intel_emit(const struct intel_program *program)
     struct intel_emitter e = {
         .program = program,
         .assembly = {.arena = mir->arena, .labels = arena_new(mir->arena, uint32_t, mir->labels.count)},
-        .first_vector_grf =
-            INTEL_FIRST_ALLOCATED_GRF + DIV_ROUND_UP(mir->usage[INTEL_SCALAR_FILE].registers, INTEL_GRF_DWORDS),
+        .spare_grf = program->payload.end + INTEL_SPARE_GRF,
+        .first_scalar_grf = program->payload.end + INTEL_FIRST_SCALAR_GRF,
         .piece = MIN(program->width, INTEL_BANK_LANES),
     };
     e.bank_grfs = mir->usage[INTEL_VECTOR_FILE].registers * e.piece / INTEL_GRF_DWORDS;
-    e.assembly.registers = e.first_vector_grf + e.bank_grfs * (program->width / e.piece);
+    e.first_vector_grf = INTEL_GRF_COUNT - e.bank_grfs * (program->width / e.piece);
+    e.assembly.registers = e.first_scalar_grf +
+                           DIV_ROUND_UP(mir->usage[INTEL_SCALAR_FILE].registers, INTEL_GRF_DWORDS) + INTEL_GRF_COUNT -
+                           e.first_vector_grf;
     array_reserve(mir->arena, &e.assembly.lines, mir->code.count * (program->width / e.piece) + 16);
     emit_lane_numbers(&e);
     array_for_each (instr, &mir->code)

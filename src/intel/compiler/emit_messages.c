@@ -82,6 +82,14 @@ static void use_descriptor(struct intel_inst *send)
     send->ex_desc = DESCRIPTOR_DWORD;
 }
 
+/* Pixels reach a render target in the order of their primitives, which `sendc` waits for. */
+static void finish_output(struct intel_inst *send, const struct mir_instr *instr)
+{
+    send->opcode = send->function == INTEL_UNIT_RENDER_CACHE ? INTEL_OP_SENDC : INTEL_OP_SEND;
+    send->ex_desc |= instr->attr[INTEL_ATTR_EXTENDED];
+    send->predicate = instr->attr[INTEL_ATTR_CONTROLS] & INTEL_PREDICATED ? INTEL_PRED_NORMAL : INTEL_PRED_NONE;
+}
+
 /* A typed message says which half of 16 channels its eight are. */
 static uint32_t typed_descriptor(uint32_t bits, struct intel_lanes lanes)
 {
@@ -107,6 +115,8 @@ void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr)
         struct intel_inst *send = add_send(e, lanes, unit, desc, response, find_part(e, instr->uses[0], lanes), data);
         if (has_surface)
             use_descriptor(send);
+        else
+            finish_output(send, instr);
     }
 }
 
@@ -117,13 +127,13 @@ void intel_emit_spill(struct intel_emitter *e, struct mir_operand slot, struct m
                                      .address_size = INTEL_LSC_ADDRESS_32,
                                      .data_size = INTEL_LSC_DATA_32,
                                      .space = INTEL_LSC_SPACE_SURFACE};
-    struct intel_operand addresses = intel_grf(INTEL_SPARE_GRF * INTEL_GRF_BYTES, INTEL_UD, 1);
-    const struct part none = {0}, payload = {INTEL_SPARE_GRF, e->piece / INTEL_GRF_DWORDS};
+    struct intel_operand addresses = intel_grf(e->spare_grf * INTEL_GRF_BYTES, INTEL_UD, 1);
+    const struct part none = {0}, payload = {e->spare_grf, e->piece / INTEL_GRF_DWORDS};
     for (unsigned i = 0; i < vector.size; i++) {
         uint32_t offset = e->program->spill_offset + (mir_slot(&e->program->mir, &slot) + i) * e->program->width * 4;
         for (struct intel_lanes lanes = {0, e->piece}; lanes.first < e->program->width; lanes.first += lanes.count) {
             struct part value = find_part(e, mir_part(vector, i, 1), lanes);
-            intel_add_alu(e, INTEL_OP_SHL, lanes, addresses, intel_lane_numbers(lanes), intel_imm(2, INTEL_UD));
+            intel_add_alu(e, INTEL_OP_SHL, lanes, addresses, intel_lane_numbers(e, lanes), intel_imm(2, INTEL_UD));
             intel_add_alu(e, INTEL_OP_ADD, lanes, addresses, addresses, intel_imm(offset, INTEL_UD));
             load_descriptor(e, (struct mir_operand){0}, INTEL_UNIT_UNTYPED, stores ? value : none);
             use_descriptor(add_send(e, lanes, INTEL_UNIT_UNTYPED, intel_lsc_message_bits(&desc), stores ? none : value,
@@ -141,29 +151,50 @@ void intel_add_sync(struct intel_emitter *e, enum intel_sync function)
 /* Every thread of the group both produces and consumes. */
 void intel_emit_barrier(struct intel_emitter *e)
 {
-    unsigned message = INTEL_SPARE_GRF * INTEL_GRF_BYTES;
+    unsigned message = e->spare_grf * INTEL_GRF_BYTES;
     intel_add_mov(e, ONE_REGISTER, intel_grf(message, INTEL_UD, 1), intel_imm(0, INTEL_UD));
     intel_add_mov(e, (struct intel_lanes){0, 2, true}, intel_grf(message + BARRIER_COUNTS_BYTE, INTEL_UB, 1),
                   intel_grf(THREAD_COUNT_BYTE, INTEL_UB, 0));
     uint32_t desc = intel_gateway_message_bits(&(struct intel_gateway_message){.operation = INTEL_GATEWAY_BARRIER});
-    add_send(e, ONE_REGISTER, INTEL_UNIT_GATEWAY, desc, (struct part){0}, (struct part){INTEL_SPARE_GRF, 1},
+    add_send(e, ONE_REGISTER, INTEL_UNIT_GATEWAY, desc, (struct part){0}, (struct part){e->spare_grf, 1},
              (struct part){0});
     intel_add_sync(e, INTEL_SYNC_BARRIER);
 }
 
-void intel_emit_end(struct intel_emitter *e)
+/* The last message must leave from the top registers. Copying from its end lets the two places overlap. */
+static struct part raise_part(struct intel_emitter *e, struct part part, unsigned lowest, unsigned end)
 {
-    const struct part none = {0}, header = {0, 1}, last = {INTEL_GRF_COUNT - 1, 1};
+    if (!part.count || part.first >= lowest)
+        return part;
+    for (unsigned i = part.count; i-- > 0;)
+        intel_add_mov(e, ONE_REGISTER, intel_grf((end - part.count + i) * INTEL_GRF_BYTES, INTEL_UD, 1),
+                      intel_grf((part.first + i) * INTEL_GRF_BYTES, INTEL_UD, 1));
+    return (struct part){end - part.count, part.count};
+}
+
+void intel_emit_end(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    const struct part none = {0};
+    struct intel_lanes lanes = instr->num_uses ? (struct intel_lanes){0, e->piece} : ONE_REGISTER;
+    struct part payload = instr->num_uses ? find_part(e, instr->uses[0], lanes) : (struct part){0, 1};
+    struct part data = instr->num_uses ? find_part(e, instr->uses[1], lanes) : none;
     /* Two errata: a thread may not end before its writes that bypass L1, or with anything in the accumulator. */
     if (e->program->bypasses_l1) {
         struct intel_lsc_fence fence = {INTEL_LSC_FENCE, INTEL_LSC_ADDRESS_32, INTEL_LSC_SCOPE_TILE,
                                         INTEL_LSC_FLUSH_WAIT_ONLY};
-        add_send(e, INTEL_ONE_LANE, INTEL_UNIT_UNTYPED, intel_lsc_fence_bits(&fence), last, header, none);
+        add_send(e, INTEL_ONE_LANE, INTEL_UNIT_UNTYPED, intel_lsc_fence_bits(&fence), (struct part){e->spare_grf, 1},
+                 (struct part){0, 1}, none);
+        intel_add_sync(e, INTEL_SYNC_ALL_WRITES);
     }
-    intel_add_mov(e, ONE_REGISTER, intel_grf(last.first * INTEL_GRF_BYTES, INTEL_UD, 1), intel_grf(0, INTEL_UD, 1));
     if (e->used_accumulator)
         intel_add_mov(e, (struct intel_lanes){0, 16, true}, intel_arf(INTEL_ARF_ACCUMULATOR, 0, INTEL_F),
                       intel_imm(0, INTEL_F));
-    uint32_t desc = intel_gateway_message_bits(&(struct intel_gateway_message){.operation = INTEL_GATEWAY_END});
-    add_send(e, ONE_REGISTER, INTEL_UNIT_GATEWAY, desc, none, last, none)->end_of_thread = true;
+    data = raise_part(e, data, INTEL_FIRST_EOT_GRF + payload.count, INTEL_GRF_COUNT);
+    payload = raise_part(e, payload, INTEL_FIRST_EOT_GRF, data.count ? data.first : INTEL_GRF_COUNT);
+    uint32_t end = intel_gateway_message_bits(&(struct intel_gateway_message){.operation = INTEL_GATEWAY_END});
+    struct intel_inst *send =
+        add_send(e, lanes, instr->num_uses ? instr->attr[INTEL_ATTR_FUNCTION] : INTEL_UNIT_GATEWAY,
+                 instr->num_uses ? instr->attr[INTEL_ATTR_DESCRIPTOR] : end, none, payload, data);
+    finish_output(send, instr);
+    send->end_of_thread = true;
 }

@@ -6,7 +6,7 @@
 struct intel_emitter {
     const struct intel_program *program;
     struct intel_assembly assembly;
-    unsigned first_vector_grf, bank_grfs;
+    unsigned spare_grf, first_scalar_grf, first_vector_grf, bank_grfs;
     unsigned piece; /* the lanes of one instruction: the thread's width, but at most a bank's */
     bool used_accumulator;
     /* What a0.2 was last made of, if that still holds. */
@@ -41,7 +41,7 @@ struct intel_operand intel_place(const struct intel_emitter *e, struct mir_opera
 void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr);
 void intel_emit_spill(struct intel_emitter *e, struct mir_operand slot, struct mir_operand vector, bool stores);
 void intel_emit_barrier(struct intel_emitter *e);
-void intel_emit_end(struct intel_emitter *e);
+void intel_emit_end(struct intel_emitter *e, const struct mir_instr *instr);
 void intel_add_sync(struct intel_emitter *e, enum intel_sync function);
 
 /* Elements `stride` apart, from a byte of the general registers. */
@@ -66,7 +66,7 @@ static inline struct intel_inst *intel_add_mov(struct intel_emitter *e, struct i
     return intel_add_alu(e, INTEL_OP_MOV, lanes, dst, x, (struct intel_operand){0});
 }
 
-static inline struct intel_operand intel_lane_numbers(struct intel_lanes lanes)
+static inline struct intel_operand intel_lane_numbers(const struct intel_emitter *e, struct intel_lanes lanes)
 {
-    return intel_grf(INTEL_LANES_GRF * INTEL_GRF_BYTES + lanes.first * 2, INTEL_UW, 1);
+    return intel_grf((e->program->payload.end + INTEL_LANES_GRF) * INTEL_GRF_BYTES + lanes.first * 2, INTEL_UW, 1);
 }

@@ -4,16 +4,36 @@
 #include "compiler/ir/rewrite.h"
 #include "intel/compiler/compiler.h"
 
-/* `load_argument` counts the dwords of a thread's first registers. */
+/* `load_argument` counts the dwords of registers 0 and 1, then those that are pushed, then the set-up stage's. */
 enum {
     INTEL_ARGUMENT_GROUP_X = 1,
     INTEL_ARGUMENT_THREAD = 2, /* in the low byte */
     INTEL_ARGUMENT_SCRATCH = 5,
     INTEL_ARGUMENT_GROUP_Y = 6,
     INTEL_ARGUMENT_GROUP_Z = 7,
-    INTEL_ARGUMENT_ROOT = 8,
-    INTEL_ARGUMENT_INLINE = 9,
+    INTEL_ARGUMENT_PIXEL_HEADER = 8,
+    INTEL_ARGUMENT_ROOT = 16,
+    INTEL_ARGUMENT_INLINE,
+    INTEL_ARGUMENT_SETUP = INTEL_ARGUMENT_INLINE + INTEL_PUSHED_DWORDS,
 };
+
+/* `load_lane_argument`. There are two barycentrics for each of six modes, and four attributes for each vertex element.
+ */
+enum { INTEL_LANE_BARYCENTRICS, INTEL_LANE_DEPTH = 12, INTEL_LANE_W, INTEL_LANE_QUAD_ORIGIN, INTEL_LANE_ATTRIBUTES };
+
+/* A fragment shader's output that is zero in the lanes that write nothing. */
+enum { INTEL_RESULT_COVERED = 2 };
+
+/* The pattern of a `quad_swizzle`. */
+#define INTEL_QUAD(first, second, third, fourth) ((first) | (second) << 2 | (third) << 4 | (fourth) << 6)
+
+/* How many neighbours take the same lane, in a pattern that a region can express; else 0. */
+static inline unsigned intel_swizzle_run(unsigned pattern)
+{
+    if (pattern == INTEL_QUAD(0, 0, 2, 2) || pattern == INTEL_QUAD(1, 1, 3, 3))
+        return 2;
+    return pattern == pattern % 4 * INTEL_QUAD(1, 1, 1, 1) ? 4 : 0;
+}
 
 /* Private memory has each dword of all lanes together. A narrower thread leaves gaps, so its width may be chosen later.
  */
@@ -22,6 +42,7 @@ static inline unsigned intel_scratch_lanes(const struct ir_shader_info *info)
     return info->subgroup_size ? info->subgroup_size : INTEL_SUBGROUP_SIZE;
 }
 
+bool intel_lower_graphics(struct ir_shader *shader, struct intel_interface *interface);
 bool intel_lower_resources(struct ir_shader *shader, const struct intel_compile_options *options,
                            struct intel_shader_inputs *inputs);
 
@@ -49,3 +70,6 @@ ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor);
 bool intel_lower_subgroups(struct ir_shader *shader);
 bool intel_lower_access(struct ir_shader *shader);
 bool intel_lower_rounding(struct ir_shader *shader);
+
+/* For vertex and fragment shaders, after ir_analyze_divergence(). */
+void intel_mask_all_flow(struct ir_shader *shader);

@@ -8,8 +8,18 @@
 #include "intel/compiler/lower.h"
 
 /* The dwords of a surface state from the size on, and the places of fields in them. */
-enum { SIZE_OFFSET = 8, SIDES_DWORD = 0, DEPTH_DWORD = 1, LEVELS_DWORD = 3 };
-enum { SIDE_BITS = 14, HEIGHT_SHIFT = 16, DEPTH_SHIFT = 21, LEVEL_BITS = 4, BUFFER_WIDTH_BITS = 7 };
+enum { SIZE_OFFSET = 8, SIDES_DWORD = 0, DEPTH_DWORD = 1, SAMPLES_DWORD = 2, LEVELS_DWORD = 3 };
+enum {
+    SIDE_BITS = 14,
+    HEIGHT_SHIFT = 16,
+    DEPTH_SHIFT = 21,
+    LEVEL_BITS = 4,
+    BUFFER_WIDTH_BITS = 7,
+    SAMPLES_SHIFT = 3,
+    SAMPLES_BITS = 3
+};
+
+enum { SIXTH_SHIFT = 16, SIXTH = BIT(SIXTH_SHIFT) / 6 + 1 };
 
 ir_ref intel_load_heap(struct ir_builder *b, unsigned components, unsigned bit_size, ir_ref offset, uint32_t align)
 {
@@ -37,6 +47,11 @@ ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor)
     return ir_iadd_imm(b, ir_ior(b, ir_ishl_imm(b, upper, BUFFER_WIDTH_BITS), last_index(b, descriptor, 0)), 1);
 }
 
+static bool is_cube(enum ir_dim dim)
+{
+    return dim == IR_DIM_CUBE || dim == IR_DIM_CUBE_ARRAY;
+}
+
 static unsigned spatial_axes(enum ir_dim dim)
 {
     return dim == IR_DIM_1D || dim == IR_DIM_1D_ARRAY ? 1 : dim == IR_DIM_3D ? 3 : 2;
@@ -58,6 +73,9 @@ static ir_ref lower_size(struct ir_builder *b, const struct ir_instr *instr)
     for (unsigned i = 0; i < instr->components; i++)
         size[i] = i < spatial_axes(instr->image.dim) ? level_side(b, instr->src[0], i, instr->src[1])
                                                      : ir_iadd_imm(b, last_index(b, instr->src[0], 2), 1);
+    if (instr->image.dim == IR_DIM_CUBE_ARRAY && !instr->src[1] &&
+        instr->components > 2) /* a storage view counts faces */
+        size[2] = ir_ushr_imm(b, ir_imul_imm(b, size[2], SIXTH), SIXTH_SHIFT);
     return ir_vec(b, instr->components, size);
 }
 
@@ -82,13 +100,13 @@ static ir_ref squared_footprint(struct ir_builder *b, enum ir_dim dim, const ir_
     ir_ref sum = ir_immf(b, 0), direction = sources[INTEL_TEX_COORD];
     for (unsigned i = 0; i < ir_get(b, gradient)->components; i++) {
         ir_ref change = ir_extract(b, gradient, i);
-        if (dim == IR_DIM_CUBE) {
+        if (is_cube(dim)) {
             ir_ref inverse = ir_frcp(b, along_major_axis(b, direction, direction));
             ir_ref shrink =
                 ir_fmul(b, ir_fmul(b, ir_extract(b, direction, i), inverse), along_major_axis(b, direction, gradient));
             change = ir_fmul(b, ir_fsub(b, change, shrink), ir_fmul_imm(b, inverse, 0.5));
         }
-        ir_ref side = level_side(b, sources[INTEL_TEX_IMAGE], dim == IR_DIM_CUBE ? 0 : i, ir_imm32(b, 0));
+        ir_ref side = level_side(b, sources[INTEL_TEX_IMAGE], is_cube(dim) ? 0 : i, ir_imm32(b, 0));
         change = ir_fmul(b, change, ir_u2f(b, 32, side));
         sum = ir_ffma(b, change, change, sum);
     }
@@ -98,10 +116,11 @@ static ir_ref squared_footprint(struct ir_builder *b, enum ir_dim dim, const ir_
 /* The sampler wants a direction whose longest component is 1. */
 static ir_ref normalize_direction(struct ir_builder *b, ir_ref direction)
 {
-    ir_ref scale = ir_frcp(b, ir_fabs(b, along_major_axis(b, direction, direction))), parts[3];
-    for (unsigned i = 0; i < 3; i++)
-        parts[i] = ir_fmul(b, ir_extract(b, direction, i), scale);
-    return ir_vec(b, 3, parts);
+    ir_ref scale = ir_frcp(b, ir_fabs(b, along_major_axis(b, direction, direction))), parts[4];
+    unsigned count = ir_get(b, direction)->components;
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = i < 3 ? ir_fmul(b, ir_extract(b, direction, i), scale) : ir_extract(b, direction, i);
+    return ir_vec(b, count, parts);
 }
 
 static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref *sources)
@@ -113,7 +132,7 @@ static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref 
         sources[INTEL_TEX_DDX] = sources[INTEL_TEX_DDY] = IR_NONE;
         instr->image.mode = IR_TEX_MODE_LOD;
     }
-    if (instr->image.dim == IR_DIM_CUBE)
+    if (is_cube(instr->image.dim))
         sources[INTEL_TEX_COORD] = normalize_direction(b, sources[INTEL_TEX_COORD]);
     if (spatial_axes(instr->image.dim) == 1)
         sources[INTEL_TEX_COORD] = add_second_axis(b, sources[INTEL_TEX_COORD], ir_immf(b, 0.5f));
@@ -122,16 +141,23 @@ static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref 
 ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr)
 {
     enum ir_dim dim = instr->image.dim;
-    if (dim == IR_DIM_MS || dim >= IR_DIM_CUBE_ARRAY)
-        arena_fail(b->shader->arena, "the Intel device has no multisampled images, cube arrays or input attachments");
+    bool is_attachment = dim == IR_DIM_SUBPASS || dim == IR_DIM_SUBPASS_MS;
+    if (instr->op == IR_OP_IMAGE_SAMPLES)
+        return ir_ishl(b, ir_imm32(b, 1), state_field(b, instr->src[0], SAMPLES_DWORD, SAMPLES_SHIFT, SAMPLES_BITS));
     if (instr->op == IR_OP_IMAGE_SIZE)
         return lower_size(b, instr);
     if (instr->op == IR_OP_IMAGE_LEVELS)
         return ir_iadd_imm(b, state_field(b, instr->src[0], LEVELS_DWORD, 0, LEVEL_BITS), 1);
 
-    ir_ref sources[INTEL_TEX_SOURCES];
+    ir_ref sources[INTEL_TEX_SOURCES] = {0};
     struct ir_instr lowered = *instr;
     lowered.src = memcpy(sources, instr->src, instr->num_srcs * sizeof *sources);
+    if (is_attachment && instr->op == IR_OP_IMAGE_LOAD) {
+        lowered.op = IR_OP_TEX_FETCH;
+        lowered.num_srcs++;
+        lowered.image.dim = dim == IR_DIM_SUBPASS ? IR_DIM_2D_ARRAY : IR_DIM_MS_ARRAY;
+        lowered.image.format = 0;
+    }
     if (instr->op == IR_OP_TEX)
         lower_sampling(b, &lowered, sources);
     else if (spatial_axes(dim) == 1)

@@ -1,6 +1,6 @@
 /* Turns descriptors, push constants and system values into a thread's arguments and loads from the root.
  *
- *     d = descriptor i (set 0, binding 1)     ->     h = iadd (load_argument 9), ((64 + i * 64) << 6)
+ *     d = descriptor i (set 0, binding 1)     ->     h = iadd (load_argument 17), ((64 + i * 64) << 6)
  *     x = load_ubo d, o                              x = load_ssbo (pack_64 h, 0), o
  *
  * The high half of a lowered descriptor is an offset in the heap: of an inline block's data, or of a sampler.
@@ -34,7 +34,7 @@ static ir_ref root_dword(struct ir_builder *b, struct lowering *lowering, uint32
     unsigned slot = 0;
     while (slot < inputs->inline_count && inputs->inline_dwords[slot] != index)
         slot++;
-    if (slot == INTEL_INLINE_DWORDS)
+    if (slot == (b->shader->info.stage == IR_STAGE_COMPUTE ? INTEL_INLINE_DWORDS : INTEL_PUSHED_DWORDS))
         return ir_extract(b, load_root(b, lowering, 4, 32, ir_imm32(b, index / 4 * 16), 16), index % 4);
     inputs->inline_dwords[slot] = index;
     inputs->inline_count = MAX(inputs->inline_count, slot + 1);
@@ -176,6 +176,6 @@ bool intel_lower_resources(struct ir_shader *shader, const struct intel_compile_
                     IR_OPS(IR_OP_DESCRIPTOR, IR_OP_BUFFER_SIZE, IR_OP_LOAD_PUSH_CONSTANT, IR_OP_LOAD_SYSTEM_VALUE,
                            IR_OP_LOAD_CONSTANT, IR_OP_LOAD_UBO, IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_SSBO_ATOMIC,
                            IR_OP_TEX, IR_OP_TEX_FETCH, IR_OP_IMAGE_LOAD, IR_OP_IMAGE_STORE, IR_OP_IMAGE_ATOMIC,
-                           IR_OP_IMAGE_SIZE, IR_OP_IMAGE_LEVELS),
+                           IR_OP_IMAGE_SIZE, IR_OP_IMAGE_LEVELS, IR_OP_IMAGE_SAMPLES),
                     lower, &(struct lowering){options, inputs});
 }

@@ -1,5 +1,5 @@
-/* Writes subgroup operations with the four that are selected: ballot, shuffle, read_invocation, and a 32-bit reduce
- * over the whole subgroup.
+/* Writes subgroup operations with those that are selected: ballot, shuffle, read_invocation, some quad swizzles, and a
+ * 32-bit reduce over the whole subgroup.
  *
  *     r = read_first_invocation x     ->     r = read_invocation x, (find_lsb (ballot true))
  *
@@ -87,6 +87,8 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, UNUSED v
     case IR_OP_INVERSE_BALLOT: return ir_ine_imm(b, ir_iand_imm(b, ir_ushr(b, x, own_lane(b)), 1), 0);
     case IR_OP_READ_FIRST_INVOCATION: return ir_read_invocation(b, x, first_lane(b));
     case IR_OP_QUAD_SWIZZLE: {
+        if (intel_swizzle_run(instr->attr[0]))
+            return IR_KEEP;
         ir_ref lane = own_lane(b), shift = ir_ishl_imm(b, ir_iand_imm(b, lane, 3), 1);
         ir_ref within = ir_iand_imm(b, ir_ushr(b, ir_imm32(b, instr->attr[0]), shift), 3);
         return ir_shuffle(b, x, ir_ior(b, ir_iand_imm(b, lane, ~3u), within));

@@ -6,15 +6,19 @@
  *
  * The scalar file counts dwords. It holds uniform values, and whatever is written without the mask.
  *
- *     r0  header     r1  inline data     r2-3  lane numbers     r4-5  for the emitter     r6...  scalars, then vectors
+ * The registers hold, in order: the payload, two of lane numbers, two for the emitter, the scalars, and at the top the
+ * vectors.
  */
 #pragma once
 
 #include "compiler/backend/mir.h"
-#include "compiler/ir/ir.h"
+
+#include "intel/compiler/compiler.h"
 #include "intel/hw/isa.h"
 
-enum { INTEL_LANES_GRF = 2, INTEL_SPARE_GRF = 4, INTEL_FIRST_ALLOCATED_GRF = 6, INTEL_BANK_LANES = 16 };
+/* Counted from the end of the payload. */
+enum { INTEL_LANES_GRF = 0, INTEL_SPARE_GRF = 2, INTEL_FIRST_SCALAR_GRF = 4 };
+enum { INTEL_BANK_LANES = 16 };
 
 /* Only the first two are allocated. Registers of the next count dwords from r0; the last has the numbers of the ARF. */
 enum { INTEL_VECTOR_FILE, INTEL_SCALAR_FILE, INTEL_PAYLOAD_FILE, INTEL_ARCHITECTURE_FILE };
@@ -38,10 +42,12 @@ enum intel_mir_op {
     INTEL_MIR_PACK_EIGHTS, /* a run with all uses of the first eight lanes, then of the next eight, and so on */
     INTEL_MIR_UNPACK_EIGHTS,
     INTEL_MIR_SAMPLER_HEADER, /* uses: the dword of controls, and the sampler's offset */
+    INTEL_MIR_PACK_WORDS,     /* a register of words for each use, for one half of the thread and then the other */
+    INTEL_MIR_SPREAD,         /* attributes: those of intel_spread() */
     INTEL_MIR_PICK_LANE,      /* from a run of the scalar file, at a byte offset */
     INTEL_MIR_REDUCE,         /* defs: the result and two runs to work in; uses: the value and the identity */
     INTEL_MIR_BARRIER,
-    INTEL_MIR_END,
+    INTEL_MIR_END, /* with uses, a send */
 };
 
 /* The attributes of an operation. A send's uses are the address, the data and the surface's handle. */
@@ -51,6 +57,7 @@ enum {
     INTEL_ATTR_LABEL = 0,      /* of a jmpi or a while */
     INTEL_ATTR_COMPONENT = 0,  /* that is unpacked */
     INTEL_ATTR_OPCODE = 1,     /* of a reduction */
+    INTEL_ATTR_EXTENDED = 1,   /* the extended descriptor of a send without a surface */
     INTEL_ATTR_FUNCTION = 2,
     INTEL_ATTR_CONTROLS = 3,
 };
@@ -63,14 +70,23 @@ enum intel_control {
     INTEL_IN_SCRATCH = BIT(4), /* a send to the thread's scratch surface */
 };
 
+/* The registers in which the parts of a thread's payload begin. */
+struct intel_payload {
+    uint8_t barycentrics[6], depth, w;
+    uint8_t pushed, inputs, end;
+};
+
 struct intel_program {
     struct mir_program mir;
+    struct intel_payload payload;
     uint32_t width;
     uint32_t spill_offset;                             /* in the thread's scratch memory */
     bool uses_barrier, uses_lane_numbers, bypasses_l1; /* the last: with a write */
 };
 
 struct intel_selection {
+    struct intel_shader *result; /* its interface is completed */
+    uint32_t attachments;
     uint32_t width;
     bool without_scalars; /* treats every value as divergent */
 };

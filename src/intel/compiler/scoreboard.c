@@ -19,10 +19,11 @@ static inline bool overlap(const uint64_t a[2], const uint64_t b[2])
     return (a[0] & b[0]) | (a[1] & b[1]);
 }
 
-/* The emitter's regions have one stride. */
+/* The emitter's regions have no horizontal stride. */
 static inline void add_operand(uint64_t set[2], const struct intel_operand *operand, unsigned stride, unsigned channels)
 {
-    unsigned last_byte = operand->byte + (channels - 1) * stride * intel_type_size(operand->type);
+    unsigned last_byte =
+        operand->byte + ((channels - 1) >> log2_floor(operand->width | 1)) * stride * intel_type_size(operand->type);
     if (operand->file == INTEL_GRF && !operand->indirect)
         add_range(set, operand->number, last_byte / INTEL_GRF_BYTES + 1);
 }

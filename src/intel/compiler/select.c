@@ -44,7 +44,7 @@ struct mir_operand *intel_define_parts(struct intel_selector *s, ir_ref ref, uns
 
 void intel_define(struct intel_selector *s, ir_ref ref, struct mir_operand operand)
 {
-    operand.modifiers = INTEL_UD;
+    operand.modifiers = INTEL_UD | (operand.modifiers & INTEL_PER_LANE);
     operand.flags = 0;
     *intel_define_parts(s, ref, 1) = mir_part(operand, 0, 1);
 }
@@ -90,8 +90,10 @@ struct mir_operand intel_collect(struct intel_selector *s, const struct mir_oper
     if (in_place)
         return mir_part(parts[0], 0, count);
     struct mir_operand members[INTEL_MAX_COLLECTED], whole;
-    for (unsigned i = 0; i < count; i++)
-        members[i] = count > 1 && parts[i].kind == MIR_CONSTANT ? parts[i] : intel_in_vector(s, parts[i]);
+    for (unsigned i = 0; i < count; i++) {
+        bool needs_no_register = count > 1 && (parts[i].kind == MIR_CONSTANT || parts[i].kind == MIR_UNDEFINED);
+        members[i] = needs_no_register ? mir_part(parts[i], 0, 1) : intel_in_vector(s, parts[i]);
+    }
     if (count == 1)
         return members[0];
     whole = intel_new_vector(s, count);
@@ -125,19 +127,14 @@ static void select_join(struct intel_selector *s, ir_ref ref, const struct ir_in
             *parts++ = intel_part(s, instr->src[i], dword);
 }
 
-static struct mir_operand argument(unsigned index)
-{
-    return intel_typed(mir_register(INTEL_PAYLOAD_FILE, index, 1), INTEL_UD);
-}
-
 static bool select_system_value(struct intel_selector *s, ir_ref ref, enum ir_system_value value)
 {
     struct mir_operand first = intel_immediate(0, INTEL_UD), lanes = intel_new_vector(s, 1);
     if (value == IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX &&
         ir_workgroup_invocations(&s->base.shader->info) > s->program->width)
-        first =
-            intel_binary(s, INTEL_OP_SHL, intel_new_scalar(s), intel_typed(argument(INTEL_ARGUMENT_THREAD), INTEL_UB),
-                         intel_immediate(log2_floor(s->program->width), INTEL_UD));
+        first = intel_binary(s, INTEL_OP_SHL, intel_new_scalar(s),
+                             intel_typed(intel_argument(s, INTEL_ARGUMENT_THREAD), INTEL_UB),
+                             intel_immediate(log2_floor(s->program->width), INTEL_UD));
     intel_append(s, INTEL_MIR_LANE_NUMBER, lanes, 1, &first);
     intel_define(s, ref, lanes);
     s->program->uses_lane_numbers = true;
@@ -158,7 +155,7 @@ static bool select_value(struct intel_selector *s, ir_ref ref)
         break;
     case IR_OP_UNPACK_64_LOW: intel_define(s, ref, intel_part(s, instr->src[0], 0)); break;
     case IR_OP_UNPACK_64_HIGH: intel_define(s, ref, intel_part(s, instr->src[0], 1)); break;
-    case IR_OP_LOAD_ARGUMENT: intel_define(s, ref, argument(instr->attr[0])); break;
+    case IR_OP_LOAD_ARGUMENT: intel_define(s, ref, intel_argument(s, instr->attr[0])); break;
     case IR_OP_LOAD_SYSTEM_VALUE: return select_system_value(s, ref, instr->attr[0]);
     default: return false;
     }
@@ -173,8 +170,8 @@ static void select_instruction(struct mir_selector *base, ir_ref ref)
     s->last = ref;
     const struct ir_instr *instr = intel_ir(s, ref);
     if (!select_value(s, ref) && !intel_select_alu(s, ref) && !intel_select_memory(s, ref) &&
-        !intel_select_subgroup(s, ref) && !intel_select_image(s, ref))
-        arena_fail(base->program->arena, "the Intel device cannot run the %u-bit operation '%s'", instr->bit_size,
+        !intel_select_subgroup(s, ref) && !intel_select_image(s, ref) && !intel_select_io(s, ref))
+        arena_fail(base->program->arena, "the Intel device cannot run '%s' with these operands",
                    ir_op_infos[instr->op].name);
 }
 
@@ -264,8 +261,9 @@ static const struct mir_select_hooks hooks = {select_instruction, phi_class, def
 
 static const char *op_name(unsigned op)
 {
-    static const char *const names[] = {"lane_number",    "multiply_high", "interleave", "pack_eights", "unpack_eights",
-                                        "sampler_header", "pick_lane",     "reduce",     "barrier",     "end"};
+    static const char *const names[] = {"lane_number",   "multiply_high",  "interleave", "pack_eights",
+                                        "unpack_eights", "sampler_header", "pack_words", "spread",
+                                        "pick_lane",     "reduce",         "barrier",    "end"};
     return op >= INTEL_MIR_LANE_NUMBER ? names[op - INTEL_MIR_LANE_NUMBER]
                                        : intel_opcodes[op - MIR_FIRST_TARGET_OP].name;
 }
@@ -301,8 +299,9 @@ void intel_select(struct ir_shader *shader, struct intel_selection selection, st
         .values = arena_new(shader->arena, struct intel_value, shader->main.code.count),
         .without_scalars = selection.without_scalars,
     };
+    intel_lay_out_payload(shader, selection.result, program);
     study_uses(&s, &shader->main);
     mir_select(&s.base);
-    mir_append(&program->mir, INTEL_MIR_END, 0, 0);
+    intel_select_end(&s, selection);
     mir_remove_dead_code(&program->mir);
 }

@@ -2,7 +2,14 @@
 #include "intel/compiler/lower.h"
 #include "intel/compiler/selector.h"
 
-enum { MAX_PARAMETERS = 5, HEADER_CONTROLS_DWORD = 2, SMALLEST_OFFSET = -8, LARGEST_OFFSET = 7 };
+enum {
+    MAX_PARAMETERS = 8,
+    MAX_WIDE_PARAMETERS = 5,
+    COMPRESSION_WORDS = 4,
+    HEADER_CONTROLS_DWORD = 2,
+    SMALLEST_OFFSET = -8,
+    LARGEST_OFFSET = 7
+};
 
 struct parameters {
     struct mir_operand values[MAX_PARAMETERS];
@@ -42,6 +49,15 @@ static void define_component(struct intel_selector *s, ir_ref ref, unsigned inde
     s->values[ref].parts[index] = ir_is_divergent(intel_ir(s, ref)) ? vector : intel_in_scalar(s, vector);
 }
 
+static struct mir_operand pack_words(struct intel_selector *s, const struct parameters *parameters)
+{
+    unsigned halves = DIV_ROUND_UP(s->program->width, INTEL_BANK_LANES);
+    struct mir_operand run =
+        intel_modified(intel_new_run(s, halves * parameters->count * INTEL_GRF_DWORDS), INTEL_PER_LANE);
+    intel_append(s, INTEL_MIR_PACK_WORDS, mir_flagged(run, MIR_EARLY), parameters->count, parameters->values);
+    return run;
+}
+
 /* `header` may be undefined. A response that is too short for four components leaves out the last. */
 static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, struct mir_operand header,
                    const struct parameters *parameters)
@@ -52,9 +68,11 @@ static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, str
         .operation = operation,
         .width = MIN(s->program->width, INTEL_BANK_LANES) / INTEL_GRF_DWORDS,
         .has_header = header.kind != MIR_UNDEFINED,
+        .half_inputs = operation == INTEL_SAMPLE_FETCH_SAMPLE,
     };
     struct mir_operand handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
-    struct mir_operand values = intel_collect(s, parameters->values, parameters->count);
+    struct mir_operand values =
+        desc.half_inputs ? pack_words(s, parameters) : intel_collect(s, parameters->values, parameters->count);
     struct mir_operand uses[] = {desc.has_header ? header : values, desc.has_header ? values : header, handle};
     struct mir_operand response = intel_new_vector(s, instr->components);
     send(s, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc), response, uses);
@@ -96,15 +114,23 @@ static bool select_sampling(struct intel_selector *s, ir_ref ref)
     const struct ir_instr *instr = intel_ir(s, ref);
     bool gathers = instr->image.mode >= IR_TEX_MODE_GATHER_R && instr->image.mode <= IR_TEX_MODE_GATHER_A;
     bool compares = instr->src[INTEL_TEX_COMPARE], has_lod = !gathers && !is_zero(s, instr->src[INTEL_TEX_LOD]);
-    if ((!gathers && instr->image.mode != IR_TEX_MODE_LOD) || instr->src[INTEL_TEX_MIN_LOD])
+    if (instr->src[INTEL_TEX_MIN_LOD])
         return false;
     struct parameters parameters = {.count = 0};
     add_value(&parameters, s, instr->src[INTEL_TEX_COMPARE]);
     add_value(&parameters, s, has_lod ? instr->src[INTEL_TEX_LOD] : IR_NONE);
     add_value(&parameters, s, instr->src[INTEL_TEX_COORD]);
-    unsigned operation = gathers   ? (compares ? INTEL_SAMPLE_GATHER_COMPARE : INTEL_SAMPLE_GATHER)
-                         : has_lod ? (compares ? INTEL_SAMPLE_LOD_COMPARE : INTEL_SAMPLE_LOD)
-                                   : (compares ? INTEL_SAMPLE_LOD_ZERO_COMPARE : INTEL_SAMPLE_LOD_ZERO);
+    static const uint8_t operations[][2] = {
+        {INTEL_SAMPLE_LOD_ZERO, INTEL_SAMPLE_LOD_ZERO_COMPARE}, {INTEL_SAMPLE_LOD, INTEL_SAMPLE_LOD_COMPARE},
+        {INTEL_SAMPLE_IMPLICIT, INTEL_SAMPLE_COMPARE},          {INTEL_SAMPLE_BIAS, INTEL_SAMPLE_BIAS_COMPARE},
+        {INTEL_SAMPLE_GATHER, INTEL_SAMPLE_GATHER_COMPARE},
+    };
+    unsigned operation = operations[gathers ? 4 : 2 * (instr->image.mode != IR_TEX_MODE_LOD) + has_lod][compares];
+    if (instr->image.mode == IR_TEX_MODE_QUERY_LOD)
+        operation = INTEL_SAMPLE_QUERY_LOD;
+    if (parameters.count > MAX_WIDE_PARAMETERS && s->program->width > INTEL_MIN_WIDTH)
+        arena_fail(s->base.program->arena,
+                   "the Intel device cannot compare with an array of cubes at a given level or bias");
     sample(s, ref, operation, sampler_header(s, instr, gathers ? instr->image.mode - IR_TEX_MODE_GATHER_R : 0),
            &parameters);
     return true;
@@ -115,6 +141,13 @@ static void select_fetch(struct intel_selector *s, ir_ref ref)
 {
     ir_ref coord = intel_ir(s, ref)->src[1], lod = intel_ir(s, ref)->src[3];
     struct parameters parameters = {.count = 0};
+    if (intel_ir(s, ref)->src[2]) { /* a sample, of a surface that has no compression data */
+        add_value(&parameters, s, intel_ir(s, ref)->src[2]);
+        add_parameters(&parameters, s, IR_NONE, 0, COMPRESSION_WORDS);
+        add_value(&parameters, s, coord);
+        sample(s, ref, INTEL_SAMPLE_FETCH_SAMPLE, (struct mir_operand){0}, &parameters);
+        return;
+    }
     add_parameters(&parameters, s, coord, 0, 2);
     add_value(&parameters, s, is_zero(s, lod) ? IR_NONE : lod);
     add_parameters(&parameters, s, coord, 2, intel_ir(s, coord)->components);
@@ -189,6 +222,9 @@ bool intel_select_image(struct intel_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
     struct parameters data = {.count = 0};
+    if ((instr->op == IR_OP_IMAGE_LOAD || instr->op == IR_OP_IMAGE_STORE || instr->op == IR_OP_IMAGE_ATOMIC) &&
+        instr->src[2])
+        return false; /* storage images have one sample */
     switch (instr->op) {
     case IR_OP_TEX: return select_sampling(s, ref);
     case IR_OP_TEX_FETCH: select_fetch(s, ref); return true;

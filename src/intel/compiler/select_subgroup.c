@@ -1,5 +1,6 @@
 /* Selects the operations that cross lanes. A value is first copied to a run of the scalar file, where all its lanes are
  * next to each other and may be written without the mask. */
+#include "intel/compiler/lower.h"
 #include "intel/compiler/selector.h"
 
 static struct mir_operand flag_register(struct intel_selector *s)
@@ -26,12 +27,12 @@ static struct mir_operand new_lanes(struct intel_selector *s)
 
 static struct mir_operand new_beside(struct intel_selector *s, struct mir_operand operand)
 {
-    return intel_is_vector(operand) ? intel_new_vector(s, 1) : intel_new_scalar(s);
+    return intel_is_per_lane(operand) ? intel_new_vector(s, 1) : intel_new_scalar(s);
 }
 
 static struct mir_operand pick_lane(struct intel_selector *s, struct mir_operand value, struct mir_operand lane)
 {
-    if (!intel_is_vector(value))
+    if (!intel_is_per_lane(value))
         return value;
     unsigned last = s->program->width - 1;
     struct mir_operand lanes = intel_unary(s, INTEL_OP_MOV, new_lanes(s), value), result = new_beside(s, lane);
@@ -46,7 +47,7 @@ static struct mir_operand pick_lane(struct intel_selector *s, struct mir_operand
 
 struct mir_operand intel_in_scalar(struct intel_selector *s, struct mir_operand operand)
 {
-    if (!intel_is_vector(operand))
+    if (!intel_is_per_lane(operand))
         return operand;
     struct mir_operand active = ballot(s, intel_immediate(UINT32_MAX, INTEL_UD));
     return pick_lane(s, operand, intel_unary(s, INTEL_OP_FBL, intel_new_scalar(s), active));
@@ -89,6 +90,13 @@ bool intel_select_subgroup(struct intel_selector *s, ir_ref ref)
         intel_define(s, ref, ballot(s, intel_part(s, instr->src[0], 0)));
     } else if (instr->op == IR_OP_REDUCE) {
         intel_define(s, ref, reduce(s, intel_part(s, instr->src[0], 0), instr->attr[0]));
+    } else if (instr->op == IR_OP_QUAD_SWIZZLE) {
+        unsigned dwords = DIV_ROUND_UP(instr->bit_size, 32), run = intel_swizzle_run(instr->attr[0]);
+        struct mir_operand *parts = intel_define_parts(s, ref, dwords);
+        for (unsigned i = 0; i < dwords; i++) {
+            struct mir_operand value = intel_part(s, instr->src[0], i);
+            parts[i] = intel_is_per_lane(value) ? intel_spread(s, value, instr->attr[0] % 4, run, run) : value;
+        }
     } else if (instr->op == IR_OP_SHUFFLE || instr->op == IR_OP_READ_INVOCATION) {
         struct mir_operand lane = intel_part(s, instr->src[1], 0);
         if (!ir_is_divergent(instr))

@@ -20,6 +20,7 @@ struct intel_selector {
     struct intel_program *program;
     struct intel_value *values;
     bool without_scalars;
+    struct mir_operand outputs[IR_SLOT_PATCH][4];
     ir_ref last;       /* the instruction selected before this one */
     ir_ref flag;       /* the condition that f0 holds, or IR_NONE */
     bool flag_is_wide; /* for every lane, not only in bit 0 */
@@ -50,6 +51,11 @@ static inline bool intel_is_vector(struct mir_operand operand)
     return operand.kind == MIR_TEMP && operand.file == INTEL_VECTOR_FILE;
 }
 
+static inline bool intel_is_per_lane(struct mir_operand operand)
+{
+    return intel_is_vector(operand) || operand.modifiers & INTEL_PER_LANE;
+}
+
 /* Temporaries, of the type UD. A run of scalars fills whole registers. */
 struct mir_operand intel_new_vector(struct intel_selector *s, unsigned components);
 struct mir_operand intel_new_scalar(struct intel_selector *s);
@@ -69,11 +75,19 @@ struct mir_operand intel_binary(struct intel_selector *s, enum intel_opcode opco
                                 struct mir_operand x, struct mir_operand y);
 
 struct mir_operand intel_in_vector(struct intel_selector *s, struct mir_operand operand);
-enum { INTEL_MAX_COLLECTED = 5 };
+enum { INTEL_MAX_COLLECTED = 8 };
 /* The operands side by side, as one temporary of the vector file. */
 struct mir_operand intel_collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count);
 /* For a value that is the same in all active lanes, even if that was not proved. A constant stays one. */
 struct mir_operand intel_in_scalar(struct intel_selector *s, struct mir_operand operand);
+
+/* Each `lanes` neighbours get one element of `source`: the first ones `first`, and the next ones `step` further on. */
+struct mir_operand intel_spread(struct intel_selector *s, struct mir_operand source, unsigned first, unsigned lanes,
+                                unsigned step);
+
+void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *result, struct intel_program *program);
+struct mir_operand intel_argument(const struct intel_selector *s, unsigned index);
+void intel_select_end(struct intel_selector *s, struct intel_selection selection);
 
 /* Puts a condition in f0, and returns the controls for an instruction that is to depend on it. */
 unsigned intel_set_flag(struct intel_selector *s, ir_ref condition, bool for_each_lane);
@@ -81,5 +95,6 @@ unsigned intel_set_flag(struct intel_selector *s, ir_ref condition, bool for_eac
 /* Each returns false for an operation that is not its own. */
 bool intel_select_alu(struct intel_selector *s, ir_ref ref);
 bool intel_select_memory(struct intel_selector *s, ir_ref ref);
+bool intel_select_io(struct intel_selector *s, ir_ref ref);
 bool intel_select_image(struct intel_selector *s, ir_ref ref);
 bool intel_select_subgroup(struct intel_selector *s, ir_ref ref);

@@ -10,7 +10,14 @@ enum { INTEL_SURFACE_FORMAT_RAW = 511, INTEL_SURFACE_STATE_BYTES = 64 };
 /* VK_FORMAT_UNDEFINED for a number that Vulkan has no name for. */
 VkFormat intel_surface_format(unsigned number);
 
-enum { INTEL_CAN_SAMPLE = BIT(0), INTEL_CAN_FILTER = BIT(1), INTEL_CAN_LOAD_AND_STORE = BIT(2) };
+enum {
+    INTEL_CAN_SAMPLE = BIT(0),
+    INTEL_CAN_FILTER = BIT(1),
+    INTEL_CAN_LOAD_AND_STORE = BIT(2),
+    INTEL_CAN_RENDER = BIT(3),
+    INTEL_CAN_BLEND = BIT(4),
+    INTEL_CAN_FETCH = BIT(5), /* as a vertex attribute */
+};
 
 /* No abilities for a format that the hardware lacks. */
 struct intel_format_support {
@@ -40,6 +47,9 @@ struct intel_image_layout {
 VkOffset2D intel_level_origin(const struct intel_image_layout *layout, unsigned level);
 /* In blocks, with the padding. */
 VkExtent2D intel_level_size(const struct intel_image_layout *layout, unsigned level);
+
+/* Bytes by rows, for each of the samples that share the tile. */
+VkExtent2D intel_tile64_extent(const struct intel_image_layout *layout);
 
 /* The byte at which a block begins; `x` and `y` count blocks in the plane. */
 uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x, uint32_t y, uint32_t layer,

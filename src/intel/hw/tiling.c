@@ -36,12 +36,18 @@ static uint32_t in_row_of_tiles(uint32_t byte, uint32_t row)
     return offset;
 }
 
-/* Sixteen 4-kilobyte tiles, of up to four samples. */
-static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t byte, uint32_t y, uint32_t plane)
+VkExtent2D intel_tile64_extent(const struct intel_image_layout *layout)
 {
     uint32_t planes = MIN(layout->samples, TILE64_MAX_SAMPLES);
     uint32_t width = (layout->block_size == 1 ? 256 : layout->block_size <= 4 ? 512 : 1024) / (planes > 1 ? 2 : 1);
-    uint32_t rows = TILE64_BYTES / planes / width;
+    return (VkExtent2D){width, TILE64_BYTES / planes / width};
+}
+
+/* Sixteen 4-kilobyte tiles, of up to four samples. */
+static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t byte, uint32_t y, uint32_t plane)
+{
+    VkExtent2D extent = intel_tile64_extent(layout);
+    uint32_t planes = MIN(layout->samples, TILE64_MAX_SAMPLES), width = extent.width, rows = extent.height;
     uint64_t row = y + (uint64_t)(plane / planes) * layout->layer_rows;
     uint64_t tile = row / rows * (layout->pitch / width) + byte / width;
     uint32_t small_tile =

@@ -1,13 +1,8 @@
-/* Command buffers, and the commands that order others: barriers, events and timestamps. */
+/* Command buffers, and the commands that order others: barriers and events. */
 #include "intel/vulkan/commands.h"
 
 /* The streamer fetches this far ahead, which should not take it out of the chunk. */
-enum { PREFETCH_DWORDS = 512 };
-
-struct timestamp_slot {
-    uint64_t value;
-    uint32_t available, padding;
-};
+enum { PREFETCH_DWORDS = 512, SELECT_MASK = 0x13 };
 
 static bool add_span(struct intel_command_buffer *cmd, const uint32_t *begin)
 {
@@ -52,7 +47,11 @@ void backend_command_buffer_reset(struct vk_command_buffer *cmd)
 
 void backend_command_buffer_begin(struct vk_command_buffer *cmd)
 {
-    intel_commands_of(cmd)->debts = cmd->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY ? INTEL_OWES_ALL : 0;
+    struct intel_command_buffer *self = intel_commands_of(cmd);
+    bool is_secondary = cmd->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY;
+    self->debts = is_secondary ? INTEL_OWES_ALL : 0;
+    self->mode = is_secondary && cmd->usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT ? INTEL_MODE_3D
+                                                                                               : INTEL_MODE_UNKNOWN;
 }
 
 void backend_command_buffer_end(struct vk_command_buffer *cmd)
@@ -60,7 +59,7 @@ void backend_command_buffer_end(struct vk_command_buffer *cmd)
     struct intel_command_buffer *self = intel_commands_of(cmd);
     if (cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY) {
         intel_settle(self, INTEL_OWES_FLUSH); /* the kernel's flush leaves out the untyped L1 */
-        *intel_reserve(self, INTEL_DWORDS_batch_end) = intel_layouts[INTEL_LAYOUT_batch_end].header;
+        intel_emit_empty(self, INTEL_LAYOUT_batch_end);
     } else if (self->last_span) {
         self->last_span->end = self->next;
     }
@@ -76,6 +75,7 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
             memcpy(intel_reserve(self, dwords), span->begin, dwords * sizeof *span->begin);
     }
     self->debts = inner->debts;
+    self->mode = inner->mode ? inner->mode : self->mode;
     self->has_front_end = false;
 }
 
@@ -85,97 +85,53 @@ void intel_settle(struct intel_command_buffer *cmd, unsigned debts)
     debts = (debts | INTEL_OWES_FLUSH) & cmd->debts;
     cmd->debts &= ~debts;
     bool leaves_l3 = debts & INTEL_OWES_L3_FLUSH;
+    bool draws = cmd->mode != INTEL_MODE_COMPUTE; /* an erratum asks for a depth stall with each depth flush */
     if (debts & INTEL_OWES_FLUSH || leaves_l3)
-        INTEL_EMIT(cmd, pipe_control, .hdc_flush = true, .untyped_flush = true, .data_flush = leaves_l3,
-                   .tile_flush = leaves_l3, .streamer_stall = true);
-    if (debts & INTEL_OWES_SAMPLER)
-        INTEL_EMIT(cmd, pipe_control, .texture_invalidate = true);
+        INTEL_EMIT(cmd, pipe_control, .hdc_flush = true, .untyped_flush = cmd->mode != INTEL_MODE_3D,
+                   .render_flush = draws, .depth_flush = draws, .depth_stall = draws, .data_flush = leaves_l3,
+                   .tile_flush = leaves_l3 || draws, .streamer_stall = true);
+    if (debts & INTEL_OWES_READERS)
+        INTEL_EMIT(cmd, pipe_control, .texture_invalidate = true, .vertex_invalidate = true,
+                   .l3_read_only_invalidate = true);
+}
+
+/* Changing the pipeline needs the caches flushed and invalidated. */
+void intel_change_pipeline(struct intel_command_buffer *cmd, enum intel_mode mode)
+{
+    cmd->debts |= INTEL_OWES_FLUSH | INTEL_OWES_READERS;
+    intel_settle(cmd, INTEL_OWES_READERS);
+    INTEL_EMIT(cmd, pipe_control, .state_invalidate = true, .constant_invalidate = true,
+               .instruction_invalidate = true);
+    INTEL_EMIT(cmd, pipeline_select, .pipeline = mode == INTEL_MODE_3D ? INTEL_PIPELINE_3D : INTEL_PIPELINE_COMPUTE,
+               .media_clock_gating = true, .mask = SELECT_MASK);
+    cmd->mode = mode;
+    cmd->has_front_end = false;
 }
 
 void backend_cmd_barrier(struct vk_command_buffer *cmd, const struct vk_barrier *barrier)
 {
     const VkAccessFlags2 past_l3 =
         VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_HOST_READ_BIT;
-    const VkAccessFlags2 sampled =
-        VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_SHADER_READ_BIT | VK_ACCESS_2_SHADER_SAMPLED_READ_BIT;
+    const VkAccessFlags2 cached = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_SHADER_READ_BIT |
+                                  VK_ACCESS_2_SHADER_SAMPLED_READ_BIT | VK_ACCESS_2_INPUT_ATTACHMENT_READ_BIT |
+                                  VK_ACCESS_2_TRANSFER_READ_BIT | VK_ACCESS_2_INDEX_READ_BIT |
+                                  VK_ACCESS_2_VERTEX_ATTRIBUTE_READ_BIT | VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT;
     struct intel_command_buffer *self = intel_commands_of(cmd);
     if (barrier->src_access & VK_ACCESS_2_HOST_WRITE_BIT)
         self->debts = INTEL_OWES_ALL;
     intel_settle(self, (barrier->dst_access & past_l3 ? INTEL_OWES_L3_FLUSH : 0) |
-                           (barrier->dst_access & sampled ? INTEL_OWES_SAMPLER : 0));
-}
-
-static void store_dword(struct intel_command_buffer *cmd, uint64_t address, uint32_t value)
-{
-    INTEL_EMIT(cmd, store_data, .check_completion = true, .address = address, .value = value);
+                           (barrier->dst_access & cached ? INTEL_OWES_READERS : 0));
 }
 
 void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, uint32_t value,
                              UNUSED VkPipelineStageFlags2 stages)
 {
     intel_settle(intel_commands_of(cmd), INTEL_OWES_L3_FLUSH);
-    store_dword(intel_commands_of(cmd), address, value);
+    INTEL_EMIT(intel_commands_of(cmd), store_data, .check_completion = true, .address = address, .value = value);
 }
 
 void backend_cmd_wait_event(struct vk_command_buffer *cmd, uint64_t address)
 {
     INTEL_EMIT(intel_commands_of(cmd), semaphore_wait, .compare = INTEL_SEMAPHORE_EQUAL, .poll = true, .value = 1,
                .address = address);
-}
-
-uint32_t backend_query_size(UNUSED const struct vk_physical_device *physical, UNUSED const struct vk_query_pool *pool)
-{
-    return sizeof(struct timestamp_slot);
-}
-
-bool backend_query_read(const struct vk_query_pool *pool, uint32_t query, uint64_t *values)
-{
-    const struct timestamp_slot *slot = vk_query_map(pool, query);
-    bool available = __atomic_load_n(&slot->available, __ATOMIC_ACQUIRE);
-    values[0] = slot->value;
-    return available;
-}
-
-/* Queries are in order without barriers, and shaders reset and copy them, so each command here settles first. */
-void backend_cmd_reset_queries(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t first,
-                               uint32_t count)
-{
-    intel_settle(intel_commands_of(cmd), INTEL_OWES_FLUSH);
-    backend_cmd_fill_memory(cmd, (struct vk_range){vk_query_address(pool, first), (uint64_t)count * pool->stride}, 0);
-}
-
-void backend_cmd_write_timestamp(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query,
-                                 UNUSED VkPipelineStageFlags2 stages)
-{
-    struct intel_command_buffer *self = intel_commands_of(cmd);
-    uint64_t slot = vk_query_address(pool, query);
-    intel_settle(self, INTEL_OWES_L3_FLUSH);
-    INTEL_EMIT(self, pipe_control, .streamer_stall = true, .write = INTEL_WRITE_TIMESTAMP, .address = slot);
-    store_dword(self, slot + offsetof(struct timestamp_slot, available), 1);
-}
-
-/* The one queue has run all that will ever write these queries, so there is nothing to wait for. */
-void backend_cmd_copy_queries(struct vk_command_buffer *cmd, const struct vk_query_copy *copy, uint64_t address)
-{
-    intel_settle(intel_commands_of(cmd), INTEL_OWES_L3_FLUSH);
-    drm_copy_queries(cmd, &intel_device_of(cmd->device)->transfers, copy, offsetof(struct timestamp_slot, available),
-                     address);
-}
-
-/* Occlusion needs a graphics queue, and statistics a feature that is not offered. */
-static void refuse_counting(struct vk_command_buffer *cmd)
-{
-    vk_report_error(cmd->device->physical->instance, "the Intel device has only timestamp queries");
-    vk_command_buffer_fail(cmd, VK_ERROR_FEATURE_NOT_PRESENT);
-}
-
-void backend_cmd_begin_query(struct vk_command_buffer *cmd, UNUSED struct vk_query_pool *pool, UNUSED uint32_t query,
-                             UNUSED bool precise)
-{
-    refuse_counting(cmd);
-}
-
-void backend_cmd_end_query(struct vk_command_buffer *cmd, UNUSED struct vk_query_pool *pool, UNUSED uint32_t query)
-{
-    refuse_counting(cmd);
 }

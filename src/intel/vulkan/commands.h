@@ -6,11 +6,16 @@
 
 /* What earlier commands have left undone for later ones. */
 enum intel_debt {
-    INTEL_OWES_FLUSH = BIT(0),    /* shaders may be running, and their writes may be in L1 */
+    INTEL_OWES_FLUSH = BIT(0),    /* work may be running, and its writes may not have reached L3 */
     INTEL_OWES_L3_FLUSH = BIT(1), /* the command streamer and the host do not see what is in L3 */
-    INTEL_OWES_SAMPLER = BIT(2),  /* its cache may be stale */
+    INTEL_OWES_READERS = BIT(2),  /* the caches of the sampler and of vertex fetch may be stale */
     INTEL_OWES_ALL = BIT(3) - 1,
 };
+
+enum intel_mode { INTEL_MODE_UNKNOWN, INTEL_MODE_3D, INTEL_MODE_COMPUTE };
+
+/* The URB's first blocks of 8 kilobytes hold pushed constants. */
+enum { INTEL_URB_START = 4 };
 
 struct intel_command_buffer {
     struct drm_command_buffer base;
@@ -23,7 +28,12 @@ struct intel_command_buffer {
     unsigned debts;
     bool has_front_end;
     uint32_t scratch_surface;
-    uint32_t dynamic_buffers, dynamic_count;   /* the handle of their surfaces as last written, and how many */
+    enum intel_mode mode; /* the pipeline that is selected */
+    struct intel_dynamic_buffers {
+        uint32_t handle, count;
+    } dynamic_buffers[2]; /* their surfaces as last written, by bind point */
+    bool has_draw_values;
+    uint32_t draw_values[2];                   /* the first vertex and instance that the vertex shader reads */
     uint32_t discarded[INTEL_LONGEST_COMMAND]; /* takes commands after a failure */
 };
 
@@ -48,3 +58,58 @@ static inline uint32_t *intel_reserve(struct intel_command_buffer *cmd, uint32_t
 
 /* `debts` is a mask of enum intel_debt. Only those that are owed cost anything. */
 void intel_settle(struct intel_command_buffer *cmd, unsigned debts);
+
+void intel_change_pipeline(struct intel_command_buffer *cmd, enum intel_mode mode);
+
+static inline void intel_select_pipeline(struct intel_command_buffer *cmd, enum intel_mode mode)
+{
+    if (UNLIKELY(cmd->mode != mode))
+        intel_change_pipeline(cmd, mode);
+}
+
+/* A command whose fields are all zero. */
+static inline void intel_emit_empty(struct intel_command_buffer *cmd, enum intel_layout_id id)
+{
+    uint32_t *dwords =
+        memset(intel_reserve(cmd, intel_layouts[id].dwords), 0, intel_layouts[id].dwords * sizeof *dwords);
+    dwords[0] = intel_layouts[id].header;
+}
+
+/* For a command that is laid out like another, as which `packed` has been packed. */
+static inline void intel_emit_as(struct intel_command_buffer *cmd, enum intel_layout_id id, uint32_t *packed)
+{
+    packed[0] = intel_layouts[id].header;
+    memcpy(intel_reserve(cmd, intel_layouts[id].dwords), packed, intel_layouts[id].dwords * sizeof *packed);
+}
+
+#define INTEL_EMIT_AS(cmd, id, name, ...)                               \
+    do {                                                                \
+        uint32_t packed[INTEL_DWORDS_##name];                           \
+        intel_pack_##name(packed, &(struct intel_##name){__VA_ARGS__}); \
+        intel_emit_as(cmd, id, packed);                                 \
+    } while (0)
+
+/* Emits the header of a command that is a list, and returns room for `dwords` of entries. */
+static inline uint32_t *intel_reserve_list(struct intel_command_buffer *cmd, enum intel_layout_id id, uint32_t dwords)
+{
+    uint32_t *header = intel_reserve(cmd, 1 + dwords);
+    *header = intel_layouts[id].header + dwords - 1;
+    return header + 1;
+}
+
+static inline void intel_set_register(struct intel_command_buffer *cmd, uint32_t offset, uint32_t value)
+{
+    memcpy(intel_reserve_list(cmd, INTEL_LAYOUT_load_register_immediate, 2), (uint32_t[]){offset, value},
+           2 * sizeof value);
+}
+
+/* `cmd` needs only its `next` and `end`. */
+void intel_write_preamble(struct intel_command_buffer *cmd);
+
+/* Writes the dwords that the stage's threads start with. `dispatch` is NULL for a draw. Returns the address of the
+ * root, or 0 if the shader needs none. */
+uint64_t intel_write_arguments(struct intel_command_buffer *cmd, const struct intel_stage *stage,
+                               const struct vk_dispatch *dispatch, uint32_t *arguments);
+
+/* `dirty` is a mask of enum vk_dirty. */
+void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty);

@@ -3,7 +3,7 @@
 
 #include "intel/vulkan/image.h"
 
-enum { ALIGN_128_BYTES = 3, ALIGN_4_ROWS = 1, NO_MIP_TAIL = 15, ALL_FACES = 63, ROWS_PER_UNIT = 4 };
+enum { ALIGN_128_BYTES = 3, ALIGN_4_ROWS = 1, NO_MIP_TAIL = 15, ALL_FACES = 63, ROWS_PER_UNIT = 4, TILE_ROWS = 32 };
 enum { BUFFER_WIDTH_BITS = 7, BUFFER_HEIGHT_BITS = 14 };
 enum { LOD_ONE = 256, MAX_LOD = 14, CLAMP_LOD_AS_OPENGL = 2, ROUND_MIN = 0x15, ROUND_MAG = 0x2a };
 
@@ -70,15 +70,42 @@ static unsigned channel_select(VkComponentSwizzle swizzle)
                                              : swizzle == VK_COMPONENT_SWIZZLE_ONE;
 }
 
+/* Levels counted in blocks do not halve as the hardware expects, so the surface starts at the view's only level. */
+static void show_blocks_as_texels(struct intel_surface_state *surface, const struct intel_image_layout *layout,
+                                  const struct vk_image_view *view)
+{
+    VkOffset2D origin = intel_level_origin(layout, view->base_level);
+    VkExtent3D extent = vk_image_level_extent(view->image, view->base_level);
+    uint32_t row = origin.y + view->base_layer * layout->layer_rows;
+    surface->address += intel_block_offset(layout, origin.x, row - row % TILE_ROWS, 0, 0);
+    surface->offset_y = row % TILE_ROWS / ROWS_PER_UNIT;
+    surface->last_x = DIV_ROUND_UP(extent.width, layout->block_width) - 1;
+    surface->last_y = DIV_ROUND_UP(extent.height, layout->block_height) - 1;
+    surface->last_layer = surface->last_view_layer;
+    surface->is_array &= view->layer_count > 1;
+    surface->first_layer = surface->level_or_count = 0;
+}
+
 VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)
 {
     struct intel_image_view *self = CONTAINER_OF(view, struct intel_image_view, base);
     const struct vk_image *image = view->image;
-    const struct intel_image_layout *layout = intel_layout_of(image);
+    const struct intel_plane *plane = intel_plane_of(image, view->aspects);
+    const struct intel_image_layout *layout = &plane->layout;
+    bool is_color = image->aspects == VK_IMAGE_ASPECT_COLOR_BIT;
     bool is_volume = view->type == VK_IMAGE_VIEW_TYPE_3D;
     struct intel_surface_state surface =
-        plain_surface(is_volume ? INTEL_SURFACE_3D : INTEL_SURFACE_2D, intel_format_support(view->format).number,
-                      image->address, layout->pitch);
+        plain_surface(is_volume ? INTEL_SURFACE_3D : INTEL_SURFACE_2D,
+                      intel_format_support(is_color ? view->format : plane->format).number,
+                      image->address + plane->offset, layout->pitch);
+    if (layout->tiling != INTEL_TILING_64) {
+        surface.align_x = log2_floor(layout->align_x * layout->block_size / 16);
+        surface.align_y = log2_floor(layout->align_y / 2);
+    }
+    surface.log_samples = log2_floor(image->samples);
+    surface.is_depth = !is_color;
+    surface.interleaved = !is_color && image->samples > 1;
+    surface.unorm_path = true;
     surface.tiling = layout->tiling;
     surface.sampler_l2 = true;
     surface.is_array = !is_volume;
@@ -90,14 +117,16 @@ VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_imag
     surface.first_layer = view->base_layer;
     surface.first_tail_level = NO_MIP_TAIL;
     surface.level_or_count = view->base_level;
+    if (layout->block_width > 1 && !format_describe(view->format)->compression)
+        show_blocks_as_texels(&surface, layout, view);
     intel_pack_surface_state(self->storage, &surface);
 
-    if (view->type == VK_IMAGE_VIEW_TYPE_CUBE) {
+    if (view->type == VK_IMAGE_VIEW_TYPE_CUBE || view->type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY) {
         surface.type = INTEL_SURFACE_CUBE;
         surface.cube_faces = ALL_FACES;
-        surface.last_layer = surface.last_view_layer = 0;
+        surface.last_layer = surface.last_view_layer = view->layer_count / 6 - 1;
     }
-    surface.first_level = view->base_level;
+    surface.first_level = surface.level_or_count;
     surface.level_or_count = view->level_count - 1;
     surface.select_r = channel_select(view->swizzle.r);
     surface.select_g = channel_select(view->swizzle.g);
@@ -126,6 +155,7 @@ VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler
 {
     static const uint8_t wraps[] = {INTEL_WRAP_REPEAT, INTEL_WRAP_MIRROR, INTEL_WRAP_CLAMP, INTEL_WRAP_BORDER,
                                     INTEL_WRAP_MIRROR_ONCE};
+    static const uint8_t reductions[] = {INTEL_REDUCTION_AVERAGE, INTEL_REDUCTION_MIN, INTEL_REDUCTION_MAX};
     /* The hardware's function says when a texel fails, and has the texel on its left. */
     static const uint8_t failures[] = {
         INTEL_COMPARE_ALWAYS,           INTEL_COMPARE_LESS_OR_EQUAL, INTEL_COMPARE_NOT_EQUAL, INTEL_COMPARE_LESS,
@@ -148,6 +178,8 @@ VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler
         .wrap_y = wraps[sampler->address_modes[1]],
         .wrap_z = wraps[sampler->address_modes[2]],
         .unnormalized = sampler->unnormalized,
+        .reduces = sampler->reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE,
+        .reduction = reductions[sampler->reduction],
         .rounding = (linear_min ? ROUND_MIN : 0) | (linear_mag ? ROUND_MAG : 0),
     };
     intel_pack_sampler_state(CONTAINER_OF(sampler, struct intel_sampler, base)->state, &state);

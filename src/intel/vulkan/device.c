@@ -12,6 +12,7 @@
 
 /* Threads are numbered as if no part of the largest chip were fused off. */
 enum { SCRATCH_THREADS = 32 * 16 * 8 };
+enum { SCRATCH_NAME_SHIFT = 4 };
 
 const struct backend_sizes backend_sizes = {
     .physical_device = sizeof(struct intel_physical_device),
@@ -157,7 +158,7 @@ VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t 
                           scratch->range.address, SCRATCH_THREADS, pitch);
     }
     pthread_mutex_unlock(&device->lock);
-    *surface = offsetof(struct intel_heap_header, scratch) + index * sizeof header->scratch[0];
+    *surface = offsetof(struct intel_heap_header, scratch[index]) >> SCRATCH_NAME_SHIFT;
     return result;
 }
 

@@ -31,6 +31,8 @@ struct intel_heap_header {
     uint32_t heap[INTEL_DWORDS_surface_state];
     uint32_t scratch[INTEL_SCRATCH_SIZES][INTEL_DWORDS_surface_state];
     uint32_t border_colors[INTEL_BORDER_COLORS][INTEL_DWORDS_surface_state];
+    uint32_t whole_pixels[VK_MAX_VIEWPORTS][8]; /* zeros, which turn coarse shading off */
+    uint32_t unread[INTEL_DWORDS_surface_state];
 };
 
 struct intel_physical_device {
@@ -70,12 +72,16 @@ struct intel_memory {
     struct intel_allocation allocation; /* for descriptors, only a range of the heap */
 };
 
-struct intel_pipeline {
-    struct vk_pipeline base;
+struct intel_stage {
+    struct intel_shader shader; /* without its code */
     struct drm_code code;
     uint64_t constant_data;
-    struct intel_shader_inputs inputs;
-    uint32_t scratch_surface; /* its offset in the heap, or 0; a larger one serves too */
+    uint32_t scratch_surface; /* as commands name it, or 0; a larger one serves too */
+};
+
+struct intel_pipeline {
+    struct vk_pipeline base;
+    struct intel_stage first, fragment; /* the first is the compute or the vertex shader */
     struct intel_compute_walker walker;
 };
 
@@ -101,7 +107,7 @@ static inline uint32_t intel_heap_handle(uint64_t address)
     return (address - INTEL_HEAP_BASE) << INTEL_HANDLE_SHIFT;
 }
 
-/* Gives the heap offset of a surface that has `size` bytes for every thread that can run. */
+/* Names a surface that has `size` bytes for every thread that can run. */
 VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t *surface);
 /* Runs the batch at the start of `batch`. */
 VkResult intel_submit(struct intel_device *device, struct intel_job *job, const struct vk_memory *batch);

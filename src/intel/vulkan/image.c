@@ -1,68 +1,117 @@
 /* Formats, the layout of images, and transfers. */
 #include "intel/vulkan/image.h"
 
-enum { LEVEL_ALIGN_BYTES = 128, LEVEL_ALIGN_ROWS = 4, TILE_ROWS = 32, TILE_BYTES = 4096 };
+enum { TILE_WIDTH = 128, TILE_ROWS = 32, TILE64_BYTES = 65536 };
+
+static VkFormatFeatureFlags2 flags_if(unsigned condition, VkFormatFeatureFlags2 flags)
+{
+    return condition ? flags : 0;
+}
+
+static const VkFormatFeatureFlags2 READABLE =
+    VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
+static const VkFormatFeatureFlags2 FILTERS =
+    VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
+static const VkFormatFeatureFlags2 WITHOUT_FORMAT =
+    VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
+static const VkFormatFeatureFlags2 BLITS = VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
+
+static struct vk_format_features depth_stencil_features(const struct format_info *info)
+{
+    VkFormatFeatureFlags2 of_depth = FILTERS | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
+    return (struct vk_format_features){.optimal = READABLE | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT |
+                                                  flags_if(info->aspects & VK_IMAGE_ASPECT_DEPTH_BIT, of_depth) |
+                                                  flags_if(info->aspects == VK_IMAGE_ASPECT_DEPTH_BIT, BLITS)};
+}
 
 struct vk_format_features backend_format_features(UNUSED const struct vk_physical_device *physical, VkFormat format)
 {
     const struct format_info *info = format_describe(format);
-    struct intel_format_support support = intel_format_support(format);
-    struct vk_format_features features = {0};
-    if (!(support.abilities & INTEL_CAN_SAMPLE) || info->compression)
+    if (info->aspects != VK_IMAGE_ASPECT_COLOR_BIT)
+        return depth_stencil_features(info);
+    unsigned can = intel_format_support(format).abilities, stores = can & INTEL_CAN_LOAD_AND_STORE;
+    bool has_atomics = format == VK_FORMAT_R32_UINT || format == VK_FORMAT_R32_SINT;
+    struct vk_format_features features = {
+        .buffer = flags_if(can & INTEL_CAN_FETCH, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT) |
+                  flags_if(can & INTEL_CAN_SAMPLE && !format_is_srgb(info) && !info->compression,
+                           VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT) |
+                  flags_if(stores, VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | WITHOUT_FORMAT) |
+                  flags_if(has_atomics, VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT),
+    };
+    if (!(can & INTEL_CAN_SAMPLE) || !is_power_of_two(info->block_size))
         return features;
-    bool is_color = info->aspects == VK_IMAGE_ASPECT_COLOR_BIT;
-    VkFormatFeatureFlags2 storage = 0, storage_buffer = 0;
-    if (is_color && support.abilities & INTEL_CAN_LOAD_AND_STORE) {
-        storage = VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
-        storage_buffer =
-            VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
-    }
-    if (format == VK_FORMAT_R32_UINT || format == VK_FORMAT_R32_SINT) {
-        storage |= VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT;
-        storage_buffer |= VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT;
-    }
-    if (is_color && !format_is_srgb(info))
-        features.buffer = VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT | storage_buffer;
-    if (!is_power_of_two(info->block_size))
-        return features;
-    features.optimal =
-        VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT |
-        VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT | storage |
-        (support.abilities & INTEL_CAN_FILTER ? VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT : 0) |
-        (is_color ? 0 : VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT);
-    features.linear = is_color ? features.optimal : 0;
+    features.optimal = READABLE | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | flags_if(can & INTEL_CAN_FILTER, FILTERS) |
+                       flags_if(can & INTEL_CAN_RENDER, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | BLITS) |
+                       flags_if(can & INTEL_CAN_BLEND, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT) |
+                       flags_if(stores, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | WITHOUT_FORMAT) |
+                       flags_if(has_atomics, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT);
+    features.linear = flags_if(!info->compression, features.optimal);
     return features;
+}
+
+/* Depth and stencil keep four samples as two by two texels. */
+static uint64_t lay_out_samples(const struct vk_image *image, struct intel_plane *plane)
+{
+    struct intel_image_layout *layout = &plane->layout;
+    bool interleaved = image->aspects != VK_IMAGE_ASPECT_COLOR_BIT;
+    layout->tiling = INTEL_TILING_64;
+    layout->samples = interleaved ? 1 : image->samples;
+    VkExtent2D tile = intel_tile64_extent(layout);
+    layout->pitch =
+        align_up((interleaved ? 2 * align_up(layout->width, 2) : layout->width) * layout->block_size, tile.width);
+    layout->layer_rows = align_up(interleaved ? 2 * align_up(layout->height, 2) : layout->height, tile.height);
+    plane->layer_size = (uint64_t)layout->pitch * layout->layer_rows * layout->samples;
+    return plane->layer_size * image->layer_count;
+}
+
+/* Returns the plane's size. */
+static uint64_t lay_out_plane(const struct vk_image *image, VkImageAspectFlagBits aspect, struct intel_plane *plane)
+{
+    plane->format = format_of_aspect(image->format, aspect);
+    const struct format_info *format = format_describe(plane->format);
+    unsigned size = format->block_size;
+    bool is_color = aspect == VK_IMAGE_ASPECT_COLOR_BIT;
+    struct intel_image_layout *layout = &plane->layout;
+    *layout = (struct intel_image_layout){
+        .tiling = image->tiling == VK_IMAGE_TILING_LINEAR ? INTEL_TILING_LINEAR : INTEL_TILING_4,
+        .block_size = size,
+        .block_width = format->block_width,
+        .block_height = format->block_height,
+        .samples = 1,
+        .align_x = is_color    ? TILE_WIDTH / BIT(log2_ceil(size))
+                   : size == 1 ? 16
+                               : 8,
+        .align_y = is_color || size == 4 ? 4 : 8,
+        .width = image->extent.width,
+        .height = image->extent.height,
+    };
+    if (image->samples > 1)
+        return lay_out_samples(image, plane);
+    for (uint32_t level = 0; level < image->level_count; level++) {
+        VkOffset2D origin = intel_level_origin(layout, level);
+        VkExtent2D extent = intel_level_size(layout, level);
+        layout->pitch = MAX(layout->pitch, align_up((origin.x + extent.width) * size, TILE_WIDTH));
+        layout->layer_rows = MAX(layout->layer_rows, origin.y + extent.height);
+    }
+    uint64_t rows = (uint64_t)layout->layer_rows * vk_image_slice_count(image, 0);
+    return (layout->tiling == INTEL_TILING_4 ? align_up(rows, TILE_ROWS) : rows) * layout->pitch;
 }
 
 void backend_image_init(UNUSED const struct vk_physical_device *physical, struct vk_image *image)
 {
-    const struct format_info *format = format_describe(image->format);
-    struct intel_image_layout *layout = &CONTAINER_OF(image, struct intel_image, base)->layout;
-    *layout = (struct intel_image_layout){
-        .tiling = image->tiling == VK_IMAGE_TILING_LINEAR ? INTEL_TILING_LINEAR : INTEL_TILING_4,
-        .block_size = format->block_size,
-        .block_width = format->block_width,
-        .block_height = format->block_height,
-        .samples = 1,
-        .align_x = LEVEL_ALIGN_BYTES / BIT(log2_ceil(format->block_size)),
-        .align_y = LEVEL_ALIGN_ROWS,
-        .width = image->extent.width,
-        .height = image->extent.height,
-    };
-    for (uint32_t level = 0; level < image->level_count; level++) {
-        VkOffset2D origin = intel_level_origin(layout, level);
-        VkExtent2D size = intel_level_size(layout, level);
-        layout->pitch = MAX(layout->pitch, (origin.x + size.width) * layout->block_size);
-        layout->layer_rows = MAX(layout->layer_rows, origin.y + size.height);
+    image->size = 0;
+    image->alignment = image->samples > 1 ? TILE64_BYTES : TILE_WIDTH * TILE_ROWS;
+    for_each_bit (aspect, image->aspects) {
+        struct intel_plane *plane =
+            &CONTAINER_OF(image, struct intel_image, base)->planes[BIT(aspect) == VK_IMAGE_ASPECT_STENCIL_BIT];
+        plane->offset = image->size;
+        image->size += lay_out_plane(image, BIT(aspect), plane);
     }
-    uint64_t rows = (uint64_t)layout->layer_rows * vk_image_slice_count(image, 0);
-    image->size = (layout->tiling == INTEL_TILING_4 ? align_up(rows, TILE_ROWS) : rows) * layout->pitch;
-    image->alignment = TILE_BYTES;
 }
 
 VkSubresourceLayout backend_image_layout(const struct vk_image *image, const VkImageSubresource *subresource)
 {
-    const struct intel_image_layout *layout = intel_layout_of(image);
+    const struct intel_image_layout *layout = &intel_plane_of(image, subresource->aspectMask)->layout;
     VkOffset2D origin = intel_level_origin(layout, subresource->mipLevel);
     VkExtent3D extent = vk_image_level_extent(image, subresource->mipLevel);
     uint64_t slice_pitch = (uint64_t)layout->layer_rows * layout->pitch;
@@ -92,12 +141,17 @@ static struct drm_transfers *transfers_of(struct vk_command_buffer *cmd)
     return &intel_device_of(cmd->device)->transfers;
 }
 
+/* Tiles of several samples move only as whole layers, each of which is then one row of bytes. */
 static struct drm_place region_place(const struct vk_image_region *region)
 {
-    const struct intel_image_layout *layout = intel_layout_of(region->image);
+    const struct intel_plane *plane = intel_plane_of(region->image, region->aspect);
+    const struct intel_image_layout *layout = &plane->layout;
+    uint64_t address = region->image->address + plane->offset;
+    if (plane->layer_size)
+        return (struct drm_place){address + region->first_slice * plane->layer_size, plane->layer_size};
     VkOffset2D origin = intel_level_origin(layout, region->level);
     return (struct drm_place){
-        .address = region->image->address,
+        .address = address,
         .row_pitch = layout->pitch,
         .slice_rows = layout->layer_rows,
         .x = (origin.x + region->x / layout->block_width) * layout->block_size,
@@ -108,9 +162,16 @@ static struct drm_place region_place(const struct vk_image_region *region)
 
 static struct drm_box region_box(const struct vk_image_region *region)
 {
-    const struct intel_image_layout *layout = intel_layout_of(region->image);
-    return (struct drm_box){DIV_ROUND_UP(region->width, layout->block_width) * layout->block_size,
-                            DIV_ROUND_UP(region->height, layout->block_height), region->slice_count};
+    const struct intel_plane *plane = intel_plane_of(region->image, region->aspect);
+    if (plane->layer_size)
+        return (struct drm_box){plane->layer_size, 1, region->slice_count};
+    return (struct drm_box){DIV_ROUND_UP(region->width, plane->layout.block_width) * plane->layout.block_size,
+                            DIV_ROUND_UP(region->height, plane->layout.block_height), region->slice_count};
+}
+
+static bool is_whole(const struct vk_image_region *region)
+{
+    return region->width == region->image->extent.width && region->height == region->image->extent.height;
 }
 
 static void copy(struct vk_command_buffer *cmd, struct drm_place to, struct drm_place from, struct drm_box box)
@@ -144,16 +205,23 @@ void backend_cmd_copy_image_to_memory(struct vk_command_buffer *cmd, const struc
 void backend_cmd_copy_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                             const struct vk_image_region *from)
 {
-    copy(cmd, region_place(to), region_place(from), region_box(from));
+    if (from->image->samples == 1 || (is_whole(to) && is_whole(from))) {
+        copy(cmd, region_place(to), region_place(from), region_box(from));
+        return;
+    }
+    vk_report_error(cmd->device->physical->instance,
+                    "the Intel device copies multisampled images only as whole layers");
+    vk_command_buffer_fail(cmd, VK_ERROR_FEATURE_NOT_PRESENT);
 }
 
 /* A depth is where a colour's first float is. */
 void backend_cmd_clear_image(struct vk_command_buffer *cmd, const struct vk_image_region *region,
                              const VkClearValue *value)
 {
-    const struct format_info *format = format_describe(region->image->format);
+    const struct format_info *format = format_describe(intel_plane_of(region->image, region->aspect)->format);
     struct drm_place place = region_place(region);
-    uint32_t texel[4];
-    format_pack(format, &value->color, texel);
+    uint32_t texel[4] = {value->depthStencil.stencil};
+    if (region->aspect != VK_IMAGE_ASPECT_STENCIL_BIT)
+        format_pack(format, &value->color, texel);
     drm_fill_box(cmd, transfers_of(cmd), &place, region_box(region), texel, format->block_size);
 }

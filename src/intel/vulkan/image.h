@@ -3,10 +3,16 @@
 
 #include "intel/vulkan/device.h"
 
-/* A 1D image is a 2D one of one row, and the slices of a 3D image are its layers. */
+struct intel_plane {
+    struct intel_image_layout layout;
+    VkFormat format;
+    uint64_t offset, layer_size; /* the size only with several samples, where a layer is whole tiles */
+};
+
+/* A 1D image is a 2D one of one row, and the slices of a 3D image are its layers. Stencil has the second plane. */
 struct intel_image {
     struct vk_image base;
-    struct intel_image_layout layout;
+    struct intel_plane planes[2];
 };
 
 struct intel_image_view {
@@ -19,9 +25,9 @@ struct intel_sampler {
     uint32_t state[INTEL_DWORDS_sampler_state];
 };
 
-static inline const struct intel_image_layout *intel_layout_of(const struct vk_image *image)
+static inline const struct intel_plane *intel_plane_of(const struct vk_image *image, VkImageAspectFlags aspects)
 {
-    return &CONTAINER_OF(image, struct intel_image, base)->layout;
+    return &CONTAINER_OF(image, struct intel_image, base)->planes[aspects == VK_IMAGE_ASPECT_STENCIL_BIT];
 }
 
 /* For struct drm_transfers. */

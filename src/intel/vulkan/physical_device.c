@@ -33,8 +33,12 @@ static void describe_features(struct vk_features *features)
     features->subgroupSizeControl = features->computeFullSubgroups = true;
     features->shaderZeroInitializeWorkgroupMemory = features->shaderIntegerDotProduct = true;
     features->robustBufferAccess = features->robustImageAccess = true;
-    features->samplerMirrorClampToEdge = true;
-    features->shaderStorageImageWriteWithoutFormat = true;
+    features->samplerMirrorClampToEdge = features->samplerFilterMinmax = true;
+    features->textureCompressionBC = features->imageCubeArray = true;
+    features->fullDrawIndexUint32 = features->multiDrawIndirect = features->drawIndirectFirstInstance = true;
+    features->independentBlend = features->depthClamp = features->occlusionQueryPrecise = true;
+    features->shaderDemoteToHelperInvocation = features->shaderOutputLayer = true;
+    features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
     ALLOW_INDEXING(features, UniformBuffer);
     ALLOW_INDEXING(features, StorageBuffer);
     ALLOW_INDEXING(features, SampledImage);
@@ -57,7 +61,18 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxUpdateAfterBindDescriptorsInAllPools = INTEL_HEAP_SIZE / (2 * INTEL_SURFACE_STATE_BYTES);
     limits->robustBufferAccessUpdateAfterBind = true;
     limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = SUBTEXEL_BITS;
+    limits->filterMinmaxSingleComponentFormats = true;
     limits->maxSamplerLodBias = MAX_LOD_BIAS;
+    limits->maxVertexInputAttributes = INTEL_MAX_ATTRIBUTES;
+    limits->maxVertexOutputComponents = limits->maxFragmentInputComponents = 4 * (INTEL_MAX_VARYINGS - 1);
+    limits->maxDrawIndexedIndexValue = limits->maxDrawIndirectCount = UINT32_MAX;
+    limits->maxFramebufferWidth = limits->maxFramebufferHeight = MAX_IMAGE_SIDE;
+    limits->maxViewportDimensions[0] = limits->maxViewportDimensions[1] = MAX_IMAGE_SIDE;
+    limits->viewportBoundsRange[0] = -2 * MAX_IMAGE_SIDE;
+    limits->viewportBoundsRange[1] = 2 * MAX_IMAGE_SIDE - 1;
+    limits->maxFramebufferLayers = MAX_SLICES;
+    limits->standardSampleLocations = true;
+    limits->subPixelPrecisionBits = SUBTEXEL_BITS;
     limits->timestampPeriod = 1e9f / card->timestamp_hertz;
     limits->timestampComputeAndGraphics = true;
 
@@ -114,7 +129,7 @@ static void describe(struct intel_physical_device *self)
     physical->buffer_alignment = CACHE_LINE;
     physical->queue_family_count = 1;
     physical->queue_families[0] = (VkQueueFamilyProperties){
-        .queueFlags = VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
+        .queueFlags = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT,
         .queueCount = 1,
         .timestampValidBits = TIMESTAMP_BITS,
         .minImageTransferGranularity = {1, 1, 1},

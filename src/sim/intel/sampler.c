@@ -1,8 +1,10 @@
 /* Messages to the sampler: where each operation keeps its parameters, and what the sampler state means. */
+#include <math.h>
+
 #include "sim/intel/thread.h"
 #include "sim/pipe/texture.h"
 
-enum { MAX_CHANNELS = 16, LOD_ONE = 256 };
+enum { MAX_CHANNELS = 16, MAX_REGISTERS = 11, LOD_ONE = 256 };
 
 enum parameter { END, U, V, R, LAYER, LOD, REFERENCE, SAMPLE, DUDX, DVDX, DRDX, DUDY, DVDY, DRDY, IGNORED, PARAMETERS };
 
@@ -18,6 +20,7 @@ static const uint8_t orders[32][10] = {
     [INTEL_SAMPLE_FETCH] = {U, V, LOD, R},
     [INTEL_SAMPLE_GATHER] = {U, V, R, LAYER},
     [INTEL_SAMPLE_GATHER_COMPARE] = {REFERENCE, U, V, R, LAYER},
+    [INTEL_SAMPLE_QUERY_LOD] = {U, V, R, LAYER},
     [INTEL_SAMPLE_SIZE] = {LOD},
     [INTEL_SAMPLE_LOD_ZERO] = {U, V, R, LAYER},
     [INTEL_SAMPLE_LOD_ZERO_COMPARE] = {REFERENCE, U, V, R, LAYER},
@@ -48,6 +51,8 @@ static void read_parameters(struct request *request, const struct sim_intel_mess
     unsigned length = message->length + message->data_length - request->desc.has_header;
     if (order[0] == END || (request->desc.half_inputs && !fetches(request->desc.operation)))
         sim_fail("sampler operation %u is not modelled", request->desc.operation);
+    if (length + request->desc.has_header > MAX_REGISTERS)
+        sim_fail("a sampler message has at most %d registers", MAX_REGISTERS);
     if (length % registers || length / registers > strlen((const char *)order))
         sim_fail("the sampler message has part of a parameter, or more than are modelled");
     const uint32_t *values = message->payload + request->desc.has_header * INTEL_GRF_DWORDS;
@@ -72,6 +77,16 @@ static VkSamplerAddressMode address_mode(unsigned wrap)
 static VkClearColorValue fetch_texel(const void *data, const int32_t at[3], unsigned level)
 {
     return sim_intel_fetch(((const struct request *)data)->surface, at, level, 0);
+}
+
+/* A channel that the format lacks is zero, or one for alpha, in the border too. */
+static VkClearColorValue load_border(const struct sim_intel_surface *surface, const uint32_t *color)
+{
+    VkClearColorValue border = {.uint32[3] = format_is_integer(surface->format) ? 1 : float_to_bits(1)};
+    for (unsigned i = 0; i < 4; i++)
+        if (surface->format->channels[i].type)
+            border.uint32[i] = color[i];
+    return sim_intel_select_channels(surface, border);
 }
 
 static void load_sampler(struct request *request, const struct sim_intel_program *program)
@@ -99,14 +114,17 @@ static void load_sampler(struct request *request, const struct sim_intel_program
         .unnormalized = state.unnormalized,
         .compares = orders[request->desc.operation][0] == REFERENCE,
         .compare = passes[state.shadow_function],
+        .reduction = !state.reduces || state.reduction < INTEL_REDUCTION_MIN
+                         ? VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE
+                     : state.reduction == INTEL_REDUCTION_MIN ? VK_SAMPLER_REDUCTION_MODE_MIN
+                                                              : VK_SAMPLER_REDUCTION_MODE_MAX,
         .wrap = {address_mode(state.wrap_x), address_mode(state.wrap_y), address_mode(state.wrap_z)},
         .bias = (float)state.bias / LOD_ONE,
         .min_lod = (float)state.min_lod / LOD_ONE,
         .max_lod = (float)state.max_lod / LOD_ONE,
     };
     if (state.wrap_x == INTEL_WRAP_BORDER || state.wrap_y == INTEL_WRAP_BORDER || state.wrap_z == INTEL_WRAP_BORDER)
-        memcpy(&request->sampler.border, sim_intel_dynamic_state(program->gpu, state.border, 4),
-               sizeof(VkClearColorValue));
+        request->sampler.border = load_border(surface, sim_intel_dynamic_state(program->gpu, state.border, 4));
     request->texture = (struct sim_texture){
         .dimensions = is_cube ? 2 : surface->type - INTEL_SURFACE_1D + 1,
         .is_cube = is_cube,
@@ -130,7 +148,8 @@ static float find_lod(const struct request *request, unsigned channel)
     unsigned operation = request->desc.operation, corner = channel & ~3u;
     bool given = operation == INTEL_SAMPLE_GRADIENTS;
     if (!given && operation != INTEL_SAMPLE_IMPLICIT && operation != INTEL_SAMPLE_BIAS &&
-        operation != INTEL_SAMPLE_COMPARE && operation != INTEL_SAMPLE_BIAS_COMPARE)
+        operation != INTEL_SAMPLE_COMPARE && operation != INTEL_SAMPLE_BIAS_COMPARE &&
+        operation != INTEL_SAMPLE_QUERY_LOD)
         return parameter(request, LOD, channel);
     float at[3], along_x[3], along_y[3];
     for (unsigned i = 0; i < 3; i++) {
@@ -156,6 +175,15 @@ static VkClearColorValue measure(const struct sim_intel_surface *surface, uint32
                                           surface->type == INTEL_SURFACE_CUBE ? depth / 6 : depth, surface->levels}};
 }
 
+/* The level that would be read, and the level of detail before any limit. */
+static VkClearColorValue query_lod(const struct request *request, float lod)
+{
+    const struct sim_sampler *sampler = &request->sampler;
+    lod += sampler->bias;
+    float level = MIN(CLAMP(lod, sampler->min_lod, sampler->max_lod), request->texture.levels - 1);
+    return (VkClearColorValue){.float32 = {sampler->linear_mip ? level : ceilf(level + 0.5f) - 1, lod}};
+}
+
 static VkClearColorValue run_channel(const struct request *request, unsigned channel)
 {
     const int32_t offset[] = {request->header.offset_x, request->header.offset_y, request->header.offset_z};
@@ -171,6 +199,8 @@ static VkClearColorValue run_channel(const struct request *request, unsigned cha
         return sim_intel_fetch(request->surface, at, values[LOD][channel], values[SAMPLE][channel]);
     }
     struct sim_lookup lookup = {.lod = find_lod(request, channel), .reference = parameter(request, REFERENCE, channel)};
+    if (request->desc.operation == INTEL_SAMPLE_QUERY_LOD)
+        return query_lod(request, lookup.lod);
     memcpy(lookup.offset, offset, sizeof offset);
     for (unsigned i = 0; i < 4; i++)
         lookup.coordinates[i] = parameter(request, U + i, channel);

@@ -3,12 +3,14 @@
 
 #include <inttypes.h>
 
+#include "sim/pipe/texture.h"
+
 enum { BUFFER_WIDTH_BITS = 7, BUFFER_HEIGHT_BITS = 14, OFFSET_UNIT = 4, TILE_ALIGNMENT = 4096 };
 
 static const struct format_info *find_format(unsigned number)
 {
     const struct format_info *format = format_describe(intel_surface_format(number));
-    if (!format || format->compression)
+    if (!format)
         sim_fail("surface format %u is not modelled", number);
     return format;
 }
@@ -34,7 +36,8 @@ static void finish_image(struct sim_intel_surface *surface)
 {
     struct intel_image_layout *layout = &surface->layout;
     layout->block_size = surface->format->block_size;
-    layout->block_width = layout->block_height = 1;
+    layout->block_width = surface->format->block_width;
+    layout->block_height = surface->format->block_height;
     layout->samples = surface->interleaved ? 1 : surface->samples;
     layout->width = surface->width;
     layout->height = surface->height;
@@ -50,6 +53,8 @@ static void load_image(struct sim_intel_surface *surface, const struct intel_sur
 {
     bool sampled = surface->port.cache == SIM_INTEL_SAMPLER_CACHE;
     surface->format = find_format(state->format);
+    if (surface->format->compression && !sampled)
+        sim_fail("only the sampler can read a compressed surface");
     unsigned block_size = surface->format->block_size;
     surface->layout.tiling = state->tiling;
     surface->layout.align_x = (16u << state->align_x) / (is_power_of_two(block_size) ? block_size : 1);
@@ -142,6 +147,8 @@ bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[
         y = interleave(y, surface->samples, sample, 1);
         sample = 0;
     }
+    x /= surface->layout.block_width;
+    y /= surface->layout.block_height;
     VkOffset2D origin = intel_level_origin(&surface->layout, level);
     *address =
         surface->address + intel_block_offset(&surface->layout, surface->origin.x + origin.x + x,
@@ -149,14 +156,9 @@ bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[
     return true;
 }
 
-VkClearColorValue sim_intel_fetch(struct sim_intel_surface *surface, const int32_t at[3], uint32_t level,
-                                  uint32_t sample)
+VkClearColorValue sim_intel_select_channels(const struct sim_intel_surface *surface, VkClearColorValue stored)
 {
-    VkClearColorValue stored, selected = {0};
-    uint64_t address;
-    if (!sim_intel_locate(surface, at, level, sample, &address))
-        return selected;
-    stored = format_unpack(surface->format, sim_intel_read(&surface->port, address, surface->format->block_size));
+    VkClearColorValue selected = {0};
     for (unsigned i = 0; i < 4; i++) {
         if (surface->selects[i] >= INTEL_SELECT_R)
             selected.uint32[i] = stored.uint32[surface->selects[i] - INTEL_SELECT_R];
@@ -164,4 +166,14 @@ VkClearColorValue sim_intel_fetch(struct sim_intel_surface *surface, const int32
             selected.uint32[i] = format_is_integer(surface->format) ? 1 : float_to_bits(1);
     }
     return selected;
+}
+
+VkClearColorValue sim_intel_fetch(struct sim_intel_surface *surface, const int32_t at[3], uint32_t level,
+                                  uint32_t sample)
+{
+    uint64_t address;
+    if (!sim_intel_locate(surface, at, level, sample, &address))
+        return (VkClearColorValue){0};
+    const void *block = sim_intel_read(&surface->port, address, surface->format->block_size);
+    return sim_intel_select_channels(surface, sim_unpack_texel(surface->format, block, at[0], at[1]));
 }

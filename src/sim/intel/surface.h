@@ -32,6 +32,7 @@ void sim_intel_load_depth_buffer(struct sim_intel_surface *surface, const struct
 /* `at` is x, y, and z or the layer; `level` and the layer count from the view's first. False outside the surface. */
 bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[3], uint32_t level, uint32_t sample,
                       uint64_t *address);
+VkClearColorValue sim_intel_select_channels(const struct sim_intel_surface *surface, VkClearColorValue stored);
 /* With the surface's selection of channels; zeros outside. */
 VkClearColorValue sim_intel_fetch(struct sim_intel_surface *surface, const int32_t at[3], uint32_t level,
                                   uint32_t sample);

@@ -1,0 +1,189 @@
+/* Where a thread finds its arguments, and the last messages of vertex and fragment shaders, which carry their outputs.
+ */
+#include "intel/compiler/lower.h"
+#include "intel/compiler/selector.h"
+
+enum { HANDLES_GRF = 1, FIRST_FREE_GRF = 2, QUAD_ORIGINS_DWORD = 2, URB_WRITE_SLOTS = 2 };
+enum { HEADER_LAYER = 1, HEADER_POINT_SIZE = 3 };
+
+static void note_lane_arguments(const struct ir_shader *shader, struct intel_interface *interface)
+{
+    interface->barycentrics = 0;
+    ir_for_each (ref, &shader->main) {
+        const struct ir_instr *instr = &shader->main.code.items[ref];
+        if (instr->op != IR_OP_LOAD_LANE_ARGUMENT)
+            continue;
+        interface->reads_depth |= instr->attr[0] == INTEL_LANE_DEPTH;
+        interface->reads_w |= instr->attr[0] == INTEL_LANE_W;
+        if (instr->attr[0] < INTEL_LANE_DEPTH)
+            interface->barycentrics |= BIT(instr->attr[0] / 2);
+    }
+}
+
+void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *result, struct intel_program *program)
+{
+    struct intel_interface *interface = &result->interface;
+    struct intel_payload *payload = &program->payload;
+    unsigned next = shader->info.stage == IR_STAGE_COMPUTE ? 1 : FIRST_FREE_GRF,
+             vector = program->width / INTEL_GRF_DWORDS;
+    if (shader->info.stage == IR_STAGE_FRAGMENT) {
+        note_lane_arguments(shader, interface);
+        for_each_bit (mode, interface->barycentrics) {
+            payload->barycentrics[mode] = next;
+            next += 2 * vector;
+        }
+        payload->depth = next;
+        payload->w = next += interface->reads_depth * vector;
+        next += interface->reads_w * vector;
+    }
+    payload->pushed = interface->first_register = next;
+    payload->inputs = next += intel_pushed_registers(&result->inputs);
+    next += shader->info.stage == IR_STAGE_FRAGMENT ? 2 * interface->varyings : 4 * intel_vertex_elements(interface);
+    payload->end = next;
+}
+
+static struct mir_operand payload_dwords(unsigned first, unsigned count)
+{
+    return intel_typed(mir_register(INTEL_PAYLOAD_FILE, first, count), INTEL_UD);
+}
+
+struct mir_operand intel_argument(const struct intel_selector *s, unsigned index)
+{
+    const struct intel_payload *payload = &s->program->payload;
+    if (index >= INTEL_ARGUMENT_SETUP)
+        return payload_dwords(payload->inputs * INTEL_GRF_DWORDS + index - INTEL_ARGUMENT_SETUP, 1);
+    if (index >= INTEL_ARGUMENT_ROOT)
+        return payload_dwords(payload->pushed * INTEL_GRF_DWORDS + index - INTEL_ARGUMENT_ROOT, 1);
+    return payload_dwords(index, 1);
+}
+
+struct mir_operand intel_spread(struct intel_selector *s, struct mir_operand source, unsigned first, unsigned lanes,
+                                unsigned step)
+{
+    struct mir_operand result = intel_new_vector(s, 1);
+    struct mir_instr *spread = intel_append(s, INTEL_MIR_SPREAD, result, 1, &source);
+    memcpy(spread->attr, (uint32_t[]){first, lanes, step}, 3 * sizeof *spread->attr);
+    return result;
+}
+
+static struct mir_operand lane_argument(struct intel_selector *s, unsigned index)
+{
+    const struct intel_payload *payload = &s->program->payload;
+    unsigned width = s->program->width;
+    if (index == INTEL_LANE_QUAD_ORIGIN)
+        return intel_spread(s, intel_argument(s, INTEL_ARGUMENT_PIXEL_HEADER + QUAD_ORIGINS_DWORD), 0, 4, 1);
+    if (index < INTEL_LANE_DEPTH && width > INTEL_GRF_DWORDS) {
+        struct mir_operand pair = payload_dwords(payload->barycentrics[index / 2] * INTEL_GRF_DWORDS, 2 * width);
+        struct mir_operand result = intel_new_vector(s, 1);
+        intel_append(s, INTEL_MIR_UNPACK_EIGHTS, result, 1, &pair)->attr[INTEL_ATTR_COMPONENT] = index % 2;
+        return result;
+    }
+    unsigned grf = index < INTEL_LANE_DEPTH    ? payload->barycentrics[index / 2] + index % 2
+                   : index == INTEL_LANE_DEPTH ? payload->depth
+                   : index == INTEL_LANE_W     ? payload->w
+                                               : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
+    return intel_modified(payload_dwords(grf * INTEL_GRF_DWORDS, 1), INTEL_PER_LANE);
+}
+
+static bool can_write(const struct ir_shader_info *info, unsigned slot)
+{
+    if (info->stage == IR_STAGE_FRAGMENT)
+        return slot != IR_RESULT_STENCIL && slot != IR_RESULT_SAMPLE_MASK;
+    return slot == IR_SLOT_POSITION || slot == IR_SLOT_POINT_SIZE || slot == IR_SLOT_LAYER || slot >= IR_SLOT_GENERIC;
+}
+
+bool intel_select_io(struct intel_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    if (instr->op == IR_OP_LOAD_LANE_ARGUMENT) {
+        *intel_define_parts(s, ref, 1) = lane_argument(s, instr->attr[0]);
+        return true;
+    }
+    if (instr->op != IR_OP_STORE_OUTPUT)
+        return false;
+    if (!can_write(&s->base.shader->info, instr->io.slot) || intel_ir(s, instr->src[2])->bit_size != 32)
+        arena_fail(s->base.program->arena,
+                   "the Intel device has no clip or cull distances, viewport index, sample mask, "
+                   "stencil or 16-bit values as outputs");
+    s->outputs[instr->io.slot][instr->io.component] = intel_part(s, instr->src[2], 0);
+    return true;
+}
+
+static struct mir_instr *send_outputs(struct intel_selector *s, enum intel_unit unit, uint32_t desc, bool is_last,
+                                      struct mir_operand first, struct mir_operand second)
+{
+    struct mir_instr *sent =
+        intel_append(s, is_last ? INTEL_MIR_END : INTEL_MIR(INTEL_OP_SEND), (struct mir_operand){0}, 3,
+                     (struct mir_operand[]){first, second, {.kind = MIR_UNDEFINED}});
+    sent->attr[INTEL_ATTR_DESCRIPTOR] = desc;
+    sent->attr[INTEL_ATTR_FUNCTION] = unit;
+    return sent;
+}
+
+static unsigned written_length(const struct mir_operand *parts, unsigned count)
+{
+    while (count && parts[count - 1].kind == MIR_UNDEFINED)
+        count--;
+    return count;
+}
+
+/* An entry has a header, the position and then the varyings. Each message writes up to two slots of it. */
+static void write_vertex(struct intel_selector *s, const struct intel_interface *interface)
+{
+    struct mir_operand entry[(INTEL_FIRST_VARYING_SLOT + INTEL_MAX_VARYINGS) * 4] = {{.kind = MIR_UNDEFINED}};
+    unsigned first = interface->writes_layer || interface->writes_point_size ? 0 : 4;
+    for (unsigned i = 0; i < 8; i++)
+        entry[i] = intel_immediate(0, INTEL_UD);
+    for (unsigned i = 0; i < 4; i++)
+        entry[4 + i] = s->outputs[IR_SLOT_POSITION][i].kind ? s->outputs[IR_SLOT_POSITION][i] : entry[4 + i];
+    entry[HEADER_LAYER] = interface->writes_layer ? s->outputs[IR_SLOT_LAYER][0] : entry[0];
+    entry[HEADER_POINT_SIZE] = interface->writes_point_size ? s->outputs[IR_SLOT_POINT_SIZE][0] : entry[0];
+    memcpy(&entry[4 * INTEL_FIRST_VARYING_SLOT], s->outputs[IR_SLOT_GENERIC],
+           interface->varyings * sizeof s->outputs[0]);
+
+    for (unsigned end = written_length(entry, ARRAY_SIZE(entry)); first < end; first += 4 * URB_WRITE_SLOTS) {
+        unsigned count = written_length(&entry[first], MIN(end - first, 4 * URB_WRITE_SLOTS));
+        struct intel_urb_message desc = {.operation = INTEL_URB_WRITE, .offset = first / 4, .has_header = true};
+        if (count)
+            send_outputs(s, INTEL_UNIT_URB, intel_urb_message_bits(&desc), first + count == end,
+                         payload_dwords(HANDLES_GRF * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS),
+                         intel_collect(s, &entry[first], count));
+    }
+}
+
+/* A shader that writes no colour still ends with a message, for its depth and its mask. */
+static void write_fragment(struct intel_selector *s, struct intel_interface *interface, uint32_t attachments)
+{
+    interface->colors = 0;
+    for_each_bit (target, attachments)
+        interface->colors |= written_length(s->outputs[IR_RESULT_COLOR + target], 4) ? BIT(target) : 0;
+    if (interface->kills)
+        intel_append(s, INTEL_MIR(INTEL_OP_MOV), intel_null(INTEL_UD), 1, s->outputs[INTEL_RESULT_COVERED])
+            ->attr[INTEL_ATTR_CONDITION] = INTEL_COND_NE;
+    for_each_bit (target, interface->colors ? interface->colors : 1) {
+        struct mir_operand parts[] = {[4] = s->outputs[IR_RESULT_DEPTH][0]};
+        memcpy(parts, s->outputs[IR_RESULT_COLOR + target], sizeof s->outputs[0]);
+        bool is_last = interface->colors >> target <= 1;
+        struct intel_target_message desc = {.surface = target,
+                                            .shape = s->program->width == INTEL_MIN_WIDTH ? INTEL_TARGET_SIMD8
+                                                                                          : INTEL_TARGET_SIMD16,
+                                            .last = is_last,
+                                            .operation = INTEL_TARGET_WRITE};
+        struct mir_instr *sent =
+            send_outputs(s, INTEL_UNIT_RENDER_CACHE, intel_target_message_bits(&desc), is_last,
+                         intel_collect(s, parts, 4 + interface->writes_depth), (struct mir_operand){0});
+        sent->attr[INTEL_ATTR_EXTENDED] = intel_extended_target_message_bits(
+            &(struct intel_extended_target_message){.target = target, .null_target = !interface->colors});
+        sent->attr[INTEL_ATTR_CONTROLS] = interface->kills ? INTEL_PREDICATED : 0;
+    }
+}
+
+void intel_select_end(struct intel_selector *s, struct intel_selection selection)
+{
+    if (s->base.shader->info.stage == IR_STAGE_VERTEX)
+        write_vertex(s, &selection.result->interface);
+    else if (s->base.shader->info.stage == IR_STAGE_FRAGMENT)
+        write_fragment(s, &selection.result->interface, selection.attachments);
+    else
+        mir_append(s->base.program, INTEL_MIR_END, 0, 0);
+}

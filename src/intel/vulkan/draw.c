@@ -1,0 +1,215 @@
+/* Draws, and the state of the shaders and of vertex fetch. */
+#include "intel/vulkan/commands.h"
+
+enum { DRAW_VALUES_BUFFER = VK_MAX_VERTEX_BUFFERS, VERTEX_ID_COMPONENT = 2, INSTANCE_ID_COMPONENT = 3 };
+enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64, URB_LINES = 4096, MAX_URB_ENTRIES = 3576, SLOTS_PER_LINE = 4 };
+enum { VERTEX_STAGE = BIT(0), PIXEL_STAGE = BIT(4), DEPTH_ANYWHERE = 1 };
+
+static void emit_vertex_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
+{
+    const struct intel_interface *interface = &stage->shader.interface;
+    /* One entry holds first a vertex's elements and then its outputs. Both are read in pairs. */
+    unsigned pairs = DIV_ROUND_UP(MAX(intel_vertex_elements(interface), 1), 2);
+    unsigned lines = DIV_ROUND_UP(MAX(2 * pairs, INTEL_FIRST_VARYING_SLOT + align_up(MAX(interface->varyings, 1), 2)),
+                                  SLOTS_PER_LINE);
+    INTEL_EMIT(cmd, urb_vertex, .entries = MIN(URB_LINES / lines, MAX_URB_ENTRIES) & ~7u, .last_entry_line = lines - 1,
+               .start = INTEL_URB_START);
+    INTEL_EMIT(cmd, vertex_shader, .kernel = stage->code.address - INTEL_DRIVER_BASE,
+               .scratch_surface = stage->scratch_surface, .read_length = pairs,
+               .first_register = interface->first_register, .enable = true, .simd8 = true,
+               .max_threads = VERTEX_THREADS - 1);
+    unsigned last = bit_count(interface->attributes);
+    INTEL_EMIT(cmd, vertex_ids, .vertex = interface->reads_draw_values, .vertex_element = last,
+               .vertex_component = VERTEX_ID_COMPONENT, .instance = interface->reads_draw_values,
+               .instance_element = last, .instance_component = INSTANCE_ID_COMPONENT);
+}
+
+static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
+{
+    const struct intel_shader *shader = &stage->shader;
+    const struct intel_interface *interface = &shader->interface;
+    INTEL_EMIT(cmd, attributes, .read_offset = INTEL_FIRST_VARYING_SLOT / 2,
+               .read_length = DIV_ROUND_UP(MAX(interface->varyings, 1), 2), .count = interface->varyings,
+               .force_offset = true, .force_length = true,
+               .point_coordinates = interface->reads_point_coordinates ? BIT(interface->varyings - 1) : 0,
+               .flat = interface->flat_varyings, .components = UINT64_MAX);
+    INTEL_EMIT(cmd, windower, .barycentrics = interface->barycentrics,
+               .early_tests = interface->tests_early ? INTEL_EARLY_TESTS_ALWAYS : INTEL_EARLY_TESTS_IF_SAFE);
+    INTEL_EMIT(cmd, pixel_shader, .kernel_0 = shader->width ? stage->code.address - INTEL_DRIVER_BASE : 0,
+               .binding_count = log2_ceil(interface->colors + 1), .run_helpers = interface->runs_helpers,
+               .scratch_surface = stage->scratch_surface, .simd8 = shader->width == 8, .simd16 = shader->width == 16,
+               .constants = intel_pushed_registers(&shader->inputs), .max_threads = PIXEL_THREADS - 1,
+               .first_register_0 = interface->first_register);
+    INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings, .source_w = interface->reads_w,
+               .source_depth = interface->reads_depth, .computed_depth = interface->writes_depth ? DEPTH_ANYWHERE : 0,
+               .kills = interface->kills, .valid = shader->width);
+}
+
+static void push_arguments(struct intel_command_buffer *cmd, const struct intel_stage *stage, unsigned stage_bit)
+{
+    uint32_t registers = intel_pushed_registers(&stage->shader.inputs);
+    uint64_t address = 0;
+    uint32_t *arguments =
+        registers ? backend_cmd_alloc(&cmd->base.base, registers * 32, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
+    if (arguments)
+        intel_write_arguments(cmd, stage, NULL, arguments);
+    uint32_t *dwords = intel_reserve(cmd, INTEL_DWORDS_constants_all + (arguments ? INTEL_DWORDS_constant_range : 0));
+    intel_pack_constants_all(dwords, &(struct intel_constants_all){stage_bit, INTEL_MOCS_CACHED, arguments != NULL});
+    if (arguments) {
+        dwords[0] += INTEL_DWORDS_constant_range;
+        intel_pack_constant_range(dwords + INTEL_DWORDS_constants_all,
+                                  &(struct intel_constant_range){registers, address});
+    }
+    /* The constants take effect with this. */
+    intel_emit_empty(cmd, stage_bit == VERTEX_STAGE ? INTEL_LAYOUT_bindings_vertex : INTEL_LAYOUT_bindings_pixel);
+}
+
+static struct intel_vertex_element describe_element(VkFormat format, unsigned buffer, unsigned offset)
+{
+    const struct format_info *info = format_describe(format);
+    unsigned controls[] = {INTEL_ELEMENT_ZERO, INTEL_ELEMENT_ZERO, INTEL_ELEMENT_ZERO,
+                           info && format_is_integer(info) ? INTEL_ELEMENT_INT_ONE : INTEL_ELEMENT_FLOAT_ONE};
+    for (unsigned i = 0; info && i < info->channel_count; i++)
+        controls[i] = INTEL_ELEMENT_SOURCE;
+    return (struct intel_vertex_element){.offset = offset,
+                                         .format = intel_format_support(format).number,
+                                         .valid = true,
+                                         .buffer = buffer,
+                                         .x = controls[0],
+                                         .y = controls[1],
+                                         .z = controls[2],
+                                         .w = controls[3]};
+}
+
+/* The hardware needs one element even for a shader that reads none. */
+static void emit_vertex_elements(struct intel_command_buffer *cmd, const struct intel_interface *interface)
+{
+    const struct vk_vertex_input_state *input = &cmd->base.base.state.vertex_input;
+    struct intel_vertex_element elements[INTEL_MAX_ATTRIBUTES + 1];
+    unsigned count = 0;
+    for_each_bit (location, interface->attributes) {
+        struct vk_vertex_attribute attribute =
+            input->attribute_mask & BIT(location) ? input->attributes[location] : (struct vk_vertex_attribute){0};
+        INTEL_EMIT(cmd, vertex_instancing, .element = count, .enable = input->instanced_mask & BIT(attribute.binding),
+                   .rate = input->divisors[attribute.binding]);
+        elements[count++] = describe_element(attribute.format, attribute.binding, attribute.offset);
+    }
+    if (interface->reads_draw_values || !count) {
+        INTEL_EMIT(cmd, vertex_instancing, .element = count);
+        elements[count++] = describe_element(interface->reads_draw_values ? VK_FORMAT_R32G32_UINT : VK_FORMAT_UNDEFINED,
+                                             DRAW_VALUES_BUFFER, 0);
+    }
+    uint32_t *dwords = intel_reserve_list(cmd, INTEL_LAYOUT_vertex_elements, count * INTEL_DWORDS_vertex_element);
+    for (unsigned i = 0; i < count; i++)
+        intel_pack_vertex_element(dwords + i * INTEL_DWORDS_vertex_element, &elements[i]);
+}
+
+static void emit_vertex_buffer(struct intel_command_buffer *cmd, unsigned index, struct vk_range range, unsigned stride)
+{
+    struct intel_vertex_buffer buffer = {.stride = stride,
+                                         .null = !range.size,
+                                         .set_address = true,
+                                         .mocs = INTEL_MOCS_CACHED,
+                                         .through_l3 = true,
+                                         .index = index,
+                                         .address = range.address,
+                                         .size = range.size};
+    intel_pack_vertex_buffer(intel_reserve_list(cmd, INTEL_LAYOUT_vertex_buffers, INTEL_DWORDS_vertex_buffer), &buffer);
+}
+
+static void emit_vertex_input(struct intel_command_buffer *cmd, const struct intel_interface *interface, uint32_t dirty)
+{
+    struct vk_command_buffer *base = &cmd->base.base;
+    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_VERTEX_INPUT))
+        emit_vertex_elements(cmd, interface);
+    if (dirty & (VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES)) {
+        uint32_t used = 0;
+        for_each_bit (location, base->state.vertex_input.attribute_mask)
+            used |= BIT(base->state.vertex_input.attributes[location].binding);
+        for_each_bit (binding, used)
+            emit_vertex_buffer(cmd, binding, base->vertex_buffers[binding], base->state.vertex_strides[binding]);
+    }
+    if (dirty & (VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY) && base->index_size) {
+        INTEL_EMIT(cmd, index_buffer, .mocs = INTEL_MOCS_CACHED, .log_index_size = log2_floor(base->index_size),
+                   .through_l3 = true, .address = base->index_buffer.address, .size = base->index_buffer.size);
+        INTEL_EMIT(cmd, vertex_fetch, .restart = base->state.assembly.primitive_restart,
+                   .restart_index = bit_mask(8 * base->index_size));
+    }
+}
+
+/* Returns the vertex shader's interface. */
+static const struct intel_interface *prepare_draw(struct intel_command_buffer *cmd)
+{
+    struct vk_bindings *bindings = &cmd->base.base.graphics;
+    const struct intel_pipeline *pipeline = CONTAINER_OF(bindings->pipeline, struct intel_pipeline, base);
+    uint32_t dirty = bindings->dirty;
+    cmd->debts = INTEL_OWES_ALL;
+    if (dirty & VK_DIRTY_PIPELINE) {
+        emit_vertex_shader(cmd, &pipeline->first);
+        emit_pixel_shader(cmd, &pipeline->fragment);
+        cmd->has_draw_values = false;
+    }
+    if (dirty & VK_DIRTY_DYNAMIC_BUFFERS)
+        cmd->dynamic_buffers[VK_PIPELINE_BIND_POINT_GRAPHICS].count = 0;
+    if (dirty &
+        (VK_DIRTY_PIPELINE | VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS | VK_DIRTY_RENDERING)) {
+        if (dirty & VK_DIRTY_PIPELINE || intel_pushed_registers(&pipeline->first.shader.inputs))
+            push_arguments(cmd, &pipeline->first, VERTEX_STAGE);
+        if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_RENDERING) ||
+            intel_pushed_registers(&pipeline->fragment.shader.inputs))
+            push_arguments(cmd, &pipeline->fragment, PIXEL_STAGE);
+    }
+    emit_vertex_input(cmd, &pipeline->first.shader.interface, dirty);
+    intel_emit_fixed_state(cmd, pipeline, dirty);
+    bindings->dirty = 0;
+    return &pipeline->first.shader.interface;
+}
+
+static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t values[2])
+{
+    if (cmd->has_draw_values && memcmp(cmd->draw_values, values, sizeof cmd->draw_values) == 0)
+        return;
+    struct vk_range range = {.size = sizeof cmd->draw_values};
+    void *copy = backend_cmd_alloc(&cmd->base.base, range.size, VK_MEMORY_FOR_DESCRIPTORS, &range.address);
+    if (!copy)
+        return;
+    memcpy(copy, memcpy(cmd->draw_values, values, range.size), range.size);
+    cmd->has_draw_values = true;
+    emit_vertex_buffer(cmd, DRAW_VALUES_BUFFER, range, 0);
+}
+
+void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
+{
+    struct intel_command_buffer *self = intel_commands_of(cmd);
+    if (prepare_draw(self)->reads_draw_values)
+        set_draw_values(
+            self, (uint32_t[]){draw->indexed ? (uint32_t)draw->vertex_offset : draw->first, draw->first_instance});
+    INTEL_EMIT(self, primitive, .indexed = draw->indexed, .count = draw->count, .first = draw->first,
+               .instances = draw->instance_count, .first_instance = draw->first_instance,
+               .base_vertex = draw->indexed ? draw->vertex_offset : 0);
+}
+
+void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
+{
+    static const uint16_t registers[2][5] = {
+        {INTEL_REGISTER_DRAW_VERTEX_COUNT, INTEL_REGISTER_DRAW_INSTANCE_COUNT, INTEL_REGISTER_DRAW_START_VERTEX,
+         INTEL_REGISTER_DRAW_START_INSTANCE},
+        {INTEL_REGISTER_DRAW_VERTEX_COUNT, INTEL_REGISTER_DRAW_INSTANCE_COUNT, INTEL_REGISTER_DRAW_START_VERTEX,
+         INTEL_REGISTER_DRAW_BASE_VERTEX, INTEL_REGISTER_DRAW_START_INSTANCE},
+    };
+    struct intel_command_buffer *self = intel_commands_of(cmd);
+    bool indexed = draw->kind == VK_INDIRECT_INDICES, reads_draw_values = prepare_draw(self)->reads_draw_values;
+    unsigned fields = 4 + indexed;
+    if (!indexed)
+        intel_set_register(self, INTEL_REGISTER_DRAW_BASE_VERTEX, 0);
+    for (uint32_t i = 0; i < draw->count; i++) {
+        uint64_t address = draw->address + (uint64_t)i * draw->stride;
+        for (unsigned field = 0; field < fields; field++)
+            INTEL_EMIT(self, load_register, .offset = registers[indexed][field], .address = address + 4 * field);
+        if (reads_draw_values) /* they are the last two fields */
+            emit_vertex_buffer(self, DRAW_VALUES_BUFFER,
+                               (struct vk_range){address + 4 * (fields - 2), sizeof self->draw_values}, 0);
+        INTEL_EMIT(self, primitive, .indirect = true, .indexed = indexed);
+    }
+    self->has_draw_values = false;
+}

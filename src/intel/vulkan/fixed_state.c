@@ -1,0 +1,183 @@
+/* The fixed stages from primitive assembly to blending. */
+#include <math.h>
+
+#include "intel/vulkan/commands.h"
+
+enum { LINE_WIDTH_ONE = 128, POINT_SIZE_ONE = 8, MAX_POINT_SIZE = 2047, DIRECT3D_RULES = 1, CLAMP_TO_FORMAT = 2 };
+enum { GUARD_BAND = 16384, LINEAR_BARYCENTRICS = 0x38 };
+
+/* Returns memory for `dwords`, and its offset from the dynamic base. */
+static uint32_t *new_state(struct intel_command_buffer *cmd, unsigned dwords, uint32_t *offset)
+{
+    uint64_t address = INTEL_HEAP_BASE;
+    uint32_t *state = backend_cmd_alloc(&cmd->base.base, dwords * 4, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    *offset = address - INTEL_HEAP_BASE;
+    return state ? state : cmd->discarded;
+}
+
+static void emit_rasterization(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
+{
+    static const uint8_t culls[] = {INTEL_CULL_NONE, INTEL_CULL_FRONT, INTEL_CULL_BACK, INTEL_CULL_BOTH};
+    const struct vk_graphics_state *state = &cmd->base.base.state;
+    const struct vk_raster_state *raster = &state->raster;
+    const struct intel_interface *vertex = &pipeline->first.shader.interface;
+    unsigned topology = state->assembly.topology;
+    bool is_line = topology == VK_PRIMITIVE_TOPOLOGY_LINE_LIST || topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP;
+    INTEL_EMIT(cmd, topology, .topology = topology + 1); /* up to fans, the two lists have one order */
+    INTEL_EMIT(cmd, stream_output, .discard = raster->discard);
+    INTEL_EMIT(cmd, clip, .early_cull = true, .fan_provoking = 1,
+               .linear_barycentrics = pipeline->fragment.shader.interface.barycentrics & LINEAR_BARYCENTRICS,
+               .guard_band = true, .viewport_test = topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
+               .zero_to_one = true, .enable = true, .force_layer_zero = !vertex->writes_layer,
+               .max_point = MAX_POINT_SIZE, .min_point = 1);
+    INTEL_EMIT(cmd, setup, .transform = true, .line_width = LINE_WIDTH_ONE, .point_width = POINT_SIZE_ONE,
+               .fixed_point_width = !vertex->writes_point_size, .true_line_distance = true, .fan_provoking = 1);
+    INTEL_EMIT(cmd, raster, .clip_near = vk_clips_depth(raster), .clip_far = vk_clips_depth(raster), .scissor = true,
+               .multisample = !is_line || state->multisample.samples > 1, .cull = culls[raster->cull_mode],
+               .counter_clockwise = raster->front_face == VK_FRONT_FACE_COUNTER_CLOCKWISE, .api = DIRECT3D_RULES,
+               .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
+               .bias_slope = state->depth_bias.slope, .bias_clamp = state->depth_bias.clamp);
+    INTEL_EMIT(cmd, multisample, .log_samples = log2_floor(state->multisample.samples | 1));
+    INTEL_EMIT(cmd, sample_mask, .mask = state->multisample.sample_mask & UINT16_MAX);
+}
+
+static void emit_viewport(struct intel_command_buffer *cmd, const VkViewport *from)
+{
+    float band_x = GUARD_BAND / fmaxf(from->width / 2, 1), band_y = GUARD_BAND / fmaxf(fabsf(from->height / 2), 1);
+    struct intel_viewport viewport = {
+        .scale_x = from->width / 2,
+        .scale_y = from->height / 2,
+        .scale_z = from->maxDepth - from->minDepth,
+        .offset_x = from->x + from->width / 2,
+        .offset_y = from->y + from->height / 2,
+        .offset_z = from->minDepth,
+        .band_left = -band_x,
+        .band_right = band_x,
+        .band_top = -band_y,
+        .band_bottom = band_y,
+        .min_x = from->x,
+        .max_x = from->x + from->width - 1,
+        .min_y = fminf(from->y, from->y + from->height),
+        .max_y = fmaxf(from->y, from->y + from->height) - 1,
+    };
+    uint32_t offset;
+    intel_pack_viewport(new_state(cmd, INTEL_DWORDS_viewport, &offset), &viewport);
+    INTEL_EMIT(cmd, viewports, .offset = offset);
+    struct intel_depth_range range = {fminf(from->minDepth, from->maxDepth), fmaxf(from->minDepth, from->maxDepth)};
+    intel_pack_depth_range(new_state(cmd, INTEL_DWORDS_depth_range, &offset), &range);
+    INTEL_EMIT(cmd, depth_ranges, .offset = offset);
+}
+
+/* The limits are inclusive, so an empty one has them crossed. */
+static void emit_scissor(struct intel_command_buffer *cmd, const VkRect2D *rect)
+{
+    struct intel_scissor scissor = {.min_x = 1, .min_y = 1};
+    if (rect->extent.width && rect->extent.height)
+        scissor = (struct intel_scissor){MIN(rect->offset.x, UINT16_MAX), MIN(rect->offset.y, UINT16_MAX),
+                                         MIN(rect->offset.x + rect->extent.width - 1, UINT16_MAX),
+                                         MIN(rect->offset.y + rect->extent.height - 1, UINT16_MAX)};
+    uint32_t offset;
+    intel_pack_scissor(new_state(cmd, INTEL_DWORDS_scissor, &offset), &scissor);
+    INTEL_EMIT(cmd, scissors, .offset = offset);
+}
+
+/* The hardware's list begins with "always", and is otherwise Vulkan's. */
+static unsigned comparison(VkCompareOp operation)
+{
+    return (operation + 1) % 8;
+}
+
+static void emit_depth_stencil(struct intel_command_buffer *cmd)
+{
+    static const uint8_t operations[] = {0, 1, 2, 3, 4, [VK_STENCIL_OP_INVERT] = 7, 5, 6};
+    const struct vk_graphics_state *state = &cmd->base.base.state;
+    const struct vk_depth_stencil_state *tests = &state->depth_stencil;
+    const struct vk_stencil_ops *front = &tests->stencil[0], *back = &tests->stencil[1];
+    const struct vk_stencil_values_state *values = &state->stencil_values;
+    const struct vk_attachment_formats *formats = &cmd->base.base.rendering.formats;
+    bool depth = tests->depth_test && formats->depth, stencil = tests->stencil_test && formats->stencil;
+    INTEL_EMIT(cmd, depth_stencil, .write_depth = depth && tests->depth_write, .test_depth = depth,
+               .write_stencil = stencil && (values->write_mask[0] | values->write_mask[1]), .test_stencil = stencil,
+               .two_sided = true, .depth_function = comparison(tests->depth_compare),
+               .function = comparison(front->compare), .pass = operations[front->pass],
+               .depth_fail = operations[front->depth_fail], .fail = operations[front->fail],
+               .back_function = comparison(back->compare), .back_pass = operations[back->pass],
+               .back_depth_fail = operations[back->depth_fail], .back_fail = operations[back->fail],
+               .write_mask = values->write_mask[0], .test_mask = values->compare_mask[0],
+               .reference = values->reference[0], .back_write_mask = values->write_mask[1],
+               .back_test_mask = values->compare_mask[1], .back_reference = values->reference[1]);
+    INTEL_EMIT(cmd, depth_bounds, .enable = tests->depth_bounds_test && formats->depth, .min = state->depth_bounds.min,
+               .max = state->depth_bounds.max);
+}
+
+/* The hardware applies the factors even to a minimum or maximum. */
+static unsigned blend_factor(VkBlendFactor factor, VkBlendOp operation)
+{
+    static const uint8_t factors[] = {17, 1, 2, 18, 5, 21, 3, 19, 4, 20, 7, 23, 8, 24, 6, 9, 25, 10, 26};
+    return factors[operation >= VK_BLEND_OP_MIN ? VK_BLEND_FACTOR_ONE : factor];
+}
+
+static struct intel_blend describe_blend(const struct vk_blend_attachment *attachment, VkColorComponentFlags written)
+{
+    const struct vk_blend_equation *equation = &attachment->equation;
+    return (struct intel_blend){
+        .keep_r = !(written & VK_COLOR_COMPONENT_R_BIT),
+        .keep_g = !(written & VK_COLOR_COMPONENT_G_BIT),
+        .keep_b = !(written & VK_COLOR_COMPONENT_B_BIT),
+        .keep_a = !(written & VK_COLOR_COMPONENT_A_BIT),
+        .enable = attachment->enable && written,
+        .function = equation->color_op,
+        .source = blend_factor(equation->src_color, equation->color_op),
+        .destination = blend_factor(equation->dst_color, equation->color_op),
+        .alpha_function = equation->alpha_op,
+        .source_alpha = blend_factor(equation->src_alpha, equation->alpha_op),
+        .destination_alpha = blend_factor(equation->dst_alpha, equation->alpha_op),
+        .clamp_after = true,
+        .clamp_before = true,
+        .clamp_range = CLAMP_TO_FORMAT,
+    };
+}
+
+static void emit_blend(struct intel_command_buffer *cmd, const struct intel_interface *fragment)
+{
+    const struct vk_graphics_state *state = &cmd->base.base.state;
+    unsigned count = MAX(log2_ceil(fragment->colors + 1), 1), any_written = 0;
+    uint32_t offset, *dwords = new_state(cmd, INTEL_DWORDS_blend_header + count * INTEL_DWORDS_blend, &offset);
+    intel_pack_blend_header(dwords,
+                            &(struct intel_blend_header){.separate_alpha = true,
+                                                         .alpha_to_coverage = state->multisample.alpha_to_coverage});
+    struct intel_blend blend = {0};
+    for (unsigned i = count; i-- > 0;) {
+        VkColorComponentFlags written = fragment->colors & BIT(i) ? vk_color_write_mask(&state->blend, i) : 0;
+        blend = describe_blend(&state->blend.attachments[i], written);
+        intel_pack_blend(dwords + INTEL_DWORDS_blend_header + i * INTEL_DWORDS_blend, &blend);
+        any_written |= written;
+    }
+    INTEL_EMIT(cmd, blend_pointer, .valid = true, .offset = offset);
+    /* The pixel stage has its own copy of the first attachment's state. */
+    INTEL_EMIT(cmd, pixel_blend, .separate_alpha = true, .destination = blend.destination, .source = blend.source,
+               .destination_alpha = blend.destination_alpha, .source_alpha = blend.source_alpha, .blend = blend.enable,
+               .writes_target = any_written, .alpha_to_coverage = state->multisample.alpha_to_coverage);
+}
+
+void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty)
+{
+    const struct vk_graphics_state *state = &cmd->base.base.state;
+    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_DEPTH_BIAS | VK_DIRTY_MULTISAMPLE))
+        emit_rasterization(cmd, pipeline);
+    if (dirty & VK_DIRTY_VIEWPORTS)
+        emit_viewport(cmd, &state->viewports.items[0]);
+    if (dirty & VK_DIRTY_SCISSORS)
+        emit_scissor(cmd, &state->scissors.items[0]);
+    if (dirty & (VK_DIRTY_RENDERING | VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_DEPTH_BOUNDS | VK_DIRTY_STENCIL_VALUES))
+        emit_depth_stencil(cmd);
+    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_BLEND | VK_DIRTY_MULTISAMPLE))
+        emit_blend(cmd, &pipeline->fragment.shader.interface);
+    if (dirty & VK_DIRTY_BLEND_CONSTANTS) {
+        const float *color = state->blend_constants;
+        uint32_t offset;
+        intel_pack_blend_constants(new_state(cmd, INTEL_DWORDS_blend_constants, &offset),
+                                   &(struct intel_blend_constants){color[0], color[1], color[2], color[3]});
+        INTEL_EMIT(cmd, blend_constants_pointer, .valid = true, .offset = offset);
+    }
+}

@@ -1,0 +1,76 @@
+/* The state that a context gets once: where things are, what is off, and the settings that DG2 needs. */
+#include "intel/vulkan/commands.h"
+
+enum { PAGE_SIZE = 4096, ALL_PAGES = (1 << 20) - 1, CONSTANT_KILOBYTES = 16 };
+
+/* The top half of these registers says which bits of the bottom half are written. */
+#define MASKED(bit, value) (BIT(16 + (bit)) | (value) << (bit))
+enum { REPLAY_MODE_BIT = 0, QUICK_LINE_FIX_BIT = 5, ABSOLUTE_CONSTANTS_BIT = 4, L3_ALL_WAYS = BIT(9) };
+
+static void set_bases(struct intel_command_buffer *cmd)
+{
+    const unsigned mocs = INTEL_MOCS_CACHED;
+    INTEL_EMIT(cmd, base_addresses, .set_general = true, .general_mocs = mocs, .stateless_mocs = mocs,
+               .l1_policy = INTEL_L1_WRITE_BACK, .set_surface = true, .surface_mocs = mocs, .surface = INTEL_HEAP_BASE,
+               .set_dynamic = true, .dynamic_mocs = mocs, .dynamic = INTEL_HEAP_BASE, .set_indirect = true,
+               .indirect_mocs = mocs, .set_instruction = true, .instruction_mocs = mocs,
+               .instruction = INTEL_DRIVER_BASE, .set_general_size = true, .general_pages = ALL_PAGES,
+               .set_dynamic_size = true, .dynamic_pages = INTEL_HEAP_SIZE / PAGE_SIZE, .set_indirect_size = true,
+               .indirect_pages = ALL_PAGES, .set_instruction_size = true, .instruction_pages = ALL_PAGES,
+               .set_bindless = true, .bindless_mocs = mocs, .bindless = INTEL_HEAP_BASE,
+               .last_bindless_surface = INTEL_HEAP_SIZE / INTEL_SURFACE_STATE_BYTES - 1, .set_bindless_sampler = true,
+               .bindless_sampler_mocs = mocs);
+    INTEL_EMIT(cmd, pipe_control, .state_invalidate = true, .constant_invalidate = true, .texture_invalidate = true,
+               .instruction_invalidate = true);
+}
+
+static void turn_off_unused_stages(struct intel_command_buffer *cmd)
+{
+    static const uint8_t empty[] = {
+        INTEL_LAYOUT_hull_shader,
+        INTEL_LAYOUT_tessellator,
+        INTEL_LAYOUT_domain_shader,
+        INTEL_LAYOUT_geometry_shader,
+        INTEL_LAYOUT_mesh_control,
+        INTEL_LAYOUT_task_control,
+        INTEL_LAYOUT_mesh_shader,
+        INTEL_LAYOUT_task_shader,
+        INTEL_LAYOUT_urb_mesh,
+        INTEL_LAYOUT_urb_task,
+        INTEL_LAYOUT_primitive_replication,
+        INTEL_LAYOUT_line_parameters,
+        INTEL_LAYOUT_chroma_key,
+        INTEL_LAYOUT_depth_operation,
+        INTEL_LAYOUT_vertex_statistics,
+        INTEL_LAYOUT_constant_space_hull,
+        INTEL_LAYOUT_constant_space_domain,
+        INTEL_LAYOUT_constant_space_geometry,
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(empty); i++)
+        intel_emit_empty(cmd, empty[i]);
+    for (enum intel_layout_id id = INTEL_LAYOUT_urb_hull; id <= INTEL_LAYOUT_urb_geometry; id++)
+        INTEL_EMIT_AS(cmd, id, urb_vertex, .start = INTEL_URB_START);
+    INTEL_EMIT(cmd, coarse_pixels, .offset = offsetof(struct intel_heap_header, whole_pixels));
+}
+
+void intel_write_preamble(struct intel_command_buffer *cmd)
+{
+    intel_select_pipeline(cmd, INTEL_MODE_3D);
+    set_bases(cmd);
+    intel_set_register(cmd, INTEL_REGISTER_STREAMER_CHICKEN,
+                       MASKED(REPLAY_MODE_BIT, 0)); /* preempt only between draws */
+    intel_set_register(cmd, INTEL_REGISTER_RASTER_CHICKEN, MASKED(QUICK_LINE_FIX_BIT, 1));
+    intel_set_register(cmd, INTEL_REGISTER_STREAMER_DEBUG,
+                       MASKED(ABSOLUTE_CONSTANTS_BIT, 1)); /* not from the dynamic base */
+    intel_set_register(cmd, INTEL_REGISTER_L3_ALLOCATION, L3_ALL_WAYS);
+    turn_off_unused_stages(cmd);
+    INTEL_EMIT(cmd, constant_space_vertex, .kilobytes = CONSTANT_KILOBYTES);
+    INTEL_EMIT_AS(cmd, INTEL_LAYOUT_constant_space_pixel, constant_space_vertex, .kilobytes = CONSTANT_KILOBYTES,
+                  .offset = CONSTANT_KILOBYTES);
+    INTEL_EMIT(cmd, constants_all, .stages = bit_mask(5),
+               .mocs = INTEL_MOCS_CACHED); /* an erratum asks for it after those */
+    INTEL_EMIT(cmd, drawing_rectangle, .max_x = UINT16_MAX, .max_y = UINT16_MAX);
+    /* Vulkan's standard places for one and four samples. */
+    INTEL_EMIT(cmd, sample_pattern, .one = 0x88, .four = 0xae2ae662);
+    intel_emit_empty(cmd, INTEL_LAYOUT_batch_end);
+}

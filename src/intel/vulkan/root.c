@@ -1,0 +1,51 @@
+/* Gathers what a shader is given: descriptor sets, dynamic buffers, push constants and the size of the dispatch. */
+#include "intel/vulkan/commands.h"
+
+static uint32_t write_dynamic_buffers(struct intel_command_buffer *cmd, VkPipelineBindPoint point)
+{
+    struct vk_bindings *bindings = vk_bindings_at(&cmd->base.base, point);
+    struct intel_dynamic_buffers *written = &cmd->dynamic_buffers[point];
+    uint32_t count = bindings->pipeline->layout.dynamic_count;
+    if (!(bindings->dirty & VK_DIRTY_DYNAMIC_BUFFERS) && count <= written->count)
+        return written->handle;
+    uint64_t address;
+    uint32_t *states =
+        backend_cmd_alloc(&cmd->base.base, count * INTEL_SURFACE_STATE_BYTES, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    if (!states)
+        return 0;
+    for (uint32_t i = 0; i < count; i++)
+        intel_pack_raw_buffer(states + i * INTEL_DWORDS_surface_state, bindings->dynamic_buffers[i]);
+    *written = (struct intel_dynamic_buffers){intel_heap_handle(address), count};
+    bindings->dirty &= ~VK_DIRTY_DYNAMIC_BUFFERS;
+    return written->handle;
+}
+
+uint64_t intel_write_arguments(struct intel_command_buffer *cmd, const struct intel_stage *stage,
+                               const struct vk_dispatch *dispatch, uint32_t *arguments)
+{
+    struct vk_command_buffer *base = &cmd->base.base;
+    const struct intel_shader_inputs *inputs = &stage->shader.inputs;
+    VkPipelineBindPoint point = dispatch ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
+    union {
+        struct intel_root fields;
+        uint32_t dwords[sizeof(struct intel_root) / 4];
+    } root;
+    for (uint32_t set = 0; set < VK_MAX_SETS; set++)
+        root.fields.sets[set] = intel_heap_handle(vk_bindings_at(base, point)->sets[set]);
+    root.fields.dynamic_buffers = inputs->reads_dynamic_buffers ? write_dynamic_buffers(cmd, point) : 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        root.fields.groups[axis] = dispatch ? dispatch->groups[axis] : 0;
+        root.fields.base_group[axis] = dispatch ? dispatch->base[axis] : 0;
+    }
+    memcpy(root.fields.constant_data, &stage->constant_data, sizeof root.fields.constant_data);
+    memcpy(root.fields.push_constants, base->push_constants, sizeof root.fields.push_constants);
+
+    uint64_t address = 0;
+    void *copy = inputs->reads_root ? backend_cmd_alloc(base, sizeof root, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
+    if (copy)
+        memcpy(copy, &root, sizeof root);
+    arguments[0] = address - INTEL_HEAP_BASE;
+    for (unsigned i = 0; i < inputs->inline_count; i++)
+        arguments[1 + i] = root.dwords[inputs->inline_dwords[i]];
+    return address;
+}
