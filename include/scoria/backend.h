@@ -165,3 +165,16 @@ BACKEND_GRAPHICS void backend_cmd_draw(struct vk_command_buffer *cmd, const stru
 /* `first` is the NV extension's first task, else 0. */
 BACKEND_GRAPHICS void backend_cmd_draw_mesh(struct vk_command_buffer *cmd, const uint32_t groups[3], uint32_t first);
 BACKEND_GRAPHICS void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw);
+
+/* Only with VK_EXT_transform_feedback. Capturing goes to `cmd->feedback_buffers`. Stream 0 has the usual queries. */
+BACKEND_GRAPHICS void backend_cmd_begin_feedback(struct vk_command_buffer *cmd, struct vk_feedback_counters counters);
+BACKEND_GRAPHICS void backend_cmd_end_feedback(struct vk_command_buffer *cmd, struct vk_feedback_counters counters);
+BACKEND_GRAPHICS void backend_cmd_draw_feedback(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source);
+BACKEND_GRAPHICS void backend_cmd_begin_stream_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool,
+                                                     uint32_t query, uint32_t stream);
+BACKEND_GRAPHICS void backend_cmd_end_stream_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool,
+                                                   uint32_t query, uint32_t stream);
+
+/* Only with VK_EXT_conditional_rendering. The application's draws, dispatches and attachment clears are skipped if the
+ * 32-bit word at `address` is zero, or with `inverted` if it is not. Address 0 ends the condition. */
+BACKEND_GRAPHICS void backend_cmd_set_condition(struct vk_command_buffer *cmd, uint64_t address, bool inverted);

@@ -48,6 +48,17 @@ void vk_CmdDrawMeshTasksNV(VkCommandBuffer handle, uint32_t count, uint32_t firs
         backend_cmd_draw_mesh(vk_command_buffer_from_handle(handle), (uint32_t[]){count, 1, 1}, first);
 }
 
+void vk_CmdBeginConditionalRendering(VkCommandBuffer handle, const VkConditionalRenderingBeginInfoEXT *info)
+{
+    backend_cmd_set_condition(vk_command_buffer_from_handle(handle), vk_buffer_address(info->buffer, info->offset),
+                              info->flags & VK_CONDITIONAL_RENDERING_INVERTED_BIT_EXT);
+}
+
+void vk_CmdEndConditionalRendering(VkCommandBuffer handle)
+{
+    backend_cmd_set_condition(vk_command_buffer_from_handle(handle), 0, false);
+}
+
 static void draw_indirect(VkCommandBuffer handle, enum vk_indirect_kind kind, uint64_t address, uint64_t count_address,
                           uint32_t count, uint32_t stride)
 {

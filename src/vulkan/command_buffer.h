@@ -58,6 +58,7 @@ struct vk_command_buffer {
     uint32_t index_size;           /* in bytes */
     uint32_t dirty_vertex_buffers; /* which ones made VK_DIRTY_VERTEX_BUFFERS; the device clears it if it uses it */
     struct vk_range vertex_buffers[VK_MAX_VERTEX_BUFFERS];
+    struct vk_range feedback_buffers[VK_MAX_FEEDBACK_BUFFERS];
     struct vk_graphics_state state;
     struct vk_rendering rendering;
     bool drawing_for_driver;          /* the draws belong to a blit, and no query counts them */
@@ -90,6 +91,18 @@ struct vk_indirect_draw {
     uint64_t address;
     uint32_t stride, count;
     uint64_t count_address; /* if not 0, a 32-bit count that `count` limits */
+};
+
+/* For each buffer of transform feedback, a 32-bit count of the bytes in it, or 0. */
+struct vk_feedback_counters {
+    uint64_t addresses[VK_MAX_FEEDBACK_BUFFERS];
+};
+
+/* Draws (counter - skipped) / stride vertices. */
+struct vk_feedback_draw {
+    uint64_t counter;
+    uint32_t skipped, stride;
+    uint32_t instance_count, first_instance;
 };
 
 VK_DEFINE_CASTS(vk_command_pool, VkCommandPool)

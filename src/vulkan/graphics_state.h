@@ -16,6 +16,7 @@ enum {
     VK_MAX_VIEWPORTS = 16,
     VK_MAX_COLOR_ATTACHMENTS = 8,
     VK_MAX_VIEWS = 8,
+    VK_MAX_FEEDBACK_BUFFERS = 4,
 };
 
 enum vk_dirty {

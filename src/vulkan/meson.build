@@ -13,6 +13,7 @@ vulkan_layer_sources = files(
   'cmd_barrier.c',
   'cmd_bind.c',
   'cmd_draw.c',
+  'cmd_feedback.c',
   'cmd_render_pass.c',
   'cmd_rendering.c',
   'cmd_state.c',

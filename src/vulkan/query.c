@@ -17,6 +17,8 @@ VkResult vk_CreateQueryPool(VkDevice device_handle, const VkQueryPoolCreateInfo 
     pool->statistics = pool->type == VK_QUERY_TYPE_PIPELINE_STATISTICS ? info->pipelineStatistics : 0;
     pool->count = info->queryCount;
     pool->value_count = pool->type == VK_QUERY_TYPE_PIPELINE_STATISTICS ? bit_count(pool->statistics) : 1;
+    if (pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT)
+        pool->value_count = 2;
     pool->stride = backend_query_size(device->physical, pool);
 
     VkResult result =

@@ -145,9 +145,10 @@ VkPipeline canvas_use(const struct canvas *canvas, struct style style)
     VkGraphicsPipelineCreateInfo info = {
         VK_TYPE(GRAPHICS_PIPELINE_CREATE_INFO),
         .pNext = &formats,
-        .stageCount = 2,
+        .stageCount = style.geometry ? 3 : 2,
         .pStages =
-            (VkPipelineShaderStageCreateInfo[]){gpu_stage(style.vertex, NULL, 0), gpu_stage(style.fragment, NULL, 0)},
+            (VkPipelineShaderStageCreateInfo[]){gpu_stage(style.vertex, NULL, 0), gpu_stage(style.fragment, NULL, 0),
+                                                gpu_stage(style.geometry ? style.geometry : style.vertex, NULL, 0)},
         .pVertexInputState = &input,
         .pInputAssemblyState =
             &(VkPipelineInputAssemblyStateCreateInfo){VK_TYPE(PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO),

@@ -39,6 +39,7 @@ struct style {
     uint32_t dynamic_count;
     const struct gpu_set *set;
     VkRenderPass pass;
+    const struct gpu_shader *geometry;
 };
 
 extern const VkPipelineColorBlendAttachmentState adding;

@@ -218,12 +218,44 @@ static void fetches_by_divisor_and_format(UNUSED void **state)
     }
 }
 
+static void obeys_a_condition(UNUSED void **state)
+{
+    const uint32_t words[] = {0, 256};
+    VkBuffer buffer = gpu_create_buffer_for(VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT, sizeof words, words).handle;
+    const VkClearAttachment clear = {VK_IMAGE_ASPECT_COLOR_BIT, .clearValue.color.float32 = {7}};
+    float *expected = new_pixels();
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.fragment = &flat_frag});
+    for (int i = 0; i < 4; i++) {
+        bool inverted = i / 2, passes = i % 2 != inverted;
+        VkConditionalRenderingBeginInfoEXT info = {VK_TYPE(CONDITIONAL_RENDERING_BEGIN_INFO_EXT), .buffer = buffer,
+                                                   i % 2 * sizeof *words, inverted};
+        struct vertex corners[2][3];
+        surround_pixel(corners[0], i, 1);
+        surround_pixel(corners[1], i + 4, 2);
+        GPU_PROC(vkCmdBeginConditionalRenderingEXT)(gpu_commands(), &info);
+        canvas_draw(corners[0], 3);
+        vkCmdClearAttachments(gpu_commands(), 1, &clear, 1, &(VkClearRect){{{i, 1}, {1, 1}}, 0, 1});
+        GPU_PROC(vkCmdEndConditionalRenderingEXT)(gpu_commands());
+        canvas_draw(corners[1], 3);
+        *pixel(expected, i, 0) = passes;
+        *pixel(expected, i, 1) = passes ? 7 : 0;
+        *pixel(expected, i + 4, 0) = 2;
+    }
+    assert_pixels(canvas_end(&canvas), expected, 1, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(keeps_primitives_in_order),        GPU_TEST(restarts_strips_and_fans),
-        GPU_TEST(draws_instances_indirectly),       GPU_TEST(the_last_vertex_provokes_in_a_restarted_list),
-        GPU_TEST(draws_pick_their_own_descriptors), GPU_TEST(fetches_by_divisor_and_format),
+        GPU_TEST(keeps_primitives_in_order),
+        GPU_TEST(restarts_strips_and_fans),
+        GPU_TEST(draws_instances_indirectly),
+        GPU_TEST(the_last_vertex_provokes_in_a_restarted_list),
+        GPU_TEST(draws_pick_their_own_descriptors),
+        GPU_TEST(fetches_by_divisor_and_format),
+        GPU_TEST(obeys_a_condition),
     };
     return cmocka_run_group_tests(tests, gpu_open_robust, gpu_close);
 }

@@ -1,6 +1,6 @@
 canvas = static_library('canvas', 'canvas.c', glsl.process('canvas.glsl'), dependencies: vulkan_test)
 
-foreach name : ['attachments', 'coverage', 'draws', 'fragments']
+foreach name : ['attachments', 'coverage', 'draws', 'feedback', 'fragments']
   program = executable('test_' + name, name + '.c', glsl.process(name + '.glsl'), link_with: canvas,
     dependencies: vulkan_test)
   foreach isa : 'cpu' in drivers ? ['native', 'avx2'] : []

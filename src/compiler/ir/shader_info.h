@@ -83,6 +83,20 @@ struct ir_io_info {
     bool per_primitive, per_view, invariant;
 };
 
+enum { IR_FEEDBACK_BUFFERS = 4, IR_FEEDBACK_MAX_BYTES = 1024, IR_FEEDBACK_MAX_STRIDE = 2048 };
+
+/* What transform feedback captures, if this is the last stage before the rasteriser. Linking leaves it in its place. */
+struct ir_feedback {
+    bool enabled;
+    uint8_t streams[IR_FEEDBACK_BUFFERS];
+    uint16_t strides[IR_FEEDBACK_BUFFERS];
+    uint64_t slots;
+    struct ir_feedback_word {
+        uint8_t buffers; /* a mask of one, or 0 */
+        uint8_t index;   /* of the word in a vertex there */
+    } words[IR_SLOT_PATCH * 4];
+};
+
 struct ir_shader_info {
     enum ir_stage stage, next_stage;
     const char *name;
@@ -121,6 +135,7 @@ struct ir_shader_info {
         uint16_t max_vertices, max_primitives;
         bool nv; /* VK_NV_mesh_shader's model; also on a task shader */
     } mesh;
+    struct ir_feedback feedback;
 
     /* These follow from the input and output variables, and outlive them. */
     uint64_t per_primitive_inputs, per_primitive_outputs, per_view_outputs;

@@ -3,8 +3,8 @@
  *     store_output x, slot 34, component 1          store_output x, slot 32, component 0
  *     store_output y, slot 40, component 0    =>    store_output y, slot 32, component 1
  *
- * Words share a slot only if they have the same size, rate and interpolation. Arrays that were not split, and outputs
- * for each view, stay where they are.
+ * Words share a slot only if they have the same size, rate and interpolation. Arrays that were not split, outputs for
+ * each view, and those that transform feedback captures stay where they are.
  */
 #include "compiler/passes/link.h"
 
@@ -51,7 +51,7 @@ bool ir_plan_packing(struct ir_packing *packing, const struct ir_shader *produce
     struct ir_interface outputs, inputs;
     ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
     ir_scan_interface(&inputs, consumer, IR_MODE_INPUT);
-    struct ir_slot_set fixed = {{producer->info.per_view_outputs}};
+    struct ir_slot_set fixed = {{producer->info.per_view_outputs | producer->info.feedback.slots}};
     ir_slots_add(&fixed, producer->info.indexed_outputs);
     ir_slots_add(&fixed, consumer->info.indexed_inputs);
 

@@ -4,7 +4,7 @@
  *     store_output x, slot 32       =>    (nothing)
  *     y = load_input slot 33        =>    y = 0
  *
- * An output stays if its own stage reads it back, or if the tessellator or the rasteriser does.
+ * An output stays if its own stage reads it back, or if the tessellator, transform feedback or the rasteriser does.
  */
 #include "compiler/passes/link.h"
 
@@ -57,7 +57,8 @@ bool ir_remove_unread_outputs(struct ir_shader *producer, const struct ir_shader
     ir_scan_interface(&outputs, producer, IR_MODE_OUTPUT);
     bool needed[IR_WORD_COUNT], found = false;
     for (unsigned word = 0; word < IR_WORD_COUNT; word++) {
-        needed[word] = inputs.words[word].read || outputs.words[word].read ||
+        bool captured = word < ARRAY_SIZE(producer->info.feedback.words) && producer->info.feedback.words[word].buffers;
+        needed[word] = captured || inputs.words[word].read || outputs.words[word].read ||
                        fixed_function_reads(consumer->info.stage, word / IR_SLOT_WORDS);
         found |= outputs.words[word].written && !needed[word];
     }

@@ -38,6 +38,7 @@ static bool is_supported(SpvCapability capability)
     case SpvCapabilityImageQuery:
     case SpvCapabilityDerivativeControl:
     case SpvCapabilityInterpolationFunction:
+    case SpvCapabilityTransformFeedback:
     case SpvCapabilityGeometryStreams:
     case SpvCapabilityStorageImageReadWithoutFormat:
     case SpvCapabilityStorageImageWriteWithoutFormat:

@@ -19,6 +19,9 @@ static const struct spirv_decorations undecorated = {
     .matrix_stride = SPIRV_UNSET,
     .spec_id = SPIRV_UNSET,
     .rounding = SPIRV_UNSET,
+    .xfb_buffer = SPIRV_UNSET,
+    .xfb_stride = SPIRV_UNSET,
+    .stream = SPIRV_UNSET,
 };
 
 static uint32_t *number_for(struct spirv_decorations *all, SpvDecoration kind)
@@ -35,6 +38,9 @@ static uint32_t *number_for(struct spirv_decorations *all, SpvDecoration kind)
     case SpvDecorationMatrixStride: return &all->matrix_stride;
     case SpvDecorationSpecId: return &all->spec_id;
     case SpvDecorationFPRoundingMode: return &all->rounding;
+    case SpvDecorationXfbBuffer: return &all->xfb_buffer;
+    case SpvDecorationXfbStride: return &all->xfb_stride;
+    case SpvDecorationStream: return &all->stream;
     default: return NULL;
     }
 }

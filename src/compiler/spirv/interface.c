@@ -3,20 +3,9 @@
  *
  *     out Block { vec4 a; flat int b[2]; } v[];    ->    out vec4 v.a[];  flat out int v.b[][2];
  */
-#include "compiler/spirv/reader.h"
+#include "compiler/spirv/interface.h"
 
 enum { MAX_LOCATIONS = 32, MAX_COLOR_LOCATIONS = 8, MAX_DISTANCES = 8, MAX_VERTICES = 1024, SLOT_WORDS = 4 };
-
-/* A part of a SPIR-V variable: an IR variable, a system value, or a list of smaller parts. */
-struct spirv_interface {
-    const struct spirv_type *type; /* without the array of vertices */
-    const char *name;
-    enum ir_mode mode;
-    uint32_t vertices; /* the length of that array, or 0 */
-    struct spirv_decorations decorations;
-    struct spirv_interface *parts;
-    uint32_t variable; /* one more than its index, once it is used */
-};
 
 enum {
     BEFORE_RASTER = BIT(IR_STAGE_FRAGMENT) - 1,
@@ -185,6 +174,8 @@ struct spirv_pointer spirv_interface_pointer(struct spirv_reader *r, const struc
         root->type = type->element;
     }
     split(r, root, &(uint32_t){SPIRV_UNSET});
+    if (root->mode == IR_MODE_OUTPUT && r->shader->info.feedback.enabled && !root->vertices)
+        spirv_capture_output(r, root);
     return (struct spirv_pointer){
         .space = SPIRV_SPACE_INTERFACE,
         .type = type,
@@ -244,20 +235,27 @@ static void locate_generic(struct spirv_reader *r, const struct spirv_interface 
     io->component = component;
 }
 
+struct ir_io_info spirv_locate_interface(struct spirv_reader *r, const struct spirv_interface *node)
+{
+    const struct spirv_decorations *decorations = &node->decorations;
+    struct ir_io_info io = {
+        .arrayed = node->vertices,
+        .invariant = decorations->invariant,
+        .per_primitive = decorations->per_primitive,
+        .per_view = decorations->per_view && node->type->kind == SPIRV_TYPE_ARRAY,
+    };
+    if (decorations->builtin != SPIRV_UNSET)
+        locate_builtin(r, node, &io);
+    else
+        locate_generic(r, node, &io);
+    return io;
+}
+
 static uint32_t add_variable(struct spirv_reader *r, const struct spirv_interface *node)
 {
     const struct spirv_decorations *decorations = &node->decorations;
-    struct ir_variable variable = {.name = node->name, .type = node->type->ir, .mode = node->mode};
+    struct ir_variable variable = {node->name, node->type->ir, node->mode, spirv_locate_interface(r, node)};
     struct ir_io_info *io = &variable.io;
-    io->arrayed = node->vertices;
-    io->invariant = decorations->invariant;
-    io->per_primitive = decorations->per_primitive;
-    io->per_view = decorations->per_view && node->type->kind == SPIRV_TYPE_ARRAY;
-    if (decorations->builtin != SPIRV_UNSET)
-        locate_builtin(r, node, io);
-    else
-        locate_generic(r, node, io);
-
     if (r->shader->info.stage == IR_STAGE_FRAGMENT && node->mode == IR_MODE_INPUT) {
         const struct spirv_type *vector = innermost(node->type);
         if (decorations->flat || io->per_primitive || vector->base != IR_BASE_TYPE_FLOAT || vector->bit_size == 64)

@@ -17,6 +17,7 @@ compiler_sources += files(
   'conversions.c',
   'decorations.c',
   'entry_point.c',
+  'feedback.c',
   'functions.c',
   'glsl.c',
   'glsl_trigonometry.c',

@@ -24,6 +24,7 @@ struct spirv_decoration {
 /* All the decorations of an id or a member. Numbers that were not given are SPIRV_UNSET. */
 struct spirv_decorations {
     uint32_t location, component, index, builtin, set, binding, offset, array_stride, matrix_stride, spec_id, rounding;
+    uint32_t xfb_buffer, xfb_stride, stream;
     uint32_t access; /* enum ir_access */
     bool block, buffer_block, row_major, non_writable, aliased, no_contraction;
     bool flat, noperspective, centroid, sample, patch, invariant, per_primitive, per_view, per_task;

@@ -16,7 +16,7 @@ enum { SMALL_SCENE_BYTES = 1 << 20 };
 struct mapping {
     uint8_t bins[RASTER_BIN_MEMORY];
     struct raster_piece pieces[RASTER_MAX_PIECES];
-    uint32_t piece_costs[RASTER_MAX_PIECES], batch_ends[RASTER_MAX_PIECES];
+    uint32_t piece_costs[RASTER_MAX_PIECES], batch_ends[RASTER_MAX_PIECES], batch_captures[RASTER_MAX_PIECES];
     uint8_t made_draws[RASTER_MAX_MADE_DRAWS * RASTER_MADE_DRAW_SIZE];
     struct raster_worker workers[CPU_MAX_THREADS];
     struct raster_tile tiles[];
@@ -85,6 +85,7 @@ static bool map_memory(struct cpu_raster *raster)
     raster->pieces = mapping->pieces;
     raster->piece_costs = mapping->piece_costs;
     raster->batch_ends = mapping->batch_ends;
+    raster->batch_captures = mapping->batch_captures;
     raster->made_draws = mapping->made_draws;
     raster->workers = mapping->workers;
     raster->worker_count = count;
@@ -183,6 +184,10 @@ static void run_batches(void *data, UNUSED uint32_t index, unsigned thread)
         if (batch >= raster->batch_count)
             return;
         worker->batch = raster->first_batch + batch;
+        if (raster->feedback.active) {
+            worker->next_capture = &raster->batch_captures[batch];
+            *worker->next_capture = 0;
+        }
         for (uint32_t i = batch ? raster->batch_ends[batch - 1] : 0; i < raster->batch_ends[batch]; i++)
             raster->pieces[i].run(worker, &raster->pieces[i]);
         raster_publish_entries(worker);
@@ -210,16 +215,25 @@ void raster_run_pieces(struct cpu_raster *raster)
     while (raster->next_batch < raster->batch_count) {
         if (raster_bins_are_full(raster))
             draw_tiles(raster, raster->used_bin_count, draw_used_tile);
-        uint32_t left = raster->batch_count - raster->next_batch;
-        cpu_jobs_run(raster->executor->jobs, MIN(left, raster->worker_count), run_batches, raster);
+        uint32_t first = raster->next_batch;
+        cpu_jobs_run(raster->executor->jobs, MIN(raster->batch_count - first, raster->worker_count), run_batches,
+                     raster);
+        uint32_t end = raster->next_batch;
+        if (raster->feedback.active)
+            raster_write_captures(raster, first, MIN(end, raster->batch_count));
     }
     raster->first_batch += raster->batch_count;
     raster->piece_count = raster->queued_cost = raster->batch_count = 0;
 }
 
+bool raster_skips(const struct cpu_raster *raster)
+{
+    return !raster->pass || (raster->executor->skips && !raster->pass->for_driver);
+}
+
 void raster_queue(struct cpu_raster *raster, const struct raster_piece *piece, uint32_t cost)
 {
-    if (UNLIKELY(!raster->pass))
+    if (UNLIKELY(raster_skips(raster)))
         return;
     /* Input attachments are read from memory, and a load operation comes before that without any barrier. */
     const struct raster_state *state = piece->draw->state;
@@ -244,7 +258,7 @@ static void finish_round(struct cpu_raster *raster, cpu_job *every_tile)
 
     for (unsigned i = 0; i < raster->worker_count; i++) {
         uint64_t *counters = raster->workers[i].counters;
-        for (unsigned counter = 0; counter < CPU_COUNTER_COUNT && raster->pass->counted; counter++)
+        for (unsigned counter = 0; counter < CPU_COUNTER_COUNT && !raster->pass->for_driver; counter++)
             raster->executor->counters[counter] += counters[counter];
         memset(counters, 0, sizeof raster->workers[i].counters);
     }

@@ -75,7 +75,7 @@ struct raster_pass {
     struct raster_rect area;
     uint32_t layer_count, view_mask;
     uint32_t attachment_mask;
-    bool counted;       /* by queries */
+    bool for_driver;    /* a blit, which queries and conditions do not apply to */
     bool clears_inputs; /* a cleared attachment may also be read as an input attachment */
     struct raster_attachment attachments[RASTER_ATTACHMENT_COUNT];
 };
@@ -113,6 +113,7 @@ struct raster_worker {
     uint8_t *memory;    /* of the bins */
     uint32_t next, end; /* the part of it that this worker fills */
     uint32_t batch;
+    uint32_t *next_capture; /* the end of the batch's list */
     uint64_t counters[CPU_COUNTER_COUNT];
 
     struct raster_target target;
@@ -131,6 +132,12 @@ struct raster_worker {
     } entries[RASTER_MAX_ENTRIES];
 };
 
+struct raster_feedback {
+    bool active;
+    struct vk_range buffers[VK_MAX_FEEDBACK_BUFFERS];
+    uint64_t offsets[VK_MAX_FEEDBACK_BUFFERS];
+};
+
 struct raster_resolver;
 
 struct cpu_raster {
@@ -146,6 +153,7 @@ struct cpu_raster {
     uint32_t first_column, first_row, columns, rows, bin_count; /* in tiles */
     uint32_t tile_bytes;                                        /* of all attachments */
     bool all_stored;
+    struct raster_feedback feedback;
     struct raster_bin *bins;
     uint32_t *used_bins; /* those that have runs */
     uint32_t bin_capacity;
@@ -153,7 +161,7 @@ struct cpu_raster {
     /* A batch is the pieces that one worker takes at once. */
     uint32_t piece_count, queued_cost, batch_count, first_batch, made_draw_count;
     struct raster_piece *pieces;
-    uint32_t *piece_costs, *batch_ends;
+    uint32_t *piece_costs, *batch_ends, *batch_captures;
     uint8_t *made_draws;
     struct raster_task_memory task_memory;
 
@@ -223,6 +231,10 @@ uint32_t raster_primitive_tag(const struct raster_target *target, uint32_t primi
 /* `vertices` are the corners of a primitive, or of what clipping left of it. */
 void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t tag);
 void raster_flush_triangles(struct raster_worker *worker);
+
+/* feedback.c */
+void raster_capture(struct raster_worker *worker, const struct raster_mesh *mesh);
+void raster_write_captures(struct cpu_raster *raster, uint32_t first_batch, uint32_t end_batch);
 
 /* clip.c. Clips a primitive of the target's mesh, and adds the triangles that draw the rest. */
 void raster_clip_primitive(struct raster_worker *worker, uint32_t primitive);

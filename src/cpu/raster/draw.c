@@ -12,6 +12,17 @@ struct indirect_draw {
     struct vk_indirect_draw indirect;
 };
 
+struct feedback_draw {
+    struct raster_vertex_draw draw;
+    struct vk_feedback_draw source;
+};
+
+struct condition_command {
+    struct cpu_command command;
+    const uint32_t *word;
+    bool inverted;
+};
+
 static uint32_t primitives_per_piece(const struct cpu_raster *raster, const struct raster_vertex_draw *draw,
                                      uint32_t corners, uint64_t total)
 {
@@ -27,7 +38,7 @@ static void queue_draw(struct cpu_raster *raster, const struct raster_vertex_dra
     const uint32_t weight = draw->base.state->pipeline->primitive_weight;
     const struct raster_topology topology = raster_topology_of(&draw->base.state->assembly);
     struct raster_piece piece = {raster_run_vertex_piece, &draw->base, .end = length, .instance_count = 1};
-    if (!raster->pass || !length)
+    if (raster_skips(raster) || !length)
         return;
     if (instances == 1 && (uint64_t)length * weight <= MIN_PIECE_PRIMITIVES / 2) {
         raster_queue(raster, &piece, length * weight);
@@ -113,4 +124,41 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
     struct indirect_draw *draw = (struct indirect_draw *)record_vertex_draw(cmd, execute_indirect, sizeof *draw);
     if (draw)
         draw->indirect = *indirect;
+}
+
+static void execute_feedback_draw(struct cpu_executor *executor, const struct cpu_command *command)
+{
+    const struct feedback_draw *recorded = (const struct feedback_draw *)command;
+    const struct vk_feedback_draw *source = &recorded->source;
+    uint32_t bytes = *(const uint32_t *)(uintptr_t)source->counter;
+    struct raster_vertex_draw *draw = raster_alloc_draw(executor->raster, sizeof *draw);
+    *draw = recorded->draw;
+    draw->arguments = (struct vk_draw){
+        .count = (bytes - MIN(source->skipped, bytes)) / source->stride,
+        .instance_count = source->instance_count,
+        .first_instance = source->first_instance,
+    };
+    queue_draw(executor->raster, draw);
+}
+
+void backend_cmd_draw_feedback(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source)
+{
+    struct feedback_draw *draw = (struct feedback_draw *)record_vertex_draw(cmd, execute_feedback_draw, sizeof *draw);
+    if (draw)
+        draw->source = *source;
+}
+
+static void execute_condition(struct cpu_executor *executor, const struct cpu_command *command)
+{
+    const struct condition_command *condition = (const struct condition_command *)command;
+    executor->skips = condition->word && (*condition->word != 0) == condition->inverted;
+}
+
+void backend_cmd_set_condition(struct vk_command_buffer *cmd, uint64_t address, bool inverted)
+{
+    struct condition_command *condition = cpu_cmd_add(cmd, execute_condition, sizeof *condition);
+    if (!condition)
+        return;
+    condition->word = (const uint32_t *)(uintptr_t)address;
+    condition->inverted = inverted;
 }

@@ -171,6 +171,8 @@ void raster_emit(struct raster_worker *worker, const struct raster_mesh *mesh)
 {
     const struct raster_state *state = mesh->draw->state;
     const struct cpu_graphics_pipeline *pipeline = state->pipeline;
+    if (pipeline->feedback && worker->raster->feedback.active)
+        raster_capture(worker, mesh);
     if (!state->fragment || !mesh->primitive_count)
         return;
     worker->counters[CPU_COUNT_CLIPPING_INVOCATIONS] += mesh->primitive_count;

@@ -99,6 +99,8 @@ static void describe_extensions(struct vk_physical_device *physical)
 {
     struct vk_device_extensions *extensions = &physical->extensions;
     struct vk_features *features = &physical->features;
+    extensions->EXT_conditional_rendering = true;
+    features->conditionalRendering = features->inheritedConditionalRendering = true;
     extensions->EXT_depth_clip_control = features->depthClipControl = true;
     extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
     extensions->EXT_index_type_uint8 = features->indexTypeUint8 = true;
@@ -114,11 +116,28 @@ static void describe_extensions(struct vk_physical_device *physical)
     physical->properties.provokingVertexModePerPipeline = true;
 }
 
+static void describe_feedback(struct vk_physical_device *physical)
+{
+    struct vk_properties *limits = &physical->properties;
+    physical->extensions.EXT_transform_feedback = true;
+    physical->features.transformFeedback = physical->features.geometryStreams = true;
+    physical->features.transformFeedbackPreservesProvokingVertex = true;
+    limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
+    limits->maxTransformFeedbackStreams = RASTER_MAX_STREAMS;
+    limits->maxTransformFeedbackBuffers = VK_MAX_FEEDBACK_BUFFERS;
+    limits->maxTransformFeedbackBufferSize = UINT32_MAX;
+    limits->maxTransformFeedbackBufferDataSize = IR_FEEDBACK_MAX_BYTES;
+    limits->maxTransformFeedbackStreamDataSize = VK_MAX_FEEDBACK_BUFFERS * IR_FEEDBACK_MAX_BYTES;
+    limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
+    limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
+}
+
 void cpu_raster_describe(struct vk_physical_device *physical)
 {
     describe_features(&physical->features);
     describe_limits(&physical->properties);
     describe_dynamic_state(&physical->extensions, &physical->features);
     describe_extensions(physical);
+    describe_feedback(physical);
     raster_stages_describe(physical);
 }

@@ -53,7 +53,9 @@ struct raster_mesh {
 void *raster_record_draw(struct vk_command_buffer *cmd, cpu_command_function *execute, size_t size);
 const struct cpu_graphics_pipeline *raster_draw_pipeline(const struct raster_draw *draw);
 
-/* On the leader. `cost` is about the number of primitives. */
+/* On the leader: whether draws have no effect now, as under a false condition. */
+bool raster_skips(const struct cpu_raster *raster);
+/* `cost` is about the number of primitives. */
 void raster_queue(struct cpu_raster *raster, const struct raster_piece *piece, uint32_t cost);
 /* Runs the queued pieces, so that the memory which only they read can be used again. */
 void raster_run_pieces(struct cpu_raster *raster);

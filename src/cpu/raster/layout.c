@@ -89,6 +89,8 @@ void raster_layout_init(struct raster_layout *layout, const struct ir_shader *pr
     layout->varying_count = layout->row_count - first_varying;
 
     add_other_outputs(layout, producer, per_primitive);
+    if (producer->info.active_streams > 1 && !per_primitive)
+        add_other_output(layout, RASTER_SLOT_STREAM, 0);
     layout->row_count = align_up(layout->row_count, 4);
     assert(layout->row_count <= RASTER_MAX_ROWS);
 

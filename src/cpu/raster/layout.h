@@ -11,6 +11,9 @@ enum {
     RASTER_POSITION_ROWS = 4,
     RASTER_MAX_ROWS = 176, /* all generic and built-in outputs, and padding */
     RASTER_MAX_DISTANCES = 8,
+    RASTER_MAX_STREAMS = 4,
+    /* A geometry shader's vertex has its stream here, unless that is always 0. So the others are not rasterised. */
+    RASTER_SLOT_STREAM = IR_SLOT_CULL_PRIMITIVE,
 };
 
 /* The position comes first, but not for primitives. The varyings follow, which the fragment shader reads, padded to a
@@ -24,6 +27,19 @@ struct raster_layout {
     uint64_t flat[BITSET_WORDS(RASTER_MAX_ROWS)];
     uint64_t linear[BITSET_WORDS(RASTER_MAX_ROWS)]; /* rows that are interpolated without perspective */
 };
+
+/* What transform feedback captures from one stream. */
+struct raster_stream_layout {
+    uint16_t strides[IR_FEEDBACK_BUFFERS]; /* 0 for the buffers of other streams */
+    uint32_t word_count;
+    struct raster_captured_word {
+        uint8_t row, buffer, index;
+    } words[RASTER_MAX_ROWS];
+};
+
+/* Returns one layout for each stream. */
+struct raster_stream_layout *raster_lay_out_feedback(struct arena *arena, const struct ir_feedback *feedback,
+                                                     const struct raster_layout *outputs);
 
 /* Lays out the outputs of `producer` for each vertex, or for each primitive. `fragment` is NULL unless it is next. */
 void raster_layout_init(struct raster_layout *layout, const struct ir_shader *producer,

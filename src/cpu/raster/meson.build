@@ -7,6 +7,7 @@ raster_sources = files(
   'draw.c',
   'emit.c',
   'features.c',
+  'feedback.c',
   'keys.c',
   'layout.c',
   'pipeline.c',

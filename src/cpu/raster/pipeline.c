@@ -50,6 +50,10 @@ static void keep_shaders(struct arena *arena, void *data)
 {
     const struct keeping *keeping = data;
     struct ir_shader *const *shaders = keeping->build->shaders;
+    const struct ir_shader_info *last = &last_geometry_stage(keeping->build)->info;
+    keeping->pipeline->stream_mask = MAX(last->active_streams, 1);
+    if (last->feedback.enabled)
+        keeping->pipeline->feedback = raster_lay_out_feedback(arena, &last->feedback, &keeping->pipeline->last_layout);
     if (shaders[IR_STAGE_VERTEX])
         keeping->pipeline->vertex_shader = ir_shader_clone(arena, shaders[IR_STAGE_VERTEX]);
     if (shaders[IR_STAGE_FRAGMENT])

@@ -90,7 +90,9 @@ struct cpu_graphics_pipeline {
     struct raster_layout vertex_layout; /* of the vertex shader */
     struct raster_layout last_layout;   /* of the last stage before rasterisation */
     struct raster_layout primitive_layout;
-    bool inlines;    /* RASTER_ROUTINE_INLINED differs from the first */
+    bool inlines;                                /* RASTER_ROUTINE_INLINED differs from the first */
+    const struct raster_stream_layout *feedback; /* for each stream, or NULL */
+    uint8_t stream_mask;
     bool needs_tags; /* the fragment shader reads the primitive's id or its outputs */
 
     /* Stages after the vertex shader set these. `amplify` then takes the place of raster_emit(). */

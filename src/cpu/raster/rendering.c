@@ -65,7 +65,7 @@ void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
     pass->view_mask = rendering->formats.view_mask;
     pass->attachment_mask = 0;
     pass->clears_inputs = false;
-    pass->counted = !cmd->drawing_for_driver;
+    pass->for_driver = cmd->drawing_for_driver;
     for (unsigned i = 0; i < rendering->formats.color_count; i++)
         add_attachment(pass, i, &rendering->colors[i], VK_IMAGE_ASPECT_COLOR_BIT);
     add_attachment(pass, RASTER_DEPTH, &rendering->depth, VK_IMAGE_ASPECT_DEPTH_BIT);

@@ -26,7 +26,8 @@ enum cpu_counter {
     CPU_COUNT_TASK_INVOCATIONS,
     CPU_COUNT_MESH_INVOCATIONS,
     CPU_COUNT_SAMPLES_PASSED,
-    CPU_COUNTER_COUNT,
+    CPU_COUNT_STREAMS, /* for each of four streams, the primitives that were captured, and that were emitted */
+    CPU_COUNTER_COUNT = CPU_COUNT_STREAMS + 8,
 };
 
 struct cpu_executor {
@@ -36,6 +37,7 @@ struct cpu_executor {
     /* They only rise, and a query is the difference between two flushes. They need to count only while one is open. */
     uint64_t counters[CPU_COUNTER_COUNT];
     uint32_t open_queries;
+    bool skips; /* by conditional rendering */
 };
 
 struct cpu_command;

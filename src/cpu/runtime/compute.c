@@ -147,6 +147,8 @@ static void start_dispatch(struct cpu_executor *executor, const struct dispatch_
 
 static void execute_dispatches(struct cpu_executor *executor, const struct cpu_command *first)
 {
+    if (executor->skips)
+        return;
     struct running_dispatch running[MAX_JOINED];
     uint32_t count = 0, pieces = 0;
     for (const struct dispatch_command *command = (const struct dispatch_command *)first; command;

@@ -76,13 +76,15 @@ static void execute_copy(UNUSED struct cpu_executor *executor, const struct cpu_
 }
 
 static void add_query_command(struct vk_command_buffer *cmd, cpu_command_function *execute,
-                              const struct vk_query_pool *pool, uint32_t index)
+                              const struct vk_query_pool *pool, uint32_t index, uint32_t stream)
 {
     struct query_command *query = cpu_cmd_add(cmd, execute, sizeof *query);
     if (!query)
         return;
     query->slot = vk_query_map(pool, index);
     query->counters = pool->type == VK_QUERY_TYPE_OCCLUSION ? BIT(CPU_COUNT_SAMPLES_PASSED) : pool->statistics;
+    if (pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT)
+        query->counters = bit_mask(2) << (CPU_COUNT_STREAMS + 2 * stream);
 }
 
 void backend_cmd_reset_queries(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t first,
@@ -94,18 +96,30 @@ void backend_cmd_reset_queries(struct vk_command_buffer *cmd, struct vk_query_po
 void backend_cmd_begin_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query,
                              UNUSED bool precise)
 {
-    add_query_command(cmd, execute_begin, pool, query);
+    add_query_command(cmd, execute_begin, pool, query, 0);
 }
 
 void backend_cmd_end_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query)
 {
-    add_query_command(cmd, execute_end, pool, query);
+    add_query_command(cmd, execute_end, pool, query, 0);
+}
+
+void backend_cmd_begin_stream_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query,
+                                    uint32_t stream)
+{
+    add_query_command(cmd, execute_begin, pool, query, stream);
+}
+
+void backend_cmd_end_stream_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query,
+                                  uint32_t stream)
+{
+    add_query_command(cmd, execute_end, pool, query, stream);
 }
 
 void backend_cmd_write_timestamp(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query,
                                  UNUSED VkPipelineStageFlags2 stages)
 {
-    add_query_command(cmd, execute_timestamp, pool, query);
+    add_query_command(cmd, execute_timestamp, pool, query, 0);
 }
 
 void backend_cmd_copy_queries(struct vk_command_buffer *cmd, const struct vk_query_copy *copy, uint64_t address)

@@ -125,6 +125,7 @@ static void create_device(bool robust)
         {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
         {VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME},
         EXT_WITH_FEATURES(COLOR_WRITE_ENABLE, ColorWriteEnable),
+        EXT_WITH_FEATURES(CONDITIONAL_RENDERING, ConditionalRendering),
         EXT_WITH_FEATURES(DEPTH_CLIP_CONTROL, DepthClipControl),
         EXT_WITH_FEATURES(DEPTH_CLIP_ENABLE, DepthClipEnable),
         EXT_WITH_FEATURES(EXTENDED_DYNAMIC_STATE_2, ExtendedDynamicState2),
@@ -133,6 +134,7 @@ static void create_device(bool robust)
         EXT_WITH_FEATURES(LINE_RASTERIZATION, LineRasterization),
         EXT_WITH_FEATURES(PRIMITIVE_TOPOLOGY_LIST_RESTART, PrimitiveTopologyListRestart),
         EXT_WITH_FEATURES(PROVOKING_VERTEX, ProvokingVertex),
+        EXT_WITH_FEATURES(TRANSFORM_FEEDBACK, TransformFeedback),
         EXT_WITH_FEATURES(VERTEX_ATTRIBUTE_DIVISOR, VertexAttributeDivisor),
         EXT_WITH_FEATURES(VERTEX_INPUT_DYNAMIC_STATE, VertexInputDynamicState),
     };

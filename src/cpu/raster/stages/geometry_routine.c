@@ -45,10 +45,16 @@ static void store_output(struct ir_builder *b, const struct ir_instr *instr, con
     store_row(b, lowering, raster_call_member(b, struct raster_geometry_call, blocks), row, word);
 }
 
-static void emit_vertex(struct ir_builder *b, const struct geometry_lowering *lowering)
+/* A shader with several streams emits points, so the streams can share their counters. */
+static void emit_vertex(struct ir_builder *b, const struct geometry_lowering *lowering, uint32_t stream)
 {
     ir_ref count = load_local(b, lowering->vertex_count), position = load_local(b, lowering->strip_position);
     store_row(b, lowering, raster_call_member(b, struct raster_geometry_call, strip_positions), count, position);
+    const struct raster_layout *layout = &lowering->pipeline->last_layout;
+    if (layout->rows[RASTER_SLOT_STREAM][0] != RASTER_NO_ROW) {
+        ir_ref row = ir_iadd_imm(b, ir_imul_imm(b, count, layout->row_count), layout->rows[RASTER_SLOT_STREAM][0]);
+        store_row(b, lowering, raster_call_member(b, struct raster_geometry_call, blocks), row, ir_imm32(b, stream));
+    }
     ir_ref limit = ir_imm32(b, lowering->pipeline->stages->geometry.max_vertices);
     store_local(b, lowering->vertex_count, ir_umin(b, ir_iadd_imm(b, count, 1), limit));
     store_local(b, lowering->strip_position, ir_iadd_imm(b, position, 1));
@@ -57,15 +63,11 @@ static void emit_vertex(struct ir_builder *b, const struct geometry_lowering *lo
 static ir_ref lower_geometry(struct ir_builder *b, const struct ir_instr *instr, void *data)
 {
     const struct geometry_lowering *lowering = data;
-    /* Only stream 0 is rasterised. */
     switch (instr->op) {
     case IR_OP_STORE_OUTPUT: store_output(b, instr, lowering); return IR_REMOVE;
-    case IR_OP_EMIT_VERTEX:
-        if (!instr->attr[0])
-            emit_vertex(b, lowering);
-        return IR_REMOVE;
+    case IR_OP_EMIT_VERTEX: emit_vertex(b, lowering, instr->attr[0]); return IR_REMOVE;
     case IR_OP_END_PRIMITIVE:
-        if (!instr->attr[0])
+        if (lowering->pipeline->stream_mask & BIT(instr->attr[0]))
             store_local(b, lowering->strip_position, ir_imm32(b, 0));
         return IR_REMOVE;
     default:

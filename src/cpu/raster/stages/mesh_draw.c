@@ -221,6 +221,8 @@ static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *dra
 static void execute_draw(struct cpu_executor *executor, const struct cpu_command *command)
 {
     const struct mesh_draw *draw = (const struct mesh_draw *)command;
+    if (raster_skips(executor->raster))
+        return;
     for_each_bit (view, raster_views(executor->raster)) {
         if (raster_draw_pipeline(&draw->base)->stages->mesh.task_invocations)
             run_tasks(executor, draw, view);
