@@ -5,38 +5,12 @@
  *     r = inclusive_scan x, iadd      =>      for each active lane l:  if l <= my lane:  r += read_invocation x, l
  */
 #include "amd/compiler/select.h"
+#include "compiler/ir/reduction.h"
 #include "compiler/ir/rewrite.h"
 
 static bool is_reduction(const struct ir_instr *instr)
 {
     return instr->op == IR_OP_REDUCE || instr->op == IR_OP_INCLUSIVE_SCAN || instr->op == IR_OP_EXCLUSIVE_SCAN;
-}
-
-enum ir_op amd_reduction_op(enum ir_reduction reduction)
-{
-    static const enum ir_op ops[] = {
-        [IR_REDUCTION_IADD] = IR_OP_IADD, [IR_REDUCTION_FADD] = IR_OP_FADD, [IR_REDUCTION_IMUL] = IR_OP_IMUL,
-        [IR_REDUCTION_FMUL] = IR_OP_FMUL, [IR_REDUCTION_IMIN] = IR_OP_IMIN, [IR_REDUCTION_UMIN] = IR_OP_UMIN,
-        [IR_REDUCTION_FMIN] = IR_OP_FMIN, [IR_REDUCTION_IMAX] = IR_OP_IMAX, [IR_REDUCTION_UMAX] = IR_OP_UMAX,
-        [IR_REDUCTION_FMAX] = IR_OP_FMAX, [IR_REDUCTION_IAND] = IR_OP_IAND, [IR_REDUCTION_IOR] = IR_OP_IOR,
-        [IR_REDUCTION_IXOR] = IR_OP_IXOR};
-    return ops[reduction];
-}
-
-uint64_t amd_reduction_identity(enum ir_reduction reduction, unsigned bits)
-{
-    const uint64_t sign = BIT64(bits - 1), infinity = (sign - 1) & ~bit_mask(bits == 64 ? 52 : 23);
-    switch (reduction) {
-    case IR_REDUCTION_IMUL: return 1;
-    case IR_REDUCTION_FMUL: return infinity >> 1 & infinity;
-    case IR_REDUCTION_IMIN: return sign - 1;
-    case IR_REDUCTION_IMAX: return sign;
-    case IR_REDUCTION_UMIN:
-    case IR_REDUCTION_IAND: return bit_mask(bits);
-    case IR_REDUCTION_FMIN: return infinity;
-    case IR_REDUCTION_FMAX: return sign | infinity;
-    default: return 0;
-    }
 }
 
 static ir_ref contributes(struct ir_builder *b, const struct ir_instr *instr, ir_ref lane)
@@ -50,12 +24,12 @@ static ir_ref contributes(struct ir_builder *b, const struct ir_instr *instr, ir
 static ir_ref reduce_in_loop(struct ir_builder *b, const struct ir_instr *instr)
 {
     enum { LEFT, SUM };
-    ir_ref values[] = {ir_ballot(b, ir_imm_bool(b, true)), ir_imm(b, 64, amd_reduction_identity(instr->attr[0], 64))};
+    ir_ref values[] = {ir_ballot(b, ir_imm_bool(b, true)), ir_imm(b, 64, ir_reduction_identity(instr->attr[0], 64))};
     ir_push_loop(b, ARRAY_SIZE(values), values);
     ir_break_if(b, ir_ieq_imm(b, values[LEFT], 0), 1, &values[SUM]);
     ir_ref lane = ir_find_lsb(b, values[LEFT]);
     ir_ref sum =
-        ir_alu(b, amd_reduction_op(instr->attr[0]), values[SUM], ir_read_invocation(b, instr->src[0], lane), IR_NONE);
+        ir_alu(b, ir_reduction_op(instr->attr[0]), values[SUM], ir_read_invocation(b, instr->src[0], lane), IR_NONE);
     values[SUM] = ir_bcsel(b, contributes(b, instr, lane), sum, values[SUM]);
     values[LEFT] = ir_iand(b, values[LEFT], ir_iadd_imm(b, values[LEFT], -1));
     ir_pop_loop(b, ARRAY_SIZE(values), values, &sum);

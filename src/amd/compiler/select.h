@@ -115,8 +115,6 @@ void amd_share_literal(struct amd_selector *s, struct mir_operand pair[2]);
 
 /* The vector opcode of a 32-bit operation with two sources. */
 enum amd_opcode amd_vector_opcode(enum ir_op op);
-enum ir_op amd_reduction_op(enum ir_reduction reduction);
-uint64_t amd_reduction_identity(enum ir_reduction reduction, unsigned bits);
 uint32_t amd_bound_of(const struct amd_selector *s, const struct ir_instr *instr);
 
 /* Each returns false for an operation that is not its own. */

@@ -1,6 +1,7 @@
 /* Subgroup operations. A reduction turns on all lanes, gives the inactive ones the identity, and combines lanes by DPP
  * within each row of 16. */
 #include "amd/compiler/select.h"
+#include "compiler/ir/reduction.h"
 
 enum { ROW = 16, SWAP_NEIGHBOURS = 1 | 0 << 2 | 3 << 4 | 2 << 6, SWAP_PAIRS = 2 | 3 << 2 | 0 << 4 | 1 << 6 };
 
@@ -66,8 +67,8 @@ static struct mir_operand copy_to(struct amd_selector *s, enum amd_file file, st
 /* While all lanes are on, no ordinary VGPR is touched: its inactive lanes may belong to other values. */
 static struct mir_operand select_reduction(struct amd_selector *s, const struct ir_instr *instr)
 {
-    const struct reduction reduction = {s, amd_vector_opcode(amd_reduction_op(instr->attr[0])),
-                                        mir_constant(amd_reduction_identity(instr->attr[0], 32))};
+    const struct reduction reduction = {s, amd_vector_opcode(ir_reduction_op(instr->attr[0])),
+                                        mir_constant(ir_reduction_identity(instr->attr[0], 32))};
     struct mir_operand x = copy_to(s, AMD_FILE_WAVE, amd_value(s, instr->src[0]));
     const struct mir_operand active = amd_temp(s, AMD_FILE_SCALAR, 1);
     amd_emit(s, AMD_S_OR_SAVEEXEC_B32, active, AMD_USES(mir_constant(UINT32_MAX)), NULL)->flags |= MIR_EFFECT;

@@ -4,21 +4,13 @@
  *                                        x = iadd x, (permute_lanes x, lane ^ 1)
  *                                        x = iadd x, (permute_lanes x, lane ^ 2) ...
  */
-#include <math.h>
-
+#include "compiler/ir/reduction.h"
 #include "cpu/compiler/lower.h"
 
 #define QUAD(a, b, c, d) ((a) | (b) << 2 | (c) << 4 | (d) << 6)
 
 ir_ref cpu_combine(struct ir_builder *b, enum ir_reduction reduction, ir_ref x, ir_ref y)
 {
-    static const enum ir_op ops[] = {
-        [IR_REDUCTION_IADD] = IR_OP_IADD, [IR_REDUCTION_FADD] = IR_OP_FADD, [IR_REDUCTION_IMUL] = IR_OP_IMUL,
-        [IR_REDUCTION_FMUL] = IR_OP_FMUL, [IR_REDUCTION_IMIN] = IR_OP_IMIN, [IR_REDUCTION_UMIN] = IR_OP_UMIN,
-        [IR_REDUCTION_FMIN] = IR_OP_FMIN, [IR_REDUCTION_IMAX] = IR_OP_IMAX, [IR_REDUCTION_UMAX] = IR_OP_UMAX,
-        [IR_REDUCTION_FMAX] = IR_OP_FMAX, [IR_REDUCTION_IAND] = IR_OP_IAND, [IR_REDUCTION_IOR] = IR_OP_IOR,
-        [IR_REDUCTION_IXOR] = IR_OP_IXOR,
-    };
     /* The minimum and maximum of floats ignore a NaN, and x86's give their second operand. */
     if (reduction == IR_REDUCTION_FMIN || reduction == IR_REDUCTION_FMAX) {
         uint16_t flags = b->flags;
@@ -28,22 +20,7 @@ ir_ref cpu_combine(struct ir_builder *b, enum ir_reduction reduction, ir_ref x, 
         x = ir_bcsel(b, x_is_nan, y, x);
         y = ir_bcsel(b, y_is_nan, x, y);
     }
-    return ir_alu(b, ops[reduction], x, y, IR_NONE);
-}
-
-static ir_ref identity(struct ir_builder *b, enum ir_reduction reduction, unsigned bit_size)
-{
-    switch (reduction) {
-    case IR_REDUCTION_IMUL: return ir_imm(b, bit_size, 1);
-    case IR_REDUCTION_FMUL: return ir_imm_float(b, bit_size, 1);
-    case IR_REDUCTION_IMIN: return ir_imm(b, bit_size, bit_mask(bit_size - 1));
-    case IR_REDUCTION_IMAX: return ir_imm(b, bit_size, BIT64(bit_size - 1));
-    case IR_REDUCTION_FMIN: return ir_imm_float(b, bit_size, INFINITY);
-    case IR_REDUCTION_FMAX: return ir_imm_float(b, bit_size, -INFINITY);
-    case IR_REDUCTION_UMIN:
-    case IR_REDUCTION_IAND: return ir_imm(b, bit_size, bit_mask(bit_size));
-    default: return ir_imm(b, bit_size, 0);
-    }
+    return ir_alu(b, ir_reduction_op(reduction), x, y, IR_NONE);
 }
 
 static ir_ref swizzle(struct ir_builder *b, ir_ref x, unsigned pattern)
@@ -81,7 +58,7 @@ ir_ref cpu_reduce(struct ir_builder *b, ir_ref x, ir_ref mask, enum ir_reduction
     unsigned bit_size = ir_get(b, x)->bit_size;
     if (!cluster_size && reduction == IR_REDUCTION_IADD && ir_is_const(b, x))
         return ir_imul(b, ir_u2u(b, bit_size, ir_bit_count(b, cpu_mask_bits(b, mask))), x);
-    x = ir_bcsel(b, mask, x, identity(b, reduction, bit_size));
+    x = ir_bcsel(b, mask, x, ir_imm(b, bit_size, ir_reduction_identity(reduction, bit_size)));
     for (unsigned distance = 1; distance < cpu_width(b) && distance != cluster_size; distance *= 2)
         x = cpu_combine(b, reduction, x, exchange(b, x, distance));
     return cluster_size ? x : cpu_value_in_lane(b, x, ir_imm32(b, 0));
@@ -89,7 +66,7 @@ ir_ref cpu_reduce(struct ir_builder *b, ir_ref x, ir_ref mask, enum ir_reduction
 
 ir_ref cpu_scan(struct ir_builder *b, ir_ref x, ir_ref mask, enum ir_reduction reduction, bool inclusive)
 {
-    ir_ref nothing = identity(b, reduction, ir_get(b, x)->bit_size);
+    ir_ref nothing = ir_imm_like(b, x, ir_reduction_identity(reduction, ir_get(b, x)->bit_size));
     x = ir_bcsel(b, mask, x, nothing);
     if (!inclusive)
         x = shift_up(b, x, 1, nothing);

@@ -3,27 +3,11 @@
 
 #include "cpu/raster/raster.h"
 #include "cpu/runtime/compute.h"
+#include "vulkan/offline_layout.h"
 
-static struct vk_pipeline_layout make_layout(struct arena *arena, const struct offline_pipeline *pipeline)
+static uint32_t descriptor_size(UNUSED VkDescriptorType type)
 {
-    struct vk_pipeline_layout layout = {.set_count = VK_MAX_SETS, .push_constant_size = VK_MAX_PUSH_CONSTANTS};
-    /* Backwards, a set's first binding is its highest. */
-    for (uint32_t i = pipeline->binding_count; i-- > 0;) {
-        uint32_t number = pipeline->bindings[i].set;
-        const VkDescriptorSetLayoutBinding *binding = &pipeline->bindings[i].layout;
-        if (number >= VK_MAX_SETS)
-            arena_fail(arena, "set %u is beyond the %d that a pipeline may have", number, VK_MAX_SETS);
-        struct vk_set_layout *set = layout.sets[number];
-        if (!set) {
-            set = layout.sets[number] =
-                arena_zalloc(arena, offsetof(struct vk_set_layout, bindings[(size_t)binding->binding + 1]));
-            set->binding_count = binding->binding + 1;
-        }
-        set->bindings[binding->binding] = (struct vk_binding_layout){binding->descriptorType, binding->descriptorCount,
-                                                                     set->size, sizeof(struct vk_range)};
-        set->size += binding->descriptorCount * sizeof(struct vk_range);
-    }
-    return layout;
+    return sizeof(struct vk_range);
 }
 
 struct graphics_job {
@@ -67,7 +51,7 @@ static void compile_graphics(struct arena *arena, const struct offline_pipeline 
     make_state(&job->state, &pipeline->formats);
     job->state.raster.discard = !source->stages[IR_STAGE_FRAGMENT];
     pipeline->state = &job->state;
-    pipeline->layout = make_layout(arena, source);
+    pipeline->layout = vk_offline_layout(arena, source, descriptor_size);
 
     enum arena_status status = arena_run(&pipeline->arena, init_graphics, job);
     char message[sizeof pipeline->arena.message];
@@ -86,7 +70,7 @@ static void compile(struct arena *arena, struct offline_pipeline *pipeline)
         compile_graphics(arena, pipeline);
         return;
     }
-    struct vk_pipeline_layout layout = make_layout(arena, pipeline);
+    struct vk_pipeline_layout layout = vk_offline_layout(arena, pipeline, descriptor_size);
     cpu_compile_compute(pipeline->stages[IR_STAGE_COMPUTE], &(struct cpu_resources){.layout = &layout});
 }
 

@@ -7,6 +7,7 @@
  */
 #include <math.h>
 
+#include "compiler/ir/reduction.h"
 #include "intel/compiler/lower.h"
 #include "intel/compiler/machine.h"
 
@@ -25,33 +26,6 @@ static ir_ref first_lane(struct ir_builder *b)
     return ir_find_lsb(b, active_lanes(b));
 }
 
-static enum ir_op reduction_op(enum ir_reduction reduction)
-{
-    static const enum ir_op ops[] = {
-        [IR_REDUCTION_IADD] = IR_OP_IADD, [IR_REDUCTION_FADD] = IR_OP_FADD, [IR_REDUCTION_IMUL] = IR_OP_IMUL,
-        [IR_REDUCTION_FMUL] = IR_OP_FMUL, [IR_REDUCTION_IMIN] = IR_OP_IMIN, [IR_REDUCTION_UMIN] = IR_OP_UMIN,
-        [IR_REDUCTION_FMIN] = IR_OP_FMIN, [IR_REDUCTION_IMAX] = IR_OP_IMAX, [IR_REDUCTION_UMAX] = IR_OP_UMAX,
-        [IR_REDUCTION_FMAX] = IR_OP_FMAX, [IR_REDUCTION_IAND] = IR_OP_IAND, [IR_REDUCTION_IOR] = IR_OP_IOR,
-        [IR_REDUCTION_IXOR] = IR_OP_IXOR,
-    };
-    return ops[reduction];
-}
-
-uint64_t intel_reduction_identity(enum ir_reduction reduction, unsigned bit_size)
-{
-    switch (reduction) {
-    case IR_REDUCTION_IMUL: return 1;
-    case IR_REDUCTION_FMUL: return float_to_bits(1);
-    case IR_REDUCTION_IMIN: return bit_mask(bit_size - 1);
-    case IR_REDUCTION_IMAX: return BIT64(bit_size - 1);
-    case IR_REDUCTION_FMIN: return float_to_bits(INFINITY);
-    case IR_REDUCTION_FMAX: return float_to_bits(-INFINITY);
-    case IR_REDUCTION_UMIN:
-    case IR_REDUCTION_IAND: return bit_mask(bit_size);
-    default: return 0;
-    }
-}
-
 static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
 {
     unsigned width = b->shader->info.subgroup_size;
@@ -65,7 +39,7 @@ static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
     ir_ref sum = instr->src[0], link = before;
     for (unsigned reach = 1; reach < cluster; reach *= 2) {
         ir_ref at_start = ir_ieq(b, link, none);
-        ir_ref longer = ir_alu(b, reduction_op(instr->attr[0]), ir_shuffle(b, sum, link), sum, IR_NONE);
+        ir_ref longer = ir_alu(b, ir_reduction_op(instr->attr[0]), ir_shuffle(b, sum, link), sum, IR_NONE);
         sum = ir_bcsel(b, at_start, sum, longer);
         link = ir_bcsel(b, at_start, none, ir_shuffle(b, link, link));
     }
@@ -73,7 +47,7 @@ static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
         return sum;
     if (instr->op == IR_OP_REDUCE)
         return (cluster < width ? ir_shuffle : ir_read_invocation)(b, sum, ir_ufind_msb(b, members));
-    ir_ref identity = ir_imm(b, instr->bit_size, intel_reduction_identity(instr->attr[0], instr->bit_size));
+    ir_ref identity = ir_imm(b, instr->bit_size, ir_reduction_identity(instr->attr[0], instr->bit_size));
     return ir_bcsel(b, ir_ieq(b, before, none), identity, ir_shuffle(b, sum, before));
 }
 

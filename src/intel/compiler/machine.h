@@ -95,7 +95,6 @@ struct intel_selection {
 void intel_select(struct ir_shader *shader, struct intel_selection selection, struct intel_program *program);
 
 /* A float reduction has 32 bits. */
-uint64_t intel_reduction_identity(enum ir_reduction reduction, unsigned bit_size);
 
 static inline struct mir_operand intel_typed(struct mir_operand operand, enum intel_type type)
 {

@@ -1,5 +1,6 @@
 /* Selects the operations that cross lanes. A value is first copied to a run of the scalar file, where all its lanes are
  * next to each other and may be written without the mask. */
+#include "compiler/ir/reduction.h"
 #include "intel/compiler/lower.h"
 #include "intel/compiler/selector.h"
 
@@ -77,7 +78,7 @@ static struct mir_operand reduce(struct intel_selector *s, struct mir_operand va
     instr->defs[1] = mir_flagged(lanes, MIR_EARLY);
     instr->defs[2] = mir_flagged(spare, MIR_EARLY);
     instr->uses[0] = value;
-    instr->uses[1] = intel_immediate(intel_reduction_identity(reduction, 32), INTEL_UD);
+    instr->uses[1] = intel_immediate(ir_reduction_identity(reduction, 32), INTEL_UD);
     instr->attr[INTEL_ATTR_OPCODE] = steps[reduction].opcode;
     instr->attr[INTEL_ATTR_CONDITION] = steps[reduction].condition;
     return result;
