@@ -94,8 +94,6 @@ struct intel_selection {
 /* Starts `program` afresh. The shader has been through ir_analyze_divergence(). */
 void intel_select(struct ir_shader *shader, struct intel_selection selection, struct intel_program *program);
 
-/* A float reduction has 32 bits. */
-
 static inline struct mir_operand intel_typed(struct mir_operand operand, enum intel_type type)
 {
     operand.modifiers = (operand.modifiers & ~INTEL_TYPE_MASK) | type;
