@@ -9,7 +9,7 @@ enum { NGG_GROUP_INFO = 2, NGG_WAVE_INFO = 3, NGG_SCRATCH_OFFSET = 5, NGG_USER_D
 static uint32_t complete_lane_arguments(enum ir_stage stage, uint32_t used)
 {
     if (stage != IR_STAGE_FRAGMENT)
-        return bit_mask(log2_floor(used | BIT(stage == IR_STAGE_VERTEX ? NGG_FIRST_VERTEX_VGPR : 0)) + 1);
+        return bit_mask(log2_floor(used | BIT(amd_runs_as_ngg(stage) ? NGG_FIRST_VERTEX_VGPR : 0)) + 1);
     const uint32_t firsts = 0x55555555, barycentrics = bit_mask(amd_pixel_argument(AMD_PS_LINE_STIPPLE, 0));
     const bool divides = used & BIT(amd_pixel_argument(AMD_PS_W, 0));
     if (!(used & (divides ? bit_mask(amd_pixel_argument(AMD_PS_PULL_MODEL, 0)) : barycentrics)))
@@ -20,7 +20,7 @@ static uint32_t complete_lane_arguments(enum ir_stage stage, uint32_t used)
 
 static unsigned sgpr_of(const struct amd_binary *binary, enum ir_stage stage, unsigned argument)
 {
-    if (stage != IR_STAGE_VERTEX)
+    if (!amd_runs_as_ngg(stage))
         return bit_count(binary->arguments & bit_mask(argument));
     return argument == AMD_ARGUMENT_GROUP_INFO  ? NGG_GROUP_INFO
            : argument == AMD_ARGUMENT_WAVE_INFO ? NGG_WAVE_INFO
@@ -30,7 +30,7 @@ static unsigned sgpr_of(const struct amd_binary *binary, enum ir_stage stage, un
 /* The start leaves the lanes that were active at first in VCC. */
 static void start_pixel_shader(struct amd_selector *s)
 {
-    if (s->binary->pixel.inputs || s->binary->pixel.has_point_coordinates)
+    if (s->binary->pixel.inputs || s->binary->pixel.per_primitive || s->binary->pixel.has_point_coordinates)
         amd_emit(s, AMD_S_MOV_B32, amd_special(AMD_M0), &s->arguments[AMD_ARGUMENT_PRIMITIVES], 1, NULL);
     s->arguments[AMD_ARGUMENT_COVERED_LANES] =
         amd_scalar(s, AMD_S_MOV_B32, amd_special(s->binary->pixel.whole_quads ? AMD_VCC : AMD_EXEC));
@@ -45,7 +45,7 @@ void amd_define_arguments(struct amd_selector *s)
         bit_mask(binary->user_data.count) | (stage == IR_STAGE_FRAGMENT ? BIT(AMD_ARGUMENT_PRIMITIVES) : 0);
     binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
     binary->scratch_address_sgpr = sgpr_of(binary, stage, AMD_SCRATCH_SGPR);
-    binary->scratch_offset_sgpr = stage == IR_STAGE_VERTEX ? NGG_SCRATCH_OFFSET : bit_count(binary->arguments);
+    binary->scratch_offset_sgpr = amd_runs_as_ngg(stage) ? NGG_SCRATCH_OFFSET : bit_count(binary->arguments);
 
     struct mir_instr *start = mir_append(s->base.program, MIR_FIRST_TARGET_OP + AMD_PSEUDO_START,
                                          bit_count(binary->arguments) + bit_count(binary->lane_arguments), 0);

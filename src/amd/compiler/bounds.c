@@ -21,8 +21,9 @@ uint32_t amd_bound_of(const struct amd_selector *s, const struct ir_instr *instr
     switch (instr->op) {
     case IR_OP_LOAD_CONST: return instr->value;
     case IR_OP_LOAD_LANE_ARGUMENT:
-        return s->base.shader->info.stage == IR_STAGE_COMPUTE ? s->base.shader->info.workgroup_size[instr->attr[0]] - 1u
-                                                              : UINT32_MAX;
+        return s->base.shader->info.stage == IR_STAGE_COMPUTE || s->base.shader->info.stage == IR_STAGE_TASK
+                   ? s->base.shader->info.workgroup_size[instr->attr[0]] - 1u
+                   : UINT32_MAX;
     case IR_OP_LOAD_SYSTEM_VALUE: return AMD_WAVE_SIZE - 1;
     case IR_OP_B2I: return 1;
     case IR_OP_BIT_COUNT: return 32;

@@ -1,5 +1,5 @@
 /* The order of the steps from linked IR to RDNA 2 code. */
-#include "amd/compiler/program.h"
+#include "amd/compiler/lower.h"
 #include "amd/hw/registers.h"
 #include "compiler/backend/divergence.h"
 #include "compiler/ir/dump.h"
@@ -32,20 +32,35 @@ static const char *name_operation(unsigned op)
     return op < AMD_OPCODE_COUNT ? amd_opcodes[op].name : pseudos[op - AMD_OPCODE_COUNT];
 }
 
+/* The hardware tells compute and task shaders their local ids, and a mesh shader only its wave. */
+static void derive_compute_values(struct ir_shader *shader)
+{
+    const bool is_mesh = shader->info.stage == IR_STAGE_MESH;
+    const uint64_t native =
+        BIT64(is_mesh ? IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX : IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID) |
+        BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) | BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) |
+        BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+    if (IR_PASS(shader, ir_lower_compute_values, native) && shader->info.stage != IR_STAGE_COMPUTE)
+        ir_gather_info(shader);
+}
+
 static void lower(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
 {
-    const uint64_t native = BIT64(IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID) | BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) |
-                            BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) |
-                            BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
     shader->info.subgroup_size = AMD_WAVE_SIZE;
     IR_PASS(shader, ir_lower_to_scalar);
+    if (ir_stage_has_workgroups(shader->info.stage))
+        derive_compute_values(shader);
     amd_plan_user_data(shader, options, &binary->user_data);
-    if (shader->info.stage == IR_STAGE_VERTEX)
-        IR_PASS(shader, amd_lower_vertex, options, binary);
-    else if (shader->info.stage == IR_STAGE_FRAGMENT)
-        IR_PASS(shader, amd_lower_pixel, options, binary);
-    else
-        IR_PASS(shader, ir_lower_compute_values, native);
+    switch (shader->info.stage) {
+    case IR_STAGE_VERTEX: IR_PASS(shader, amd_lower_vertex, options, binary); break;
+    case IR_STAGE_FRAGMENT: IR_PASS(shader, amd_lower_pixel, options, binary); break;
+    case IR_STAGE_MESH: IR_PASS(shader, amd_lower_mesh, options, binary); break;
+    case IR_STAGE_TASK:
+        IR_PASS(shader, amd_lower_task, options, &binary->user_data);
+        derive_compute_values(shader);
+        break;
+    default: break;
+    }
     IR_PASS(shader, amd_lower_images);
     IR_PASS(shader, amd_lower_subgroups);
     IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
@@ -64,9 +79,10 @@ static void describe_resources(struct amd_binary *binary, enum ir_stage stage)
                     AMD_SET(COMPUTE_PGM_RSRC1, DX10_CLAMP, 1);
     binary->rsrc2 = AMD_SET(COMPUTE_PGM_RSRC2, SCRATCH_EN, binary->scratch_size != 0) |
                     AMD_SET(COMPUTE_PGM_RSRC2, USER_SGPR, binary->user_data.count);
-    if (stage == IR_STAGE_VERTEX) {
+    if (amd_runs_as_ngg(stage)) {
         binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_GS, MEM_ORDERED, 1);
-        binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT, last_vgpr - FIRST_VERTEX_VGPR);
+        binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT, last_vgpr - FIRST_VERTEX_VGPR) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
     } else if (stage == IR_STAGE_FRAGMENT) {
         binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_PS, MEM_ORDERED, 1);
         for (unsigned input = 0; input < AMD_PS_INPUT_COUNT; input++)
@@ -125,21 +141,25 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
 }
 
 void amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT], struct amd_compile_options options,
-                          struct amd_binary *vertex, struct amd_binary *pixel)
+                          struct amd_binary *task, struct amd_binary *vertex, struct amd_binary *pixel)
 {
-    for (enum ir_stage stage = IR_STAGE_TESS_CONTROL; stage < IR_STAGE_COUNT; stage++)
-        if (shaders[stage] && stage != IR_STAGE_FRAGMENT)
-            arena_fail(shaders[stage]->arena, "the AMD device has only vertex, fragment and compute shaders");
+    for (enum ir_stage stage = IR_STAGE_TESS_CONTROL; stage <= IR_STAGE_GEOMETRY; stage++)
+        if (shaders[stage])
+            arena_fail(shaders[stage]->arena, "the AMD device has no tessellation or geometry shaders");
+    struct ir_shader *last = shaders[IR_STAGE_MESH] ?: shaders[IR_STAGE_VERTEX];
     if (!shaders[IR_STAGE_FRAGMENT]) {
         struct ir_builder b;
-        struct ir_shader *empty =
-            ir_shader_create(shaders[IR_STAGE_VERTEX]->arena, &amd_target, IR_STAGE_FRAGMENT, "empty");
+        struct ir_shader *empty = ir_shader_create(last->arena, &amd_target, IR_STAGE_FRAGMENT, "empty");
         empty->info.internal = true;
         ir_builder_init(&b, empty, &empty->main);
         ir_builder_finish(&b);
         shaders[IR_STAGE_FRAGMENT] = empty;
     }
     options.parameters = shaders[IR_STAGE_FRAGMENT]->info.inputs_read;
-    *vertex = amd_compile(shaders[IR_STAGE_VERTEX], &options);
+    options.per_primitive = shaders[IR_STAGE_MESH] ? options.parameters & amd_per_primitive_slots(&last->info) : 0;
+    options.has_task_shader = shaders[IR_STAGE_TASK];
+    if (options.has_task_shader)
+        *task = amd_compile(shaders[IR_STAGE_TASK], &options);
+    *vertex = amd_compile(last, &options);
     *pixel = amd_compile(shaders[IR_STAGE_FRAGMENT], &options);
 }

@@ -1,6 +1,7 @@
 /* Compiles shaders to RDNA 2 code, for waves of 32 lanes. */
 #pragma once
 
+#include "amd/hw/packets.h"
 #include "scoria/target.h"
 #include "vulkan/descriptor.h"
 #include "vulkan/graphics_state.h"
@@ -34,6 +35,29 @@ enum { AMD_SUBGROUP_SIZE = 128 };
 /* A vertex shader's user SGPRs for each draw. It has the first two always, and the rest as far as it needs them. */
 enum amd_draw_value { AMD_DRAW_FIRST_VERTEX, AMD_DRAW_FIRST_INSTANCE, AMD_DRAW_INDEX, AMD_DRAW_VIEW, AMD_DRAW_VALUES };
 
+/* The NGG stage reaches only half of the LDS. */
+enum { AMD_MAX_MESH_THREADS = 256, AMD_MAX_NGG_LDS_SIZE = 32768 };
+
+/* One buffer has the control block, the draw ring and the payload ring that lie between task and mesh shaders. */
+enum {
+    AMD_TASK_ENTRIES = 1024,
+    AMD_MAX_PAYLOAD_SIZE = 16384,
+    AMD_DRAW_RING_OFFSET = 256,
+    AMD_PAYLOAD_RING_OFFSET = AMD_DRAW_RING_OFFSET + AMD_TASK_ENTRIES * sizeof(struct amd_draw_entry),
+};
+
+/* The arguments of VK_NV_mesh_shader, in the form that the firmware reads. */
+struct amd_nv_draw {
+    uint32_t groups[3], first;
+};
+
+/* Further user SGPRs of task and mesh shaders, which always have the grid. */
+struct amd_mesh_sgprs {
+    uint8_t rings, nv_draws; /* the low half of each address */
+    uint8_t entry;           /* of the rings: the dispatch's first, or the one that launched a mesh shader */
+    uint8_t draw_index, view;
+};
+
 /* What a shader finds in its user SGPRs. An SGPR number of 0 means that it does not need the value. */
 struct amd_user_data {
     uint8_t count;
@@ -43,6 +67,7 @@ struct amd_user_data {
     uint8_t draw, draw_count; /* enum amd_draw_value */
     uint8_t grid;             /* three SGPRs */
     uint8_t constants;        /* the dwords of push constants that `constant_mask` picks, in order */
+    struct amd_mesh_sgprs mesh;
     uint16_t upload_size;
     uint64_t constant_mask;
 };
@@ -54,16 +79,28 @@ struct amd_compile_options {
     /* For graphics. */
     const struct vk_graphics_state *state;
     const struct vk_attachment_formats *formats;
-    uint64_t parameters; /* for a vertex shader: the slots that the pixel shader reads */
+    uint64_t parameters;    /* for a vertex shader: the slots that the pixel shader reads */
+    uint64_t per_primitive; /* those of them that a mesh shader gives for each primitive */
+    bool has_task_shader;
 };
 
 struct amd_vertex_outputs {
     uint32_t attributes; /* the locations that it fetches */
     uint32_t control;    /* PA_CL_VS_OUT_CNTL */
-    uint8_t positions, parameters;
+    uint8_t positions, parameters, primitive_parameters;
+    bool has_primitive_payload; /* a layer or viewport for each primitive */
+};
+
+/* What goes into a workgroup of the NGG stage, and the most that comes out. */
+struct amd_subgroup_shape {
+    uint32_t stages; /* VGT_SHADER_STAGES_EN's bits for what feeds it */
+    uint16_t vertices_in, primitives_in, vertices_out;
+    uint16_t primitives_each, threads_each; /* for each primitive that goes in */
+    enum ir_primitive output;               /* IR_PRIMITIVE_NONE if it is the draw's */
 };
 
 struct amd_pixel_interface {
+    uint64_t per_primitive;             /* slots whose attributes come last, after the point coordinates */
     uint64_t inputs;                    /* slots; each is an attribute, in order */
     uint32_t flat_inputs;               /* by attribute */
     uint32_t enabled;                   /* SPI_PS_INPUT_ENA */
@@ -82,6 +119,7 @@ struct amd_binary {
 
     struct amd_user_data user_data;
     struct amd_vertex_outputs vertex;
+    struct amd_subgroup_shape subgroup;
     struct amd_pixel_interface pixel;
 
     /* What the hardware puts in registers: bits by the index of load_argument and of load_lane_argument. */
@@ -89,11 +127,17 @@ struct amd_binary {
     uint8_t scratch_address_sgpr, scratch_offset_sgpr;
 };
 
+static inline bool amd_runs_as_ngg(enum ir_stage stage)
+{
+    return stage == IR_STAGE_VERTEX || stage == IR_STAGE_MESH;
+}
+
 extern const struct target amd_target;
 
 /* Takes a linked shader. The result lives in its arena. */
 struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options);
 
-/* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none. */
+/* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none.
+ * `vertex` is for the NGG stage, and `task` is left alone without a task shader. */
 void amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT], struct amd_compile_options options,
-                          struct amd_binary *vertex, struct amd_binary *pixel);
+                          struct amd_binary *task, struct amd_binary *vertex, struct amd_binary *pixel);

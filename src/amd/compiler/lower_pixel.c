@@ -70,7 +70,12 @@ static ir_ref interpolate(struct ir_builder *b, struct pixel_stage *stage, const
 
 static ir_ref lower_input(struct ir_builder *b, struct pixel_stage *stage, const struct ir_instr *instr)
 {
-    const unsigned attribute = bit_count(stage->info->inputs & bit_mask(instr->io.slot));
+    const struct amd_pixel_interface *info = stage->info;
+    const uint64_t earlier = bit_mask(instr->io.slot);
+    const unsigned attribute =
+        info->per_primitive & BIT64(instr->io.slot)
+            ? bit_count(info->inputs) + info->has_point_coordinates + bit_count(info->per_primitive & earlier)
+            : bit_count(info->inputs & earlier);
     if (instr->op == IR_OP_LOAD_INTERPOLATED_INPUT)
         return interpolate(b, stage, instr, attribute);
     stage->info->flat_inputs |= BIT(attribute);
@@ -82,7 +87,6 @@ static ir_ref point_coordinates(struct ir_builder *b, struct pixel_stage *stage)
 {
     struct ir_instr load = {.io.sampling = IR_SAMPLING_CENTER};
     ir_ref coordinates[2];
-    stage->info->has_point_coordinates = true;
     for (; load.io.component < 2; load.io.component++)
         coordinates[load.io.component] = interpolate(b, stage, &load, bit_count(stage->info->inputs));
     return ir_vec(b, 2, coordinates);
@@ -236,7 +240,9 @@ bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options 
 {
     const struct vk_multisample_state *multisample = &options->state->multisample;
     struct pixel_stage stage = {options, &binary->pixel};
-    stage.info->inputs = shader->info.inputs_read;
+    stage.info->inputs = shader->info.inputs_read & ~options->per_primitive;
+    stage.info->per_primitive = options->per_primitive;
+    stage.info->has_point_coordinates = bitset_test(shader->info.system_values_read, IR_SYSTEM_VALUE_POINT_COORD);
     stage.info->per_sample =
         shader->info.uses_sample_shading ||
         (multisample->sample_shading && multisample->min_sample_shading * multisample->samples > 1);
@@ -250,7 +256,7 @@ bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options 
     amd_rewrite_body(&rewrite, lower_instruction, &stage);
     export_pixel(b, &stage);
     ir_rewrite_finish(&rewrite);
-    if (bit_count(stage.info->inputs) + stage.info->has_point_coordinates > AMD_MAX_PARAMETERS)
+    if (bit_count(options->parameters) + stage.info->has_point_coordinates > AMD_MAX_PARAMETERS)
         arena_fail(shader->arena, "a fragment shader has at most %d input locations", AMD_MAX_PARAMETERS);
     return true;
 }

@@ -54,13 +54,31 @@ static void plan_draw_values(const struct ir_shader *shader, const struct amd_co
     plan->draw = take_sgprs(plan, plan->draw_count);
 }
 
+/* The first of the task and mesh stages is the one that knows the draw. */
+static void plan_mesh_values(const struct ir_shader_info *info, const struct amd_compile_options *options,
+                             struct amd_user_data *plan)
+{
+    const bool is_first = info->stage == IR_STAGE_TASK || !options->has_task_shader;
+    const bool has_first_task =
+        is_first && info->mesh.nv && bitset_test(info->system_values_read, IR_SYSTEM_VALUE_WORKGROUP_ID);
+    const bool needs_view =
+        info->stage == IR_STAGE_MESH || bitset_test(info->system_values_read, IR_SYSTEM_VALUE_VIEW_INDEX);
+    plan->mesh.rings = take_sgprs(plan, options->has_task_shader && (is_first || info->task_payload_size));
+    plan->mesh.entry = take_sgprs(plan, options->has_task_shader);
+    plan->mesh.nv_draws = take_sgprs(plan, has_first_task);
+    plan->mesh.draw_index = take_sgprs(
+        plan, has_first_task || (is_first && bitset_test(info->system_values_read, IR_SYSTEM_VALUE_DRAW_INDEX)));
+    plan->mesh.view = take_sgprs(plan, needs_view && options->formats->view_mask);
+}
+
 void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
                         struct amd_user_data *plan)
 {
     const struct vk_pipeline_layout *layout = options->layout;
     const struct ir_instr *code = shader->main.code.items;
     uint32_t sets = 0;
-    bool uploads = false, needs_grid = false;
+    const bool is_task_or_mesh = shader->info.stage == IR_STAGE_TASK || shader->info.stage == IR_STAGE_MESH;
+    bool uploads = false, needs_grid = is_task_or_mesh;
     *plan = (struct amd_user_data){.count = AMD_SCRATCH_SGPR + 1};
     array_for_each (instr, &shader->main.code) {
         if (instr->op == IR_OP_DESCRIPTOR) {
@@ -78,9 +96,13 @@ void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile
     plan->grid = take_sgprs(plan, needs_grid ? 3 : 0);
     if (shader->info.stage == IR_STAGE_VERTEX)
         plan_draw_values(shader, options, plan);
+    if (is_task_or_mesh)
+        plan_mesh_values(&shader->info, options, plan);
     plan->upload_size = MIN(MAX(layout->push_constant_size, shader->info.push_constant_size), VK_MAX_PUSH_CONSTANTS);
     uploads |= plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS;
     plan->upload = take_sgprs(plan, uploads);
+    if (plan->count > AMD_MAX_USER_SGPRS)
+        arena_fail(shader->arena, "the shader uses too many descriptor sets for its stage");
     while (plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS)
         plan->constant_mask &= ~BIT64(log2_floor(plan->constant_mask));
     plan->constants = take_sgprs(plan, bit_count(plan->constant_mask));

@@ -67,11 +67,10 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
 }
 
 /* Point size, layer and viewport share a vector. Returns its bits of PA_CL_VS_OUT_CNTL. */
-static uint32_t gather_misc(struct ir_builder *b, const struct vertex_stage *stage, ir_ref misc[IR_SLOT_WORDS])
+static uint32_t gather_misc(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], ir_ref misc[IR_SLOT_WORDS])
 {
-    ir_ref size = stage->outputs[IR_SLOT_POINT_SIZE][0], viewport = stage->outputs[IR_SLOT_VIEWPORT][0];
-    ir_ref layer =
-        stage->options->formats->view_mask ? draw_value(b, stage, AMD_DRAW_VIEW) : stage->outputs[IR_SLOT_LAYER][0];
+    ir_ref size = outputs[IR_SLOT_POINT_SIZE][0], viewport = outputs[IR_SLOT_VIEWPORT][0];
+    ir_ref layer = outputs[IR_SLOT_LAYER][0];
     misc[0] = size;
     misc[2] = viewport ? ir_ior(b, layer ?: ir_imm32(b, 0), ir_ishl_imm(b, viewport, VIEWPORT_SHIFT)) : layer;
     return AMD_SET(PA_CL_VS_OUT_CNTL, USE_VTX_POINT_SIZE, size != IR_NONE) |
@@ -81,11 +80,11 @@ static uint32_t gather_misc(struct ir_builder *b, const struct vertex_stage *sta
 }
 
 /* Clip and cull distances share two vectors. A vertex is culled by its clip distances too. */
-static uint32_t gather_distances(const struct vertex_stage *stage, ir_ref (*vectors)[IR_SLOT_WORDS])
+static uint32_t gather_distances(ir_ref (*outputs)[IR_SLOT_WORDS], ir_ref (*vectors)[IR_SLOT_WORDS])
 {
     unsigned count = 0, clip_count = 0;
     for (unsigned i = 0; i < 2 * DISTANCES && count < DISTANCES; i++) {
-        ir_ref distance = stage->outputs[IR_SLOT_CLIP_DISTANCE + i / IR_SLOT_WORDS][i % IR_SLOT_WORDS];
+        ir_ref distance = outputs[IR_SLOT_CLIP_DISTANCE + i / IR_SLOT_WORDS][i % IR_SLOT_WORDS];
         vectors[count / IR_SLOT_WORDS][count % IR_SLOT_WORDS] = distance;
         count += distance != IR_NONE;
         clip_count = i < DISTANCES ? count : clip_count;
@@ -101,13 +100,13 @@ static bool is_written(const ir_ref vector[IR_SLOT_WORDS])
     return vector[0] || vector[1] || vector[2] || vector[3];
 }
 
-static void export_vertex(struct ir_builder *b, struct vertex_stage *stage)
+void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters,
+                       struct amd_vertex_outputs *info)
 {
     ir_ref positions[4][IR_SLOT_WORDS] = {{0}};
     for (unsigned i = 0; i < IR_SLOT_WORDS; i++)
-        positions[0][i] = stage->outputs[IR_SLOT_POSITION][i] ?: ir_immf(b, i == 3);
-    struct amd_vertex_outputs *info = &stage->binary->vertex;
-    info->control = gather_misc(b, stage, positions[1]) | gather_distances(stage, &positions[2]);
+        positions[0][i] = outputs[IR_SLOT_POSITION][i] ?: ir_immf(b, i == 3);
+    info->control = gather_misc(b, outputs, positions[1]) | gather_distances(outputs, &positions[2]);
     for (unsigned i = 0; i < ARRAY_SIZE(positions); i++)
         info->positions += is_written(positions[i]);
     info->control |= AMD_SET(PA_CL_VS_OUT_CNTL, VS_OUT_MISC_SIDE_BUS_ENA, info->positions > 1);
@@ -123,8 +122,8 @@ static void export_vertex(struct ir_builder *b, struct vertex_stage *stage)
             next++;
         }
     }
-    for_each_bit (slot, stage->options->parameters) {
-        const ir_ref *vector = stage->outputs[slot];
+    for_each_bit (slot, parameters) {
+        const ir_ref *vector = outputs[slot];
         ir_amd_export(b, is_written(vector) ? vector[0] : ir_imm32(b, 0), vector[1], vector[2], vector[3],
                       AMD_EXPORT_PARAM0 + info->parameters++, false, false);
     }
@@ -136,6 +135,10 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
     binary->vertex.attributes = stage.attributes;
+    binary->subgroup =
+        (struct amd_subgroup_shape){AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, AMD_ES_FROM_VERTICES) |
+                                        AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_PASSTHRU_EN, 1),
+                                    AMD_SUBGROUP_SIZE, AMD_SUBGROUP_SIZE, AMD_SUBGROUP_SIZE, .primitives_each = 1};
     ir_rewrite_begin(&rewrite, shader, &shader->main);
     ir_ref group = amd_argument(b, AMD_ARGUMENT_GROUP_INFO), wave = amd_argument(b, AMD_ARGUMENT_WAVE_INFO);
     ir_ref lane = ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
@@ -150,7 +153,9 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
     ir_pop_if(b, 0, NULL);
     ir_push_if(b, ir_ult(b, lane, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, FIRST_LANES)));
     amd_rewrite_body(&rewrite, lower_instruction, &stage);
-    export_vertex(b, &stage);
+    if (options->formats->view_mask)
+        stage.outputs[IR_SLOT_LAYER][0] = draw_value(b, &stage, AMD_DRAW_VIEW);
+    amd_export_vertex(b, stage.outputs, options->parameters, &binary->vertex);
     ir_pop_if(b, 0, NULL);
     ir_rewrite_finish(&rewrite);
     return true;

@@ -13,11 +13,11 @@ static void compile(struct arena *arena, struct offline_pipeline *pipeline)
     for (unsigned i = 0; i < VK_MAX_COLOR_ATTACHMENTS; i++)
         formats.colors[i] = VK_FORMAT_R8G8B8A8_UNORM;
     const struct amd_compile_options options = {&layout, USUAL_ADDRESS_HIGH, &state, &formats};
-    struct amd_binary vertex, pixel;
+    struct amd_binary task, vertex, pixel;
     if (pipeline->stages[IR_STAGE_COMPUTE])
         amd_compile(pipeline->stages[IR_STAGE_COMPUTE], &options);
     else
-        amd_compile_graphics(pipeline->stages, options, &vertex, &pixel);
+        amd_compile_graphics(pipeline->stages, options, &task, &vertex, &pixel);
 }
 
 const struct offline_compiler amd_offline_compiler = {&amd_target, compile};

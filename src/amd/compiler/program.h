@@ -72,6 +72,9 @@ static inline unsigned amd_pixel_argument(unsigned input, unsigned component)
 }
 
 bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+bool amd_lower_task(struct ir_shader *shader, const struct amd_compile_options *options,
+                    const struct amd_user_data *plan);
+bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
                         struct amd_user_data *plan);

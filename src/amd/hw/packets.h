@@ -52,6 +52,13 @@ static inline uint32_t amd_packet_header(enum amd_packet opcode, unsigned body)
     return AMD_SET(PACKET, TYPE, AMD_PACKET_TYPE) | AMD_SET(PACKET, COUNT, body - 1) | AMD_SET(PACKET, OPCODE, opcode);
 }
 
+/* These have the COMPUTE bit in their header. */
+static inline bool amd_is_dispatch(enum amd_packet opcode)
+{
+    return opcode == AMD_PM4_DISPATCH_DIRECT || opcode == AMD_PM4_DISPATCH_INDIRECT ||
+           opcode == AMD_PM4_DISPATCH_TASKMESH_DIRECT_ACE || opcode == AMD_PM4_DISPATCH_TASKMESH_INDIRECT_MULTI_ACE;
+}
+
 enum amd_event {
     AMD_EVENT_CS_PARTIAL_FLUSH = 7,
     AMD_EVENT_BREAK_BATCH = 14,

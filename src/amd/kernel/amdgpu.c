@@ -7,7 +7,7 @@
 #include "util/debug.h"
 
 /* That of Linux 5.9, the first with Navi 2x. It has timeline sync objects. */
-enum { KERNEL_MAJOR = 3, OLDEST_KERNEL_MINOR = 39, PAGE_SIZE = 4096, NAVI24_REVISION = 0x46 };
+enum { KERNEL_MAJOR = 3, OLDEST_KERNEL_MINOR = 39, GANG_KERNEL_MINOR = 49, PAGE_SIZE = 4096, NAVI24_REVISION = 0x46 };
 
 /* In the family AMDGPU_FAMILY_NV, the external revision tells the chips apart. */
 static const char *find_chip(const struct drm_amdgpu_info_device *chip)
@@ -45,6 +45,7 @@ VkResult amd_kernel_open(int fd, struct amd_kernel *kernel)
         debug_startup("cannot use the amdgpu device: %s", strerror(-error));
         return error == -ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INCOMPATIBLE_DRIVER;
     }
+    kernel->has_gangs = minor >= GANG_KERNEL_MINOR;
     if (major == KERNEL_MAJOR && minor >= OLDEST_KERNEL_MINOR && describe(kernel))
         return VK_SUCCESS;
     debug_startup("passing over an AMD GPU: it is no Navi 2x, or amdgpu %u.%u is too old", major, minor);
@@ -126,14 +127,18 @@ static struct drm_amdgpu_cs_chunk chunk_of(uint32_t id, const void *data, size_t
 VkResult amd_context_submit(const struct amd_kernel *kernel, amdgpu_context_handle context,
                             const struct amd_submission *submission)
 {
-    struct drm_amdgpu_cs_chunk_ib ibs[AMD_MAX_SUBMITTED_IBS];
-    struct drm_amdgpu_cs_chunk chunks[AMD_MAX_SUBMITTED_IBS + 2];
+    struct drm_amdgpu_cs_chunk_ib ibs[2 * AMD_MAX_SUBMITTED_IBS];
+    struct drm_amdgpu_cs_chunk chunks[ARRAY_SIZE(ibs) + 2];
     unsigned count = 0;
-    for (; count < submission->ib_count; count++) {
-        ibs[count] = (struct drm_amdgpu_cs_chunk_ib){.va_start = submission->ibs[count].address,
-                                                     .ib_bytes = submission->ibs[count].dwords * sizeof(uint32_t),
-                                                     .ip_type = submission->engine,
-                                                     .ring = submission->ring};
+    /* The ring of the last command buffer leads a gang, and has its fence. */
+    for (; count < submission->task_ib_count + submission->ib_count; count++) {
+        const bool is_task = count < submission->task_ib_count;
+        const struct amd_ib *ib =
+            is_task ? &submission->task_ibs[count] : &submission->ibs[count - submission->task_ib_count];
+        ibs[count] = (struct drm_amdgpu_cs_chunk_ib){.va_start = ib->address,
+                                                     .ib_bytes = ib->dwords * sizeof(uint32_t),
+                                                     .ip_type = is_task ? AMDGPU_HW_IP_COMPUTE : submission->engine,
+                                                     .ring = is_task ? kernel->compute_rings - 1 : submission->ring};
         chunks[count] = chunk_of(AMDGPU_CHUNK_ID_IB, &ibs[count], sizeof *ibs);
     }
     if (submission->wait_count)

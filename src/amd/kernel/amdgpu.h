@@ -13,6 +13,7 @@ struct amd_kernel {
     struct drm_amdgpu_info_device chip;
     struct drm_amdgpu_memory_info memory;
     uint32_t compute_rings, parameter_cache_lines;
+    bool has_gangs;
     uint32_t address_high; /* of all buffers in the 32-bit range */
 };
 
@@ -51,6 +52,8 @@ struct amd_submission {
     uint32_t engine, ring; /* AMDGPU_HW_IP_GFX or AMDGPU_HW_IP_COMPUTE, and one of its rings */
     struct amd_ib ibs[AMD_MAX_SUBMITTED_IBS];
     uint32_t ib_count;
+    struct amd_ib task_ibs[AMD_MAX_SUBMITTED_IBS]; /* these run meanwhile on a compute ring, as a gang */
+    uint32_t task_ib_count;
     struct drm_amdgpu_cs_chunk_syncobj waits[AMD_MAX_SUBMITTED_WAITS], signal; /* no signal if its handle is 0 */
     uint32_t wait_count;
 };

@@ -55,11 +55,30 @@ void backend_command_buffer_begin(UNUSED struct vk_command_buffer *cmd)
 {
 }
 
+/* It is a second chain of segments. */
+static void write_task_stream(struct amd_command_buffer *cmd)
+{
+    const struct amd_ib graphics = cmd->ib;
+    cmd->ib = (struct amd_ib){0};
+    cmd->last_segment = NULL;
+    cmd->next = cmd->end = NULL;
+    amd_cmd_copy_tasks(cmd);
+    if (cmd->last_segment)
+        close_segment(cmd, NULL);
+    cmd->task_ib = cmd->ib;
+    cmd->ib = graphics;
+}
+
 void backend_command_buffer_end(struct vk_command_buffer *base)
 {
     struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
+    const bool has_task_stream = cmd->first_tasks && base->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
+    if (has_task_stream)
+        amd_cmd_join_tasks(cmd);
     if (cmd->last_segment)
         close_segment(cmd, NULL);
+    if (has_task_stream)
+        write_task_stream(cmd);
 }
 
 /* The packets are copied, since a compute ring cannot call a command buffer. */
@@ -69,6 +88,7 @@ void backend_cmd_execute(struct vk_command_buffer *base, struct vk_command_buffe
     const struct amd_command_buffer *called = AMD_OBJECT(amd_command_buffer, secondary);
     cmd->scratch_size = MAX(cmd->scratch_size, called->scratch_size);
     cmd->attachments_are_flushed = false;
+    amd_cmd_execute_tasks(cmd, called);
     for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(cmd, segment->dwords);
          segment = segment->next)
         cmd->next = amd_put_words(cmd->next, segment->start, segment->dwords);

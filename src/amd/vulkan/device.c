@@ -30,6 +30,7 @@ void backend_device_finish(struct vk_device *base)
     for (unsigned i = 0; i < AMD_TRANSFER_PIPELINES; i++)
         vk_DestroyPipeline(vk_device_to_handle(base), vk_pipeline_to_handle(device->image_transfers[i]), NULL);
     drm_transfers_finish(base, &device->transfers);
+    amd_buffer_destroy(device->kernel, &device->task_rings);
     drm_code_heap_finish(base, &device->code_heap);
     amdgpu_cs_ctx_free(device->context);
 }

@@ -24,11 +24,14 @@ struct amd_device {
     struct drm_code_heap code_heap;
     struct drm_transfers transfers;
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
+    struct amd_buffer task_rings; /* made with the first task shader */
+    struct amd_ib task_starts[2]; /* what tells each family's ring of them */
 };
 
 struct amd_queue {
     struct drm_queue base;
-    struct amd_preamble *preamble; /* and, behind it, the outgrown ones that earlier work may still use */
+    struct amd_preamble *preamble;      /* and, behind it, the outgrown ones that earlier work may still use */
+    struct amd_preamble *task_preamble; /* likewise, of the compute ring that runs its task shaders */
 };
 
 struct amd_memory {
@@ -62,8 +65,8 @@ struct amd_sampler {
 };
 
 /* The hardware's stages. A compute pipeline has only the first place. */
-enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_MAX_SHADERS };
-enum { AMD_MAX_PIPELINE_DWORDS = 128 };
+enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_SHADER_TASK, AMD_MAX_SHADERS };
+enum { AMD_MAX_PIPELINE_DWORDS = 128, AMD_MAX_COMPUTE_DWORDS = 16 };
 
 struct amd_shader {
     struct drm_code code;
@@ -80,9 +83,12 @@ struct amd_pipeline {
     /* What dynamic state is combined with. */
     uint32_t attributes, color_mask;
     bool per_sample;
+    enum ir_primitive mesh_output; /* IR_PRIMITIVE_NONE without a mesh shader */
 
     uint32_t packet_dwords;
     uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */
+    uint32_t task_packet_dwords;
+    uint32_t task_packets[AMD_MAX_COMPUTE_DWORDS];
 };
 
 /* The packets in one chunk, without the padding and the link to the next. */
@@ -100,6 +106,11 @@ struct amd_command_buffer {
     struct amd_ib ib;
     uint32_t scratch_size;
     uint64_t fence; /* a word to wait on, once needed */
+
+    /* The packets for the compute ring wait in host memory, and become `task_ib` at the end. */
+    struct amd_task_packets *first_tasks, *last_tasks;
+    struct amd_ib task_ib;
+    bool tasks_may_run; /* that ring has waited for all barriers so far */
 
     const struct amd_pipeline *last_pipeline; /* of a draw */
     uint32_t vertex_table, open_queries;

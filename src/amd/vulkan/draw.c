@@ -65,11 +65,11 @@ static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd
         return 0;
     return (last->attributes != pipeline->attributes ? VK_DIRTY_VERTEX_INPUT : 0) |
            (last->color_mask != pipeline->color_mask ? VK_DIRTY_BLEND : 0) |
+           (last->mesh_output != pipeline->mesh_output ? VK_DIRTY_ASSEMBLY : 0) |
            (last->per_sample != pipeline->per_sample ? VK_DIRTY_MULTISAMPLE : 0);
 }
 
-/* NULL after a failure. */
-static uint32_t *begin_draw(struct vk_command_buffer *base)
+uint32_t *amd_begin_draw(struct vk_command_buffer *base)
 {
     struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
     uint32_t *out = amd_cmd_reserve(cmd, AMD_MAX_DRAW_DWORDS), dirty = base->graphics.dirty;
@@ -122,7 +122,7 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     if (draw->indexed && draw->first >= index_count(cmd))
         return;
-    uint32_t *out = begin_draw(cmd);
+    uint32_t *out = amd_begin_draw(cmd);
     if (!out)
         return;
     out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
@@ -141,8 +141,12 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 
 void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
 {
+    if (draw->kind == VK_INDIRECT_MESH || draw->kind == VK_INDIRECT_MESH_NV) {
+        amd_cmd_draw_mesh_indirect(AMD_OBJECT(amd_command_buffer, cmd), draw);
+        return;
+    }
     const bool indexed = draw->kind == VK_INDIRECT_INDICES;
-    uint32_t *out = draw->count && (!indexed || index_count(cmd)) ? begin_draw(cmd) : NULL;
+    uint32_t *out = draw->count && (!indexed || index_count(cmd)) ? amd_begin_draw(cmd) : NULL;
     if (!out)
         return;
     if (indexed) {

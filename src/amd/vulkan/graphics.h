@@ -24,6 +24,15 @@ VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderS
 VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct vk_pipeline_build *build,
                                     const struct amd_compile_options *options);
 
+/* Binds a compute or task shader. */
+uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader, const struct amd_binary *binary,
+                                 const struct ir_shader_info *info);
+
+/* Sends the state that has changed, and leaves room for a draw. NULL after a failure. */
+uint32_t *amd_begin_draw(struct vk_command_buffer *cmd);
+void amd_cmd_draw_mesh_indirect(struct amd_command_buffer *cmd, const struct vk_indirect_draw *indirect);
+VkResult amd_provide_task_rings(struct amd_device *device);
+
 /* Fills in the user SGPRs that every stage has, by their numbers. */
 void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
                           const struct amd_user_data *plan, uint32_t sgprs[AMD_MAX_USER_SGPRS]);

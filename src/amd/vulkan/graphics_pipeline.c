@@ -1,8 +1,28 @@
 /* Packs the registers that follow from a graphics pipeline's shaders. */
 #include "amd/vulkan/graphics.h"
 
-enum { POSITION_FOUR_COMPONENTS = 4, INDEX_ONE_COMPONENT = 1, ES_IS_REAL = 2, PRIMITIVE_GROUPS_IN_WAVE = 2 };
+enum { POSITION_FOUR_COMPONENTS = 4, INDEX_ONE_COMPONENT = 1, PRIMITIVE_GROUPS_IN_WAVE = 2 };
 enum { POSITION_AT_SAMPLE = 2, NO_PARAMETER = 0x20, Z_LATE = 0, Z_EARLY_THEN_LATE = 1 };
+
+static uint32_t *put_subgroup_shape(uint32_t *out, const struct amd_subgroup_shape *shape)
+{
+    out = amd_set(out, VGT_SHADER_STAGES_EN,
+                  shape->stages | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, 1) |
+                      AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, 1) |
+                      AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
+    out = amd_set(out, VGT_GS_ONCHIP_CNTL,
+                  AMD_SET(VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP, shape->vertices_in) |
+                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_PRIMS_PER_SUBGRP, shape->primitives_in) |
+                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP, shape->primitives_in));
+    out = amd_set(out, GE_MAX_OUTPUT_PER_SUBGROUP, shape->vertices_out);
+    out = amd_set(out, GE_NGG_SUBGRP_CNTL, AMD_SET(GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR, shape->primitives_each));
+    out = amd_set(out, VGT_GS_MAX_VERT_OUT, shape->threads_each);
+    out = amd_set(out, VGT_GS_INSTANCE_CNT, AMD_SET(VGT_GS_INSTANCE_CNT, CNT, 1));
+    out = amd_set(out, VGT_ESGS_RING_ITEMSIZE, 1);
+    return amd_set(out, GE_CNTL,
+                   AMD_SET(GE_CNTL, PRIM_GRP_SIZE, shape->primitives_in) |
+                       AMD_SET(GE_CNTL, VERT_GRP_SIZE, shape->vertices_in));
+}
 
 static uint32_t *put_geometry_stage(uint32_t *out, const struct amd_shader *shader, const struct amd_binary *binary)
 {
@@ -12,45 +32,38 @@ static uint32_t *put_geometry_stage(uint32_t *out, const struct amd_shader *shad
         position_formats |= POSITION_FOUR_COMPONENTS << 4 * i;
     out = amd_set(out, SPI_SHADER_PGM_LO_ES, AMD_LOW_HIGH(shader->address));
     out = amd_set(out, SPI_SHADER_PGM_RSRC1_GS, binary->rsrc1, binary->rsrc2);
-    out = amd_set(out, VGT_SHADER_STAGES_EN,
-                  AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, ES_IS_REAL) | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, 1) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_PASSTHRU_EN, 1) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, 1) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
-    out = amd_set(out, VGT_GS_ONCHIP_CNTL,
-                  AMD_SET(VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP, AMD_SUBGROUP_SIZE) |
-                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_PRIMS_PER_SUBGRP, AMD_SUBGROUP_SIZE) |
-                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP, AMD_SUBGROUP_SIZE));
-    out = amd_set(out, GE_MAX_OUTPUT_PER_SUBGROUP, AMD_SUBGROUP_SIZE);
-    out = amd_set(out, GE_NGG_SUBGRP_CNTL, AMD_SET(GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR, 1));
-    out = amd_set(out, VGT_GS_INSTANCE_CNT, AMD_SET(VGT_GS_INSTANCE_CNT, CNT, 1));
-    out = amd_set(out, VGT_ESGS_RING_ITEMSIZE, 1);
-    out = amd_set(out, GE_CNTL,
-                  AMD_SET(GE_CNTL, PRIM_GRP_SIZE, AMD_SUBGROUP_SIZE) |
-                      AMD_SET(GE_CNTL, VERT_GRP_SIZE, AMD_SUBGROUP_SIZE));
+    out = put_subgroup_shape(out, &binary->subgroup);
     out = amd_set(out, SPI_VS_OUT_CONFIG,
                   AMD_SET(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT, MAX(outputs->parameters, 1) - 1) |
-                      AMD_SET(SPI_VS_OUT_CONFIG, NO_PC_EXPORT, !outputs->parameters));
-    out = amd_set(out, SPI_SHADER_IDX_FORMAT, INDEX_ONE_COMPONENT, position_formats);
+                      AMD_SET(SPI_VS_OUT_CONFIG, PRIM_EXPORT_COUNT, outputs->primitive_parameters) |
+                      AMD_SET(SPI_VS_OUT_CONFIG, NO_PC_EXPORT, !outputs->parameters && !outputs->primitive_parameters));
+    out = amd_set(out, SPI_SHADER_IDX_FORMAT, INDEX_ONE_COMPONENT + outputs->has_primitive_payload, position_formats);
+    out = amd_set(out, VGT_DRAW_PAYLOAD_CNTL,
+                  AMD_SET(VGT_DRAW_PAYLOAD_CNTL, EN_PRIM_PAYLOAD, outputs->has_primitive_payload));
     return amd_set(out, PA_CL_VS_OUT_CNTL, outputs->control);
 }
 
 static uint32_t *put_pixel_inputs(uint32_t *out, const struct amd_pixel_interface *pixel)
 {
     const unsigned parameters = bit_count(pixel->inputs), count = parameters + pixel->has_point_coordinates;
+    const unsigned per_primitive = bit_count(pixel->per_primitive);
     out = amd_set(out, SPI_PS_INPUT_ENA, pixel->enabled, pixel->enabled);
     out = amd_set(out, SPI_PS_IN_CONTROL,
-                  AMD_SET(SPI_PS_IN_CONTROL, NUM_INTERP, count) | AMD_SET(SPI_PS_IN_CONTROL, PS_W32_EN, 1));
+                  AMD_SET(SPI_PS_IN_CONTROL, NUM_INTERP, count) |
+                      AMD_SET(SPI_PS_IN_CONTROL, NUM_PRIM_INTERP, per_primitive) |
+                      AMD_SET(SPI_PS_IN_CONTROL, PS_W32_EN, 1));
     out = amd_set(out, SPI_BARYC_CNTL,
                   AMD_SET(SPI_BARYC_CNTL, FRONT_FACE_ALL_BITS, 1) |
                       AMD_SET(SPI_BARYC_CNTL, POS_FLOAT_LOCATION, pixel->per_sample ? POSITION_AT_SAMPLE : 0));
-    if (count)
-        out = amd_begin_registers(out, AMD_REG_SPI_PS_INPUT_CNTL, count);
+    if (count + per_primitive)
+        out = amd_begin_registers(out, AMD_REG_SPI_PS_INPUT_CNTL, count + per_primitive);
     for (unsigned i = 0; i < parameters; i++)
         *out++ =
             AMD_SET(SPI_PS_INPUT_CNTL, OFFSET, i) | AMD_SET(SPI_PS_INPUT_CNTL, FLAT_SHADE, pixel->flat_inputs >> i & 1);
     if (pixel->has_point_coordinates)
         *out++ = AMD_SET(SPI_PS_INPUT_CNTL, OFFSET, NO_PARAMETER) | AMD_SET(SPI_PS_INPUT_CNTL, PT_SPRITE_TEX, 1);
+    for (unsigned i = 0; i < per_primitive; i++)
+        *out++ = AMD_SET(SPI_PS_INPUT_CNTL, OFFSET, parameters + i) | AMD_SET(SPI_PS_INPUT_CNTL, FLAT_SHADE, 1);
     return out;
 }
 
@@ -76,16 +89,30 @@ static uint32_t *put_pixel_outputs(uint32_t *out, const struct amd_pixel_interfa
                        AMD_SET(DB_SHADER_CONTROL, EXEC_ON_NOOP, info->writes_memory));
 }
 
+static VkResult add_task_shader(struct amd_pipeline *pipeline, const struct amd_binary *binary,
+                                const struct ir_shader_info *info)
+{
+    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_TASK, VK_SHADER_STAGE_TASK_BIT_EXT, binary));
+    const uint32_t *end =
+        amd_put_compute_shader(pipeline->task_packets, &pipeline->shaders[AMD_SHADER_TASK], binary, info);
+    pipeline->task_packet_dwords = end - pipeline->task_packets;
+    return amd_provide_task_rings(pipeline->device);
+}
+
 VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct vk_pipeline_build *build,
                                     const struct amd_compile_options *options)
 {
     struct ir_shader *shaders[IR_STAGE_COUNT];
-    struct amd_binary vertex, pixel;
+    struct amd_binary task, vertex, pixel;
     memcpy(shaders, build->shaders, sizeof shaders);
-    amd_compile_graphics(shaders, *options, &vertex, &pixel);
-    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, VK_SHADER_STAGE_VERTEX_BIT, &vertex));
+    amd_compile_graphics(shaders, *options, &task, &vertex, &pixel);
+    if (shaders[IR_STAGE_TASK])
+        VK_TRY(add_task_shader(pipeline, &task, &shaders[IR_STAGE_TASK]->info));
+    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY,
+                          shaders[IR_STAGE_MESH] ? VK_SHADER_STAGE_MESH_BIT_EXT : VK_SHADER_STAGE_VERTEX_BIT, &vertex));
     VK_TRY(amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &pixel));
     pipeline->attributes = vertex.vertex.attributes;
+    pipeline->mesh_output = vertex.subgroup.output;
     pipeline->color_mask = pixel.pixel.color_mask;
     pipeline->per_sample = pixel.pixel.per_sample;
 

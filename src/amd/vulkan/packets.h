@@ -23,10 +23,9 @@ static inline uint32_t *amd_put_words(uint32_t *out, const void *words, uint32_t
 #define amd_put_packet(out, opcode, ...)                                                                \
     amd_put_words(out,                                                                                  \
                   (const uint32_t[]){amd_packet_header(AMD_PM4_##opcode, AMD_WORD_COUNT(__VA_ARGS__)) | \
-                                         AMD_SET(PACKET, COMPUTE, AMD_IS_DISPATCH(AMD_PM4_##opcode)),   \
+                                         AMD_SET(PACKET, COMPUTE, amd_is_dispatch(AMD_PM4_##opcode)),   \
                                      __VA_ARGS__},                                                      \
                   1 + AMD_WORD_COUNT(__VA_ARGS__))
-#define AMD_IS_DISPATCH(opcode) ((opcode) == AMD_PM4_DISPATCH_DIRECT || (opcode) == AMD_PM4_DISPATCH_INDIRECT)
 
 /* Starts a packet that sets `count` registers in a row; their values follow. */
 static inline uint32_t *amd_begin_registers(uint32_t *out, uint32_t first, uint32_t count)
@@ -64,6 +63,15 @@ static inline bool amd_has_graphics(const struct amd_command_buffer *cmd)
 
 /* Adds NOPs until `spare` more dwords would end a whole number of fetches. */
 uint32_t *amd_put_padding(uint32_t *out, const uint32_t *start, unsigned spare);
+
+uint32_t *amd_put_write(uint32_t *out, uint64_t address, uint32_t value);
+uint32_t *amd_put_wait_for_one(uint32_t *out, uint64_t address);
+
+/* For task shaders' packets: taking over a secondary's, ending both rings together, and writing them as the commands.
+ */
+void amd_cmd_execute_tasks(struct amd_command_buffer *cmd, const struct amd_command_buffer *secondary);
+void amd_cmd_join_tasks(struct amd_command_buffer *cmd);
+void amd_cmd_copy_tasks(struct amd_command_buffer *cmd);
 
 /* Waits for the shaders of one kind. */
 uint32_t *amd_put_partial_flush(uint32_t *out, enum amd_event event);

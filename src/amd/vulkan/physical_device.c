@@ -93,6 +93,48 @@ static void describe_graphics(struct vk_features *features, struct vk_properties
     limits->independentResolve = limits->independentResolveNone = true;
 }
 
+/* Without gang submission, the two rings that task shaders need could wait for each other for ever. */
+static void describe_mesh(struct vk_physical_device *physical, const struct amd_kernel *kernel)
+{
+    enum { MESH_SHARED_SIZE = 28 << 10, MESH_OUTPUT_SIZE = 32 << 10 };
+    struct vk_features *features = &physical->features;
+    struct vk_properties *limits = &physical->properties;
+    physical->extensions.EXT_mesh_shader = physical->extensions.NV_mesh_shader = true;
+    features->meshShader = features->meshShaderNV = features->multiviewMeshShader = true;
+    features->taskShader = features->taskShaderNV = kernel->has_gangs;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        limits->maxTaskWorkGroupCount[axis] = limits->maxMeshWorkGroupCount[axis] = UINT16_MAX;
+        limits->maxTaskWorkGroupSize[axis] = AMD_MAX_INVOCATIONS;
+        limits->maxMeshWorkGroupSize[axis] = AMD_MAX_MESH_THREADS;
+        limits->maxTaskWorkGroupSizeNV[axis] = axis ? 1 : AMD_MAX_INVOCATIONS;
+        limits->maxMeshWorkGroupSizeNV[axis] = axis ? 1 : AMD_MAX_MESH_THREADS;
+    }
+    limits->maxTaskWorkGroupTotalCount = limits->maxMeshWorkGroupTotalCount = AMD_MAX_MESH_WORKGROUPS;
+    limits->maxDrawMeshTasksCountNV = limits->maxTaskOutputCountNV = UINT16_MAX;
+    limits->maxTaskWorkGroupInvocations = limits->maxTaskWorkGroupInvocationsNV = AMD_MAX_INVOCATIONS;
+    limits->maxMeshWorkGroupInvocations = limits->maxMeshWorkGroupInvocationsNV = AMD_MAX_MESH_THREADS;
+    limits->maxMeshOutputVertices = limits->maxMeshOutputVerticesNV = AMD_MAX_MESH_THREADS;
+    limits->maxMeshOutputPrimitives = limits->maxMeshOutputPrimitivesNV = AMD_MAX_MESH_THREADS;
+    limits->maxTaskPayloadSize = limits->maxTaskTotalMemorySizeNV = limits->maxMeshTotalMemorySizeNV =
+        AMD_MAX_PAYLOAD_SIZE;
+    limits->maxTaskSharedMemorySize = limits->maxTaskPayloadAndSharedMemorySize = AMD_MAX_LDS_SIZE;
+    limits->maxMeshSharedMemorySize = MESH_SHARED_SIZE;
+    limits->maxMeshPayloadAndSharedMemorySize = MESH_SHARED_SIZE + AMD_MAX_PAYLOAD_SIZE;
+    limits->maxMeshOutputMemorySize = MESH_OUTPUT_SIZE;
+    limits->maxMeshPayloadAndOutputMemorySize = MESH_OUTPUT_SIZE + AMD_MAX_PAYLOAD_SIZE;
+    limits->maxMeshOutputComponents = 4 * AMD_MAX_PARAMETERS;
+    limits->maxMeshOutputLayers = AMD_FIELD_MAX(PRIMITIVE_PAYLOAD, LAYER) + 1;
+    limits->maxMeshMultiviewViewCount = VK_MAX_VIEWS;
+    limits->maxMeshMultiviewViewCountNV = 1;
+    limits->meshOutputPerVertexGranularity = limits->meshOutputPerPrimitiveGranularity = 1;
+    limits->meshOutputPerVertexGranularityNV = limits->meshOutputPerPrimitiveGranularityNV = 1;
+    limits->maxPreferredTaskWorkGroupInvocations = 2 * AMD_WAVE_SIZE;
+    limits->maxPreferredMeshWorkGroupInvocations = AMD_SUBGROUP_SIZE;
+    limits->prefersLocalInvocationVertexOutput = limits->prefersLocalInvocationPrimitiveOutput = true;
+    limits->prefersCompactVertexOutput = true;
+    limits->subgroupSupportedStages |= VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+}
+
 static void describe_limits(struct vk_properties *limits, const struct amd_kernel *kernel)
 {
     limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = AMD_MAX_IMAGE_SIDE;
@@ -150,6 +192,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     describe_features(&physical->features);
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
+    describe_mesh(physical, kernel);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;
     physical->set_alignment = AMD_IMAGE_DESCRIPTOR_SIZE;

@@ -39,23 +39,28 @@ VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderS
     return describe_executable(&pipeline->base, stage, binary);
 }
 
-static VkResult init_compute(struct amd_pipeline *pipeline, struct ir_shader *shader,
-                             const struct amd_compile_options *options)
+/* Waves are dealt to the SIMDs in turn if they divide evenly, and workgroups of one wave go in pairs. */
+uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader, const struct amd_binary *binary,
+                                 const struct ir_shader_info *info)
 {
     enum { SIMDS = 4 };
-    const struct amd_binary binary = amd_compile(shader, options);
-    VK_TRY(amd_add_shader(pipeline, 0, VK_SHADER_STAGE_COMPUTE_BIT, &binary));
-
-    /* Waves are dealt to the SIMDs in turn if they divide evenly, and workgroups of one wave go in pairs. */
-    const uint16_t *size = shader->info.workgroup_size;
-    const unsigned waves = DIV_ROUND_UP(ir_workgroup_invocations(&shader->info), AMD_WAVE_SIZE);
-    uint32_t *out = amd_set(pipeline->packets, COMPUTE_PGM_LO, AMD_LOW_HIGH(pipeline->shaders[0].address));
-    out = amd_set(out, COMPUTE_PGM_RSRC1, binary.rsrc1, binary.rsrc2);
+    const uint16_t *size = info->workgroup_size;
+    const unsigned waves = DIV_ROUND_UP(ir_workgroup_invocations(info), AMD_WAVE_SIZE);
+    out = amd_set(out, COMPUTE_PGM_LO, AMD_LOW_HIGH(shader->address));
+    out = amd_set(out, COMPUTE_PGM_RSRC1, binary->rsrc1, binary->rsrc2);
     out = amd_set(out, COMPUTE_RESOURCE_LIMITS,
                   AMD_SET(COMPUTE_RESOURCE_LIMITS, SIMD_DEST_CNTL, waves % SIMDS == 0) |
                       AMD_SET(COMPUTE_RESOURCE_LIMITS, CU_GROUP_COUNT, waves == 1));
-    out = amd_set(out, COMPUTE_NUM_THREAD, size[0], size[1], size[2]);
-    pipeline->packet_dwords = out - pipeline->packets;
+    return amd_set(out, COMPUTE_NUM_THREAD, size[0], size[1], size[2]);
+}
+
+static VkResult init_compute(struct amd_pipeline *pipeline, struct ir_shader *shader,
+                             const struct amd_compile_options *options)
+{
+    const struct amd_binary binary = amd_compile(shader, options);
+    VK_TRY(amd_add_shader(pipeline, 0, VK_SHADER_STAGE_COMPUTE_BIT, &binary));
+    pipeline->packet_dwords =
+        amd_put_compute_shader(pipeline->packets, &pipeline->shaders[0], &binary, &shader->info) - pipeline->packets;
     return VK_SUCCESS;
 }
 

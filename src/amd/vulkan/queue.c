@@ -26,11 +26,12 @@ static uint32_t *put_graphics_preamble(uint32_t *out, const struct amd_kernel *k
     return amd_set(out, SPI_SHADER_USER_DATA_PS + AMD_SCRATCH_SGPR, scratch);
 }
 
-static void write_preamble(const struct vk_queue *queue, struct amd_preamble *preamble, uint32_t scratch_ring)
+static void write_preamble(const struct amd_device *device, uint32_t family, struct amd_preamble *preamble,
+                           uint32_t scratch_ring)
 {
     uint32_t *start = preamble->commands.map, *out = start;
-    if (queue->family == AMD_GRAPHICS_FAMILY)
-        out = put_graphics_preamble(out, AMD_OBJECT(amd_device, queue->device)->kernel, preamble, scratch_ring);
+    if (family == AMD_GRAPHICS_FAMILY)
+        out = put_graphics_preamble(out, device->kernel, preamble, scratch_ring);
     out = amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH);
     out = amd_put_acquire(out, AMD_INVALIDATE_SHADER_CACHES | AMD_SYNC_L2 | AMD_SET(GCR_CNTL, GLI_INV, 1));
     out = amd_set(out, COMPUTE_START, 0, 0, 0);
@@ -44,24 +45,27 @@ static void write_preamble(const struct vk_queue *queue, struct amd_preamble *pr
     preamble->dwords = amd_put_padding(out, start, 0) - start;
 }
 
-static void destroy_preamble(struct amd_device *device, struct amd_preamble *preamble)
+static void destroy_preambles(struct amd_device *device, struct amd_preamble *preamble)
 {
-    amd_buffer_destroy(device->kernel, &preamble->commands);
-    amd_buffer_destroy(device->kernel, &preamble->scratch);
-    vk_free(&device->base.allocator, preamble);
+    for (struct amd_preamble *older; preamble; preamble = older) {
+        older = preamble->older;
+        amd_buffer_destroy(device->kernel, &preamble->commands);
+        amd_buffer_destroy(device->kernel, &preamble->scratch);
+        vk_free(&device->base.allocator, preamble);
+    }
 }
 
-static VkResult replace_preamble(struct amd_queue *queue, uint32_t scratch_size)
+static VkResult replace_preamble(struct amd_device *device, uint32_t family, struct amd_preamble **newest,
+                                 uint32_t scratch_size)
 {
     static_assert(AMD_BUFFER_ALIGNMENT >> AMD_SCRATCH_ADDRESS_SHIFT,
                   "shaders get the ring's address without its low bits");
-    struct amd_device *device = AMD_OBJECT(amd_device, queue->base.base.device);
     struct amd_preamble *preamble =
         vk_alloc(&device->base.allocator, sizeof *preamble, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
     if (!preamble)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const uint64_t wave_size = align_up(scratch_size * AMD_WAVE_SIZE, AMD_SCRATCH_GRANULE);
-    const unsigned rings = queue->base.base.family == AMD_GRAPHICS_FAMILY ? 2 : 1;
+    const unsigned rings = family == AMD_GRAPHICS_FAMILY ? 2 : 1;
     const uint64_t all_waves = device->kernel->chip.cu_active_number * SCRATCH_WAVES_PER_UNIT;
     const uint64_t waves = wave_size ? MIN(all_waves, MAX(USUAL_SCRATCH_LIMIT / wave_size, MIN_SCRATCH_WAVES)) : 0;
     VkResult result = amd_buffer_create(device->kernel, &(struct amd_buffer_request){PREAMBLE_SIZE, .mapped = true},
@@ -72,15 +76,15 @@ static VkResult replace_preamble(struct amd_queue *queue, uint32_t scratch_size)
             &(struct amd_buffer_request){align_up(waves * wave_size, AMD_BUFFER_ALIGNMENT) * rings, .in_vram = true},
             &preamble->scratch);
     if (result != VK_SUCCESS) {
-        destroy_preamble(device, preamble);
+        destroy_preambles(device, preamble);
         return result;
     }
-    write_preamble(&queue->base.base, preamble,
+    write_preamble(device, family, preamble,
                    AMD_SET(COMPUTE_TMPRING_SIZE, WAVES, waves) |
                        AMD_SET(COMPUTE_TMPRING_SIZE, WAVESIZE, wave_size / AMD_SCRATCH_GRANULE));
     preamble->scratch_size = wave_size / AMD_WAVE_SIZE;
-    preamble->older = queue->preamble;
-    queue->preamble = preamble;
+    preamble->older = *newest;
+    *newest = preamble;
     return VK_SUCCESS;
 }
 
@@ -88,7 +92,7 @@ VkResult backend_queue_init(struct vk_queue *base)
 {
     struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
     VK_TRY(drm_queue_init(&queue->base, AMD_OBJECT(amd_device, base->device)->kernel->fd));
-    VkResult result = replace_preamble(queue, 0);
+    VkResult result = replace_preamble(AMD_OBJECT(amd_device, base->device), base->family, &queue->preamble, 0);
     if (result != VK_SUCCESS)
         drm_queue_finish(&queue->base);
     return result;
@@ -97,21 +101,47 @@ VkResult backend_queue_init(struct vk_queue *base)
 void backend_queue_finish(struct vk_queue *base)
 {
     struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
-    for (struct amd_preamble *preamble; (preamble = queue->preamble);
-         destroy_preamble(AMD_OBJECT(amd_device, base->device), preamble))
-        queue->preamble = preamble->older;
+    destroy_preambles(AMD_OBJECT(amd_device, base->device), queue->preamble);
+    destroy_preambles(AMD_OBJECT(amd_device, base->device), queue->task_preamble);
     drm_queue_finish(&queue->base);
 }
 
 /* The ring at least doubles, so that the outgrown ones together are smaller than the last. */
-static VkResult provide_scratch(struct amd_queue *queue, const struct vk_submission *submission)
+static VkResult provide_preamble(struct amd_device *device, uint32_t family, struct amd_preamble **newest,
+                                 uint32_t scratch_size)
 {
-    uint32_t needed = 0;
-    for (uint32_t i = 0; i < submission->command_buffer_count; i++)
-        needed = MAX(needed, AMD_OBJECT(amd_command_buffer, submission->command_buffers[i])->scratch_size);
-    if (needed <= queue->preamble->scratch_size)
+    const uint32_t present = *newest ? (*newest)->scratch_size : 0;
+    if (*newest && scratch_size <= present)
         return VK_SUCCESS;
-    return replace_preamble(queue, CLAMP(2 * queue->preamble->scratch_size, needed, (uint32_t)AMD_MAX_SCRATCH_SIZE));
+    return replace_preamble(device, family, newest, CLAMP(2 * present, scratch_size, (uint32_t)AMD_MAX_SCRATCH_SIZE));
+}
+
+static VkResult provide_preambles(struct amd_queue *queue, const struct vk_submission *submission)
+{
+    struct amd_device *device = AMD_OBJECT(amd_device, queue->base.base.device);
+    for (uint32_t i = 0; i < submission->command_buffer_count; i++) {
+        const struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, submission->command_buffers[i]);
+        VK_TRY(provide_preamble(device, queue->base.base.family, &queue->preamble, cmd->scratch_size));
+        if (cmd->task_ib.dwords)
+            VK_TRY(provide_preamble(device, AMD_COMPUTE_FAMILY, &queue->task_preamble, cmd->scratch_size));
+    }
+    return VK_SUCCESS;
+}
+
+static void add_commands(struct amd_submission *job, const struct amd_queue *queue,
+                         const struct amd_command_buffer *cmd)
+{
+    const struct amd_device *device = AMD_OBJECT(amd_device, queue->base.base.device);
+    if (cmd->task_ib.dwords && !job->task_ib_count) {
+        job->task_ibs[job->task_ib_count++] =
+            (struct amd_ib){queue->task_preamble->commands.address, queue->task_preamble->dwords};
+        job->task_ibs[job->task_ib_count++] = device->task_starts[AMD_COMPUTE_FAMILY];
+        job->ibs[job->ib_count++] = device->task_starts[AMD_GRAPHICS_FAMILY];
+    }
+    if (cmd->task_ib.dwords)
+        job->task_ibs[job->task_ib_count++] = cmd->task_ib;
+    if (cmd->ib.dwords)
+        job->ibs[job->ib_count++] = cmd->ib;
 }
 
 VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission *submission)
@@ -119,7 +149,7 @@ VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission 
     static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every queue");
     struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
     const struct amd_device *device = AMD_OBJECT(amd_device, base->device);
-    VK_TRY(provide_scratch(queue, submission));
+    VK_TRY(provide_preambles(queue, submission));
 
     struct amd_submission job = {base->family == AMD_GRAPHICS_FAMILY ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
                                  base->index_in_family, .ib_count = 1};
@@ -132,15 +162,14 @@ VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission 
     /* Once a part has gone to the kernel, a failure cannot be undone. */
     bool has_begun = false;
     for (uint32_t i = 0; i < submission->command_buffer_count; i++) {
-        const struct amd_ib *ib = &AMD_OBJECT(amd_command_buffer, submission->command_buffers[i])->ib;
-        if (job.ib_count == AMD_MAX_SUBMITTED_IBS) {
+        if (job.ib_count + 2 > AMD_MAX_SUBMITTED_IBS) {
             if (amd_context_submit(device->kernel, device->context, &job) != VK_SUCCESS)
                 return VK_ERROR_DEVICE_LOST;
             has_begun = true;
             job.ib_count = 1;
+            job.task_ib_count = 0;
         }
-        if (ib->dwords)
-            job.ibs[job.ib_count++] = *ib;
+        add_commands(&job, queue, AMD_OBJECT(amd_command_buffer, submission->command_buffers[i]));
     }
     job.signal = (struct drm_amdgpu_cs_chunk_syncobj){queue->base.timeline, .point = submission->serial};
     VkResult result = amd_context_submit(device->kernel, device->context, &job);

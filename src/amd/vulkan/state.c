@@ -12,14 +12,18 @@ static const struct amd_pipeline *pipeline_of(const struct amd_command_buffer *c
     return AMD_OBJECT(amd_pipeline, cmd->base.base.graphics.pipeline);
 }
 
-static enum amd_output_primitive output_of(VkPrimitiveTopology topology)
+static enum amd_output_primitive output_of(const struct amd_pipeline *pipeline, VkPrimitiveTopology topology)
 {
+    if (pipeline->mesh_output)
+        return AMD_OUT_POINTS + ir_primitive_vertices(pipeline->mesh_output) - 1;
     if (topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST)
         return AMD_OUT_POINTS;
     return topology <= VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ? AMD_OUT_LINES : AMD_OUT_TRIANGLES;
 }
 
-static uint32_t *put_assembly(uint32_t *out, const struct vk_assembly_state *assembly)
+/* Each mesh workgroup comes from a point. */
+static uint32_t *put_assembly(uint32_t *out, const struct amd_pipeline *pipeline,
+                              const struct vk_assembly_state *assembly)
 {
     static const uint8_t types[] = {AMD_PRIM_POINTS,
                                     AMD_PRIM_LINES,
@@ -32,14 +36,16 @@ static uint32_t *put_assembly(uint32_t *out, const struct vk_assembly_state *ass
                                     AMD_PRIM_TRIANGLES_ADJACENCY,
                                     AMD_PRIM_TRIANGLE_STRIP_ADJACENCY,
                                     AMD_PRIM_PATCHES};
-    out = amd_set_indexed(out, VGT_PRIMITIVE_TYPE, PRIMITIVE_TYPE_INDEX, types[assembly->topology]);
+    out = amd_set_indexed(out, VGT_PRIMITIVE_TYPE, PRIMITIVE_TYPE_INDEX,
+                          pipeline->mesh_output ? AMD_PRIM_POINTS : types[assembly->topology]);
     out = amd_set(out, GE_MULTI_PRIM_IB_RESET_EN,
                   AMD_SET(GE_MULTI_PRIM_IB_RESET_EN, RESET_EN, assembly->primitive_restart));
-    return amd_set(out, VGT_GS_OUT_PRIM_TYPE, output_of(assembly->topology));
+    return amd_set(out, VGT_GS_OUT_PRIM_TYPE, output_of(pipeline, assembly->topology));
 }
 
 /* Triangles are clipped only where they leave the rasteriser's range; wide points and lines are never dropped early. */
-static uint32_t *put_guard_band(uint32_t *out, const struct vk_graphics_state *state)
+static uint32_t *put_guard_band(uint32_t *out, const struct amd_pipeline *pipeline,
+                                const struct vk_graphics_state *state)
 {
     float bands[2] = {INFINITY, INFINITY};
     for (const VkViewport *viewport = state->viewports.items;
@@ -48,7 +54,7 @@ static uint32_t *put_guard_band(uint32_t *out, const struct vk_graphics_state *s
         for (unsigned i = 0; i < 2; i++)
             bands[i] = fminf(bands[i], (RASTER_RANGE - fabsf(corner[i] + halves[i])) / fmaxf(fabsf(halves[i]), 0.5f));
     }
-    const bool is_polygon = output_of(state->assembly.topology) == AMD_OUT_TRIANGLES;
+    const bool is_polygon = output_of(pipeline, state->assembly.topology) == AMD_OUT_TRIANGLES;
     return amd_set(out, PA_CL_GB_VERT_CLIP_ADJ, float_to_bits(bands[0]), float_to_bits(is_polygon ? 1 : bands[0]),
                    float_to_bits(bands[1]), float_to_bits(is_polygon ? 1 : bands[1]));
 }
@@ -250,11 +256,11 @@ uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uin
     const struct vk_graphics_state *state = &cmd->base.base.state;
     const struct amd_pipeline *pipeline = pipeline_of(cmd);
     if (dirty & VK_DIRTY_ASSEMBLY)
-        out = put_assembly(out, &state->assembly);
+        out = put_assembly(out, pipeline, &state->assembly);
     if (dirty & VK_DIRTY_VIEWPORTS && state->viewports.count)
         out = put_viewports(out, &state->viewports);
     if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_ASSEMBLY) && state->viewports.count)
-        out = put_guard_band(out, state);
+        out = put_guard_band(out, pipeline, state);
     if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_SCISSORS) && state->viewports.count)
         out = put_scissors(out, state);
     if (dirty & VK_DIRTY_RASTER)

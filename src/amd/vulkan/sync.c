@@ -25,24 +25,30 @@ static uint32_t *put_release(uint32_t *out, enum amd_event event, uint64_t addre
         AMD_LOW_HIGH(address), value, 0, 0);
 }
 
-static uint32_t *put_wait_for_one(uint32_t *out, uint64_t address)
+uint32_t *amd_put_wait_for_one(uint32_t *out, uint64_t address)
 {
     return amd_put_packet(out, WAIT_REG_MEM,
                           AMD_SET(WAIT_REG_MEM, FUNCTION, AMD_WAIT_EQUAL) | AMD_SET(WAIT_REG_MEM, MEM_SPACE, 1),
                           AMD_LOW_HIGH(address), 1, UINT32_MAX, POLL_INTERVAL);
 }
 
+uint32_t *amd_put_write(uint32_t *out, uint64_t address, uint32_t value)
+{
+    return amd_put_packet(out, WRITE_DATA,
+                          AMD_SET(WRITE_DATA, DST_SEL, AMD_DATA_MEMORY) | AMD_SET(WRITE_DATA, WR_CONFIRM, 1),
+                          AMD_LOW_HIGH(address), value);
+}
+
 uint32_t *amd_put_drain(uint32_t *out, enum amd_event event, uint64_t fence)
 {
-    out = amd_put_packet(out, WRITE_DATA,
-                         AMD_SET(WRITE_DATA, DST_SEL, AMD_DATA_MEMORY) | AMD_SET(WRITE_DATA, WR_CONFIRM, 1),
-                         AMD_LOW_HIGH(fence), 0);
-    return put_wait_for_one(put_release(out, event, fence, AMD_RELEASE_32, 1), fence);
+    out = amd_put_write(out, fence, 0);
+    return amd_put_wait_for_one(put_release(out, event, fence, AMD_RELEASE_32, 1), fence);
 }
 
 /* The graphics ring's prefetcher, which reads indirect arguments, must not run ahead of a wait. */
-static uint32_t *put_barrier_end(uint32_t *out, const struct amd_command_buffer *cmd, uint32_t caches)
+static uint32_t *put_barrier_end(uint32_t *out, struct amd_command_buffer *cmd, uint32_t caches)
 {
+    cmd->tasks_may_run = false;
     out = amd_put_acquire(out, caches);
     return amd_has_graphics(cmd) ? amd_put_packet(out, PFP_SYNC_ME, 0) : out;
 }
@@ -112,6 +118,7 @@ void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, ui
 void backend_cmd_wait_event(struct vk_command_buffer *base, uint64_t address)
 {
     struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
+    cmd->tasks_may_run = false;
     if (amd_cmd_reserve(cmd, MAX_BARRIER_DWORDS))
-        cmd->next = put_wait_for_one(cmd->next, address);
+        cmd->next = amd_put_wait_for_one(cmd->next, address);
 }

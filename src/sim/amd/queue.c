@@ -92,10 +92,7 @@ static const struct sim_amd_packet *check_packet(const struct sim_amd_queue *que
         sim_fail("the packet cannot have %u dwords after its header", count);
     if (packet->graphics_only && !queue->graphics_ring)
         sim_fail("a compute ring does not have this packet");
-    bool dispatches = packet->opcode == AMD_PM4_DISPATCH_DIRECT || packet->opcode == AMD_PM4_DISPATCH_INDIRECT ||
-                      packet->opcode == AMD_PM4_DISPATCH_TASKMESH_DIRECT_ACE ||
-                      packet->opcode == AMD_PM4_DISPATCH_TASKMESH_INDIRECT_MULTI_ACE;
-    if (dispatches && !AMD_GET(header, PACKET, COMPUTE))
+    if (amd_is_dispatch(packet->opcode) && !AMD_GET(header, PACKET, COMPUTE))
         sim_fail("a dispatch's header must have the compute shader type");
     return packet;
 }
