@@ -29,6 +29,7 @@ static void lay_out(struct cpu_graphics_pipeline *pipeline, const struct vk_pipe
 {
     const struct ir_shader *vertex = build->shaders[IR_STAGE_VERTEX], *fragment = build->shaders[IR_STAGE_FRAGMENT];
     const struct ir_shader *last = last_geometry_stage(build);
+    pipeline->stream_mask = MAX(last->info.active_streams, 1);
     raster_layout_init(&pipeline->last_layout, last, fragment, false);
     raster_layout_init(&pipeline->primitive_layout, last, fragment, true);
     if (vertex == last)
@@ -51,7 +52,6 @@ static void keep_shaders(struct arena *arena, void *data)
     const struct keeping *keeping = data;
     struct ir_shader *const *shaders = keeping->build->shaders;
     const struct ir_shader_info *last = &last_geometry_stage(keeping->build)->info;
-    keeping->pipeline->stream_mask = MAX(last->active_streams, 1);
     if (last->feedback.enabled)
         keeping->pipeline->feedback = raster_lay_out_feedback(arena, &last->feedback, &keeping->pipeline->last_layout);
     if (shaders[IR_STAGE_VERTEX])

@@ -50,8 +50,8 @@ static struct raster_rect viewport_rect(const VkViewport *viewport)
                                 (int32_t)ceilf(bottom - 0.5f) - 1};
 }
 
-/* Filled polygons are clipped to the guard band only, and their scissor stands in for the sides of the view volume. */
-static struct raster_viewport describe_viewport(const struct vk_graphics_state *source, uint32_t index, bool filled)
+/* The scissor stands in for the sides of the view volume. As on GPUs, it also keeps wide points and lines inside. */
+static struct raster_viewport describe_viewport(const struct vk_graphics_state *source, uint32_t index)
 {
     const VkViewport *viewport = &source->viewports.items[index];
     float half_width = viewport->width / 2, half_height = viewport->height / 2;
@@ -61,7 +61,7 @@ static struct raster_viewport describe_viewport(const struct vk_graphics_state *
         .offset = {(viewport->x + half_width - 0.5f) * RASTER_SUBPIXELS,
                    (viewport->y + half_height - 0.5f) * RASTER_SUBPIXELS, viewport->minDepth},
         .depth_range = {0, 1},
-        .scissor = raster_rect_of(source->scissors.items[index]),
+        .scissor = raster_intersect(raster_rect_of(source->scissors.items[index]), viewport_rect(viewport)),
     };
     if (source->viewports.negative_one_to_one) {
         result.scale[2] = depth / 2;
@@ -71,8 +71,6 @@ static struct raster_viewport describe_viewport(const struct vk_graphics_state *
         result.depth_range[0] = MIN(viewport->minDepth, viewport->maxDepth);
         result.depth_range[1] = MAX(viewport->minDepth, viewport->maxDepth);
     }
-    if (filled)
-        result.scissor = raster_intersect(result.scissor, viewport_rect(viewport));
     return result;
 }
 
@@ -100,7 +98,7 @@ static void describe_primitives(struct raster_state *state, const struct vk_grap
     state->depth_bias = source->depth_bias;
 
     for (uint32_t i = 0; i < state->viewport_count; i++)
-        state->viewports[i] = describe_viewport(source, i, state->shape == RASTER_SHAPE_TRIANGLE);
+        state->viewports[i] = describe_viewport(source, i);
 }
 
 static bool writes_stencil(const struct raster_fragment_key *key, const struct vk_stencil_values_state *values)
