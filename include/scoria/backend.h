@@ -18,8 +18,9 @@
 #include "vulkan/pipeline.h"
 #include "vulkan/query.h"
 
-/* Reached only through a graphics queue. A device that has none leaves these undefined. */
-#define BACKEND_GRAPHICS __attribute__((weak, visibility("hidden")))
+/* Reached only through an extension, or through a graphics queue. A device without it leaves these undefined. */
+#define BACKEND_OPTIONAL __attribute__((weak, visibility("hidden")))
+#define BACKEND_GRAPHICS BACKEND_OPTIONAL
 
 /* Zero stands for the size of the shared struct. */
 struct backend_sizes {
@@ -64,6 +65,9 @@ VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t de
 /* Sets `address`, and `map` for a host-visible type. The API layer allocates small blocks this way too. */
 VkResult backend_memory_init(struct vk_device *device, struct vk_memory *memory);
 void backend_memory_finish(struct vk_device *device, struct vk_memory *memory);
+
+/* Only with VK_EXT_memory_budget: the bytes that could still be allocated. */
+BACKEND_OPTIONAL uint64_t backend_heap_available(const struct vk_physical_device *physical, uint32_t heap);
 
 /* Lays the image out and sets `size` and `alignment`. It allocates nothing: the image may be a temporary. */
 void backend_image_init(const struct vk_physical_device *physical, struct vk_image *image);

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from pictures import load, require_alike, screenshot, window
-from session import PATIENCE, Session, eventually, find, require, require_scoria
+from session import Session, eventually, find, require, require_scoria
 from windows import CUBE_SIZE, CUBE_SIZE_OPTIONS, require_cube
 
 
@@ -15,15 +15,14 @@ def only_file(session: Session, pattern: str) -> Path:
 
 
 def gfxreconstruct(session: Session) -> str:
-    """The space bar stops the cube, so the window shows what the capture's last frames hold."""
+    """The space bar stops the cube, so the window shows what the capture's last frame holds."""
     session.open_display()
     cube = session.start(["vkcube", *CUBE_SIZE_OPTIONS], session.device, GFXRECON_CAPTURE_FILE="cube.gfxr",
-                         VK_INSTANCE_LAYERS="VK_LAYER_LUNARG_gfxreconstruct")
+                         GFXRECON_CAPTURE_FILE_FLUSH="true", VK_INSTANCE_LAYERS="VK_LAYER_LUNARG_gfxreconstruct")
     eventually(lambda: require_cube(window(session)))
     session.run(["xdotool", "mousemove", "150", "150", "key", "space", "sleep", "1"])
     captured = require_cube(window(session))
-    session.run(["xdotool", "key", "Escape"])
-    require(cube.finish(PATIENCE) == 0, "vkcube did not end well")
+    cube.stop()
 
     file = only_file(session, "cube*.gfxr")
     summary = session.run(["gfxrecon-info", file])

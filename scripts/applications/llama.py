@@ -11,6 +11,8 @@ WIDTH, HIDDEN, HEADS, LAYERS = 256, 512, 4, 2
 TOKENS = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256))]
 TOKEN_KINDS = [2, 3, 3] + [6] * 256  # unknown, control, byte
 QUANTISATIONS = ("F16", "Q8_0", "Q4_K_M")
+# After the second of three chunks: the last lines of the log can be lost at exit.
+PERPLEXITY = r"\[2\]([^,]+),"
 ALIGNMENT = 32
 GGUF_VERSION = 3
 UINT32, INT32, FLOAT32, STRING, ARRAY = 4, 5, 6, 8, 9
@@ -67,13 +69,13 @@ def perplexity(session: Session) -> str:
     for quantisation in QUANTISATIONS:
         session.run([programs / "llama-quantize", "source.gguf", "model.gguf", quantisation])
         command: list[str | Path] = [programs / "llama-perplexity", "-v", "-m", "model.gguf", "-f", ROOT / "LICENSE",
-                                     "-c", "128", "-b", "128", "--chunks", "2", "--no-warmup"]
-        expected = float(find(r"PPL = (\S+)", session.run([*command, "--device", "none"])))
+                                     "-c", "128", "-b", "128", "--chunks", "3", "--no-warmup"]
+        expected = float(find(PERPLEXITY, session.run([*command, "--device", "none"])))
         # A batch of one token takes the matrix-vector kernels that generating text uses.
         for batch in ("128", "1"):
             log = session.run([*command, "-ngl", "99", "-ub", batch], session.device, GGML_VK_VISIBLE_DEVICES="0")
             require_scoria("using device Vulkan0", log)
-            actual = float(find(r"PPL = (\S+)", log))
+            actual = float(find(PERPLEXITY, log))
             require(abs(actual / expected - 1) < 0.01, f"{quantisation} has perplexity {actual}, not {expected}")
             worst = max(worst, abs(actual / expected - 1))
     return f"perplexity within {worst:.2%} of its CPU back end, for {', '.join(QUANTISATIONS)}"

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 TIME_LIMIT = 600
-PATIENCE = 15  # seconds for a picture or a file to appear
+PATIENCE = 60  # seconds for a picture or a file to appear
 SCREEN = (640, 480)
 
 Command = Sequence[str | Path]

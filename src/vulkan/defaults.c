@@ -155,6 +155,7 @@ void vk_physical_device_set_defaults(struct vk_physical_device *physical)
     struct vk_device_extensions *extensions = &physical->extensions;
     for (uint32_t i = 0; i < VK_DEVICE_EXTENSION_COUNT; i++)
         extensions->all[i] = vk_device_extension_table[i].promoted;
+    extensions->KHR_incremental_present = true;
     extensions->KHR_pipeline_executable_properties = true;
     extensions->KHR_push_descriptor = true;
     extensions->KHR_swapchain = true;

@@ -46,6 +46,8 @@ struct vk_physical_device {
     } descriptors[VK_DESCRIPTOR_TYPE_COUNT]; /* by type; dynamic buffers take no room in a set's memory */
     uint32_t set_alignment; /* of a set's address and of inline blocks; no less than any descriptor's */
     const struct target *target;
+
+    _Atomic uint64_t heap_usage[VK_MAX_MEMORY_HEAPS];
 };
 
 struct vk_format_features {
@@ -86,6 +88,7 @@ struct vk_submission {
     uint64_t after[VK_MAX_QUEUES];
     struct vk_command_buffer *const *command_buffers; /* the array lasts only for the call */
     uint32_t command_buffer_count;                    /* may be 0 */
+    struct vk_shared_step *shared_steps; /* see shared_sync.h; a submission that succeeds takes them over */
 };
 
 VK_DEFINE_CASTS(vk_instance, VkInstance)

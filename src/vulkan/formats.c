@@ -106,6 +106,9 @@ static VkExtent3D largest_extent(const struct vk_properties *limits, const VkPhy
 static VkExternalMemoryProperties external_properties(const struct vk_physical_device *physical,
                                                       VkExternalMemoryHandleTypeFlagBits type)
 {
+    if (type == VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT && physical->extensions.KHR_external_memory_fd)
+        return (VkExternalMemoryProperties){
+            VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT, type, type};
     bool importable =
         type == VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT && physical->extensions.EXT_external_memory_host;
     return (VkExternalMemoryProperties){importable ? VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT : 0, 0, type};

@@ -1,7 +1,15 @@
 /* Device memory, buffers and buffer views. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "vulkan/layer.h"
 
 static const VkMemoryPropertyFlags MAPPED = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
+static _Atomic uint64_t *heap_usage(struct vk_physical_device *physical, const struct vk_memory *memory)
+{
+    return &physical->heap_usage[physical->memory.memoryTypes[memory->type_index].heapIndex];
+}
 
 static VkResult create_memory(struct vk_device *device, const struct vk_memory *request,
                               const VkAllocationCallbacks *allocator, struct vk_memory **created)
@@ -17,11 +25,13 @@ static VkResult create_memory(struct vk_device *device, const struct vk_memory *
     *memory = *request;
     memory->flags = type->propertyFlags;
     VkResult result = backend_memory_init(device, memory);
-    if (result == VK_SUCCESS)
-        *created = memory;
-    else
+    if (result != VK_SUCCESS) {
         vk_object_destroy(device, allocator, memory);
-    return result;
+        return result;
+    }
+    *heap_usage(device->physical, memory) += memory->size;
+    *created = memory;
+    return VK_SUCCESS;
 }
 
 uint32_t vk_memory_types_with(const struct vk_physical_device *physical, VkMemoryPropertyFlags flags)
@@ -58,6 +68,20 @@ void vk_memory_destroy(struct vk_device *device, struct vk_memory *memory)
     vk_FreeMemory(vk_device_to_handle(device), vk_memory_to_handle(memory), NULL);
 }
 
+/* Opens a file if the allocation is to be imported from a descriptor or exported as one. */
+static VkResult open_file(const VkMemoryAllocateInfo *info, struct vk_shared_file *file, bool *is_import)
+{
+    const VkImportMemoryFdInfoKHR *import = vk_find_struct(info->pNext, IMPORT_MEMORY_FD_INFO_KHR);
+    const VkExportMemoryAllocateInfo *export = vk_find_struct(info->pNext, EXPORT_MEMORY_ALLOCATE_INFO);
+    size_t page = sysconf(_SC_PAGESIZE), size = align_up(info->allocationSize, page) + page;
+    *is_import = import && import->handleType;
+    if (*is_import)
+        return vk_shared_file_import(file, size, import->fd);
+    if (export && export->handleTypes & VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT)
+        return vk_shared_file_create(file, size);
+    return VK_SUCCESS;
+}
+
 VkResult vk_AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info, const VkAllocationCallbacks *allocator,
                            VkDeviceMemory *handle)
 {
@@ -67,8 +91,18 @@ VkResult vk_AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info, co
         .type_index = info->memoryTypeIndex,
         .imported = import && import->handleType ? import->pHostPointer : NULL,
     };
+    bool is_import;
+    VK_TRY(open_file(info, &request.file, &is_import));
+    if (request.file.map)
+        request.imported = request.file.map;
+
     struct vk_memory *memory = NULL;
     VkResult result = create_memory(vk_device_from_handle(device), &request, allocator, &memory);
+    /* After a failed import, the descriptor is still the application's. */
+    if (result != VK_SUCCESS && is_import)
+        munmap(request.file.map, request.file.size);
+    else if (result != VK_SUCCESS)
+        vk_shared_file_close(&request.file);
     *handle = vk_memory_to_handle(memory);
     return result;
 }
@@ -76,9 +110,25 @@ VkResult vk_AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info, co
 void vk_FreeMemory(VkDevice device_handle, VkDeviceMemory handle, const VkAllocationCallbacks *allocator)
 {
     struct vk_device *device = vk_device_from_handle(device_handle);
-    if (handle)
-        backend_memory_finish(device, vk_memory_from_handle(handle));
-    vk_object_destroy(device, allocator, handle);
+    struct vk_memory *memory = vk_memory_from_handle(handle);
+    if (!memory)
+        return;
+    *heap_usage(device->physical, memory) -= memory->size;
+    backend_memory_finish(device, memory);
+    vk_shared_file_close(&memory->file);
+    vk_object_destroy(device, allocator, memory);
+}
+
+VkResult vk_GetMemoryFd(UNUSED VkDevice device, const VkMemoryGetFdInfoKHR *info, int *descriptor)
+{
+    return vk_shared_file_export(&vk_memory_from_handle(info->memory)->file, descriptor);
+}
+
+/* This may not be asked about opaque descriptors, and no other kind can be imported. */
+VkResult vk_GetMemoryFdProperties(UNUSED VkDevice device, UNUSED VkExternalMemoryHandleTypeFlagBits type,
+                                  UNUSED int descriptor, UNUSED VkMemoryFdPropertiesKHR *properties)
+{
+    return VK_ERROR_INVALID_EXTERNAL_HANDLE;
 }
 
 VkResult vk_GetMemoryHostPointerProperties(VkDevice device, VkExternalMemoryHandleTypeFlagBits type,

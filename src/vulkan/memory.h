@@ -1,7 +1,7 @@
 /* Device memory, buffers and buffer views. */
 #pragma once
 
-#include "vulkan/object.h"
+#include "vulkan/shared_file.h"
 
 struct vk_device;
 
@@ -14,7 +14,8 @@ struct vk_memory {
     uint32_t type_index;
     VkMemoryPropertyFlags flags;
     enum vk_memory_use use;
-    void *imported; /* host pages to use instead of new ones; only with VK_EXT_external_memory_host */
+    void *imported;             /* host pages to use instead of new ones; only with VK_EXT_external_memory_host */
+    struct vk_shared_file file; /* those pages, for a file descriptor: they have one more after `size` */
 
     uint64_t address; /* as the device sees it; for a CPU device, the same as `map` */
     void *map;

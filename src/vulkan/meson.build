@@ -41,6 +41,8 @@ vulkan_layer_sources = files(
   'queue.c',
   'render_pass.c',
   'shader.c',
+  'shared_file.c',
+  'shared_sync.c',
   'sync.c',
   'meta/attachments.c',
   'meta/blit.c',

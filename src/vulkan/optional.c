@@ -1,5 +1,5 @@
 /* Core entry points of optional features that no device has: sparse resources, YCbCr conversion, groups of several
- * devices, external fences and semaphores, and replayed addresses. Each gives the answer for a device without it. */
+ * devices, external fences, and replayed addresses. Each gives the answer for a device without it. */
 #include "vulkan/layer.h"
 
 void vk_GetPhysicalDeviceSparseImageFormatProperties(UNUSED VkPhysicalDevice physical, UNUSED VkFormat format,
@@ -71,13 +71,6 @@ void vk_GetPhysicalDeviceExternalFenceProperties(UNUSED VkPhysicalDevice physica
                                                  VkExternalFenceProperties *properties)
 {
     *properties = (VkExternalFenceProperties){properties->sType, properties->pNext};
-}
-
-void vk_GetPhysicalDeviceExternalSemaphoreProperties(UNUSED VkPhysicalDevice physical,
-                                                     UNUSED const VkPhysicalDeviceExternalSemaphoreInfo *info,
-                                                     VkExternalSemaphoreProperties *properties)
-{
-    *properties = (VkExternalSemaphoreProperties){properties->sType, properties->pNext};
 }
 
 uint64_t vk_GetBufferOpaqueCaptureAddress(UNUSED VkDevice device, UNUSED const VkBufferDeviceAddressInfo *info)

@@ -96,6 +96,17 @@ void vk_GetPhysicalDeviceMemoryProperties(VkPhysicalDevice handle, VkPhysicalDev
 void vk_GetPhysicalDeviceMemoryProperties2(VkPhysicalDevice handle, VkPhysicalDeviceMemoryProperties2 *properties)
 {
     vk_GetPhysicalDeviceMemoryProperties(handle, &properties->memoryProperties);
+    struct vk_physical_device *physical = vk_physical_device_from_handle(handle);
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT *budget =
+        vk_find_struct(properties->pNext, PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
+    if (!budget || !physical->extensions.EXT_memory_budget)
+        return;
+    *budget = (VkPhysicalDeviceMemoryBudgetPropertiesEXT){budget->sType, budget->pNext};
+    for (uint32_t heap = 0; heap < physical->memory.memoryHeapCount; heap++) {
+        uint64_t usage = budget->heapUsage[heap] = physical->heap_usage[heap];
+        budget->heapBudget[heap] =
+            CLAMP(usage + backend_heap_available(physical, heap), 1, physical->memory.memoryHeaps[heap].size);
+    }
 }
 
 VkResult vk_EnumerateDeviceExtensionProperties(VkPhysicalDevice handle, const char *layer, uint32_t *count,

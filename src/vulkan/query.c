@@ -146,3 +146,25 @@ void vk_CmdCopyQueryPoolResults(VkCommandBuffer handle, VkQueryPool pool, uint32
     if (count)
         backend_cmd_copy_queries(vk_command_buffer_from_handle(handle), &copy, vk_buffer_address(buffer, offset));
 }
+
+/* Offered by a device whose timestamps are those of CLOCK_MONOTONIC. */
+VkResult vk_GetPhysicalDeviceCalibrateableTimeDomains(UNUSED VkPhysicalDevice physical, uint32_t *count,
+                                                      VkTimeDomainEXT *domains)
+{
+    static const VkTimeDomainEXT offered[] = {VK_TIME_DOMAIN_DEVICE_EXT, VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT};
+    *count = domains ? MIN(*count, ARRAY_SIZE(offered)) : ARRAY_SIZE(offered);
+    if (domains)
+        memcpy(domains, offered, *count * sizeof *domains);
+    return *count < ARRAY_SIZE(offered) ? VK_INCOMPLETE : VK_SUCCESS;
+}
+
+VkResult vk_GetCalibratedTimestamps(UNUSED VkDevice device, uint32_t count,
+                                    UNUSED const VkCalibratedTimestampInfoEXT *infos, uint64_t *timestamps,
+                                    uint64_t *max_deviation)
+{
+    const uint64_t now = vk_now();
+    for (uint32_t i = 0; i < count; i++)
+        timestamps[i] = now;
+    *max_deviation = 1;
+    return VK_SUCCESS;
+}

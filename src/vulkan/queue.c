@@ -10,6 +10,7 @@ struct vk_wait {
 struct vk_batch {
     struct vk_batch *next;
     struct vk_signal *signals;
+    struct vk_shared_step *shared_steps;
     uint32_t wait_count, command_buffer_count;
     struct vk_command_buffer **command_buffers;
     struct vk_wait waits[];
@@ -21,6 +22,7 @@ static void free_batch(struct vk_device *device, struct vk_batch *batch)
         next = signal->next;
         vk_free(&device->allocator, signal);
     }
+    vk_shared_steps_free(device, batch->shared_steps);
     vk_free(&device->allocator, batch);
 }
 
@@ -43,17 +45,19 @@ static bool resolve_waits(const struct vk_queue *queue, const struct vk_batch *b
 static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, struct vk_submission *submission)
 {
     /* A batch with nothing to run or to wait for completes with the one before it. */
-    bool needed = batch->command_buffer_count;
+    bool needed = batch->command_buffer_count || batch->shared_steps;
     for (uint32_t i = 0; i < VK_MAX_QUEUES; i++)
         needed |= submission->after[i] != 0;
     if (needed) {
         submission->serial = queue->submitted + 1;
         submission->command_buffers = batch->command_buffers;
         submission->command_buffer_count = batch->command_buffer_count;
+        submission->shared_steps = batch->shared_steps;
         VkResult result = backend_queue_submit(queue, submission);
         if (result != VK_SUCCESS)
             return result;
         queue->submitted++;
+        batch->shared_steps = NULL;
     }
     while (batch->signals) {
         struct vk_signal *signal = batch->signals;
@@ -119,7 +123,6 @@ static struct vk_batch *add_batch(struct batch_list *list, uint32_t wait_count, 
         list->out_of_memory = true;
         return NULL;
     }
-    batch->wait_count = wait_count;
     batch->command_buffer_count = command_buffer_count;
     batch->command_buffers = (struct vk_command_buffer **)((char *)batch + size);
     *(list->first ? &list->last->next : &list->first) = batch;
@@ -127,8 +130,21 @@ static struct vk_batch *add_batch(struct batch_list *list, uint32_t wait_count, 
     return batch;
 }
 
+static void add_wait(struct batch_list *list, struct vk_sync *sync, uint64_t value)
+{
+    struct vk_batch *batch = list->last;
+    if (vk_sync_shared(sync))
+        list->out_of_memory |= !vk_shared_steps_add(list->device, &batch->shared_steps, sync, value, false);
+    else
+        batch->waits[batch->wait_count++] = (struct vk_wait){sync, value};
+}
+
 static void add_signal(struct batch_list *list, struct vk_sync *sync, uint64_t value)
 {
+    if (vk_sync_shared(sync)) {
+        list->out_of_memory |= !vk_shared_steps_add(list->device, &list->last->shared_steps, sync, value, true);
+        return;
+    }
     struct vk_signal *signal = vk_alloc(&list->device->allocator, sizeof *signal, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
     if (!signal) {
         list->out_of_memory = true;
@@ -193,6 +209,7 @@ static VkResult submit_batches(struct vk_queue *queue, struct batch_list *list, 
     }
     for (struct vk_batch *batch = list->first, *next; batch; batch = next) {
         next = batch->next;
+        vk_shared_steps_undo(batch->shared_steps);
         free_batch(device, batch);
     }
     return result;
@@ -206,9 +223,9 @@ VkResult vk_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *su
         struct vk_batch *batch = add_batch(&list, submit->waitSemaphoreInfoCount, submit->commandBufferInfoCount);
         if (!batch)
             break;
-        for (uint32_t i = 0; i < batch->wait_count; i++) {
+        for (uint32_t i = 0; i < submit->waitSemaphoreInfoCount; i++) {
             const VkSemaphoreSubmitInfo *wait = &submit->pWaitSemaphoreInfos[i];
-            batch->waits[i] = (struct vk_wait){vk_sync_from_semaphore(wait->semaphore), wait->value};
+            add_wait(&list, vk_sync_from_semaphore(wait->semaphore), wait->value);
         }
         for (uint32_t i = 0; i < batch->command_buffer_count; i++)
             batch->command_buffers[i] = vk_command_buffer_from_handle(submit->pCommandBufferInfos[i].commandBuffer);
@@ -229,9 +246,9 @@ VkResult vk_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *subm
         if (!batch)
             break;
         const VkTimelineSemaphoreSubmitInfo *values = vk_find_struct(submit->pNext, TIMELINE_SEMAPHORE_SUBMIT_INFO);
-        for (uint32_t i = 0; i < batch->wait_count; i++) {
+        for (uint32_t i = 0; i < submit->waitSemaphoreCount; i++) {
             struct vk_sync *sync = vk_sync_from_semaphore(submit->pWaitSemaphores[i]);
-            batch->waits[i] = (struct vk_wait){sync, sync->is_timeline ? values->pWaitSemaphoreValues[i] : 0};
+            add_wait(&list, sync, sync->is_timeline ? values->pWaitSemaphoreValues[i] : 0);
         }
         for (uint32_t i = 0; i < batch->command_buffer_count; i++)
             batch->command_buffers[i] = vk_command_buffer_from_handle(submit->pCommandBuffers[i]);

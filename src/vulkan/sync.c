@@ -22,9 +22,14 @@ uint64_t vk_deadline(uint64_t timeout)
     return vk_now() + timeout;
 }
 
+struct timespec vk_timespec(uint64_t time)
+{
+    return (struct timespec){(time_t)(time / NANOSECONDS), (long)(time % NANOSECONDS)};
+}
+
 bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline)
 {
-    struct timespec until = {(time_t)(deadline / NANOSECONDS), (long)(deadline % NANOSECONDS)};
+    struct timespec until = vk_timespec(deadline);
     return deadline && pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
 }
 
@@ -91,7 +96,9 @@ struct wait_plan {
     bool done;
     struct vk_queue *queue; /* with `serial`, a submission that would end the wait; NULL if there is none yet */
     uint64_t serial;
-    bool other_ways; /* something else may end it sooner */
+    bool other_ways;                  /* something else may end it sooner */
+    struct vk_shared_payload *shared; /* with `shared_value`, a payload that would end it */
+    uint64_t shared_value;
 };
 
 static struct wait_plan plan_wait(struct vk_device *device, struct wait_list list, bool poll)
@@ -102,7 +109,12 @@ static struct wait_plan plan_wait(struct vk_device *device, struct wait_list lis
         uint64_t value = list.values ? list.values[i] : sync->target;
         collect_signals(device, sync, poll);
         const struct vk_signal *signal = vk_sync_find_signal(sync, value);
-        if (sync->reached >= value || (signal && signal->serial <= signal->queue->completed)) {
+        if (sync->shared) {
+            plan.done = vk_shared_payload_read(sync->shared) >= value;
+            plan.other_ways |= list.count > 1;
+            plan.shared = sync->shared;
+            plan.shared_value = value;
+        } else if (sync->reached >= value || (signal && signal->serial <= signal->queue->completed)) {
             plan.done = true;
         } else if (!signal || (plan.queue && plan.queue != signal->queue)) {
             plan.other_ways = true;
@@ -115,6 +127,16 @@ static struct wait_plan plan_wait(struct vk_device *device, struct wait_list lis
     return plan;
 }
 
+/* Returns false if the deadline has passed. */
+static bool follow_plan(const struct wait_plan *plan, uint64_t deadline)
+{
+    uint64_t slice = plan->other_ways ? WAIT_SLICE : plan->queue ? UINT64_MAX : VK_SHARED_WAIT_SLICE;
+    uint64_t until = MIN(deadline, vk_deadline(slice));
+    bool reached = plan->queue ? vk_queue_wait(plan->queue, plan->serial, until) == VK_SUCCESS
+                               : vk_shared_payload_wait(plan->shared, plan->shared_value, until);
+    return reached || until < deadline;
+}
+
 static VkResult wait_for_any(struct vk_device *device, struct wait_list list, uint64_t deadline)
 {
     VkResult result = VK_SUCCESS;
@@ -125,13 +147,12 @@ static VkResult wait_for_any(struct vk_device *device, struct wait_list list, ui
             result = device->lost ? VK_ERROR_DEVICE_LOST : plan.done ? VK_SUCCESS : VK_TIMEOUT;
             break;
         }
-        if (!plan.queue) {
+        if (!plan.queue && !plan.shared) {
             expired = !vk_wait_condition(&device->sync_changed, &device->sync_lock, deadline);
             continue;
         }
-        uint64_t until = plan.other_ways ? MIN(deadline, vk_deadline(WAIT_SLICE)) : deadline;
         pthread_mutex_unlock(&device->sync_lock);
-        expired = vk_queue_wait(plan.queue, plan.serial, until) != VK_SUCCESS && until == deadline;
+        expired = !follow_plan(&plan, deadline);
         pthread_mutex_lock(&device->sync_lock);
     }
     if (result == VK_ERROR_DEVICE_LOST)
@@ -156,10 +177,14 @@ static VkResult wait_for(VkDevice handle, struct wait_list list, bool all, uint6
 static void destroy_sync(VkDevice handle, struct vk_sync *sync, const VkAllocationCallbacks *allocator)
 {
     struct vk_device *device = vk_device_from_handle(handle);
+    if (!sync)
+        return;
     pthread_mutex_lock(&device->sync_lock);
-    while (sync && sync->first)
+    while (sync->first)
         drop_first_signal(device, sync);
     pthread_mutex_unlock(&device->sync_lock);
+    vk_shared_payload_release(device, sync->shared);
+    vk_shared_payload_release(device, sync->temporary);
     vk_object_destroy(device, allocator, sync);
 }
 
@@ -215,8 +240,15 @@ VkResult vk_CreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo *info, 
         semaphore->is_timeline = true;
         semaphore->reached = type->initialValue;
     }
-    *handle = (VkSemaphore)semaphore;
-    return VK_SUCCESS;
+    const VkExportSemaphoreCreateInfo *export = vk_find_struct(info->pNext, EXPORT_SEMAPHORE_CREATE_INFO);
+    VkResult result = VK_SUCCESS;
+    if (export && export->handleTypes)
+        result = vk_shared_payload_create(vk_device_from_handle(device), semaphore->reached, &semaphore->shared);
+    if (result == VK_SUCCESS)
+        *handle = (VkSemaphore)semaphore;
+    else
+        destroy_sync(device, semaphore, allocator);
+    return result;
 }
 
 void vk_DestroySemaphore(VkDevice device, VkSemaphore semaphore, const VkAllocationCallbacks *allocator)
@@ -230,7 +262,7 @@ VkResult vk_GetSemaphoreCounterValue(VkDevice device_handle, VkSemaphore handle,
     struct vk_sync *semaphore = vk_sync_from_semaphore(handle);
     pthread_mutex_lock(&device->sync_lock);
     collect_signals(device, semaphore, true);
-    *value = semaphore->reached;
+    *value = semaphore->shared ? vk_shared_payload_read(semaphore->shared) : semaphore->reached;
     pthread_mutex_unlock(&device->sync_lock);
     return device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 }
@@ -244,8 +276,12 @@ VkResult vk_WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info, uin
 VkResult vk_SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info)
 {
     struct vk_device *device = vk_device_from_handle(handle);
+    struct vk_sync *semaphore = vk_sync_from_semaphore(info->semaphore);
     pthread_mutex_lock(&device->sync_lock);
-    vk_sync_from_semaphore(info->semaphore)->reached = info->value;
+    if (semaphore->shared)
+        vk_shared_payload_write(semaphore->shared, info->value);
+    else
+        semaphore->reached = info->value;
     VkResult result = vk_release_held_batches(device);
     pthread_mutex_unlock(&device->sync_lock);
     return result;
@@ -255,7 +291,9 @@ void vk_signal_now(struct vk_device *device, VkSemaphore semaphore_handle, VkFen
 {
     struct vk_sync *semaphore = vk_sync_from_semaphore(semaphore_handle), *fence = vk_sync_from_fence(fence_handle);
     pthread_mutex_lock(&device->sync_lock);
-    if (semaphore)
+    if (semaphore && vk_sync_shared(semaphore))
+        vk_shared_payload_write(vk_sync_shared(semaphore), 1);
+    else if (semaphore)
         semaphore->reached = ++semaphore->target;
     if (fence)
         fence->reached = fence->target;

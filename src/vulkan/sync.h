@@ -7,6 +7,7 @@
 #pragma once
 
 #include "vulkan/layer.h"
+#include "vulkan/shared_sync.h"
 
 struct vk_signal {
     struct vk_signal *next;
@@ -20,9 +21,15 @@ struct vk_sync {
     struct vk_object object;
     bool is_timeline;
     uint64_t reached;
-    uint64_t target;                /* what "signalled" means for a fence or a binary semaphore */
-    struct vk_signal *first, *last; /* submitted, and not yet seen to be complete */
+    uint64_t target;                              /* what "signalled" means for a fence or a binary semaphore */
+    struct vk_signal *first, *last;               /* submitted, and not yet seen to be complete */
+    struct vk_shared_payload *shared, *temporary; /* either stands in for the three above */
 };
+
+static inline struct vk_shared_payload *vk_sync_shared(const struct vk_sync *sync)
+{
+    return sync->temporary ? sync->temporary : sync->shared;
+}
 
 static inline struct vk_sync *vk_sync_from_fence(VkFence fence)
 {
@@ -38,6 +45,7 @@ static inline struct vk_sync *vk_sync_from_semaphore(VkSemaphore semaphore)
 uint64_t vk_now(void);
 /* The deadline for backend_queue_wait() that is `timeout` nanoseconds from now. */
 uint64_t vk_deadline(uint64_t timeout);
+struct timespec vk_timespec(uint64_t time);
 /* Waits on a condition for as long as a deadline allows, and returns false if it has passed. */
 bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);
 

@@ -1,10 +1,12 @@
 api_tests = {
   'blit': [],
+  'conditions': [glsl.process('pipelines.glsl')],
   'descriptors': [glsl.process('descriptors.glsl')],
   'failures': [glsl.process('failures.glsl')],
   'pipelines': [glsl.process('pipelines.glsl')],
   'render_pass': [glsl.process('render_pass.glsl')],
   'requirements': [],
+  'sharing': [],
   'sync': [],
   'threads': [glsl.process('threads.glsl')],
 }

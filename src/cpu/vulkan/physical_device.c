@@ -46,6 +46,8 @@ static void describe_resource_features(struct vk_features *features)
     features->formatA4R4G4B4 = features->formatA4B4G4R4 = true;
     features->samplerAnisotropy = features->samplerMirrorClampToEdge = features->samplerFilterMinmax = true;
     features->customBorderColors = features->customBorderColorWithoutFormat = true;
+    features->borderColorSwizzle = features->borderColorSwizzleFromImage = true;
+    features->image2DViewOf3D = features->sampler2DViewOf3D = true;
     features->shaderImageGatherExtended = features->shaderResourceMinLod = true;
     features->shaderStorageImageExtendedFormats = features->shaderStorageImageMultisample = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
@@ -128,7 +130,8 @@ static void describe_memory_and_queue(struct vk_physical_device *physical)
         .memoryHeapCount = 1,
         .memoryHeaps[0] = {(uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), VK_MEMORY_HEAP_DEVICE_LOCAL_BIT},
     };
-    physical->extensions.EXT_external_memory_host = true;
+    physical->extensions.EXT_external_memory_host = physical->extensions.EXT_memory_budget = true;
+    physical->extensions.KHR_external_memory_fd = physical->extensions.KHR_external_semaphore_fd = true;
     physical->properties.minImportedHostPointerAlignment = sysconf(_SC_PAGESIZE);
     physical->buffer_alignment = CPU_CACHE_LINE;
     physical->queue_family_count = 1;
@@ -138,7 +141,18 @@ static void describe_memory_and_queue(struct vk_physical_device *physical)
         .timestampValidBits = 64,
         .minImageTransferGranularity = {1, 1, 1},
     };
-    physical->properties.timestampComputeAndGraphics = true;
+    physical->properties.timestampComputeAndGraphics = physical->extensions.EXT_calibrated_timestamps = true;
+}
+
+/* Unlike the count of free pages, MemAvailable includes the caches that the kernel would give up. */
+uint64_t backend_heap_available(UNUSED const struct vk_physical_device *physical, UNUSED uint32_t heap)
+{
+    unsigned long kibibytes;
+    FILE *file = fopen("/proc/meminfo", "re");
+    bool known = file && fscanf(file, "MemTotal: %*u kB MemFree: %*u kB MemAvailable: %lu", &kibibytes) == 1;
+    if (file)
+        fclose(file);
+    return known ? kibibytes << 10 : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
 VkResult backend_enumerate_devices(struct vk_instance *instance)
@@ -158,6 +172,7 @@ VkResult backend_enumerate_devices(struct vk_instance *instance)
              cpu_vector_width() == CPU_MAX_WIDTH ? "AVX-512" : "AVX2");
     physical->target = &cpu_target;
     physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
+    physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     describe_shader_features(&physical->features);
     describe_resource_features(&physical->features);
     describe_descriptors(physical);

@@ -1,6 +1,7 @@
 /* The one queue: a thread that runs submissions in order. */
 #include "cpu/raster/raster.h"
 #include "cpu/vulkan/device.h"
+#include "vulkan/shared_sync.h"
 
 /* In nanoseconds. The queue's thread spins long enough for a program that submits as soon as it has waited. One that
  * waits spins only briefly, since it takes a core from the work. */
@@ -9,6 +10,7 @@ enum { QUEUE_SPIN_TIME = 100000, WAITER_SPIN_TIME = 20000 };
 struct cpu_submission {
     struct cpu_submission *_Atomic next;
     uint64_t serial;
+    struct vk_shared_step *shared_steps;
     uint32_t count;
     const struct cpu_command *commands[];
 };
@@ -23,6 +25,7 @@ static void free_submissions_before(struct cpu_queue *queue, uint64_t serial)
 {
     while (queue->oldest && queue->oldest->serial < serial) {
         struct cpu_submission *next = atomic_load(&queue->oldest->next);
+        vk_shared_steps_free(queue->base.device, queue->oldest->shared_steps);
         vk_free(&queue->base.device->allocator, queue->oldest);
         queue->oldest = next;
     }
@@ -45,8 +48,10 @@ static void run_queue(void *data)
 {
     struct cpu_queue *queue = data;
     for (struct cpu_submission *submission = queue->first; (submission = wait_for_next(queue, submission));) {
+        vk_shared_steps_wait(queue->base.device, submission->shared_steps);
         for (uint32_t i = 0; i < submission->count && !atomic_load(&queue->base.device->lost); i++)
             cpu_execute(&queue->executor, submission->commands[i]);
+        vk_shared_steps_signal(queue->base.device, submission->shared_steps);
         atomic_store(&queue->completed, submission->serial);
         cpu_signal_raise(&queue->progressed, UINT32_MAX);
     }
@@ -86,6 +91,7 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
     if (!added)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     added->serial = submission->serial;
+    added->shared_steps = submission->shared_steps;
     added->count = submission->command_buffer_count;
     for (uint32_t i = 0; i < added->count; i++)
         added->commands[i] = ((const struct cpu_stream *)submission->command_buffers[i])->first;
