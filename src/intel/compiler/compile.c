@@ -45,7 +45,7 @@ static void lower(struct ir_shader *shader, const struct intel_compile_options *
     if (shader->info.stage == IR_STAGE_COMPUTE)
         IR_PASS(shader, ir_lower_compute_values, native);
     else
-        IR_PASS(shader, intel_lower_graphics, &result->interface);
+        IR_PASS(shader, intel_lower_graphics, options, &result->interface);
     IR_PASS(shader, intel_lower_resources, options, &result->inputs);
     compiler_finish(shader);
     bool changed = IR_PASS(shader, intel_lower_subgroups);
@@ -167,17 +167,22 @@ void intel_compile(struct ir_shader *shader, const struct intel_compile_options 
     if (info->shared_size > INTEL_MAX_SHARED_BYTES || ir_workgroup_invocations(info) > INTEL_MAX_INVOCATIONS)
         arena_fail(shader->arena, "the workgroup has more than %d invocations or %d bytes of shared memory",
                    INTEL_MAX_INVOCATIONS, INTEL_MAX_SHARED_BYTES);
-    *result = (struct intel_shader){.shared_size = info->shared_size, .interface.varyings = options->varyings};
+    *result = (struct intel_shader){
+        .shared_size = info->shared_size,
+        .interface = {.varyings = options->varyings, .distance_varyings = options->distance_varyings}};
     ir_gather_info(shader);
     info->subgroup_size = options->required_width ? options->required_width
                           : observes_width(info)  ? INTEL_SUBGROUP_SIZE
                                                   : 0;
-    if (info->stage == IR_STAGE_VERTEX)
+    /* Messages with a stencil value or a second colour have eight lanes; with a mask, only those are all vectors. */
+    if (info->stage == IR_STAGE_VERTEX ||
+        (info->stage == IR_STAGE_FRAGMENT &&
+         (options->two_sources || info->outputs_written & (BIT(IR_RESULT_STENCIL) | BIT(IR_RESULT_SAMPLE_MASK)))))
         info->subgroup_size = INTEL_MIN_WIDTH;
     lower(shader, options, result);
 
     struct intel_program program;
-    select_and_allocate(shader, (struct intel_selection){result, options->attachments}, &program);
+    select_and_allocate(shader, (struct intel_selection){result, options}, &program);
     uint64_t private_size = align_up(info->scratch_size, 4) * intel_scratch_lanes(info);
     uint64_t scratch_size = private_size + (uint64_t)program.mir.usage[INTEL_VECTOR_FILE].slots * program.width * 4;
     if (scratch_size > INTEL_MAX_SCRATCH_BYTES)

@@ -160,13 +160,13 @@ static void emit_unpack_eights(struct intel_emitter *e, const struct mir_instr *
                       place_in_eights(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
 }
 
-static void emit_pack_words(struct intel_emitter *e, const struct mir_instr *instr)
+static void emit_pack_narrow(struct intel_emitter *e, const struct mir_instr *instr)
 {
     unsigned grf = intel_place(e, instr->defs[0], INTEL_ONE_LANE).number;
     intel_for_each_piece (lanes, e, instr, e->piece)
         for (unsigned i = 0; i < instr->num_uses; i++)
-            intel_add_mov(e, lanes, intel_grf(grf++ * INTEL_GRF_BYTES, INTEL_UW, 1),
-                          intel_place(e, intel_typed(instr->uses[i], INTEL_UW), lanes));
+            intel_add_mov(e, lanes, intel_grf(grf++ * INTEL_GRF_BYTES, instr->attr[0], 1),
+                          intel_place(e, intel_typed(instr->uses[i], instr->attr[0]), lanes));
 }
 
 static void emit_spread(struct intel_emitter *e, const struct mir_instr *instr)
@@ -291,7 +291,7 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case INTEL_MIR_PACK_EIGHTS: emit_pack_eights(e, instr); break;
     case INTEL_MIR_UNPACK_EIGHTS: emit_unpack_eights(e, instr); break;
     case INTEL_MIR_SAMPLER_HEADER: emit_sampler_header(e, instr); break;
-    case INTEL_MIR_PACK_WORDS: emit_pack_words(e, instr); break;
+    case INTEL_MIR_PACK_NARROW: emit_pack_narrow(e, instr); break;
     case INTEL_MIR_SPREAD: emit_spread(e, instr); break;
     case INTEL_MIR_PICK_LANE: emit_pick_lane(e, instr); break;
     case INTEL_MIR_REDUCE: emit_reduce(e, instr); break;

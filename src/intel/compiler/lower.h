@@ -19,7 +19,14 @@ enum {
 
 /* `load_lane_argument`. There are two barycentrics for each of six modes, and four attributes for each vertex element.
  */
-enum { INTEL_LANE_BARYCENTRICS, INTEL_LANE_DEPTH = 12, INTEL_LANE_W, INTEL_LANE_QUAD_ORIGIN, INTEL_LANE_ATTRIBUTES };
+enum {
+    INTEL_LANE_BARYCENTRICS,
+    INTEL_LANE_DEPTH = 12,
+    INTEL_LANE_W,
+    INTEL_LANE_COVERAGE,
+    INTEL_LANE_QUAD_ORIGIN,
+    INTEL_LANE_ATTRIBUTES
+};
 
 /* A fragment shader's output that is zero in the lanes that write nothing. */
 enum { INTEL_RESULT_COVERED = 2 };
@@ -42,7 +49,8 @@ static inline unsigned intel_scratch_lanes(const struct ir_shader_info *info)
     return info->subgroup_size ? info->subgroup_size : INTEL_SUBGROUP_SIZE;
 }
 
-bool intel_lower_graphics(struct ir_shader *shader, struct intel_interface *interface);
+bool intel_lower_graphics(struct ir_shader *shader, const struct intel_compile_options *options,
+                          struct intel_interface *interface);
 bool intel_lower_resources(struct ir_shader *shader, const struct intel_compile_options *options,
                            struct intel_shader_inputs *inputs);
 

@@ -131,6 +131,11 @@ static ir_ref lower_system_value(struct ir_builder *b, struct lowering *lowering
     static const uint8_t group_arguments[] = {INTEL_ARGUMENT_GROUP_X, INTEL_ARGUMENT_GROUP_Y, INTEL_ARGUMENT_GROUP_Z};
     ir_ref group[3];
     switch (instr->attr[0]) {
+    case IR_SYSTEM_VALUE_VIEW_INDEX:
+        return lowering->options->multiview ? root_dword(b, lowering, ROOT_DWORD(view)) : ir_imm32(b, 0);
+    case IR_SYSTEM_VALUE_DRAW_INDEX:
+        lowering->inputs->reads_draw_index = true;
+        return root_dword(b, lowering, ROOT_DWORD(draw));
     case IR_SYSTEM_VALUE_WORKGROUP_ID:
         for (unsigned i = 0; i < 3; i++) {
             group[i] = ir_load_argument(b, 1, 32, group_arguments[i]);

@@ -42,7 +42,7 @@ enum intel_mir_op {
     INTEL_MIR_PACK_EIGHTS, /* a run with all uses of the first eight lanes, then of the next eight, and so on */
     INTEL_MIR_UNPACK_EIGHTS,
     INTEL_MIR_SAMPLER_HEADER, /* uses: the dword of controls, and the sampler's offset */
-    INTEL_MIR_PACK_WORDS,     /* a register of words for each use, for one half of the thread and then the other */
+    INTEL_MIR_PACK_NARROW,    /* a register of type `attr[0]` for each use, for each half of the thread */
     INTEL_MIR_SPREAD,         /* attributes: those of intel_spread() */
     INTEL_MIR_PICK_LANE,      /* from a run of the scalar file, at a byte offset */
     INTEL_MIR_REDUCE,         /* defs: the result and two runs to work in; uses: the value and the identity */
@@ -72,7 +72,7 @@ enum intel_control {
 
 /* The registers in which the parts of a thread's payload begin. */
 struct intel_payload {
-    uint8_t barycentrics[6], depth, w;
+    uint8_t barycentrics[6], depth, w, coverage;
     uint8_t pushed, inputs, end;
 };
 
@@ -86,7 +86,7 @@ struct intel_program {
 
 struct intel_selection {
     struct intel_shader *result; /* its interface is completed */
-    uint32_t attachments;
+    const struct intel_compile_options *options;
     uint32_t width;
     bool without_scalars; /* treats every value as divergent */
 };

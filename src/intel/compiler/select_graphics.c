@@ -3,8 +3,8 @@
 #include "intel/compiler/lower.h"
 #include "intel/compiler/selector.h"
 
-enum { HANDLES_GRF = 1, FIRST_FREE_GRF = 2, QUAD_ORIGINS_DWORD = 2, URB_WRITE_SLOTS = 2 };
-enum { HEADER_LAYER = 1, HEADER_POINT_SIZE = 3 };
+enum { HANDLES_GRF = 1, FIRST_FREE_GRF = 2, QUAD_ORIGINS_DWORD = 2, URB_WRITE_SLOTS = 2, MAX_TARGET_PARTS = 11 };
+enum { HEADER_LAYER = 1, HEADER_VIEWPORT = 2, HEADER_POINT_SIZE = 3 };
 
 static void note_lane_arguments(const struct ir_shader *shader, struct intel_interface *interface)
 {
@@ -15,6 +15,7 @@ static void note_lane_arguments(const struct ir_shader *shader, struct intel_int
             continue;
         interface->reads_depth |= instr->attr[0] == INTEL_LANE_DEPTH;
         interface->reads_w |= instr->attr[0] == INTEL_LANE_W;
+        interface->reads_coverage |= instr->attr[0] == INTEL_LANE_COVERAGE;
         if (instr->attr[0] < INTEL_LANE_DEPTH)
             interface->barycentrics |= BIT(instr->attr[0] / 2);
     }
@@ -34,7 +35,8 @@ void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *
         }
         payload->depth = next;
         payload->w = next += interface->reads_depth * vector;
-        next += interface->reads_w * vector;
+        payload->coverage = next += interface->reads_w * vector;
+        next += interface->reads_coverage * vector;
     }
     payload->pushed = interface->first_register = next;
     payload->inputs = next += intel_pushed_registers(&result->inputs);
@@ -78,18 +80,12 @@ static struct mir_operand lane_argument(struct intel_selector *s, unsigned index
         intel_append(s, INTEL_MIR_UNPACK_EIGHTS, result, 1, &pair)->attr[INTEL_ATTR_COMPONENT] = index % 2;
         return result;
     }
-    unsigned grf = index < INTEL_LANE_DEPTH    ? payload->barycentrics[index / 2] + index % 2
-                   : index == INTEL_LANE_DEPTH ? payload->depth
-                   : index == INTEL_LANE_W     ? payload->w
-                                               : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
+    unsigned grf = index < INTEL_LANE_DEPTH       ? payload->barycentrics[index / 2] + index % 2
+                   : index == INTEL_LANE_DEPTH    ? payload->depth
+                   : index == INTEL_LANE_W        ? payload->w
+                   : index == INTEL_LANE_COVERAGE ? payload->coverage
+                                                  : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
     return intel_modified(payload_dwords(grf * INTEL_GRF_DWORDS, 1), INTEL_PER_LANE);
-}
-
-static bool can_write(const struct ir_shader_info *info, unsigned slot)
-{
-    if (info->stage == IR_STAGE_FRAGMENT)
-        return slot != IR_RESULT_STENCIL && slot != IR_RESULT_SAMPLE_MASK;
-    return slot == IR_SLOT_POSITION || slot == IR_SLOT_POINT_SIZE || slot == IR_SLOT_LAYER || slot >= IR_SLOT_GENERIC;
 }
 
 bool intel_select_io(struct intel_selector *s, ir_ref ref)
@@ -101,10 +97,8 @@ bool intel_select_io(struct intel_selector *s, ir_ref ref)
     }
     if (instr->op != IR_OP_STORE_OUTPUT)
         return false;
-    if (!can_write(&s->base.shader->info, instr->io.slot) || intel_ir(s, instr->src[2])->bit_size != 32)
-        arena_fail(s->base.program->arena,
-                   "the Intel device has no clip or cull distances, viewport index, sample mask, "
-                   "stencil or 16-bit values as outputs");
+    if (intel_ir(s, instr->src[2])->bit_size != 32)
+        arena_fail(s->base.program->arena, "the Intel device has only outputs of 32 bits");
     s->outputs[instr->io.slot][instr->io.component] = intel_part(s, instr->src[2], 0);
     return true;
 }
@@ -127,19 +121,35 @@ static unsigned written_length(const struct mir_operand *parts, unsigned count)
     return count;
 }
 
-/* An entry has a header, the position and then the varyings. Each message writes up to two slots of it. */
+/* Returns the end of what it has placed. */
+static struct mir_operand *place_outputs(struct mir_operand *to, const struct intel_selector *s, unsigned slot,
+                                         unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (s->outputs[slot + i / 4][i % 4].kind != MIR_UNDEFINED)
+            to[i] = s->outputs[slot + i / 4][i % 4];
+    return to + count;
+}
+
+/* An entry has a header, the position, any distances and then the varyings. Each message writes up to two slots of it.
+ */
 static void write_vertex(struct intel_selector *s, const struct intel_interface *interface)
 {
-    struct mir_operand entry[(INTEL_FIRST_VARYING_SLOT + INTEL_MAX_VARYINGS) * 4] = {{.kind = MIR_UNDEFINED}};
-    unsigned first = interface->writes_layer || interface->writes_point_size ? 0 : 4;
+    struct mir_operand entry[(INTEL_FIRST_VARYING_SLOT + INTEL_DISTANCE_SLOTS + INTEL_MAX_VARYINGS) * 4] = {
+        {.kind = MIR_UNDEFINED}};
+    unsigned first = interface->writes_layer || interface->writes_viewport || interface->writes_point_size ? 0 : 4;
     for (unsigned i = 0; i < 8; i++)
         entry[i] = intel_immediate(0, INTEL_UD);
-    for (unsigned i = 0; i < 4; i++)
-        entry[4 + i] = s->outputs[IR_SLOT_POSITION][i].kind ? s->outputs[IR_SLOT_POSITION][i] : entry[4 + i];
-    entry[HEADER_LAYER] = interface->writes_layer ? s->outputs[IR_SLOT_LAYER][0] : entry[0];
-    entry[HEADER_POINT_SIZE] = interface->writes_point_size ? s->outputs[IR_SLOT_POINT_SIZE][0] : entry[0];
-    memcpy(&entry[4 * INTEL_FIRST_VARYING_SLOT], s->outputs[IR_SLOT_GENERIC],
-           interface->varyings * sizeof s->outputs[0]);
+    place_outputs(&entry[HEADER_LAYER], s, IR_SLOT_LAYER, 1);
+    place_outputs(&entry[HEADER_VIEWPORT], s, IR_SLOT_VIEWPORT, 1);
+    place_outputs(&entry[HEADER_POINT_SIZE], s, IR_SLOT_POINT_SIZE, 1);
+    struct mir_operand *next = place_outputs(&entry[4], s, IR_SLOT_POSITION, 4);
+    next = place_outputs(next, s, IR_SLOT_CLIP_DISTANCE, interface->clip_distances);
+    place_outputs(next, s, IR_SLOT_CULL_DISTANCE, interface->cull_distances);
+    next = &entry[4 * intel_first_varying_slot(interface)];
+    for_each_bit (slot, interface->distance_varyings)
+        next = place_outputs(next, s, IR_SLOT_CLIP_DISTANCE + slot, 4);
+    place_outputs(next, s, IR_SLOT_GENERIC, 4 * (interface->varyings - bit_count(interface->distance_varyings)));
 
     for (unsigned end = written_length(entry, ARRAY_SIZE(entry)); first < end; first += 4 * URB_WRITE_SLOTS) {
         unsigned count = written_length(&entry[first], MIN(end - first, 4 * URB_WRITE_SLOTS));
@@ -151,31 +161,54 @@ static void write_vertex(struct intel_selector *s, const struct intel_interface 
     }
 }
 
+/* In a thread of eight lanes: a register that begins with the lanes' values, in a narrow type and without gaps. */
+static struct mir_operand narrow_vector(struct intel_selector *s, struct mir_operand value, enum intel_type type)
+{
+    struct mir_operand vector = intel_new_vector(s, 1);
+    intel_append(s, INTEL_MIR_PACK_NARROW, mir_flagged(vector, MIR_EARLY), 1, &value)->attr[0] = type;
+    return vector;
+}
+
+/* A message has, in this order: the first attachment's alpha or a mask, one or two colours, depth and stencil. */
+static void write_target(struct intel_selector *s, const struct intel_interface *interface,
+                         const struct intel_compile_options *options, unsigned target)
+{
+    bool has_first_alpha = options->alpha_to_coverage && target && !interface->writes_mask,
+         is_narrow = s->program->width == INTEL_MIN_WIDTH;
+    struct mir_operand parts[MAX_TARGET_PARTS] = {{.kind = MIR_UNDEFINED}}, *next = parts;
+    if (has_first_alpha)
+        *next++ = s->outputs[IR_RESULT_COLOR][3];
+    if (interface->writes_mask)
+        *next++ = narrow_vector(s, s->outputs[IR_RESULT_SAMPLE_MASK][0], INTEL_UW);
+    next = place_outputs(next, s, IR_RESULT_COLOR + target, options->two_sources ? 8 : 4);
+    next = place_outputs(next, s, IR_RESULT_DEPTH, interface->writes_depth);
+    if (interface->writes_stencil)
+        *next++ = narrow_vector(s, s->outputs[IR_RESULT_STENCIL][0], INTEL_UB);
+    struct intel_target_message desc = {.surface = target,
+                                        .shape = options->two_sources ? INTEL_TARGET_TWO_SOURCES_LOW
+                                                 : is_narrow          ? INTEL_TARGET_SIMD8
+                                                                      : INTEL_TARGET_SIMD16,
+                                        .last = interface->colors >> target <= 1,
+                                        .operation = INTEL_TARGET_WRITE};
+    struct mir_instr *sent = send_outputs(s, INTEL_UNIT_RENDER_CACHE, intel_target_message_bits(&desc), desc.last,
+                                          intel_collect(s, parts, next - parts), (struct mir_operand){0});
+    sent->attr[INTEL_ATTR_EXTENDED] = intel_extended_target_message_bits(&(struct intel_extended_target_message){
+        .target = target, .first_alpha = has_first_alpha, .null_target = !interface->colors});
+    sent->attr[INTEL_ATTR_CONTROLS] = interface->kills ? INTEL_PREDICATED : 0;
+}
+
 /* A shader that writes no colour still ends with a message, for its depth and its mask. */
-static void write_fragment(struct intel_selector *s, struct intel_interface *interface, uint32_t attachments)
+static void write_fragment(struct intel_selector *s, struct intel_interface *interface,
+                           const struct intel_compile_options *options)
 {
     interface->colors = 0;
-    for_each_bit (target, attachments)
+    for_each_bit (target, options->attachments & (options->two_sources ? 1 : UINT32_MAX))
         interface->colors |= written_length(s->outputs[IR_RESULT_COLOR + target], 4) ? BIT(target) : 0;
     if (interface->kills)
         intel_append(s, INTEL_MIR(INTEL_OP_MOV), intel_null(INTEL_UD), 1, s->outputs[INTEL_RESULT_COVERED])
             ->attr[INTEL_ATTR_CONDITION] = INTEL_COND_NE;
-    for_each_bit (target, interface->colors ? interface->colors : 1) {
-        struct mir_operand parts[] = {[4] = s->outputs[IR_RESULT_DEPTH][0]};
-        memcpy(parts, s->outputs[IR_RESULT_COLOR + target], sizeof s->outputs[0]);
-        bool is_last = interface->colors >> target <= 1;
-        struct intel_target_message desc = {.surface = target,
-                                            .shape = s->program->width == INTEL_MIN_WIDTH ? INTEL_TARGET_SIMD8
-                                                                                          : INTEL_TARGET_SIMD16,
-                                            .last = is_last,
-                                            .operation = INTEL_TARGET_WRITE};
-        struct mir_instr *sent =
-            send_outputs(s, INTEL_UNIT_RENDER_CACHE, intel_target_message_bits(&desc), is_last,
-                         intel_collect(s, parts, 4 + interface->writes_depth), (struct mir_operand){0});
-        sent->attr[INTEL_ATTR_EXTENDED] = intel_extended_target_message_bits(
-            &(struct intel_extended_target_message){.target = target, .null_target = !interface->colors});
-        sent->attr[INTEL_ATTR_CONTROLS] = interface->kills ? INTEL_PREDICATED : 0;
-    }
+    for_each_bit (target, interface->colors ? interface->colors : 1)
+        write_target(s, interface, options, target);
 }
 
 void intel_select_end(struct intel_selector *s, struct intel_selection selection)
@@ -183,7 +216,7 @@ void intel_select_end(struct intel_selector *s, struct intel_selection selection
     if (s->base.shader->info.stage == IR_STAGE_VERTEX)
         write_vertex(s, &selection.result->interface);
     else if (s->base.shader->info.stage == IR_STAGE_FRAGMENT)
-        write_fragment(s, &selection.result->interface, selection.attachments);
+        write_fragment(s, &selection.result->interface, selection.options);
     else
         mir_append(s->base.program, INTEL_MIR_END, 0, 0);
 }

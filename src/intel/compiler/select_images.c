@@ -54,7 +54,8 @@ static struct mir_operand pack_words(struct intel_selector *s, const struct para
     unsigned halves = DIV_ROUND_UP(s->program->width, INTEL_BANK_LANES);
     struct mir_operand run =
         intel_modified(intel_new_run(s, halves * parameters->count * INTEL_GRF_DWORDS), INTEL_PER_LANE);
-    intel_append(s, INTEL_MIR_PACK_WORDS, mir_flagged(run, MIR_EARLY), parameters->count, parameters->values);
+    intel_append(s, INTEL_MIR_PACK_NARROW, mir_flagged(run, MIR_EARLY), parameters->count, parameters->values)
+        ->attr[0] = INTEL_UW;
     return run;
 }
 

@@ -26,6 +26,7 @@ struct intel_command_buffer {
         const uint32_t *begin, *end;
     } * first_span, *last_span; /* the commands of a secondary command buffer, without the jumps */
     unsigned debts;
+    uint32_t view, draw; /* the indices that the vertex shader has been given */
     bool has_front_end;
     uint32_t scratch_surface;
     enum intel_mode mode; /* the pipeline that is selected */
@@ -33,8 +34,9 @@ struct intel_command_buffer {
         uint32_t handle, count;
     } dynamic_buffers[2]; /* their surfaces as last written, by bind point */
     bool has_draw_values;
-    uint32_t draw_values[2];                   /* the first vertex and instance that the vertex shader reads */
-    uint32_t discarded[INTEL_LONGEST_COMMAND]; /* takes commands after a failure */
+    uint32_t draw_values[2]; /* the first vertex and instance that the vertex shader reads */
+    uint32_t discarded[INTEL_LONGEST_COMMAND +
+                       VK_MAX_VIEWPORTS * INTEL_DWORDS_viewport]; /* takes commands and state after a failure */
 };
 
 static inline struct intel_command_buffer *intel_commands_of(struct vk_command_buffer *cmd)

@@ -20,6 +20,8 @@
 /* The kernel's table of cache settings has, at this index, the one that keeps everything in L3. */
 enum { INTEL_MOCS_CACHED = 3 << 1 };
 
+enum { INTEL_MAX_LINE_WIDTH = 8, INTEL_MAX_POINT_SIZE = 255 };
+
 enum {
     INTEL_SMALLEST_SCRATCH = 1024,
     INTEL_SCRATCH_SIZES = 9,

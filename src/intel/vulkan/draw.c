@@ -3,38 +3,44 @@
 
 enum { DRAW_VALUES_BUFFER = VK_MAX_VERTEX_BUFFERS, VERTEX_ID_COMPONENT = 2, INSTANCE_ID_COMPONENT = 3 };
 enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64, URB_LINES = 4096, MAX_URB_ENTRIES = 3576, SLOTS_PER_LINE = 4 };
-enum { VERTEX_STAGE = BIT(0), PIXEL_STAGE = BIT(4), DEPTH_ANYWHERE = 1 };
+enum { VERTEX_STAGE = BIT(0), PIXEL_STAGE = BIT(4), DEPTH_ANYWHERE = 1, FORCE_ON = 2 };
 
 static void emit_vertex_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
 {
     const struct intel_interface *interface = &stage->shader.interface;
     /* One entry holds first a vertex's elements and then its outputs. Both are read in pairs. */
     unsigned pairs = DIV_ROUND_UP(MAX(intel_vertex_elements(interface), 1), 2);
-    unsigned lines = DIV_ROUND_UP(MAX(2 * pairs, INTEL_FIRST_VARYING_SLOT + align_up(MAX(interface->varyings, 1), 2)),
-                                  SLOTS_PER_LINE);
+    unsigned lines = DIV_ROUND_UP(
+        MAX(2 * pairs, intel_first_varying_slot(interface) + align_up(MAX(interface->varyings, 1), 2)), SLOTS_PER_LINE);
     INTEL_EMIT(cmd, urb_vertex, .entries = MIN(URB_LINES / lines, MAX_URB_ENTRIES) & ~7u, .last_entry_line = lines - 1,
                .start = INTEL_URB_START);
     INTEL_EMIT(cmd, vertex_shader, .kernel = stage->code.address - INTEL_DRIVER_BASE,
                .scratch_surface = stage->scratch_surface, .read_length = pairs,
                .first_register = interface->first_register, .enable = true, .simd8 = true,
-               .max_threads = VERTEX_THREADS - 1);
+               .max_threads = VERTEX_THREADS - 1, .clip_distances = bit_mask(interface->clip_distances),
+               .cull_distances = bit_mask(interface->cull_distances) << interface->clip_distances);
     unsigned last = bit_count(interface->attributes);
     INTEL_EMIT(cmd, vertex_ids, .vertex = interface->reads_draw_values, .vertex_element = last,
                .vertex_component = VERTEX_ID_COMPONENT, .instance = interface->reads_draw_values,
                .instance_element = last, .instance_component = INSTANCE_ID_COMPONENT);
 }
 
-static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
+static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage, unsigned first_slot)
 {
     const struct intel_shader *shader = &stage->shader;
     const struct intel_interface *interface = &shader->interface;
-    INTEL_EMIT(cmd, attributes, .read_offset = INTEL_FIRST_VARYING_SLOT / 2,
+    INTEL_EMIT(cmd, attributes, .read_offset = first_slot / 2,
                .read_length = DIV_ROUND_UP(MAX(interface->varyings, 1), 2), .count = interface->varyings,
                .force_offset = true, .force_length = true,
                .point_coordinates = interface->reads_point_coordinates ? BIT(interface->varyings - 1) : 0,
                .flat = interface->flat_varyings, .components = UINT64_MAX);
     INTEL_EMIT(cmd, windower, .barycentrics = interface->barycentrics,
-               .early_tests = interface->tests_early ? INTEL_EARLY_TESTS_ALWAYS : INTEL_EARLY_TESTS_IF_SAFE);
+               .position_at = interface->per_sample ? INTEL_POSITION_SAMPLE : INTEL_POSITION_PIXEL,
+               .force_dispatch = interface->writes_memory ? FORCE_ON : 0,
+               .statistics = !cmd->base.base.drawing_for_driver,
+               .early_tests = interface->tests_early     ? INTEL_EARLY_TESTS_ALWAYS
+                              : interface->writes_memory ? INTEL_EARLY_TESTS_NEVER
+                                                         : INTEL_EARLY_TESTS_IF_SAFE);
     INTEL_EMIT(cmd, pixel_shader, .kernel_0 = shader->width ? stage->code.address - INTEL_DRIVER_BASE : 0,
                .binding_count = log2_ceil(interface->colors + 1), .run_helpers = interface->runs_helpers,
                .scratch_surface = stage->scratch_surface, .simd8 = shader->width == 8, .simd16 = shader->width == 16,
@@ -42,7 +48,11 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .first_register_0 = interface->first_register);
     INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings, .source_w = interface->reads_w,
                .source_depth = interface->reads_depth, .computed_depth = interface->writes_depth ? DEPTH_ANYWHERE : 0,
-               .kills = interface->kills, .valid = shader->width);
+               .kills =
+                   interface->kills || interface->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage,
+               .coverage = interface->reads_coverage, .accesses_memory = interface->writes_memory,
+               .computed_stencil = interface->writes_stencil, .per_sample = interface->per_sample,
+               .sample_mask = interface->writes_mask, .valid = shader->width);
 }
 
 static void push_arguments(struct intel_command_buffer *cmd, const struct intel_stage *stage, unsigned stage_bit)
@@ -146,7 +156,7 @@ static const struct intel_interface *prepare_draw(struct intel_command_buffer *c
     cmd->debts = INTEL_OWES_ALL;
     if (dirty & VK_DIRTY_PIPELINE) {
         emit_vertex_shader(cmd, &pipeline->first);
-        emit_pixel_shader(cmd, &pipeline->fragment);
+        emit_pixel_shader(cmd, &pipeline->fragment, intel_first_varying_slot(&pipeline->first.shader.interface));
         cmd->has_draw_values = false;
     }
     if (dirty & VK_DIRTY_DYNAMIC_BUFFERS)
@@ -163,6 +173,25 @@ static const struct intel_interface *prepare_draw(struct intel_command_buffer *c
     intel_emit_fixed_state(cmd, pipeline, dirty);
     bindings->dirty = 0;
     return &pipeline->first.shader.interface;
+}
+
+static uint32_t views_of(const struct vk_command_buffer *cmd)
+{
+    return cmd->rendering.formats.view_mask ? cmd->rendering.formats.view_mask : 1;
+}
+
+/* Each view is a draw of its own, whose vertex shader picks the layer. */
+static void set_indices(struct intel_command_buffer *cmd, uint32_t view, uint32_t draw)
+{
+    const struct intel_stage *stage =
+        &CONTAINER_OF(cmd->base.base.graphics.pipeline, struct intel_pipeline, base)->first;
+    if (!stage->shader.inputs.reads_draw_index)
+        draw = cmd->draw;
+    if (cmd->view == view && cmd->draw == draw)
+        return;
+    cmd->view = view;
+    cmd->draw = draw;
+    push_arguments(cmd, stage, VERTEX_STAGE);
 }
 
 static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t values[2])
@@ -184,9 +213,12 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
     if (prepare_draw(self)->reads_draw_values)
         set_draw_values(
             self, (uint32_t[]){draw->indexed ? (uint32_t)draw->vertex_offset : draw->first, draw->first_instance});
-    INTEL_EMIT(self, primitive, .indexed = draw->indexed, .count = draw->count, .first = draw->first,
-               .instances = draw->instance_count, .first_instance = draw->first_instance,
-               .base_vertex = draw->indexed ? draw->vertex_offset : 0);
+    for_each_bit (view, views_of(cmd)) {
+        set_indices(self, view, 0);
+        INTEL_EMIT(self, primitive, .indexed = draw->indexed, .count = draw->count, .first = draw->first,
+                   .instances = draw->instance_count, .first_instance = draw->first_instance,
+                   .base_vertex = draw->indexed ? draw->vertex_offset : 0);
+    }
 }
 
 void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
@@ -209,7 +241,10 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
         if (reads_draw_values) /* they are the last two fields */
             emit_vertex_buffer(self, DRAW_VALUES_BUFFER,
                                (struct vk_range){address + 4 * (fields - 2), sizeof self->draw_values}, 0);
-        INTEL_EMIT(self, primitive, .indirect = true, .indexed = indexed);
+        for_each_bit (view, views_of(cmd)) {
+            set_indices(self, view, i);
+            INTEL_EMIT(self, primitive, .indirect = true, .indexed = indexed);
+        }
     }
     self->has_draw_values = false;
 }

@@ -22,29 +22,38 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
     const struct vk_raster_state *raster = &state->raster;
     const struct intel_interface *vertex = &pipeline->first.shader.interface;
     unsigned topology = state->assembly.topology;
-    bool is_line = topology == VK_PRIMITIVE_TOPOLOGY_LINE_LIST || topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP;
+    bool is_line = topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST ? raster->polygon_mode == VK_POLYGON_MODE_LINE
+                                                                   : topology != VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
     INTEL_EMIT(cmd, topology, .topology = topology + 1); /* up to fans, the two lists have one order */
     INTEL_EMIT(cmd, stream_output, .discard = raster->discard);
     INTEL_EMIT(cmd, clip, .early_cull = true, .fan_provoking = 1,
                .linear_barycentrics = pipeline->fragment.shader.interface.barycentrics & LINEAR_BARYCENTRICS,
-               .guard_band = true, .viewport_test = topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST,
+               .guard_band = true,
+               .viewport_test =
+                   topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST && raster->polygon_mode == VK_POLYGON_MODE_FILL,
                .zero_to_one = true, .enable = true, .force_layer_zero = !vertex->writes_layer,
+               .last_viewport = vertex->writes_viewport ? MAX(state->viewports.count, 1) - 1 : 0,
+               .clip_distances = bit_mask(vertex->clip_distances),
+               .cull_distances = bit_mask(vertex->cull_distances) << vertex->clip_distances,
                .max_point = MAX_POINT_SIZE, .min_point = 1);
-    INTEL_EMIT(cmd, setup, .transform = true, .line_width = LINE_WIDTH_ONE, .point_width = POINT_SIZE_ONE,
-               .fixed_point_width = !vertex->writes_point_size, .true_line_distance = true, .fan_provoking = 1);
+    INTEL_EMIT(cmd, setup, .transform = true,
+               .line_width = lrintf(CLAMP(raster->line_width, 1, INTEL_MAX_LINE_WIDTH) * LINE_WIDTH_ONE),
+               .point_width = POINT_SIZE_ONE, .fixed_point_width = !vertex->writes_point_size,
+               .true_line_distance = true, .fan_provoking = 1);
     INTEL_EMIT(cmd, raster, .clip_near = vk_clips_depth(raster), .clip_far = vk_clips_depth(raster), .scissor = true,
                .multisample = !is_line || state->multisample.samples > 1, .cull = culls[raster->cull_mode],
                .counter_clockwise = raster->front_face == VK_FRONT_FACE_COUNTER_CLOCKWISE, .api = DIRECT3D_RULES,
-               .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
+               .front_fill = raster->polygon_mode, .back_fill = raster->polygon_mode, .bias_points = raster->depth_bias,
+               .bias_lines = raster->depth_bias, .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
                .bias_slope = state->depth_bias.slope, .bias_clamp = state->depth_bias.clamp);
     INTEL_EMIT(cmd, multisample, .log_samples = log2_floor(state->multisample.samples | 1));
     INTEL_EMIT(cmd, sample_mask, .mask = state->multisample.sample_mask & UINT16_MAX);
 }
 
-static void emit_viewport(struct intel_command_buffer *cmd, const VkViewport *from)
+static struct intel_viewport describe_viewport(const VkViewport *from)
 {
     float band_x = GUARD_BAND / fmaxf(from->width / 2, 1), band_y = GUARD_BAND / fmaxf(fabsf(from->height / 2), 1);
-    struct intel_viewport viewport = {
+    return (struct intel_viewport){
         .scale_x = from->width / 2,
         .scale_y = from->height / 2,
         .scale_z = from->maxDepth - from->minDepth,
@@ -60,24 +69,40 @@ static void emit_viewport(struct intel_command_buffer *cmd, const VkViewport *fr
         .min_y = fminf(from->y, from->y + from->height),
         .max_y = fmaxf(from->y, from->y + from->height) - 1,
     };
-    uint32_t offset;
-    intel_pack_viewport(new_state(cmd, INTEL_DWORDS_viewport, &offset), &viewport);
-    INTEL_EMIT(cmd, viewports, .offset = offset);
-    struct intel_depth_range range = {fminf(from->minDepth, from->maxDepth), fmaxf(from->minDepth, from->maxDepth)};
-    intel_pack_depth_range(new_state(cmd, INTEL_DWORDS_depth_range, &offset), &range);
-    INTEL_EMIT(cmd, depth_ranges, .offset = offset);
+}
+
+static void emit_viewports(struct intel_command_buffer *cmd, const struct vk_viewport_state *state)
+{
+    uint32_t count = MAX(state->count, 1), viewports_offset, ranges_offset;
+    uint32_t *viewports = new_state(cmd, count * INTEL_DWORDS_viewport, &viewports_offset),
+             *ranges = new_state(cmd, count * INTEL_DWORDS_depth_range, &ranges_offset);
+    for (size_t i = 0; i < count; i++) {
+        const VkViewport *from = &state->items[i];
+        struct intel_viewport viewport = describe_viewport(from);
+        struct intel_depth_range range = {fminf(from->minDepth, from->maxDepth), fmaxf(from->minDepth, from->maxDepth)};
+        intel_pack_viewport(viewports + i * INTEL_DWORDS_viewport, &viewport);
+        intel_pack_depth_range(ranges + i * INTEL_DWORDS_depth_range, &range);
+    }
+    INTEL_EMIT(cmd, viewports, .offset = viewports_offset);
+    INTEL_EMIT(cmd, depth_ranges, .offset = ranges_offset);
 }
 
 /* The limits are inclusive, so an empty one has them crossed. */
-static void emit_scissor(struct intel_command_buffer *cmd, const VkRect2D *rect)
+static void pack_scissor(uint32_t *dwords, const VkRect2D *rect)
 {
     struct intel_scissor scissor = {.min_x = 1, .min_y = 1};
     if (rect->extent.width && rect->extent.height)
         scissor = (struct intel_scissor){MIN(rect->offset.x, UINT16_MAX), MIN(rect->offset.y, UINT16_MAX),
                                          MIN(rect->offset.x + rect->extent.width - 1, UINT16_MAX),
                                          MIN(rect->offset.y + rect->extent.height - 1, UINT16_MAX)};
-    uint32_t offset;
-    intel_pack_scissor(new_state(cmd, INTEL_DWORDS_scissor, &offset), &scissor);
+    intel_pack_scissor(dwords, &scissor);
+}
+
+static void emit_scissors(struct intel_command_buffer *cmd, const struct vk_scissor_state *state)
+{
+    uint32_t count = MAX(state->count, 1), offset, *dwords = new_state(cmd, count * INTEL_DWORDS_scissor, &offset);
+    for (size_t i = 0; i < count; i++)
+        pack_scissor(dwords + i * INTEL_DWORDS_scissor, &state->items[i]);
     INTEL_EMIT(cmd, scissors, .offset = offset);
 }
 
@@ -138,6 +163,18 @@ static struct intel_blend describe_blend(const struct vk_blend_attachment *attac
     };
 }
 
+/* Vulkan's operation is its table of results, read from the other end. Floats and sRGB pass unchanged. */
+static void apply_logic(struct intel_blend *blend, VkLogicOp operation, const struct format_info *format)
+{
+    blend->enable = false;
+    blend->logic = format &&
+                   (format_is_integer(format) || format->channels[0].type == FORMAT_UNORM ||
+                    format->channels[0].type == FORMAT_SNORM) &&
+                   !format_is_srgb(format);
+    for_each_bit (bit, operation)
+        blend->logic_function |= 8u >> bit;
+}
+
 static void emit_blend(struct intel_command_buffer *cmd, const struct intel_interface *fragment)
 {
     const struct vk_graphics_state *state = &cmd->base.base.state;
@@ -145,11 +182,14 @@ static void emit_blend(struct intel_command_buffer *cmd, const struct intel_inte
     uint32_t offset, *dwords = new_state(cmd, INTEL_DWORDS_blend_header + count * INTEL_DWORDS_blend, &offset);
     intel_pack_blend_header(dwords,
                             &(struct intel_blend_header){.separate_alpha = true,
+                                                         .alpha_to_one = state->multisample.alpha_to_one,
                                                          .alpha_to_coverage = state->multisample.alpha_to_coverage});
     struct intel_blend blend = {0};
     for (unsigned i = count; i-- > 0;) {
         VkColorComponentFlags written = fragment->colors & BIT(i) ? vk_color_write_mask(&state->blend, i) : 0;
         blend = describe_blend(&state->blend.attachments[i], written);
+        if (state->blend.logic_op_enable && written)
+            apply_logic(&blend, state->blend.logic_op, format_describe(cmd->base.base.rendering.formats.colors[i]));
         intel_pack_blend(dwords + INTEL_DWORDS_blend_header + i * INTEL_DWORDS_blend, &blend);
         any_written |= written;
     }
@@ -163,12 +203,14 @@ static void emit_blend(struct intel_command_buffer *cmd, const struct intel_inte
 void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty)
 {
     const struct vk_graphics_state *state = &cmd->base.base.state;
-    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_DEPTH_BIAS | VK_DIRTY_MULTISAMPLE))
+    if (dirty &
+            (VK_DIRTY_PIPELINE | VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_DEPTH_BIAS | VK_DIRTY_MULTISAMPLE) ||
+        (dirty & VK_DIRTY_VIEWPORTS && pipeline->first.shader.interface.writes_viewport))
         emit_rasterization(cmd, pipeline);
     if (dirty & VK_DIRTY_VIEWPORTS)
-        emit_viewport(cmd, &state->viewports.items[0]);
+        emit_viewports(cmd, &state->viewports);
     if (dirty & VK_DIRTY_SCISSORS)
-        emit_scissor(cmd, &state->scissors.items[0]);
+        emit_scissors(cmd, &state->scissors);
     if (dirty & (VK_DIRTY_RENDERING | VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_DEPTH_BOUNDS | VK_DIRTY_STENCIL_VALUES))
         emit_depth_stencil(cmd);
     if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_BLEND | VK_DIRTY_MULTISAMPLE))

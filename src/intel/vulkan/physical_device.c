@@ -37,6 +37,13 @@ static void describe_features(struct vk_features *features)
     features->textureCompressionBC = features->imageCubeArray = true;
     features->fullDrawIndexUint32 = features->multiDrawIndirect = features->drawIndirectFirstInstance = true;
     features->independentBlend = features->depthClamp = features->occlusionQueryPrecise = true;
+    features->logicOp = features->dualSrcBlend = features->alphaToOne = features->sampleRateShading = true;
+    features->depthBounds = features->depthBiasClamp = features->fillModeNonSolid = features->wideLines =
+        features->largePoints = true;
+    features->shaderClipDistance = features->shaderCullDistance = features->multiViewport =
+        features->shaderOutputViewportIndex = true;
+    features->vertexPipelineStoresAndAtomics = features->fragmentStoresAndAtomics = true;
+    features->multiview = features->shaderDrawParameters = true;
     features->shaderDemoteToHelperInvocation = features->shaderOutputLayer = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
     ALLOW_INDEXING(features, UniformBuffer);
@@ -72,6 +79,16 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->viewportBoundsRange[1] = 2 * MAX_IMAGE_SIDE - 1;
     limits->maxFramebufferLayers = MAX_SLICES;
     limits->standardSampleLocations = true;
+    limits->maxViewports = VK_MAX_VIEWPORTS;
+    limits->maxClipDistances = limits->maxCullDistances = limits->maxCombinedClipAndCullDistances =
+        4 * INTEL_DISTANCE_SLOTS;
+    limits->maxFragmentDualSrcAttachments = 1;
+    limits->minInterpolationOffset = -0.5f;
+    limits->maxInterpolationOffset = 0.5f - 1.0f / 16;
+    limits->subPixelInterpolationOffsetBits = 4;
+    limits->lineWidthRange[1] = INTEL_MAX_LINE_WIDTH;
+    limits->pointSizeRange[1] = INTEL_MAX_POINT_SIZE;
+    limits->lineWidthGranularity = limits->pointSizeGranularity = 1.0f / 8;
     limits->subPixelPrecisionBits = SUBTEXEL_BITS;
     limits->timestampPeriod = 1e9f / card->timestamp_hertz;
     limits->timestampComputeAndGraphics = true;
@@ -118,6 +135,7 @@ static void describe(struct intel_physical_device *self)
     snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName,
              "Scoria Intel DG2 (%u vector engines)", self->card.execution_units);
     physical->target = &intel_target;
+    physical->extensions.EXT_shader_stencil_export = true;
 
     describe_features(&physical->features);
     describe_limits(&physical->properties, &self->card);

@@ -67,19 +67,35 @@ static struct intel_compute_walker describe_walker(const struct ir_shader_info *
     };
 }
 
+static bool blends_two_sources(const struct vk_blend_attachment *attachment)
+{
+    const struct vk_blend_equation *equation = &attachment->equation;
+    return attachment->enable && MAX(MAX(equation->src_color, equation->dst_color),
+                                     MAX(equation->src_alpha, equation->dst_alpha)) >= VK_BLEND_FACTOR_SRC1_COLOR;
+}
+
 static VkResult init_graphics(struct vk_device *device, struct intel_pipeline *self,
                               const struct vk_pipeline_build *build)
 {
     struct vk_pipeline *pipeline = &self->base;
     if ((pipeline->stages & ~VK_SHADER_STAGE_FRAGMENT_BIT) != VK_SHADER_STAGE_VERTEX_BIT)
         arena_fail(&pipeline->arena, "the Intel device draws only with a vertex shader and a fragment shader");
-    struct intel_compile_options options = {.layout = &pipeline->layout};
+    const struct vk_multisample_state *multisample = &pipeline->state->multisample;
+    struct intel_compile_options options = {
+        .layout = &pipeline->layout,
+        .samples = multisample->samples,
+        .multiview = pipeline->formats.view_mask,
+        .per_sample = multisample->sample_shading && multisample->min_sample_shading * (float)multisample->samples > 1,
+        .alpha_to_coverage = multisample->alpha_to_coverage,
+        .two_sources = blends_two_sources(&pipeline->state->blend.attachments[0]),
+    };
     for (uint32_t i = 0; i < pipeline->formats.color_count; i++)
         options.attachments |= pipeline->formats.colors[i] != VK_FORMAT_UNDEFINED ? BIT(i) : 0;
     VkResult result = VK_SUCCESS;
     if (build->shaders[IR_STAGE_FRAGMENT])
         result = add_stage(device, pipeline, build->shaders[IR_STAGE_FRAGMENT], &options, &self->fragment);
     options.varyings = self->fragment.shader.interface.varyings;
+    options.distance_varyings = self->fragment.shader.interface.distance_varyings;
     return result == VK_SUCCESS ? add_stage(device, pipeline, build->shaders[IR_STAGE_VERTEX], &options, &self->first)
                                 : result;
 }

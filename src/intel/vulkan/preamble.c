@@ -71,6 +71,6 @@ void intel_write_preamble(struct intel_command_buffer *cmd)
                .mocs = INTEL_MOCS_CACHED); /* an erratum asks for it after those */
     INTEL_EMIT(cmd, drawing_rectangle, .max_x = UINT16_MAX, .max_y = UINT16_MAX);
     /* Vulkan's standard places for one and four samples. */
-    INTEL_EMIT(cmd, sample_pattern, .one = 0x88, .four = 0xae2ae662);
+    INTEL_EMIT(cmd, sample_pattern, .one = INTEL_ONE_SAMPLE, .four = INTEL_FOUR_SAMPLES);
     intel_emit_empty(cmd, INTEL_LAYOUT_batch_end);
 }

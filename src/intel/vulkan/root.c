@@ -37,6 +37,8 @@ uint64_t intel_write_arguments(struct intel_command_buffer *cmd, const struct in
         root.fields.groups[axis] = dispatch ? dispatch->groups[axis] : 0;
         root.fields.base_group[axis] = dispatch ? dispatch->base[axis] : 0;
     }
+    root.fields.view = cmd->view;
+    root.fields.draw = cmd->draw;
     memcpy(root.fields.constant_data, &stage->constant_data, sizeof root.fields.constant_data);
     memcpy(root.fields.push_constants, base->push_constants, sizeof root.fields.push_constants);
 
