@@ -322,6 +322,30 @@ static void resolves_in_a_rendering_and_after_it(UNUSED void **state)
     }
 }
 
+static void resolves_depth(UNUSED void **state)
+{
+    const struct vertex corners[] = {vertex_at(3, 5, 0), vertex_at(20, 140, 0), vertex_at(120, 30, 0)};
+    for (unsigned averages = 0; averages < 2; averages++) {
+        struct canvas canvas = {.depth_format = VK_FORMAT_D16_UNORM,
+                                .samples = 4,
+                                .depth_clear.depthStencil.depth = 1,
+                                .depth_resolve =
+                                    averages ? VK_RESOLVE_MODE_AVERAGE_BIT : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.depth = {.depthTestEnable = true,
+                                                     .depthWriteEnable = true,
+                                                     .depthCompareOp = VK_COMPARE_OP_LESS}});
+        canvas_draw(corners, 3);
+        canvas_end(&canvas);
+        const uint16_t *depths = gpu_download(&canvas.resolved_depth, VK_IMAGE_ASPECT_DEPTH_BIT, 0);
+        for_each_pixel (x, y, whole_canvas) {
+            unsigned covered = model_coverage(corners, x, y, 4);
+            const float expected[4] = {1 - (averages ? (float)bit_count(covered) / 4 : (float)(covered & 1))};
+            assert_texel(format_describe(canvas.depth_format), &depths[y * WIDTH + x], expected);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +356,7 @@ int main(void)
         GPU_TEST(reads_its_own_attachment_after_a_clear_and_a_barrier),
         GPU_TEST(writes_several_attachments),
         GPU_TEST(resolves_in_a_rendering_and_after_it),
+        GPU_TEST(resolves_depth),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -34,6 +34,8 @@ void canvas_create(struct canvas *canvas)
     canvas->color = create_image(canvas, canvas->format, canvas->samples);
     if (canvas->samples > 1)
         canvas->resolved = create_image(canvas, canvas->format, 1);
+    if (canvas->depth_resolve)
+        canvas->resolved_depth = create_image(canvas, canvas->depth_format, 1);
     if (canvas->second_format)
         canvas->second = create_image(canvas, canvas->second_format, canvas->samples);
     if (canvas->depth_format)
@@ -69,6 +71,9 @@ void canvas_begin(struct canvas *canvas)
     VkRenderingAttachmentInfo colors[] = {attach(canvas, &canvas->color, canvas->clear),
                                           attach(canvas, &canvas->second, canvas->clear)};
     VkRenderingAttachmentInfo depth = attach(canvas, &canvas->depth, canvas->depth_clear);
+    depth.resolveMode = canvas->depth_resolve;
+    depth.resolveImageView = whole_view(&canvas->resolved_depth);
+    depth.resolveImageLayout = VK_IMAGE_LAYOUT_GENERAL;
     if (canvas->samples > 1) {
         colors[0].resolveMode = VK_RESOLVE_MODE_AVERAGE_BIT;
         colors[0].resolveImageView = whole_view(&canvas->resolved);

@@ -15,9 +15,10 @@ struct canvas {
     VkRect2D area;                       /* zeros are everything */
     bool keeps;                          /* load instead of clear */
     VkClearValue clear, depth_clear;
+    VkResolveModeFlagBits depth_resolve;
     VkImageUsageFlags usage; /* besides that of an attachment */
 
-    struct gpu_image color, second, depth, resolved;
+    struct gpu_image color, second, depth, resolved, resolved_depth;
 };
 
 struct vertex {

@@ -200,6 +200,20 @@ static void wild_positions_stay_inside_the_scissor(UNUSED void **state)
     }
 }
 
+static void wide_points_end_at_the_viewport(UNUSED void **state)
+{
+    const VkRect2D viewport = {{16, 8}, {64, 32}};
+    float *expected = new_pixels();
+    for_each_pixel (x, y, viewport)
+        *pixel(expected, x, y) = 1;
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){&sized_vert, &count_frag, .points = true});
+    vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){16, 8, 64, 32, 0, 1});
+    canvas_draw(&(struct vertex){{0, 0, 0, 1}, {200}}, 1);
+    assert_pixels(canvas_end(&canvas), expected, 1, 0);
+}
+
 static void draws_points_as_squares(UNUSED void **state)
 {
     enum { COUNT = 500 };
@@ -346,6 +360,7 @@ int main(void)
         GPU_TEST(clips_behind_the_eye),
         GPU_TEST(wild_positions_stay_inside_the_scissor),
         GPU_TEST(draws_points_as_squares),
+        GPU_TEST(wide_points_end_at_the_viewport),
         GPU_TEST(draws_lines_and_outlines),
         GPU_TEST(draws_each_mode_of_line),
         GPU_TEST(routes_to_layers_and_viewports),

@@ -149,7 +149,7 @@ struct cpu_raster {
 
     /* The rendering in progress. */
     const struct raster_pass *pass; /* or NULL */
-    cpu_routine *resolves[VK_MAX_COLOR_ATTACHMENTS];
+    cpu_routine *resolves[RASTER_ATTACHMENT_COUNT];
     uint32_t first_column, first_row, columns, rows, bin_count; /* in tiles */
     uint32_t tile_bytes;                                        /* of all attachments */
     bool all_stored;

@@ -66,7 +66,8 @@ static void describe_limits(struct vk_properties *limits)
     limits->framebufferColorSampleCounts = limits->framebufferIntegerColorSampleCounts = samples;
     limits->framebufferDepthSampleCounts = limits->framebufferStencilSampleCounts = samples;
     limits->framebufferNoAttachmentsSampleCounts = samples;
-    limits->supportedDepthResolveModes = limits->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    limits->supportedDepthResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_AVERAGE_BIT;
+    limits->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
     limits->independentResolve = limits->independentResolveNone = true;
 }
 

@@ -35,7 +35,7 @@ static void add_attachment(struct raster_pass *pass, unsigned index, const struc
     if (source->resolve_view) {
         attachment->resolved = cpu_view_surface(source->resolve_view, aspect);
         attachment->averages =
-            source->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT && aspect == VK_IMAGE_ASPECT_COLOR_BIT;
+            source->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT && !format_is_integer(attachment->surface.format);
     }
     struct raster_rect extent = {0, 0, (int32_t)attachment->surface.width - 1, (int32_t)attachment->surface.height - 1};
     pass->area = raster_intersect(pass->area, extent);
