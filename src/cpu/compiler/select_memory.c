@@ -59,8 +59,8 @@ static struct address moved(struct address address, uint32_t bytes)
     return address;
 }
 
-static struct mir_instr *access(struct cpu_selector *s, enum x86_op op, unsigned num_defs, unsigned size,
-                                struct address address)
+static struct mir_instr *append_access(struct cpu_selector *s, enum x86_op op, unsigned num_defs, unsigned size,
+                                       struct address address)
 {
     struct mir_instr *instr = mir_append(&s->program->mir, CPU_X86 + op, num_defs, CPU_USE_INDEX + 1);
     instr->uses[CPU_USE_BASE] = address.base;
@@ -73,7 +73,7 @@ static struct mir_instr *access(struct cpu_selector *s, enum x86_op op, unsigned
 static struct mir_instr *load(struct cpu_selector *s, enum x86_op op, enum cpu_file file, unsigned size,
                               struct address address)
 {
-    struct mir_instr *instr = access(s, op, 1, size, address);
+    struct mir_instr *instr = append_access(s, op, 1, size, address);
     instr->defs[0] = cpu_new_temp(s, file);
     return instr;
 }
@@ -81,7 +81,7 @@ static struct mir_instr *load(struct cpu_selector *s, enum x86_op op, enum cpu_f
 static struct mir_instr *store(struct cpu_selector *s, enum x86_op op, unsigned size, struct address address,
                                struct mir_operand value)
 {
-    struct mir_instr *instr = access(s, op, 0, size, address);
+    struct mir_instr *instr = append_access(s, op, 0, size, address);
     instr->uses[CPU_USE_SECOND] = value;
     return instr;
 }
@@ -136,7 +136,7 @@ static struct mir_operand select_load_lanes(struct cpu_selector *s, const struct
 
     /* The vectors of a workgroup take turns, which hides from the processor that each reads on from the one before. */
     if (address.base.kind == MIR_TEMP && ir_function_uses(&s->base.shader->main, IR_OP_YIELD))
-        access(s, X86_PREFETCH, 0, 1, moved(address, PREFETCH_DISTANCE));
+        append_access(s, X86_PREFETCH, 0, 1, moved(address, PREFETCH_DISTANCE));
 
     enum x86_op op = instr->bit_size == 8 ? X86_VPMOVZXBD : instr->bit_size == 16 ? X86_VPMOVZXWD : X86_VMOVUPS;
     if (instr->op == IR_OP_LOAD_LANES || is_always_true(s, instr->src[2]))
@@ -349,7 +349,7 @@ bool cpu_select_memory(struct cpu_selector *s, ir_ref ref)
     case IR_OP_STORE_LANES: select_store_lanes(s, instr); break;
     case IR_OP_SCATTER: select_scatter(s, instr); break;
     case IR_OP_XOR_QUADS: select_xor_quads(s, instr); break;
-    case IR_OP_PREFETCH: access(s, X86_PREFETCH, 0, 1, address_of(s, instr->src[0], instr->src[1])); break;
+    case IR_OP_PREFETCH: append_access(s, X86_PREFETCH, 0, 1, address_of(s, instr->src[0], instr->src[1])); break;
     case IR_OP_CALL_ROUTINE: select_call(s, instr); break;
     case IR_OP_YIELD: mir_append(&s->program->mir, CPU_YIELD, 0, 0)->flags = MIR_CALL; break;
     default: return false;
