@@ -108,8 +108,23 @@ static bool swap_gives(enum amd_component_swap swap, unsigned channel_count, uns
     return true;
 }
 
-struct amd_texel_format amd_translate_format(const struct format_info *info)
+/* BC1 without alpha is BC1 whose alpha is not looked at. */
+static struct amd_texel_format translate_compressed(VkFormat format)
 {
+    const bool lacks_alpha = format < VK_FORMAT_BC1_RGBA_UNORM_BLOCK;
+    const unsigned channels = format_describe(format)->channel_count;
+    unsigned selects = AMD_SELECT_XYZW & bit_mask(channels * AMD_SELECT_BITS);
+    if (channels < 4)
+        selects |= AMD_SELECT_1 << 3 * AMD_SELECT_BITS;
+    return (struct amd_texel_format){
+        FIRST_BC + format - (lacks_alpha ? VK_FORMAT_BC1_RGB_UNORM_BLOCK : VK_FORMAT_BC1_RGBA_UNORM_BLOCK), selects};
+}
+
+struct amd_texel_format amd_translate_format(VkFormat format)
+{
+    const struct format_info *info = format_describe(format);
+    if (format >= VK_FORMAT_BC1_RGB_UNORM_BLOCK && format <= VK_FORMAT_BC7_SRGB_BLOCK)
+        return translate_compressed(format);
     for (enum amd_data_format data = 0; data < AMD_DATA_FORMAT_COUNT; data++) {
         for (enum amd_number_type type = 0; type < AMD_NUMBER_TYPE_COUNT; type++) {
             unsigned selects, swap = AMD_SWAP_STANDARD;

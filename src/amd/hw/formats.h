@@ -59,4 +59,4 @@ struct amd_texel_format {
     bool has_swap;
 };
 
-struct amd_texel_format amd_translate_format(const struct format_info *info);
+struct amd_texel_format amd_translate_format(VkFormat format);

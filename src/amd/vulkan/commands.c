@@ -44,11 +44,11 @@ uint32_t *amd_cmd_grow(struct amd_command_buffer *cmd, uint32_t dwords)
     return cmd->next;
 }
 
-void backend_command_buffer_reset(struct vk_command_buffer *base)
+void backend_command_buffer_reset(struct vk_command_buffer *cmd)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    drm_cmd_release_chunks(&cmd->base);
-    memset(&cmd->next, 0, sizeof *cmd - offsetof(struct amd_command_buffer, next));
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    drm_cmd_release_chunks(&amd->base);
+    memset(&amd->next, 0, sizeof *amd - offsetof(struct amd_command_buffer, next));
 }
 
 void backend_command_buffer_begin(UNUSED struct vk_command_buffer *cmd)
@@ -69,27 +69,27 @@ static void write_task_stream(struct amd_command_buffer *cmd)
     cmd->ib = graphics;
 }
 
-void backend_command_buffer_end(struct vk_command_buffer *base)
+void backend_command_buffer_end(struct vk_command_buffer *cmd)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    const bool has_task_stream = cmd->first_tasks && base->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    const bool has_task_stream = amd->first_tasks && cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
     if (has_task_stream)
-        amd_cmd_join_tasks(cmd);
-    if (cmd->last_segment)
-        close_segment(cmd, NULL);
+        amd_cmd_join_tasks(amd);
+    if (amd->last_segment)
+        close_segment(amd, NULL);
     if (has_task_stream)
-        write_task_stream(cmd);
+        write_task_stream(amd);
 }
 
 /* The packets are copied, since a compute ring cannot call a command buffer. */
-void backend_cmd_execute(struct vk_command_buffer *base, struct vk_command_buffer *secondary)
+void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer *secondary)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
     const struct amd_command_buffer *called = AMD_OBJECT(amd_command_buffer, secondary);
-    cmd->scratch_size = MAX(cmd->scratch_size, called->scratch_size);
-    cmd->attachments_are_flushed = false;
-    amd_cmd_execute_tasks(cmd, called);
-    for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(cmd, segment->dwords);
+    amd->scratch_size = MAX(amd->scratch_size, called->scratch_size);
+    amd->attachments_are_flushed = false;
+    amd_cmd_execute_tasks(amd, called);
+    for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(amd, segment->dwords);
          segment = segment->next)
-        cmd->next = amd_put_words(cmd->next, segment->start, segment->dwords);
+        amd->next = amd_put_words(amd->next, segment->start, segment->dwords);
 }

@@ -28,23 +28,23 @@ static uint32_t *put_indirect_dispatch(uint32_t *out, const struct amd_command_b
     return amd_put_packet(out, DISPATCH_INDIRECT, 0, initiator);
 }
 
-void backend_cmd_dispatch(struct vk_command_buffer *base, const struct vk_dispatch *dispatch)
+void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatch *dispatch)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    const struct amd_pipeline *pipeline = AMD_OBJECT(amd_pipeline, base->compute.pipeline);
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    const struct amd_pipeline *pipeline = AMD_OBJECT(amd_pipeline, cmd->compute.pipeline);
     const struct amd_user_data *plan = &pipeline->shaders[0].user_data;
-    uint32_t *out = amd_cmd_reserve(cmd, MAX_DISPATCH_DWORDS);
+    uint32_t *out = amd_cmd_reserve(amd, MAX_DISPATCH_DWORDS);
     if (!out)
         return;
-    if (base->compute.dirty & VK_DIRTY_PIPELINE) {
+    if (cmd->compute.dirty & VK_DIRTY_PIPELINE) {
         out = amd_put_words(out, pipeline->packets, pipeline->packet_dwords);
-        cmd->scratch_size = MAX(cmd->scratch_size, pipeline->scratch_size);
+        amd->scratch_size = MAX(amd->scratch_size, pipeline->scratch_size);
     }
-    if (base->compute.dirty || plan->grid)
-        out = put_user_data(out, base, plan, dispatch);
-    base->compute.dirty = 0;
+    if (cmd->compute.dirty || plan->grid)
+        out = put_user_data(out, cmd, plan, dispatch);
+    cmd->compute.dirty = 0;
 
-    /* With a base, the packet takes where the grid ends. */
+    /* With a cmd, the packet takes where the grid ends. */
     const uint32_t *first = dispatch->base, *count = dispatch->groups;
     const bool has_base = first[0] || first[1] || first[2];
     const uint32_t initiator = AMD_SET(COMPUTE_DISPATCH_INITIATOR, COMPUTE_SHADER_EN, 1) |
@@ -54,8 +54,8 @@ void backend_cmd_dispatch(struct vk_command_buffer *base, const struct vk_dispat
     if (has_base)
         out = amd_set(out, COMPUTE_START, first[0], first[1], first[2]);
     if (dispatch->indirect)
-        cmd->next = put_indirect_dispatch(out, cmd, dispatch->indirect, initiator);
+        amd->next = put_indirect_dispatch(out, amd, dispatch->indirect, initiator);
     else
-        cmd->next = amd_put_packet(out, DISPATCH_DIRECT, first[0] + count[0], first[1] + count[1], first[2] + count[2],
+        amd->next = amd_put_packet(out, DISPATCH_DIRECT, first[0] + count[0], first[1] + count[1], first[2] + count[2],
                                    initiator);
 }

@@ -1,5 +1,6 @@
 /* The descriptors of buffers, images and samplers. Views and samplers pack theirs once, so a write is a copy. */
 #include <math.h>
+#include <stdatomic.h>
 
 #include "amd/hw/formats.h"
 #include "amd/vulkan/graphics.h"
@@ -88,37 +89,61 @@ static enum amd_image_dim dim_of(const struct vk_image_view *view, bool is_stora
 void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request)
 {
     const struct vk_image *image = request->image;
-    const uint64_t address = amd_plane_address(image, request->aspect);
-    const uint32_t last_x = image->extent.width - 1, samples_log2 = log2_floor(image->samples);
+    struct amd_view_request view = *request;
+    VkExtent2D extent =
+        view.of_elements ? amd_extent_in_elements(image, 0) : (VkExtent2D){image->extent.width, image->extent.height};
+    uint64_t address = amd_plane_address(image, view.aspect);
+    uint32_t levels = image->level_count;
+    uint32_t depth = view.dim == AMD_DIM_3D ? image->extent.depth : view.first_layer + view.layer_count;
+    if (view.of_elements && amd_has_ragged_levels(image)) {
+        const VkSubresourceLayout part =
+            backend_image_layout(image, &(VkImageSubresource){view.aspect, view.first_level, view.first_layer});
+        address += part.offset / AMD_ADDRESS_GRANULE;
+        extent = amd_extent_in_elements(image, view.first_level);
+        depth = part.rowPitch >> amd_plane_of(image, view.aspect)->layout.element_log2;
+        view.dim = AMD_DIM_2D;
+        view.first_level = view.first_layer = 0;
+        view.level_count = levels = 1;
+    }
+
+    const uint32_t last_x = extent.width - 1, samples_log2 = log2_floor(image->samples);
     const uint32_t words[AMD_IMAGE_DESCRIPTOR_SIZE / sizeof(uint32_t)] = {
         address,
-        AMD_SET(IMAGE1, BASE_HI, address >> 32) | AMD_SET(IMAGE1, FORMAT, request->format) |
+        AMD_SET(IMAGE1, BASE_HI, address >> 32) | AMD_SET(IMAGE1, FORMAT, view.format) |
             AMD_SET(IMAGE1, WIDTH_LO, last_x),
         AMD_SET(IMAGE2, WIDTH_HI, last_x >> AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) |
-            AMD_SET(IMAGE2, HEIGHT, image->extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1),
-        AMD_SET(IMAGE3, DST_SEL, request->selects) | AMD_SET(IMAGE3, BASE_LEVEL, request->first_level) |
-            AMD_SET(IMAGE3, LAST_LEVEL, samples_log2 ?: request->first_level + request->level_count - 1) |
-            AMD_SET(IMAGE3, SW_MODE, amd_plane_of(image, request->aspect)->mode) |
-            AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + request->dim),
-        request->dim == AMD_DIM_3D ? AMD_SET(IMAGE4, DEPTH, image->extent.depth - 1)
-                                   : AMD_SET(IMAGE4, DEPTH, request->first_layer + request->layer_count - 1) |
-                                         AMD_SET(IMAGE4, BASE_ARRAY, request->first_layer),
-        AMD_SET(IMAGE5, MAX_MIP, samples_log2 ?: image->level_count - 1) |
-            AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE),
+            AMD_SET(IMAGE2, HEIGHT, extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1),
+        AMD_SET(IMAGE3, DST_SEL, view.selects) | AMD_SET(IMAGE3, BASE_LEVEL, view.first_level) |
+            AMD_SET(IMAGE3, LAST_LEVEL, samples_log2 ?: view.first_level + view.level_count - 1) |
+            AMD_SET(IMAGE3, SW_MODE, amd_plane_of(image, view.aspect)->mode) |
+            AMD_SET(IMAGE3, BC_SWIZZLE, view.border_swizzle) | AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + view.dim),
+        AMD_SET(IMAGE4, DEPTH, depth - 1) | AMD_SET(IMAGE4, BASE_ARRAY, view.first_layer),
+        AMD_SET(IMAGE5, MAX_MIP, samples_log2 ?: levels - 1) | AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE),
     };
     memcpy(descriptor, words, sizeof words);
 }
 
+/* A border colour takes a texel's place, so it must be put in the order that the format has in memory. */
+static unsigned border_swizzle_of(const struct amd_texel_format *format)
+{
+    enum { XYZW, XWYZ, WZYX, WXYZ, ZYXW };
+    switch (format->selects & bit_mask(AMD_SELECT_BITS)) {
+    case AMD_SELECT_X + 1: return WXYZ;
+    case AMD_SELECT_X + 2: return ZYXW;
+    case AMD_SELECT_X + 3: return WZYX;
+    default: return XYZW;
+    }
+}
 /* A view of both depth and stencil is only an attachment. */
 static void pack_image(uint32_t *descriptor, const struct vk_image_view *view, bool is_storage)
 {
     const VkImageAspectFlagBits aspect = BIT(lowest_bit(view->aspects));
     const struct amd_texel_format *format = amd_texel_format(format_of_aspect(view->format, aspect));
-    amd_pack_image_descriptor(descriptor,
-                              &(struct amd_view_request){view->image, aspect, format->number,
-                                                         apply_swizzle(format->selects, &view->swizzle),
-                                                         dim_of(view, is_storage), view->base_level, view->level_count,
-                                                         view->base_layer, view->layer_count});
+    amd_pack_image_descriptor(
+        descriptor, &(struct amd_view_request){view->image, aspect, format->number,
+                                               apply_swizzle(format->selects, &view->swizzle), dim_of(view, is_storage),
+                                               view->base_level, view->level_count, view->base_layer, view->layer_count,
+                                               !format_describe(view->format)->compression, border_swizzle_of(format)});
 }
 
 VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)
@@ -144,36 +169,59 @@ static int32_t fixed_lod(float lod, float lowest)
     return ldexpf(CLAMP(lod, lowest, AMD_MAX_LEVELS), AMD_LOD_FRACTION_BITS);
 }
 
-/* Nearest filtering needs TRUNC_COORD to round as Vulkan does. */
-VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler *sampler)
+/* The hardware has three colours of its own. Each other one takes an entry of the device's table. */
+static VkResult choose_border(struct amd_device *device, const struct vk_sampler *sampler, uint32_t *word)
+{
+    const uint32_t *color = sampler->border_color.uint32;
+    if (sampler->border != VK_BORDER_COLOR_FLOAT_CUSTOM_EXT && sampler->border != VK_BORDER_COLOR_INT_CUSTOM_EXT) {
+        *word = AMD_SET(SAMPLER3, BORDER_COLOR_TYPE,
+                        color[0]   ? AMD_BORDER_WHITE
+                        : color[3] ? AMD_BORDER_BLACK
+                                   : AMD_BORDER_TRANSPARENT);
+        return VK_SUCCESS;
+    }
+    for (unsigned i = 0; i < AMD_MAX_BORDER_COLORS; i++) {
+        if (!atomic_exchange(&device->border_is_taken[i], true)) {
+            ((VkClearColorValue *)device->border_colors.map)[i] = sampler->border_color;
+            *word = AMD_SET(SAMPLER3, BORDER_COLOR_TYPE, AMD_BORDER_TABLE) | AMD_SET(SAMPLER3, BORDER_COLOR_PTR, i);
+            return VK_SUCCESS;
+        }
+    }
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+}
+
+/* Nearest filtering needs TRUNC_COORD to round as Vulkan does. Reductions have Vulkan's numbers. */
+VkResult backend_sampler_init(struct vk_device *device, struct vk_sampler *sampler)
 {
     uint32_t *descriptor = AMD_OBJECT(amd_sampler, sampler)->descriptor;
-    const uint32_t *color = sampler->border_color.uint32;
+    const unsigned anisotropy = log2_floor(CLAMP(sampler->max_anisotropy, 1, AMD_MAX_ANISOTROPY));
+    const unsigned filter = anisotropy ? AMD_FILTER_ANISOTROPIC : 0;
     const bool linear_min = sampler->min_filter == VK_FILTER_LINEAR,
                linear_mag = sampler->mag_filter == VK_FILTER_LINEAR;
-    descriptor[0] = AMD_SET(SAMPLER0, CLAMP_X, wrap_of(sampler->address_modes[0])) |
-                    AMD_SET(SAMPLER0, CLAMP_Y, wrap_of(sampler->address_modes[1])) |
-                    AMD_SET(SAMPLER0, CLAMP_Z, wrap_of(sampler->address_modes[2])) |
-                    AMD_SET(SAMPLER0, DEPTH_COMPARE_FUNC, sampler->compare ? sampler->compare_op : 0) |
-                    AMD_SET(SAMPLER0, FORCE_UNNORMALIZED, sampler->unnormalized) |
-                    AMD_SET(SAMPLER0, TRUNC_COORD, !linear_min && !linear_mag);
+    descriptor[0] =
+        AMD_SET(SAMPLER0, CLAMP_X, wrap_of(sampler->address_modes[0])) |
+        AMD_SET(SAMPLER0, CLAMP_Y, wrap_of(sampler->address_modes[1])) |
+        AMD_SET(SAMPLER0, CLAMP_Z, wrap_of(sampler->address_modes[2])) |
+        AMD_SET(SAMPLER0, DEPTH_COMPARE_FUNC, sampler->compare ? sampler->compare_op : 0) |
+        AMD_SET(SAMPLER0, FORCE_UNNORMALIZED, sampler->unnormalized) | AMD_SET(SAMPLER0, MAX_ANISO_RATIO, anisotropy) |
+        AMD_SET(SAMPLER0, ANISO_THRESHOLD, anisotropy / 2) | AMD_SET(SAMPLER0, ANISO_BIAS, anisotropy) |
+        AMD_SET(SAMPLER0, FILTER_MODE, sampler->reduction) | AMD_SET(SAMPLER0, TRUNC_COORD, !linear_min && !linear_mag);
     descriptor[1] = AMD_SET(SAMPLER1, MIN_LOD, fixed_lod(sampler->min_lod, 0)) |
                     AMD_SET(SAMPLER1, MAX_LOD, fixed_lod(sampler->max_lod, 0));
     descriptor[2] = AMD_SET(SAMPLER2, LOD_BIAS, fixed_lod(sampler->lod_bias, -AMD_MAX_LEVELS)) |
-                    AMD_SET(SAMPLER2, XY_MAG_FILTER, linear_mag) | AMD_SET(SAMPLER2, XY_MIN_FILTER, linear_min) |
+                    AMD_SET(SAMPLER2, XY_MAG_FILTER, filter | linear_mag) |
+                    AMD_SET(SAMPLER2, XY_MIN_FILTER, filter | linear_min) |
                     AMD_SET(SAMPLER2, MIP_FILTER,
                             sampler->mipmap_mode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? AMD_MIP_LINEAR : AMD_MIP_POINT);
-    descriptor[3] = AMD_SET(SAMPLER3, BORDER_COLOR_TYPE,
-                            color[0]   ? AMD_BORDER_WHITE
-                            : color[3] ? AMD_BORDER_BLACK
-                                       : AMD_BORDER_TRANSPARENT);
-    return VK_SUCCESS;
+    return choose_border(AMD_OBJECT(amd_device, device), sampler, &descriptor[3]);
 }
 
-void backend_sampler_finish(UNUSED struct vk_device *device, UNUSED struct vk_sampler *sampler)
+void backend_sampler_finish(struct vk_device *device, struct vk_sampler *sampler)
 {
+    const uint32_t word = AMD_OBJECT(amd_sampler, sampler)->descriptor[3];
+    if (AMD_GET(word, SAMPLER3, BORDER_COLOR_TYPE) == AMD_BORDER_TABLE)
+        AMD_OBJECT(amd_device, device)->border_is_taken[AMD_GET(word, SAMPLER3, BORDER_COLOR_PTR)] = false;
 }
-
 void backend_write_image_descriptor(UNUSED struct vk_device *device, void *descriptor, VkDescriptorType type,
                                     const struct vk_image_view *view, const struct vk_sampler *sampler)
 {

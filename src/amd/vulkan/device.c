@@ -17,22 +17,29 @@ const struct backend_sizes backend_sizes = {
     .command_buffer = sizeof(struct amd_command_buffer),
 };
 
-VkResult backend_device_init(struct vk_device *base)
+VkResult backend_device_init(struct vk_device *device)
 {
-    struct amd_device *device = AMD_OBJECT(amd_device, base);
-    device->kernel = &AMD_OBJECT(amd_physical_device, base->physical)->kernel;
-    return amd_context_create(device->kernel, &device->context);
+    struct amd_device *amd = AMD_OBJECT(amd_device, device);
+    amd->kernel = &AMD_OBJECT(amd_physical_device, device->physical)->kernel;
+    VK_TRY(amd_buffer_create(
+        amd->kernel, &(struct amd_buffer_request){AMD_MAX_BORDER_COLORS * sizeof(VkClearColorValue), .mapped = true},
+        &amd->border_colors));
+    const VkResult result = amd_context_create(amd->kernel, &amd->context);
+    if (result != VK_SUCCESS)
+        amd_buffer_destroy(amd->kernel, &amd->border_colors);
+    return result;
 }
 
-void backend_device_finish(struct vk_device *base)
+void backend_device_finish(struct vk_device *device)
 {
-    struct amd_device *device = AMD_OBJECT(amd_device, base);
+    struct amd_device *amd = AMD_OBJECT(amd_device, device);
     for (unsigned i = 0; i < AMD_TRANSFER_PIPELINES; i++)
-        vk_DestroyPipeline(vk_device_to_handle(base), vk_pipeline_to_handle(device->image_transfers[i]), NULL);
-    drm_transfers_finish(base, &device->transfers);
-    amd_buffer_destroy(device->kernel, &device->task_rings);
-    drm_code_heap_finish(base, &device->code_heap);
-    amdgpu_cs_ctx_free(device->context);
+        vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->image_transfers[i]), NULL);
+    drm_transfers_finish(device, &amd->transfers);
+    amd_buffer_destroy(amd->kernel, &amd->task_rings);
+    drm_code_heap_finish(device, &amd->code_heap);
+    amd_buffer_destroy(amd->kernel, &amd->border_colors);
+    amdgpu_cs_ctx_free(amd->context);
 }
 
 /* The CPU reads the driver's own memory too, so that is cached system memory. Shaders reach descriptors through

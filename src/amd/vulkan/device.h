@@ -12,6 +12,8 @@
 enum { AMD_GRAPHICS_FAMILY, AMD_COMPUTE_FAMILY };
 enum { AMD_TRANSFER_PIPELINES = 40, AMD_MAX_SAMPLES = 8, AMD_MAX_IMAGE_SIDE = 1 << (AMD_MAX_LEVELS - 1) };
 
+enum { AMD_MAX_BORDER_COLORS = 4096, AMD_MAX_ANISOTROPY = 16 };
+
 struct amd_physical_device {
     struct vk_physical_device base;
     struct amd_kernel kernel;
@@ -26,6 +28,8 @@ struct amd_device {
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
     struct amd_buffer task_rings; /* made with the first task shader */
     struct amd_ib task_starts[2]; /* what tells each family's ring of them */
+    struct amd_buffer border_colors;
+    _Atomic bool border_is_taken[AMD_MAX_BORDER_COLORS];
 };
 
 struct amd_queue {

@@ -69,28 +69,28 @@ static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd
            (last->per_sample != pipeline->per_sample ? VK_DIRTY_MULTISAMPLE : 0);
 }
 
-uint32_t *amd_begin_draw(struct vk_command_buffer *base)
+uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    uint32_t *out = amd_cmd_reserve(cmd, AMD_MAX_DRAW_DWORDS), dirty = base->graphics.dirty;
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    uint32_t *out = amd_cmd_reserve(amd, AMD_MAX_DRAW_DWORDS), dirty = cmd->graphics.dirty;
     if (!out)
         return NULL;
-    cmd->attachments_are_flushed = false;
-    base->graphics.dirty = 0;
+    amd->attachments_are_flushed = false;
+    cmd->graphics.dirty = 0;
     if (dirty & VK_DIRTY_PIPELINE) {
-        const struct amd_pipeline *pipeline = pipeline_of(base);
-        dirty |= change_pipeline(cmd, pipeline);
-        out = amd_put_count_control(amd_put_words(out, pipeline->packets, pipeline->packet_dwords), cmd);
+        const struct amd_pipeline *pipeline = pipeline_of(cmd);
+        dirty |= change_pipeline(amd, pipeline);
+        out = amd_put_count_control(amd_put_words(out, pipeline->packets, pipeline->packet_dwords), amd);
     }
     if (dirty & ~(uint32_t)USER_DATA_DIRT)
-        out = amd_put_state(out, cmd, dirty);
+        out = amd_put_state(out, amd, dirty);
     if (dirty & (USER_DATA_DIRT | VERTEX_DIRT))
-        out = put_user_data(out, cmd, dirty);
-    if (dirty & VK_DIRTY_INDEX_BUFFER && base->index_size)
+        out = put_user_data(out, amd, dirty);
+    if (dirty & VK_DIRTY_INDEX_BUFFER && cmd->index_size)
         out = amd_set_indexed(out, VGT_INDEX_TYPE, INDEX_TYPE_INDEX,
-                              base->index_size == 4   ? AMD_INDEX_32
-                              : base->index_size == 2 ? AMD_INDEX_16
-                                                      : AMD_INDEX_8);
+                              cmd->index_size == 4   ? AMD_INDEX_32
+                              : cmd->index_size == 2 ? AMD_INDEX_16
+                                                     : AMD_INDEX_8);
     return out;
 }
 

@@ -9,7 +9,7 @@
 /* A buffer descriptor's format field ends here. An image below the size gets small tiles. */
 enum {
     BUFFER_FORMATS = AMD_FIELD_MAX(BUFFER3, FORMAT) + 1,
-    CORE_FORMATS = VK_FORMAT_D32_SFLOAT_S8_UINT + 1,
+    CORE_FORMATS = VK_FORMAT_BC7_SRGB_BLOCK + 1,
     SMALL_IMAGE = 64 << 10
 };
 
@@ -18,7 +18,7 @@ static struct amd_texel_format texel_formats[CORE_FORMATS];
 static void translate_formats(void)
 {
     for (VkFormat format = VK_FORMAT_UNDEFINED + 1; format < (int)CORE_FORMATS; format++)
-        texel_formats[format] = amd_translate_format(format_describe(format));
+        texel_formats[format] = amd_translate_format(format);
 }
 
 const struct amd_texel_format *amd_texel_format(VkFormat format)
@@ -43,6 +43,8 @@ static struct vk_format_features color_features(const struct format_info *info, 
         return features;
 
     features.optimal = READ_FEATURES | (is_integer ? 0 : FEATURE(SAMPLED_IMAGE_FILTER_LINEAR));
+    if (!is_integer)
+        features.optimal |= FEATURE(SAMPLED_IMAGE_FILTER_MINMAX);
     if (texel->has_swap && texel->data != AMD_DATA_5_9_9_9)
         features.optimal |=
             FEATURE(COLOR_ATTACHMENT) | FEATURE(BLIT_DST) | (is_integer ? 0 : FEATURE(COLOR_ATTACHMENT_BLEND));
@@ -71,7 +73,28 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
         return color_features(info, texel);
     return (struct vk_format_features){
         .optimal = READ_FEATURES | FEATURE(DEPTH_STENCIL_ATTACHMENT) | FEATURE(BLIT_DST) |
-                   (has_depth ? FEATURE(SAMPLED_IMAGE_FILTER_LINEAR) | FEATURE(SAMPLED_IMAGE_DEPTH_COMPARISON) : 0)};
+                   (has_depth ? FEATURE(SAMPLED_IMAGE_FILTER_LINEAR) | FEATURE(SAMPLED_IMAGE_FILTER_MINMAX) |
+                                    FEATURE(SAMPLED_IMAGE_DEPTH_COMPARISON)
+                              : 0)};
+}
+
+VkExtent2D amd_extent_in_elements(const struct vk_image *image, uint32_t level)
+{
+    const struct format_info *format = format_describe(image->format);
+    const VkExtent3D extent = vk_image_level_extent(image, level);
+    return (VkExtent2D){DIV_ROUND_UP(extent.width, format->block_width),
+                        DIV_ROUND_UP(extent.height, format->block_height)};
+}
+
+bool amd_has_ragged_levels(const struct vk_image *image)
+{
+    const VkExtent2D whole = amd_extent_in_elements(image, 0);
+    for (uint32_t level = 1; level < image->level_count; level++) {
+        const VkExtent2D extent = amd_extent_in_elements(image, level);
+        if (extent.width > MAX(whole.width >> level, 1) || extent.height > MAX(whole.height >> level, 1))
+            return true;
+    }
+    return false;
 }
 
 /* Volumes stay linear, so that a slice can be a layer in a transfer or an attachment. */
@@ -79,14 +102,18 @@ static enum amd_swizzle_mode choose_mode(const struct vk_image *image, uint32_t 
 {
     if (image->aspects != VK_IMAGE_ASPECT_COLOR_BIT)
         return AMD_SWIZZLE_64K_Z_X;
-    if (image->tiling == VK_IMAGE_TILING_LINEAR || image->type != VK_IMAGE_TYPE_2D)
+    if (image->tiling == VK_IMAGE_TILING_LINEAR || image->type != VK_IMAGE_TYPE_2D || amd_has_ragged_levels(image))
         return AMD_SWIZZLE_LINEAR;
-    const bool is_small = (uint64_t)image->extent.width * image->extent.height * element_size < SMALL_IMAGE;
+    const VkExtent2D extent = amd_extent_in_elements(image, 0);
+    const bool is_small = (uint64_t)extent.width * extent.height * element_size < SMALL_IMAGE;
+    if (!is_small && format_describe(image->format)->compression)
+        return AMD_SWIZZLE_64K_S_X;
     return is_small && image->samples == 1 ? AMD_SWIZZLE_4K_S_X : AMD_SWIZZLE_64K_R_X;
 }
 
 void backend_image_init(UNUSED const struct vk_physical_device *physical, struct vk_image *image)
 {
+    const VkExtent2D extent = amd_extent_in_elements(image, 0);
     image->size = 0;
     for_each_bit (bit, image->aspects) {
         struct amd_plane *plane = &AMD_OBJECT(amd_image, image)->planes[BIT(bit) == VK_IMAGE_ASPECT_STENCIL_BIT];
@@ -94,8 +121,7 @@ void backend_image_init(UNUSED const struct vk_physical_device *physical, struct
         plane->mode = choose_mode(image, element_size);
         plane->offset = image->size;
         amd_compute_layout(&(struct amd_surface){plane->mode, image->type == VK_IMAGE_TYPE_3D, element_size,
-                                                 image->extent.width, image->extent.height, image->level_count,
-                                                 image->samples},
+                                                 extent.width, extent.height, image->level_count, image->samples},
                            &plane->layout);
         image->size += plane->layout.slab_size * vk_image_slice_count(image, 0);
         image->alignment = BIT(plane->layout.block_log2);
@@ -106,10 +132,11 @@ VkSubresourceLayout backend_image_layout(const struct vk_image *image, const VkI
 {
     const struct amd_layout *layout = &amd_plane_of(image, subresource->aspectMask)->layout;
     const struct amd_level *level = &layout->levels[subresource->mipLevel];
-    const VkExtent3D extent = vk_image_level_extent(image, subresource->mipLevel);
+    const uint32_t rows = amd_extent_in_elements(image, subresource->mipLevel).height;
+    const uint32_t depth = vk_image_level_extent(image, subresource->mipLevel).depth;
     const uint64_t row_pitch = (uint64_t)level->pitch << layout->block_log2;
     return (VkSubresourceLayout){.offset = subresource->arrayLayer * layout->slab_size + level->offset,
-                                 .size = (extent.depth - 1) * layout->slab_size + extent.height * row_pitch,
+                                 .size = (depth - 1) * layout->slab_size + rows * row_pitch,
                                  .rowPitch = row_pitch,
                                  .arrayPitch = layout->slab_size,
                                  .depthPitch = layout->slab_size};

@@ -193,17 +193,17 @@ static struct amd_nv_draw *create_nv_draws(struct amd_command_buffer *cmd, uint3
     return backend_cmd_alloc(&cmd->base.base, count * sizeof(struct amd_nv_draw), VK_MEMORY_FOR_DESCRIPTORS, address);
 }
 
-void backend_cmd_draw_mesh(struct vk_command_buffer *base, const uint32_t groups[3], uint32_t first)
+void backend_cmd_draw_mesh(struct vk_command_buffer *cmd, const uint32_t groups[3], uint32_t first)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    const struct amd_shader *shaders = pipeline_of(cmd)->shaders;
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    const struct amd_shader *shaders = pipeline_of(amd)->shaders;
     struct mesh_draw draw = {groups};
     if (shaders[AMD_SHADER_GEOMETRY].user_data.mesh.nv_draws || shaders[AMD_SHADER_TASK].user_data.mesh.nv_draws) {
-        struct amd_nv_draw *nv_draw = create_nv_draws(cmd, 1, &draw.nv_draws);
+        struct amd_nv_draw *nv_draw = create_nv_draws(amd, 1, &draw.nv_draws);
         if (nv_draw)
             nv_draw->first = first;
     }
-    draw_views(cmd, draw);
+    draw_views(amd, draw);
 }
 
 static uint32_t *put_copy(uint32_t *out, uint64_t to, uint64_t from)

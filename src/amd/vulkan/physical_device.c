@@ -4,6 +4,7 @@
 #include "amd/hw/registers.h"
 #include "amd/vulkan/device.h"
 #include "drm/node.h"
+#include "util/debug.h"
 
 enum {
     PCI_VENDOR_AMD = 0x1002,
@@ -32,6 +33,9 @@ static void describe_features(struct vk_features *features)
     features->shaderZeroInitializeWorkgroupMemory = features->shaderIntegerDotProduct = true;
 
     features->robustBufferAccess = features->robustImageAccess = true;
+    features->robustImageAccess2 = features->nullDescriptor = true;
+    features->textureCompressionBC = features->samplerAnisotropy = features->samplerFilterMinmax = true;
+    features->customBorderColors = features->customBorderColorWithoutFormat = true;
     features->imageCubeArray = features->samplerMirrorClampToEdge = features->shaderImageGatherExtended = true;
     features->shaderStorageImageExtendedFormats = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
@@ -53,7 +57,7 @@ static void describe_graphics(struct vk_features *features, struct vk_properties
     features->multiDrawIndirect = features->drawIndirectFirstInstance = features->drawIndirectCount = true;
     features->depthClamp = features->depthBiasClamp = features->depthBounds = true;
     features->wideLines = features->largePoints = features->multiViewport = features->multiview = true;
-    features->occlusionQueryPrecise = true;
+    features->occlusionQueryPrecise = features->indexTypeUint8 = features->colorWriteEnable = true;
     features->vertexPipelineStoresAndAtomics = features->fragmentStoresAndAtomics = true;
     features->shaderClipDistance = features->shaderCullDistance = features->shaderDrawParameters = true;
     features->shaderOutputViewportIndex = features->shaderOutputLayer = true;
@@ -142,6 +146,10 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
     limits->maxTexelBufferElements = limits->maxUniformBufferRange = limits->maxStorageBufferRange = INT32_MAX;
     limits->maxMemoryAllocationSize = limits->maxBufferSize = BIT64(32) - AMD_BUFFER_ALIGNMENT;
     limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = AMD_LOD_FRACTION_BITS;
+    limits->maxSamplerAnisotropy = AMD_MAX_ANISOTROPY;
+    limits->maxCustomBorderColorSamplers = AMD_MAX_BORDER_COLORS;
+    limits->filterMinmaxSingleComponentFormats = limits->filterMinmaxImageComponentMapping = true;
+    limits->robustStorageBufferAccessSizeAlignment = limits->robustUniformBufferAccessSizeAlignment = sizeof(uint32_t);
     limits->maxSamplerLodBias = AMD_MAX_LEVELS;
     limits->minTexelOffset = limits->minTexelGatherOffset = -MAX_TEXEL_OFFSET - 1;
     limits->maxTexelOffset = limits->maxTexelGatherOffset = MAX_TEXEL_OFFSET;
@@ -189,6 +197,9 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     physical->properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName, "Scoria AMD (%s)",
              kernel->chip_name);
+    physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
+    physical->extensions.EXT_index_type_uint8 = physical->extensions.EXT_color_write_enable = true;
+    physical->extensions.EXT_shader_stencil_export = true;
     describe_features(&physical->features);
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
@@ -230,6 +241,7 @@ static VkResult probe(struct vk_instance *instance, const struct drm_node *node)
 
 VkResult backend_enumerate_devices(struct vk_instance *instance)
 {
+    debug_read_variable(DEBUG_VARIABLE_RADV);
     return drm_probe_nodes(instance, PCI_VENDOR_AMD, "amdgpu", probe);
 }
 

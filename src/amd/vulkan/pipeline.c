@@ -64,21 +64,21 @@ static VkResult init_compute(struct amd_pipeline *pipeline, struct ir_shader *sh
     return VK_SUCCESS;
 }
 
-VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *base,
+VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
                                const struct vk_pipeline_build *build)
 {
-    struct amd_pipeline *pipeline = AMD_OBJECT(amd_pipeline, base);
-    pipeline->device = AMD_OBJECT(amd_device, device);
-    struct amd_compile_options options = {&base->layout, pipeline->device->kernel->address_high, base->state,
-                                          &base->formats};
+    struct amd_pipeline *amd = AMD_OBJECT(amd_pipeline, pipeline);
+    amd->device = AMD_OBJECT(amd_device, device);
+    struct amd_compile_options options = {&pipeline->layout, amd->device->kernel->address_high, pipeline->state,
+                                          &pipeline->formats};
     if (!build->shaders[IR_STAGE_COMPUTE])
-        return amd_graphics_pipeline_init(pipeline, build, &options);
+        return amd_graphics_pipeline_init(amd, build, &options);
     struct vk_pipeline_layout layout;
     if (build->internal) {
-        layout = amd_transfer_layout(&base->arena);
+        layout = amd_transfer_layout(&pipeline->arena);
         options.layout = &layout;
     }
-    return init_compute(pipeline, build->shaders[IR_STAGE_COMPUTE], &options);
+    return init_compute(amd, build->shaders[IR_STAGE_COMPUTE], &options);
 }
 
 void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)

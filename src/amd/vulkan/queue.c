@@ -29,10 +29,14 @@ static uint32_t *put_graphics_preamble(uint32_t *out, const struct amd_kernel *k
 static void write_preamble(const struct amd_device *device, uint32_t family, struct amd_preamble *preamble,
                            uint32_t scratch_ring)
 {
+    const uint64_t borders = (device->border_colors.address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
     uint32_t *start = preamble->commands.map, *out = start;
-    if (family == AMD_GRAPHICS_FAMILY)
+    if (family == AMD_GRAPHICS_FAMILY) {
         out = put_graphics_preamble(out, device->kernel, preamble, scratch_ring);
+        out = amd_set(out, TA_BC_BASE_ADDR, AMD_LOW_HIGH(borders));
+    }
     out = amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH);
+    out = amd_set(out, TA_CS_BC_BASE_ADDR, AMD_LOW_HIGH(borders));
     out = amd_put_acquire(out, AMD_INVALIDATE_SHADER_CACHES | AMD_SYNC_L2 | AMD_SET(GCR_CNTL, GLI_INV, 1));
     out = amd_set(out, COMPUTE_START, 0, 0, 0);
     out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
@@ -88,22 +92,22 @@ static VkResult replace_preamble(struct amd_device *device, uint32_t family, str
     return VK_SUCCESS;
 }
 
-VkResult backend_queue_init(struct vk_queue *base)
+VkResult backend_queue_init(struct vk_queue *queue)
 {
-    struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
-    VK_TRY(drm_queue_init(&queue->base, AMD_OBJECT(amd_device, base->device)->kernel->fd));
-    VkResult result = replace_preamble(AMD_OBJECT(amd_device, base->device), base->family, &queue->preamble, 0);
+    struct amd_queue *amd = AMD_OBJECT(amd_queue, queue);
+    VK_TRY(drm_queue_init(&amd->base, AMD_OBJECT(amd_device, queue->device)->kernel->fd));
+    VkResult result = replace_preamble(AMD_OBJECT(amd_device, queue->device), queue->family, &amd->preamble, 0);
     if (result != VK_SUCCESS)
-        drm_queue_finish(&queue->base);
+        drm_queue_finish(&amd->base);
     return result;
 }
 
-void backend_queue_finish(struct vk_queue *base)
+void backend_queue_finish(struct vk_queue *queue)
 {
-    struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
-    destroy_preambles(AMD_OBJECT(amd_device, base->device), queue->preamble);
-    destroy_preambles(AMD_OBJECT(amd_device, base->device), queue->task_preamble);
-    drm_queue_finish(&queue->base);
+    struct amd_queue *amd = AMD_OBJECT(amd_queue, queue);
+    destroy_preambles(AMD_OBJECT(amd_device, queue->device), amd->preamble);
+    destroy_preambles(AMD_OBJECT(amd_device, queue->device), amd->task_preamble);
+    drm_queue_finish(&amd->base);
 }
 
 /* The ring at least doubles, so that the outgrown ones together are smaller than the last. */
@@ -144,16 +148,16 @@ static void add_commands(struct amd_submission *job, const struct amd_queue *que
         job->ibs[job->ib_count++] = cmd->ib;
 }
 
-VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission *submission)
+VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission *submission)
 {
-    static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every queue");
-    struct amd_queue *queue = AMD_OBJECT(amd_queue, base);
-    const struct amd_device *device = AMD_OBJECT(amd_device, base->device);
-    VK_TRY(provide_preambles(queue, submission));
+    static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every amd");
+    struct amd_queue *amd = AMD_OBJECT(amd_queue, queue);
+    const struct amd_device *device = AMD_OBJECT(amd_device, queue->device);
+    VK_TRY(provide_preambles(amd, submission));
 
-    struct amd_submission job = {base->family == AMD_GRAPHICS_FAMILY ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
-                                 base->index_in_family, .ib_count = 1};
-    job.ibs[0] = (struct amd_ib){queue->preamble->commands.address, queue->preamble->dwords};
+    struct amd_submission job = {queue->family == AMD_GRAPHICS_FAMILY ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
+                                 queue->index_in_family, .ib_count = 1};
+    job.ibs[0] = (struct amd_ib){amd->preamble->commands.address, amd->preamble->dwords};
     for (uint32_t i = 0; i < device->base.queue_count; i++)
         if (submission->after[i])
             job.waits[job.wait_count++] = (struct drm_amdgpu_cs_chunk_syncobj){
@@ -169,9 +173,9 @@ VkResult backend_queue_submit(struct vk_queue *base, const struct vk_submission 
             job.ib_count = 1;
             job.task_ib_count = 0;
         }
-        add_commands(&job, queue, AMD_OBJECT(amd_command_buffer, submission->command_buffers[i]));
+        add_commands(&job, amd, AMD_OBJECT(amd_command_buffer, submission->command_buffers[i]));
     }
-    job.signal = (struct drm_amdgpu_cs_chunk_syncobj){queue->base.timeline, .point = submission->serial};
+    job.signal = (struct drm_amdgpu_cs_chunk_syncobj){amd->base.timeline, .point = submission->serial};
     VkResult result = amd_context_submit(device->kernel, device->context, &job);
     return result != VK_SUCCESS && has_begun ? VK_ERROR_DEVICE_LOST : result;
 }

@@ -85,21 +85,21 @@ static uint32_t *put_depth_stencil(uint32_t *out, const struct vk_image_view *vi
                        AMD_SET(PA_SU_POLY_OFFSET_DB_FMT_CNTL, DB_IS_FLOAT_FMT, is_float));
 }
 
-void backend_cmd_begin_rendering(struct vk_command_buffer *base)
+void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    const struct vk_rendering *rendering = &base->rendering;
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    const struct vk_rendering *rendering = &cmd->rendering;
     const VkRect2D *area = &rendering->area;
-    uint32_t *out = amd_cmd_reserve(cmd, AMD_MAX_DRAW_DWORDS);
+    uint32_t *out = amd_cmd_reserve(amd, AMD_MAX_DRAW_DWORDS);
     if (!out)
         return;
     for (unsigned i = 0; i < VK_MAX_COLOR_ATTACHMENTS; i++)
         out = put_color(out, i, i < rendering->formats.color_count ? rendering->colors[i].view : NULL);
     out = put_depth_stencil(out, rendering->depth.view ?: rendering->stencil.view);
-    cmd->next = amd_set(
+    amd->next = amd_set(
         out, PA_SC_WINDOW_SCISSOR_TL, amd_corner(area->offset.x, area->offset.y),
         amd_corner((int64_t)area->offset.x + area->extent.width, (int64_t)area->offset.y + area->extent.height));
-    vk_meta_load_attachments(base);
+    vk_meta_load_attachments(cmd);
 }
 
 void backend_cmd_end_rendering(struct vk_command_buffer *cmd)

@@ -68,9 +68,9 @@ void amd_cmd_drain(struct amd_command_buffer *cmd, enum amd_event event, uint32_
     cmd->next = put_barrier_end(needs_fence ? amd_put_drain(out, event, cmd->fence) : out, cmd, caches);
 }
 
-void backend_cmd_barrier(struct vk_command_buffer *base, const struct vk_barrier *barrier)
+void backend_cmd_barrier(struct vk_command_buffer *cmd, const struct vk_barrier *barrier)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
     const VkPipelineStageFlags2 idle = VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_2_HOST_BIT;
     const VkPipelineStageFlags2 dispatches = VK_PIPELINE_STAGE_2_COMPUTE_SHADER_BIT |
                                              VK_PIPELINE_STAGE_2_ALL_TRANSFER_BIT | VK_PIPELINE_STAGE_2_COPY_BIT |
@@ -84,29 +84,29 @@ void backend_cmd_barrier(struct vk_command_buffer *base, const struct vk_barrier
                           : 0;
     if ((barrier->src_stages | barrier->dst_stages) & VK_PIPELINE_STAGE_2_HOST_BIT)
         caches |= AMD_SYNC_L2;
-    if (amd_has_graphics(cmd) && !cmd->attachments_are_flushed &&
+    if (amd_has_graphics(amd) && !amd->attachments_are_flushed &&
         (barrier->src_access | barrier->dst_access) & attachments) {
-        amd_cmd_drain(cmd, AMD_EVENT_CACHE_FLUSH_AND_INV_TS, caches);
-        cmd->attachments_are_flushed = true;
+        amd_cmd_drain(amd, AMD_EVENT_CACHE_FLUSH_AND_INV_TS, caches);
+        amd->attachments_are_flushed = true;
         return;
     }
-    uint32_t *out = amd_cmd_reserve(cmd, MAX_BARRIER_DWORDS);
+    uint32_t *out = amd_cmd_reserve(amd, MAX_BARRIER_DWORDS);
     if (!out)
         return;
-    if (amd_has_graphics(cmd) && !cmd->attachments_are_flushed && barrier->src_stages & ~(idle | dispatches)) {
+    if (amd_has_graphics(amd) && !amd->attachments_are_flushed && barrier->src_stages & ~(idle | dispatches)) {
         out = amd_put_partial_flush(out, AMD_EVENT_VS_PARTIAL_FLUSH);
         out = amd_put_partial_flush(out, AMD_EVENT_PS_PARTIAL_FLUSH);
     }
     if (barrier->src_stages & ~idle)
         out = amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH);
-    cmd->next = put_barrier_end(out, cmd, caches);
+    amd->next = put_barrier_end(out, amd, caches);
 }
 
-void amd_cmd_release(struct vk_command_buffer *base, uint64_t address, enum amd_release_data data, uint32_t value)
+void amd_cmd_release(struct vk_command_buffer *cmd, uint64_t address, enum amd_release_data data, uint32_t value)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    if (amd_cmd_reserve(cmd, MAX_BARRIER_DWORDS))
-        cmd->next = put_release(cmd->next, AMD_EVENT_BOTTOM_OF_PIPE_TS, address, data, value);
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    if (amd_cmd_reserve(amd, MAX_BARRIER_DWORDS))
+        amd->next = put_release(amd->next, AMD_EVENT_BOTTOM_OF_PIPE_TS, address, data, value);
 }
 
 void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, uint32_t value,
@@ -115,10 +115,10 @@ void backend_cmd_write_event(struct vk_command_buffer *cmd, uint64_t address, ui
     amd_cmd_release(cmd, address, AMD_RELEASE_32, value);
 }
 
-void backend_cmd_wait_event(struct vk_command_buffer *base, uint64_t address)
+void backend_cmd_wait_event(struct vk_command_buffer *cmd, uint64_t address)
 {
-    struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
-    cmd->tasks_may_run = false;
-    if (amd_cmd_reserve(cmd, MAX_BARRIER_DWORDS))
-        cmd->next = amd_put_wait_for_one(cmd->next, address);
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    amd->tasks_may_run = false;
+    if (amd_cmd_reserve(amd, MAX_BARRIER_DWORDS))
+        amd->next = amd_put_wait_for_one(amd->next, address);
 }

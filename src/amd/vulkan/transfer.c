@@ -155,6 +155,8 @@ static void describe_region(uint32_t *descriptor, uint32_t corner[3], const stru
     if (!region)
         return;
     const struct vk_image *image = region->image;
+    const struct format_info *format = format_describe(image->format);
+    const uint32_t first = amd_has_ragged_levels(image) ? region->first_slice : 0;
     amd_pack_image_descriptor(
         descriptor, &(struct amd_view_request){
                         .image = image,
@@ -165,13 +167,17 @@ static void describe_region(uint32_t *descriptor, uint32_t corner[3], const stru
                         .dim = image->samples > 1 ? AMD_DIM_2D_MSAA_ARRAY : AMD_DIM_2D_ARRAY,
                         .first_level = region->level,
                         .level_count = 1,
-                        .layer_count = vk_image_slice_count(image, 0)});
-    memcpy(corner, (const uint32_t[]){region->x, region->y, region->first_slice}, 3 * sizeof *corner);
+                        .first_layer = first,
+                        .layer_count = vk_image_slice_count(image, 0) - first,
+                        .of_elements = true});
+    memcpy(corner,
+           (const uint32_t[]){region->x / format->block_width, region->y / format->block_height,
+                              region->first_slice - first},
+           3 * sizeof *corner);
 }
 
-/* One of the regions may be NULL. */
-static void transfer(struct vk_command_buffer *cmd, enum kind kind, const struct vk_image_region *to,
-                     const struct vk_image_region *from, struct constants constants)
+static void transfer_slices(struct vk_command_buffer *cmd, enum kind kind, const struct vk_image_region *to,
+                            const struct vk_image_region *from, struct constants constants)
 {
     const struct vk_image_region *region = to ?: from;
     const uint64_t bound_set = cmd->compute.sets[0];
@@ -181,12 +187,39 @@ static void transfer(struct vk_command_buffer *cmd, enum kind kind, const struct
         return;
     describe_region(set, constants.to, to);
     describe_region(set + AMD_IMAGE_DESCRIPTOR_SIZE / sizeof *set, constants.from, from);
-    constants.width = region->width;
-    constants.height = region->height;
+    const struct format_info *format = format_describe(region->image->format);
+    constants.width = DIV_ROUND_UP(region->width, format->block_width);
+    constants.height = DIV_ROUND_UP(region->height, format->block_height);
     constants.samples = region->image->samples;
     run(cmd, (struct recipe){kind, amd_plane_of(region->image, region->aspect)->layout.element_log2}, &constants,
         region->slice_count);
     cmd->compute.sets[0] = bound_set;
+}
+
+static const struct vk_image_region *pick_slice(const struct vk_image_region *region, uint32_t index,
+                                                struct vk_image_region *slice)
+{
+    if (!region)
+        return NULL;
+    *slice = *region;
+    slice->first_slice += index;
+    slice->slice_count = 1;
+    return slice;
+}
+
+/* One of the regions may be NULL. */
+static void transfer(struct vk_command_buffer *cmd, enum kind kind, const struct vk_image_region *to,
+                     const struct vk_image_region *from, struct constants constants)
+{
+    const struct vk_image_region *region = to ?: from;
+    if (!amd_has_ragged_levels(region->image) && !(from && amd_has_ragged_levels(from->image))) {
+        transfer_slices(cmd, kind, to, from, constants);
+        return;
+    }
+    for (uint32_t i = 0; i < region->slice_count; i++, constants.address += constants.slice_pitch) {
+        struct vk_image_region slices[2];
+        transfer_slices(cmd, kind, pick_slice(to, i, &slices[0]), pick_slice(from, i, &slices[1]), constants);
+    }
 }
 
 static struct constants constants_of(const struct vk_texel_memory *memory)

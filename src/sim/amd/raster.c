@@ -90,7 +90,7 @@ static double depth_offset(const struct sim_amd_graphics *graphics, const struct
         return 0;
     uint32_t first =
         triangle->front_facing ? AMD_REG_PA_SU_POLY_OFFSET_FRONT_SCALE : AMD_REG_PA_SU_POLY_OFFSET_BACK_SCALE;
-    int exponent = (int8_t)AMD_GET(format, PA_SU_POLY_OFFSET_DB_FMT_CNTL, NEG_NUM_DB_BITS);
+    int exponent = sign_extend(AMD_GET(format, PA_SU_POLY_OFFSET_DB_FMT_CNTL, NEG_NUM_DB_BITS), 8);
     if (AMD_GET(format, PA_SU_POLY_OFFSET_DB_FMT_CNTL, DB_IS_FLOAT_FMT))
         exponent += ilogb(fmax(fabs(sim_plane_at(&triangle->z, quad->x, quad->y)), 0x1p-126));
     double offset = fmax(fabs(triangle->z.dx), fabs(triangle->z.dy)) * sim_amd_float_register(queue, first) / 16 +

@@ -29,6 +29,12 @@ static uint64_t double_to_bits(double value)
     return bits;
 }
 
+#ifdef __clang__
+#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#endif
+
 /* The integer types named `wide` hold a 32-bit value in 64 bits, so that a carry or overflow can be seen. */
 #define LOAD_u16(lane) ((uint32_t)(uint16_t) * (lane))
 #define LOAD_i16(lane) ((int32_t)(int16_t) * (lane))
@@ -53,20 +59,20 @@ static uint64_t double_to_bits(double value)
 #define STORE_sat_i32(lane, value) (*(lane) = saturate(rows, value, INT32_MIN, INT32_MAX))
 #define STORE_carry(lane, value) store_with_carry(rows, lane, value)
 
-#define EACH_LANE(result_type, a_type, b_type, c_type, expression)                \
-    {                                                                             \
-        const uint32_t *restrict row_a = rows->sources[0];                        \
-        const uint32_t *restrict row_b = rows->sources[1];                        \
-        const uint32_t *restrict row_c = rows->sources[2];                        \
-        uint32_t *restrict result = rows->result;                                 \
-        _Pragma("GCC ivdep") for (unsigned lane = 0; lane < SIM_AMD_HALF; lane++) \
-        {                                                                         \
-            UNUSED const __auto_type a = LOAD_##a_type(&row_a[lane]);             \
-            UNUSED const __auto_type b = LOAD_##b_type(&row_b[lane]);             \
-            UNUSED const __auto_type c = LOAD_##c_type(&row_c[lane]);             \
-            STORE_##result_type(&result[lane], expression);                       \
-        }                                                                         \
-        return true;                                                              \
+#define EACH_LANE(result_type, a_type, b_type, c_type, expression)                  \
+    {                                                                               \
+        const uint32_t *restrict row_a = rows->sources[0];                          \
+        const uint32_t *restrict row_b = rows->sources[1];                          \
+        const uint32_t *restrict row_c = rows->sources[2];                          \
+        uint32_t *restrict result = rows->result;                                   \
+        INDEPENDENT_ITERATIONS for (unsigned lane = 0; lane < SIM_AMD_HALF; lane++) \
+        {                                                                           \
+            UNUSED const __auto_type a = LOAD_##a_type(&row_a[lane]);               \
+            UNUSED const __auto_type b = LOAD_##b_type(&row_b[lane]);               \
+            UNUSED const __auto_type c = LOAD_##c_type(&row_c[lane]);               \
+            STORE_##result_type(&result[lane], expression);                         \
+        }                                                                           \
+        return true;                                                                \
     }
 #define MIXED(name, result_type, a_type, b_type, c_type, expression) \
     case AMD_V_##name:                                               \

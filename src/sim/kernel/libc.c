@@ -29,10 +29,12 @@ _Static_assert(sizeof(struct stat) == sizeof(struct stat64) && sizeof(struct dir
                "each function and its 64-bit twin share one definition");
 
 /* The definition that this library hides. */
-#define NEXT(name)                                                     \
-    ({                                                                 \
-        static _Atomic(void *) next;                                   \
-        (__typeof__(&name))(next ?: (next = dlsym(RTLD_NEXT, #name))); \
+#define NEXT(name)                          \
+    ({                                      \
+        static _Atomic(void *) next;        \
+        if (!next)                          \
+            next = dlsym(RTLD_NEXT, #name); \
+        (__typeof__(&name))(void *)next;    \
     })
 
 char *__realpath_chk(const char *path, char *out, size_t size);
