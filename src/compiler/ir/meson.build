@@ -4,6 +4,7 @@ ir_op_tables = files(
   'ops/shader.py',
   'ops/machine.py',
   'ops/amd.py',
+  'ops/intel.py',
 )
 ir_table_readers = files('ops/schema.py', 'ops/signature.py')
 

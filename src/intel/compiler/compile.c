@@ -42,13 +42,23 @@ static void lower(struct ir_shader *shader, const struct intel_compile_options *
     const uint64_t native = BIT64(IR_SYSTEM_VALUE_WORKGROUP_ID) | BIT64(IR_SYSTEM_VALUE_NUM_WORKGROUPS) |
                             BIT64(IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX) | BIT64(IR_SYSTEM_VALUE_SUBGROUP_ID) |
                             BIT64(IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
-    if (shader->info.stage == IR_STAGE_COMPUTE)
+    enum ir_stage stage = shader->info.stage;
+    bool is_task_or_mesh = stage == IR_STAGE_TASK || stage == IR_STAGE_MESH;
+    if (stage == IR_STAGE_FRAGMENT && options->primitive_slots &&
+        IR_PASS(shader, intel_lower_primitive_inputs, options->primitive_slots))
+        ir_gather_info(shader);
+    if (ir_stage_has_workgroups(stage))
         IR_PASS(shader, ir_lower_compute_values, native);
-    else
+    else if (stage == IR_STAGE_VERTEX || stage == IR_STAGE_FRAGMENT)
         IR_PASS(shader, intel_lower_graphics, options, &result->interface);
+    else
+        IR_PASS(shader, intel_lower_primitives, options, &result->interface);
+    if (is_task_or_mesh)
+        IR_PASS(shader, intel_lower_mesh_values);
     IR_PASS(shader, intel_lower_resources, options, &result->inputs);
     compiler_finish(shader);
     bool changed = IR_PASS(shader, intel_lower_subgroups);
+    changed |= is_task_or_mesh && IR_PASS(shader, intel_lower_mesh, options, &result->interface);
     changed |= IR_PASS(shader, intel_lower_access);
     changed |= IR_PASS(shader, intel_lower_rounding);
     changed |= IR_PASS(shader, ir_lower_int64, false);
@@ -70,8 +80,8 @@ static unsigned vector_capacity(const struct intel_program *program, unsigned wi
 static unsigned choose_width(const struct ir_shader_info *info, const struct intel_program *program, unsigned vectors,
                              unsigned scalar_dwords)
 {
-    unsigned invocations = info->stage == IR_STAGE_COMPUTE ? ir_workgroup_invocations(info) : INTEL_SUBGROUP_SIZE;
-    if (invocations % INTEL_MAX_WIDTH == 0 && !info->scratch_size &&
+    unsigned invocations = ir_stage_has_workgroups(info->stage) ? ir_workgroup_invocations(info) : INTEL_SUBGROUP_SIZE;
+    if (info->stage == IR_STAGE_COMPUTE && invocations % INTEL_MAX_WIDTH == 0 && !info->scratch_size &&
         vectors + SPARE_VECTORS <= vector_capacity(program, INTEL_MAX_WIDTH, scalar_dwords))
         return INTEL_MAX_WIDTH;
     if (invocations > INTEL_MIN_WIDTH &&
@@ -159,11 +169,28 @@ static void dump(const struct ir_shader *shader, const struct intel_shader *resu
     ir_dump_statistics(shader, statistics, ARRAY_SIZE(statistics));
 }
 
+const enum ir_stage intel_stage_order[] = {IR_STAGE_COMPUTE, IR_STAGE_FRAGMENT, IR_STAGE_MESH, IR_STAGE_TASK,
+    IR_STAGE_GEOMETRY, IR_STAGE_TESS_EVAL, IR_STAGE_TESS_CONTROL, IR_STAGE_VERTEX};
+
+void intel_plan_stages(struct intel_compile_options *options, struct ir_shader *const stages[IR_STAGE_COUNT])
+{
+    if (stages[IR_STAGE_TESS_CONTROL] && stages[IR_STAGE_TESS_EVAL])
+        intel_plan_patches(options, stages[IR_STAGE_TESS_CONTROL], stages[IR_STAGE_TESS_EVAL]);
+    if (stages[IR_STAGE_MESH])
+        intel_plan_meshes(options, stages[IR_STAGE_MESH], stages[IR_STAGE_FRAGMENT]);
+}
+
+void intel_note_inputs(struct intel_compile_options *options, enum ir_stage stage, const struct intel_interface *inputs)
+{
+    options->feeds_shader = stage != IR_STAGE_FRAGMENT;
+    options->passed_slots = inputs->input_slots;
+    options->varyings = inputs->varyings;
+    options->distance_varyings = inputs->distance_varyings;
+}
+
 void intel_compile(struct ir_shader *shader, const struct intel_compile_options *options, struct intel_shader *result)
 {
     struct ir_shader_info *info = &shader->info;
-    if (info->stage != IR_STAGE_COMPUTE && info->stage != IR_STAGE_VERTEX && info->stage != IR_STAGE_FRAGMENT)
-        arena_fail(shader->arena, "the Intel device runs only compute, vertex and fragment shaders");
     if (info->shared_size > INTEL_MAX_SHARED_BYTES || ir_workgroup_invocations(info) > INTEL_MAX_INVOCATIONS)
         arena_fail(shader->arena, "the workgroup has more than %d invocations or %d bytes of shared memory",
                    INTEL_MAX_INVOCATIONS, INTEL_MAX_SHARED_BYTES);
@@ -175,7 +202,7 @@ void intel_compile(struct ir_shader *shader, const struct intel_compile_options 
                           : observes_width(info)  ? INTEL_SUBGROUP_SIZE
                                                   : 0;
     /* Messages with a stencil value or a second colour have eight lanes; with a mask, only those are all vectors. */
-    if (info->stage == IR_STAGE_VERTEX ||
+    if (info->stage < IR_STAGE_FRAGMENT ||
         (info->stage == IR_STAGE_FRAGMENT &&
          (options->two_sources || info->outputs_written & (BIT(IR_RESULT_STENCIL) | BIT(IR_RESULT_SAMPLE_MASK)))))
         info->subgroup_size = INTEL_MIN_WIDTH;

@@ -1,10 +1,11 @@
-/* Compiles compute, vertex and fragment shaders to Xe-HPG code, and says what such code expects from the driver.
+/* Compiles shaders to Xe-HPG code, and says what such code expects from the driver.
  *
  * Descriptors are surface states in one heap, which is the bindless, the surface and the dynamic base. The heap's first
  * state describes the heap itself. A handle is a state's offset in the form that a message's extended descriptor takes.
  */
 #pragma once
 
+#include "compiler/ir/shader_info.h"
 #include "intel/hw/surface.h"
 #include "scoria/target.h"
 #include "vulkan/descriptor.h"
@@ -14,6 +15,7 @@ enum { INTEL_MIN_WIDTH = 8, INTEL_SUBGROUP_SIZE = 16, INTEL_MAX_WIDTH = 32 };
 enum { INTEL_MAX_INVOCATIONS = 1024, INTEL_MAX_SHARED_BYTES = 64 << 10, INTEL_MAX_SCRATCH_BYTES = 256 << 10 };
 
 enum { INTEL_MAX_ATTRIBUTES = 16, INTEL_MAX_VARYINGS = 24, INTEL_FIRST_VARYING_SLOT = 2, INTEL_DISTANCE_SLOTS = 2 };
+enum { INTEL_PRIMITIVE_ID_VARYING = 4, INTEL_SPECIAL_VARYINGS, INTEL_URB_MASK_SHIFT = 16 };
 
 /* Vulkan's standard places, a byte a sample: sixteenths of a pixel, x above y. */
 #define INTEL_ONE_SAMPLE 0x88u
@@ -39,20 +41,34 @@ struct intel_shader_inputs {
     bool reads_root, reads_group_count, reads_dynamic_buffers, reads_draw_index;
 };
 
-/* What a vertex or fragment shader needs from the fixed stages around it. */
+/* In rows of 32 bytes. */
+struct intel_mesh_layout {
+    uint32_t max_primitives;
+    uint8_t primitive_rows, primitive_header_rows; /* the first includes the second */
+};
+
+/* What a shader of a draw needs from the fixed stages around it. */
 struct intel_interface {
     uint8_t first_register; /* of the pushed constants */
     uint8_t varyings;       /* slots after the position; in a fragment shader the last may be the point's coordinates */
 
-    uint8_t distance_varyings; /* a mask of the four slots of distances; they are the first varyings */
+    uint8_t distance_varyings; /* a mask of the four slots of distances and the primitive's id: the first varyings */
     bool writes_memory;
 
     uint32_t attributes;    /* locations, each of which is a vertex element */
     bool reads_draw_values; /* one more element: the first vertex and instance, and the vertex and instance counted from
                                them */
-    bool writes_point_size, writes_layer, writes_viewport;
+    bool writes_point_size, writes_layer, writes_viewport, writes_primitive_id;
     uint8_t clip_distances, cull_distances; /* with any, two slots for them come before the varyings */
 
+    bool feeds_shader;                  /* and not the rasteriser */
+    uint64_t input_slots, output_slots; /* of the vertices between two shaders */
+    uint32_t vertex_slots, entry_slots; /* sizes in the URB */
+    uint8_t corners;                    /* of the primitives that it makes; 0 in a vertex shader */
+    uint8_t pushed_rows, cut_rows;      /* of a domain shader's patch, and of a geometry shader's entry */
+    struct intel_mesh_layout mesh;
+
+    uint8_t primitive_rows; /* of a mesh primitive's data, which a fragment shader gets before the varyings */
     uint32_t flat_varyings;
     uint8_t barycentrics; /* a mask of the windower's modes */
     uint8_t colors;       /* the attachments that it writes */
@@ -80,6 +96,12 @@ struct intel_compile_options {
     uint32_t attachments;                 /* a mask, for a fragment shader */
     uint8_t samples;
     bool multiview, per_sample, alpha_to_coverage, two_sources;
+    uint8_t patch_vertices;
+
+    /* From intel_plan_stages() and intel_note_inputs(). */
+    bool feeds_shader;
+    uint64_t passed_slots, primitive_slots;
+    struct ir_slot_set patch_slots;
 };
 
 extern const struct target intel_target;
@@ -99,6 +121,27 @@ static inline unsigned intel_first_varying_slot(const struct intel_interface *in
     return INTEL_FIRST_VARYING_SLOT +
            (interface->clip_distances || interface->cull_distances ? INTEL_DISTANCE_SLOTS : 0);
 }
+
+static inline unsigned intel_primitive_id_varying(const struct intel_interface *interface)
+{
+    return bit_count(interface->distance_varyings & bit_mask(INTEL_PRIMITIVE_ID_VARYING));
+}
+
+static inline unsigned intel_clip_mask(const struct intel_interface *interface)
+{
+    return bit_mask(interface->clip_distances);
+}
+
+static inline unsigned intel_cull_mask(const struct intel_interface *interface)
+{
+    return bit_mask(interface->cull_distances) << interface->clip_distances;
+}
+
+/* A pipeline's stages are compiled in this order, each before the one that feeds it. The first function comes before
+ * them all, and the second after each. */
+extern const enum ir_stage intel_stage_order[IR_STAGE_COUNT];
+void intel_plan_stages(struct intel_compile_options *options, struct ir_shader *const stages[IR_STAGE_COUNT]);
+void intel_note_inputs(struct intel_compile_options *options, enum ir_stage stage, const struct intel_interface *inputs);
 
 uint32_t intel_descriptor_size(VkDescriptorType type);
 

@@ -4,7 +4,8 @@
 #include "compiler/ir/rewrite.h"
 #include "intel/compiler/compiler.h"
 
-/* `load_argument` counts the dwords of registers 0 and 1, then those that are pushed, then the set-up stage's. */
+/* `load_argument` counts the dwords of registers 0 and 1, then those that are pushed, then the set-up stage's or a
+ * patch's, then a mesh primitive's, and last all registers. */
 enum {
     INTEL_ARGUMENT_GROUP_X = 1,
     INTEL_ARGUMENT_THREAD = 2, /* in the low byte */
@@ -15,6 +16,8 @@ enum {
     INTEL_ARGUMENT_ROOT = 16,
     INTEL_ARGUMENT_INLINE,
     INTEL_ARGUMENT_SETUP = INTEL_ARGUMENT_INLINE + INTEL_PUSHED_DWORDS,
+    INTEL_ARGUMENT_PRIMITIVE = 1024,
+    INTEL_ARGUMENT_REGISTERS = 2048,
 };
 
 /* `load_lane_argument`. There are two barycentrics for each of six modes, and four attributes for each vertex element.
@@ -25,11 +28,35 @@ enum {
     INTEL_LANE_W,
     INTEL_LANE_COVERAGE,
     INTEL_LANE_QUAD_ORIGIN,
-    INTEL_LANE_ATTRIBUTES
+    INTEL_LANE_ATTRIBUTES,
+    INTEL_LANE_REGISTERS = 128, /* each by its number */
 };
 
 /* A fragment shader's output that is zero in the lanes that write nothing. */
 enum { INTEL_RESULT_COVERED = 2 };
+/* A hull or geometry shader's only output: what its last message writes at the start of its entry. */
+enum { INTEL_RESULT_FIRST_DWORD };
+
+enum { INTEL_HEADER_LAYER = 1, INTEL_HEADER_VIEWPORT, INTEL_HEADER_POINT_SIZE }; /* dwords of a vertex */
+enum { INTEL_DOMAIN_HANDLES_GRF = 4 };
+
+uint64_t intel_used_outputs(const struct ir_shader_info *info);
+void intel_describe_vertices(const struct ir_shader_info *info, const struct intel_compile_options *options,
+                             struct intel_interface *interface);
+/* Returns how many dwords of a vertex get the output: a distance may serve both the clipper and the fragment shader. */
+unsigned intel_vertex_places(const struct intel_interface *interface, unsigned slot, unsigned component,
+                             unsigned dwords[2]);
+
+/* Both sides of a patch, or of a mesh's primitives, must know all the slots that either uses. */
+void intel_plan_patches(struct intel_compile_options *options, const struct ir_shader *hull,
+                        const struct ir_shader *domain);
+void intel_plan_meshes(struct intel_compile_options *options, const struct ir_shader *mesh,
+                       const struct ir_shader *fragment);
+
+bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile_options *options,
+                            struct intel_interface *interface);
+bool intel_lower_mesh_values(struct ir_shader *shader);
+bool intel_lower_primitive_inputs(struct ir_shader *shader, uint64_t slots);
 
 /* The pattern of a `quad_swizzle`. */
 #define INTEL_QUAD(first, second, third, fourth) ((first) | (second) << 2 | (third) << 4 | (fourth) << 6)
@@ -75,9 +102,11 @@ ir_ref intel_load_heap(struct ir_builder *b, unsigned components, unsigned bit_s
 ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor);
 
 /* These follow compiler_finish(). */
+bool intel_lower_mesh(struct ir_shader *shader, const struct intel_compile_options *options,
+ struct intel_interface *interface);
 bool intel_lower_subgroups(struct ir_shader *shader);
 bool intel_lower_access(struct ir_shader *shader);
 bool intel_lower_rounding(struct ir_shader *shader);
 
-/* For vertex and fragment shaders, after ir_analyze_divergence(). */
+/* For the shaders of a draw, after ir_analyze_divergence(). */
 void intel_mask_all_flow(struct ir_shader *shader);

@@ -13,7 +13,7 @@ enum { AT_CENTER, AT_CENTROID, AT_SAMPLE, PLACES }; /* the modes of barycentrics
 enum { SETUP_DWORDS = 4, SETUP_AT_FIRST_VERTEX = 3 };
 enum { FIRST_VERTEX, FIRST_INSTANCE, VERTEX_ID, INSTANCE_ID }; /* the components of the last vertex element */
 enum { FACING_DWORD = 1, BACK_FACING = BIT(15), LAYER_SHIFT = 16, LAYER_BITS = 11, MASK_DWORD = 7 };
-enum { SAMPLES_DWORD = 0, VIEWPORT_SHIFT = 27, VIEWPORT_BITS = 4, DISTANCE_SLOTS = 4 };
+enum { SAMPLES_DWORD = 0, VIEWPORT_SHIFT = 27, VIEWPORT_BITS = 4 };
 
 struct lowering {
     struct ir_builder *b;
@@ -124,11 +124,11 @@ static ir_ref lower_input(struct lowering *lowering, const struct ir_instr *inst
     if (slot == IR_SLOT_LAYER || slot == IR_SLOT_VIEWPORT)
         return slot == IR_SLOT_LAYER ? header_field(b, LAYER_SHIFT, LAYER_BITS)
                                      : header_field(b, VIEWPORT_SHIFT, VIEWPORT_BITS);
-    if (slot < IR_SLOT_GENERIC && slot - IR_SLOT_CLIP_DISTANCE >= DISTANCE_SLOTS)
+    if (slot < IR_SLOT_GENERIC && slot - IR_SLOT_CLIP_DISTANCE >= INTEL_SPECIAL_VARYINGS)
         return IR_KEEP;
     unsigned varying = slot < IR_SLOT_GENERIC ? bit_count(distances & bit_mask(slot - IR_SLOT_CLIP_DISTANCE))
                                               : bit_count(distances) + slot - IR_SLOT_GENERIC;
-    if (instr->op == IR_OP_LOAD_INPUT)
+    if (instr->op == IR_OP_LOAD_INPUT || slot == IR_SLOT_PRIMITIVE_ID)
         return setup_value(b, varying, instr->io.component, SETUP_AT_FIRST_VERTEX);
     return interpolate(lowering, instr, varying, instr->io.component);
 }
@@ -313,18 +313,17 @@ static void describe(const struct ir_shader *shader, const struct intel_compile_
     interface->writes_memory = info->writes_memory;
     if (info->stage == IR_STAGE_VERTEX) {
         interface->attributes = info->inputs_read >> IR_ATTRIBUTE_GENERIC;
-        interface->writes_point_size = info->outputs_written & BIT64(IR_SLOT_POINT_SIZE);
-        interface->writes_layer = options->multiview || info->outputs_written & BIT64(IR_SLOT_LAYER);
-        interface->writes_viewport = info->outputs_written & BIT64(IR_SLOT_VIEWPORT);
-        interface->clip_distances = info->clip_distances;
-        interface->cull_distances = info->cull_distances;
+        intel_describe_vertices(info, options, interface);
         return;
     }
     interface->reads_point_coordinates = info->system_values_read[0] & BIT64(IR_SYSTEM_VALUE_POINT_COORD);
-    interface->distance_varyings = info->inputs_read >> IR_SLOT_CLIP_DISTANCE & bit_mask(DISTANCE_SLOTS);
+    interface->distance_varyings = info->inputs_read >> IR_SLOT_CLIP_DISTANCE & bit_mask(INTEL_SPECIAL_VARYINGS);
     interface->varyings = bit_count(interface->distance_varyings) +
                           log2_ceil((info->inputs_read >> IR_SLOT_GENERIC) + 1) + interface->reads_point_coordinates;
     interface->flat_varyings = info->flat_inputs >> IR_SLOT_GENERIC << bit_count(interface->distance_varyings);
+    if (interface->distance_varyings & BIT(INTEL_PRIMITIVE_ID_VARYING))
+        interface->flat_varyings |= BIT(intel_primitive_id_varying(interface));
+    interface->primitive_rows = DIV_ROUND_UP(bit_count(options->primitive_slots), 2);
     interface->per_sample = options->samples > 1 && (options->per_sample || info->uses_sample_shading);
     interface->writes_stencil = info->outputs_written & BIT64(IR_RESULT_STENCIL) && !info->fragment.early_tests;
     interface->writes_mask = info->outputs_written & BIT64(IR_RESULT_SAMPLE_MASK);
@@ -370,6 +369,8 @@ bool intel_lower_graphics(struct ir_shader *shader, const struct intel_compile_o
         ir_store_output(b, IR_NONE, IR_NONE, ir_b2i(b, 32, is_covered(&lowering)), INTEL_RESULT_COVERED, 0);
     if (lowering.mask)
         ir_store_output(b, IR_NONE, IR_NONE, final_mask(&lowering), IR_RESULT_SAMPLE_MASK, 0);
+    /* One entry holds first a vertex's elements, which are read in pairs, and then its outputs. */
+    interface->entry_slots = MAX(interface->vertex_slots, align_up(MAX(intel_vertex_elements(interface), 1), 2));
     if (options->multiview && shader->info.stage == IR_STAGE_VERTEX)
         ir_store_output(b, IR_NONE, IR_NONE, ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_VIEW_INDEX), IR_SLOT_LAYER,
                         0);

@@ -34,7 +34,7 @@ static ir_ref root_dword(struct ir_builder *b, struct lowering *lowering, uint32
     unsigned slot = 0;
     while (slot < inputs->inline_count && inputs->inline_dwords[slot] != index)
         slot++;
-    if (slot == (b->shader->info.stage == IR_STAGE_COMPUTE ? INTEL_INLINE_DWORDS : INTEL_PUSHED_DWORDS))
+    if (slot == (ir_stage_has_workgroups(b->shader->info.stage) ? INTEL_INLINE_DWORDS : INTEL_PUSHED_DWORDS))
         return ir_extract(b, load_root(b, lowering, 4, 32, ir_imm32(b, index / 4 * 16), 16), index % 4);
     inputs->inline_dwords[slot] = index;
     inputs->inline_count = MAX(inputs->inline_count, slot + 1);

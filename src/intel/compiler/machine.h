@@ -73,7 +73,7 @@ enum intel_control {
 /* The registers in which the parts of a thread's payload begin. */
 struct intel_payload {
     uint8_t barycentrics[6], depth, w, coverage;
-    uint8_t pushed, inputs, end;
+    uint8_t pushed, primitive, inputs, end;
 };
 
 struct intel_program {

@@ -7,6 +7,8 @@ intel_compiler_sources = files(
   'lower_access.c',
   'lower_graphics.c',
   'lower_images.c',
+  'lower_mesh.c',
+  'lower_primitives.c',
   'lower_resources.c',
   'lower_subgroups.c',
   'offline.c',
@@ -17,6 +19,9 @@ intel_compiler_sources = files(
   'select_images.c',
   'select_memory.c',
   'select_subgroup.c',
+  'select_urb.c',
+  'urb_writer.c',
+  'vertex_layout.c',
 )
 
 intel_compiler_dependencies = [compiler, intel_hw]

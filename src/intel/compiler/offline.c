@@ -6,12 +6,15 @@ static void compile(struct arena *arena, struct offline_pipeline *pipeline)
 {
     struct vk_pipeline_layout layout = vk_offline_layout(arena, pipeline, intel_descriptor_size);
     struct intel_compile_options options = {&layout, .varyings = INTEL_MAX_VARYINGS, .attachments = UINT8_MAX};
-    for (unsigned stage = IR_STAGE_COUNT; stage-- > 0;) {
+    options.patch_vertices = 3;
+    intel_plan_stages(&options, pipeline->stages);
+    for (unsigned i = 0; i < IR_STAGE_COUNT; i++) {
+        enum ir_stage stage = intel_stage_order[i];
         struct intel_shader result;
         if (!pipeline->stages[stage])
             continue;
         intel_compile(pipeline->stages[stage], &options, &result);
-        options.varyings = result.interface.varyings;
+        intel_note_inputs(&options, stage, &result.interface);
     }
 }
 

@@ -4,7 +4,6 @@
 #include "intel/compiler/selector.h"
 
 enum { HANDLES_GRF = 1, FIRST_FREE_GRF = 2, QUAD_ORIGINS_DWORD = 2, URB_WRITE_SLOTS = 2, MAX_TARGET_PARTS = 11 };
-enum { HEADER_LAYER = 1, HEADER_VIEWPORT = 2, HEADER_POINT_SIZE = 3 };
 
 static void note_lane_arguments(const struct ir_shader *shader, struct intel_interface *interface)
 {
@@ -27,6 +26,8 @@ void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *
     struct intel_payload *payload = &program->payload;
     unsigned next = shader->info.stage == IR_STAGE_COMPUTE ? 1 : FIRST_FREE_GRF,
              vector = program->width / INTEL_GRF_DWORDS;
+    if (shader->info.stage > IR_STAGE_VERTEX && shader->info.stage < IR_STAGE_FRAGMENT)
+        next = interface->first_register;
     if (shader->info.stage == IR_STAGE_FRAGMENT) {
         note_lane_arguments(shader, interface);
         for_each_bit (mode, interface->barycentrics) {
@@ -39,9 +40,10 @@ void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *
         next += interface->reads_coverage * vector;
     }
     payload->pushed = interface->first_register = next;
-    payload->inputs = next += intel_pushed_registers(&result->inputs);
+    payload->primitive = next += intel_pushed_registers(&result->inputs);
+    payload->inputs = next += interface->primitive_rows;
     next += shader->info.stage == IR_STAGE_FRAGMENT ? 2 * interface->varyings : 4 * intel_vertex_elements(interface);
-    payload->end = next;
+    payload->end = next + interface->pushed_rows;
 }
 
 static struct mir_operand payload_dwords(unsigned first, unsigned count)
@@ -52,6 +54,10 @@ static struct mir_operand payload_dwords(unsigned first, unsigned count)
 struct mir_operand intel_argument(const struct intel_selector *s, unsigned index)
 {
     const struct intel_payload *payload = &s->program->payload;
+    if (index >= INTEL_ARGUMENT_REGISTERS)
+        return payload_dwords(index - INTEL_ARGUMENT_REGISTERS, 1);
+    if (index >= INTEL_ARGUMENT_PRIMITIVE)
+        return payload_dwords(payload->primitive * INTEL_GRF_DWORDS + index - INTEL_ARGUMENT_PRIMITIVE, 1);
     if (index >= INTEL_ARGUMENT_SETUP)
         return payload_dwords(payload->inputs * INTEL_GRF_DWORDS + index - INTEL_ARGUMENT_SETUP, 1);
     if (index >= INTEL_ARGUMENT_ROOT)
@@ -84,7 +90,7 @@ static struct mir_operand lane_argument(struct intel_selector *s, unsigned index
                    : index == INTEL_LANE_DEPTH    ? payload->depth
                    : index == INTEL_LANE_W        ? payload->w
                    : index == INTEL_LANE_COVERAGE ? payload->coverage
-                                                  : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
+                                                  : index >= INTEL_LANE_REGISTERS ? index - INTEL_LANE_REGISTERS : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
     return intel_modified(payload_dwords(grf * INTEL_GRF_DWORDS, 1), INTEL_PER_LANE);
 }
 
@@ -131,34 +137,38 @@ static struct mir_operand *place_outputs(struct mir_operand *to, const struct in
     return to + count;
 }
 
-/* An entry has a header, the position, any distances and then the varyings. Each message writes up to two slots of it.
- */
-static void write_vertex(struct intel_selector *s, const struct intel_interface *interface)
+/* Each message writes up to two slots. A header that nothing reads is left out. */
+static void write_vertex(struct intel_selector *s, const struct intel_interface *interface, unsigned handles)
 {
-    struct mir_operand entry[(INTEL_FIRST_VARYING_SLOT + INTEL_DISTANCE_SLOTS + INTEL_MAX_VARYINGS) * 4] = {
-        {.kind = MIR_UNDEFINED}};
-    unsigned first = interface->writes_layer || interface->writes_viewport || interface->writes_point_size ? 0 : 4;
-    for (unsigned i = 0; i < 8; i++)
+    struct mir_operand entry[IR_SLOT_PATCH * 4] = {{.kind = MIR_UNDEFINED}};
+    bool has_header = interface->writes_layer || interface->writes_viewport || interface->writes_point_size;
+    unsigned first = has_header || interface->feeds_shader ? 0 : 4, places[2];
+    for (unsigned i = 0; i < (interface->feeds_shader ? 1 : 8); i++)
         entry[i] = intel_immediate(0, INTEL_UD);
-    place_outputs(&entry[HEADER_LAYER], s, IR_SLOT_LAYER, 1);
-    place_outputs(&entry[HEADER_VIEWPORT], s, IR_SLOT_VIEWPORT, 1);
-    place_outputs(&entry[HEADER_POINT_SIZE], s, IR_SLOT_POINT_SIZE, 1);
-    struct mir_operand *next = place_outputs(&entry[4], s, IR_SLOT_POSITION, 4);
-    next = place_outputs(next, s, IR_SLOT_CLIP_DISTANCE, interface->clip_distances);
-    place_outputs(next, s, IR_SLOT_CULL_DISTANCE, interface->cull_distances);
-    next = &entry[4 * intel_first_varying_slot(interface)];
-    for_each_bit (slot, interface->distance_varyings)
-        next = place_outputs(next, s, IR_SLOT_CLIP_DISTANCE + slot, 4);
-    place_outputs(next, s, IR_SLOT_GENERIC, 4 * (interface->varyings - bit_count(interface->distance_varyings)));
+    for (unsigned slot = 0; slot < IR_SLOT_PATCH; slot++)
+        for (unsigned component = 0; component < 4; component++)
+            if (s->outputs[slot][component].kind != MIR_UNDEFINED)
+                for (unsigned i = intel_vertex_places(interface, slot, component, places); i-- > 0;)
+                    entry[places[i]] = s->outputs[slot][component];
 
     for (unsigned end = written_length(entry, ARRAY_SIZE(entry)); first < end; first += 4 * URB_WRITE_SLOTS) {
         unsigned count = written_length(&entry[first], MIN(end - first, 4 * URB_WRITE_SLOTS));
         struct intel_urb_message desc = {.operation = INTEL_URB_WRITE, .offset = first / 4, .has_header = true};
         if (count)
             send_outputs(s, INTEL_UNIT_URB, intel_urb_message_bits(&desc), first + count == end,
-                         payload_dwords(HANDLES_GRF * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS),
+                         payload_dwords(handles * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS),
                          intel_collect(s, &entry[first], count));
     }
+}
+
+/* Only a write to the URB can end a hull or geometry thread. */
+static void write_first_dword(struct intel_selector *s)
+{
+    struct intel_urb_message desc = {.operation = INTEL_URB_WRITE, .has_masks = true, .has_header = true};
+    struct mir_operand data[] = {intel_immediate(BIT(INTEL_URB_MASK_SHIFT), INTEL_UD), intel_immediate(0, INTEL_UD)};
+    place_outputs(&data[1], s, INTEL_RESULT_FIRST_DWORD, 1);
+    send_outputs(s, INTEL_UNIT_URB, intel_urb_message_bits(&desc), true,
+                 payload_dwords(HANDLES_GRF * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS), intel_collect(s, data, ARRAY_SIZE(data)));
 }
 
 /* In a thread of eight lanes: a register that begins with the lanes' values, in a narrow type and without gaps. */
@@ -214,7 +224,11 @@ static void write_fragment(struct intel_selector *s, struct intel_interface *int
 void intel_select_end(struct intel_selector *s, struct intel_selection selection)
 {
     if (s->base.shader->info.stage == IR_STAGE_VERTEX)
-        write_vertex(s, &selection.result->interface);
+        write_vertex(s, &selection.result->interface, HANDLES_GRF);
+    else if (s->base.shader->info.stage == IR_STAGE_TESS_EVAL)
+        write_vertex(s, &selection.result->interface, INTEL_DOMAIN_HANDLES_GRF);
+    else if (s->base.shader->info.stage < IR_STAGE_FRAGMENT)
+        write_first_dword(s);
     else if (s->base.shader->info.stage == IR_STAGE_FRAGMENT)
         write_fragment(s, &selection.result->interface, selection.options);
     else

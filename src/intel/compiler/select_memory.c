@@ -123,22 +123,25 @@ static bool select_atomic(struct intel_selector *s, ir_ref ref, enum space space
     return true;
 }
 
-static void wait_for_messages(struct intel_selector *s)
+void intel_wait_for_messages(struct intel_selector *s)
 {
     struct mir_instr *sync = mir_append(s->base.program, INTEL_MIR(INTEL_OP_SYNC), 0, 0);
     sync->attr[INTEL_ATTR_FUNCTION] = INTEL_SYNC_ALL_WRITES;
     sync->attr[INTEL_ATTR_CONTROLS] = INTEL_ONCE;
 }
 
-/* A fence is complete when its response arrives. */
-static void send_fence(struct intel_selector *s, enum intel_unit unit, unsigned scope, unsigned flush)
+void intel_send_fence(struct intel_selector *s, enum intel_unit unit, uint32_t desc)
 {
-    struct intel_lsc_fence desc = {INTEL_LSC_FENCE, INTEL_LSC_ADDRESS_32, scope, flush};
     struct mir_operand uses[3] = {mir_register(INTEL_PAYLOAD_FILE, 0, INTEL_GRF_DWORDS)};
     struct mir_instr *fence = intel_append(s, INTEL_MIR(INTEL_OP_SEND), intel_new_run(s, 1), ARRAY_SIZE(uses), uses);
     fence->flags = MIR_EFFECT;
-    fence->attr[INTEL_ATTR_DESCRIPTOR] = intel_lsc_fence_bits(&desc);
+    fence->attr[INTEL_ATTR_DESCRIPTOR] = desc;
     fence->attr[INTEL_ATTR_FUNCTION] = unit;
+}
+
+static void send_fence(struct intel_selector *s, enum intel_unit unit, unsigned scope, unsigned flush)
+{
+    intel_send_fence(s, unit, intel_lsc_fence_bits(&(struct intel_lsc_fence){INTEL_LSC_FENCE, INTEL_LSC_ADDRESS_32, scope, flush}));
 }
 
 static void select_barrier(struct intel_selector *s, const struct ir_instr *instr)
@@ -149,7 +152,7 @@ static void select_barrier(struct intel_selector *s, const struct ir_instr *inst
     bool buffers = instr->barrier.semantics & IR_SEMANTICS_BUFFER,
          images = instr->barrier.semantics & IR_SEMANTICS_IMAGE;
     if (shared) {
-        wait_for_messages(s); /* an erratum lets a fence on shared memory overtake them */
+        intel_wait_for_messages(s); /* an erratum lets a fence on shared memory overtake them */
         send_fence(s, INTEL_UNIT_SHARED, INTEL_LSC_SCOPE_GROUP, INTEL_LSC_FLUSH_EVICT);
     }
     unsigned scope = instr->barrier.memory == IR_SCOPE_DEVICE ? INTEL_LSC_SCOPE_TILE : INTEL_LSC_SCOPE_GROUP;
@@ -158,7 +161,7 @@ static void select_barrier(struct intel_selector *s, const struct ir_instr *inst
     if (images)
         send_fence(s, INTEL_UNIT_TYPED, scope, INTEL_LSC_FLUSH_EVICT);
     if (shared || buffers || images)
-        wait_for_messages(s);
+        intel_wait_for_messages(s);
     if (instr->barrier.execution >= IR_SCOPE_WORKGROUP && !alone) {
         mir_append(s->base.program, INTEL_MIR_BARRIER, 0, 0);
         s->program->uses_barrier = true;

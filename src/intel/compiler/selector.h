@@ -89,6 +89,10 @@ void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *
 struct mir_operand intel_argument(const struct intel_selector *s, unsigned index);
 void intel_select_end(struct intel_selector *s, struct intel_selection selection);
 
+/* A fence is complete when its response arrives. */
+void intel_send_fence(struct intel_selector *s, enum intel_unit unit, uint32_t desc);
+void intel_wait_for_messages(struct intel_selector *s);
+
 /* Puts a condition in f0, and returns the controls for an instruction that is to depend on it. */
 unsigned intel_set_flag(struct intel_selector *s, ir_ref condition, bool for_each_lane);
 
@@ -96,5 +100,6 @@ unsigned intel_set_flag(struct intel_selector *s, ir_ref condition, bool for_eac
 bool intel_select_alu(struct intel_selector *s, ir_ref ref);
 bool intel_select_memory(struct intel_selector *s, ir_ref ref);
 bool intel_select_io(struct intel_selector *s, ir_ref ref);
+bool intel_select_urb(struct intel_selector *s, ir_ref ref);
 bool intel_select_image(struct intel_selector *s, ir_ref ref);
 bool intel_select_subgroup(struct intel_selector *s, ir_ref ref);

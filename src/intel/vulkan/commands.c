@@ -76,7 +76,7 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
     }
     self->debts = inner->debts;
     self->mode = inner->mode ? inner->mode : self->mode;
-    self->has_front_end = false;
+    self->has_front_end = self->has_plain_stages = false;
 }
 
 /* An invalidation does not wait for flushes in the same command, so it has its own. */

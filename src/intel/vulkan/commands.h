@@ -15,7 +15,7 @@ enum intel_debt {
 enum intel_mode { INTEL_MODE_UNKNOWN, INTEL_MODE_3D, INTEL_MODE_COMPUTE };
 
 /* The URB's first blocks of 8 kilobytes hold pushed constants. */
-enum { INTEL_URB_START = 4 };
+enum { INTEL_URB_START = 4, INTEL_URB_END = 96 };
 
 struct intel_command_buffer {
     struct drm_command_buffer base;
@@ -28,6 +28,7 @@ struct intel_command_buffer {
     unsigned debts;
     uint32_t view, draw; /* the indices that the vertex shader has been given */
     bool has_front_end;
+    bool has_plain_stages; /* tessellation, geometry and meshes are known to be off */
     uint32_t scratch_surface;
     enum intel_mode mode; /* the pipeline that is selected */
     struct intel_dynamic_buffers {
@@ -115,3 +116,13 @@ uint64_t intel_write_arguments(struct intel_command_buffer *cmd, const struct in
 
 /* `dirty` is a mask of enum vk_dirty. */
 void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty);
+
+/* Emits the state that has changed, and returns the pipeline. */
+const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd);
+/* For each draw of a list in turn. True if the draw is to depend on the predicate, which this sets. */
+bool intel_predicate_draw(struct intel_command_buffer *cmd, const struct vk_indirect_draw *draw, uint32_t index);
+
+void intel_emit_primitive_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);
+void intel_emit_mesh_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);
+void intel_emit_mesh_arguments(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);
+void intel_draw_meshes_indirectly(struct intel_command_buffer *cmd, const struct vk_indirect_draw *draw);

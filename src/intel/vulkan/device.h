@@ -81,11 +81,49 @@ struct intel_stage {
     uint32_t scratch_surface; /* as commands name it, or 0; a larger one serves too */
 };
 
+/* The stages that are off have zeros. */
+struct intel_primitive_state {
+    struct intel_stage stages[IR_STAGE_FRAGMENT - IR_STAGE_TESS_CONTROL];
+    struct intel_urb_vertex urb[IR_STAGE_FRAGMENT];
+    struct intel_hull_shader hull;
+    struct intel_tessellator tessellator;
+    struct intel_domain_shader domain;
+    struct intel_geometry_shader geometry;
+};
+
+struct intel_mesh_state {
+    struct intel_stage task;
+    struct intel_mesh_shader shader, task_shader;
+    struct intel_urb_mesh urb, task_urb;
+    bool is_nv;
+};
+
 struct intel_pipeline {
     struct vk_pipeline base;
-    struct intel_stage first, fragment; /* the first is the compute or the vertex shader */
+    struct intel_stage first, fragment; /* the first is the compute, the vertex or the mesh shader */
+    const struct intel_interface *last; /* of the stage before the rasteriser */
+    uint8_t release_block;
     struct intel_compute_walker walker;
+    struct intel_primitive_state primitives;
+    struct intel_mesh_state mesh;
 };
+
+static inline struct intel_stage *intel_stage_of(const struct intel_pipeline *pipeline, enum ir_stage stage)
+{
+    if (stage > IR_STAGE_VERTEX && stage < IR_STAGE_FRAGMENT)
+        return (struct intel_stage *)&pipeline->primitives.stages[stage - IR_STAGE_TESS_CONTROL];
+    return (struct intel_stage *)(stage == IR_STAGE_FRAGMENT ? &pipeline->fragment : stage == IR_STAGE_TASK ? &pipeline->mesh.task : &pipeline->first);
+}
+
+struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *info, const struct intel_stage *stage);
+/* `start` and `blocks` count 8 kilobytes. */
+struct intel_urb_vertex intel_divide_urb(const struct intel_stage *stage, unsigned start, unsigned blocks,
+                                         unsigned max_entries);
+/* These follow the compiling of the stages. */
+void intel_init_primitive_stages(struct intel_pipeline *pipeline, struct ir_shader *const shaders[IR_STAGE_COUNT]);
+void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader *task, const struct ir_shader *mesh);
+void intel_describe_primitive_stages(struct vk_physical_device *physical);
+void intel_describe_mesh_stages(struct vk_physical_device *physical);
 
 struct intel_queue {
     struct drm_queue base;

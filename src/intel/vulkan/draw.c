@@ -2,36 +2,33 @@
 #include "intel/vulkan/commands.h"
 
 enum { DRAW_VALUES_BUFFER = VK_MAX_VERTEX_BUFFERS, VERTEX_ID_COMPONENT = 2, INSTANCE_ID_COMPONENT = 3 };
-enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64, URB_LINES = 4096, MAX_URB_ENTRIES = 3576, SLOTS_PER_LINE = 4 };
-enum { VERTEX_STAGE = BIT(0), PIXEL_STAGE = BIT(4), DEPTH_ANYWHERE = 1, FORCE_ON = 2 };
+enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64 };
+enum { DEPTH_ANYWHERE = 1, FORCE_ON = 2 };
 
 static void emit_vertex_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
 {
     const struct intel_interface *interface = &stage->shader.interface;
-    /* One entry holds first a vertex's elements and then its outputs. Both are read in pairs. */
     unsigned pairs = DIV_ROUND_UP(MAX(intel_vertex_elements(interface), 1), 2);
-    unsigned lines = DIV_ROUND_UP(
-        MAX(2 * pairs, intel_first_varying_slot(interface) + align_up(MAX(interface->varyings, 1), 2)), SLOTS_PER_LINE);
-    INTEL_EMIT(cmd, urb_vertex, .entries = MIN(URB_LINES / lines, MAX_URB_ENTRIES) & ~7u, .last_entry_line = lines - 1,
-               .start = INTEL_URB_START);
     INTEL_EMIT(cmd, vertex_shader, .kernel = stage->code.address - INTEL_DRIVER_BASE,
                .scratch_surface = stage->scratch_surface, .read_length = pairs,
                .first_register = interface->first_register, .enable = true, .simd8 = true,
-               .max_threads = VERTEX_THREADS - 1, .clip_distances = bit_mask(interface->clip_distances),
-               .cull_distances = bit_mask(interface->cull_distances) << interface->clip_distances);
+               .max_threads = VERTEX_THREADS - 1, .clip_distances = intel_clip_mask(interface),
+               .cull_distances = intel_cull_mask(interface));
     unsigned last = bit_count(interface->attributes);
     INTEL_EMIT(cmd, vertex_ids, .vertex = interface->reads_draw_values, .vertex_element = last,
                .vertex_component = VERTEX_ID_COMPONENT, .instance = interface->reads_draw_values,
                .instance_element = last, .instance_component = INSTANCE_ID_COMPONENT);
 }
 
-static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage, unsigned first_slot)
+static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
 {
+    const struct intel_stage *stage = &pipeline->fragment;
     const struct intel_shader *shader = &stage->shader;
     const struct intel_interface *interface = &shader->interface;
-    INTEL_EMIT(cmd, attributes, .read_offset = first_slot / 2,
+    bool counts_primitives = interface->distance_varyings & BIT(INTEL_PRIMITIVE_ID_VARYING) && !pipeline->last->writes_primitive_id;
+    INTEL_EMIT(cmd, attributes, .id_attribute = counts_primitives ? intel_primitive_id_varying(interface) : 0, .id_components = counts_primitives ? bit_mask(4) : 0, .read_offset = intel_first_varying_slot(pipeline->last) / 2,
                .read_length = DIV_ROUND_UP(MAX(interface->varyings, 1), 2), .count = interface->varyings,
-               .force_offset = true, .force_length = true,
+               .force_offset = !pipeline->mesh.shader.threads, .force_length = !pipeline->mesh.shader.threads,
                .point_coordinates = interface->reads_point_coordinates ? BIT(interface->varyings - 1) : 0,
                .flat = interface->flat_varyings, .components = UINT64_MAX);
     INTEL_EMIT(cmd, windower, .barycentrics = interface->barycentrics,
@@ -46,7 +43,7 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .scratch_surface = stage->scratch_surface, .simd8 = shader->width == 8, .simd16 = shader->width == 16,
                .constants = intel_pushed_registers(&shader->inputs), .max_threads = PIXEL_THREADS - 1,
                .first_register_0 = interface->first_register);
-    INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings, .source_w = interface->reads_w,
+    INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings || interface->primitive_rows, .source_w = interface->reads_w,
                .source_depth = interface->reads_depth, .computed_depth = interface->writes_depth ? DEPTH_ANYWHERE : 0,
                .kills =
                    interface->kills || interface->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage,
@@ -55,7 +52,7 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .sample_mask = interface->writes_mask, .valid = shader->width);
 }
 
-static void push_arguments(struct intel_command_buffer *cmd, const struct intel_stage *stage, unsigned stage_bit)
+static void push_arguments(struct intel_command_buffer *cmd, const struct intel_stage *stage, enum ir_stage id)
 {
     uint32_t registers = intel_pushed_registers(&stage->shader.inputs);
     uint64_t address = 0;
@@ -64,14 +61,14 @@ static void push_arguments(struct intel_command_buffer *cmd, const struct intel_
     if (arguments)
         intel_write_arguments(cmd, stage, NULL, arguments);
     uint32_t *dwords = intel_reserve(cmd, INTEL_DWORDS_constants_all + (arguments ? INTEL_DWORDS_constant_range : 0));
-    intel_pack_constants_all(dwords, &(struct intel_constants_all){stage_bit, INTEL_MOCS_CACHED, arguments != NULL});
+    intel_pack_constants_all(dwords, &(struct intel_constants_all){BIT(id), INTEL_MOCS_CACHED, arguments != NULL});
     if (arguments) {
         dwords[0] += INTEL_DWORDS_constant_range;
         intel_pack_constant_range(dwords + INTEL_DWORDS_constants_all,
                                   &(struct intel_constant_range){registers, address});
     }
     /* The constants take effect with this. */
-    intel_emit_empty(cmd, stage_bit == VERTEX_STAGE ? INTEL_LAYOUT_bindings_vertex : INTEL_LAYOUT_bindings_pixel);
+    intel_emit_empty(cmd, INTEL_LAYOUT_bindings_vertex + id);
 }
 
 static struct intel_vertex_element describe_element(VkFormat format, unsigned buffer, unsigned offset)
@@ -147,32 +144,38 @@ static void emit_vertex_input(struct intel_command_buffer *cmd, const struct int
     }
 }
 
-/* Returns the vertex shader's interface. */
-static const struct intel_interface *prepare_draw(struct intel_command_buffer *cmd)
+const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd)
 {
     struct vk_bindings *bindings = &cmd->base.base.graphics;
     const struct intel_pipeline *pipeline = CONTAINER_OF(bindings->pipeline, struct intel_pipeline, base);
     uint32_t dirty = bindings->dirty;
     cmd->debts = INTEL_OWES_ALL;
+    bool is_mesh = pipeline->mesh.shader.threads;
     if (dirty & VK_DIRTY_PIPELINE) {
-        emit_vertex_shader(cmd, &pipeline->first);
-        emit_pixel_shader(cmd, &pipeline->fragment, intel_first_varying_slot(&pipeline->first.shader.interface));
+        (is_mesh ? intel_emit_mesh_stages : intel_emit_primitive_stages)(cmd, pipeline);
+        if (!is_mesh)
+            emit_vertex_shader(cmd, &pipeline->first);
+        emit_pixel_shader(cmd, pipeline);
         cmd->has_draw_values = false;
     }
     if (dirty & VK_DIRTY_DYNAMIC_BUFFERS)
         cmd->dynamic_buffers[VK_PIPELINE_BIND_POINT_GRAPHICS].count = 0;
     if (dirty &
         (VK_DIRTY_PIPELINE | VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS | VK_DIRTY_RENDERING)) {
-        if (dirty & VK_DIRTY_PIPELINE || intel_pushed_registers(&pipeline->first.shader.inputs))
-            push_arguments(cmd, &pipeline->first, VERTEX_STAGE);
+        if (is_mesh)
+            intel_emit_mesh_arguments(cmd, pipeline);
+        for_each_bit (id, pipeline->base.stages & bit_mask(IR_STAGE_FRAGMENT))
+            if (dirty & VK_DIRTY_PIPELINE || intel_pushed_registers(&intel_stage_of(pipeline, id)->shader.inputs))
+                push_arguments(cmd, intel_stage_of(pipeline, id), id);
         if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_RENDERING) ||
             intel_pushed_registers(&pipeline->fragment.shader.inputs))
-            push_arguments(cmd, &pipeline->fragment, PIXEL_STAGE);
+            push_arguments(cmd, &pipeline->fragment, IR_STAGE_FRAGMENT);
     }
-    emit_vertex_input(cmd, &pipeline->first.shader.interface, dirty);
+    if (!is_mesh)
+        emit_vertex_input(cmd, &pipeline->first.shader.interface, dirty);
     intel_emit_fixed_state(cmd, pipeline, dirty);
-    bindings->dirty = 0;
-    return &pipeline->first.shader.interface;
+    bindings->dirty = is_mesh ? dirty & (VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES | VK_DIRTY_INDEX_BUFFER) : 0;
+    return pipeline;
 }
 
 static uint32_t views_of(const struct vk_command_buffer *cmd)
@@ -191,7 +194,7 @@ static void set_indices(struct intel_command_buffer *cmd, uint32_t view, uint32_
         return;
     cmd->view = view;
     cmd->draw = draw;
-    push_arguments(cmd, stage, VERTEX_STAGE);
+    push_arguments(cmd, stage, IR_STAGE_VERTEX);
 }
 
 static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t values[2])
@@ -210,7 +213,7 @@ static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t val
 void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
-    if (prepare_draw(self)->reads_draw_values)
+    if (intel_prepare_draw(self)->first.shader.interface.reads_draw_values)
         set_draw_values(
             self, (uint32_t[]){draw->indexed ? (uint32_t)draw->vertex_offset : draw->first, draw->first_instance});
     for_each_bit (view, views_of(cmd)) {
@@ -219,6 +222,23 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
                    .instances = draw->instance_count, .first_instance = draw->first_instance,
                    .base_vertex = draw->indexed ? draw->vertex_offset : 0);
     }
+}
+
+/* The predicate starts true, and flips when the index reaches the count. */
+bool intel_predicate_draw(struct intel_command_buffer *cmd, const struct vk_indirect_draw *draw, uint32_t index)
+{
+    if (!draw->count_address)
+        return false;
+    if (!index) {
+        INTEL_EMIT(cmd, load_register, .offset = INTEL_REGISTER_PREDICATE_SOURCE_0, .address = draw->count_address);
+        intel_set_register(cmd, INTEL_REGISTER_PREDICATE_SOURCE_0 + 4, 0);
+        intel_set_register(cmd, INTEL_REGISTER_PREDICATE_SOURCE_1 + 4, 0);
+    }
+    intel_set_register(cmd, INTEL_REGISTER_PREDICATE_SOURCE_1, index);
+    INTEL_EMIT(cmd, predicate, .compare = INTEL_PREDICATE_COMPARE_EQUAL,
+               .combine = index ? INTEL_PREDICATE_COMBINE_XOR : INTEL_PREDICATE_COMBINE_SET,
+               .load = index ? INTEL_PREDICATE_LOAD_PLAIN : INTEL_PREDICATE_LOAD_INVERTED);
+    return true;
 }
 
 void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
@@ -230,11 +250,17 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
          INTEL_REGISTER_DRAW_BASE_VERTEX, INTEL_REGISTER_DRAW_START_INSTANCE},
     };
     struct intel_command_buffer *self = intel_commands_of(cmd);
-    bool indexed = draw->kind == VK_INDIRECT_INDICES, reads_draw_values = prepare_draw(self)->reads_draw_values;
+    if (draw->kind >= VK_INDIRECT_MESH) {
+        intel_draw_meshes_indirectly(self, draw);
+        return;
+    }
+    bool indexed = draw->kind == VK_INDIRECT_INDICES;
+    bool reads_draw_values = intel_prepare_draw(self)->first.shader.interface.reads_draw_values;
     unsigned fields = 4 + indexed;
     if (!indexed)
         intel_set_register(self, INTEL_REGISTER_DRAW_BASE_VERTEX, 0);
     for (uint32_t i = 0; i < draw->count; i++) {
+        bool predicated = intel_predicate_draw(self, draw, i);
         uint64_t address = draw->address + (uint64_t)i * draw->stride;
         for (unsigned field = 0; field < fields; field++)
             INTEL_EMIT(self, load_register, .offset = registers[indexed][field], .address = address + 4 * field);
@@ -243,7 +269,7 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
                                (struct vk_range){address + 4 * (fields - 2), sizeof self->draw_values}, 0);
         for_each_bit (view, views_of(cmd)) {
             set_indices(self, view, i);
-            INTEL_EMIT(self, primitive, .indirect = true, .indexed = indexed);
+            INTEL_EMIT(self, primitive, .predicated = predicated, .indirect = true, .indexed = indexed);
         }
     }
     self->has_draw_values = false;

@@ -15,28 +15,44 @@ static uint32_t *new_state(struct intel_command_buffer *cmd, unsigned dwords, ui
     return state ? state : cmd->discarded;
 }
 
+static unsigned corners_of(VkPrimitiveTopology topology)
+{
+    static const uint8_t corners[] = {1, 2, 2, 3, 3, 3, 2, 2, 3, 3, 3};
+    return corners[topology];
+}
+
+/* The two lists have one order, but the hardware's has quads after the fans. */
+static unsigned topology_of(const struct vk_assembly_state *assembly)
+{
+    if (assembly->topology == VK_PRIMITIVE_TOPOLOGY_PATCH_LIST)
+        return INTEL_TOPOLOGY_PATCHES + assembly->patch_control_points - 1;
+    if (assembly->topology >= VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY)
+        return INTEL_TOPOLOGY_ADJACENT_LINES + assembly->topology - VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY;
+    return INTEL_TOPOLOGY_POINTS + assembly->topology;
+}
+
 static void emit_rasterization(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
 {
     static const uint8_t culls[] = {INTEL_CULL_NONE, INTEL_CULL_FRONT, INTEL_CULL_BACK, INTEL_CULL_BOTH};
     const struct vk_graphics_state *state = &cmd->base.base.state;
     const struct vk_raster_state *raster = &state->raster;
-    const struct intel_interface *vertex = &pipeline->first.shader.interface;
-    unsigned topology = state->assembly.topology;
-    bool is_line = topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST ? raster->polygon_mode == VK_POLYGON_MODE_LINE
-                                                                   : topology != VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
-    INTEL_EMIT(cmd, topology, .topology = topology + 1); /* up to fans, the two lists have one order */
+    const struct intel_interface *vertex = pipeline->last;
+    unsigned corners = vertex->corners ? vertex->corners : corners_of(state->assembly.topology);
+    bool is_line = corners == 3 ? raster->polygon_mode == VK_POLYGON_MODE_LINE : corners == 2;
+    if (!pipeline->mesh.shader.threads)
+        INTEL_EMIT(cmd, topology, .topology = topology_of(&state->assembly));
     INTEL_EMIT(cmd, stream_output, .discard = raster->discard);
     INTEL_EMIT(cmd, clip, .early_cull = true, .fan_provoking = 1,
                .linear_barycentrics = pipeline->fragment.shader.interface.barycentrics & LINEAR_BARYCENTRICS,
                .guard_band = true,
                .viewport_test =
-                   topology >= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST && raster->polygon_mode == VK_POLYGON_MODE_FILL,
+                   corners == 3 && raster->polygon_mode == VK_POLYGON_MODE_FILL,
                .zero_to_one = true, .enable = true, .force_layer_zero = !vertex->writes_layer,
                .last_viewport = vertex->writes_viewport ? MAX(state->viewports.count, 1) - 1 : 0,
-               .clip_distances = bit_mask(vertex->clip_distances),
-               .cull_distances = bit_mask(vertex->cull_distances) << vertex->clip_distances,
+               .clip_distances = intel_clip_mask(vertex),
+               .cull_distances = intel_cull_mask(vertex),
                .max_point = MAX_POINT_SIZE, .min_point = 1);
-    INTEL_EMIT(cmd, setup, .transform = true,
+    INTEL_EMIT(cmd, setup, .transform = true, .release_block = pipeline->release_block,
                .line_width = lrintf(CLAMP(raster->line_width, 1, INTEL_MAX_LINE_WIDTH) * LINE_WIDTH_ONE),
                .point_width = POINT_SIZE_ONE, .fixed_point_width = !vertex->writes_point_size,
                .true_line_distance = true, .fan_provoking = 1);

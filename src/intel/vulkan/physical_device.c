@@ -35,7 +35,7 @@ static void describe_features(struct vk_features *features)
     features->robustBufferAccess = features->robustImageAccess = true;
     features->samplerMirrorClampToEdge = features->samplerFilterMinmax = true;
     features->textureCompressionBC = features->imageCubeArray = true;
-    features->fullDrawIndexUint32 = features->multiDrawIndirect = features->drawIndirectFirstInstance = true;
+    features->fullDrawIndexUint32 = features->drawIndirectCount = features->multiDrawIndirect = features->drawIndirectFirstInstance = true;
     features->independentBlend = features->depthClamp = features->occlusionQueryPrecise = true;
     features->logicOp = features->dualSrcBlend = features->alphaToOne = features->sampleRateShading = true;
     features->depthBounds = features->depthBiasClamp = features->fillModeNonSolid = features->wideLines =
@@ -139,6 +139,8 @@ static void describe(struct intel_physical_device *self)
 
     describe_features(&physical->features);
     describe_limits(&physical->properties, &self->card);
+    intel_describe_primitive_stages(physical);
+    intel_describe_mesh_stages(physical);
     describe_memory(&physical->memory, &self->card);
     for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
         physical->descriptors[type] =

@@ -48,7 +48,7 @@ static VkResult add_stage(struct vk_device *device, struct vk_pipeline *pipeline
     return intel_get_scratch(intel_device_of(device), shader->scratch_size, &stage->scratch_surface);
 }
 
-static struct intel_compute_walker describe_walker(const struct ir_shader_info *info, const struct intel_stage *stage)
+struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *info, const struct intel_stage *stage)
 {
     const struct intel_shader *shader = &stage->shader;
     uint32_t last_lanes = ir_workgroup_invocations(info) - (shader->threads - 1) * shader->width;
@@ -78,11 +78,10 @@ static VkResult init_graphics(struct vk_device *device, struct intel_pipeline *s
                               const struct vk_pipeline_build *build)
 {
     struct vk_pipeline *pipeline = &self->base;
-    if ((pipeline->stages & ~VK_SHADER_STAGE_FRAGMENT_BIT) != VK_SHADER_STAGE_VERTEX_BIT)
-        arena_fail(&pipeline->arena, "the Intel device draws only with a vertex shader and a fragment shader");
     const struct vk_multisample_state *multisample = &pipeline->state->multisample;
     struct intel_compile_options options = {
         .layout = &pipeline->layout,
+        .patch_vertices = pipeline->state->assembly.patch_control_points,
         .samples = multisample->samples,
         .multiview = pipeline->formats.view_mask,
         .per_sample = multisample->sample_shading && multisample->min_sample_shading * (float)multisample->samples > 1,
@@ -91,13 +90,24 @@ static VkResult init_graphics(struct vk_device *device, struct intel_pipeline *s
     };
     for (uint32_t i = 0; i < pipeline->formats.color_count; i++)
         options.attachments |= pipeline->formats.colors[i] != VK_FORMAT_UNDEFINED ? BIT(i) : 0;
-    VkResult result = VK_SUCCESS;
-    if (build->shaders[IR_STAGE_FRAGMENT])
-        result = add_stage(device, pipeline, build->shaders[IR_STAGE_FRAGMENT], &options, &self->fragment);
-    options.varyings = self->fragment.shader.interface.varyings;
-    options.distance_varyings = self->fragment.shader.interface.distance_varyings;
-    return result == VK_SUCCESS ? add_stage(device, pipeline, build->shaders[IR_STAGE_VERTEX], &options, &self->first)
-                                : result;
+    intel_plan_stages(&options, build->shaders);
+    for (unsigned i = 0; i < IR_STAGE_COUNT; i++) {
+        enum ir_stage id = intel_stage_order[i];
+        struct intel_stage *stage = intel_stage_of(self, id);
+        if (!build->shaders[id])
+            continue;
+        VkResult result = add_stage(device, pipeline, build->shaders[id], &options, stage);
+        if (result != VK_SUCCESS)
+            return result;
+        intel_note_inputs(&options, id, &stage->shader.interface);
+        if (!self->last && id != IR_STAGE_FRAGMENT)
+            self->last = &stage->shader.interface;
+    }
+    if (build->shaders[IR_STAGE_MESH])
+        intel_init_mesh_stages(self, build->shaders[IR_STAGE_TASK], build->shaders[IR_STAGE_MESH]);
+    else
+        intel_init_primitive_stages(self, build->shaders);
+    return VK_SUCCESS;
 }
 
 VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
@@ -111,13 +121,14 @@ VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pip
                                                   pipeline->flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT};
     VkResult result = add_stage(device, pipeline, compute, &options, &self->first);
     if (result == VK_SUCCESS)
-        self->walker = describe_walker(&compute->info, &self->first);
+        self->walker = intel_describe_walker(&compute->info, &self->first);
     return result;
 }
 
 void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)
 {
     const struct intel_pipeline *self = CONTAINER_OF(pipeline, struct intel_pipeline, base);
-    drm_code_free(device, &intel_device_of(device)->code, &self->first.code);
-    drm_code_free(device, &intel_device_of(device)->code, &self->fragment.code);
+    /* The compute and the mesh shader are where the vertex shader is. */
+    for_each_bit (stage, bit_mask(IR_STAGE_FRAGMENT + 1) | BIT(IR_STAGE_TASK))
+        drm_code_free(device, &intel_device_of(device)->code, &intel_stage_of(self, stage)->code);
 }

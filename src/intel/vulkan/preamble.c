@@ -1,7 +1,7 @@
 /* The state that a context gets once: where things are, what is off, and the settings that DG2 needs. */
 #include "intel/vulkan/commands.h"
 
-enum { PAGE_SIZE = 4096, ALL_PAGES = (1 << 20) - 1, CONSTANT_KILOBYTES = 16 };
+enum { PAGE_SIZE = 4096, ALL_PAGES = (1 << 20) - 1, CONSTANT_KILOBYTES = 6 };
 
 /* The top half of these registers says which bits of the bottom half are written. */
 #define MASKED(bit, value) (BIT(16 + (bit)) | (value) << (bit))
@@ -27,29 +27,16 @@ static void set_bases(struct intel_command_buffer *cmd)
 static void turn_off_unused_stages(struct intel_command_buffer *cmd)
 {
     static const uint8_t empty[] = {
-        INTEL_LAYOUT_hull_shader,
-        INTEL_LAYOUT_tessellator,
-        INTEL_LAYOUT_domain_shader,
-        INTEL_LAYOUT_geometry_shader,
-        INTEL_LAYOUT_mesh_control,
-        INTEL_LAYOUT_task_control,
         INTEL_LAYOUT_mesh_shader,
         INTEL_LAYOUT_task_shader,
-        INTEL_LAYOUT_urb_mesh,
-        INTEL_LAYOUT_urb_task,
         INTEL_LAYOUT_primitive_replication,
         INTEL_LAYOUT_line_parameters,
         INTEL_LAYOUT_chroma_key,
         INTEL_LAYOUT_depth_operation,
         INTEL_LAYOUT_vertex_statistics,
-        INTEL_LAYOUT_constant_space_hull,
-        INTEL_LAYOUT_constant_space_domain,
-        INTEL_LAYOUT_constant_space_geometry,
     };
     for (size_t i = 0; i < ARRAY_SIZE(empty); i++)
         intel_emit_empty(cmd, empty[i]);
-    for (enum intel_layout_id id = INTEL_LAYOUT_urb_hull; id <= INTEL_LAYOUT_urb_geometry; id++)
-        INTEL_EMIT_AS(cmd, id, urb_vertex, .start = INTEL_URB_START);
     INTEL_EMIT(cmd, coarse_pixels, .offset = offsetof(struct intel_heap_header, whole_pixels));
 }
 
@@ -64,9 +51,9 @@ void intel_write_preamble(struct intel_command_buffer *cmd)
                        MASKED(ABSOLUTE_CONSTANTS_BIT, 1)); /* not from the dynamic base */
     intel_set_register(cmd, INTEL_REGISTER_L3_ALLOCATION, L3_ALL_WAYS);
     turn_off_unused_stages(cmd);
-    INTEL_EMIT(cmd, constant_space_vertex, .kilobytes = CONSTANT_KILOBYTES);
-    INTEL_EMIT_AS(cmd, INTEL_LAYOUT_constant_space_pixel, constant_space_vertex, .kilobytes = CONSTANT_KILOBYTES,
-                  .offset = CONSTANT_KILOBYTES);
+    for (unsigned stage = 0; stage <= IR_STAGE_FRAGMENT; stage++)
+        INTEL_EMIT_AS(cmd, INTEL_LAYOUT_constant_space_vertex + stage, constant_space_vertex,
+                      .kilobytes = CONSTANT_KILOBYTES, .offset = stage * CONSTANT_KILOBYTES);
     INTEL_EMIT(cmd, constants_all, .stages = bit_mask(5),
                .mocs = INTEL_MOCS_CACHED); /* an erratum asks for it after those */
     INTEL_EMIT(cmd, drawing_rectangle, .max_x = UINT16_MAX, .max_y = UINT16_MAX);

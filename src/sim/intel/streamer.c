@@ -31,12 +31,19 @@ uint32_t *sim_intel_register(struct sim_intel_gpu *gpu, uint32_t offset)
     sim_fail("register 0x%x is not modelled", offset);
 }
 
+/* A command may count registers from those of its own engine. */
+static uint32_t *named_register(struct sim_intel_gpu *gpu, uint32_t offset, bool engine_relative)
+{
+    enum { RENDER_ENGINE = 0x2000 };
+    return sim_intel_register(gpu, offset + (engine_relative ? RENDER_ENGINE : 0));
+}
+
 static uint64_t *wide_register(struct sim_intel_gpu *gpu, uint32_t offset)
 {
     return (uint64_t *)sim_intel_register(gpu, offset);
 }
 
-static void load_immediates(struct sim_intel_gpu *gpu, const uint32_t *pairs, uint32_t dwords)
+static void load_immediates(struct sim_intel_gpu *gpu, const uint32_t *pairs, uint32_t dwords, bool engine_relative)
 {
     if (dwords % 2)
         sim_fail("a register has no value");
@@ -44,7 +51,7 @@ static void load_immediates(struct sim_intel_gpu *gpu, const uint32_t *pairs, ui
         bool only_tunes = pairs[i] == INTEL_REGISTER_STREAMER_CHICKEN || pairs[i] == INTEL_REGISTER_STREAMER_DEBUG ||
                           pairs[i] == INTEL_REGISTER_RASTER_CHICKEN || pairs[i] == INTEL_REGISTER_L3_ALLOCATION;
         if (!only_tunes)
-            *sim_intel_register(gpu, pairs[i]) = pairs[i + 1];
+            *named_register(gpu, pairs[i], engine_relative) = pairs[i + 1];
     }
 }
 
@@ -184,22 +191,22 @@ void sim_intel_run_streamer_command(struct sim_intel_gpu *gpu, enum intel_layout
     case INTEL_LAYOUT_math: run_math(gpu, dwords + 1, count - 1); break;
     case INTEL_LAYOUT_semaphore_wait: wait_for_semaphore(&port, intel_unpack_semaphore_wait(dwords)); break;
     case INTEL_LAYOUT_store_data: store_data(&port, dwords, count); break;
-    case INTEL_LAYOUT_load_register_immediate: load_immediates(gpu, dwords + 1, count - 1); break;
+    case INTEL_LAYOUT_load_register_immediate: load_immediates(gpu, dwords + 1, count - 1, intel_unpack_load_register_immediate(dwords).engine_relative); break;
     case INTEL_LAYOUT_pipe_control: control_pipe(gpu, &port, intel_unpack_pipe_control(dwords)); break;
     case INTEL_LAYOUT_store_register: {
         struct intel_store_register command = intel_unpack_store_register(dwords);
         if (!command.predicated || *sim_intel_register(gpu, INTEL_REGISTER_PREDICATE_RESULT) & 1)
-            store(&port, command.address, sim_intel_register(gpu, command.offset), 4);
+            store(&port, command.address, named_register(gpu, command.offset, command.engine_relative), 4);
         break;
     }
     case INTEL_LAYOUT_load_register: {
         struct intel_load_register command = intel_unpack_load_register(dwords);
-        *sim_intel_register(gpu, command.offset) = *(const uint32_t *)sim_intel_read(&port, command.address, 4);
+        *named_register(gpu, command.offset, command.engine_relative) = *(const uint32_t *)sim_intel_read(&port, command.address, 4);
         break;
     }
     case INTEL_LAYOUT_copy_register: {
         struct intel_copy_register command = intel_unpack_copy_register(dwords);
-        *sim_intel_register(gpu, command.to) = *sim_intel_register(gpu, command.from);
+        *named_register(gpu, command.to, command.to_relative) = *named_register(gpu, command.from, command.from_relative);
         break;
     }
     case INTEL_LAYOUT_copy_dword: {
