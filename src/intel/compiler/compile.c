@@ -169,8 +169,9 @@ static void dump(const struct ir_shader *shader, const struct intel_shader *resu
     ir_dump_statistics(shader, statistics, ARRAY_SIZE(statistics));
 }
 
-const enum ir_stage intel_stage_order[] = {IR_STAGE_COMPUTE, IR_STAGE_FRAGMENT, IR_STAGE_MESH, IR_STAGE_TASK,
-    IR_STAGE_GEOMETRY, IR_STAGE_TESS_EVAL, IR_STAGE_TESS_CONTROL, IR_STAGE_VERTEX};
+const enum ir_stage intel_stage_order[] = {IR_STAGE_COMPUTE,      IR_STAGE_FRAGMENT, IR_STAGE_MESH,
+                                           IR_STAGE_TASK,         IR_STAGE_GEOMETRY, IR_STAGE_TESS_EVAL,
+                                           IR_STAGE_TESS_CONTROL, IR_STAGE_VERTEX};
 
 void intel_plan_stages(struct intel_compile_options *options, struct ir_shader *const stages[IR_STAGE_COUNT])
 {

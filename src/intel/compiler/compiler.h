@@ -141,7 +141,8 @@ static inline unsigned intel_cull_mask(const struct intel_interface *interface)
  * them all, and the second after each. */
 extern const enum ir_stage intel_stage_order[IR_STAGE_COUNT];
 void intel_plan_stages(struct intel_compile_options *options, struct ir_shader *const stages[IR_STAGE_COUNT]);
-void intel_note_inputs(struct intel_compile_options *options, enum ir_stage stage, const struct intel_interface *inputs);
+void intel_note_inputs(struct intel_compile_options *options, enum ir_stage stage,
+                       const struct intel_interface *inputs);
 
 uint32_t intel_descriptor_size(VkDescriptorType type);
 

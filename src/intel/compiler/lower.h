@@ -103,7 +103,7 @@ ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor);
 
 /* These follow compiler_finish(). */
 bool intel_lower_mesh(struct ir_shader *shader, const struct intel_compile_options *options,
- struct intel_interface *interface);
+                      struct intel_interface *interface);
 bool intel_lower_subgroups(struct ir_shader *shader);
 bool intel_lower_access(struct ir_shader *shader);
 bool intel_lower_rounding(struct ir_shader *shader);

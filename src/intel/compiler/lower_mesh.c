@@ -2,8 +2,8 @@
  *
  *     store_output v, x (slot 33)     ->     intel_store_urb entry, v * pitch, x (base: the first vertex + 3)
  *
- * A task's entry has the number of mesh workgroups and its three factors, and from byte 32 the payload. A mesh's has the
- * number of primitives and their indices, then a row of slots for each primitive, and then one for each vertex.
+ * A task's entry has the number of mesh workgroups and its three factors, and from byte 32 the payload. A mesh's has
+ * the number of primitives and their indices, then a row of slots for each primitive, and then one for each vertex.
  */
 #include "compiler/ir/io.h"
 #include "intel/compiler/lower.h"
@@ -25,7 +25,8 @@ static ir_ref half_of(struct ir_builder *b, unsigned dword, bool high)
 static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *instr, UNUSED void *data)
 {
     ir_ref index = ir_load_argument(b, 1, 32, GROUP_INDEX), zero = ir_imm32(b, 0);
-    ir_ref counts[] = {half_of(b, OUTPUT_AND_GROUPS_X, true), half_of(b, GROUPS_YZ, false), half_of(b, GROUPS_YZ, true)};
+    ir_ref counts[] = {half_of(b, OUTPUT_AND_GROUPS_X, true), half_of(b, GROUPS_YZ, false),
+                       half_of(b, GROUPS_YZ, true)};
     ir_ref id[] = {index, zero, zero};
     switch (instr->attr[0]) {
     case IR_SYSTEM_VALUE_VIEW_INDEX: return zero;
@@ -66,9 +67,8 @@ static ir_ref lower_primitive_input(struct ir_builder *b, const struct ir_instr 
     uint64_t slots = *(const uint64_t *)data;
     if (!(slots & BIT64(instr->io.slot)) || instr->bit_size != 32)
         return IR_KEEP;
-    return ir_load_argument(b, 1, 32,
-                            INTEL_ARGUMENT_PRIMITIVE + 4 * bit_count(slots & bit_mask(instr->io.slot)) +
-                                instr->io.component);
+    return ir_load_argument(
+        b, 1, 32, INTEL_ARGUMENT_PRIMITIVE + 4 * bit_count(slots & bit_mask(instr->io.slot)) + instr->io.component);
 }
 
 bool intel_lower_primitive_inputs(struct ir_shader *shader, uint64_t slots)
@@ -97,7 +97,8 @@ static void lay_out_mesh(struct lowering *lowering, const struct ir_shader *shad
     lowering->primitive_slots = options->primitive_slots | primitive_slots(shader);
     layout->max_primitives = MAX(info->mesh.max_primitives, 1);
     layout->primitive_header_rows = (intel_used_outputs(info) & HEADER_OUTPUTS) != 0;
-    layout->primitive_rows = layout->primitive_header_rows + DIV_ROUND_UP(bit_count(lowering->primitive_slots), ROW_SLOTS);
+    layout->primitive_rows =
+        layout->primitive_header_rows + DIV_ROUND_UP(bit_count(lowering->primitive_slots), ROW_SLOTS);
     lowering->first_primitive = align_up(DIV_ROUND_UP(1 + layout->max_primitives * interface->corners, 4), ROW_SLOTS);
     lowering->first_vertex = lowering->first_primitive + layout->max_primitives * layout->primitive_rows * ROW_SLOTS;
     interface->entry_slots = lowering->first_vertex + info->mesh.max_vertices * interface->vertex_slots;
@@ -123,7 +124,8 @@ static ir_ref access_output(struct lowering *lowering, const struct ir_instr *in
     }
     struct intel_urb_slot primitive = {
         lowering->entry, ir_imul_imm(b, item, ROW_SLOTS * (uint64_t)layout->primitive_rows), lowering->first_primitive};
-    unsigned own_slot = layout->primitive_header_rows * ROW_SLOTS + bit_count(lowering->primitive_slots & bit_mask(slot));
+    unsigned own_slot =
+        layout->primitive_header_rows * ROW_SLOTS + bit_count(lowering->primitive_slots & bit_mask(slot));
     unsigned dword = slot == IR_SLOT_LAYER            ? INTEL_HEADER_LAYER
                      : slot == IR_SLOT_VIEWPORT       ? INTEL_HEADER_VIEWPORT
                      : slot == IR_SLOT_CULL_PRIMITIVE ? HEADER_CULL
@@ -144,11 +146,15 @@ static ir_ref load_payload(struct lowering *lowering, const struct ir_instr *ins
     ir_ref offset = instr->src[0], parts[IR_MAX_COMPONENTS];
     struct intel_urb_slot slot = {entry, ir_ushr_imm(b, offset, 4), PAYLOAD_START / SLOT_BYTES, is_input};
     for (unsigned i = 0, skipped = 0; i < instr->components; i++, skipped += instr->bit_size / 8) {
-        parts[i] = instr->memory.align >= SLOT_BYTES && skipped < SLOT_BYTES ? intel_urb_read(b, slot, skipped / 4) : intel_urb_read_dword(b, entry, payload_dword(b, offset, skipped), is_input);
+        parts[i] = instr->memory.align >= SLOT_BYTES && skipped < SLOT_BYTES
+                       ? intel_urb_read(b, slot, skipped / 4)
+                       : intel_urb_read_dword(b, entry, payload_dword(b, offset, skipped), is_input);
         if (instr->bit_size == 64)
-            parts[i] = ir_pack_64(b, parts[i], intel_urb_read_dword(b, entry, payload_dword(b, offset, skipped + 4), is_input));
+            parts[i] = ir_pack_64(b, parts[i],
+                                  intel_urb_read_dword(b, entry, payload_dword(b, offset, skipped + 4), is_input));
         else if (instr->bit_size < 32) /* a shift counts modulo 32 */
-            parts[i] = ir_u2u(b, instr->bit_size, ir_ushr(b, parts[i], ir_ishl_imm(b, ir_iadd_imm(b, offset, skipped), 3)));
+            parts[i] =
+                ir_u2u(b, instr->bit_size, ir_ushr(b, parts[i], ir_ishl_imm(b, ir_iadd_imm(b, offset, skipped), 3)));
     }
     return ir_vec(b, instr->components, parts);
 }
@@ -164,9 +170,10 @@ static void store_payload(struct lowering *lowering, const struct ir_instr *inst
         if (halves > 1)
             part = i % 2 ? ir_unpack_64_high(b, part) : ir_unpack_64_low(b, part);
         if (instr->memory.align >= SLOT_BYTES)
-            intel_urb_write(&lowering->writer,
-                            (struct intel_urb_slot){lowering->entry, ir_ushr_imm(b, offset, 4), PAYLOAD_START / SLOT_BYTES + i / 4},
-                            i % 4, part);
+            intel_urb_write(
+                &lowering->writer,
+                (struct intel_urb_slot){lowering->entry, ir_ushr_imm(b, offset, 4), PAYLOAD_START / SLOT_BYTES + i / 4},
+                i % 4, part);
         else
             intel_urb_write_dword(&lowering->writer, lowering->entry, payload_dword(b, offset, 4 * i), part);
     }

@@ -77,8 +77,11 @@ static ir_ref load_vertex_input(struct lowering *lowering, const struct ir_instr
 /* Where the tessellator looks for each level. Those that a domain lacks get dwords that it ignores. */
 static unsigned level_dword(enum ir_primitive domain, unsigned slot, unsigned component)
 {
-    static const uint8_t quads[] = {7, 6, 5, 4, 3, 2}, triangles[] = {7, 6, 5, 2, 4, 3}, isolines[] = {6, 7, 5, 4, 3, 2};
-    const uint8_t *dwords = domain == IR_PRIMITIVE_QUADS ? quads : domain == IR_PRIMITIVE_TRIANGLES ? triangles : isolines;
+    static const uint8_t quads[] = {7, 6, 5, 4, 3, 2}, triangles[] = {7, 6, 5, 2, 4, 3},
+                         isolines[] = {6, 7, 5, 4, 3, 2};
+    const uint8_t *dwords = domain == IR_PRIMITIVE_QUADS       ? quads
+                            : domain == IR_PRIMITIVE_TRIANGLES ? triangles
+                                                               : isolines;
     return dwords[slot == IR_SLOT_TESS_LEVEL_OUTER ? component : 4 + component % 2];
 }
 
@@ -115,12 +118,14 @@ static ir_ref lower_system_value(struct lowering *lowering, enum ir_system_value
     ir_ref coordinates[3];
     switch (value) {
     case IR_SYSTEM_VALUE_PRIMITIVE_ID:
-        return stage == IR_STAGE_TESS_EVAL ? header_dword(b, PRIMITIVE_ID_DWORD) : payload_register(b, PRIMITIVE_ID_GRF);
+        return stage == IR_STAGE_TESS_EVAL ? header_dword(b, PRIMITIVE_ID_DWORD)
+                                           : payload_register(b, PRIMITIVE_ID_GRF);
     case IR_SYSTEM_VALUE_INVOCATION_ID:
         return stage == IR_STAGE_GEOMETRY ? ir_ushr_imm(b, payload_register(b, OUTPUT_GRF), INSTANCE_SHIFT)
                                           : ir_iand_imm(b, header_dword(b, INTEL_ARGUMENT_THREAD), UINT8_MAX);
     case IR_SYSTEM_VALUE_PATCH_VERTICES:
-        return ir_imm32(b, stage == IR_STAGE_TESS_EVAL ? lowering->info->tess.output_vertices : lowering->input_vertices);
+        return ir_imm32(b,
+                        stage == IR_STAGE_TESS_EVAL ? lowering->info->tess.output_vertices : lowering->input_vertices);
     case IR_SYSTEM_VALUE_TESS_COORD:
         for (unsigned i = 0; i < 3; i++)
             coordinates[i] = i < 2 || lowering->info->tess.domain == IR_PRIMITIVE_TRIANGLES
@@ -233,7 +238,8 @@ static void lower_geometry_shader(struct lowering *lowering, struct ir_rewrite *
     intel_urb_lower(rewrite, &lowering->writer, lower_geometry, lowering);
     if (interface->cut_rows && most <= 32) {
         ir_ref cuts = get(b, lowering->cuts);
-        ir_intel_store_urb(b, payload_register(b, OUTPUT_GRF), IR_NONE, IR_NONE, cuts, IR_NONE, IR_NONE, IR_NONE, COUNT_SLOTS);
+        ir_intel_store_urb(b, payload_register(b, OUTPUT_GRF), IR_NONE, IR_NONE, cuts, IR_NONE, IR_NONE, IR_NONE,
+                           COUNT_SLOTS);
     }
     ir_store_output(b, IR_NONE, IR_NONE, get(b, lowering->count), INTEL_RESULT_FIRST_DWORD, 0);
 }
@@ -249,7 +255,8 @@ static void describe_tessellation(struct lowering *lowering, struct ir_shader *s
     interface->entry_slots = LEVEL_SLOTS + bit_count(lowering->patch.words[1]) +
                              info->tess.output_vertices * bit_count(lowering->patch.words[0]);
     /* As far as barriers go, the threads are a workgroup. */
-    memcpy(info->workgroup_size, (uint16_t[]){INTEL_MIN_WIDTH, info->tess.output_vertices, 1}, sizeof info->workgroup_size);
+    memcpy(info->workgroup_size, (uint16_t[]){INTEL_MIN_WIDTH, info->tess.output_vertices, 1},
+           sizeof info->workgroup_size);
 }
 
 bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile_options *options,
@@ -257,7 +264,8 @@ bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile
 {
     const struct ir_shader_info *info = &shader->info;
     struct ir_rewrite rewrite;
-    struct lowering lowering = {&rewrite.b, info, interface, {&rewrite.b}, options->patch_slots, options->patch_vertices};
+    struct lowering lowering = {
+        &rewrite.b, info, interface, {&rewrite.b}, options->patch_slots, options->patch_vertices};
     interface->input_slots = info->inputs_read | info->indexed_inputs.words[0];
     if (info->stage != IR_STAGE_TESS_CONTROL)
         intel_describe_vertices(info, options, interface);
@@ -272,7 +280,7 @@ bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile
     ir_rewrite_finish(&rewrite);
     if (interface->entry_slots > MAX_ENTRY_SLOTS)
         arena_fail(shader->arena, "a primitive's outputs take more than %d locations", MAX_ENTRY_SLOTS);
-    interface->first_register = info->stage == IR_STAGE_TESS_EVAL ? INTEL_DOMAIN_HANDLES_GRF + 1
-                                                                  : FIRST_HANDLE_GRF + lowering.input_vertices;
+    interface->first_register =
+        info->stage == IR_STAGE_TESS_EVAL ? INTEL_DOMAIN_HANDLES_GRF + 1 : FIRST_HANDLE_GRF + lowering.input_vertices;
     return true;
 }

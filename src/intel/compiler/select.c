@@ -170,7 +170,8 @@ static void select_instruction(struct mir_selector *base, ir_ref ref)
     s->last = ref;
     const struct ir_instr *instr = intel_ir(s, ref);
     if (!select_value(s, ref) && !intel_select_alu(s, ref) && !intel_select_memory(s, ref) &&
-        !intel_select_urb(s, ref) && !intel_select_subgroup(s, ref) && !intel_select_image(s, ref) && !intel_select_io(s, ref))
+        !intel_select_urb(s, ref) && !intel_select_subgroup(s, ref) && !intel_select_image(s, ref) &&
+        !intel_select_io(s, ref))
         arena_fail(base->program->arena, "the Intel device cannot run '%s' with these operands",
                    ir_op_infos[instr->op].name);
 }

@@ -86,11 +86,12 @@ static struct mir_operand lane_argument(struct intel_selector *s, unsigned index
         intel_append(s, INTEL_MIR_UNPACK_EIGHTS, result, 1, &pair)->attr[INTEL_ATTR_COMPONENT] = index % 2;
         return result;
     }
-    unsigned grf = index < INTEL_LANE_DEPTH       ? payload->barycentrics[index / 2] + index % 2
-                   : index == INTEL_LANE_DEPTH    ? payload->depth
-                   : index == INTEL_LANE_W        ? payload->w
-                   : index == INTEL_LANE_COVERAGE ? payload->coverage
-                                                  : index >= INTEL_LANE_REGISTERS ? index - INTEL_LANE_REGISTERS : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
+    unsigned grf = index < INTEL_LANE_DEPTH        ? payload->barycentrics[index / 2] + index % 2
+                   : index == INTEL_LANE_DEPTH     ? payload->depth
+                   : index == INTEL_LANE_W         ? payload->w
+                   : index == INTEL_LANE_COVERAGE  ? payload->coverage
+                   : index >= INTEL_LANE_REGISTERS ? index - INTEL_LANE_REGISTERS
+                                                   : payload->inputs + index - INTEL_LANE_ATTRIBUTES;
     return intel_modified(payload_dwords(grf * INTEL_GRF_DWORDS, 1), INTEL_PER_LANE);
 }
 
@@ -168,7 +169,8 @@ static void write_first_dword(struct intel_selector *s)
     struct mir_operand data[] = {intel_immediate(BIT(INTEL_URB_MASK_SHIFT), INTEL_UD), intel_immediate(0, INTEL_UD)};
     place_outputs(&data[1], s, INTEL_RESULT_FIRST_DWORD, 1);
     send_outputs(s, INTEL_UNIT_URB, intel_urb_message_bits(&desc), true,
-                 payload_dwords(HANDLES_GRF * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS), intel_collect(s, data, ARRAY_SIZE(data)));
+                 payload_dwords(HANDLES_GRF * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS),
+                 intel_collect(s, data, ARRAY_SIZE(data)));
 }
 
 /* In a thread of eight lanes: a register that begins with the lanes' values, in a narrow type and without gaps. */

@@ -141,7 +141,8 @@ void intel_send_fence(struct intel_selector *s, enum intel_unit unit, uint32_t d
 
 static void send_fence(struct intel_selector *s, enum intel_unit unit, unsigned scope, unsigned flush)
 {
-    intel_send_fence(s, unit, intel_lsc_fence_bits(&(struct intel_lsc_fence){INTEL_LSC_FENCE, INTEL_LSC_ADDRESS_32, scope, flush}));
+    intel_send_fence(
+        s, unit, intel_lsc_fence_bits(&(struct intel_lsc_fence){INTEL_LSC_FENCE, INTEL_LSC_ADDRESS_32, scope, flush}));
 }
 
 static void select_barrier(struct intel_selector *s, const struct ir_instr *instr)

@@ -43,7 +43,9 @@ static void select_load(struct intel_selector *s, ir_ref ref)
     const struct ir_instr *instr = intel_ir(s, ref);
     bool is_narrow = s->program->width == INTEL_MIN_WIDTH;
     struct mir_operand response = (is_narrow ? intel_new_vector : new_eights)(s, instr->components);
-    send(s, instr, response, (struct mir_operand){0}, (struct mir_operand){0});
+    /* The first eight lanes are answered before the next eight ask. */
+    send(s, instr, is_narrow ? response : mir_flagged(response, MIR_EARLY), (struct mir_operand){0},
+         (struct mir_operand){0});
     struct mir_operand *parts = intel_define_parts(s, ref, instr->components);
     for (unsigned i = 0; i < instr->components; i++) {
         parts[i] = is_narrow ? mir_part(response, i, 1) : intel_new_vector(s, 1);

@@ -12,8 +12,8 @@ static struct intel_urb_slot fold_offset(struct ir_builder *b, struct intel_urb_
         slot = (struct intel_urb_slot){slot.handle, IR_NONE, slot.base + ir_get(b, slot.offset)->value, slot.is_input};
     if (slot.base < BASE_LIMIT)
         return slot;
-    return (struct intel_urb_slot){slot.handle,
-                                   slot.offset ? ir_iadd_imm(b, slot.offset, slot.base) : ir_imm32(b, slot.base), 0, slot.is_input};
+    return (struct intel_urb_slot){
+        slot.handle, slot.offset ? ir_iadd_imm(b, slot.offset, slot.base) : ir_imm32(b, slot.base), 0, slot.is_input};
 }
 
 static void flush(struct intel_urb_writer *writer)
@@ -64,7 +64,8 @@ ir_ref intel_urb_read_dword(struct ir_builder *b, ir_ref handle, ir_ref dword, b
     ir_ref offset = ir_ushr_imm(b, dword, 2), component = ir_iand_imm(b, dword, 3);
     if (ir_is_const(b, component))
         return intel_urb_read(b, (struct intel_urb_slot){handle, offset, 0, is_input}, ir_get(b, component)->value);
-    ir_ref whole = read_slot(b, (struct intel_urb_slot){handle, offset, 0, is_input}, 4), value = ir_extract(b, whole, 0);
+    ir_ref whole = read_slot(b, (struct intel_urb_slot){handle, offset, 0, is_input}, 4),
+           value = ir_extract(b, whole, 0);
     for (unsigned i = 1; i < 4; i++) {
         ir_ref other = ir_extract(b, whole, i);
         value = ir_bcsel(b, ir_ieq_imm(b, component, i), other, value);

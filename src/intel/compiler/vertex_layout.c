@@ -43,7 +43,8 @@ unsigned intel_vertex_places(const struct intel_interface *interface, unsigned s
     unsigned count = 0, first_varying = intel_first_varying_slot(interface), special = slot - IR_SLOT_CLIP_DISTANCE;
     unsigned clip = 4 * special + component, cull = 4 * (slot - IR_SLOT_CULL_DISTANCE) + component;
     if (slot >= IR_SLOT_GENERIC)
-        dwords[count++] = 4 * (first_varying + bit_count(interface->distance_varyings) + slot - IR_SLOT_GENERIC) + component;
+        dwords[count++] =
+            4 * (first_varying + bit_count(interface->distance_varyings) + slot - IR_SLOT_GENERIC) + component;
     else if (slot == IR_SLOT_POSITION)
         dwords[count++] = POSITION_DWORD + component;
     else if (slot == IR_SLOT_LAYER || slot == IR_SLOT_VIEWPORT)

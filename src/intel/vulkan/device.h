@@ -112,7 +112,9 @@ static inline struct intel_stage *intel_stage_of(const struct intel_pipeline *pi
 {
     if (stage > IR_STAGE_VERTEX && stage < IR_STAGE_FRAGMENT)
         return (struct intel_stage *)&pipeline->primitives.stages[stage - IR_STAGE_TESS_CONTROL];
-    return (struct intel_stage *)(stage == IR_STAGE_FRAGMENT ? &pipeline->fragment : stage == IR_STAGE_TASK ? &pipeline->mesh.task : &pipeline->first);
+    return (struct intel_stage *)(stage == IR_STAGE_FRAGMENT ? &pipeline->fragment
+                                  : stage == IR_STAGE_TASK   ? &pipeline->mesh.task
+                                                             : &pipeline->first);
 }
 
 struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *info, const struct intel_stage *stage);
@@ -121,7 +123,8 @@ struct intel_urb_vertex intel_divide_urb(const struct intel_stage *stage, unsign
                                          unsigned max_entries);
 /* These follow the compiling of the stages. */
 void intel_init_primitive_stages(struct intel_pipeline *pipeline, struct ir_shader *const shaders[IR_STAGE_COUNT]);
-void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader *task, const struct ir_shader *mesh);
+void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader *task,
+                            const struct ir_shader *mesh);
 void intel_describe_primitive_stages(struct vk_physical_device *physical);
 void intel_describe_mesh_stages(struct vk_physical_device *physical);
 

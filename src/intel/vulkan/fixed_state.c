@@ -44,13 +44,10 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
     INTEL_EMIT(cmd, stream_output, .discard = raster->discard);
     INTEL_EMIT(cmd, clip, .early_cull = true, .fan_provoking = 1,
                .linear_barycentrics = pipeline->fragment.shader.interface.barycentrics & LINEAR_BARYCENTRICS,
-               .guard_band = true,
-               .viewport_test =
-                   corners == 3 && raster->polygon_mode == VK_POLYGON_MODE_FILL,
+               .guard_band = true, .viewport_test = corners == 3 && raster->polygon_mode == VK_POLYGON_MODE_FILL,
                .zero_to_one = true, .enable = true, .force_layer_zero = !vertex->writes_layer,
                .last_viewport = vertex->writes_viewport ? MAX(state->viewports.count, 1) - 1 : 0,
-               .clip_distances = intel_clip_mask(vertex),
-               .cull_distances = intel_cull_mask(vertex),
+               .clip_distances = intel_clip_mask(vertex), .cull_distances = intel_cull_mask(vertex),
                .max_point = MAX_POINT_SIZE, .min_point = 1);
     INTEL_EMIT(cmd, setup, .transform = true, .release_block = pipeline->release_block,
                .line_width = lrintf(CLAMP(raster->line_width, 1, INTEL_MAX_LINE_WIDTH) * LINE_WIDTH_ONE),

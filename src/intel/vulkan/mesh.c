@@ -20,7 +20,8 @@ void intel_describe_mesh_stages(struct vk_physical_device *physical)
     limits->maxTaskWorkGroupInvocations = limits->maxMeshWorkGroupInvocations = MAX_INVOCATIONS;
     limits->maxTaskPayloadSize = PAYLOAD_BYTES;
     limits->maxTaskSharedMemorySize = limits->maxMeshSharedMemorySize = SHARED_BYTES;
-    limits->maxTaskPayloadAndSharedMemorySize = limits->maxMeshPayloadAndSharedMemorySize = SHARED_BYTES + PAYLOAD_BYTES;
+    limits->maxTaskPayloadAndSharedMemorySize = limits->maxMeshPayloadAndSharedMemorySize =
+        SHARED_BYTES + PAYLOAD_BYTES;
     limits->maxMeshOutputMemorySize = OUTPUT_BYTES;
     limits->maxMeshPayloadAndOutputMemorySize = OUTPUT_BYTES + PAYLOAD_BYTES;
     limits->maxMeshOutputComponents = limits->maxVertexOutputComponents;
@@ -69,7 +70,8 @@ void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_sha
     unsigned first_block = INTEL_URB_START + (task ? TASK_BLOCKS : 0);
     state->is_nv = mesh->info.mesh.nv;
     state->urb = divide_urb(&pipeline->first, first_block, INTEL_URB_END - first_block);
-    pipeline->release_block = state->urb.entries >= ENTRIES_FOR_BLOCK_RELEASE ? INTEL_RELEASE_MESH : INTEL_RELEASE_PER_PRIMITIVE;
+    pipeline->release_block =
+        state->urb.entries >= ENTRIES_FOR_BLOCK_RELEASE ? INTEL_RELEASE_MESH : INTEL_RELEASE_PER_PRIMITIVE;
     state->shader = describe_shader(&mesh->info, &pipeline->first);
     state->shader.last_primitive = layout->max_primitives - 1;
     state->shader.last_corner = pipeline->first.shader.interface.corners - 1;
@@ -96,8 +98,10 @@ static void emit_task_stage(struct intel_command_buffer *cmd, const struct intel
                   .scratch_surface = state->task.scratch_surface);
     intel_pack_mesh_shader(dwords, &state->task_shader);
     intel_emit_as(cmd, INTEL_LAYOUT_task_shader, dwords);
-    /* A task's mesh workgroups stay in its slice, which has its payload. The sizes are Intel's advice for a full chip. */
-    INTEL_EMIT(cmd, task_distribution, .by_mesh_batch = true, .log_mesh_batch = 3, .log_small_task = 1, .accumulator = 1);
+    /* A task's mesh workgroups stay in its slice, which has its payload. The sizes are Intel's advice for a full chip.
+     */
+    INTEL_EMIT(cmd, task_distribution, .by_mesh_batch = true, .log_mesh_batch = 3, .log_small_task = 1,
+               .accumulator = 1);
 }
 
 void intel_emit_mesh_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
@@ -160,7 +164,8 @@ void intel_draw_meshes_indirectly(struct intel_command_buffer *cmd, const struct
         intel_set_register(cmd, INTEL_REGISTER_EXTENDED_0, i);
         uint32_t packed[INTEL_DWORDS_mesh_draw + 1] = {0}, dwords = intel_layouts[id].dwords + 1;
         intel_pack_mesh_draw(packed, &(struct intel_mesh_draw){.predicated = intel_predicate_draw(cmd, draw, i),
-                                                               .indirect = true, .has_parameter = true});
+                                                               .indirect = true,
+                                                               .has_parameter = true});
         packed[0] += intel_layouts[id].header + 1 - intel_layouts[INTEL_LAYOUT_mesh_draw].header;
         memcpy(intel_reserve(cmd, dwords), packed, dwords * sizeof *packed);
     }

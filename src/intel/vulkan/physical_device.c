@@ -35,7 +35,8 @@ static void describe_features(struct vk_features *features)
     features->robustBufferAccess = features->robustImageAccess = true;
     features->samplerMirrorClampToEdge = features->samplerFilterMinmax = true;
     features->textureCompressionBC = features->imageCubeArray = true;
-    features->fullDrawIndexUint32 = features->drawIndirectCount = features->multiDrawIndirect = features->drawIndirectFirstInstance = true;
+    features->fullDrawIndexUint32 = features->drawIndirectCount = features->multiDrawIndirect =
+        features->drawIndirectFirstInstance = true;
     features->independentBlend = features->depthClamp = features->occlusionQueryPrecise = true;
     features->logicOp = features->dualSrcBlend = features->alphaToOne = features->sampleRateShading = true;
     features->depthBounds = features->depthBiasClamp = features->fillModeNonSolid = features->wideLines =

@@ -27,12 +27,8 @@ static void set_bases(struct intel_command_buffer *cmd)
 static void turn_off_unused_stages(struct intel_command_buffer *cmd)
 {
     static const uint8_t empty[] = {
-        INTEL_LAYOUT_mesh_shader,
-        INTEL_LAYOUT_task_shader,
-        INTEL_LAYOUT_primitive_replication,
-        INTEL_LAYOUT_line_parameters,
-        INTEL_LAYOUT_chroma_key,
-        INTEL_LAYOUT_depth_operation,
+        INTEL_LAYOUT_mesh_shader,       INTEL_LAYOUT_task_shader, INTEL_LAYOUT_primitive_replication,
+        INTEL_LAYOUT_line_parameters,   INTEL_LAYOUT_chroma_key,  INTEL_LAYOUT_depth_operation,
         INTEL_LAYOUT_vertex_statistics,
     };
     for (size_t i = 0; i < ARRAY_SIZE(empty); i++)

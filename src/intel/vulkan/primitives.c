@@ -58,48 +58,80 @@ static unsigned patch_threshold(unsigned vertices)
 
 static void describe_tessellation(struct intel_pipeline *pipeline, const struct ir_shader_info *info)
 {
-    static const uint8_t spacings[] = {[IR_SPACING_FRACTIONAL_ODD] = INTEL_SPACING_ODD,
-                                       [IR_SPACING_FRACTIONAL_EVEN] = INTEL_SPACING_EVEN};
+    static const uint8_t spacings[] = {
+        [IR_SPACING_FRACTIONAL_ODD] = INTEL_SPACING_ODD, [IR_SPACING_FRACTIONAL_EVEN] = INTEL_SPACING_EVEN};
     const struct vk_assembly_state *assembly = &pipeline->base.state->assembly;
     const struct intel_stage *hull = intel_stage_of(pipeline, IR_STAGE_TESS_CONTROL);
     const struct intel_stage *domain = intel_stage_of(pipeline, IR_STAGE_TESS_EVAL);
     const struct intel_interface *interface = &domain->shader.interface;
     bool triangles = info->tess.domain == IR_PRIMITIVE_TRIANGLES;
-    bool clockwise = (info->tess.winding == IR_WINDING_CW) != (assembly->domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT);
+    bool clockwise =
+        (info->tess.winding == IR_WINDING_CW) != (assembly->domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT);
     pipeline->primitives.hull = (struct intel_hull_shader){
-        .last_instance = hull->shader.threads - 1, .max_threads = HULL_THREADS - 1, .enable = true,
-        .kernel = hull->code.address - INTEL_DRIVER_BASE, .scratch_surface = hull->scratch_surface, .primitive_id = true,
-        .patch_threshold = patch_threshold(assembly->patch_control_points), .dispatch = INTEL_HULL_EIGHT_PATCHES,
-        .first_register = hull->shader.interface.first_register % 32, .vertex_handles = true,
+        .last_instance = hull->shader.threads - 1,
+        .max_threads = HULL_THREADS - 1,
+        .enable = true,
+        .kernel = hull->code.address - INTEL_DRIVER_BASE,
+        .scratch_surface = hull->scratch_surface,
+        .primitive_id = true,
+        .patch_threshold = patch_threshold(assembly->patch_control_points),
+        .dispatch = INTEL_HULL_EIGHT_PATCHES,
+        .first_register = hull->shader.interface.first_register % 32,
+        .vertex_handles = true,
         .first_register_high = hull->shader.interface.first_register / 32,
     };
     /* Patches go to whichever slice is free, in blocks of the sizes that ANV uses. */
     pipeline->primitives.tessellator = (struct intel_tessellator){
         .enable = true,
-        .domain = triangles ? INTEL_DOMAIN_TRIANGLES : info->tess.domain == IR_PRIMITIVE_QUADS ? INTEL_DOMAIN_QUADS : INTEL_DOMAIN_ISOLINES,
-        .output = interface->corners - 1 + (interface->corners == 3 && !clockwise), .spacing = spacings[info->tess.spacing],
-        .distribution = 2, .small_patch = 3, .block_size = 8, .accumulator = 1,
-        .max_odd_level = TESS_MAX_LEVEL - 1, .max_even_level = TESS_MAX_LEVEL,
+        .domain = triangles                                 ? INTEL_DOMAIN_TRIANGLES
+                  : info->tess.domain == IR_PRIMITIVE_QUADS ? INTEL_DOMAIN_QUADS
+                                                            : INTEL_DOMAIN_ISOLINES,
+        .output = interface->corners - 1 + (interface->corners == 3 && !clockwise),
+        .spacing = spacings[info->tess.spacing],
+        .distribution = 2,
+        .small_patch = 3,
+        .block_size = 8,
+        .accumulator = 1,
+        .max_odd_level = TESS_MAX_LEVEL - 1,
+        .max_even_level = TESS_MAX_LEVEL,
     };
     pipeline->primitives.domain = (struct intel_domain_shader){
-        .kernel = domain->code.address - INTEL_DRIVER_BASE, .scratch_surface = domain->scratch_surface,
-        .read_length = interface->pushed_rows, .first_register = interface->first_register, .enable = true,
-        .third_coordinate = triangles, .simd8 = true, .max_threads = DOMAIN_THREADS - 1,
-        .cull_distances = intel_cull_mask(interface), .clip_distances = intel_clip_mask(interface),
+        .kernel = domain->code.address - INTEL_DRIVER_BASE,
+        .scratch_surface = domain->scratch_surface,
+        .read_length = interface->pushed_rows,
+        .first_register = interface->first_register,
+        .enable = true,
+        .third_coordinate = triangles,
+        .simd8 = true,
+        .max_threads = DOMAIN_THREADS - 1,
+        .cull_distances = intel_cull_mask(interface),
+        .clip_distances = intel_clip_mask(interface),
     };
 }
 
-static struct intel_geometry_shader describe_geometry(const struct intel_stage *stage, const struct ir_shader_info *info)
+static struct intel_geometry_shader describe_geometry(const struct intel_stage *stage,
+                                                      const struct ir_shader_info *info)
 {
-    static const uint8_t topologies[] = {INTEL_TOPOLOGY_POINTS, INTEL_TOPOLOGY_LINE_STRIP, INTEL_TOPOLOGY_TRIANGLE_STRIP};
+    static const uint8_t topologies[] = {INTEL_TOPOLOGY_POINTS, INTEL_TOPOLOGY_LINE_STRIP,
+                                         INTEL_TOPOLOGY_TRIANGLE_STRIP};
     const struct intel_interface *interface = &stage->shader.interface;
     return (struct intel_geometry_shader){
-        .kernel = stage->code.address - INTEL_DRIVER_BASE, .input_vertices = ir_primitive_vertices(info->geometry.input_primitive),
-        .scratch_surface = stage->scratch_surface, .first_register = interface->first_register, .vertex_handles = true,
-        .topology = topologies[interface->corners - 1], .last_vertex_slot = interface->vertex_slots - 1, .enable = true,
-        .swap_leading = true, .primitive_id = true, .dispatch = INTEL_GEOMETRY_SIMD8,
-        .last_instance = MAX(info->geometry.invocations, 1) - 1, .cut_rows = interface->cut_rows,
-        .max_threads = GEOMETRY_THREADS - 1, .cull_distances = intel_cull_mask(interface), .clip_distances = intel_clip_mask(interface),
+        .kernel = stage->code.address - INTEL_DRIVER_BASE,
+        .input_vertices = ir_primitive_vertices(info->geometry.input_primitive),
+        .scratch_surface = stage->scratch_surface,
+        .first_register = interface->first_register,
+        .vertex_handles = true,
+        .topology = topologies[interface->corners - 1],
+        .last_vertex_slot = interface->vertex_slots - 1,
+        .enable = true,
+        .swap_leading = true,
+        .primitive_id = true,
+        .dispatch = INTEL_GEOMETRY_SIMD8,
+        .last_instance = MAX(info->geometry.invocations, 1) - 1,
+        .cut_rows = interface->cut_rows,
+        .max_threads = GEOMETRY_THREADS - 1,
+        .cull_distances = intel_cull_mask(interface),
+        .clip_distances = intel_clip_mask(interface),
     };
 }
 
@@ -109,7 +141,8 @@ void intel_init_primitive_stages(struct intel_pipeline *pipeline, struct ir_shad
     if (shaders[IR_STAGE_TESS_EVAL])
         describe_tessellation(pipeline, &shaders[IR_STAGE_TESS_EVAL]->info);
     if (shaders[IR_STAGE_GEOMETRY])
-        pipeline->primitives.geometry = describe_geometry(intel_stage_of(pipeline, IR_STAGE_GEOMETRY), &shaders[IR_STAGE_GEOMETRY]->info);
+        pipeline->primitives.geometry =
+            describe_geometry(intel_stage_of(pipeline, IR_STAGE_GEOMETRY), &shaders[IR_STAGE_GEOMETRY]->info);
 }
 
 void intel_emit_primitive_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)

@@ -191,7 +191,9 @@ void sim_intel_run_streamer_command(struct sim_intel_gpu *gpu, enum intel_layout
     case INTEL_LAYOUT_math: run_math(gpu, dwords + 1, count - 1); break;
     case INTEL_LAYOUT_semaphore_wait: wait_for_semaphore(&port, intel_unpack_semaphore_wait(dwords)); break;
     case INTEL_LAYOUT_store_data: store_data(&port, dwords, count); break;
-    case INTEL_LAYOUT_load_register_immediate: load_immediates(gpu, dwords + 1, count - 1, intel_unpack_load_register_immediate(dwords).engine_relative); break;
+    case INTEL_LAYOUT_load_register_immediate:
+        load_immediates(gpu, dwords + 1, count - 1, intel_unpack_load_register_immediate(dwords).engine_relative);
+        break;
     case INTEL_LAYOUT_pipe_control: control_pipe(gpu, &port, intel_unpack_pipe_control(dwords)); break;
     case INTEL_LAYOUT_store_register: {
         struct intel_store_register command = intel_unpack_store_register(dwords);
@@ -201,12 +203,14 @@ void sim_intel_run_streamer_command(struct sim_intel_gpu *gpu, enum intel_layout
     }
     case INTEL_LAYOUT_load_register: {
         struct intel_load_register command = intel_unpack_load_register(dwords);
-        *named_register(gpu, command.offset, command.engine_relative) = *(const uint32_t *)sim_intel_read(&port, command.address, 4);
+        *named_register(gpu, command.offset, command.engine_relative) =
+            *(const uint32_t *)sim_intel_read(&port, command.address, 4);
         break;
     }
     case INTEL_LAYOUT_copy_register: {
         struct intel_copy_register command = intel_unpack_copy_register(dwords);
-        *named_register(gpu, command.to, command.to_relative) = *named_register(gpu, command.from, command.from_relative);
+        *named_register(gpu, command.to, command.to_relative) =
+            *named_register(gpu, command.from, command.from_relative);
         break;
     }
     case INTEL_LAYOUT_copy_dword: {
