@@ -84,6 +84,7 @@ struct vk_raster_state {
     float line_width;
     bool depth_bias, line_stipple;
     uint16_t stipple_factor, stipple_pattern;
+    uint8_t stream;
 };
 
 struct vk_depth_bias_state {

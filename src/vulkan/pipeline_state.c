@@ -198,6 +198,10 @@ static void read_raster(struct vk_state_recipe *recipe, const VkPipelineRasteriz
         vk_find_struct(given->pNext, PIPELINE_RASTERIZATION_PROVOKING_VERTEX_STATE_CREATE_INFO_EXT);
     const VkPipelineRasterizationLineStateCreateInfoEXT *lines =
         vk_find_struct(given->pNext, PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT);
+    const VkPipelineRasterizationStateStreamCreateInfoEXT *stream =
+        vk_find_struct(given->pNext, PIPELINE_RASTERIZATION_STATE_STREAM_CREATE_INFO_EXT);
+    if (stream)
+        raster->stream = stream->rasterizationStream;
     if (clip)
         raster->depth_clip = clip->depthClipEnable ? VK_DEPTH_CLIP_ON : VK_DEPTH_CLIP_OFF;
     if (provoking)

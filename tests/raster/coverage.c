@@ -274,6 +274,21 @@ static void draws_lines_and_outlines(UNUSED void **state)
     }
 }
 
+static void clipping_adds_no_points_or_outlines(UNUSED void **state)
+{
+    const struct vertex corners[] = {vertex_at(-0.125, 9.5, 0), vertex_at(-200, 600, 0), vertex_at(100.5, 9.5, 0)};
+    for (VkPolygonMode mode = VK_POLYGON_MODE_LINE; mode <= VK_POLYGON_MODE_POINT; mode++) {
+        struct canvas canvas = {0};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){&sized_vert, &count_frag, .raster = {.polygonMode = mode, .lineWidth = 2}});
+        canvas_draw(corners, 3);
+        float *pixels = canvas_end(&canvas);
+        assert_true(*pixel(pixels, 100, 9) == 1);
+        for (int y = mode == VK_POLYGON_MODE_LINE ? 20 : 0; y < HEIGHT; y++)
+            assert_true(*pixel(pixels, 0, y) == 0);
+    }
+}
+
 static void draws_each_mode_of_line(UNUSED void **state)
 {
     /* The rectangle is 5 wide, around a line that goes 3 down for every 4 across. */
@@ -362,6 +377,7 @@ int main(void)
         GPU_TEST(draws_points_as_squares),
         GPU_TEST(wide_points_end_at_the_viewport),
         GPU_TEST(draws_lines_and_outlines),
+        GPU_TEST(clipping_adds_no_points_or_outlines),
         GPU_TEST(draws_each_mode_of_line),
         GPU_TEST(routes_to_layers_and_viewports),
         GPU_TEST(draws_each_view),

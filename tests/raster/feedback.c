@@ -87,7 +87,8 @@ static struct vertex *points_in_a_row(void)
 
 static void captures_one_stream_and_draws_another(UNUSED void **state)
 {
-    enum { COUNT = 30, STREAM = 3, SKIPPED = 2, REDRAWN = 6 };
+    enum { COUNT = 30, STREAM = 3, SKIPPED = 2, REDRAWN = 6, UNWRITTEN_STRIDE = 8, FITTING = 11 };
+    VkQueryPool first_stream = create_query(VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
     VkQueryPool query = create_query(VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
     struct gpu_buffer counter = gpu_create_buffer_for(VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT |
                                                           VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
@@ -96,12 +97,15 @@ static void captures_one_stream_and_draws_another(UNUSED void **state)
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){.geometry = &streams_geom, .points = true, .blend = adding});
     canvas_bind(points_in_a_row(), WIDTH);
+    bind_target(0, UNWRITTEN_STRIDE * (size_t)FITTING + 1, VK_WHOLE_SIZE);
     const int32_t *numbers = bind_target(1, sizeof(int32_t[WIDTH]), VK_WHOLE_SIZE).map;
+    vkCmdBeginQuery(gpu_commands(), first_stream, 0, 0);
     GPU_PROC(vkCmdBeginQueryIndexedEXT)(gpu_commands(), query, 0, 0, STREAM);
     GPU_PROC(vkCmdBeginTransformFeedbackEXT)(gpu_commands(), 1, 1, &counter.handle, NULL);
     vkCmdDraw(gpu_commands(), COUNT, 1, 0, 0);
     GPU_PROC(vkCmdEndTransformFeedbackEXT)(gpu_commands(), 1, 1, &counter.handle, NULL);
     GPU_PROC(vkCmdEndQueryIndexedEXT)(gpu_commands(), query, 0, STREAM);
+    vkCmdEndQuery(gpu_commands(), first_stream, 0);
     vkCmdEndRendering(gpu_commands());
 
     canvas.keeps = true;
@@ -122,6 +126,7 @@ static void captures_one_stream_and_draws_another(UNUSED void **state)
     assert_true(numbers[SKIPPED - 1] == UNTOUCHED && *number == UNTOUCHED);
     assert_int_equal(*(uint32_t *)counter.map, (SKIPPED + COUNT) * sizeof(int32_t));
     assert_query(query, GPU_LIST(uint32_t, COUNT, COUNT));
+    assert_query(first_stream, GPU_LIST(uint32_t, FITTING, COUNT));
 }
 
 static void counts_vertices_and_primitives(UNUSED void **state)

@@ -18,6 +18,7 @@ layout(points, max_vertices = 4) out;
 layout(location = 0) in vec4 given[];
 layout(location = 0, stream = 0) out vec4 passed;
 layout(location = 1, stream = 3, xfb_buffer = 1, xfb_offset = 0, xfb_stride = 4) out int number;
+layout(location = 2, stream = 0, xfb_buffer = 0, xfb_offset = 0, xfb_stride = 8) out int unwritten;
 void main()
 {
     for (int i = 0; i < gl_PrimitiveIDIn % 3; i++) {

@@ -198,7 +198,7 @@ struct spirv_reader {
 
     struct spirv_id *entry_point;
     struct spirv_id *workgroup_size; /* the constant with that built-in */
-    ARRAY(const uint32_t *) execution_modes, initialized_variables;
+    ARRAY(const uint32_t *) execution_modes, initialized_variables, outputs;
     const uint32_t *unsupported_capability;
     const char *extensions;
     uint16_t float_flags; /* IR_EXACT, if that holds for the whole shader */

@@ -63,6 +63,8 @@ void spirv_read_global_variable(struct spirv_reader *r)
     r->instr.result->type = r->instr.type;
     if (has_initializer(r))
         array_push(r->arena, &r->initialized_variables, r->instr.words);
+    if (storage == SpvStorageClassOutput)
+        array_push(r->arena, &r->outputs, r->instr.words);
 }
 
 /* The end of the last byte that an explicit layout puts the type at. */
@@ -216,6 +218,16 @@ static void zero_shared_memory(struct ir_builder *b)
                IR_SEMANTICS_ACQUIRE | IR_SEMANTICS_RELEASE | IR_SEMANTICS_SHARED);
 }
 
+/* A captured output takes its room in a buffer even if nothing writes it. */
+static void place_captured_outputs(struct spirv_reader *r)
+{
+    array_for_each (words, &r->outputs) {
+        spirv_decode(r, *words);
+        if (r->instr.result->in_interface)
+            spirv_value_id(r, r->instr.result->number);
+    }
+}
+
 void spirv_initialize_globals(struct spirv_reader *r)
 {
     enum { VERSION_1_4 = 0x10400 };
@@ -235,6 +247,8 @@ void spirv_initialize_globals(struct spirv_reader *r)
             spirv_store(r, pointer, spirv_operand(r, 1, pointer->type));
         }
     }
+    if (r->shader->info.feedback.enabled)
+        place_captured_outputs(r);
     if (r->shader->info.shared_size)
         zero_shared_memory(r->b);
 }

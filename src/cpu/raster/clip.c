@@ -125,8 +125,9 @@ static void clip(struct clipper *clipper)
 
     uint32_t cull_distances =
         bit_mask(PLANE_GUARD) & ~bit_mask(RASTER_PLANE_DISTANCES + target->layout->clip_distance_count);
-    bool polygon = clipper->count == 3, filled = target->state->shape == RASTER_SHAPE_TRIANGLE;
-    for_each_bit (plane, any & ~cull_distances & ~(filled ? VIEW_SIDES : 0)) {
+    /* Polygons leave the sides of the view volume to the scissor, so that outlines gain no edges there. */
+    bool polygon = clipper->count == 3;
+    for_each_bit (plane, any & ~cull_distances & ~(polygon ? VIEW_SIDES : 0)) {
         if (polygon)
             clip_polygon(clipper, plane);
         else if (clipper->count == 2)
@@ -151,6 +152,18 @@ static bool project(const struct raster_target *target, const struct clip_vertex
     if (target->state->shape == RASTER_SHAPE_POINT)
         record->varyings[layout->varying_count] = float_to_bits(size_row == RASTER_NO_ROW ? 1 : vertex->rows[size_row]);
     return true;
+}
+
+/* A polygon's points are its own vertices inside the view volume, and none that clipping made. */
+static uint32_t marked_corners(const struct clipper *clipper)
+{
+    uint32_t marked = UINT32_MAX;
+    for (unsigned i = 0; i < clipper->count && clipper->target->state->shape == RASTER_SHAPE_POINT; i++) {
+        if (clipper->corners[i] >= clipper->vertices + 3 ||
+            planes_outside(clipper->target, clipper->corners[i]) & VIEW_SIDES)
+            marked &= ~BIT(i);
+    }
+    return marked;
 }
 
 static void read_corners(struct clipper *clipper, uint32_t primitive)
@@ -188,5 +201,6 @@ void raster_clip_primitive(struct raster_worker *worker, uint32_t primitive)
         if (!project(target, clipper.corners[corner], raster_at(worker, vertices[corner])))
             return;
     }
-    raster_add_primitive(worker, vertices, clipper.count, raster_primitive_tag(target, primitive));
+    raster_add_primitive(worker, vertices, clipper.count, marked_corners(&clipper),
+                         raster_primitive_tag(target, primitive));
 }

@@ -228,8 +228,10 @@ static inline void raster_add_entry(struct raster_worker *worker, uint32_t bin, 
 
 /* emit.c */
 uint32_t raster_primitive_tag(const struct raster_target *target, uint32_t primitive);
-/* `vertices` are the corners of a primitive, or of what clipping left of it. */
-void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t tag);
+/* `vertices` are the corners of a primitive, or of what clipping left of it. An unfilled polygon has a point, or a
+ * line to the next corner, at those in the mask `marked`. */
+void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t marked,
+                          uint32_t tag);
 void raster_flush_triangles(struct raster_worker *worker);
 
 /* feedback.c */

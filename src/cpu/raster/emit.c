@@ -72,7 +72,8 @@ static void add_triangle(struct raster_worker *worker, uint32_t first, uint32_t 
         raster_flush_triangles(worker);
 }
 
-void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t tag)
+void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t marked,
+                          uint32_t tag)
 {
     const struct raster_state *state = worker->target.state;
     if (count < 3) {
@@ -82,8 +83,11 @@ void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices
         for (unsigned i = 2; i < count; i++)
             add_triangle(worker, vertices[0], vertices[i - 1], vertices[i], tag);
     } else {
-        for (unsigned i = 0, second = count - 1, first = count - 2; i < count; first = second, second = i++)
-            add_triangle(worker, vertices[first], vertices[second], vertices[i], tag);
+        for (unsigned i = 0, second = 1, third = 2; i < count;
+             i++, second = third, third = third + 1 < count ? third + 1 : 0) {
+            if (marked & BIT(i))
+                add_triangle(worker, vertices[i], vertices[second], vertices[third], tag);
+        }
     }
 }
 
@@ -109,7 +113,7 @@ static void emit_unfilled(struct raster_worker *worker, uint32_t first, uint32_t
         if (clips)
             raster_clip_primitive(worker, primitive);
         else
-            raster_add_primitive(worker, vertices, corners, raster_primitive_tag(target, primitive));
+            raster_add_primitive(worker, vertices, corners, UINT32_MAX, raster_primitive_tag(target, primitive));
     }
     raster_flush_triangles(worker);
 }
@@ -134,7 +138,8 @@ static bool project(struct raster_worker *worker, uint32_t *projected)
 
 /* Primitives that go to the same layer and viewport. */
 struct destination {
-    uint32_t layer, viewport, culled;
+    uint32_t layer, viewport;
+    uint32_t stream; /* a mesh shader has only stream 0, and anything else here culls */
 };
 
 static void emit_range(struct raster_worker *worker, uint32_t first, uint32_t count, struct destination destination,
@@ -143,7 +148,7 @@ static void emit_range(struct raster_worker *worker, uint32_t first, uint32_t co
     const struct cpu_raster *raster = worker->raster;
     struct raster_target *target = &worker->target;
     uint32_t layer = raster->pass->view_mask ? target->mesh->view : destination.layer;
-    if (destination.culled || layer >= raster->pass->layer_count)
+    if (destination.stream != target->state->stream || layer >= raster->pass->layer_count)
         return;
     target->first_bin = layer * raster->columns * raster->rows;
     target->viewport_index = destination.viewport < target->state->viewport_count ? destination.viewport : 0;

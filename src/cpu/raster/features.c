@@ -130,6 +130,7 @@ static void describe_feedback(struct vk_physical_device *physical)
     limits->maxTransformFeedbackBufferDataSize = IR_FEEDBACK_MAX_BYTES;
     limits->maxTransformFeedbackStreamDataSize = VK_MAX_FEEDBACK_BUFFERS * IR_FEEDBACK_MAX_BYTES;
     limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
+    limits->transformFeedbackRasterizationStreamSelect = true;
     limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
 }
 

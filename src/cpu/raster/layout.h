@@ -12,7 +12,7 @@ enum {
     RASTER_MAX_ROWS = 176, /* all generic and built-in outputs, and padding */
     RASTER_MAX_DISTANCES = 8,
     RASTER_MAX_STREAMS = 4,
-    /* A geometry shader's vertex has its stream here, unless that is always 0. So the others are not rasterised. */
+    /* A geometry shader's vertex has its stream here, unless that is always 0. */
     RASTER_SLOT_STREAM = IR_SLOT_CULL_PRIMITIVE,
 };
 

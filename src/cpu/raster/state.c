@@ -88,6 +88,7 @@ static void describe_primitives(struct raster_state *state, const struct vk_grap
         describe_lines(state, raster);
 
     state->assembly = source->assembly;
+    state->stream = raster->stream;
     state->last_provokes = raster->provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
     state->clips_depth = vk_clips_depth(raster);
     state->negative_one_to_one = source->viewports.negative_one_to_one;

@@ -51,7 +51,7 @@ struct raster_state {
 
     struct vk_assembly_state assembly;
     uint8_t shape; /* enum raster_shape */
-    uint8_t samples;
+    uint8_t samples, stream;
     bool last_provokes, clips_depth, negative_one_to_one, rectangular_lines;
     bool covers_whole_pixels; /* coverage is decided at the centres, even with several samples */
     bool front_is_clockwise, keeps_clockwise, keeps_counterclockwise;
