@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from session import LAVAPIPE, Device, Session, find, require, require_scoria
 
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
-PIGLIT_SECONDS = 60
+PIGLIT_SECONDS = 30
 
 
 def use_zink(session: Session) -> None:
