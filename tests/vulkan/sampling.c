@@ -377,8 +377,13 @@ static void anisotropy_picks_a_finer_level(UNUSED void **state)
         probes[i].ddy[1] = (float)BIT(i / 6 % 6) / 64;
     }
     const float *results = sample(&model, &gradient_2d_comp, probes);
-    for (int i = 0; i < PROBES; i++)
-        assert_float_equal(results[4 * i], MAX(MIN(i % 6, i / 6 % 6), MAX(i % 6, i / 6 % 6) - 3), 0.01);
+    model.sampler.minFilter = VK_FILTER_NEAREST;
+    const float *nearest = sample(&model, &gradient_2d_comp, probes);
+    for (int i = 0; i < PROBES; i++) {
+        int level = MAX(MIN(i % 6, i / 6 % 6), MAX(i % 6, i / 6 % 6) - 3);
+        assert_float_equal(results[4 * i], level, 0.01);
+        assert_float_equal(nearest[4 * i], level, 0.01);
+    }
 }
 
 static void anisotropy_averages_along_the_long_axis(UNUSED void **state)

@@ -125,7 +125,7 @@ static ir_ref squared_length(const struct cpu_sampling *sampling, const ir_ref *
 static bool is_anisotropic(const struct cpu_sampling *sampling)
 {
     union cpu_sampler_key key = sampling->access->sampler_key;
-    return key.anisotropic && key.min_linear && sampling->linear && sampling->dimensions > 1 &&
+    return key.anisotropic && sampling->linear && sampling->dimensions > 1 &&
            key.reduction == VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE;
 }
 
