@@ -7,7 +7,10 @@ amd_compiler_sources = files(
   'compiler/branches.c',
   'compiler/compile.c',
   'compiler/expand.c',
+  'compiler/lower_geometry.c',
+  'compiler/lower_hull.c',
   'compiler/lower_images.c',
+  'compiler/lower_merged.c',
   'compiler/lower_mesh.c',
   'compiler/lower_pixel.c',
   'compiler/lower_resources.c',
@@ -42,6 +45,7 @@ amd_vulkan_sources = files(
   'vulkan/rendering.c',
   'vulkan/state.c',
   'vulkan/sync.c',
+  'vulkan/tessellation.c',
   'vulkan/transfer.c',
 )
 

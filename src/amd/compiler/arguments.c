@@ -2,14 +2,15 @@
 #include "amd/compiler/select.h"
 #include "amd/hw/registers.h"
 
-/* The NGG stage's SGPRs before its user data. */
-enum { NGG_GROUP_INFO = 2, NGG_WAVE_INFO = 3, NGG_SCRATCH_OFFSET = 5, NGG_USER_DATA = 8, NGG_FIRST_VERTEX_VGPR = 5 };
+/* A merged stage's SGPRs before its user data. */
+enum { NGG_GROUP_INFO = 2, HULL_OFFCHIP_OFFSET = 2, NGG_OFFCHIP_OFFSET = 4, HULL_FACTOR_OFFSET = 4 };
+enum { MERGED_WAVE_INFO = 3, MERGED_SCRATCH_OFFSET = 5, MERGED_USER_DATA = 8 };
 
 /* The hardware fills whole groups of VGPRs, and a pixel shader must take some barycentrics. */
 static uint32_t complete_lane_arguments(enum ir_stage stage, uint32_t used)
 {
     if (stage != IR_STAGE_FRAGMENT)
-        return bit_mask(log2_floor(used | BIT(amd_runs_as_ngg(stage) ? NGG_FIRST_VERTEX_VGPR : 0)) + 1);
+        return bit_mask(log2_floor(used | BIT(amd_is_merged_stage(stage) ? amd_first_vertex_vgpr(stage) : 0)) + 1);
     const uint32_t firsts = 0x55555555, barycentrics = bit_mask(amd_pixel_argument(AMD_PS_LINE_STIPPLE, 0));
     const bool divides = used & BIT(amd_pixel_argument(AMD_PS_W, 0));
     if (!(used & (divides ? bit_mask(amd_pixel_argument(AMD_PS_PULL_MODEL, 0)) : barycentrics)))
@@ -20,11 +21,15 @@ static uint32_t complete_lane_arguments(enum ir_stage stage, uint32_t used)
 
 static unsigned sgpr_of(const struct amd_binary *binary, enum ir_stage stage, unsigned argument)
 {
-    if (!amd_runs_as_ngg(stage))
+    if (!amd_is_merged_stage(stage))
         return bit_count(binary->arguments & bit_mask(argument));
-    return argument == AMD_ARGUMENT_GROUP_INFO  ? NGG_GROUP_INFO
-           : argument == AMD_ARGUMENT_WAVE_INFO ? NGG_WAVE_INFO
-                                                : NGG_USER_DATA + argument;
+    switch (argument) {
+    case AMD_ARGUMENT_GROUP_INFO: return NGG_GROUP_INFO;
+    case AMD_ARGUMENT_WAVE_INFO: return MERGED_WAVE_INFO;
+    case AMD_ARGUMENT_OFFCHIP_OFFSET: return stage == IR_STAGE_TESS_CONTROL ? HULL_OFFCHIP_OFFSET : NGG_OFFCHIP_OFFSET;
+    case AMD_ARGUMENT_FACTOR_OFFSET: return HULL_FACTOR_OFFSET;
+    default: return MERGED_USER_DATA + argument;
+    }
 }
 
 /* The start leaves the lanes that were active at first in VCC. */
@@ -45,7 +50,7 @@ void amd_define_arguments(struct amd_selector *s)
         bit_mask(binary->user_data.count) | (stage == IR_STAGE_FRAGMENT ? BIT(AMD_ARGUMENT_PRIMITIVES) : 0);
     binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
     binary->scratch_address_sgpr = sgpr_of(binary, stage, AMD_SCRATCH_SGPR);
-    binary->scratch_offset_sgpr = amd_runs_as_ngg(stage) ? NGG_SCRATCH_OFFSET : bit_count(binary->arguments);
+    binary->scratch_offset_sgpr = amd_is_merged_stage(stage) ? MERGED_SCRATCH_OFFSET : bit_count(binary->arguments);
 
     struct mir_instr *start = mir_append(s->base.program, MIR_FIRST_TARGET_OP + AMD_PSEUDO_START,
                                          bit_count(binary->arguments) + bit_count(binary->lane_arguments), 0);

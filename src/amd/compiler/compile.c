@@ -50,8 +50,15 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
     IR_PASS(shader, ir_lower_to_scalar);
     if (ir_stage_has_workgroups(shader->info.stage))
         derive_compute_values(shader);
+    if (options->merged)
+        IR_PASS(options->merged, ir_lower_to_scalar);
+    if ((options->merged ?: shader)->info.stage == IR_STAGE_VERTEX)
+        binary->vertex.attributes = amd_fetched_attributes(options->merged ?: shader, options);
     amd_plan_user_data(shader, options, &binary->user_data);
     switch (shader->info.stage) {
+    case IR_STAGE_TESS_CONTROL: IR_PASS(shader, amd_lower_hull, options, binary); break;
+    case IR_STAGE_GEOMETRY: IR_PASS(shader, amd_lower_geometry, options, binary); break;
+    case IR_STAGE_TESS_EVAL:
     case IR_STAGE_VERTEX: IR_PASS(shader, amd_lower_vertex, options, binary); break;
     case IR_STAGE_FRAGMENT: IR_PASS(shader, amd_lower_pixel, options, binary); break;
     case IR_STAGE_MESH: IR_PASS(shader, amd_lower_mesh, options, binary); break;
@@ -72,7 +79,8 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
 /* The stages' registers agree in their low bits. */
 static void describe_resources(struct amd_binary *binary, enum ir_stage stage)
 {
-    enum { FIRST_VERTEX_VGPR = 5 };
+    enum { UP_TO_PRIMITIVE_ID = 2, ALL_PRIMITIVE_VGPRS = 3 };
+
     const unsigned last_vgpr = log2_floor(binary->lane_arguments);
     binary->rsrc1 = AMD_SET(COMPUTE_PGM_RSRC1, VGPRS, (binary->vgprs - 1) / amd_vgpr_granule(AMD_WAVE_SIZE)) |
                     AMD_SET(COMPUTE_PGM_RSRC1, FLOAT_MODE, AMD_FLOAT_DENORMALS_16_64) |
@@ -80,9 +88,20 @@ static void describe_resources(struct amd_binary *binary, enum ir_stage stage)
     binary->rsrc2 = AMD_SET(COMPUTE_PGM_RSRC2, SCRATCH_EN, binary->scratch_size != 0) |
                     AMD_SET(COMPUTE_PGM_RSRC2, USER_SGPR, binary->user_data.count);
     if (amd_runs_as_ngg(stage)) {
-        binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_GS, MEM_ORDERED, 1);
-        binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT, last_vgpr - FIRST_VERTEX_VGPR) |
-                         AMD_SET(SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
+        binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_GS, MEM_ORDERED, 1) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC1_GS, GS_VGPR_COMP_CNT,
+                                 stage == IR_STAGE_GEOMETRY            ? ALL_PRIMITIVE_VGPRS
+                                 : binary->subgroup.numbers_primitives ? UP_TO_PRIMITIVE_ID
+                                                                       : 0);
+        binary->rsrc2 |=
+            AMD_SET(SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT, last_vgpr - amd_first_vertex_vgpr(stage)) |
+            AMD_SET(SPI_SHADER_PGM_RSRC2_GS, OC_LDS_EN, AMD_GET(binary->subgroup.stages, VGT_SHADER_STAGES_EN, HS_EN)) |
+            AMD_SET(SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
+    } else if (stage == IR_STAGE_TESS_CONTROL) {
+        binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_HS, MEM_ORDERED, 1) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC1_HS, LS_VGPR_COMP_CNT, last_vgpr - amd_first_vertex_vgpr(stage));
+        binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_HS, OC_LDS_EN, 1) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC2_HS, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
     } else if (stage == IR_STAGE_FRAGMENT) {
         binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_PS, MEM_ORDERED, 1);
         for (unsigned input = 0; input < AMD_PS_INPUT_COUNT; input++)
@@ -140,26 +159,51 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
     return binary;
 }
 
-void amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT], struct amd_compile_options options,
-                          struct amd_binary *task, struct amd_binary *vertex, struct amd_binary *pixel)
+static struct ir_shader *make_empty_fragment_shader(struct arena *arena)
 {
-    for (enum ir_stage stage = IR_STAGE_TESS_CONTROL; stage <= IR_STAGE_GEOMETRY; stage++)
-        if (shaders[stage])
-            arena_fail(shaders[stage]->arena, "the AMD device has no tessellation or geometry shaders");
-    struct ir_shader *last = shaders[IR_STAGE_MESH] ?: shaders[IR_STAGE_VERTEX];
-    if (!shaders[IR_STAGE_FRAGMENT]) {
-        struct ir_builder b;
-        struct ir_shader *empty = ir_shader_create(last->arena, &amd_target, IR_STAGE_FRAGMENT, "empty");
-        empty->info.internal = true;
-        ir_builder_init(&b, empty, &empty->main);
-        ir_builder_finish(&b);
-        shaders[IR_STAGE_FRAGMENT] = empty;
-    }
+    struct ir_builder b;
+    struct ir_shader *empty = ir_shader_create(arena, &amd_target, IR_STAGE_FRAGMENT, "empty");
+    empty->info.internal = true;
+    ir_builder_init(&b, empty, &empty->main);
+    ir_builder_finish(&b);
+    return empty;
+}
+
+static struct amd_binary compile_hull(struct ir_shader *const *shaders, struct amd_compile_options *options)
+{
+    const uint64_t rings = options->patches.rings;
+    options->patches = amd_lay_out_patches(shaders[IR_STAGE_TESS_CONTROL], shaders[IR_STAGE_TESS_EVAL],
+                                           options->state->assembly.patch_control_points);
+    options->patches.rings = rings;
+    options->merged = shaders[IR_STAGE_VERTEX];
+    struct amd_binary hull = amd_compile(shaders[IR_STAGE_TESS_CONTROL], options);
+    hull.patch_config = AMD_SET(VGT_LS_HS_CONFIG, NUM_PATCHES, options->patches.count) |
+                        AMD_SET(VGT_LS_HS_CONFIG, HS_NUM_INPUT_CP, options->patches.input_points) |
+                        AMD_SET(VGT_LS_HS_CONFIG, HS_NUM_OUTPUT_CP, options->patches.output_points);
+    return hull;
+}
+
+struct amd_graphics_binaries amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT],
+                                                  struct amd_compile_options options)
+{
+    struct amd_graphics_binaries binaries = {0};
+    struct ir_shader *vertices = shaders[IR_STAGE_MESH] ?: shaders[IR_STAGE_TESS_EVAL] ?: shaders[IR_STAGE_VERTEX];
+    struct ir_shader *last = shaders[IR_STAGE_GEOMETRY] ?: vertices;
+    if (!shaders[IR_STAGE_FRAGMENT])
+        shaders[IR_STAGE_FRAGMENT] = make_empty_fragment_shader(last->arena);
     options.parameters = shaders[IR_STAGE_FRAGMENT]->info.inputs_read;
-    options.per_primitive = shaders[IR_STAGE_MESH] ? options.parameters & amd_per_primitive_slots(&last->info) : 0;
+    if (last->info.stage == IR_STAGE_MESH)
+        options.per_primitive = options.parameters & amd_per_primitive_slots(&last->info);
+    else if (last->info.stage == IR_STAGE_VERTEX)
+        options.per_primitive = options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
     options.has_task_shader = shaders[IR_STAGE_TASK];
     if (options.has_task_shader)
-        *task = amd_compile(shaders[IR_STAGE_TASK], &options);
-    *vertex = amd_compile(last, &options);
-    *pixel = amd_compile(shaders[IR_STAGE_FRAGMENT], &options);
+        binaries.task = amd_compile(shaders[IR_STAGE_TASK], &options);
+    if (shaders[IR_STAGE_TESS_EVAL])
+        binaries.hull = compile_hull(shaders, &options);
+    options.merged = last == vertices ? NULL : vertices;
+    binaries.ngg = amd_compile(last, &options);
+    options.merged = NULL;
+    binaries.pixel = amd_compile(shaders[IR_STAGE_FRAGMENT], &options);
+    return binaries;
 }

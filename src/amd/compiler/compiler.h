@@ -72,6 +72,18 @@ struct amd_user_data {
     uint64_t constant_mask;
 };
 
+/* One buffer has the ring of tessellation factors, and then the off-chip ring. */
+enum { AMD_FACTOR_RING_SIZE = 128 << 10 };
+
+/* What the hull stage leaves for the evaluation shader. */
+struct amd_patch_layout {
+    uint64_t rings;                             /* that buffer's address */
+    uint64_t point_slots, patch_slots;          /* the latter from the outer levels, the inner ones and location 0 on */
+    uint32_t points_size, size;                 /* bytes of a patch's points, and of all of it */
+    uint8_t input_points, output_points, count; /* the last is the patches in a workgroup */
+    enum ir_primitive domain;
+};
+
 struct amd_compile_options {
     const struct vk_pipeline_layout *layout;
     uint32_t address_high; /* of all descriptor memory */
@@ -82,6 +94,8 @@ struct amd_compile_options {
     uint64_t parameters;    /* for a vertex shader: the slots that the pixel shader reads */
     uint64_t per_primitive; /* those of them that a mesh shader gives for each primitive */
     bool has_task_shader;
+    struct amd_patch_layout patches; /* the driver gives only `rings` */
+    struct ir_shader *merged;        /* the shader before a control or geometry shader */
 };
 
 struct amd_vertex_outputs {
@@ -97,6 +111,9 @@ struct amd_subgroup_shape {
     uint16_t vertices_in, primitives_in, vertices_out;
     uint16_t primitives_each, threads_each; /* for each primitive that goes in */
     enum ir_primitive output;               /* IR_PRIMITIVE_NONE if it is the draw's */
+    uint8_t invocations;                    /* of a geometry shader */
+    bool splits_invocations;                /* a workgroup has only one of them */
+    bool numbers_primitives;                /* a vertex shader passes on their ids */
 };
 
 struct amd_pixel_interface {
@@ -120,6 +137,7 @@ struct amd_binary {
     struct amd_user_data user_data;
     struct amd_vertex_outputs vertex;
     struct amd_subgroup_shape subgroup;
+    uint32_t patch_config; /* VGT_LS_HS_CONFIG */
     struct amd_pixel_interface pixel;
 
     /* What the hardware puts in registers: bits by the index of load_argument and of load_lane_argument. */
@@ -129,7 +147,14 @@ struct amd_binary {
 
 static inline bool amd_runs_as_ngg(enum ir_stage stage)
 {
-    return stage == IR_STAGE_VERTEX || stage == IR_STAGE_MESH;
+    return stage == IR_STAGE_VERTEX || stage == IR_STAGE_TESS_EVAL || stage == IR_STAGE_GEOMETRY ||
+           stage == IR_STAGE_MESH;
+}
+
+/* The hull and NGG stages get eight SGPRs before their user data, and choose their lanes by themselves. */
+static inline bool amd_is_merged_stage(enum ir_stage stage)
+{
+    return amd_runs_as_ngg(stage) || stage == IR_STAGE_TESS_CONTROL;
 }
 
 extern const struct target amd_target;
@@ -137,7 +162,11 @@ extern const struct target amd_target;
 /* Takes a linked shader. The result lives in its arena. */
 struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options);
 
-/* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none.
- * `vertex` is for the NGG stage, and `task` is left alone without a task shader. */
-void amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT], struct amd_compile_options options,
-                          struct amd_binary *task, struct amd_binary *vertex, struct amd_binary *pixel);
+struct amd_graphics_binaries {
+    struct amd_binary task, hull; /* zero without their shaders */
+    struct amd_binary ngg, pixel;
+};
+
+/* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none. */
+struct amd_graphics_binaries amd_compile_graphics(struct ir_shader *shaders[IR_STAGE_COUNT],
+                                                  struct amd_compile_options options);

@@ -108,7 +108,7 @@ static void expand_start(struct expander *e, enum ir_stage stage)
 {
     if (e->binary->scratch_size)
         set_up_scratch(e);
-    if (amd_runs_as_ngg(stage)) {
+    if (amd_is_merged_stage(stage)) {
         add(e, AMD_S_MOV_B32, AMD_EXEC, AMD_MINUS_ONE, 0);
     } else if (e->binary->pixel.whole_quads) {
         add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);

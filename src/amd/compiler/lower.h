@@ -24,6 +24,55 @@ static inline ir_ref amd_lane_argument(struct ir_builder *b, unsigned index)
 #define AMD_IR_FIELD(b, value, word, field) \
     ir_iand_imm(b, ir_ushr_imm(b, value, AMD_FIELD_LOW(word, field)), AMD_FIELD_MAX(word, field))
 
+static inline ir_ref amd_lane_index(struct ir_builder *b)
+{
+    return ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+}
+
+/* Whether the lane runs the first or the second half of a merged stage. */
+#define AMD_IS_LANE_OF(b, half) \
+    ir_ult(b, amd_lane_index(b), AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), MERGED_WAVE_INFO, half))
+
+/* -1 for any other instruction. */
+static inline int amd_system_value_of(const struct ir_instr *instr)
+{
+    return instr->op == IR_OP_LOAD_SYSTEM_VALUE ? (int)instr->attr[0] : -1;
+}
+
+/* Returns the deref of a new 32-bit variable. */
+static inline ir_ref amd_add_variable(struct ir_builder *b, const char *name)
+{
+    const struct ir_variable variable = {name, ir_vector_type(b->shader->arena, IR_BASE_TYPE_UINT, 32, 1),
+                                         IR_MODE_LOCAL};
+    return ir_deref_var(b, ir_shader_add_variable(b->shader, &variable));
+}
+
+/* VGT_SHADER_STAGES_EN's bits for what gives the NGG stage its vertices. */
+uint32_t amd_feeding_stages(bool tessellates);
+/* Announces as many vertices and primitives as the hardware made lanes for. */
+void amd_allocate_whole_subgroup(struct ir_builder *b);
+/* Lowers the inputs and system values of a vertex or an evaluation shader, and keeps anything else. */
+ir_ref amd_lower_vertex_input(struct ir_builder *b, const struct ir_instr *instr, enum ir_stage stage,
+                              const struct amd_compile_options *options, const struct amd_binary *binary);
+
+struct amd_patch_layout amd_lay_out_patches(const struct ir_shader *control, const struct ir_shader *eval,
+                                            unsigned input_points);
+ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr,
+                                  const struct amd_patch_layout *layout);
+ir_ref amd_evaluated_patch_id(struct ir_builder *b);
+
+enum { AMD_SLOT_SIZE = IR_SLOT_WORDS * sizeof(uint32_t) };
+
+ir_ref amd_merged_thread(struct ir_builder *b);
+/* Emits `options->merged`, which leaves `slots` of its outputs in LDS, and a barrier. */
+void amd_run_merged_shader(struct ir_builder *b, const struct amd_compile_options *options,
+                           const struct amd_binary *binary, uint64_t slots);
+/* Where the word of an input or output operation is, among vertices that each have `slots`. */
+ir_ref amd_slot_offset(struct ir_builder *b, uint64_t slots, ir_ref vertex, const struct ir_instr *instr);
+/* What replaces such an operation, if its word is in LDS. */
+ir_ref amd_load_word(struct ir_builder *b, const struct ir_instr *load, ir_ref offset);
+ir_ref amd_store_word(struct ir_builder *b, const struct ir_instr *store, ir_ref offset);
+
 /* By location. */
 static inline uint32_t amd_fetched_attributes(const struct ir_shader *shader, const struct amd_compile_options *options)
 {

@@ -57,13 +57,6 @@ static unsigned items_of(const struct mesh_stage *stage, unsigned slot)
     return stage->per_primitive & BIT64(slot) ? stage->info->mesh.max_primitives : stage->info->mesh.max_vertices;
 }
 
-static ir_ref add_variable(struct ir_builder *b, const char *name)
-{
-    const struct ir_variable variable = {name, ir_vector_type(b->shader->arena, IR_BASE_TYPE_UINT, 32, 1),
-                                         IR_MODE_LOCAL};
-    return ir_deref_var(b, ir_shader_add_variable(b->shader, &variable));
-}
-
 static void place_outputs(struct ir_builder *b, struct mesh_stage *stage)
 {
     stage->header = align_up(stage->info->shared_size, HEADER_WORDS * DWORD);
@@ -74,7 +67,7 @@ static void place_outputs(struct ir_builder *b, struct mesh_stage *stage)
             if (stage->in_lds & BIT64(slot))
                 end += items_of(stage, slot) * DWORD;
             else
-                stage->variables[slot][word] = add_variable(b, "output");
+                stage->variables[slot][word] = amd_add_variable(b, "output");
         }
     }
     if (end > AMD_MAX_NGG_LDS_SIZE)
@@ -343,8 +336,8 @@ bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *
     struct ir_builder *b = &rewrite.b;
     ir_rewrite_begin(&rewrite, shader, &shader->main);
     place_outputs(b, &stage);
-    stage.counts[0] = add_variable(b, "vertices");
-    stage.counts[1] = add_variable(b, "primitives");
+    stage.counts[0] = amd_add_variable(b, "vertices");
+    stage.counts[1] = amd_add_variable(b, "primitives");
     stage.wave = stage.waves > 1
                      ? AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), MERGED_WAVE_INFO, WAVE_INDEX)
                      : ir_imm32(b, 0);

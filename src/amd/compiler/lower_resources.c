@@ -71,36 +71,49 @@ static void plan_mesh_values(const struct ir_shader_info *info, const struct amd
     plan->mesh.view = take_sgprs(plan, needs_view && options->formats->view_mask);
 }
 
-void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
-                        struct amd_user_data *plan)
+struct needs {
+    uint32_t sets, push_constant_size;
+    uint64_t constant_mask;
+    bool uploads, grid;
+};
+
+static void add_needs(struct needs *needs, const struct ir_shader *shader, const struct vk_pipeline_layout *layout)
 {
-    const struct vk_pipeline_layout *layout = options->layout;
     const struct ir_instr *code = shader->main.code.items;
-    uint32_t sets = 0;
-    const bool is_task_or_mesh = shader->info.stage == IR_STAGE_TASK || shader->info.stage == IR_STAGE_MESH;
-    bool uploads = false, needs_grid = is_task_or_mesh;
-    *plan = (struct amd_user_data){.count = AMD_SCRATCH_SGPR + 1};
+    needs->push_constant_size = MAX(needs->push_constant_size, shader->info.push_constant_size);
     array_for_each (instr, &shader->main.code) {
         if (instr->op == IR_OP_DESCRIPTOR) {
             bool is_dynamic = vk_descriptor_is_dynamic(amd_find_binding(shader, layout, instr)->type);
-            uploads |= is_dynamic;
-            sets |= is_dynamic ? 0 : BIT(instr->descriptor.set);
+            needs->uploads |= is_dynamic;
+            needs->sets |= is_dynamic ? 0 : BIT(instr->descriptor.set);
         } else if (instr->op == IR_OP_LOAD_PUSH_CONSTANT) {
-            uploads |= !constant_dwords(instr, &code[instr->src[0]]);
-            plan->constant_mask |= constant_dwords(instr, &code[instr->src[0]]);
+            needs->uploads |= !constant_dwords(instr, &code[instr->src[0]]);
+            needs->constant_mask |= constant_dwords(instr, &code[instr->src[0]]);
         }
-        needs_grid |= instr->op == IR_OP_LOAD_SYSTEM_VALUE && instr->attr[0] == IR_SYSTEM_VALUE_NUM_WORKGROUPS;
+        needs->grid |= amd_system_value_of(instr) == IR_SYSTEM_VALUE_NUM_WORKGROUPS;
     }
-    for_each_bit (set, sets)
+}
+
+void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
+                        struct amd_user_data *plan)
+{
+    const struct ir_shader *first = options->merged ?: shader;
+    const bool is_task_or_mesh = shader->info.stage == IR_STAGE_TASK || shader->info.stage == IR_STAGE_MESH;
+    struct needs needs = {.push_constant_size = options->layout->push_constant_size, .grid = is_task_or_mesh};
+    add_needs(&needs, shader, options->layout);
+    if (options->merged)
+        add_needs(&needs, options->merged, options->layout);
+    *plan = (struct amd_user_data){.count = AMD_SCRATCH_SGPR + 1, .constant_mask = needs.constant_mask};
+    for_each_bit (set, needs.sets)
         plan->sets[set] = take_sgprs(plan, 1);
-    plan->grid = take_sgprs(plan, needs_grid ? 3 : 0);
-    if (shader->info.stage == IR_STAGE_VERTEX)
-        plan_draw_values(shader, options, plan);
+    plan->grid = take_sgprs(plan, needs.grid ? 3 : 0);
+    if (first->info.stage == IR_STAGE_VERTEX)
+        plan_draw_values(first, options, plan);
     if (is_task_or_mesh)
         plan_mesh_values(&shader->info, options, plan);
-    plan->upload_size = MIN(MAX(layout->push_constant_size, shader->info.push_constant_size), VK_MAX_PUSH_CONSTANTS);
-    uploads |= plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS;
-    plan->upload = take_sgprs(plan, uploads);
+    plan->upload_size = MIN(needs.push_constant_size, VK_MAX_PUSH_CONSTANTS);
+    needs.uploads |= plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS;
+    plan->upload = take_sgprs(plan, needs.uploads);
     if (plan->count > AMD_MAX_USER_SGPRS)
         arena_fail(shader->arena, "the shader uses too many descriptor sets for its stage");
     while (plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS)

@@ -1,4 +1,4 @@
-/* Makes a vertex shader the NGG stage. Its workgroup gets some primitives and the vertices that they use, a lane each:
+/* Makes a vertex or evaluation shader the NGG stage. It gets primitives and the vertices that they use, a lane each:
  *
  *     if this is the first wave:     announce how many of both there are
  *     if the lane has a primitive:   export it as it came
@@ -6,13 +6,12 @@
  */
 #include "amd/compiler/lower.h"
 
-enum { VGPR_PRIMITIVE = 0, VGPR_VERTEX = 5, VGPR_INSTANCE = 8, DISTANCES = 8, VIEWPORT_SHIFT = 16 };
+enum { VGPR_PRIMITIVE = 0, VGPR_PRIMITIVE_ID = 2, INSTANCE_AFTER_VERTEX = 3, DISTANCES = 8, VIEWPORT_SHIFT = 16 };
 
 struct vertex_stage {
     const struct amd_compile_options *options;
-    struct amd_binary *binary;
-    uint32_t attributes; /* by location */
-    ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS];
+    const struct amd_binary *binary;
+    ir_ref (*outputs)[IR_SLOT_WORDS];
 };
 
 static ir_ref draw_value(struct ir_builder *b, const struct vertex_stage *stage, enum amd_draw_value value)
@@ -22,12 +21,14 @@ static ir_ref draw_value(struct ir_builder *b, const struct vertex_stage *stage,
 
 static ir_ref vertex_index(struct ir_builder *b, const struct vertex_stage *stage)
 {
-    return ir_iadd(b, amd_lane_argument(b, VGPR_VERTEX), draw_value(b, stage, AMD_DRAW_FIRST_VERTEX));
+    return ir_iadd(b, amd_lane_argument(b, amd_first_vertex_vgpr(b->shader->info.stage)),
+                   draw_value(b, stage, AMD_DRAW_FIRST_VERTEX));
 }
 
 static ir_ref instance_index(struct ir_builder *b, const struct vertex_stage *stage, uint32_t divisor)
 {
-    ir_ref instance = divisor ? ir_udiv(b, amd_lane_argument(b, VGPR_INSTANCE), ir_imm32(b, divisor)) : ir_imm32(b, 0);
+    const unsigned vgpr = amd_first_vertex_vgpr(b->shader->info.stage) + INSTANCE_AFTER_VERTEX;
+    ir_ref instance = divisor ? ir_udiv(b, amd_lane_argument(b, vgpr), ir_imm32(b, divisor)) : ir_imm32(b, 0);
     return ir_iadd(b, instance, draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE));
 }
 
@@ -35,26 +36,22 @@ static ir_ref load_attribute(struct ir_builder *b, const struct ir_instr *instr,
 {
     const struct vk_vertex_input_state *input = &stage->options->state->vertex_input;
     const unsigned location = instr->io.slot - IR_ATTRIBUTE_GENERIC, binding = input->attributes[location].binding;
-    if (!(stage->attributes & BIT(location)))
+    const uint32_t attributes = stage->binary->vertex.attributes;
+    if (!(attributes & BIT(location)))
         return ir_imm(b, instr->bit_size, 0);
     ir_ref index = input->instanced_mask & BIT(binding) ? instance_index(b, stage, input->divisors[binding])
                                                         : vertex_index(b, stage);
     ir_ref table = ir_pack_64(b, amd_argument(b, stage->binary->user_data.vertex_buffers),
                               ir_imm32(b, stage->options->address_high));
-    return ir_extract(b, ir_amd_load_vertex(b, table, index, bit_count(stage->attributes & bit_mask(location))),
+    return ir_extract(b, ir_amd_load_vertex(b, table, index, bit_count(attributes & bit_mask(location))),
                       instr->io.component);
 }
 
-static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *instr, void *data)
+static ir_ref lower_input(struct ir_builder *b, const struct ir_instr *instr, const struct vertex_stage *stage)
 {
-    struct vertex_stage *stage = data;
     if (instr->op == IR_OP_LOAD_INPUT)
         return load_attribute(b, instr, stage);
-    if (instr->op == IR_OP_STORE_OUTPUT) {
-        stage->outputs[instr->io.slot][instr->io.component] = instr->src[IR_IO_VALUE];
-        return IR_REMOVE;
-    }
-    switch (instr->op == IR_OP_LOAD_SYSTEM_VALUE ? (int)instr->attr[0] : -1) {
+    switch (amd_system_value_of(instr)) {
     case IR_SYSTEM_VALUE_VERTEX_INDEX: return vertex_index(b, stage);
     case IR_SYSTEM_VALUE_INSTANCE_INDEX: return instance_index(b, stage, 1);
     case IR_SYSTEM_VALUE_FIRST_VERTEX: return draw_value(b, stage, AMD_DRAW_FIRST_VERTEX);
@@ -64,6 +61,22 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
         return stage->options->formats->view_mask ? draw_value(b, stage, AMD_DRAW_VIEW) : ir_imm32(b, 0);
     default: return IR_KEEP;
     }
+}
+
+ir_ref amd_lower_vertex_input(struct ir_builder *b, const struct ir_instr *instr, enum ir_stage stage,
+                              const struct amd_compile_options *options, const struct amd_binary *binary)
+{
+    return stage == IR_STAGE_TESS_EVAL ? amd_lower_evaluation_input(b, instr, &options->patches)
+                                       : lower_input(b, instr, &(struct vertex_stage){options, binary});
+}
+
+static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *instr, void *data)
+{
+    const struct vertex_stage *stage = data;
+    if (instr->op != IR_OP_STORE_OUTPUT)
+        return amd_lower_vertex_input(b, instr, b->shader->info.stage, stage->options, stage->binary);
+    stage->outputs[instr->io.slot][instr->io.component] = instr->src[IR_IO_VALUE];
+    return IR_REMOVE;
 }
 
 /* Point size, layer and viewport share a vector. Returns its bits of PA_CL_VS_OUT_CNTL. */
@@ -129,34 +142,75 @@ void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], u
     }
 }
 
-bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
+uint32_t amd_feeding_stages(bool tessellates)
 {
-    struct vertex_stage stage = {options, binary, amd_fetched_attributes(shader, options)};
-    struct ir_rewrite rewrite;
-    struct ir_builder *b = &rewrite.b;
-    binary->vertex.attributes = stage.attributes;
-    binary->subgroup =
-        (struct amd_subgroup_shape){AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, AMD_ES_FROM_VERTICES) |
-                                        AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_PASSTHRU_EN, 1),
-                                    AMD_SUBGROUP_SIZE, AMD_SUBGROUP_SIZE, AMD_SUBGROUP_SIZE, .primitives_each = 1};
-    ir_rewrite_begin(&rewrite, shader, &shader->main);
-    ir_ref group = amd_argument(b, AMD_ARGUMENT_GROUP_INFO), wave = amd_argument(b, AMD_ARGUMENT_WAVE_INFO);
-    ir_ref lane = ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_SUBGROUP_INVOCATION);
+    if (!tessellates)
+        return AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, AMD_ES_FROM_VERTICES);
+    return AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, AMD_ES_FROM_TESSELLATOR) | AMD_SET(VGT_SHADER_STAGES_EN, LS_EN, 1) |
+           AMD_SET(VGT_SHADER_STAGES_EN, HS_EN, 1) | AMD_SET(VGT_SHADER_STAGES_EN, DYNAMIC_HS, 1) |
+           AMD_SET(VGT_SHADER_STAGES_EN, HS_W32_EN, 1);
+}
 
+void amd_allocate_whole_subgroup(struct ir_builder *b)
+{
+    ir_ref group = amd_argument(b, AMD_ARGUMENT_GROUP_INFO), wave = amd_argument(b, AMD_ARGUMENT_WAVE_INFO);
     ir_push_if(b, ir_ieq_imm(b, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, WAVE_INDEX), 0));
     ir_amd_allocate(b, ir_ior(b, AMD_IR_FIELD(b, group, GS_TG_INFO, VERTICES),
                               ir_ishl_imm(b, AMD_IR_FIELD(b, group, GS_TG_INFO, PRIMITIVES),
                                           AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))));
     ir_pop_if(b, 0, NULL);
-    ir_push_if(b, ir_ult(b, lane, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, SECOND_LANES)));
+}
+
+static enum ir_primitive output_of(const struct ir_shader_info *info)
+{
+    if (info->stage != IR_STAGE_TESS_EVAL)
+        return IR_PRIMITIVE_NONE;
+    return info->tess.point_mode                        ? IR_PRIMITIVE_POINTS
+           : info->tess.domain == IR_PRIMITIVE_ISOLINES ? IR_PRIMITIVE_LINES
+                                                        : IR_PRIMITIVE_TRIANGLES;
+}
+
+/* Vertices are shared, so a primitive's id is a parameter of its own. Those come after the vertices' parameters. */
+static void export_primitive_id(struct ir_builder *b, const struct amd_compile_options *options,
+                                struct amd_binary *binary)
+{
+    ir_push_if(b, AMD_IS_LANE_OF(b, SECOND_LANES));
+    ir_amd_export(b, amd_lane_argument(b, VGPR_PRIMITIVE_ID), IR_NONE, IR_NONE, IR_NONE,
+                  AMD_EXPORT_PARAM0 + bit_count(options->parameters) - 1, false, false);
+    ir_pop_if(b, 0, NULL);
+    binary->vertex.primitive_parameters = 1;
+}
+
+bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
+{
+    const bool tessellates = shader->info.stage == IR_STAGE_TESS_EVAL;
+    ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS] = {{0}};
+    struct vertex_stage stage = {options, binary, outputs};
+    struct ir_rewrite rewrite;
+    struct ir_builder *b = &rewrite.b;
+    binary->subgroup = (struct amd_subgroup_shape){amd_feeding_stages(tessellates) |
+                                                       AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_PASSTHRU_EN, 1),
+                                                   AMD_SUBGROUP_SIZE,
+                                                   AMD_SUBGROUP_SIZE,
+                                                   AMD_SUBGROUP_SIZE,
+                                                   .primitives_each = 1,
+                                                   .output = output_of(&shader->info),
+                                                   .numbers_primitives = options->per_primitive};
+    ir_rewrite_begin(&rewrite, shader, &shader->main);
+    amd_allocate_whole_subgroup(b);
+    ir_push_if(b, AMD_IS_LANE_OF(b, SECOND_LANES));
     ir_amd_export(b, amd_lane_argument(b, VGPR_PRIMITIVE), IR_NONE, IR_NONE, IR_NONE, AMD_EXPORT_PRIM, false, true);
     ir_pop_if(b, 0, NULL);
-    ir_push_if(b, ir_ult(b, lane, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, FIRST_LANES)));
+    ir_push_if(b, AMD_IS_LANE_OF(b, FIRST_LANES));
     amd_rewrite_body(&rewrite, lower_instruction, &stage);
-    if (options->formats->view_mask)
-        stage.outputs[IR_SLOT_LAYER][0] = draw_value(b, &stage, AMD_DRAW_VIEW);
-    amd_export_vertex(b, stage.outputs, options->parameters, &binary->vertex);
+    if (tessellates)
+        outputs[IR_SLOT_PRIMITIVE_ID][0] = amd_evaluated_patch_id(b);
+    else if (options->formats->view_mask)
+        outputs[IR_SLOT_LAYER][0] = draw_value(b, &stage, AMD_DRAW_VIEW);
+    amd_export_vertex(b, outputs, options->parameters & ~options->per_primitive, &binary->vertex);
     ir_pop_if(b, 0, NULL);
+    if (options->per_primitive)
+        export_primitive_id(b, options, binary);
     ir_rewrite_finish(&rewrite);
     return true;
 }

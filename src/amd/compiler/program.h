@@ -58,10 +58,18 @@ enum {
     AMD_ARGUMENT_WORKGROUP_ID = AMD_MAX_USER_SGPRS,
     AMD_ARGUMENT_GROUP_INFO = AMD_ARGUMENT_WORKGROUP_ID + 3,
     AMD_ARGUMENT_WAVE_INFO,
+    AMD_ARGUMENT_OFFCHIP_OFFSET,
+    AMD_ARGUMENT_FACTOR_OFFSET,
     AMD_ARGUMENT_PRIMITIVES,    /* where a pixel wave's attributes are */
     AMD_ARGUMENT_COVERED_LANES, /* those of its lanes that are no helpers */
     AMD_ARGUMENT_COUNT
 };
+
+/* Where a merged stage's VGPRs for its first shader begin. */
+static inline unsigned amd_first_vertex_vgpr(enum ir_stage stage)
+{
+    return stage == IR_STAGE_TESS_CONTROL ? 2 : 5;
+}
 
 /* That of load_lane_argument is a VGPR's number, but in a pixel shader this, of an enum amd_pixel_input. */
 enum { AMD_LANE_ARGUMENT_COUNT = 32 };
@@ -72,6 +80,8 @@ static inline unsigned amd_pixel_argument(unsigned input, unsigned component)
 }
 
 bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+bool amd_lower_hull(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_task(struct ir_shader *shader, const struct amd_compile_options *options,
                     const struct amd_user_data *plan);
 bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);

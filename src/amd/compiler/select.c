@@ -283,8 +283,9 @@ static void size_files(struct mir_program *program, const struct ir_shader *shad
 {
     if (depth > AMD_SGPR_COUNT - MIN_SGPRS)
         arena_fail(program->arena, "divergent control flow nests more than %d deep", AMD_SGPR_COUNT - MIN_SGPRS);
-    const unsigned invocations =
-        ir_stage_has_workgroups(shader->info.stage) ? ir_workgroup_invocations(&shader->info) : AMD_SUBGROUP_SIZE;
+    const unsigned invocations = ir_stage_has_workgroups(shader->info.stage) ? ir_workgroup_invocations(&shader->info)
+                                 : shader->info.stage == IR_STAGE_GEOMETRY   ? AMD_MAX_MESH_THREADS
+                                                                             : AMD_SUBGROUP_SIZE;
     const unsigned waves_per_simd = DIV_ROUND_UP(invocations, AMD_WAVE_SIZE * SIMDS);
     const unsigned vgprs = MIN(VGPRS_PER_SIMD / waves_per_simd / VGPR_BLOCK * VGPR_BLOCK, AMD_VGPR_COUNT);
     program->num_files = AMD_FILE_COUNT;

@@ -345,7 +345,8 @@ static void emit_plain(struct amd_selector *s, enum amd_opcode opcode, int32_t i
 static void select_barrier(struct amd_selector *s, const struct ir_instr *instr)
 {
     const struct ir_shader_info *info = &s->base.shader->info;
-    const bool is_one_wave = !ir_stage_has_workgroups(info->stage) || ir_workgroup_invocations(info) <= AMD_WAVE_SIZE;
+    const bool is_one_wave = ir_stage_has_workgroups(info->stage) ? ir_workgroup_invocations(info) <= AMD_WAVE_SIZE
+                                                                  : info->stage != IR_STAGE_GEOMETRY;
     const enum ir_scope scope = instr->barrier.memory;
     const bool reaches_others = scope == IR_SCOPE_DEVICE || (scope == IR_SCOPE_WORKGROUP && !is_one_wave);
     const uint32_t semantics = reaches_others ? instr->barrier.semantics : 0;

@@ -23,6 +23,9 @@ static uint32_t *put_shader_defaults(uint32_t *out)
     const uint32_t everywhere = AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS) | AMD_SET(SHADER_RSRC3, WAVE_LIMIT, MOST_WAVES);
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC3_GS, everywhere);
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC4_GS, AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS));
+    out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC3_HS,
+                        AMD_SET(HULL_RSRC3, CU_EN, ALL_UNITS) | AMD_SET(HULL_RSRC3, WAVE_LIMIT, MOST_WAVES));
+    out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC4_HS, AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS));
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC3_PS, everywhere);
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC4_PS, AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS));
     out = amd_set(out, SPI_SHADER_USER_ACCUM_ESGS, 0, 0, 0, 0);

@@ -134,6 +134,7 @@ static unsigned border_swizzle_of(const struct amd_texel_format *format)
     default: return XYZW;
     }
 }
+
 /* A view of both depth and stencil is only an attachment. */
 static void pack_image(uint32_t *descriptor, const struct vk_image_view *view, bool is_storage)
 {
@@ -222,6 +223,7 @@ void backend_sampler_finish(struct vk_device *device, struct vk_sampler *sampler
     if (AMD_GET(word, SAMPLER3, BORDER_COLOR_TYPE) == AMD_BORDER_TABLE)
         AMD_OBJECT(amd_device, device)->border_is_taken[AMD_GET(word, SAMPLER3, BORDER_COLOR_PTR)] = false;
 }
+
 void backend_write_image_descriptor(UNUSED struct vk_device *device, void *descriptor, VkDescriptorType type,
                                     const struct vk_image_view *view, const struct vk_sampler *sampler)
 {

@@ -1,5 +1,5 @@
 /* Devices and their memory. */
-#include "amd/vulkan/device.h"
+#include "amd/vulkan/graphics.h"
 
 #include "vulkan/layer.h"
 
@@ -24,9 +24,13 @@ VkResult backend_device_init(struct vk_device *device)
     VK_TRY(amd_buffer_create(
         amd->kernel, &(struct amd_buffer_request){AMD_MAX_BORDER_COLORS * sizeof(VkClearColorValue), .mapped = true},
         &amd->border_colors));
-    const VkResult result = amd_context_create(amd->kernel, &amd->context);
-    if (result != VK_SUCCESS)
+    VkResult result = device->features.tessellationShader ? amd_create_tessellation_rings(amd) : VK_SUCCESS;
+    if (result == VK_SUCCESS)
+        result = amd_context_create(amd->kernel, &amd->context);
+    if (result != VK_SUCCESS) {
+        amd_buffer_destroy(amd->kernel, &amd->tessellation_rings);
         amd_buffer_destroy(amd->kernel, &amd->border_colors);
+    }
     return result;
 }
 
@@ -37,6 +41,7 @@ void backend_device_finish(struct vk_device *device)
         vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->image_transfers[i]), NULL);
     drm_transfers_finish(device, &amd->transfers);
     amd_buffer_destroy(amd->kernel, &amd->task_rings);
+    amd_buffer_destroy(amd->kernel, &amd->tessellation_rings);
     drm_code_heap_finish(device, &amd->code_heap);
     amd_buffer_destroy(amd->kernel, &amd->border_colors);
     amdgpu_cs_ctx_free(amd->context);

@@ -26,8 +26,9 @@ struct amd_device {
     struct drm_code_heap code_heap;
     struct drm_transfers transfers;
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
-    struct amd_buffer task_rings; /* made with the first task shader */
-    struct amd_ib task_starts[2]; /* what tells each family's ring of them */
+    struct amd_buffer task_rings;         /* made with the first task shader */
+    struct amd_ib task_starts[2];         /* what tells each family's ring of them */
+    struct amd_buffer tessellation_rings; /* only if the feature is enabled */
     struct amd_buffer border_colors;
     _Atomic bool border_is_taken[AMD_MAX_BORDER_COLORS];
 };
@@ -69,8 +70,8 @@ struct amd_sampler {
 };
 
 /* The hardware's stages. A compute pipeline has only the first place. */
-enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_SHADER_TASK, AMD_MAX_SHADERS };
-enum { AMD_MAX_PIPELINE_DWORDS = 128, AMD_MAX_COMPUTE_DWORDS = 16 };
+enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_SHADER_TASK, AMD_SHADER_HULL, AMD_MAX_SHADERS };
+enum { AMD_MAX_PIPELINE_DWORDS = 160, AMD_MAX_COMPUTE_DWORDS = 16 };
 
 struct amd_shader {
     struct drm_code code;
@@ -87,7 +88,8 @@ struct amd_pipeline {
     /* What dynamic state is combined with. */
     uint32_t attributes, color_mask;
     bool per_sample;
-    enum ir_primitive mesh_output; /* IR_PRIMITIVE_NONE without a mesh shader */
+    enum ir_primitive output; /* IR_PRIMITIVE_NONE if it is the draw's */
+    bool has_mesh_shader, tessellates;
 
     uint32_t packet_dwords;
     uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */

@@ -37,22 +37,39 @@ static uint32_t upload_attributes(struct vk_command_buffer *cmd, uint32_t attrib
     return address;
 }
 
+/* Of the stage that runs the vertex shader. */
+static const struct amd_user_data *first_plan(const struct vk_command_buffer *cmd)
+{
+    return &pipeline_of(cmd)->shaders[pipeline_of(cmd)->tessellates ? AMD_SHADER_HULL : AMD_SHADER_GEOMETRY].user_data;
+}
+
+static uint32_t first_register(const struct vk_command_buffer *cmd)
+{
+    return pipeline_of(cmd)->tessellates ? AMD_REG_SPI_SHADER_USER_DATA_HS : AMD_REG_SPI_SHADER_USER_DATA_GS;
+}
+
+static uint32_t *put_stage_data(uint32_t *out, struct amd_command_buffer *cmd, uint32_t first,
+                                const struct amd_user_data *plan)
+{
+    uint32_t sgprs[AMD_MAX_USER_SGPRS] = {0};
+    amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
+    sgprs[plan->vertex_buffers] = cmd->vertex_table;
+    return amd_put_user_data(out, first, plan, sgprs);
+}
+
 static uint32_t *put_user_data(uint32_t *out, struct amd_command_buffer *cmd, uint32_t dirty)
 {
     struct vk_command_buffer *base = &cmd->base.base;
     const struct amd_pipeline *pipeline = pipeline_of(base);
-    const struct amd_user_data *vertex = &pipeline->shaders[AMD_SHADER_GEOMETRY].user_data,
-                               *pixel = &pipeline->shaders[AMD_SHADER_PIXEL].user_data;
-    uint32_t sgprs[AMD_MAX_USER_SGPRS] = {0};
     if (dirty & VERTEX_DIRT && pipeline->attributes)
         cmd->vertex_table = upload_attributes(base, pipeline->attributes);
-    amd_gather_user_data(base, &base->graphics, vertex, sgprs);
-    sgprs[vertex->vertex_buffers] = cmd->vertex_table;
-    out = amd_put_user_data(out, AMD_REG_SPI_SHADER_USER_DATA_GS, vertex, sgprs);
+    out = put_stage_data(out, cmd, first_register(base), first_plan(base));
     if (!(dirty & USER_DATA_DIRT))
         return out;
-    amd_gather_user_data(base, &base->graphics, pixel, sgprs);
-    return amd_put_user_data(out, AMD_REG_SPI_SHADER_USER_DATA_PS, pixel, sgprs);
+    if (pipeline->tessellates)
+        out = put_stage_data(out, cmd, AMD_REG_SPI_SHADER_USER_DATA_GS,
+                             &pipeline->shaders[AMD_SHADER_GEOMETRY].user_data);
+    return put_stage_data(out, cmd, AMD_REG_SPI_SHADER_USER_DATA_PS, &pipeline->shaders[AMD_SHADER_PIXEL].user_data);
 }
 
 /* Returns the groups of state that depend on what differs from the last pipeline. */
@@ -65,7 +82,8 @@ static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd
         return 0;
     return (last->attributes != pipeline->attributes ? VK_DIRTY_VERTEX_INPUT : 0) |
            (last->color_mask != pipeline->color_mask ? VK_DIRTY_BLEND : 0) |
-           (last->mesh_output != pipeline->mesh_output ? VK_DIRTY_ASSEMBLY : 0) |
+           (last->output != pipeline->output || last->has_mesh_shader != pipeline->has_mesh_shader ? VK_DIRTY_ASSEMBLY
+                                                                                                   : 0) |
            (last->per_sample != pipeline->per_sample ? VK_DIRTY_MULTISAMPLE : 0);
 }
 
@@ -96,13 +114,13 @@ uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
 
 static uint32_t draw_register(const struct vk_command_buffer *cmd, enum amd_draw_value value)
 {
-    return AMD_REG_SPI_SHADER_USER_DATA_GS + pipeline_of(cmd)->shaders[AMD_SHADER_GEOMETRY].user_data.draw + value;
+    return first_register(cmd) + first_plan(cmd)->draw + value;
 }
 
 static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex,
                                  uint32_t first_instance, uint32_t view)
 {
-    const unsigned count = pipeline_of(cmd)->shaders[AMD_SHADER_GEOMETRY].user_data.draw_count;
+    const unsigned count = first_plan(cmd)->draw_count;
     const uint32_t values[AMD_DRAW_VALUES] = {first_vertex, first_instance, 0, view};
     return amd_put_words(amd_begin_registers(out, draw_register(cmd, 0), count), values, count);
 }
@@ -154,7 +172,7 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
         out = amd_put_packet(out, INDEX_BUFFER_SIZE, index_count(cmd));
     }
     out = amd_put_packet(out, SET_BASE, AMD_BASE_INDIRECT_ARGUMENTS, AMD_LOW_HIGH(draw->address));
-    const bool numbers_draws = pipeline_of(cmd)->shaders[AMD_SHADER_GEOMETRY].user_data.draw_count > AMD_DRAW_INDEX;
+    const bool numbers_draws = first_plan(cmd)->draw_count > AMD_DRAW_INDEX;
     const uint32_t first = draw_register(cmd, 0) - AMD_SH_REGISTERS;
     const uint32_t body[] = {0,
                              first + AMD_DRAW_FIRST_VERTEX,

@@ -40,6 +40,11 @@ void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_binding
 uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
                             const uint32_t *sgprs);
 
+VkResult amd_create_tessellation_rings(struct amd_device *device);
+uint32_t *amd_put_tessellation_rings(uint32_t *out, const struct amd_device *device);
+uint32_t *amd_put_hull_stage(uint32_t *out, const struct amd_pipeline *pipeline, const struct amd_binary *hull,
+                             const struct ir_shader_info *eval);
+
 /* The registers that no command changes. */
 uint32_t *amd_put_graphics_defaults(uint32_t *out, const struct amd_kernel *kernel);
 /* The fixed-function state that `dirty` names, an enum vk_dirty. */

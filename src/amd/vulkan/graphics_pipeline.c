@@ -6,6 +6,7 @@ enum { POSITION_AT_SAMPLE = 2, NO_PARAMETER = 0x20, Z_LATE = 0, Z_EARLY_THEN_LAT
 
 static uint32_t *put_subgroup_shape(uint32_t *out, const struct amd_subgroup_shape *shape)
 {
+    const unsigned invocations = MAX(shape->invocations, 1);
     out = amd_set(out, VGT_SHADER_STAGES_EN,
                   shape->stages | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, 1) |
                       AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, 1) |
@@ -13,14 +14,19 @@ static uint32_t *put_subgroup_shape(uint32_t *out, const struct amd_subgroup_sha
     out = amd_set(out, VGT_GS_ONCHIP_CNTL,
                   AMD_SET(VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP, shape->vertices_in) |
                       AMD_SET(VGT_GS_ONCHIP_CNTL, GS_PRIMS_PER_SUBGRP, shape->primitives_in) |
-                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP, shape->primitives_in));
+                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP, shape->primitives_in * invocations));
     out = amd_set(out, GE_MAX_OUTPUT_PER_SUBGROUP, shape->vertices_out);
     out = amd_set(out, GE_NGG_SUBGRP_CNTL, AMD_SET(GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR, shape->primitives_each));
     out = amd_set(out, VGT_GS_MAX_VERT_OUT, shape->threads_each);
-    out = amd_set(out, VGT_GS_INSTANCE_CNT, AMD_SET(VGT_GS_INSTANCE_CNT, CNT, 1));
+    out =
+        amd_set(out, VGT_GS_INSTANCE_CNT,
+                AMD_SET(VGT_GS_INSTANCE_CNT, CNT, invocations) | AMD_SET(VGT_GS_INSTANCE_CNT, ENABLE, invocations > 1) |
+                    AMD_SET(VGT_GS_INSTANCE_CNT, EN_MAX_VERT_OUT_PER_GS_INSTANCE, shape->splits_invocations));
+    out = amd_set(out, VGT_PRIMITIVEID_EN, AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, shape->numbers_primitives));
     out = amd_set(out, VGT_ESGS_RING_ITEMSIZE, 1);
     return amd_set(out, GE_CNTL,
-                   AMD_SET(GE_CNTL, PRIM_GRP_SIZE, shape->primitives_in) |
+                   AMD_SET(GE_CNTL, BREAK_WAVE_AT_EOI, AMD_GET(shape->stages, VGT_SHADER_STAGES_EN, HS_EN)) |
+                       AMD_SET(GE_CNTL, PRIM_GRP_SIZE, shape->primitives_in) |
                        AMD_SET(GE_CNTL, VERT_GRP_SIZE, shape->vertices_in));
 }
 
@@ -99,28 +105,43 @@ static VkResult add_task_shader(struct amd_pipeline *pipeline, const struct amd_
     return amd_provide_task_rings(pipeline->device);
 }
 
+static VkResult add_shaders(struct amd_pipeline *pipeline, struct ir_shader *const *shaders,
+                            const struct amd_graphics_binaries *binaries)
+{
+    const VkShaderStageFlagBits last = shaders[IR_STAGE_MESH]        ? VK_SHADER_STAGE_MESH_BIT_EXT
+                                       : shaders[IR_STAGE_GEOMETRY]  ? VK_SHADER_STAGE_GEOMETRY_BIT
+                                       : shaders[IR_STAGE_TESS_EVAL] ? VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT
+                                                                     : VK_SHADER_STAGE_VERTEX_BIT;
+    if (shaders[IR_STAGE_TASK])
+        VK_TRY(add_task_shader(pipeline, &binaries->task, &shaders[IR_STAGE_TASK]->info));
+    if (shaders[IR_STAGE_TESS_EVAL])
+        VK_TRY(amd_add_shader(pipeline, AMD_SHADER_HULL, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, &binaries->hull));
+    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, last, &binaries->ngg));
+    return amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &binaries->pixel);
+}
+
 VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct vk_pipeline_build *build,
                                     const struct amd_compile_options *options)
 {
     struct ir_shader *shaders[IR_STAGE_COUNT];
-    struct amd_binary task, vertex, pixel;
     memcpy(shaders, build->shaders, sizeof shaders);
-    amd_compile_graphics(shaders, *options, &task, &vertex, &pixel);
-    if (shaders[IR_STAGE_TASK])
-        VK_TRY(add_task_shader(pipeline, &task, &shaders[IR_STAGE_TASK]->info));
-    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY,
-                          shaders[IR_STAGE_MESH] ? VK_SHADER_STAGE_MESH_BIT_EXT : VK_SHADER_STAGE_VERTEX_BIT, &vertex));
-    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &pixel));
-    pipeline->attributes = vertex.vertex.attributes;
-    pipeline->mesh_output = vertex.subgroup.output;
-    pipeline->color_mask = pixel.pixel.color_mask;
-    pipeline->per_sample = pixel.pixel.per_sample;
+    const struct amd_graphics_binaries binaries = amd_compile_graphics(shaders, *options);
+    const struct amd_binary *pixel = &binaries.pixel;
+    VK_TRY(add_shaders(pipeline, shaders, &binaries));
+    pipeline->has_mesh_shader = shaders[IR_STAGE_MESH];
+    pipeline->tessellates = shaders[IR_STAGE_TESS_EVAL];
+    pipeline->attributes = binaries.hull.vertex.attributes | binaries.ngg.vertex.attributes;
+    pipeline->output = binaries.ngg.subgroup.output;
+    pipeline->color_mask = pixel->pixel.color_mask;
+    pipeline->per_sample = pixel->pixel.per_sample;
 
-    uint32_t *out = put_geometry_stage(pipeline->packets, &pipeline->shaders[AMD_SHADER_GEOMETRY], &vertex);
-    out = amd_set(out, SPI_SHADER_PGM_LO_PS, AMD_LOW_HIGH(pipeline->shaders[AMD_SHADER_PIXEL].address), pixel.rsrc1,
-                  pixel.rsrc2);
-    out = put_pixel_inputs(out, &pixel.pixel);
-    out = put_pixel_outputs(out, &pixel.pixel, &shaders[IR_STAGE_FRAGMENT]->info);
+    uint32_t *out = put_geometry_stage(pipeline->packets, &pipeline->shaders[AMD_SHADER_GEOMETRY], &binaries.ngg);
+    if (pipeline->tessellates)
+        out = amd_put_hull_stage(out, pipeline, &binaries.hull, &shaders[IR_STAGE_TESS_EVAL]->info);
+    out = amd_set(out, SPI_SHADER_PGM_LO_PS, AMD_LOW_HIGH(pipeline->shaders[AMD_SHADER_PIXEL].address), pixel->rsrc1,
+                  pixel->rsrc2);
+    out = put_pixel_inputs(out, &pixel->pixel);
+    out = put_pixel_outputs(out, &pixel->pixel, &shaders[IR_STAGE_FRAGMENT]->info);
     pipeline->packet_dwords = out - pipeline->packets;
     assert(pipeline->packet_dwords <= AMD_MAX_PIPELINE_DWORDS);
     return VK_SUCCESS;

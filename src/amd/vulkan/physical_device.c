@@ -139,6 +139,23 @@ static void describe_mesh(struct vk_physical_device *physical, const struct amd_
     limits->subgroupSupportedStages |= VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
 }
 
+static void describe_amplifying_stages(struct vk_features *features, struct vk_properties *limits)
+{
+    enum { COMPONENTS = 4 * AMD_MAX_PARAMETERS, MAX_LEVEL = 64, MAX_INVOCATIONS = 32, MAX_EMITTED_COMPONENTS = 1024 };
+    features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
+    limits->maxTessellationGenerationLevel = MAX_LEVEL;
+    limits->maxTessellationPatchSize = AMD_WAVE_SIZE;
+    limits->maxTessellationControlPerVertexInputComponents = COMPONENTS;
+    limits->maxTessellationControlPerVertexOutputComponents = COMPONENTS;
+    limits->maxTessellationControlPerPatchOutputComponents = COMPONENTS;
+    limits->maxTessellationControlTotalOutputComponents = COMPONENTS * AMD_WAVE_SIZE;
+    limits->maxTessellationEvaluationInputComponents = limits->maxTessellationEvaluationOutputComponents = COMPONENTS;
+    limits->maxGeometryInputComponents = limits->maxGeometryOutputComponents = COMPONENTS;
+    limits->maxGeometryShaderInvocations = MAX_INVOCATIONS;
+    limits->maxGeometryOutputVertices = AMD_MAX_MESH_THREADS;
+    limits->maxGeometryTotalOutputComponents = MAX_EMITTED_COMPONENTS;
+}
+
 static void describe_limits(struct vk_properties *limits, const struct amd_kernel *kernel)
 {
     limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = AMD_MAX_IMAGE_SIDE;
@@ -204,6 +221,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
     describe_mesh(physical, kernel);
+    describe_amplifying_stages(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;
     physical->set_alignment = AMD_IMAGE_DESCRIPTOR_SIZE;

@@ -22,6 +22,7 @@ static uint32_t *put_graphics_preamble(uint32_t *out, const struct amd_kernel *k
     out = amd_put_drain(out, AMD_EVENT_CACHE_FLUSH_AND_INV_TS,
                         preamble->commands.address + PREAMBLE_SIZE - sizeof(uint32_t));
     out = amd_set(out, SPI_TMPRING_SIZE, scratch_ring);
+    out = amd_set(out, SPI_SHADER_USER_DATA_HS + AMD_SCRATCH_SGPR, scratch);
     out = amd_set(out, SPI_SHADER_USER_DATA_GS + AMD_SCRATCH_SGPR, scratch);
     return amd_set(out, SPI_SHADER_USER_DATA_PS + AMD_SCRATCH_SGPR, scratch);
 }
@@ -33,6 +34,7 @@ static void write_preamble(const struct amd_device *device, uint32_t family, str
     uint32_t *start = preamble->commands.map, *out = start;
     if (family == AMD_GRAPHICS_FAMILY) {
         out = put_graphics_preamble(out, device->kernel, preamble, scratch_ring);
+        out = amd_put_tessellation_rings(out, device);
         out = amd_set(out, TA_BC_BASE_ADDR, AMD_LOW_HIGH(borders));
     }
     out = amd_put_partial_flush(out, AMD_EVENT_CS_PARTIAL_FLUSH);

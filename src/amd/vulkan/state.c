@@ -14,8 +14,8 @@ static const struct amd_pipeline *pipeline_of(const struct amd_command_buffer *c
 
 static enum amd_output_primitive output_of(const struct amd_pipeline *pipeline, VkPrimitiveTopology topology)
 {
-    if (pipeline->mesh_output)
-        return AMD_OUT_POINTS + ir_primitive_vertices(pipeline->mesh_output) - 1;
+    if (pipeline->output)
+        return AMD_OUT_POINTS + ir_primitive_vertices(pipeline->output) - 1;
     if (topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST)
         return AMD_OUT_POINTS;
     return topology <= VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ? AMD_OUT_LINES : AMD_OUT_TRIANGLES;
@@ -37,7 +37,7 @@ static uint32_t *put_assembly(uint32_t *out, const struct amd_pipeline *pipeline
                                     AMD_PRIM_TRIANGLE_STRIP_ADJACENCY,
                                     AMD_PRIM_PATCHES};
     out = amd_set_indexed(out, VGT_PRIMITIVE_TYPE, PRIMITIVE_TYPE_INDEX,
-                          pipeline->mesh_output ? AMD_PRIM_POINTS : types[assembly->topology]);
+                          pipeline->has_mesh_shader ? AMD_PRIM_POINTS : types[assembly->topology]);
     out = amd_set(out, GE_MULTI_PRIM_IB_RESET_EN,
                   AMD_SET(GE_MULTI_PRIM_IB_RESET_EN, RESET_EN, assembly->primitive_restart));
     return amd_set(out, VGT_GS_OUT_PRIM_TYPE, output_of(pipeline, assembly->topology));

@@ -61,6 +61,8 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
         AMD_GET(instancing, VGT_GS_INSTANCE_CNT, ENABLE) ? AMD_GET(instancing, VGT_GS_INSTANCE_CNT, CNT) : 1;
     graphics->max_vertices = SIM_FIELD(queue, VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP);
     graphics->max_primitives = SIM_FIELD(queue, VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP);
+    if (AMD_GET(instancing, VGT_GS_INSTANCE_CNT, EN_MAX_VERT_OUT_PER_GS_INSTANCE))
+        graphics->max_primitives = 1;
     if (!graphics->max_vertices || !graphics->max_primitives ||
         MAX(graphics->max_vertices, graphics->max_primitives) > SIM_AMD_SUBGROUP_SIZE)
         sim_fail("hang: VGT_GS_ONCHIP_CNTL makes subgroups empty or too large");
