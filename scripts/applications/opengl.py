@@ -37,6 +37,11 @@ def glmark2(session: Session) -> str:
     return f"{right} scenes validate"
 
 
+def locate(argument: str) -> str:
+    files = (PIGLIT / argument, PIGLIT / "tests" / argument)
+    return next((str(file) for file in files if "/" in argument and file.is_file()), argument)
+
+
 def piglit_tests(profile: str) -> list[list[str]]:
     """The commands of the tests that check a result. Those that probe for crashes or leaks are not taken."""
     commands = []
@@ -45,7 +50,7 @@ def piglit_tests(profile: str) -> list[list[str]]:
             options = {option.get("name"): option.get("value", "") for option in test}
             if "command" in options and not re.search("security|fuzz|crash|leak", test.get("name", "")):
                 program, *arguments = ast.literal_eval(options["command"])
-                arguments = [str(PIGLIT / word) if "tests/" in word else word for word in arguments]
+                arguments = [locate(word) for word in arguments]
                 offscreen = ["-fbo"] if options.get("run_concurrent") == "True" else []
                 commands.append([str(PIGLIT / "bin" / program), *arguments, "-auto", *offscreen])
     return [command for command in commands if Path(command[0]).exists()]

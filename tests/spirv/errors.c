@@ -146,6 +146,17 @@ static void limits_nesting(UNUSED void **state)
     expect_cause(nested_ifs(2000), "OpBranchConditional: control flow and calls nest too deeply");
 }
 
+static void ignores_feedback_in_fragment_shaders(UNUSED void **state)
+{
+    struct arena arena = {0};
+    const struct ir_shader *shader =
+        load(&arena, assemble(MODULE_HEAD "OpEntryPoint Fragment %main \"main\" OpExecutionMode %main OriginUpperLeft "
+                                          "OpExecutionMode %main Xfb " MODULE_TYPES BEGIN END));
+    assert_non_null(shader);
+    assert_false(shader->info.feedback.enabled);
+    arena_finish(&arena);
+}
+
 static void limits_inlining(UNUSED void **state)
 {
     enum { LEVELS = 40 };
@@ -203,9 +214,10 @@ static void survives_random_damage(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(refuses_damaged_words), cmocka_unit_test(refuses_bad_modules),
-        cmocka_unit_test(limits_nesting),        cmocka_unit_test(limits_inlining),
-        cmocka_unit_test(limits_types),          cmocka_unit_test(survives_random_damage),
+        cmocka_unit_test(refuses_damaged_words),  cmocka_unit_test(refuses_bad_modules),
+        cmocka_unit_test(limits_nesting),         cmocka_unit_test(ignores_feedback_in_fragment_shaders),
+        cmocka_unit_test(limits_inlining),        cmocka_unit_test(limits_types),
+        cmocka_unit_test(survives_random_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -130,7 +130,10 @@ static bool apply_mode(struct spirv_reader *r, SpvExecutionMode mode, uint64_t w
         for (unsigned i = 0; i < 3; i++)
             workgroup_size[i] = mode == SpvExecutionModeLocalSize ? spirv_word(r, 2 + i) : spirv_constant(r, 2 + i);
         return true;
-    case SpvExecutionModeXfb: r->shader->info.feedback.enabled = true; return r->shader->info.stage < IR_STAGE_FRAGMENT;
+    /* Translators from OpenGL leave this on fragment shaders too, where it means nothing. */
+    case SpvExecutionModeXfb:
+        r->shader->info.feedback.enabled = r->shader->info.stage < IR_STAGE_FRAGMENT;
+        return r->shader->info.stage <= IR_STAGE_FRAGMENT;
     case SpvExecutionModeSignedZeroInfNanPreserve:
     case SpvExecutionModeDenormPreserve: r->float_flags = IR_EXACT; return true;
     /* A device offers these only if it always behaves so. */

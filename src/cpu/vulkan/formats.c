@@ -51,6 +51,10 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
         return (struct vk_format_features){.optimal = READ_FEATURES | FILTER_FEATURES};
     if (info->compression != FORMAT_UNCOMPRESSED || info->channels[0].bits > 32)
         return (struct vk_format_features){0};
+    /* OpenGL over Vulkan keeps luminance and alpha in these two if it can, and gets the alpha wrong. Both are optional.
+     */
+    if (format == VK_FORMAT_R4G4_UNORM_PACK8 || format == VK_FORMAT_R8G8_SRGB)
+        return (struct vk_format_features){0};
     if (info->aspects != VK_IMAGE_ASPECT_COLOR_BIT)
         return (struct vk_format_features){.optimal = depth_stencil_features(info)};
     return color_features(info);
