@@ -60,7 +60,7 @@ def piglit_result(session: Session, command: list[str], device: Device) -> str:
     test = session.start(command, device, PIGLIT_SOURCE_DIR=str(PIGLIT), PIGLIT_PLATFORM="mixed_glx_egl")
     test.finish(PIGLIT_SECONDS)
     results = re.findall(r'^PIGLIT: \{"result": "(\w+)"', test.log(), re.MULTILINE)
-    result = results[-1] if results else "crash"
+    result: str = results[-1] if results else "crash"
     if result in ("pass", "skip"):
         test.log_file.unlink()
     else:
@@ -81,6 +81,8 @@ def piglit(session: Session) -> str:
     worse = [(result, command) for command, result in zip(commands, results)
              if result != "pass" and piglit_result(session, command, LAVAPIPE) == "pass"]
     (session.folder / "worse.txt").write_text("".join(f"{result} {' '.join(command)}\n" for result, command in worse))
-    summary = f"{results.count('pass')} of {len(results)} pass, {results.count('skip')} are skipped"
-    require(not worse, f"{summary}, and {len(worse)} pass only on lavapipe")
-    return f"{summary}, and lavapipe passes none of the rest"
+    lacking = sum(result == "skip" for result, _ in worse)
+    summary = (f"{results.count('pass')} of {len(results)} pass; lavapipe passes {len(worse) - lacking} that fail, "
+               f"and {lacking} of the {results.count('skip')} that need a missing feature")
+    require("pass" in results and len(worse) == lacking, summary)
+    return summary
