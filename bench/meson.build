@@ -28,6 +28,7 @@ executable('operation-runner', 'operations/operations.c', glsl.process('operatio
 checked_scenes = [
   'large-constants',
   'link-arrays',
+  'mesh-large-outputs',
   'mesh-per-primitive',
   'narrow-types',
   'task-launch-terminates',

@@ -19,7 +19,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # For each chip: Scoria's device, and Mesa's manifest.
 CHIPS = {"navi21": ("amd", "radeon_icd.x86_64.json"), "dg2": ("intel", "intel_icd.x86_64.json")}
 MESA_MANIFESTS = Path("/usr/share/vulkan/icd.d")
-MESA_SETTINGS = {"RADV_PERFTEST": "ext_ms,nv_ms", "ANV_MESH_SHADER": "1", "MESA_VK_WSI_DEBUG": "sw"}
+MESA_SETTINGS = {"RADV_PERFTEST": "ext_ms,nv_ms,cswave32,gewave32,pswave32", "ANV_MESH_SHADER": "1"}
 UNSET = "unset"
 
 
@@ -105,7 +105,7 @@ def main() -> int:
     used: dict[str, set[str]] = defaultdict(set)
     proved: set[str] = set()
     for scene in args.scenes:
-        command = [sys.executable, str(ROOT / "bench/scenes/scenes.py"), str(scene), "--size", "small", "--runner",
+        command = [sys.executable, str(ROOT / "bench/scenes/scenes.py"), str(scene), "--size", "tiny", "--runner",
                    str(runner), "--wrap", "{}", "--peer", str(args.build / "icd/scoria_cpu_icd.x86_64.json"), "--icd"]
         ours, theirs = (record(simulator, [*command, str(manifest)], manifest) for manifest in manifests)
         proved |= theirs.uses if theirs else set()

@@ -35,8 +35,8 @@ enum { AMD_SUBGROUP_SIZE = 128 };
 /* A vertex shader's user SGPRs for each draw. It has the first two always, and the rest as far as it needs them. */
 enum amd_draw_value { AMD_DRAW_FIRST_VERTEX, AMD_DRAW_FIRST_INSTANCE, AMD_DRAW_INDEX, AMD_DRAW_VIEW, AMD_DRAW_VALUES };
 
-/* The NGG stage reaches only half of the LDS. */
-enum { AMD_MAX_MESH_THREADS = 256, AMD_MAX_NGG_LDS_SIZE = 32768 };
+/* Mesh outputs that do not fit in LDS go to a ring, with an entry for each workgroup that can be in flight. */
+enum { AMD_MAX_MESH_THREADS = 256, AMD_OVERFLOW_ENTRIES = 2048, AMD_OVERFLOW_ENTRY_SIZE = 40 << 10 };
 
 /* One buffer has the control block, the draw ring and the payload ring that lie between task and mesh shaders. */
 enum {
@@ -53,8 +53,8 @@ struct amd_nv_draw {
 
 /* Further user SGPRs of task and mesh shaders, which always have the grid. */
 struct amd_mesh_sgprs {
-    uint8_t rings, nv_draws; /* the low half of each address */
-    uint8_t entry;           /* of the rings: the dispatch's first, or the one that launched a mesh shader */
+    uint8_t rings, nv_draws, overflow; /* the low half of each address */
+    uint8_t entry;                     /* of the rings: the dispatch's first, or the one that launched a mesh shader */
     uint8_t draw_index, view;
 };
 

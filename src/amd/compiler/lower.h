@@ -89,6 +89,8 @@ static inline uint64_t amd_per_primitive_slots(const struct ir_shader_info *mesh
            BIT64(IR_SLOT_PRIMITIVE_ID);
 }
 
+bool amd_mesh_overflows(const struct ir_shader *shader);
+
 struct amd_mesh_context {
     const struct amd_compile_options *options;
     const struct amd_mesh_sgprs *sgprs;

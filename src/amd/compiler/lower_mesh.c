@@ -7,7 +7,8 @@
  *     if the lane has a primitive:   export it
  *     if the lane has a vertex:      export it
  *
- * An output that each invocation has only at its own index stays in a register. Any other word is a row in LDS.
+ * An output that each invocation has only at its own index stays in a register. Any other word is a row in LDS,
+ * or in memory once that is full.
  */
 #include "amd/compiler/lower.h"
 #include "compiler/passes/link.h"
@@ -28,15 +29,17 @@ struct mesh_stage {
     struct amd_binary *binary;
     unsigned invocations, waves, shader_waves; /* the last are those with invocations */
     bool counts_waves;
-    uint64_t per_primitive, in_lds; /* slots */
+    uint64_t per_primitive, in_rows; /* slots */
+    uint64_t continued;              /* those of an array that goes on in the next */
     uint8_t used_words[SLOTS];
-    uint32_t header, rows[SLOTS][IR_SLOT_WORDS]; /* offsets in LDS */
+    uint32_t lds_size, header, rows[SLOTS][IR_SLOT_WORDS]; /* in bytes */
     ir_ref variables[SLOTS][IR_SLOT_WORDS], counts[2];
-    ir_ref wave, thread;
+    ir_ref wave, thread, overflow;
 };
 
 static void survey_outputs(struct mesh_stage *stage, const struct ir_shader *shader)
 {
+    stage->per_primitive = amd_per_primitive_slots(&shader->info);
     array_for_each (instr, &shader->main.code) {
         if ((instr->op != IR_OP_STORE_OUTPUT && instr->op != IR_OP_LOAD_OUTPUT) || !instr->src[IR_IO_VERTEX] ||
             instr->io.slot >= SLOTS)
@@ -47,7 +50,8 @@ static void survey_outputs(struct mesh_stage *stage, const struct ir_shader *sha
         const unsigned end = MIN(instr->io.slot + ir_io_slot_count(shader, instr), SLOTS);
         for (unsigned slot = instr->io.slot; slot < end; slot++) {
             stage->used_words[slot] |= instr->src[IR_IO_OFFSET] ? bit_mask(IR_SLOT_WORDS) : BIT(instr->io.component);
-            stage->in_lds |= !is_own || instr->src[IR_IO_OFFSET] ? BIT64(slot) : 0;
+            stage->continued |= slot + 1 < end ? BIT64(slot) : 0;
+            stage->in_rows |= !is_own || instr->src[IR_IO_OFFSET] ? BIT64(slot) : 0;
         }
     }
 }
@@ -57,29 +61,68 @@ static unsigned items_of(const struct mesh_stage *stage, unsigned slot)
     return stage->per_primitive & BIT64(slot) ? stage->info->mesh.max_primitives : stage->info->mesh.max_vertices;
 }
 
-static void place_outputs(struct ir_builder *b, struct mesh_stage *stage)
+/* Rows are counted from the start of LDS. Those from the first array on that does not fit are in the overflow ring. */
+static uint32_t place_rows(struct mesh_stage *stage)
 {
     stage->header = align_up(stage->info->shared_size, HEADER_WORDS * DWORD);
-    uint32_t end = stage->header + HEADER_WORDS * DWORD;
-    for (unsigned slot = 0; slot < SLOTS; slot++) {
+    uint32_t end = stage->lds_size = stage->header + HEADER_WORDS * DWORD;
+    for_each_bit (slot, stage->in_rows) {
         for_each_bit (word, stage->used_words[slot]) {
             stage->rows[slot][word] = end;
-            if (stage->in_lds & BIT64(slot))
-                end += items_of(stage, slot) * DWORD;
-            else
-                stage->variables[slot][word] = amd_add_variable(b, "output");
+            end += items_of(stage, slot) * DWORD;
         }
+        if (end <= AMD_MAX_NGG_LDS_SIZE && !(stage->continued & BIT64(slot)))
+            stage->lds_size = end;
     }
-    if (end > AMD_MAX_NGG_LDS_SIZE)
-        arena_fail(b->shader->arena, "a mesh shader's shared memory and outputs need %u bytes of LDS, of %d", end,
-                   AMD_MAX_NGG_LDS_SIZE);
-    b->shader->info.shared_size = end;
+    return end - stage->lds_size;
 }
 
-static ir_ref lds_offset(struct ir_builder *b, const struct mesh_stage *stage, unsigned slot, unsigned word,
+bool amd_mesh_overflows(const struct ir_shader *shader)
+{
+    struct mesh_stage stage = {.info = &shader->info};
+    survey_outputs(&stage, shader);
+    return place_rows(&stage) != 0;
+}
+
+static void place_outputs(struct ir_builder *b, struct mesh_stage *stage)
+{
+    if (place_rows(stage) > AMD_OVERFLOW_ENTRY_SIZE || stage->lds_size > AMD_MAX_NGG_LDS_SIZE)
+        arena_fail(b->shader->arena, "the mesh shader has too much shared memory or too many outputs");
+    b->shader->info.shared_size = stage->lds_size;
+    for_each_bit (slot, ~stage->in_rows)
+        for_each_bit (word, stage->used_words[slot])
+            stage->variables[slot][word] = amd_add_variable(b, "output");
+    if (!stage->context.sgprs->overflow)
+        return;
+    ir_ref entry = ir_iand_imm(b, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, ORDERED_ID),
+                               AMD_OVERFLOW_ENTRIES - 1);
+    ir_ref low =
+        ir_iadd(b, amd_argument(b, stage->context.sgprs->overflow), ir_imul_imm(b, entry, AMD_OVERFLOW_ENTRY_SIZE));
+    stage->overflow = ir_pack_64(b, low, ir_imm32(b, stage->context.options->address_high));
+}
+
+static bool is_in_lds(const struct mesh_stage *stage, unsigned slot, unsigned word)
+{
+    return stage->rows[slot][word] < stage->lds_size;
+}
+
+/* What a barrier must order for outputs. */
+static uint32_t output_semantics(const struct mesh_stage *stage)
+{
+    return IR_SEMANTICS_SHARED | (stage->overflow ? IR_SEMANTICS_BUFFER : 0);
+}
+
+static void output_barrier(struct ir_builder *b, const struct mesh_stage *stage)
+{
+    ir_barrier(b, IR_SCOPE_WORKGROUP, stage->overflow ? IR_SCOPE_DEVICE : IR_SCOPE_WORKGROUP,
+               IR_SEMANTICS_ACQUIRE | IR_SEMANTICS_RELEASE | output_semantics(stage));
+}
+
+static ir_ref row_offset(struct ir_builder *b, const struct mesh_stage *stage, unsigned slot, unsigned word,
                          ir_ref item)
 {
-    return ir_iadd_imm(b, ir_imul_imm(b, item, DWORD), stage->rows[slot][word]);
+    return ir_iadd_imm(b, ir_imul_imm(b, item, DWORD),
+                       stage->rows[slot][word] - (is_in_lds(stage, slot, word) ? 0 : stage->lds_size));
 }
 
 /* IR_NONE if the shader never touches the word. */
@@ -89,7 +132,10 @@ static ir_ref load_word(struct ir_builder *b, const struct mesh_stage *stage, un
         return IR_NONE;
     if (stage->variables[slot][word])
         return ir_load_deref(b, 1, 32, stage->variables[slot][word]);
-    return ir_load_shared(b, 1, 32, lds_offset(b, stage, slot, word, item), DWORD, 0);
+    if (!is_in_lds(stage, slot, word))
+        return ir_load_global(b, 1, 32, stage->overflow, row_offset(b, stage, slot, word, item), DWORD,
+                              IR_ACCESS_COHERENT);
+    return ir_load_shared(b, 1, 32, row_offset(b, stage, slot, word, item), DWORD, 0);
 }
 
 static void store_word(struct ir_builder *b, const struct mesh_stage *stage, unsigned slot, unsigned word, ir_ref item,
@@ -97,8 +143,10 @@ static void store_word(struct ir_builder *b, const struct mesh_stage *stage, uns
 {
     if (stage->variables[slot][word])
         ir_store_deref(b, stage->variables[slot][word], value, 1);
+    else if (!is_in_lds(stage, slot, word))
+        ir_store_global(b, stage->overflow, row_offset(b, stage, slot, word, item), value, DWORD, IR_ACCESS_COHERENT);
     else
-        ir_store_shared(b, lds_offset(b, stage, slot, word, item), value, DWORD, 0);
+        ir_store_shared(b, row_offset(b, stage, slot, word, item), value, DWORD, 0);
 }
 
 /* The slots of an array have all their rows, one after the other. */
@@ -126,7 +174,7 @@ static ir_ref lower_barrier(struct ir_builder *b, const struct ir_instr *instr, 
     const enum ir_scope widest = stage->shader_waves > 1 ? IR_SCOPE_WORKGROUP : IR_SCOPE_SUBGROUP;
     const uint32_t semantics = instr->barrier.semantics;
     ir_barrier(b, MIN(instr->barrier.execution, widest), instr->barrier.memory,
-               semantics | (semantics & IR_SEMANTICS_OUTPUT ? IR_SEMANTICS_SHARED : 0));
+               semantics | (semantics & IR_SEMANTICS_OUTPUT ? output_semantics(stage) : 0));
     return IR_REMOVE;
 }
 
@@ -180,8 +228,8 @@ static ir_ref start_workgroup(struct ir_builder *b, const struct mesh_stage *sta
         store_header(b, stage, HEADER_RUNNING_WAVES, ir_imm32(b, stage->shader_waves));
         ir_pop_if(b, 0, NULL);
     }
-    if (shares_index || stage->counts_waves || stage->in_lds & BIT64(IR_SLOT_CULL_PRIMITIVE))
-        ir_shared_memory_barrier(b);
+    if (shares_index || stage->counts_waves || stage->in_rows & BIT64(IR_SLOT_CULL_PRIMITIVE))
+        output_barrier(b, stage);
     return shares_index ? load_header(b, stage, HEADER_WORKGROUP) : index;
 }
 
@@ -229,7 +277,7 @@ static void wait_for_shader_waves(struct ir_builder *b, const struct mesh_stage 
     ir_pop_if(b, 0, NULL);
     ir_pop_if(b, 0, NULL);
     ir_push_loop(b, 0, NULL);
-    ir_shared_memory_barrier(b);
+    output_barrier(b, stage);
     ir_break_if(b, ir_ieq_imm(b, load_header(b, stage, HEADER_RUNNING_WAVES), 0), 0, NULL);
     ir_pop_loop(b, 0, NULL, NULL);
 }
@@ -301,13 +349,13 @@ static void run_invocations(struct ir_rewrite *rewrite, struct mesh_stage *stage
     ir_pop_if(b, 0, NULL);
 
     /* Any wave's vertices may reach the pixel shader, which must see what all of them stored. */
-    if (stage->info->writes_memory)
+    if (stage->info->writes_memory || stage->overflow)
         ir_barrier(b, IR_SCOPE_NONE, IR_SCOPE_DEVICE, IR_SEMANTICS_RELEASE | IR_SEMANTICS_BUFFER | IR_SEMANTICS_IMAGE);
     announce_counts(b, stage, counts);
     if (stage->counts_waves)
         wait_for_shader_waves(b, stage, has_invocations);
     else
-        ir_shared_memory_barrier(b);
+        output_barrier(b, stage);
 }
 
 bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
@@ -321,16 +369,16 @@ bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *
     stage.waves = DIV_ROUND_UP(threads, AMD_WAVE_SIZE);
     stage.shader_waves = DIV_ROUND_UP(stage.invocations, AMD_WAVE_SIZE);
     stage.counts_waves = info->uses_barrier && stage.shader_waves > 1 && stage.shader_waves < stage.waves;
-    stage.per_primitive = amd_per_primitive_slots(info);
     survey_outputs(&stage, shader);
-    binary->subgroup = (struct amd_subgroup_shape){AMD_SET(VGT_SHADER_STAGES_EN, GS_EN, 1) |
-                                                       AMD_SET(VGT_SHADER_STAGES_EN, GS_FAST_LAUNCH, 1),
-                                                   1,
-                                                   1,
-                                                   MAX(info->mesh.max_vertices, 1),
-                                                   MAX(info->mesh.max_primitives, 1),
-                                                   threads,
-                                                   info->mesh.output_primitive};
+    binary->subgroup = (struct amd_subgroup_shape){
+        AMD_SET(VGT_SHADER_STAGES_EN, GS_EN, 1) | AMD_SET(VGT_SHADER_STAGES_EN, GS_FAST_LAUNCH, 1) |
+            AMD_SET(VGT_SHADER_STAGES_EN, NGG_WAVE_ID_EN, binary->user_data.mesh.overflow != 0),
+        1,
+        1,
+        MAX(info->mesh.max_vertices, 1),
+        MAX(info->mesh.max_primitives, 1),
+        threads,
+        info->mesh.output_primitive};
 
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;

@@ -55,15 +55,17 @@ static void plan_draw_values(const struct ir_shader *shader, const struct amd_co
 }
 
 /* The first of the task and mesh stages is the one that knows the draw. */
-static void plan_mesh_values(const struct ir_shader_info *info, const struct amd_compile_options *options,
+static void plan_mesh_values(const struct ir_shader *shader, const struct amd_compile_options *options,
                              struct amd_user_data *plan)
 {
+    const struct ir_shader_info *info = &shader->info;
     const bool is_first = info->stage == IR_STAGE_TASK || !options->has_task_shader;
     const bool has_first_task =
         is_first && info->mesh.nv && bitset_test(info->system_values_read, IR_SYSTEM_VALUE_WORKGROUP_ID);
     const bool needs_view =
         info->stage == IR_STAGE_MESH || bitset_test(info->system_values_read, IR_SYSTEM_VALUE_VIEW_INDEX);
     plan->mesh.rings = take_sgprs(plan, options->has_task_shader && (is_first || info->task_payload_size));
+    plan->mesh.overflow = take_sgprs(plan, info->stage == IR_STAGE_MESH && amd_mesh_overflows(shader));
     plan->mesh.entry = take_sgprs(plan, options->has_task_shader);
     plan->mesh.nv_draws = take_sgprs(plan, has_first_task);
     plan->mesh.draw_index = take_sgprs(
@@ -110,7 +112,7 @@ void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile
     if (first->info.stage == IR_STAGE_VERTEX)
         plan_draw_values(first, options, plan);
     if (is_task_or_mesh)
-        plan_mesh_values(&shader->info, options, plan);
+        plan_mesh_values(shader, options, plan);
     plan->upload_size = MIN(needs.push_constant_size, VK_MAX_PUSH_CONSTANTS);
     needs.uploads |= plan->count + bit_count(plan->constant_mask) > AMD_MAX_USER_SGPRS;
     plan->upload = take_sgprs(plan, needs.uploads);

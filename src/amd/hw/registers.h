@@ -41,6 +41,8 @@ enum { AMD_FLOAT_DENORMALS_32 = 0x30, AMD_FLOAT_DENORMALS_16_64 = 0xc0 };
 /* The units of LDS_SIZE, of WAVESIZE and of the address registers, in bytes. */
 enum { AMD_LDS_GRANULE = 512, AMD_MAX_LDS_SIZE = 65536, AMD_SCRATCH_GRANULE = 1024, AMD_ADDRESS_GRANULE = 256 };
 
+enum { AMD_MAX_NGG_LDS_SIZE = 32768 };
+
 static inline unsigned amd_vgpr_granule(unsigned wave_size)
 {
     return wave_size == 32 ? 8 : 4;

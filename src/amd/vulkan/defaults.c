@@ -43,6 +43,7 @@ static uint32_t *put_geometry_defaults(uint32_t *out)
 {
     out = amd_set(out, GE_MAX_VTX_INDX, UINT32_MAX);
     out = amd_set(out, GE_MIN_VTX_INDX, 0, 0);
+    out = amd_set(out, VGT_INSTANCE_BASE_ID, 0);
     out = amd_set(out, GE_STEREO_CNTL, 0);
     out = amd_set(out, GE_USER_VGPR_EN, 0);
     out = amd_set(out, GE_PC_ALLOC, 0);
@@ -71,6 +72,8 @@ static uint32_t *put_raster_defaults(uint32_t *out, const struct amd_kernel *ker
                       AMD_SET(BINNER0, DISABLE_START_OF_PRIM, 1) | AMD_SET(BINNER0, FLUSH_ON_BINNING_TRANSITION, 1),
                   AMD_SET(BINNER1, MAX_ALLOC_COUNT, parameter_lines / 3 - 1) |
                       AMD_SET(BINNER1, MAX_PRIM_PER_BATCH, BINNER_BATCH_PRIMITIVES));
+    out = amd_set(out, DB_RENDER_OVERRIDE2, AMD_SET(DB_RENDER_OVERRIDE2, CENTROID_COMPUTATION_MODE, 1));
+    out = amd_set(out, DB_RESERVED_REG_2, AMD_SET(DB_RESERVED_REG_2, RESOURCE_LEVEL, 1));
     out = amd_set(out, DB_DFSM_CONTROL, DFSM_OFF_AND_DRAIN);
     return amd_set(out, DB_RENDER_OVERRIDE,
                    AMD_SET(DB_RENDER_OVERRIDE, FORCE_HIS_ENABLE0, FORCE_OFF) |

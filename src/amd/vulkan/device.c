@@ -40,6 +40,7 @@ void backend_device_finish(struct vk_device *device)
     for (unsigned i = 0; i < AMD_TRANSFER_PIPELINES; i++)
         vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->image_transfers[i]), NULL);
     drm_transfers_finish(device, &amd->transfers);
+    amd_buffer_destroy(amd->kernel, &amd->overflow_ring);
     amd_buffer_destroy(amd->kernel, &amd->task_rings);
     amd_buffer_destroy(amd->kernel, &amd->tessellation_rings);
     drm_code_heap_finish(device, &amd->code_heap);

@@ -26,6 +26,7 @@ struct amd_device {
     struct drm_code_heap code_heap;
     struct drm_transfers transfers;
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
+    struct amd_buffer overflow_ring;      /* made with the first mesh shader that needs it */
     struct amd_buffer task_rings;         /* made with the first task shader */
     struct amd_ib task_starts[2];         /* what tells each family's ring of them */
     struct amd_buffer tessellation_rings; /* only if the feature is enabled */

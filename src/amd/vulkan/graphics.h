@@ -31,7 +31,8 @@ uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader,
 /* Sends the state that has changed, and leaves room for a draw. NULL after a failure. */
 uint32_t *amd_begin_draw(struct vk_command_buffer *cmd);
 void amd_cmd_draw_mesh_indirect(struct amd_command_buffer *cmd, const struct vk_indirect_draw *indirect);
-VkResult amd_provide_task_rings(struct amd_device *device);
+/* Makes the rings that the user SGPRs point to, if the device lacks them. */
+VkResult amd_provide_mesh_rings(struct amd_device *device, const struct amd_mesh_sgprs *sgprs);
 
 /* Fills in the user SGPRs that every stage has, by their numbers. */
 void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,

@@ -102,7 +102,7 @@ static VkResult add_task_shader(struct amd_pipeline *pipeline, const struct amd_
     const uint32_t *end =
         amd_put_compute_shader(pipeline->task_packets, &pipeline->shaders[AMD_SHADER_TASK], binary, info);
     pipeline->task_packet_dwords = end - pipeline->task_packets;
-    return amd_provide_task_rings(pipeline->device);
+    return VK_SUCCESS;
 }
 
 static VkResult add_shaders(struct amd_pipeline *pipeline, struct ir_shader *const *shaders,
@@ -112,6 +112,7 @@ static VkResult add_shaders(struct amd_pipeline *pipeline, struct ir_shader *con
                                        : shaders[IR_STAGE_GEOMETRY]  ? VK_SHADER_STAGE_GEOMETRY_BIT
                                        : shaders[IR_STAGE_TESS_EVAL] ? VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT
                                                                      : VK_SHADER_STAGE_VERTEX_BIT;
+    VK_TRY(amd_provide_mesh_rings(pipeline->device, &binaries->ngg.user_data.mesh));
     if (shaders[IR_STAGE_TASK])
         VK_TRY(add_task_shader(pipeline, &binaries->task, &shaders[IR_STAGE_TASK]->info));
     if (shaders[IR_STAGE_TESS_EVAL])

@@ -104,6 +104,7 @@ static uint32_t *put_draw_values(uint32_t *out, const struct amd_command_buffer 
                                  const struct amd_user_data *plan, const struct mesh_draw *draw)
 {
     const uint32_t values[][2] = {{plan->mesh.rings, pipeline_of(cmd)->device->task_rings.address},
+                                  {plan->mesh.overflow, pipeline_of(cmd)->device->overflow_ring.address},
                                   {plan->mesh.nv_draws, draw->nv_draws},
                                   {plan->mesh.draw_index, 0},
                                   {plan->mesh.view, draw->view}};
@@ -273,10 +274,16 @@ static VkResult create_task_rings(struct amd_device *device)
     return VK_SUCCESS;
 }
 
-VkResult amd_provide_task_rings(struct amd_device *device)
+VkResult amd_provide_mesh_rings(struct amd_device *device, const struct amd_mesh_sgprs *sgprs)
 {
+    const struct amd_buffer_request overflow = {(uint64_t)AMD_OVERFLOW_ENTRIES * AMD_OVERFLOW_ENTRY_SIZE,
+                                                .in_vram = true, .in_32_bit_range = true};
+    if (!sgprs->entry && !sgprs->overflow)
+        return VK_SUCCESS;
     pthread_mutex_lock(&device->code_heap.lock);
-    const VkResult result = device->task_rings.size ? VK_SUCCESS : create_task_rings(device);
+    VkResult result = sgprs->entry && !device->task_rings.size ? create_task_rings(device) : VK_SUCCESS;
+    if (result == VK_SUCCESS && sgprs->overflow && !device->overflow_ring.size)
+        result = amd_buffer_create(device->kernel, &overflow, &device->overflow_ring);
     pthread_mutex_unlock(&device->code_heap.lock);
     return result;
 }

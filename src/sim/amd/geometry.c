@@ -47,6 +47,8 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
     };
     sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_ES),
                               SIM_REG(queue, SPI_SHADER_PGM_HI_ES), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_GS));
+    if (stage->program.lds_size > AMD_MAX_NGG_LDS_SIZE)
+        sim_fail("the NGG stage reaches only %d bytes of LDS", AMD_MAX_NGG_LDS_SIZE);
     if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, SCRATCH_EN))
         sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
     unsigned user_sgprs = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, USER_SGPR_MSB)
@@ -99,7 +101,9 @@ static uint32_t group_info(const struct sim_amd_graphics *graphics)
     }
     if (MAX(vertices, primitives) > SIM_AMD_SUBGROUP_SIZE)
         sim_fail("hang: the subgroup needs %u threads", MAX(vertices, primitives));
-    return AMD_SET(GS_TG_INFO, VERTICES, vertices) | AMD_SET(GS_TG_INFO, PRIMITIVES, primitives);
+    const bool is_numbered = AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, NGG_WAVE_ID_EN);
+    return AMD_SET(GS_TG_INFO, ORDERED_ID, is_numbered ? graphics->subgroup.number : 0) |
+           AMD_SET(GS_TG_INFO, VERTICES, vertices) | AMD_SET(GS_TG_INFO, PRIMITIVES, primitives);
 }
 
 static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave *wave, unsigned waves)
@@ -143,6 +147,7 @@ void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)
     const uint32_t info = group_info(graphics);
     const unsigned amplified = MAX(AMD_GET(info, GS_TG_INFO, VERTICES), AMD_GET(info, GS_TG_INFO, PRIMITIVES));
     const unsigned threads = MAX(MAX(subgroup->vertex_count, subgroup->primitive_count), amplified);
+    subgroup->number++;
     subgroup->allocated = false;
     for (unsigned i = 0; i < SIM_AMD_SUBGROUP_SIZE; i++)
         subgroup->exports[i].has_position = subgroup->exports[i].has_primitive = false;

@@ -53,6 +53,7 @@ struct sim_amd_subgroup {
         uint32_t id, invocation;
     } primitives[SIM_AMD_SUBGROUP_SIZE];
 
+    uint32_t number; /* counts subgroups */
     bool allocated;
     unsigned vertices_out, primitives_out;
     struct sim_amd_exports exports[SIM_AMD_SUBGROUP_SIZE];
@@ -81,7 +82,7 @@ struct sim_amd_color_target {
     struct sim_amd_attachment attachment;
     struct format_info format; /* with the channels in the shader's order */
     VkPipelineColorBlendAttachmentState blend;
-    unsigned export_target;
+    unsigned export_target, rop3;
     enum amd_export_format export_format;
 };
 

@@ -3,7 +3,7 @@
 
 #include "sim/amd/graphics.h"
 
-enum { CHANNELS = 4, ALL_CHANNELS = 0xf, RESOURCE_3D = 2, SAMPLE_GRID = 16 };
+enum { CHANNELS = 4, ALL_CHANNELS = 0xf, RESOURCE_3D = 2, LOGIC_BITS = 4, SAMPLE_GRID = 16 };
 enum { EXPORTED_DEPTH, EXPORTED_STENCIL, EXPORTED_MASK };
 
 static void set_layout(struct sim_amd_attachment *attachment, struct amd_surface surface, uint32_t base,
@@ -46,7 +46,11 @@ static VkBlendFactor translate_factor(unsigned factor)
                                             VK_BLEND_FACTOR_SRC_ALPHA_SATURATE,
                                             [13] = VK_BLEND_FACTOR_CONSTANT_COLOR,
                                             VK_BLEND_FACTOR_ONE_MINUS_CONSTANT_COLOR,
-                                            [19] = VK_BLEND_FACTOR_CONSTANT_ALPHA,
+                                            VK_BLEND_FACTOR_SRC1_COLOR,
+                                            VK_BLEND_FACTOR_ONE_MINUS_SRC1_COLOR,
+                                            VK_BLEND_FACTOR_SRC1_ALPHA,
+                                            VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA,
+                                            VK_BLEND_FACTOR_CONSTANT_ALPHA,
                                             VK_BLEND_FACTOR_ONE_MINUS_CONSTANT_ALPHA};
     if (factor >= ARRAY_SIZE(factors) || (factor && !factors[factor]))
         sim_fail("blend factor %u is not modelled", factor);
@@ -110,7 +114,9 @@ static void read_colors(const struct sim_amd_queue *queue, struct sim_amd_output
     output->resolves = mode == AMD_CB_RESOLVE;
     if (mode == AMD_CB_DISABLE)
         return;
-    if ((mode != AMD_CB_NORMAL && !output->resolves) || SIM_FIELD(queue, CB_COLOR_CONTROL, ROP3) != AMD_ROP3_COPY)
+    /* The upper half of ROP3 is for a pattern, which Vulkan does not have. */
+    const unsigned rop3 = SIM_FIELD(queue, CB_COLOR_CONTROL, ROP3);
+    if ((mode != AMD_CB_NORMAL && !output->resolves) || rop3 >> LOGIC_BITS != (rop3 & bit_mask(LOGIC_BITS)))
         sim_fail("this colour mode or logic operation is not modelled");
     for (unsigned i = 0; i < CHANNELS; i++)
         output->blend_constants[i] = sim_amd_float_register(queue, AMD_REG_CB_BLEND_RED + i);
@@ -124,6 +130,9 @@ static void read_colors(const struct sim_amd_queue *queue, struct sim_amd_output
             continue;
         read_color_target(queue, i, target);
         target->blend.colorWriteMask = mask;
+        const enum amd_number_type type = SIM_FIELD_AT(queue, CB_COLOR_INFO, i, NUMBER_TYPE);
+        const bool takes_logic = type < AMD_NUMBER_SRGB && !SIM_FIELD_AT(queue, CB_BLEND_CONTROL, i, DISABLE_ROP3);
+        target->rop3 = takes_logic ? rop3 : AMD_ROP3_COPY;
         output->written_colors |= BIT(i);
     }
 }
@@ -341,9 +350,17 @@ void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_
         const struct sim_amd_color_target *target = &output->colors[index];
         const VkClearColorValue color =
             sim_amd_exported_color(target->export_format, fragment->exports[target->export_target]);
-        for_each_bit (sample, fragment->coverage & bit_mask(target->attachment.samples))
-            sim_write_color(&target->blend, output->blend_constants, &target->format, color,
-                            sim_amd_store(port, locate(graphics, &target->attachment, fragment, sample),
-                                          target->format.block_size, SIM_AMD_COLOR));
+        /* The second colour of dual-source blending is the export after the first. */
+        const VkClearColorValue second =
+            sim_amd_exported_color(target->export_format, fragment->exports[target->export_target + 1]);
+        for_each_bit (sample, fragment->coverage & bit_mask(target->attachment.samples)) {
+            void *texel = sim_amd_store(port, locate(graphics, &target->attachment, fragment, sample),
+                                        target->format.block_size, SIM_AMD_COLOR);
+            const VkClearColorValue result =
+                target->rop3 == AMD_ROP3_COPY
+                    ? color
+                    : sim_logic_operation(target->rop3 & bit_mask(LOGIC_BITS), &target->format, color, texel);
+            sim_write_colors(&target->blend, output->blend_constants, &target->format, result, second.float32, texel);
+        }
     }
 }

@@ -25,13 +25,18 @@ static void read_samples(const struct sim_amd_queue *queue, struct sim_raster_st
     }
 }
 
+static enum sim_fill translate_fill(enum amd_output_primitive type)
+{
+    return type == AMD_OUT_POINTS ? SIM_FILL_POINTS : type == AMD_OUT_LINES ? SIM_FILL_LINES : SIM_FILL_SOLID;
+}
+
 void sim_amd_prepare_raster(struct sim_amd_graphics *graphics)
 {
     const struct sim_amd_queue *queue = graphics->queue;
     const uint32_t clip = SIM_REG(queue, PA_CL_CLIP_CNTL), mode = SIM_REG(queue, PA_SU_SC_MODE_CNTL);
-    if (!AMD_GET(clip, PA_CL_CLIP_CNTL, DX_CLIP_SPACE_DEF) || AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLY_MODE) ||
-        SIM_REG(queue, PA_SC_CLIPRECT_RULE) != ALL_CLIP_RECTANGLES_PASS)
-        sim_fail("depth from -1 to 1, polygon modes and clip rectangles are not modelled");
+    const bool has_fill_modes = AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLY_MODE);
+    if (SIM_REG(queue, PA_SC_CLIPRECT_RULE) != ALL_CLIP_RECTANGLES_PASS)
+        sim_fail("clip rectangles are not modelled");
     if (SIM_REG(queue, PA_CL_VTE_CNTL) != AMD_KNOWN_PA_CL_VTE_CNTL || !SIM_FIELD(queue, PA_SU_VTX_CNTL, PIX_CENTER))
         sim_fail("only the whole viewport transform, with pixel centres at halves, is modelled");
     graphics->raster = (struct sim_raster_state){
@@ -39,6 +44,12 @@ void sim_amd_prepare_raster(struct sim_amd_graphics *graphics)
         .clip = true,
         .clip_near = !AMD_GET(clip, PA_CL_CLIP_CNTL, ZCLIP_NEAR_DISABLE),
         .clip_far = !AMD_GET(clip, PA_CL_CLIP_CNTL, ZCLIP_FAR_DISABLE),
+        .near_is_minus_w = !AMD_GET(clip, PA_CL_CLIP_CNTL, DX_CLIP_SPACE_DEF),
+        .front_fill =
+            has_fill_modes ? translate_fill(AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLYMODE_FRONT_PTYPE)) : SIM_FILL_SOLID,
+        .back_fill =
+            has_fill_modes ? translate_fill(AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLYMODE_BACK_PTYPE)) : SIM_FILL_SOLID,
+        .line_width = 2.0f * SIM_FIELD(queue, PA_SU_LINE_CNTL, WIDTH) / RADIUS_UNITS,
         .clip_distances = SIM_FIELD(queue, PA_CL_VS_OUT_CNTL, CLIP_DIST_ENA),
         .cull_distances = SIM_FIELD(queue, PA_CL_VS_OUT_CNTL, CULL_DIST_ENA),
         .cull_front = AMD_GET(mode, PA_SU_SC_MODE_CNTL, CULL_FRONT),
@@ -118,6 +129,15 @@ static void add_quad(void *data, const struct sim_triangle *triangle, const stru
         flush_quads(graphics, triangle);
 }
 
+static float point_size(const struct sim_amd_queue *queue, const struct sim_amd_exports *exports)
+{
+    float radius = SIM_FIELD(queue, PA_SU_POINT_SIZE, WIDTH);
+    if (SIM_FIELD(queue, PA_CL_VS_OUT_CNTL, USE_VTX_POINT_SIZE))
+        radius = CLAMP(bits_to_float(exports->positions[1][MISC_POINT_SIZE]) / 2 * RADIUS_UNITS,
+                       SIM_FIELD(queue, PA_SU_POINT_MINMAX, MIN_SIZE), SIM_FIELD(queue, PA_SU_POINT_MINMAX, MAX_SIZE));
+    return 2 * radius / RADIUS_UNITS;
+}
+
 /* The position exports that are in use are numbered without gaps. */
 static struct sim_vertex read_vertex(uint32_t control, const struct sim_amd_exports *exports)
 {
@@ -143,6 +163,7 @@ static void draw_band(struct sim_amd_graphics *graphics, const struct sim_vertex
     struct sim_raster_state raster = graphics->raster;
     const struct sim_amd_exports *exports[2] = {graphics->primitive.vertices[0], graphics->primitive.vertices[1]};
     raster.cull_front = raster.cull_back = false;
+    raster.front_fill = raster.back_fill = SIM_FILL_SOLID;
     for (unsigned first = 0; first < 2; first++) {
         struct sim_vertex vertices[3];
         for (unsigned i = 0; i < 3; i++) {
@@ -160,12 +181,7 @@ static void draw_band(struct sim_amd_graphics *graphics, const struct sim_vertex
 static void draw_point(struct sim_amd_graphics *graphics, const struct sim_vertex *vertex,
                        const struct sim_quad_sink *sink)
 {
-    const struct sim_amd_queue *queue = graphics->queue;
-    float radius = SIM_FIELD(queue, PA_SU_POINT_SIZE, WIDTH);
-    if (SIM_FIELD(queue, PA_CL_VS_OUT_CNTL, USE_VTX_POINT_SIZE))
-        radius = CLAMP(bits_to_float(graphics->primitive.vertices[0]->positions[1][MISC_POINT_SIZE]) / 2 * RADIUS_UNITS,
-                       SIM_FIELD(queue, PA_SU_POINT_MINMAX, MIN_SIZE), SIM_FIELD(queue, PA_SU_POINT_MINMAX, MAX_SIZE));
-    radius /= RADIUS_UNITS;
+    const float radius = vertex->point_size / 2;
     const struct corner corners[4] = {{0, {-radius, -radius}, {0, 0}},
                                       {0, {radius, -radius}, {1, 0}},
                                       {0, {-radius, radius}, {0, 1}},
@@ -222,6 +238,7 @@ void sim_amd_rasterize(struct sim_amd_graphics *graphics, const struct sim_amd_e
             sim_fail("a primitive names vertex %u of %u", indices[i], graphics->subgroup.vertices_out);
         primitive->vertices[i] = &graphics->subgroup.exports[indices[i]];
         vertices[i] = read_vertex(control, primitive->vertices[i]);
+        vertices[i].point_size = point_size(queue, primitive->vertices[i]);
     }
     primitive->provoking =
         primitive->vertices[SIM_FIELD(queue, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST) ? count - 1 : 0];
