@@ -23,6 +23,7 @@ sim_sources += files(
   'intel/mesh.c',
   'intel/message.c',
   'intel/pixel.c',
+  'intel/record.c',
   'intel/rules.c',
   'intel/sampler.c',
   'intel/scoreboard.c',

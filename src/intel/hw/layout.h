@@ -4,6 +4,11 @@
 
 #include "util/macros.h"
 
+struct intel_field {
+const char *name;
+uint8_t dword, bit, width;
+};
+
 struct intel_layout {
     const char *name;
     uint32_t header, header_mask; /* of a command's first dword; the mask covers what identifies it */
@@ -11,6 +16,7 @@ struct intel_layout {
     bool has_length; /* the low byte of the header counts the dwords after the second */
     bool can_grow;
     const uint32_t *known_bits;
+const struct intel_field *fields; /* up to one without a name */
 };
 
 /* By enum intel_layout_id; the commands come first. */

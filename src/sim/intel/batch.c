@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "sim/intel/cache.h"
+#include "sim/intel/record.h"
 
 enum { MAX_COMMAND_DWORDS = 257, MAX_COMMANDS = 1 << 30, PIPELINE_MASK = 3 };
 
@@ -43,6 +44,8 @@ const uint32_t *sim_intel_check_bits(enum intel_layout_id id, const uint32_t *dw
         if (UNLIKELY(dwords[i] & ~layout->known_bits[i]))
             sim_fail("bits 0x%x in dword %u of %s are not modelled", dwords[i] & ~layout->known_bits[i], i,
                      layout->name);
+if (UNLIKELY(sim_record_file))
+sim_intel_record_fields(id, dwords);
     return dwords;
 }
 
@@ -173,6 +176,7 @@ static void dispatch(struct sim_intel_gpu *gpu, struct intel_compute_walker walk
         walker.groups_y = *sim_intel_register(gpu, INTEL_REGISTER_DISPATCH_Y);
         walker.groups_z = *sim_intel_register(gpu, INTEL_REGISTER_DISPATCH_Z);
     }
+    sim_intel_record_dispatch(gpu, &walker);
     if (begin_action(gpu, INTEL_PIPELINE_COMPUTE, walker.predicated))
         sim_intel_dispatch(gpu, &walker);
     gpu->action++;
@@ -187,6 +191,7 @@ static void draw(struct sim_intel_gpu *gpu, struct intel_primitive primitive)
         primitive.first_instance = *sim_intel_register(gpu, INTEL_REGISTER_DRAW_START_INSTANCE);
         primitive.base_vertex = *sim_intel_register(gpu, INTEL_REGISTER_DRAW_BASE_VERTEX);
     }
+    sim_intel_record_draw(gpu, &primitive);
     if (begin_action(gpu, INTEL_PIPELINE_3D, primitive.predicated))
         sim_intel_draw(gpu, &primitive);
     gpu->action++;
