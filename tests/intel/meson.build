@@ -3,8 +3,46 @@ intel_engine = declare_dependency(
   dependencies: [sim, cmocka],
 )
 iga = find_program('iga64', required: get_option('tests'))
+# Meson has the C library fill all that is allocated, and the simulator leaves most of that untouched.
+unfilled = {'MALLOC_PERTURB_': '0'}
 
-test('intel faults', executable('test_intel_faults', 'faults.c', dependencies: intel_engine), suite: 'intel')
+test('intel faults', executable('test_intel_faults', 'faults.c', dependencies: intel_engine), env: unfilled,
+  suite: 'intel')
 test('intel random shaders',
   executable('test_intel_random', 'random.c', dependencies: [intel_engine, intel_compiler, shader_oracle]),
-  env: iga.found() ? {'IGA': iga.full_path()} : {}, suite: 'intel', timeout: 180)
+  env: unfilled + (iga.found() ? {'IGA': iga.full_path()} : {}), suite: 'intel', timeout: 180)
+
+if 'intel' not in drivers or 'cpu' not in drivers
+  subdir_done()
+endif
+
+intel_programs = {
+  'formats': vulkan_test_programs['formats'],
+  'transfer': vulkan_test_programs['transfer'],
+  'control flow': spirv_test_programs['control-flow'],
+}
+# Each of these has a case that needs an extension which the device lacks.
+foreach name, left_out : {'coverage': 'draws_each_mode_of_line', 'fragments': 'clips_depth_as_told'}
+  intel_programs += {name: executable('test_intel_' + name, '../raster' / name + '.c', 'leave_out.c',
+    glsl.process('../raster' / name + '.glsl'), c_args: '-DLEFT_OUT="@0@"'.format(left_out), link_with: canvas,
+    dependencies: vulkan_test)}
+endforeach
+foreach name, program : intel_programs
+  test('intel ' + name, scoria_sim, args: ['dg2', program], env: unfilled + {'VK_DRIVER_FILES': icd_manifests['intel']},
+    depends: icd_libraries['intel'], suite: 'intel', timeout: 120)
+endforeach
+
+# ANV works on real cards, so its results tie the simulator to the hardware. The scene runner needs libpng.
+scene_drivers = {'Scoria': icd_manifests['intel']}
+if import('fs').exists('/usr/share/vulkan/icd.d/intel_icd.x86_64.json')
+  scene_drivers += {'ANV': '/usr/share/vulkan/icd.d/intel_icd.x86_64.json'}
+endif
+scenes = meson.project_source_root() / 'bench/scenes'
+foreach name, manifest : dependency('libpng', required: false).found() ? scene_drivers : {}
+  test('intel scenes with ' + name, python, suite: 'intel', timeout: 180,
+    args: [scenes / 'scenes.py', scenes / 'speed/matmul.scene', scenes / 'speed/nbody.scene',
+      scenes / 'speed/texture.scene', '--size', 'small', '--runner', meson.project_build_root() / 'bench/scene-runner',
+      '--icd', manifest, '--peer', icd_manifests['cpu'], '--wrap', scoria_sim.full_path() + ' dg2'],
+    env: unfilled + {'MESA_SHADER_CACHE_DISABLE': 'true'},
+    depends: [icd_libraries['intel'], icd_libraries['cpu'], scoria_sim])
+endforeach

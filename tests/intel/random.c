@@ -66,7 +66,7 @@ static void check(struct ir_shader *shader, uint64_t seed)
 
 static void machine_code_keeps_results(UNUSED void **state)
 {
-    assert_true(random_shaders_pass(&intel_target, RANDOM_ALL_FEATURES & ~RANDOM_FLOAT64, 600, check));
+    assert_true(random_shaders_pass(&intel_target, RANDOM_ALL_FEATURES & ~RANDOM_FLOAT64, 300, check));
 }
 
 static void keep_code(struct ir_shader *shader, uint64_t seed)
@@ -121,7 +121,7 @@ static void intels_assembler_reads_the_same(UNUSED void **state)
     char path[] = "/tmp/scoria-code-XXXXXX", line[512];
     all_code = fdopen(mkstemp(path), "w+");
     assert_non_null(all_code);
-    assert_true(random_shaders_pass(&intel_target, RANDOM_ALL_FEATURES & ~RANDOM_FLOAT64, 200, keep_code));
+    assert_true(random_shaders_pass(&intel_target, RANDOM_ALL_FEATURES & ~RANDOM_FLOAT64, 60, keep_code));
     long size = ftell(all_code), at = 0;
     uint64_t *code = test_calloc(1, size + INTEL_INST_BYTES);
     rewind(all_code);

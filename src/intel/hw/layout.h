@@ -5,8 +5,8 @@
 #include "util/macros.h"
 
 struct intel_field {
-const char *name;
-uint8_t dword, bit, width;
+    const char *name;
+    uint8_t dword, bit, width;
 };
 
 struct intel_layout {
@@ -16,7 +16,7 @@ struct intel_layout {
     bool has_length; /* the low byte of the header counts the dwords after the second */
     bool can_grow;
     const uint32_t *known_bits;
-const struct intel_field *fields; /* up to one without a name */
+    const struct intel_field *fields; /* up to one without a name */
 };
 
 /* By enum intel_layout_id; the commands come first. */

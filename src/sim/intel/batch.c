@@ -44,8 +44,8 @@ const uint32_t *sim_intel_check_bits(enum intel_layout_id id, const uint32_t *dw
         if (UNLIKELY(dwords[i] & ~layout->known_bits[i]))
             sim_fail("bits 0x%x in dword %u of %s are not modelled", dwords[i] & ~layout->known_bits[i], i,
                      layout->name);
-if (UNLIKELY(sim_record_file))
-sim_intel_record_fields(id, dwords);
+    if (UNLIKELY(sim_record_file))
+        sim_intel_record_fields(id, dwords);
     return dwords;
 }
 

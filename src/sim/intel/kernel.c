@@ -1,8 +1,8 @@
 /* Decodes and checks a kernel once for each batch, and works out where its operands and targets are. */
 #include <inttypes.h>
 
-#include "sim/intel/thread.h"
 #include "sim/intel/record.h"
+#include "sim/intel/thread.h"
 
 struct position {
     const struct sim_intel_kernel *kernel;
@@ -33,7 +33,7 @@ static unsigned decode_at(const struct sim_intel_gpu *gpu, uint64_t kernel, uint
         sim_fail("byte %u of the kernel at 0x%" PRIx64 " holds an instruction that is not modelled: %016" PRIx64
                  "%016" PRIx64,
                  offset, kernel, bits[1], bits[0]);
-sim_intel_record_instruction(inst);
+    sim_intel_record_instruction(inst);
     return length;
 }
 

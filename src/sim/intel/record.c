@@ -66,7 +66,8 @@ void sim_intel_record_dispatch(const struct sim_intel_gpu *gpu, const struct int
 {
     struct dispatch dispatch = {gpu};
     intel_pack_compute_walker(dispatch.walker, walker);
-    sim_record_work(record_compute_state, &dispatch, "dispatch of %ux%ux%u groups", walker->groups_x, walker->groups_y, walker->groups_z);
+    sim_record_work(record_compute_state, &dispatch, "dispatch of %ux%ux%u groups", walker->groups_x, walker->groups_y,
+                    walker->groups_z);
 }
 
 static void record_graphics_state(const void *gpu)
@@ -79,5 +80,6 @@ static void record_graphics_state(const void *gpu)
 void sim_intel_record_draw(const struct sim_intel_gpu *gpu, const struct intel_primitive *primitive)
 {
     if (sim_record_file && SIM_INTEL_COMMAND(gpu, topology).topology != INTEL_TOPOLOGY_RECTANGLES)
-        sim_record_work(record_graphics_state, gpu, "draw of %u vertices and %u instances", primitive->count, primitive->instances);
+        sim_record_work(record_graphics_state, gpu, "draw of %u vertices and %u instances", primitive->count,
+                        primitive->instances);
 }
