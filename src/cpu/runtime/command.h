@@ -26,6 +26,7 @@ enum cpu_counter {
     CPU_COUNT_TASK_INVOCATIONS,
     CPU_COUNT_MESH_INVOCATIONS,
     CPU_COUNT_SAMPLES_PASSED,
+    CPU_COUNT_MESH_PRIMITIVES,
     CPU_COUNT_STREAMS, /* for each of four streams, the primitives that were captured, and that were emitted */
     CPU_COUNTER_COUNT = CPU_COUNT_STREAMS + 8,
 };

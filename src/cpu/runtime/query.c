@@ -83,6 +83,8 @@ static void add_query_command(struct vk_command_buffer *cmd, cpu_command_functio
         return;
     query->slot = vk_query_map(pool, index);
     query->counters = pool->type == VK_QUERY_TYPE_OCCLUSION ? BIT(CPU_COUNT_SAMPLES_PASSED) : pool->statistics;
+    if (pool->type == VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT)
+        query->counters = BIT(CPU_COUNT_MESH_PRIMITIVES);
     if (pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT)
         query->counters = bit_mask(2) << (CPU_COUNT_STREAMS + 2 * stream);
 }

@@ -24,6 +24,7 @@ static void describe_shader_features(struct vk_features *features)
     features->storageBuffer16BitAccess = features->uniformAndStorageBuffer16BitAccess = true;
     features->storageBuffer8BitAccess = features->uniformAndStorageBuffer8BitAccess = true;
     features->storagePushConstant16 = features->storagePushConstant8 = true;
+    features->storageInputOutput16 = true;
     features->shaderBufferInt64Atomics = features->shaderSharedInt64Atomics = true;
     features->scalarBlockLayout = true;
     features->bufferDeviceAddress = true;
@@ -35,6 +36,20 @@ static void describe_shader_features(struct vk_features *features)
     features->shaderZeroInitializeWorkgroupMemory = true;
     features->shaderIntegerDotProduct = true;
     features->shaderDemoteToHelperInvocation = true;
+}
+
+static void describe_shader_extensions(struct vk_device_extensions *extensions, struct vk_features *features)
+{
+    extensions->EXT_shader_subgroup_ballot = extensions->EXT_shader_subgroup_vote = true;
+    extensions->KHR_shader_subgroup_uniform_control_flow = features->shaderSubgroupUniformControlFlow = true;
+    extensions->KHR_workgroup_memory_explicit_layout = features->workgroupMemoryExplicitLayout = true;
+    features->workgroupMemoryExplicitLayoutScalarBlockLayout = true;
+    features->workgroupMemoryExplicitLayout8BitAccess = features->workgroupMemoryExplicitLayout16BitAccess = true;
+    extensions->EXT_shader_atomic_float = true;
+    features->shaderBufferFloat32Atomics = features->shaderBufferFloat32AtomicAdd = true;
+    features->shaderBufferFloat64Atomics = features->shaderBufferFloat64AtomicAdd = true;
+    features->shaderSharedFloat32Atomics = features->shaderSharedFloat32AtomicAdd = true;
+    features->shaderSharedFloat64Atomics = features->shaderSharedFloat64AtomicAdd = true;
 }
 
 static void describe_resource_features(struct vk_features *features)
@@ -111,10 +126,15 @@ static void describe_shader_limits(struct vk_properties *limits)
         limits->maxComputeWorkGroupSize[axis] = MAX_INVOCATIONS;
     limits->maxComputeWorkGroupCount[0] = INT32_MAX;
 
+    limits->shaderSignedZeroInfNanPreserveFloat16 = limits->shaderRoundingModeRTEFloat16 = true;
+    limits->shaderSignedZeroInfNanPreserveFloat32 = limits->shaderRoundingModeRTEFloat32 = true;
+    limits->shaderSignedZeroInfNanPreserveFloat64 = limits->shaderRoundingModeRTEFloat64 = true;
+
     limits->subgroupSize = limits->minSubgroupSize = limits->maxSubgroupSize = CPU_SUBGROUP_SIZE;
     limits->maxComputeWorkgroupSubgroups = MAX_INVOCATIONS / CPU_SUBGROUP_SIZE;
-    limits->subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
-    limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    limits->requiredSubgroupSizeStages =
+        VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+    limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages | VK_SHADER_STAGE_FRAGMENT_BIT;
     limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
                                           VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
                                           VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
@@ -174,6 +194,7 @@ VkResult backend_enumerate_devices(struct vk_instance *instance)
     physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     describe_shader_features(&physical->features);
+    describe_shader_extensions(&physical->extensions, &physical->features);
     describe_resource_features(&physical->features);
     describe_descriptors(physical);
     describe_resource_limits(properties);

@@ -73,6 +73,7 @@ void raster_stages_describe(struct vk_physical_device *physical)
     features->multiviewTessellationShader = features->multiviewGeometryShader = features->multiview;
     features->multiviewMeshShader = features->multiview;
     features->taskShader = features->meshShader = features->taskShaderNV = features->meshShaderNV = true;
+    features->meshShaderQueries = true;
     physical->extensions.EXT_mesh_shader = physical->extensions.NV_mesh_shader = true;
     describe_tessellation(&physical->properties);
     describe_geometry(&physical->properties);

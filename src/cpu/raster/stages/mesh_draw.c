@@ -99,6 +99,7 @@ static void emit_batch(struct mesh_batch *batch, const struct raster_draw *draw)
                                .corners = batch->pipeline->output_corners,
                                .primitive_count = batch->primitives.count,
                                .primitive_outputs = make_blocks(&batch->primitives, width)};
+    raster_count(batch->worker, CPU_COUNT_MESH_PRIMITIVES, mesh.primitive_count);
     if (mesh.primitive_count)
         raster_emit(batch->worker, &mesh);
     batch->vertices.count = batch->primitives.count = 0;
