@@ -54,6 +54,15 @@ static ir_ref log2_of(struct ir_builder *b, ir_ref x)
     return ir_bcsel(b, ir_flt(b, x, ir_immf(b, 0)), ir_immf(b, NAN), result);
 }
 
+/* An infinite base is taken as 2^128, unless the code is exact or the base is a half, which overflows easily. */
+static ir_ref power(struct ir_builder *b, const struct ir_instr *instr)
+{
+    const struct ir_instr *base = ir_get(b, instr->src[0]);
+    bool keeps_infinity = instr->flags & IR_EXACT || (base->op == IR_OP_F2F && ir_get(b, base->src[0])->bit_size == 16);
+    ir_ref x = ir_fabs(b, instr->src[0]);
+    return exp2_of(b, ir_fmul(b, keeps_infinity ? log2_of(b, x) : log2_of_positive(b, x), instr->src[1]));
+}
+
 /* Takes the nearest multiple of pi away; each one flips the sign. */
 static ir_ref sine_or_cosine(struct ir_builder *b, ir_ref x, bool is_sine)
 {
@@ -109,7 +118,7 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, UNUSED v
     switch (instr->op) {
     case IR_OP_FEXP2: return exp2_of(b, x);
     case IR_OP_FLOG2: return log2_of(b, x);
-    case IR_OP_FPOW: return exp2_of(b, ir_fmul(b, log2_of_positive(b, ir_fabs(b, x)), instr->src[1]));
+    case IR_OP_FPOW: return power(b, instr);
     case IR_OP_FSIN:
     case IR_OP_FCOS: return sine_or_cosine(b, x, instr->op == IR_OP_FSIN);
     default: return IR_KEEP;

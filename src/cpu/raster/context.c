@@ -133,12 +133,15 @@ static bool prepare_attachments(struct cpu_raster *raster, const struct raster_p
 
 void raster_begin(struct cpu_raster *raster, const struct raster_pass *pass)
 {
-    if (raster->failed || raster_is_empty(pass->area))
+    if (raster->failed)
         return;
     raster->first_column = pass->area.min_x >> RASTER_TILE_BITS;
     raster->first_row = pass->area.min_y >> RASTER_TILE_BITS;
     raster->columns = (pass->area.max_x >> RASTER_TILE_BITS) - raster->first_column + 1;
     raster->rows = (pass->area.max_y >> RASTER_TILE_BITS) - raster->first_row + 1;
+    /* Without any pixels, shaders before the rasteriser still have their effects. */
+    if (raster_is_empty(pass->area))
+        raster->columns = raster->rows = 0;
     raster->bin_count = raster->columns * raster->rows * pass->layer_count;
     raster->all_stored = false;
     raster->made_draw_count = 0;
