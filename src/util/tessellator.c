@@ -85,6 +85,16 @@ static void subdivide(struct subdivision *cut, uint32_t level, enum tess_spacing
     }
 }
 
+/* An inner level that only counts as more than one leaves its points on the edges, so that it adds no inner triangle. */
+static void subdivide_inside(struct subdivision *cut, uint32_t level, enum tess_spacing spacing)
+{
+    subdivide(cut, level, spacing);
+    if (level == ONE + 1) {
+        cut->at[1] = 0;
+        cut->at[2] = ONE;
+    }
+}
+
 static uint16_t add_point(struct tess_patch *patch, uint32_t u, uint32_t v)
 {
     patch->u[patch->point_count] = (float)u / ONE;
@@ -198,7 +208,7 @@ static void generate_triangles(struct tess_patch *patch, const struct tess_mode 
 {
     struct subdivision cut;
     struct ring rings[2], *outer = &rings[0], *inner = &rings[1];
-    subdivide(&cut, levels->inner[0], mode->spacing);
+    subdivide_inside(&cut, levels->inner[0], mode->spacing);
     make_outer_ring(patch, outer, mode, levels);
     for (unsigned depth = 1; 2 * depth <= cut.segments; depth++) {
         make_triangle_ring(patch, inner, &cut, depth);
@@ -244,8 +254,8 @@ static void generate_quads(struct tess_patch *patch, const struct tess_mode *mod
 {
     struct subdivision u, v;
     struct ring rings[2], *outer = &rings[0], *inner = &rings[1];
-    subdivide(&u, levels->inner[0], mode->spacing);
-    subdivide(&v, levels->inner[1], mode->spacing);
+    subdivide_inside(&u, levels->inner[0], mode->spacing);
+    subdivide_inside(&v, levels->inner[1], mode->spacing);
     make_outer_ring(patch, outer, mode, levels);
     unsigned first = patch->point_count, narrowest = MIN(u.segments, v.segments);
     for (unsigned row = 1; row < v.segments; row++) {

@@ -14,12 +14,13 @@ struct scene {
     VkCullModeFlags cull;
     VkTessellationDomainOrigin origin;
     uint32_t view_mask;
+    bool empty_area;
 };
 
 static struct gpu_image target;
 static uint32_t expected[LAYERS * SIZE][SIZE];
 
-static void begin_rendering(uint32_t view_mask)
+static void begin_rendering(uint32_t view_mask, uint32_t side)
 {
     target = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
                                                   .format = VK_FORMAT_R32_UINT,
@@ -33,7 +34,7 @@ static void begin_rendering(uint32_t view_mask)
         .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR,
     };
     VkRenderingInfo info = {
-        VK_TYPE(RENDERING_INFO), .renderArea.extent = {SIZE, SIZE}, .layerCount = 1, view_mask, 1, &color};
+        VK_TYPE(RENDERING_INFO), .renderArea.extent = {side, side}, .layerCount = 1, view_mask, 1, &color};
     vkCmdBeginRendering(gpu_commands(), &info);
     vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, SIZE, SIZE, 0, 1});
     vkCmdSetScissor(gpu_commands(), 0, 1, &info.renderArea);
@@ -66,7 +67,7 @@ static void begin(struct scene scene)
                                          .layout = layout};
     VkPipeline pipeline = gpu_create_graphics_pipeline(info, VK_FORMAT_R32_UINT);
 
-    begin_rendering(scene.view_mask);
+    begin_rendering(scene.view_mask, scene.empty_area ? 0 : SIZE);
     vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
     vkCmdPushConstants(gpu_commands(), layout, VK_SHADER_STAGE_ALL, 0, sizeof scene.amount, &scene.amount);
     memset(expected, 0, sizeof expected);
@@ -234,27 +235,68 @@ static void each_view_runs_each_stage(UNUSED void **state)
     check();
 }
 
-static void statistics(UNUSED void **state)
+static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlags statistics)
 {
-    VkQueryPoolCreateInfo info = {
-        VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS, .queryCount = 1,
-        .pipelineStatistics = VK_QUERY_PIPELINE_STATISTIC_GEOMETRY_SHADER_INVOCATIONS_BIT |
-                              VK_QUERY_PIPELINE_STATISTIC_GEOMETRY_SHADER_PRIMITIVES_BIT |
-                              VK_QUERY_PIPELINE_STATISTIC_TESSELLATION_CONTROL_SHADER_PATCHES_BIT |
-                              VK_QUERY_PIPELINE_STATISTIC_TESSELLATION_EVALUATION_SHADER_INVOCATIONS_BIT};
+    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, .queryCount = LAYERS,
+                                  .pipelineStatistics = statistics};
     VkQueryPool pool;
     assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
     gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
-    vkCmdResetQueryPool(gpu_commands(), pool, 0, 1);
-    begin((struct scene){{&number_vert, &levels_tesc, &lines_tese, &lines_geom, &value_frag}, 2, .patch_size = 1});
+    vkCmdResetQueryPool(gpu_commands(), pool, 0, LAYERS);
+    return pool;
+}
+
+static void check_counts(VkQueryPool pool, const uint32_t *wanted, size_t count)
+{
+    uint32_t counts[4];
+    gpu_finish();
+    assert_vk(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof counts, counts, sizeof counts, 0));
+    assert_memory_equal(counts, wanted, count * sizeof *counts);
+}
+
+static void count_patches(bool has_pixels)
+{
+    VkQueryPool pool = create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS,
+                                      VK_QUERY_PIPELINE_STATISTIC_GEOMETRY_SHADER_INVOCATIONS_BIT |
+                                          VK_QUERY_PIPELINE_STATISTIC_GEOMETRY_SHADER_PRIMITIVES_BIT |
+                                          VK_QUERY_PIPELINE_STATISTIC_TESSELLATION_CONTROL_SHADER_PATCHES_BIT |
+                                          VK_QUERY_PIPELINE_STATISTIC_TESSELLATION_EVALUATION_SHADER_INVOCATIONS_BIT);
+    begin((struct scene){{&number_vert, &levels_tesc, &lines_tese, &lines_geom, &value_frag},
+                         2,
+                         .patch_size = 1,
+                         .empty_area = !has_pixels});
     vkCmdBeginQuery(gpu_commands(), pool, 0, 0);
     vkCmdDraw(gpu_commands(), 50, 1, 0, 0);
     vkCmdEndQuery(gpu_commands(), pool, 0);
     vkCmdEndRendering(gpu_commands());
-    gpu_finish();
-    uint32_t counts[4];
-    assert_vk(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof counts, counts, sizeof counts, 0));
-    assert_memory_equal(counts, ((uint32_t[]){200, 200, 50, 300}), sizeof counts);
+    check_counts(pool, (uint32_t[]){200, 200, 50, 300}, 4);
+}
+
+static void statistics(UNUSED void **state)
+{
+    count_patches(true);
+}
+
+static void stages_run_in_an_empty_area(UNUSED void **state)
+{
+    count_patches(false);
+}
+
+static void views_share_their_tasks(UNUSED void **state)
+{
+    VkQueryPool primitives = create_queries(VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT, 0);
+    VkQueryPool invocations = create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS,
+                                             VK_QUERY_PIPELINE_STATISTIC_TASK_SHADER_INVOCATIONS_BIT_EXT |
+                                                 VK_QUERY_PIPELINE_STATISTIC_MESH_SHADER_INVOCATIONS_BIT_EXT);
+    begin((struct scene){{&views_task, &views_mesh, &value_frag}, .view_mask = bit_mask(LAYERS)});
+    vkCmdBeginQuery(gpu_commands(), primitives, 0, 0);
+    vkCmdBeginQuery(gpu_commands(), invocations, 0, 0);
+    GPU_PROC(vkCmdDrawMeshTasksEXT)(gpu_commands(), 5, 1, 1);
+    vkCmdEndQuery(gpu_commands(), invocations, 0);
+    vkCmdEndQuery(gpu_commands(), primitives, 0);
+    vkCmdEndRendering(gpu_commands());
+    check_counts(primitives, (uint32_t[]){5 * 2 * LAYERS}, 1);
+    check_counts(invocations, (uint32_t[]){5 * 3, 5 * 2 * LAYERS}, 2);
 }
 
 int main(void)
@@ -271,6 +313,8 @@ int main(void)
         GPU_TEST(strips_keep_order_and_winding),
         GPU_TEST(each_view_runs_each_stage),
         GPU_TEST(statistics),
+        GPU_TEST(stages_run_in_an_empty_area),
+        GPU_TEST(views_share_their_tasks),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

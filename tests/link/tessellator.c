@@ -53,6 +53,13 @@ static void test_discard(UNUSED void **state)
     assert_true(tess_round_levels(&levels, &(struct tess_mode){TESS_ISOLINES}, (float[]){1, 1, -1, 0}, inner));
 }
 
+static void test_inner_level_of_one_has_no_inner_points(UNUSED void **state)
+{
+    generate((struct tess_mode){TESS_TRIANGLES, TESS_FRACTIONAL_ODD}, (float[]){13, 9, 10.5f, 0, 1, 0});
+    for (unsigned i = 0; i < patch.point_count; i++)
+        assert_true(patch.u[i] == 0 || patch.v[i] == 0 || patch.u[i] + patch.v[i] == 1);
+}
+
 static double triangle_area(const uint16_t *corners)
 {
     double twice = 0;
@@ -98,6 +105,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_counts),
         cmocka_unit_test(test_discard),
+        cmocka_unit_test(test_inner_level_of_one_has_no_inner_points),
         cmocka_unit_test(test_triangles_cover_the_domain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -121,6 +121,7 @@ void main()
     CHECK(frexp(double(F) + 48.0LF, exponent) == 0.75LF && exponent == 6);
     CHECK(frexp(float16_t(F + 0.375), exponent) == 0.75HF && exponent == -1);
     CHECK(abs(float(atan(float16_t(F + 1))) - 0.7854) < 1e-3);
+    CHECK(pow(float16_t(F + 1e9), float16_t(F + 0.01)) > 65504.hf);
     FINISH;
 }
 

@@ -190,7 +190,8 @@ static void run_task_groups(void *data, uint32_t job, UNUSED unsigned thread)
     }
 }
 
-static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *draw, uint32_t view)
+/* Runs the task workgroups once, and what they launch for each of `views`. */
+static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *draw, uint32_t views)
 {
     const struct raster_mesh_stage *stage = &raster_draw_pipeline(&draw->base)->stages->mesh;
     struct raster_task_memory *memory = &executor->raster->task_memory;
@@ -202,7 +203,7 @@ static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *dra
     }
 
     uint32_t total = count_groups(draw->groups);
-    struct task_batch batch = {draw, NULL, stage->task_record_size, view,
+    struct task_batch batch = {draw, NULL, stage->task_record_size, lowest_bit(views),
                                .groups_per_job = DIV_ROUND_UP(JOB_INVOCATIONS, stage->task_invocations)};
     for (; batch.first < total; batch.first += batch.count) {
         if (TASK_MEMORY_SIZE - memory->used < batch.record_size) {
@@ -212,9 +213,11 @@ static void run_tasks(struct cpu_executor *executor, const struct mesh_draw *dra
         batch.records = memory->bytes + memory->used;
         batch.count = MIN(total - batch.first, (TASK_MEMORY_SIZE - memory->used) / batch.record_size);
         cpu_jobs_run(executor->jobs, DIV_ROUND_UP(batch.count, batch.groups_per_job), run_task_groups, &batch);
-        for (uint32_t i = 0; i < batch.count; i++, memory->used += batch.record_size)
-            queue_mesh_groups(executor->raster, draw, view, memory->used,
-                              count_groups(batch_record(&batch, i)->groups));
+        for (uint32_t i = 0; i < batch.count; i++, memory->used += batch.record_size) {
+            uint32_t launched = count_groups(batch_record(&batch, i)->groups);
+            for_each_bit (view, views)
+                queue_mesh_groups(executor->raster, draw, view, memory->used, launched);
+        }
     }
     executor->counters[CPU_COUNT_TASK_INVOCATIONS] += (uint64_t)total * stage->task_invocations;
 }
@@ -224,9 +227,14 @@ static void execute_draw(struct cpu_executor *executor, const struct cpu_command
     const struct mesh_draw *draw = (const struct mesh_draw *)command;
     if (raster_skips(executor->raster))
         return;
+    const struct raster_mesh_stage *stage = &raster_draw_pipeline(&draw->base)->stages->mesh;
+    if (stage->task_invocations && !stage->task_reads_view) {
+        run_tasks(executor, draw, raster_views(executor->raster));
+        return;
+    }
     for_each_bit (view, raster_views(executor->raster)) {
-        if (raster_draw_pipeline(&draw->base)->stages->mesh.task_invocations)
-            run_tasks(executor, draw, view);
+        if (stage->task_invocations)
+            run_tasks(executor, draw, BIT(view));
         else
             queue_mesh_groups(executor->raster, draw, view, NO_TASK, count_groups(draw->groups));
     }

@@ -122,6 +122,7 @@ static void init_mesh(struct cpu_graphics_pipeline *pipeline, struct ir_shader *
     require(mesh, payload_size <= RASTER_MAX_PAYLOAD_SIZE, "the size of the task payload");
     require(mesh, MAX(stage->max_vertices, stage->max_primitives) <= RASTER_MAX_MESH_OUTPUTS, "the size of the mesh");
     stage->task_invocations = task ? ir_workgroup_invocations(&task->info) : 0;
+    stage->task_reads_view = task && bitset_test(task->info.system_values_read, IR_SYSTEM_VALUE_VIEW_INDEX);
     stage->mesh_invocations = ir_workgroup_invocations(&mesh->info);
     stage->task_record_size = align_up(sizeof(struct raster_task_record) + payload_size, CPU_CACHE_LINE);
     pipeline->output_corners = ir_primitive_vertices(mesh->info.mesh.output_primitive);

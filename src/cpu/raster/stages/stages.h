@@ -40,6 +40,7 @@ struct raster_mesh_stage {
     uint32_t task_invocations; /* in a workgroup; 0 without a task shader */
     uint32_t mesh_invocations;
     uint32_t task_record_size;
+    bool task_reads_view;
 
     /* Outputs go to planes, one for each row of the layout with a word for each vertex or primitive, so that
      * neighbouring lanes store side by side. These are the words in a plane, with room for earlier workgroups. */
