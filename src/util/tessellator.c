@@ -85,7 +85,8 @@ static void subdivide(struct subdivision *cut, uint32_t level, enum tess_spacing
     }
 }
 
-/* An inner level that only counts as more than one leaves its points on the edges, so that it adds no inner triangle. */
+/* An inner level that only counts as more than one leaves its points on the edges, so that it adds no inner triangle.
+ */
 static void subdivide_inside(struct subdivision *cut, uint32_t level, enum tess_spacing spacing)
 {
     subdivide(cut, level, spacing);
