@@ -6,7 +6,6 @@ endif
 bench_common = declare_dependency(sources: files('common.c'), include_directories: ['.', includes],
   dependencies: [vulkan_headers, vulkan, libm])
 scene_runner = executable('scene-runner', 'scenes/runner.c', dependencies: [bench_common, libpng])
-executable('operations', 'operations.c', dependencies: bench_common)
 executable('pipebench',
   'pipebench/compile.c',
   'pipebench/device.c',

@@ -35,6 +35,7 @@ install_packages() {
 }
 
 # build FOLDER MESON_OPTIONS...: sets the folder up if it is new, and builds. It prints only if that fails.
+# With $target set, it builds only that.
 build() {
     local folder=$1
     shift
@@ -42,7 +43,7 @@ build() {
     [[ -e $folder/build.ninja ]] || echo "Building in $folder" >&2
     (
         flock 9
-        { [[ -e $folder/build.ninja ]] || meson setup "$@" "$folder" "$root"; } && ninja -C "$folder"
+        { [[ -e $folder/build.ninja ]] || meson setup "$@" "$folder" "$root"; } && ninja -C "$folder" ${target:+"$target"}
     ) 9> "$folder/build.lock" > "$folder/build.log" 2>&1 < /dev/null && return
     tail -n 40 "$folder/build.log" >&2
     return 1

@@ -101,6 +101,19 @@ static void dispatch_often(VkCommandBuffer commands, const struct operation *ope
     }
 }
 
+static void write_descriptors(UNUSED VkCommandBuffer commands, UNUSED const struct operation *operation)
+{
+    for (VkDeviceSize i = 0; i < REPEATS; i++) {
+        VkWriteDescriptorSet write = {VK_TYPE(WRITE_DESCRIPTOR_SET),
+                                      .dstSet = set.handle,
+                                      .dstBinding = 1,
+                                      .descriptorCount = 1,
+                                      .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                      .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 256 * i, 256}};
+        vkUpdateDescriptorSets(gpu.device, 1, &write, 0, NULL);
+    }
+}
+
 static void shade(VkCommandBuffer commands, UNUSED const struct operation *operation)
 {
     bind(commands);
@@ -112,6 +125,7 @@ static const struct operation operations[] = {
     {"dispatch-1", dispatch_often, .shader = &count_comp, 1},
     {"dispatch-16", dispatch_often, .shader = &count_comp, 16},
     {"dispatch-256", dispatch_often, .shader = &count_comp, 256},
+    {"descriptors", write_descriptors, .shader = &count_comp},
     {"copy", copy_buffer},
     {"copy-pieces", copy_pieces},
     {"fill", fill_buffer},
@@ -220,7 +234,12 @@ int main(int argc, char **argv)
         fputs("usage: operation-runner MILLISECONDS [NAME...]\n", stderr);
         return EXIT_FAILURE;
     }
+    double start = microseconds();
     gpu_open_unchecked();
+    gpu_commands();
+    gpu_finish();
+    if (argc == 2)
+        printf("start-up\t%.1f\n", microseconds() - start);
     for (const struct operation *operation = operations; operation < operations + ARRAY_SIZE(operations); operation++) {
         bool wanted = argc == 2;
         for (int i = 2; i < argc; i++)
