@@ -137,15 +137,24 @@ void vk_CmdCopyImage2(VkCommandBuffer handle, const VkCopyImageInfo2 *info)
                         FIRST_FORM(VkImageCopy, &info->pRegions[i]));
 }
 
+static VkExtent3D clip_to_image(VkExtent3D extent, VkImage image, uint32_t level, VkOffset3D offset)
+{
+    VkExtent3D size = vk_image_level_extent(vk_image_from_handle(image), level);
+    return (VkExtent3D){MIN(extent.width, size.width - MIN((uint32_t)offset.x, size.width)),
+                        MIN(extent.height, size.height - MIN((uint32_t)offset.y, size.height)), extent.depth};
+}
+
+/* A region past an image's edge is invalid, but OpenGL's blits arrive so, and it must not reach other memory. */
 void vk_CmdResolveImage(VkCommandBuffer handle, VkImage from_image, UNUSED VkImageLayout from_layout, VkImage to_image,
                         UNUSED VkImageLayout to_layout, uint32_t count, const VkImageResolve *resolves)
 {
     for (const VkImageResolve *resolve = resolves; count--; resolve++) {
-        struct vk_image_region from =
-            vk_image_region(from_image, &resolve->srcSubresource, resolve->srcOffset, resolve->extent);
-        struct vk_image_region to =
-            vk_image_region(to_image, &resolve->dstSubresource, resolve->dstOffset, resolve->extent);
-        backend_cmd_resolve_image(vk_command_buffer_from_handle(handle), &to, &from);
+        VkExtent3D extent = clip_to_image(resolve->extent, from_image, 0, resolve->srcOffset);
+        extent = clip_to_image(extent, to_image, resolve->dstSubresource.mipLevel, resolve->dstOffset);
+        struct vk_image_region from = vk_image_region(from_image, &resolve->srcSubresource, resolve->srcOffset, extent);
+        struct vk_image_region to = vk_image_region(to_image, &resolve->dstSubresource, resolve->dstOffset, extent);
+        if (extent.width && extent.height)
+            backend_cmd_resolve_image(vk_command_buffer_from_handle(handle), &to, &from);
     }
 }
 

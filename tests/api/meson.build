@@ -8,6 +8,7 @@ api_tests = {
   'requirements': [],
   'sharing': [],
   'sync': [],
+  'tolerance': [],
   'threads': [glsl.process('threads.glsl')],
 }
 on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}

@@ -1,0 +1,33 @@
+/* Invalid calls that real programs make. The validation layer is off. */
+#include "canvas.h"
+
+static void fill(const struct gpu_image *image, float value)
+{
+    vkCmdClearColorImage(gpu_commands(), image->handle, VK_IMAGE_LAYOUT_GENERAL,
+                         &(VkClearColorValue){{value, value, value, value}}, 1,
+                         &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1});
+    gpu_barrier();
+}
+
+static void a_resolve_stops_at_either_edge(UNUSED void **state)
+{
+    enum { HALF = CANVAS_SIZE / 2, TOO_LARGE = 4096 };
+    const VkImageSubresourceLayers color = {VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1};
+    struct gpu_image from = create_canvas(1, VK_SAMPLE_COUNT_4_BIT), to = create_canvas(1, VK_SAMPLE_COUNT_1_BIT);
+    fill(&from, 1);
+    for (int shift = 0; shift <= HALF; shift += HALF) {
+        fill(&to, 0);
+        VkImageResolve region = {color, {HALF - shift}, color, {shift}, {TOO_LARGE, TOO_LARGE, 1}};
+        vkCmdResolveImage(gpu_commands(), from.handle, VK_IMAGE_LAYOUT_GENERAL, to.handle, VK_IMAGE_LAYOUT_GENERAL, 1,
+                          &region);
+        gpu_barrier();
+        expect_halves(&to, 0, shift ? 0 : UINT32_MAX, shift ? UINT32_MAX : 0);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {GPU_TEST(a_resolve_stops_at_either_edge)};
+    gpu_open_unchecked();
+    return cmocka_run_group_tests(tests, NULL, gpu_close);
+}
