@@ -1,8 +1,8 @@
 /* Run on RADV: the sizes that AMD's address library gives images are those of hw/layout.c. */
 #include "amd/hw/layout.h"
-#include "gpu.h"
+#include "random_image.h"
 
-enum { IMAGES = 1500, MAX_SIDE_LOG2 = 13, MAX_DEPTH_LOG2 = 7, SMALL_BLOCK = 4096, LARGE_BLOCK = 65536 };
+enum { IMAGES = 1500, SMALL_BLOCK = 4096, LARGE_BLOCK = 65536 };
 
 static const VkFormat color_formats[] = {
     VK_FORMAT_R8_UNORM,
@@ -15,32 +15,6 @@ static const VkFormat color_formats[] = {
 };
 enum { UNCOMPRESSED_FORMATS = 5 };
 static const VkFormat depth_formats[] = {VK_FORMAT_D16_UNORM, VK_FORMAT_D32_SFLOAT};
-
-/* Small sizes are as likely as large ones, and half are within one of a power of two. */
-static uint32_t random_side(unsigned max_log2)
-{
-    const uint32_t power = BIT(gpu_random() % max_log2);
-    const uint32_t side = gpu_random() % 2 ? power + gpu_random() % 3 - 1 : power + gpu_random() % power;
-    return MAX(side, 1);
-}
-
-static VkImageCreateInfo random_image(VkFormat format, VkImageType type)
-{
-    const bool is_3d = type == VK_IMAGE_TYPE_3D;
-    const unsigned side_log2 = is_3d ? MAX_SIDE_LOG2 - 3 : MAX_SIDE_LOG2;
-    const VkExtent3D extent = {random_side(side_log2), random_side(side_log2), is_3d ? random_side(MAX_DEPTH_LOG2) : 1};
-    const uint32_t all_levels = log2_floor(MAX(MAX(extent.width, extent.height), extent.depth)) + 1;
-    return (VkImageCreateInfo){
-        VK_TYPE(IMAGE_CREATE_INFO),
-        .imageType = type,
-        .format = format,
-        .extent = extent,
-        .mipLevels = gpu_random() % 2 ? all_levels : 1 + gpu_random() % all_levels,
-        .arrayLayers = is_3d ? 1 : 1 + gpu_random() % 3,
-        .samples = VK_SAMPLE_COUNT_1_BIT,
-        .usage = VK_IMAGE_USAGE_SAMPLED_BIT,
-    };
-}
 
 static struct amd_layout layout_of(const VkImageCreateInfo *info, enum amd_swizzle_mode mode)
 {

@@ -1,7 +1,7 @@
 /* The unified return buffer, through which the stages before the rasteriser hand on their results. */
 #include "sim/intel/draw.h"
 
-enum { CHANNELS = SIM_INTEL_VERTEX_CHANNELS, MASK_SHIFT = 16, MAX_DATA = 8, GARBAGE = 0xcd };
+enum { CHANNELS = SIM_INTEL_VERTEX_CHANNELS, MASK_SHIFT = 16, MAX_DATA = 8, OFFSET_LIMIT = 2048, GARBAGE = 0xcd };
 enum {
     LINE_SLOTS = 4,
     LINE_BYTES = 64,
@@ -99,10 +99,12 @@ void sim_intel_access_urb(struct sim_intel_thread *thread, const struct sim_inte
     thread->urb_needs_fence |= writes && message->mask;
     for_each_bit (channel, message->mask) {
         uint32_t handle = intel_unpack_geometry_handle(&registers[0][channel]).handle;
+        /* On the hardware a handle counts slots, so a thread may add what does not fit the message's offset. */
+        uint64_t first = (handle & ~(OFFSET_LIMIT - 1u)) + (uint64_t)desc.offset + (desc.has_offsets ? registers[1][channel] : 0);
+        handle %= OFFSET_LIMIT;
         struct sim_intel_entry entry = sim_intel_entry(draw, handle);
         if (writes && draw->urb.writers[handle] != thread->program)
             sim_fail("the thread writes another stage's URB entry");
-        uint64_t first = desc.offset + (uint64_t)(desc.has_offsets ? registers[1][channel] : 0);
         uint32_t wanted = desc.has_masks ? registers[header - 1][channel] >> MASK_SHIFT : UINT32_MAX;
         for_each_bit (i, wanted & bit_mask(count)) {
             if (writes)
