@@ -218,6 +218,25 @@ static void strips_keep_order_and_winding(UNUSED void **state)
     check();
 }
 
+static void cuts_reach_past_32_vertices(UNUSED void **state)
+{
+    begin((struct scene){{&row_vert, &many_geom, &id_frag}, .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST});
+    vkCmdDraw(gpu_commands(), 3, 1, 0, 0);
+    for (size_t point = 0; point < 3; point++)
+        for (size_t i = 0; i < 10 + 7 * point; i++)
+            expected[4 * point + i / 8][i % 8 * 2] = i + 1;
+    check();
+}
+
+static void each_instance_counts_its_primitives(UNUSED void **state)
+{
+    begin((struct scene){{&row_vert, &id_frag}, .topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST});
+    vkCmdDraw(gpu_commands(), 11, 2, 3, 0);
+    for (unsigned i = 0; i < 11; i++)
+        expected[0][3 + i] = expected[1][3 + i] = i + 1;
+    check();
+}
+
 static void each_view_runs_each_stage(UNUSED void **state)
 {
     begin((struct scene){{&views_task, &views_mesh, &value_frag}, .view_mask = bit_mask(LAYERS)});
@@ -299,7 +318,8 @@ static void views_share_their_tasks(UNUSED void **state)
     check_counts(invocations, (uint32_t[]){5 * 3, 5 * 2 * LAYERS}, 2);
 }
 
-int main(void)
+/* Arguments are patterns of the tests to run. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(mesh_draws),
@@ -311,10 +331,19 @@ int main(void)
         GPU_TEST(patch_order_and_winding),
         GPU_TEST(isolines_through_a_geometry_shader),
         GPU_TEST(strips_keep_order_and_winding),
+        GPU_TEST(cuts_reach_past_32_vertices),
+        GPU_TEST(each_instance_counts_its_primitives),
         GPU_TEST(each_view_runs_each_stage),
         GPU_TEST(statistics),
         GPU_TEST(stages_run_in_an_empty_area),
         GPU_TEST(views_share_their_tasks),
     };
-    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+    if (argc == 1)
+        return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+    int failures = 0;
+    for (int i = 1; i < argc; i++) {
+        cmocka_set_test_filter(argv[i]);
+        failures += cmocka_run_group_tests(tests, gpu_open, gpu_close);
+    }
+    return failures;
 }

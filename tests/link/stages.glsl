@@ -203,6 +203,31 @@ void main()
     }
 }
 
+[many.geom]
+layout(points) in;
+layout(triangle_strip, max_vertices = 72) out;
+void main()
+{
+    /* Triangles around single pixels. A lost cut would join two of them and cover the pixel between. */
+    EndPrimitive();
+    for (int i = 0; i < 10 + 7 * gl_PrimitiveIDIn; i++) {
+        for (int corner = 0; corner < 3; corner++) {
+            gl_Position = pixel(i % 8 * 2, 4 * gl_PrimitiveIDIn + i / 8);
+            gl_Position.xy += (vec2(corner & 1, corner >> 1) - 0.25) / 8;
+            gl_PrimitiveID = i;
+            EmitVertex();
+        }
+        EndPrimitive();
+    }
+}
+
+[row.vert]
+void main()
+{
+    gl_Position = pixel(gl_VertexIndex, gl_InstanceIndex);
+    gl_PointSize = 1;
+}
+
 [views.task]
 #extension GL_EXT_mesh_shader : require
 layout(local_size_x = 3) in;

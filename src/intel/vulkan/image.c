@@ -93,6 +93,9 @@ static uint64_t lay_out_plane(const struct vk_image *image, VkImageAspectFlagBit
         layout->pitch = MAX(layout->pitch, align_up((origin.x + extent.width) * size, TILE_WIDTH));
         layout->layer_rows = MAX(layout->layer_rows, origin.y + extent.height);
     }
+    /* The slices of a tiled volume must be whole rows of tiles apart. */
+    if (image->type == VK_IMAGE_TYPE_3D && layout->tiling == INTEL_TILING_4)
+        layout->layer_rows = align_up(layout->layer_rows, TILE_ROWS);
     uint64_t rows = (uint64_t)layout->layer_rows * vk_image_slice_count(image, 0);
     return (layout->tiling == INTEL_TILING_4 ? align_up(rows, TILE_ROWS) : rows) * layout->pitch;
 }
