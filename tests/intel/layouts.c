@@ -54,7 +54,8 @@ static bool differ_by_padding(const VkImageCreateInfo *info, VkDeviceSize padded
 {
     const struct format_info *format = format_describe(info->format);
     bool interleaved = info->samples > 1 && format->aspects != VK_IMAGE_ASPECT_COLOR_BIT;
-    VkDeviceSize bytes = (VkDeviceSize)DIV_ROUND_UP(info->extent.width, format->block_width) * format->block_size << interleaved;
+    VkDeviceSize bytes = (VkDeviceSize)DIV_ROUND_UP(info->extent.width, format->block_width) * format->block_size
+                         << interleaved;
     for (VkDeviceSize pitch = align_up(bytes, TILE_WIDTH); pitch < bytes + PADDED_WIDTH; pitch += TILE_WIDTH)
         if (size && size % pitch == 0 && size / pitch * align_up(pitch, PADDED_WIDTH) == padded)
             return true;
@@ -78,7 +79,8 @@ static void compare(void)
     for (const struct sample *sample = samples; sample < samples + IMAGES; sample++) {
         const VkImageCreateInfo *info = &sample->info;
         const struct answer *answers = sample->answers;
-        if (memcmp(&answers[0], &answers[1], sizeof *answers) != 0 && !differ_by_padding(info, answers[0].size, answers[1].size))
+        if (memcmp(&answers[0], &answers[1], sizeof *answers) != 0 &&
+            !differ_by_padding(info, answers[0].size, answers[1].size))
             fail_msg("%s, %ux%ux%u, %u levels, %u layers, %u samples: the layouts of %zu and %zu bytes differ",
                      format_describe(info->format)->name, info->extent.width, info->extent.height, info->extent.depth,
                      info->mipLevels, info->arrayLayers, info->samples, (size_t)answers[0].size,
@@ -138,9 +140,9 @@ static void linear_levels_agree(UNUSED void **state)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(flat_images_agree), cmocka_unit_test(volumes_agree),
-                                       cmocka_unit_test(depth_and_stencil_agree),
-                                       cmocka_unit_test(multisampled_colors_agree), cmocka_unit_test(linear_levels_agree)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(flat_images_agree), cmocka_unit_test(volumes_agree), cmocka_unit_test(depth_and_stencil_agree),
+        cmocka_unit_test(multisampled_colors_agree), cmocka_unit_test(linear_levels_agree)};
     manifests = argv + 1;
     return argc == 1 + DRIVERS ? cmocka_run_group_tests(tests, NULL, NULL) : EXIT_FAILURE;
 }

@@ -19,6 +19,7 @@ endif
 intel_programs = {
   'formats': vulkan_test_programs['formats'],
   'transfer': vulkan_test_programs['transfer'],
+  'stages': stage_test,
   'control flow': spirv_test_programs['control-flow'],
 }
 # Each of these has a case that needs an extension which the device lacks.
@@ -36,6 +37,14 @@ endforeach
 scene_drivers = {'Scoria': icd_manifests['intel']}
 if import('fs').exists('/usr/share/vulkan/icd.d/intel_icd.x86_64.json')
   scene_drivers += {'ANV': '/usr/share/vulkan/icd.d/intel_icd.x86_64.json'}
+  test('intel layouts', scoria_sim, env: unfilled, depends: icd_libraries['intel'], suite: 'intel',
+    args: ['dg2', executable('test_intel_layouts', 'layouts.c', dependencies: vulkan_test), scene_drivers['ANV'],
+      icd_manifests['intel']])
+  # docs/intel.md says why the other cases are left out.
+  test('intel stages with ANV', scoria_sim, suite: 'intel', timeout: 120,
+    args: ['dg2', stage_test, '*mesh_draws', 'launches*', 'patch*', 'isolines*', 'strips*', 'each_instance*'],
+    env: unfilled + {'VK_DRIVER_FILES': scene_drivers['ANV'], 'MESA_SHADER_CACHE_DISABLE': 'true',
+      'ANV_EXPERIMENTAL_NV_MESH_SHADER': '1'})
 endif
 scenes = meson.project_source_root() / 'bench/scenes'
 foreach name, manifest : dependency('libpng', required: false).found() ? scene_drivers : {}

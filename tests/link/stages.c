@@ -237,8 +237,19 @@ static void each_instance_counts_its_primitives(UNUSED void **state)
     check();
 }
 
+static void need_views(void)
+{
+    VkPhysicalDeviceVulkan11Features core = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_1_FEATURES)};
+    VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT), &core};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &mesh});
+    if (!mesh.multiviewMeshShader || !core.multiviewTessellationShader || !core.multiviewGeometryShader)
+        skip();
+}
+
 static void each_view_runs_each_stage(UNUSED void **state)
 {
+    need_views();
     begin((struct scene){{&views_task, &views_mesh, &value_frag}, .view_mask = bit_mask(LAYERS)});
     GPU_PROC(vkCmdDrawMeshTasksEXT)(gpu_commands(), 1, 1, 1);
     for (unsigned view = 0; view < LAYERS; view++)
@@ -256,6 +267,8 @@ static void each_view_runs_each_stage(UNUSED void **state)
 
 static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlags statistics)
 {
+    if (!gpu.features.pipelineStatisticsQuery)
+        skip();
     VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, .queryCount = LAYERS,
                                   .pipelineStatistics = statistics};
     VkQueryPool pool;

@@ -100,7 +100,8 @@ void sim_intel_access_urb(struct sim_intel_thread *thread, const struct sim_inte
     for_each_bit (channel, message->mask) {
         uint32_t handle = intel_unpack_geometry_handle(&registers[0][channel]).handle;
         /* On the hardware a handle counts slots, so a thread may add what does not fit the message's offset. */
-        uint64_t first = (handle & ~(OFFSET_LIMIT - 1u)) + (uint64_t)desc.offset + (desc.has_offsets ? registers[1][channel] : 0);
+        uint64_t first =
+            (handle & ~(OFFSET_LIMIT - 1u)) + (uint64_t)desc.offset + (desc.has_offsets ? registers[1][channel] : 0);
         handle %= OFFSET_LIMIT;
         struct sim_intel_entry entry = sim_intel_entry(draw, handle);
         if (writes && draw->urb.writers[handle] != thread->program)
