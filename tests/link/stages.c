@@ -129,6 +129,14 @@ static void nv_mesh_draws(UNUSED void **state)
     check();
 }
 
+static void nv_per_view_outputs(UNUSED void **state)
+{
+    begin((struct scene){{&per_view_mesh, &value_frag}});
+    GPU_PROC(vkCmdDrawMeshTasksNV)(gpu_commands(), 1, 0);
+    expected[2][5] = 0x10;
+    check();
+}
+
 static void draw_tasks(uint32_t tasks, uint32_t groups_each)
 {
     begin((struct scene){{&many_task, &many_mesh, &value_frag}, groups_each});
@@ -337,6 +345,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         GPU_TEST(mesh_draws),
         GPU_TEST(nv_mesh_draws),
+        GPU_TEST(nv_per_view_outputs),
         GPU_TEST(launches_stay_in_order),
         GPU_TEST(memory_does_not_grow_with_tasks),
         GPU_TEST(primitive_outputs_and_culling),

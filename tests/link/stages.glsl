@@ -54,6 +54,21 @@ void main()
         gl_PrimitiveCountNV = 2;
 }
 
+[per_view.mesh]
+#extension GL_NV_mesh_shader : require
+layout(local_size_x = 1) in;
+layout(points, max_vertices = 1, max_primitives = 1) out;
+layout(location = 0) perviewNV flat out uint value[][4];
+void main()
+{
+    for (uint i = 0; i < gl_MeshViewCountNV; i++)
+        value[0][i] = gl_MeshViewCountNV << 4 | gl_MeshViewIndicesNV[i];
+    gl_MeshVerticesNV[0].gl_Position = pixel(5, 2);
+    gl_MeshVerticesNV[0].gl_PointSize = 1;
+    gl_PrimitiveIndicesNV[0] = 0;
+    gl_PrimitiveCountNV = 1;
+}
+
 [many.task]
 #extension GL_EXT_mesh_shader : require
 layout(local_size_x = 20) in;

@@ -39,6 +39,14 @@ SELF_CHECKING(sizes)
 SELF_CHECKING(shared_memory)
 SELF_CHECKING(subgroups)
 
+/* Only the CPU device promises which word an index outside shared memory reaches. */
+static void shared_bounds(UNUSED void **state)
+{
+    if (gpu.properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
+        skip();
+    run_checks((struct gpu_dispatch){&shared_bounds_comp});
+}
+
 static void variables(UNUSED void **state)
 {
     run_checks((struct gpu_dispatch){&variables_comp, .constants = GPU_LIST(uint32_t, 7, VK_TRUE)});
@@ -258,5 +266,7 @@ int main(void)
         GPU_TEST(variable_pointers),
         GPU_TEST(composites_and_specialisation),
     };
-    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
+    const struct CMUnitTest robust_tests[] = {GPU_TEST(shared_bounds)};
+    int failures = cmocka_run_group_tests(tests, gpu_open, gpu_close);
+    return failures + cmocka_run_group_tests(robust_tests, gpu_open_robust, gpu_close);
 }

@@ -248,6 +248,21 @@ void main()
     FINISH;
 }
 
+[shared_bounds.comp]
+#line 1
+shared uint words[32];
+void main()
+{
+    uint far = U + (gl_LocalInvocationIndex + 1u << 20);
+    words[gl_LocalInvocationIndex] = 7u;
+    barrier();
+    words[far] = 7u;
+    atomicOr(words[-far], 7u);
+    barrier();
+    CHECK(words[far + 1u] == 7u);
+    FINISH;
+}
+
 [subgroups.comp]
 #line 1
 void main()

@@ -54,6 +54,17 @@ static ir_ref lower_system_value(struct wrapper *w, enum ir_system_value value)
     }
 }
 
+/* Shared memory is on the stack. A program that asks for robust access may run shaders that it does not trust. */
+static ir_ref shared_offset(struct wrapper *w, const struct ir_instr *instr)
+{
+    if (!w->shader->robust_buffers)
+        return instr->src[0];
+    const struct ir_instr *value = instr->components ? instr : ir_get(&w->b, instr->src[1]);
+    uint32_t size = w->shader->info.shared_size, bytes = value->components * value->bit_size / 8;
+    uint32_t last = (size - MIN(bytes, size)) & ~(instr->memory.align - 1);
+    return ir_umin(&w->b, instr->src[0], ir_imm32(&w->b, last));
+}
+
 static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *data)
 {
     struct wrapper *w = data;
@@ -61,13 +72,13 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
     switch (instr->op) {
     case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(w, instr->attr[0]);
     case IR_OP_LOAD_SHARED:
-        return ir_load_global(b, instr->components, instr->bit_size, ir_shared_address(b), src[0], instr->memory.align,
+        return ir_load_global(b, instr->components, instr->bit_size, ir_shared_address(b), shared_offset(w, instr), instr->memory.align,
                               instr->memory.access);
     case IR_OP_STORE_SHARED:
-        ir_store_global(b, ir_shared_address(b), src[0], src[1], instr->memory.align, instr->memory.access);
+        ir_store_global(b, ir_shared_address(b), shared_offset(w, instr), src[1], instr->memory.align, instr->memory.access);
         return IR_REMOVE;
     case IR_OP_SHARED_ATOMIC:
-        return ir_global_atomic(b, ir_shared_address(b), src[0], src[1], src[2], instr->memory.align,
+        return ir_global_atomic(b, ir_shared_address(b), shared_offset(w, instr), src[1], src[2], instr->memory.align,
                                 instr->memory.access, instr->memory.atomic);
     case IR_OP_BARRIER:
         if (w->yields && instr->barrier.execution >= IR_SCOPE_WORKGROUP)
