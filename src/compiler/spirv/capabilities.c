@@ -79,6 +79,8 @@ static bool is_supported(SpvCapability capability)
     case SpvCapabilityStencilExportEXT:
     case SpvCapabilityMeshShadingNV:
     case SpvCapabilityMeshShadingEXT:
+    case SpvCapabilityFragmentShadingRateKHR: /* glslang declares it for a member of gl_MeshPrimitivesEXT, used or not
+                                               */
     case SpvCapabilityPerViewAttributesNV:
     case SpvCapabilityShaderNonUniform:
     case SpvCapabilityRuntimeDescriptorArray:

@@ -82,10 +82,9 @@ static ir_ref logarithm(struct ir_builder *b, ir_ref x)
     return ir_fmul_imm(b, ir_flog2(b, x), M_LN2);
 }
 
-/* e^x / 2, which does not overflow before sinh and cosh do. */
-static ir_ref half_exponential(struct ir_builder *b, ir_ref x)
+static ir_ref exponential(struct ir_builder *b, ir_ref x)
 {
-    return ir_fexp2(b, ir_fadd_imm(b, ir_fmul_imm(b, x, M_LOG2E), -1));
+    return ir_fexp2(b, ir_fmul_imm(b, x, M_LOG2E));
 }
 
 static ir_ref hyperbolic_tangent(struct ir_builder *b, ir_ref x)
@@ -124,10 +123,11 @@ static ir_ref evaluate(struct ir_builder *b, uint32_t op, ir_ref x, ir_ref y)
     case GLSLstd450Atan2: return arc_tangent2(b, x, y);
     case GLSLstd450Sinh:
     case GLSLstd450Cosh: {
-        ir_ref rising = half_exponential(b, x), falling = half_exponential(b, ir_fneg(b, x));
+        /* Vulkan defines both by e^x, so they overflow when that does. */
+        ir_ref rising = exponential(b, x), falling = exponential(b, ir_fneg(b, x));
         if (op == GLSLstd450Cosh)
-            return ir_fadd(b, rising, falling);
-        return refine_near_zero(b, x, 1.0 / 6, 1.0 / 120, ir_fsub(b, rising, falling));
+            return ir_fmul_imm(b, ir_fadd(b, rising, falling), 0.5);
+        return refine_near_zero(b, x, 1.0 / 6, 1.0 / 120, ir_fmul_imm(b, ir_fsub(b, rising, falling), 0.5));
     }
     case GLSLstd450Tanh: return hyperbolic_tangent(b, x);
     case GLSLstd450Asinh:

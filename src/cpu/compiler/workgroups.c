@@ -72,10 +72,11 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
     switch (instr->op) {
     case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(w, instr->attr[0]);
     case IR_OP_LOAD_SHARED:
-        return ir_load_global(b, instr->components, instr->bit_size, ir_shared_address(b), shared_offset(w, instr), instr->memory.align,
-                              instr->memory.access);
+        return ir_load_global(b, instr->components, instr->bit_size, ir_shared_address(b), shared_offset(w, instr),
+                              instr->memory.align, instr->memory.access);
     case IR_OP_STORE_SHARED:
-        ir_store_global(b, ir_shared_address(b), shared_offset(w, instr), src[1], instr->memory.align, instr->memory.access);
+        ir_store_global(b, ir_shared_address(b), shared_offset(w, instr), src[1], instr->memory.align,
+                        instr->memory.access);
         return IR_REMOVE;
     case IR_OP_SHARED_ATOMIC:
         return ir_global_atomic(b, ir_shared_address(b), shared_offset(w, instr), src[1], src[2], instr->memory.align,
