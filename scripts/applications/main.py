@@ -3,6 +3,7 @@ device."""
 
 import argparse
 import shutil
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
@@ -88,6 +89,7 @@ def check(name: str, device: Device, arguments: argparse.Namespace) -> bool:
 
 def main() -> int:
     arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the programs are stopped too
     names = arguments.programs or [name for name, program in PROGRAMS.items() if program.quick or not arguments.quick]
     prepare([PROGRAMS[name] for name in names], build=not arguments.build)
     build = (arguments.build or ROOT / "build-release").resolve()
