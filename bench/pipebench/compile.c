@@ -46,13 +46,26 @@ static void add_statistic(struct outcome *outcome, const VkPipelineExecutableSta
     }
 }
 
-static void read_statistics(VkPipeline pipeline, struct outcome *outcome)
+static bool lists_executables;
+
+static void print_executable(const char *name, const VkPipelineExecutablePropertiesKHR *executable, const VkPipelineExecutableStatisticKHR *statistics, uint32_t count)
+{
+struct outcome own = {0};
+for (uint32_t i = 0; i < count; i++)
+add_statistic(&own, &statistics[i]);
+printf("#\t%s\t%u\t%u\t%" PRId64 "\t%" PRId64 "\n", name, executable->stages, executable->subgroupSize, own.columns[INSTRUCTIONS], own.columns[SPILLS]);
+}
+
+static void read_statistics(const char *name, VkPipeline pipeline, struct outcome *outcome)
 {
     LOAD(vkGetPipelineExecutablePropertiesKHR);
     LOAD(vkGetPipelineExecutableStatisticsKHR);
-    uint32_t executables;
+    VkPipelineExecutablePropertiesKHR properties[16];
+uint32_t executables = ARRAY_SIZE(properties);
+for (uint32_t i = 0; i < executables; i++)
+properties[i] = (VkPipelineExecutablePropertiesKHR){TYPE(PIPELINE_EXECUTABLE_PROPERTIES_KHR)};
     VkPipelineInfoKHR info = {TYPE(PIPELINE_INFO_KHR), .pipeline = pipeline};
-    CHECK(vkGetPipelineExecutablePropertiesKHR(gpu.device, &info, &executables, NULL));
+    CHECK(vkGetPipelineExecutablePropertiesKHR(gpu.device, &info, &executables, properties));
     outcome->columns[EXECUTABLES] = executables;
     for (uint32_t executable = 0; executable < executables; executable++) {
         VkPipelineExecutableStatisticKHR statistics[64];
@@ -64,6 +77,8 @@ static void read_statistics(VkPipeline pipeline, struct outcome *outcome)
         CHECK(vkGetPipelineExecutableStatisticsKHR(gpu.device, &which, &count, statistics));
         for (uint32_t i = 0; i < count; i++)
             add_statistic(outcome, &statistics[i]);
+if (lists_executables)
+print_executable(name, &properties[executable], statistics, count);
     }
 }
 
@@ -89,7 +104,7 @@ static void measure_pipeline(const struct recipe *recipe, int runs, struct outco
     if (result == VK_SUCCESS && gpu.executable.pipelineExecutableInfo) {
         result = create_pipeline(recipe, &context, VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR, &pipeline, &ns);
         if (result == VK_SUCCESS)
-            read_statistics(pipeline, outcome);
+            read_statistics(recipe->name, pipeline, outcome);
         vkDestroyPipeline(gpu.device, pipeline, NULL);
     }
     destroy_context(&context);
@@ -153,8 +168,9 @@ static size_t summarize(const struct outcome *outcomes)
 }
 
 /* Runs the driver in a worker process and starts a new one after the pipeline that killed it. */
-int compile_mode(int runs)
+int compile_mode(int runs, bool executables)
 {
+lists_executables = executables;
     struct progress *progress = mmap(NULL, sizeof *progress + recipe_count * sizeof(struct outcome),
                                      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (progress == MAP_FAILED)

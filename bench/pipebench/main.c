@@ -5,14 +5,16 @@
 
 int main(int argc, char **argv)
 {
-    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-s] compile|record MANIFEST";
+    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-e] [-s] compile|record MANIFEST";
     const char *filter = "";
     int runs = 0;
-    bool submit = false;
-    for (int option; (option = getopt(argc, argv, "n:f:s")) != -1;) {
+    bool submit = false, executables = false;
+    for (int option; (option = getopt(argc, argv, "n:f:es")) != -1;) {
         if (option == 'f')
             filter = optarg;
-        else if (option == 's')
+        else if (option == 'e')
+executables = true;
+else if (option == 's')
             submit = true;
         else if (option != 'n' || (runs = (int)strtol(optarg, NULL, 10)) < 1)
             errx(EXIT_FAILURE, "%s", usage);
@@ -22,7 +24,7 @@ int main(int argc, char **argv)
     setlinebuf(stdout);
     read_manifest(argv[optind + 1], filter);
     if (strcmp(argv[optind], "compile") == 0)
-        return compile_mode(runs ? runs : 5);
+        return compile_mode(runs ? runs : 5, executables);
     if (strcmp(argv[optind], "record") == 0)
         return record_mode(runs ? runs : 500, submit);
     errx(EXIT_FAILURE, "%s", usage);

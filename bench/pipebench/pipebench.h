@@ -74,6 +74,6 @@ struct context create_context(const struct recipe *recipe);
 void destroy_context(const struct context *context);
 VkResult create_pipeline(const struct recipe *recipe, const struct context *context, VkPipelineCreateFlags flags,
                          VkPipeline *out, double *ns);
-int compile_mode(int runs);
+int compile_mode(int runs, bool executables);
 int record_mode(int runs, bool submit);
 double cpu_ns(void);
