@@ -48,12 +48,14 @@ static void add_statistic(struct outcome *outcome, const VkPipelineExecutableSta
 
 static bool lists_executables;
 
-static void print_executable(const char *name, const VkPipelineExecutablePropertiesKHR *executable, const VkPipelineExecutableStatisticKHR *statistics, uint32_t count)
+static void print_executable(const char *name, const VkPipelineExecutablePropertiesKHR *executable,
+                             const VkPipelineExecutableStatisticKHR *statistics, uint32_t count)
 {
-struct outcome own = {0};
-for (uint32_t i = 0; i < count; i++)
-add_statistic(&own, &statistics[i]);
-printf("#\t%s\t%u\t%u\t%" PRId64 "\t%" PRId64 "\n", name, executable->stages, executable->subgroupSize, own.columns[INSTRUCTIONS], own.columns[SPILLS]);
+    struct outcome own = {0};
+    for (uint32_t i = 0; i < count; i++)
+        add_statistic(&own, &statistics[i]);
+    printf("#\t%s\t%u\t%u\t%" PRId64 "\t%" PRId64 "\n", name, executable->stages, executable->subgroupSize,
+           own.columns[INSTRUCTIONS], own.columns[SPILLS]);
 }
 
 static void read_statistics(const char *name, VkPipeline pipeline, struct outcome *outcome)
@@ -61,9 +63,9 @@ static void read_statistics(const char *name, VkPipeline pipeline, struct outcom
     LOAD(vkGetPipelineExecutablePropertiesKHR);
     LOAD(vkGetPipelineExecutableStatisticsKHR);
     VkPipelineExecutablePropertiesKHR properties[16];
-uint32_t executables = ARRAY_SIZE(properties);
-for (uint32_t i = 0; i < executables; i++)
-properties[i] = (VkPipelineExecutablePropertiesKHR){TYPE(PIPELINE_EXECUTABLE_PROPERTIES_KHR)};
+    uint32_t executables = ARRAY_SIZE(properties);
+    for (uint32_t i = 0; i < executables; i++)
+        properties[i] = (VkPipelineExecutablePropertiesKHR){TYPE(PIPELINE_EXECUTABLE_PROPERTIES_KHR)};
     VkPipelineInfoKHR info = {TYPE(PIPELINE_INFO_KHR), .pipeline = pipeline};
     CHECK(vkGetPipelineExecutablePropertiesKHR(gpu.device, &info, &executables, properties));
     outcome->columns[EXECUTABLES] = executables;
@@ -77,8 +79,8 @@ properties[i] = (VkPipelineExecutablePropertiesKHR){TYPE(PIPELINE_EXECUTABLE_PRO
         CHECK(vkGetPipelineExecutableStatisticsKHR(gpu.device, &which, &count, statistics));
         for (uint32_t i = 0; i < count; i++)
             add_statistic(outcome, &statistics[i]);
-if (lists_executables)
-print_executable(name, &properties[executable], statistics, count);
+        if (lists_executables)
+            print_executable(name, &properties[executable], statistics, count);
     }
 }
 
@@ -170,7 +172,7 @@ static size_t summarize(const struct outcome *outcomes)
 /* Runs the driver in a worker process and starts a new one after the pipeline that killed it. */
 int compile_mode(int runs, bool executables)
 {
-lists_executables = executables;
+    lists_executables = executables;
     struct progress *progress = mmap(NULL, sizeof *progress + recipe_count * sizeof(struct outcome),
                                      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (progress == MAP_FAILED)

@@ -13,8 +13,8 @@ int main(int argc, char **argv)
         if (option == 'f')
             filter = optarg;
         else if (option == 'e')
-executables = true;
-else if (option == 's')
+            executables = true;
+        else if (option == 's')
             submit = true;
         else if (option != 'n' || (runs = (int)strtol(optarg, NULL, 10)) < 1)
             errx(EXIT_FAILURE, "%s", usage);

@@ -174,9 +174,9 @@ void intel_disassemble(FILE *out, const void *code, size_t size)
             intel_print_inst(out, &inst);
         else
             fputs("illegal", out);
-fputs("  // ", out);
-for (unsigned i = 0; i < intel_inst_length(bytes + at); i++)
-fprintf(out, "%02x", bytes[at + i]);
+        fputs("  // ", out);
+        for (unsigned i = 0; i < intel_inst_length(bytes + at); i++)
+            fprintf(out, "%02x", bytes[at + i]);
         fputc('\n', out);
     }
 }
