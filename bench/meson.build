@@ -43,3 +43,19 @@ foreach name, manifest : icd_manifests
     )
   endforeach
 endforeach
+
+# These have no one right image, so the AMD device must draw what RADV does on the same simulated chip.
+if 'amd' in drivers and is_variable('radv_manifest') and import('fs').exists(radv_manifest)
+  compared = files(
+    'scenes/checks/geometry-invocations.scene',
+    'scenes/checks/geometry.scene',
+    'scenes/checks/primitive-id.scene',
+    'scenes/checks/tessellation-geometry.scene',
+    'scenes/checks/tessellation.scene',
+  )
+  test('scenes against RADV', scoria_sim, suite: 'amd', timeout: 180, depends: icd_libraries['amd'],
+    args: ['navi21', python.full_path(), files('scenes/scenes.py'), compared, '--runner', scene_runner,
+      '--icd', icd_manifests['amd'], '--peer', radv_manifest],
+    env: {'MESA_SHADER_CACHE_DISABLE': 'true'},
+  )
+endif

@@ -15,6 +15,11 @@ foreach name : ['encodings', 'faults', 'random']
        timeout: 120)
 endforeach
 
+foreach name : 'amd' in drivers ? ['formats', 'storage', 'transfer'] : []
+  test('amd-' + name, scoria_sim, args: ['navi21', vulkan_test_programs[name]], suite: 'amd', timeout: 120,
+       env: {'VK_DRIVER_FILES': icd_manifests['amd']}, depends: icd_libraries['amd'])
+endforeach
+
 # RADV works on real cards, so these tie the simulator and the image layouts to the hardware.
 radv_manifest = '/usr/share/vulkan/icd.d/radeon_icd.x86_64.json'
 if import('fs').exists(radv_manifest)
