@@ -56,6 +56,6 @@ if 'amd' in drivers and is_variable('radv_manifest') and import('fs').exists(rad
   test('scenes against RADV', scoria_sim, suite: 'amd', timeout: 180, depends: icd_libraries['amd'],
     args: ['navi21', python.full_path(), files('scenes/scenes.py'), compared, '--runner', scene_runner,
       '--icd', icd_manifests['amd'], '--peer', radv_manifest],
-    env: {'MESA_SHADER_CACHE_DISABLE': 'true'},
+    env: {'MESA_SHADER_CACHE_DISABLE': 'true', 'MALLOC_PERTURB_': '0'},
   )
 endif
