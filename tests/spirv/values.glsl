@@ -59,6 +59,7 @@ void main()
     CHECK(mix(F + 1e9, 3.0, F + 1) == 3 && mix(F + 3, 1e9, F) == 3 && mix(F + 2, 6, 0.25) == 3);
     CHECK(step(vec3(1), vec3(F, 1, 2)) == vec3(0, 1, 1) && smoothstep(F, 4, vec3(-1, 1, 5)) == vec3(0, 0.15625, 1));
     CHECK(cosh(F + 89) > 3e38 && sinh(F - 89) < -3e38);
+    CHECK(sin(F - 1.57069123) >= -1);
     CHECK(fma(F + 2, 3, 4) == 10 && ldexp(F + 3, I + 4) == 48 && int(F - 2.75) == -2 && uint(F + 3e9) == 3000000000u);
     float whole;
     int exponent;

@@ -63,7 +63,7 @@ static ir_ref power(struct ir_builder *b, const struct ir_instr *instr)
     return exp2_of(b, ir_fmul(b, keeps_infinity ? log2_of(b, x) : log2_of_positive(b, x), instr->src[1]));
 }
 
-/* Takes the nearest multiple of pi away; each one flips the sign. */
+/* Takes the nearest multiple of pi away; each one flips the sign. The last coefficient keeps the sine at most 1. */
 static ir_ref sine_or_cosine(struct ir_builder *b, ir_ref x, bool is_sine)
 {
     ir_ref rounded = ir_ffma(b, x, ir_immf(b, (float)M_1_PI), ir_immf(b, ROUNDER));
@@ -73,7 +73,7 @@ static ir_ref sine_or_cosine(struct ir_builder *b, ir_ref x, bool is_sine)
     ir_ref square = ir_fmul(b, x, x), result;
     if (is_sine)
         result =
-            ir_fmul(b, POLYNOMIAL(b, square, 1, -0.166666571f, 0.00833301729f, -1.98066151e-4f, 2.60005459e-6f), x);
+            ir_fmul(b, POLYNOMIAL(b, square, 1, -0.166666571f, 0.00833301729f, -1.98066151e-4f, 2.59825447e-6f), x);
     else
         result = POLYNOMIAL(b, square, 1, -0.499999323f, 0.0416639894f, -0.00138559271f, 2.31943847e-5f);
     return ir_ixor(b, result, ir_ishl_imm(b, rounded, 31));
