@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -20,6 +22,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CHIPS = {"navi21": ("amd", "radeon_icd.x86_64.json"), "dg2": ("intel", "intel_icd.x86_64.json")}
 MESA_MANIFESTS = Path("/usr/share/vulkan/icd.d")
 MESA_SETTINGS = {"RADV_PERFTEST": "ext_ms,nv_ms,cswave32,gewave32,pswave32", "ANV_MESH_SHADER": "1"}
+RUNNER = "bench/scene-runner"
 UNSET = "unset"
 
 
@@ -48,6 +51,13 @@ def record(simulator: list[str], command: list[str], manifest: Path) -> Record |
             else:
                 state[name] = value[0]
         return None if done.returncode else result
+
+
+def record_scene(simulator: list[str], build: Path, manifest: Path, scene: Path) -> Record | None:
+    """The CPU device says whether the result is right."""
+    command = [sys.executable, ROOT / "bench/scenes/scenes.py", scene, "--size", "tiny", "--runner", build / RUNNER,
+               "--wrap", "{}", "--peer", build / "icd/scoria_cpu_icd.x86_64.json", "--icd", manifest]
+    return record(simulator, list(map(str, command)), manifest)
 
 
 def read_reasons(path: Path) -> dict[str, list[str]]:
@@ -95,8 +105,7 @@ def main() -> int:
     device, mesa_name = CHIPS[args.chip]
     simulator = [str(args.build / "src/tools/scoria-sim/scoria-sim"), args.chip]
     manifests = [args.build / f"icd/scoria_{device}_icd.x86_64.json", MESA_MANIFESTS / mesa_name]
-    runner = args.build / "bench/scene-runner"
-    for needed in [Path(simulator[0]), runner, *manifests]:
+    for needed in [Path(simulator[0]), args.build / RUNNER, *manifests]:
         if not needed.exists():
             sys.exit(f"{needed} is missing")
     reasons = read_reasons(ROOT / "tests" / device / "differences.txt")
@@ -104,10 +113,10 @@ def main() -> int:
     differing: dict[str, set[str]] = defaultdict(set)
     used: dict[str, set[str]] = defaultdict(set)
     proved: set[str] = set()
-    for scene in args.scenes:
-        command = [sys.executable, str(ROOT / "bench/scenes/scenes.py"), str(scene), "--size", "tiny", "--runner",
-                   str(runner), "--wrap", "{}", "--peer", str(args.build / "icd/scoria_cpu_icd.x86_64.json"), "--icd"]
-        ours, theirs = (record(simulator, [*command, str(manifest)], manifest) for manifest in manifests)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        records = [pool.map(partial(record_scene, simulator, args.build, manifest), args.scenes)
+                   for manifest in manifests]
+    for scene, ours, theirs in zip(args.scenes, *records):
         proved |= theirs.uses if theirs else set()
         for name in ours.uses if ours else []:
             used[name].add(scene.stem)
