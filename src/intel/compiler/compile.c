@@ -54,7 +54,7 @@ static void lower(struct ir_shader *shader, const struct intel_compile_options *
     else
         IR_PASS(shader, intel_lower_primitives, options, &result->interface);
     if (is_task_or_mesh)
-        IR_PASS(shader, intel_lower_mesh_values);
+        IR_PASS(shader, intel_lower_mesh_values, &result->inputs);
     IR_PASS(shader, intel_lower_resources, options, &result->inputs);
     compiler_finish(shader);
     bool changed = IR_PASS(shader, intel_lower_subgroups);

@@ -55,7 +55,7 @@ void intel_plan_meshes(struct intel_compile_options *options, const struct ir_sh
 
 bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile_options *options,
                             struct intel_interface *interface);
-bool intel_lower_mesh_values(struct ir_shader *shader);
+bool intel_lower_mesh_values(struct ir_shader *shader, struct intel_shader_inputs *inputs);
 bool intel_lower_primitive_inputs(struct ir_shader *shader, uint64_t slots);
 
 /* The pattern of a `quad_swizzle`. */

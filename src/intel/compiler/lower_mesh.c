@@ -22,15 +22,16 @@ static ir_ref half_of(struct ir_builder *b, unsigned dword, bool high)
 }
 
 /* The hardware counts workgroups in one dimension. */
-static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *instr, UNUSED void *data)
+static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *instr, void *data)
 {
+    struct intel_shader_inputs *inputs = data;
     ir_ref index = ir_load_argument(b, 1, 32, GROUP_INDEX), zero = ir_imm32(b, 0);
     ir_ref counts[] = {half_of(b, OUTPUT_AND_GROUPS_X, true), half_of(b, GROUPS_YZ, false),
                        half_of(b, GROUPS_YZ, true)};
     ir_ref id[] = {index, zero, zero};
     switch (instr->attr[0]) {
     case IR_SYSTEM_VALUE_VIEW_INDEX: return zero;
-    case IR_SYSTEM_VALUE_DRAW_INDEX: return ir_load_argument(b, 1, 32, DRAW_INDEX);
+    case IR_SYSTEM_VALUE_DRAW_INDEX: inputs->reads_draw_index = true; return ir_load_argument(b, 1, 32, DRAW_INDEX);
     case IR_SYSTEM_VALUE_NUM_WORKGROUPS: return ir_vec(b, 3, counts);
     case IR_SYSTEM_VALUE_WORKGROUP_ID:
         for (unsigned axis = 0; axis < 2 && !b->shader->info.mesh.nv; axis++) {
@@ -42,9 +43,9 @@ static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *in
     }
 }
 
-bool intel_lower_mesh_values(struct ir_shader *shader)
+bool intel_lower_mesh_values(struct ir_shader *shader, struct intel_shader_inputs *inputs)
 {
-    return ir_lower(shader, IR_OPS(IR_OP_LOAD_SYSTEM_VALUE), lower_system_value, NULL);
+    return ir_lower(shader, IR_OPS(IR_OP_LOAD_SYSTEM_VALUE), lower_system_value, inputs);
 }
 
 static uint64_t primitive_slots(const struct ir_shader *shader)

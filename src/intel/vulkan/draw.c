@@ -30,8 +30,9 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
     INTEL_EMIT(cmd, attributes, .id_attribute = counts_primitives ? intel_primitive_id_varying(interface) : 0,
                .id_components = counts_primitives ? bit_mask(4) : 0,
                .read_offset = intel_first_varying_slot(pipeline->last) / 2,
-               .read_length = DIV_ROUND_UP(MAX(interface->varyings, 1), 2), .count = interface->varyings,
-               .force_offset = !pipeline->mesh.shader.threads, .force_length = !pipeline->mesh.shader.threads,
+               .read_length = pipeline->mesh.shader.threads ? 0 : DIV_ROUND_UP(MAX(interface->varyings, 1), 2),
+               .count = interface->varyings, .force_offset = !pipeline->mesh.shader.threads,
+               .force_length = !pipeline->mesh.shader.threads,
                .point_coordinates = interface->reads_point_coordinates ? BIT(interface->varyings - 1) : 0,
                .flat = interface->flat_varyings, .components = UINT64_MAX);
     INTEL_EMIT(cmd, windower, .barycentrics = interface->barycentrics,
@@ -46,9 +47,8 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .scratch_surface = stage->scratch_surface, .simd8 = shader->width == 8, .simd16 = shader->width == 16,
                .constants = intel_pushed_registers(&shader->inputs), .max_threads = PIXEL_THREADS - 1,
                .first_register_0 = interface->first_register);
-    INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings || interface->primitive_rows,
-               .source_w = interface->reads_w, .source_depth = interface->reads_depth,
-               .computed_depth = interface->writes_depth ? DEPTH_ANYWHERE : 0,
+    INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings, .source_w = interface->reads_w,
+               .source_depth = interface->reads_depth, .computed_depth = interface->writes_depth ? DEPTH_ANYWHERE : 0,
                .kills =
                    interface->kills || interface->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage,
                .coverage = interface->reads_coverage, .accesses_memory = interface->writes_memory,

@@ -56,7 +56,7 @@ static struct intel_mesh_shader describe_shader(const struct ir_shader_info *inf
         .barriers = walker.barriers,
         .local_ids = true,
         .has_inline_data = true,
-        .needs_parameter = true,
+        .needs_parameter = stage->shader.inputs.reads_draw_index,
         .message_width = walker.width,
         .width = walker.width,
         .last_thread_mask = walker.last_thread_mask,
@@ -110,6 +110,8 @@ void intel_emit_mesh_stages(struct intel_command_buffer *cmd, const struct intel
     const struct intel_interface *mesh = pipeline->last;
     const struct intel_interface *fragment = &pipeline->fragment.shader.interface;
     for (enum intel_layout_id id = INTEL_LAYOUT_urb_vertex; id <= INTEL_LAYOUT_urb_geometry; id++)
+        intel_emit_empty(cmd, id);
+    for (enum intel_layout_id id = INTEL_LAYOUT_vertex_shader; id <= INTEL_LAYOUT_geometry_shader; id++)
         intel_emit_empty(cmd, id);
     cmd->has_plain_stages = false;
     emit_task_stage(cmd, state);

@@ -216,6 +216,7 @@ static void draw_meshes(struct sim_intel_gpu *gpu, enum intel_layout_id id, cons
         draw.groups[2] = box.indirect ? *sim_intel_register(gpu, INTEL_REGISTER_EXTENDED_2) : box.groups_z;
         draw.first_group = 0;
     }
+    sim_intel_record_meshes(gpu, &draw);
     if (begin_action(gpu, INTEL_PIPELINE_3D, command.predicated))
         sim_intel_draw_meshes(gpu, &draw);
     gpu->action++;

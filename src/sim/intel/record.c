@@ -83,3 +83,9 @@ void sim_intel_record_draw(const struct sim_intel_gpu *gpu, const struct intel_p
         sim_record_work(record_graphics_state, gpu, "draw of %u vertices and %u instances", primitive->count,
                         primitive->instances);
 }
+
+void sim_intel_record_meshes(const struct sim_intel_gpu *gpu, const struct sim_intel_mesh_draw *draw)
+{
+    sim_record_work(record_graphics_state, gpu, "draw of %ux%ux%u groups", draw->groups[0], draw->groups[1],
+                    draw->groups[2]);
+}

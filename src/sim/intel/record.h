@@ -9,3 +9,4 @@ void sim_intel_record_fields(enum intel_layout_id id, const uint32_t *dwords);
 void sim_intel_record_instruction(const struct intel_inst *inst);
 void sim_intel_record_dispatch(const struct sim_intel_gpu *gpu, const struct intel_compute_walker *walker);
 void sim_intel_record_draw(const struct sim_intel_gpu *gpu, const struct intel_primitive *primitive);
+void sim_intel_record_meshes(const struct sim_intel_gpu *gpu, const struct sim_intel_mesh_draw *draw);
