@@ -1,5 +1,6 @@
 /* Submission. A batch is held back until every signal that it waits for has been submitted, so a device never sees a
  * wait before its signal, and no thread is needed for it. */
+#include "util/debug.h"
 #include "vulkan/sync.h"
 
 struct vk_wait {
@@ -58,6 +59,8 @@ static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, stru
             return result;
         queue->submitted++;
         batch->shared_steps = NULL;
+        if (debug_enabled(DEBUG_SYNC))
+            VK_TRY(backend_queue_wait(queue, submission->serial, INT64_MAX));
     }
     while (batch->signals) {
         struct vk_signal *signal = batch->signals;

@@ -27,6 +27,9 @@ foreach name, shaders : api_tests
   endforeach
 endforeach
 
+test('debug flags', executable('test_debug', 'debug.c', dependencies: vulkan_test),
+  env: on_cpu + {'SCORIA_DEBUG': 'commands,sync'}, depends: icd_libraries['cpu'], suite: 'api')
+
 wayland_test = executable('test_wayland', 'wayland.c', 'presenting.c',
   dependencies: [vulkan_test, window_systems, dependency('wayland-server')])
 test('swapchain on Wayland', wayland_test, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')

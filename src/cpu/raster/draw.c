@@ -156,7 +156,7 @@ static void execute_condition(struct cpu_executor *executor, const struct cpu_co
 
 void backend_cmd_set_condition(struct vk_command_buffer *cmd, uint64_t address, bool inverted)
 {
-    struct condition_command *condition = cpu_cmd_add(cmd, execute_condition, sizeof *condition);
+    struct condition_command *condition = cpu_cmd_add(cmd, "condition", execute_condition, sizeof *condition);
     if (!condition)
         return;
     condition->word = (const uint32_t *)(uintptr_t)address;

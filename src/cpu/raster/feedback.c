@@ -145,7 +145,7 @@ static void execute_end(struct cpu_executor *executor, const struct cpu_command 
 
 static void record(struct vk_command_buffer *cmd, cpu_command_function *execute, struct vk_feedback_counters counters)
 {
-    struct feedback_command *command = cpu_cmd_add(cmd, execute, sizeof *command);
+    struct feedback_command *command = cpu_cmd_add(cmd, "transform feedback", execute, sizeof *command);
     if (!command)
         return;
     memcpy(command->buffers, cmd->feedback_buffers, sizeof command->buffers);

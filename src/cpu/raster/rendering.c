@@ -56,7 +56,7 @@ static void execute_end(struct cpu_executor *executor, UNUSED const struct cpu_c
 void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
 {
     const struct vk_rendering *rendering = &cmd->rendering;
-    struct pass_command *command = cpu_cmd_add(cmd, execute_begin, sizeof *command);
+    struct pass_command *command = cpu_cmd_add(cmd, "begin rendering", execute_begin, sizeof *command);
     if (!command)
         return;
     struct raster_pass *pass = &command->pass;
@@ -74,14 +74,14 @@ void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
 
 void backend_cmd_end_rendering(struct vk_command_buffer *cmd)
 {
-    cpu_cmd_add(cmd, execute_end, sizeof(struct cpu_command));
+    cpu_cmd_add(cmd, "end rendering", execute_end, sizeof(struct cpu_command));
 }
 
 /* A rendering without draws, which loads and resolves one attachment. */
 void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                                const struct vk_image_region *from)
 {
-    struct pass_command *command = cpu_cmd_add(cmd, execute_begin, sizeof *command);
+    struct pass_command *command = cpu_cmd_add(cmd, "begin rendering", execute_begin, sizeof *command);
     if (!command)
         return;
     struct cpu_surface surface = cpu_region_surface(from);
@@ -129,7 +129,7 @@ static void record_clear(struct vk_command_buffer *cmd, unsigned attachment, VkF
 {
     if (!(source->aspectMask & aspect) || !format)
         return;
-    struct raster_clear *clear = cpu_cmd_add(cmd, execute_clear, sizeof *clear);
+    struct raster_clear *clear = cpu_cmd_add(cmd, "clear attachment", execute_clear, sizeof *clear);
     if (!clear)
         return;
     clear->base.state = NULL;

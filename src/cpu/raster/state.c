@@ -295,7 +295,7 @@ void *raster_record_draw(struct vk_command_buffer *cmd, cpu_command_function *ex
     if (UNLIKELY(cmd->result != VK_SUCCESS))
         return NULL;
 
-    struct raster_draw *draw = cpu_cmd_add(cmd, execute, size);
+    struct raster_draw *draw = cpu_cmd_add(cmd, "draw", execute, size);
     if (LIKELY(draw)) {
         draw->state = recording->state;
         draw->bindings = bindings;

@@ -5,6 +5,7 @@
 
 #include "cpu/raster/raster.h"
 #include "scoria/backend.h"
+#include "util/debug.h"
 
 enum { BLOCK_SIZE = 8 << 10, EVENT_POLL_MICROSECONDS = 50 };
 
@@ -143,9 +144,28 @@ static void execute_call(struct cpu_executor *executor, const struct cpu_command
     cpu_execute(executor, ((const struct call_command *)command)->first);
 }
 
+static void print_commands(FILE *file, const struct cpu_command *first, int indent)
+{
+    for (const struct cpu_command *command = first; command; command = command->next) {
+        fprintf(file, "%*s%s\n", indent, "", command->name);
+        if (command->execute == execute_call)
+            print_commands(file, ((const struct call_command *)command)->first, indent + 4);
+    }
+}
+
+void cpu_dump_commands(const struct cpu_command *first)
+{
+    struct debug_dump dump = {0};
+    if (!debug_dump_begin(&dump))
+        return;
+    fputs("/// command buffer\n", dump.file);
+    print_commands(dump.file, first, 0);
+    debug_dump_end(&dump, "commands.txt");
+}
+
 void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer *secondary)
 {
-    struct call_command *call = cpu_cmd_add(cmd, execute_call, sizeof *call);
+    struct call_command *call = cpu_cmd_add(cmd, "secondary", execute_call, sizeof *call);
     if (call)
         call->first = ((const struct cpu_stream *)secondary)->first;
     forget_snapshots(cmd);
@@ -161,7 +181,7 @@ void backend_cmd_barrier(struct vk_command_buffer *cmd, UNUSED const struct vk_b
 {
     ((struct cpu_stream *)cmd)->joinable = NULL;
     if (cmd->rendering.active)
-        cpu_cmd_add(cmd, execute_barrier, sizeof(struct cpu_command));
+        cpu_cmd_add(cmd, "barrier", execute_barrier, sizeof(struct cpu_command));
 }
 
 static void execute_write_event(UNUSED struct cpu_executor *executor, const struct cpu_command *command)
@@ -180,7 +200,7 @@ static void execute_wait_event(struct cpu_executor *executor, const struct cpu_c
 static void add_event_command(struct vk_command_buffer *cmd, cpu_command_function *execute, uint64_t address,
                               uint32_t value)
 {
-    struct event_command *event = cpu_cmd_add(cmd, execute, sizeof *event);
+    struct event_command *event = cpu_cmd_add(cmd, "event", execute, sizeof *event);
     if (!event)
         return;
     event->word = (atomic_uint *)address;

@@ -47,10 +47,14 @@ typedef void cpu_command_function(struct cpu_executor *executor, const struct cp
 struct cpu_command {
     cpu_command_function *execute;
     const struct cpu_command *next;
+    const char *name;
 };
 
 /* Runs a list of commands, which may be empty. */
 void cpu_execute(struct cpu_executor *executor, const struct cpu_command *first);
+
+/* For SCORIA_DEBUG=commands. */
+void cpu_dump_commands(const struct cpu_command *first);
 
 /* What a shader gets as argument 0. Both structs are cut off after the part that the pipeline's layout uses. */
 struct cpu_sets {
@@ -93,13 +97,14 @@ static inline void *cpu_cmd_alloc(struct vk_command_buffer *cmd, size_t size)
 }
 
 /* Appends a command of `size` bytes, for the caller to fill in after the header. May return NULL likewise. */
-static inline void *cpu_cmd_add(struct vk_command_buffer *cmd, cpu_command_function *execute, size_t size)
+static inline void *cpu_cmd_add(struct vk_command_buffer *cmd, const char *name, cpu_command_function *execute,
+                                size_t size)
 {
     struct cpu_stream *stream = (struct cpu_stream *)cmd;
     struct cpu_command *command = cpu_cmd_alloc(cmd, size);
     if (UNLIKELY(!command))
         return NULL;
-    *command = (struct cpu_command){.execute = execute};
+    *command = (struct cpu_command){.execute = execute, .name = name};
     if (stream->last)
         stream->last->next = command;
     else

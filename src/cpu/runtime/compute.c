@@ -165,7 +165,7 @@ static struct dispatch_command *add_dispatch(struct cpu_stream *stream, bool wor
 {
     struct dispatch_command *first = (struct dispatch_command *)stream->last;
     if (!worthwhile || !first || stream->joinable != stream->last || first->count == MAX_JOINED) {
-        first = cpu_cmd_add(&stream->base, execute_dispatches, sizeof *first);
+        first = cpu_cmd_add(&stream->base, "dispatches", execute_dispatches, sizeof *first);
         stream->joinable = first && worthwhile ? &first->command : NULL;
         if (first)
             *first = (struct dispatch_command){first->command, .last = first, .count = 1};

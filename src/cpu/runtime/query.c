@@ -78,7 +78,7 @@ static void execute_copy(UNUSED struct cpu_executor *executor, const struct cpu_
 static void add_query_command(struct vk_command_buffer *cmd, cpu_command_function *execute,
                               const struct vk_query_pool *pool, uint32_t index, uint32_t stream)
 {
-    struct query_command *query = cpu_cmd_add(cmd, execute, sizeof *query);
+    struct query_command *query = cpu_cmd_add(cmd, "query", execute, sizeof *query);
     if (!query)
         return;
     query->slot = vk_query_map(pool, index);
@@ -126,7 +126,7 @@ void backend_cmd_write_timestamp(struct vk_command_buffer *cmd, struct vk_query_
 
 void backend_cmd_copy_queries(struct vk_command_buffer *cmd, const struct vk_query_copy *copy, uint64_t address)
 {
-    struct copy_command *command = cpu_cmd_add(cmd, execute_copy, sizeof *command);
+    struct copy_command *command = cpu_cmd_add(cmd, "copy queries", execute_copy, sizeof *command);
     if (!command)
         return;
     command->copy = *copy;

@@ -109,7 +109,7 @@ static void execute_transfer(struct cpu_executor *executor, const struct cpu_com
 static struct transfer *add_transfer(struct vk_command_buffer *cmd, struct box box, struct vk_texel_memory to,
                                      struct vk_texel_memory from)
 {
-    struct transfer *transfer = cpu_cmd_add(cmd, execute_transfer, sizeof *transfer);
+    struct transfer *transfer = cpu_cmd_add(cmd, "transfer", execute_transfer, sizeof *transfer);
     if (!transfer)
         return NULL;
     if (to.row_pitch == box.row_size && (!from.address || from.row_pitch == box.row_size)) {
@@ -174,7 +174,7 @@ static void add_decodes(struct vk_command_buffer *cmd, const struct vk_image_reg
     if (format_describe(image->base.format)->compression == FORMAT_UNCOMPRESSED)
         return;
     for (uint32_t plane = 1; plane < image->plane_count; plane++) {
-        struct decode *decode = cpu_cmd_add(cmd, execute_decode, sizeof *decode);
+        struct decode *decode = cpu_cmd_add(cmd, "decode blocks", execute_decode, sizeof *decode);
         if (!decode)
             return;
         const struct cpu_level *level = &image->levels[plane][region->level];

@@ -1,6 +1,7 @@
 /* The one queue: a thread that runs submissions in order. */
 #include "cpu/raster/raster.h"
 #include "cpu/vulkan/device.h"
+#include "util/debug.h"
 #include "vulkan/shared_sync.h"
 
 /* In nanoseconds. The queue's thread spins long enough for a program that submits as soon as it has waited. One that
@@ -93,8 +94,11 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
     added->serial = submission->serial;
     added->shared_steps = submission->shared_steps;
     added->count = submission->command_buffer_count;
-    for (uint32_t i = 0; i < added->count; i++)
+    for (uint32_t i = 0; i < added->count; i++) {
         added->commands[i] = ((const struct cpu_stream *)submission->command_buffers[i])->first;
+        if (debug_enabled(DEBUG_COMMANDS))
+            cpu_dump_commands(added->commands[i]);
+    }
 
     atomic_store(&self->newest->next, added);
     self->newest = added;
