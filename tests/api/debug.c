@@ -8,6 +8,7 @@ enum { SIZE = 32 << 20 };
 
 static void submit_fill(struct gpu_buffer buffer)
 {
+    gpu_commands(); /* makes the pool */
     VkCommandBuffer commands;
     VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), .commandPool = gpu.pool,
                                         .commandBufferCount = 1};
