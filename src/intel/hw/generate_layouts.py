@@ -153,7 +153,8 @@ def table_file(layouts: list[Layout]) -> str:
     lines = ['#include "intel/hw/layouts.h"', "const struct intel_layout intel_layouts[] = {"]
     for layout in layouts:
         known = ", ".join(f"{bits:#x}" for bits in layout.known_bits())
-        fields = "".join(f'{{"{item.name}", {item.dword}, {item.bit}, {item.width}}}, ' for item in layout.fields)
+        fields = "".join(f'{{"{item.name}", {item.dword}, {item.bit}, {item.width}, {item.kind == "a":d}}}, '
+                         for item in layout.fields)
         lines.append(f'    {{"{layout.name}", {layout.first_dword:#x}, {layout.header_mask:#x}, {layout.dwords}, '
                      f"{layout.has_length:d}, {layout.can_grow:d}, (const uint32_t[]){{{known}}}, "
                      f"(const struct intel_field[]){{{fields}{{0}}}}}},")

@@ -5,6 +5,7 @@ intel_layouts = custom_target('intel-layouts',
 )
 
 intel_hw_sources = files(
+  'commands.c',
   'compaction.c',
   'disassemble.c',
   'encoding.c',

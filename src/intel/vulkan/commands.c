@@ -1,6 +1,8 @@
 /* Command buffers, and the commands that order others: barriers and events. */
 #include "intel/vulkan/commands.h"
 
+#include "util/debug.h"
+
 /* The streamer fetches this far ahead, which should not take it out of the chunk. */
 enum { PREFETCH_DWORDS = 512, SELECT_MASK = 0x13 };
 
@@ -20,7 +22,8 @@ static bool add_span(struct intel_command_buffer *cmd, const uint32_t *begin)
 static bool start_chunk(struct intel_command_buffer *cmd, uint32_t dwords)
 {
     struct vk_memory *chunk = drm_cmd_new_chunk(&cmd->base, (dwords + PREFETCH_DWORDS) * 4, VK_MEMORY_FOR_DRIVER);
-    if (!chunk || (cmd->base.base.level == VK_COMMAND_BUFFER_LEVEL_SECONDARY && !add_span(cmd, chunk->map)))
+    bool is_read_back = cmd->base.base.level == VK_COMMAND_BUFFER_LEVEL_SECONDARY || debug_enabled(DEBUG_COMMANDS);
+    if (!chunk || (is_read_back && !add_span(cmd, chunk->map)))
         return false;
     if (cmd->first_chunk)
         intel_pack_batch_start(cmd->next,
@@ -60,9 +63,9 @@ void backend_command_buffer_end(struct vk_command_buffer *cmd)
     if (cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY) {
         intel_settle(self, INTEL_OWES_FLUSH); /* the kernel's flush leaves out the untyped L1 */
         intel_emit_empty(self, INTEL_LAYOUT_batch_end);
-    } else if (self->last_span) {
-        self->last_span->end = self->next;
     }
+    if (self->last_span)
+        self->last_span->end = self->next;
 }
 
 void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer *secondary)

@@ -24,7 +24,7 @@ struct intel_command_buffer {
     struct intel_span {
         struct intel_span *next;
         const uint32_t *begin, *end;
-    } * first_span, *last_span; /* the commands of a secondary command buffer, without the jumps */
+    } * first_span, *last_span; /* the commands without the jumps, if they are to be copied or dumped */
     unsigned debts;
     uint32_t view, draw; /* the indices that the vertex shader has been given */
     bool has_front_end;

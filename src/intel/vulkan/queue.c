@@ -1,5 +1,8 @@
 /* The queue: a context of the kernel's, with one job for each command buffer. */
+#include <inttypes.h>
+
 #include "intel/vulkan/commands.h"
+#include "util/debug.h"
 
 enum { PREAMBLE_SIZE = 4096 };
 
@@ -37,6 +40,18 @@ void backend_queue_finish(struct vk_queue *queue)
     device->kernel->destroy_context(device->fd, self->context);
 }
 
+static void dump_commands(const struct intel_command_buffer *cmd, uint64_t serial, uint32_t index)
+{
+    struct debug_dump dump;
+    FILE *file = debug_dump_begin(&dump);
+    if (!file)
+        return;
+    fprintf(file, "/// commands (submission %" PRIu64 ", buffer %u)\n", serial, index);
+    for (const struct intel_span *span = cmd->first_span; span; span = span->next)
+        intel_print_commands(file, span->begin, span->end);
+    debug_dump_end(&dump, "commands.txt");
+}
+
 /* The device has one queue, so a submission never waits for another. */
 VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission *submission)
 {
@@ -51,8 +66,11 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
         self->is_prepared = true;
     }
     for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++) {
+        const struct intel_command_buffer *cmd = intel_commands_of(submission->command_buffers[i]);
+        if (debug_enabled(DEBUG_COMMANDS))
+            dump_commands(cmd, submission->serial, i);
         job.point = i + 1 == count ? submission->serial : 0;
-        result = intel_submit(device, &job, intel_commands_of(submission->command_buffers[i])->first_chunk);
+        result = intel_submit(device, &job, cmd->first_chunk);
     }
     return result;
 }

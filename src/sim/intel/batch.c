@@ -233,24 +233,18 @@ static void jump(struct parser *parser, struct intel_batch_start start)
     parser->next = start.address;
 }
 
-static enum intel_layout_id identify(uint32_t header)
-{
-    for (unsigned id = 0; id < INTEL_COMMAND_COUNT; id++)
-        if (!((header ^ intel_layouts[id].header) & intel_layouts[id].header_mask))
-            return id;
-    sim_fail("command 0x%08x is not modelled", header);
-}
-
 /* False at the end of the batch. */
 static bool run_command(struct parser *parser, struct sim_intel_port *port)
 {
     parser->address = parser->next;
     parser->name = "the command";
     uint32_t header = *(const uint32_t *)sim_intel_read(port, parser->address, 4);
-    enum intel_layout_id id = identify(header);
-    const struct intel_layout *layout = &intel_layouts[id];
+    const struct intel_layout *layout = intel_identify_command(header);
+    if (!layout)
+        sim_fail("command 0x%08x is not modelled", header);
+    enum intel_layout_id id = layout - intel_layouts;
     parser->name = layout->name;
-    uint32_t count = layout->has_length ? (header & 0xff) + 2 : 1, dwords[MAX_COMMAND_DWORDS];
+    uint32_t count = intel_command_dwords(layout, header), dwords[MAX_COMMAND_DWORDS];
     if (count < layout->dwords || (count > layout->dwords && !layout->can_grow))
         sim_fail("the command has %u dwords, not %u", count, layout->dwords);
     memcpy(dwords, sim_intel_read(port, parser->address, count * 4), count * sizeof *dwords);

@@ -3,14 +3,6 @@
 
 enum { NARROW_WIDTH = 1 };
 
-static uint64_t value_of(const struct intel_field *field, const uint32_t *dwords)
-{
-    uint64_t bits = dwords[field->dword];
-    if (field->bit + field->width > 32)
-        bits |= (uint64_t)dwords[field->dword + 1] << 32;
-    return bits >> field->bit & bit_mask(field->width);
-}
-
 static bool is_enumerated(const struct intel_field *field)
 {
     return strcmp(field->name, "operation") == 0 || strcmp(field->name, "topology") == 0;
@@ -22,7 +14,7 @@ void sim_intel_record_fields(enum intel_layout_id id, const uint32_t *dwords)
     if (sim_record_is_new(layout, 0))
         sim_record_use("%s", layout->name);
     for (const struct intel_field *field = layout->fields; field->name; field++) {
-        uint64_t value = value_of(field, dwords);
+        uint64_t value = intel_field_value(field, dwords);
         if (sim_record_is_new(field, value))
             sim_record_field_use(layout->name, field->name, is_enumerated(field) ? NARROW_WIDTH : field->width, value);
     }
@@ -40,7 +32,7 @@ static void record_state(enum intel_layout_id id, const uint32_t *dwords)
     if (!layout->fields->name)
         sim_record_state(true, "%s", layout->name);
     for (const struct intel_field *field = layout->fields; field->name; field++)
-        sim_record_state(value_of(field, dwords), "%s.%s", layout->name, field->name);
+        sim_record_state(intel_field_value(field, dwords), "%s.%s", layout->name, field->name);
 }
 
 static void record_commands(const struct sim_intel_gpu *gpu, unsigned first, unsigned end)
