@@ -172,8 +172,10 @@ VkClearColorValue sim_intel_fetch(struct sim_intel_surface *surface, const int32
                                   uint32_t sample)
 {
     uint64_t address;
-    if (!sim_intel_locate(surface, at, level, sample, &address))
+    bool inside = sim_intel_locate(surface, at, level, sample, &address);
+    if (!inside && (!surface->format || surface->format->compression))
         return (VkClearColorValue){0};
-    const void *block = sim_intel_read(&surface->port, address, surface->format->block_size);
+    const void *block =
+        inside ? sim_intel_read(&surface->port, address, surface->format->block_size) : &(VkClearColorValue){0};
     return sim_intel_select_channels(surface, sim_unpack_texel(surface->format, block, at[0], at[1]));
 }

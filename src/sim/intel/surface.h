@@ -33,6 +33,7 @@ void sim_intel_load_depth_buffer(struct sim_intel_surface *surface, const struct
 bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[3], uint32_t level, uint32_t sample,
                       uint64_t *address);
 VkClearColorValue sim_intel_select_channels(const struct sim_intel_surface *surface, VkClearColorValue stored);
-/* With the surface's selection of channels; zeros outside. */
+/* With the surface's selection of channels. A texel outside is zeros, with an alpha of one if the format has none:
+ * ANV offers robustImageAccess2 on that alone. */
 VkClearColorValue sim_intel_fetch(struct sim_intel_surface *surface, const int32_t at[3], uint32_t level,
                                   uint32_t sample);
