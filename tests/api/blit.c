@@ -168,9 +168,18 @@ static void check_texel(const struct blit_case *test, const struct picture *from
     }
 }
 
+static bool has_feature(VkFormat format, VkFormatFeatureFlags feature)
+{
+    VkFormatProperties properties;
+    vkGetPhysicalDeviceFormatProperties(gpu.physical, format, &properties);
+    return properties.optimalTilingFeatures & feature;
+}
+
 static void blits(void **state)
 {
     const struct blit_case *test = *state;
+    gpu_require(has_feature(test->from_format, VK_FORMAT_FEATURE_BLIT_SRC_BIT) &&
+                has_feature(test->to_format, VK_FORMAT_FEATURE_BLIT_DST_BIT));
     struct picture from = create_picture(test, test->from_format, test->from_size, true);
     struct picture to = create_picture(test, test->to_format, test->to_size, false);
     VkImageSubresourceLayers layers = {from.format->aspects, 0, 0, test->layers};

@@ -17,12 +17,11 @@ foreach name, shaders : api_tests
   program = executable('test_' + name, name + '.c', shaders, dependencies: vulkan_test)
   test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 
-  # The first two need no graphics queue.
   foreach device, chip : simulated_chips
-    if device in drivers and (name in ['descriptors', 'sync'] or
-        (device == 'amd' and name in ['blit', 'render_pass', 'requirements']))
-      test(name + ' on ' + chip, scoria_sim, args: [chip, program], env: {'VK_DRIVER_FILES': icd_manifests[device]},
-        depends: icd_libraries[device], suite: 'api')
+    if device in drivers and (name in ['blit', 'descriptors', 'sync'] or
+        (device == 'amd' and name in ['render_pass', 'requirements']))
+      test(name + ' on ' + chip, scoria_sim, args: [chip, program],
+        env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'}, depends: icd_libraries[device], suite: 'api')
     endif
   endforeach
 endforeach

@@ -18,8 +18,13 @@ endif
 
 intel_programs = {
   'formats': vulkan_test_programs['formats'],
+  'compute': vulkan_test_programs['compute'],
+  'dump': executable('test_intel_dump', 'dump.c', dependencies: vulkan_test),
+  'sampling': vulkan_test_programs['sampling'],
+  'storage': vulkan_test_programs['storage'],
   'transfer': vulkan_test_programs['transfer'],
   'stages': stage_test,
+  'values': spirv_test_programs['values'],
   'control flow': spirv_test_programs['control-flow'],
 }
 # Each of these has a case that needs an extension which the device lacks.

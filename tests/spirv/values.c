@@ -39,6 +39,18 @@ SELF_CHECKING(sizes)
 SELF_CHECKING(shared_memory)
 SELF_CHECKING(subgroups)
 
+static void doubles(UNUSED void **state)
+{
+    gpu_require(gpu.features.shaderFloat64);
+    run_checks((struct gpu_dispatch){&doubles_comp});
+}
+
+static void wide_atomics(UNUSED void **state)
+{
+    gpu_require(gpu.features12.shaderSharedInt64Atomics);
+    run_checks((struct gpu_dispatch){&wide_atomics_comp});
+}
+
 /* Only the CPU device promises which word an index outside shared memory reaches. */
 static void shared_bounds(UNUSED void **state)
 {
@@ -215,6 +227,7 @@ static void integer_dot_products(UNUSED void **state)
 
 static void variable_pointers(UNUSED void **state)
 {
+    gpu_require(gpu.features11.variablePointers);
     run_assembly("OpCapability VariablePointers\n", "OpDecorate %to_word ArrayStride 4\n",
                  "%triple = OpTypeArray %uint %u3 %to_triple = OpTypePointer Workgroup %triple\n"
                  "%to_shared = OpTypePointer Workgroup %uint %shared = OpVariable %to_triple Workgroup\n"
@@ -254,10 +267,12 @@ int main(void)
         GPU_TEST(floats),
         GPU_TEST(matrices),
         GPU_TEST(sizes),
+        GPU_TEST(doubles),
         GPU_TEST(variables),
         GPU_TEST(layouts),
         GPU_TEST(addresses),
         GPU_TEST(shared_memory),
+        GPU_TEST(wide_atomics),
         GPU_TEST(subgroups),
         GPU_TEST(transcendental_functions),
         GPU_TEST(comparisons_with_nan),

@@ -117,13 +117,22 @@ void main()
     CHECK(unpack8(U + 0x04030201u) == u8vec4(1, 2, 3, 4) && pack32(u8vec4(U + 1u, 2, 3, 4)) == 0x04030201u);
     CHECK(pack64(u16vec4(U + 1u, 2, 3, 4)) == 0x0004000300020001UL);
     CHECK(unpack16(uint64_t(U) + 0x0004000300020001UL) == u16vec4(1, 2, 3, 4));
-    CHECK(packDouble2x32(uvec2(U, 0x40080000u)) == 3.0LF && unpackDouble2x32(double(F) - 2.0LF).y == 0xc0000000u);
-    CHECK(float16_t(F + 2048) + 1.0HF == 2048.0HF && double(F + 16777216) + 1.0LF == 16777217.0LF);
+    CHECK(float16_t(F + 2048) + 1.0HF == 2048.0HF);
     int exponent;
-    CHECK(frexp(double(F) + 48.0LF, exponent) == 0.75LF && exponent == 6);
     CHECK(frexp(float16_t(F + 0.375), exponent) == 0.75HF && exponent == -1);
     CHECK(abs(float(atan(float16_t(F + 1))) - 0.7854) < 1e-3);
     CHECK(pow(float16_t(F + 1e9), float16_t(F + 0.01)) > 65504.hf);
+    FINISH;
+}
+
+[doubles.comp]
+#line 1
+void main()
+{
+    CHECK(packDouble2x32(uvec2(U, 0x40080000u)) == 3.0LF && unpackDouble2x32(double(F) - 2.0LF).y == 0xc0000000u);
+    CHECK(double(F + 16777216) + 1.0LF == 16777217.0LF);
+    int exponent;
+    CHECK(frexp(double(F) + 48.0LF, exponent) == 0.75LF && exponent == 6);
     FINISH;
 }
 
@@ -228,7 +237,6 @@ struct Cell { bool used; uvec3 data; };
 shared Cell cells[32];
 shared uint counter = {};
 shared int bounds[2] = {};
-shared uint64_t wide = {};
 
 void main()
 {
@@ -239,14 +247,24 @@ void main()
     atomicAdd(counter, lane, gl_ScopeWorkgroup, gl_StorageSemanticsShared, gl_SemanticsAcquireRelease);
     atomicMin(bounds[0], 5 - int(lane));
     atomicMax(bounds[1], 5 - int(lane));
-    atomicOr(wide, 1UL << 2u * lane);
     barrier();
     CHECK(cells[31u - lane] == Cell(lane % 3u == 1u, uvec3(31u - lane, 62u - 2u * lane, 7)));
-    CHECK(counter == 496u && bounds == int[](-26, 5) && wide == 0x5555555555555555UL);
+    CHECK(counter == 496u && bounds == int[](-26, 5));
     barrier();
     CHECK(atomicCompSwap(cells[lane].data.z, 8u, 1u) == 7u && atomicCompSwap(cells[lane].data.z, 7u, 12u) == 7u);
     CHECK(atomicXor(cells[lane].data.z, 5u) == 12u && atomicAnd(cells[lane].data.z, 3u) == 9u);
     CHECK(atomicExchange(cells[lane].data.z, 0u) == 1u);
+    FINISH;
+}
+
+[wide_atomics.comp]
+#line 1
+shared uint64_t wide = {};
+void main()
+{
+    atomicOr(wide, 1UL << 2u * gl_LocalInvocationIndex);
+    barrier();
+    CHECK(wide == 0x5555555555555555UL);
     FINISH;
 }
 

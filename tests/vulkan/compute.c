@@ -276,6 +276,7 @@ static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlag
 
 static void counts_invocations_and_time(UNUSED void **state)
 {
+    gpu_require(gpu.features.pipelineStatisticsQuery);
     VkQueryPool times = create_queries(VK_QUERY_TYPE_TIMESTAMP, 0);
     VkQueryPool counts =
         create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS, VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);

@@ -185,9 +185,10 @@ static void filters_texels_of_each_size(UNUSED void **state)
     }
 }
 
-/* Each layer is one byte all over, in every level. */
+/* Each layer is one byte all over, in every level. Only the CPU device promises the last bits of the result. */
 static void filtering_keeps_a_constant_color(UNUSED void **state)
 {
+    const float rounding = gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 0 : 1e-6f;
     const VkFormat formats[] = {VK_FORMAT_R8G8B8A8_UNORM, VK_FORMAT_B8G8R8A8_SRGB};
     for (unsigned srgb = 0; srgb < 2; srgb++) {
         struct model model = create_model(formats[srgb], VK_IMAGE_VIEW_TYPE_2D_ARRAY, (VkExtent3D){5, 3}, 256);
@@ -203,11 +204,11 @@ static void filtering_keeps_a_constant_color(UNUSED void **state)
             probes[i].coord[2] = i % 256;
         const float *results = sample(&model, &lod_2d_array_comp, probes);
         for (unsigned i = 0; i < 4 * PROBES; i++) {
-            float byte = i / 4 % 256;
+            float byte = i / 4 % 256, value = byte * (1.0f / UINT8_MAX);
             if (srgb && i % 4 < 3 && byte > 0 && byte < UINT8_MAX)
                 assert_float_equal(format_linear_to_srgb(results[i]) * UINT8_MAX, byte, 0.101);
             else
-                assert_true(results[i] == byte * (1.0f / UINT8_MAX));
+                assert_true(fabsf(results[i] - value) <= rounding);
         }
     }
 }
@@ -280,6 +281,8 @@ static void replaces_texels_with_the_border(UNUSED void **state)
     model.sampler.borderColor = VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE;
     memcpy(model.border, (float[]){1, 1, 1, 1}, sizeof model.border);
     check_probes(&model, &lod_2d_comp, random_probes(&model, 1.2f));
+    if (!gpu_has_extension(VK_EXT_CUSTOM_BORDER_COLOR_EXTENSION_NAME))
+        return;
     model.sampler.borderColor = VK_BORDER_COLOR_FLOAT_CUSTOM_EXT;
     memcpy(model.border, (float[]){0.2f, 0.6f, 0.8f, 0.4f}, sizeof model.border);
     check_probes(&model, &lod_2d_comp, random_probes(&model, 1.2f));
@@ -309,6 +312,8 @@ static void offsets_and_gathers(UNUSED void **state)
             memcpy(probes[i].offset, (int32_t[]){-8, 7}, sizeof probes[i].offset);
         model.gathers = false;
         check_probes(&model, &offset_comp, probes);
+        if (!gpu.features.shaderImageGatherExtended)
+            continue;
 
         for (unsigned i = 0; i < 2 * PROBES; i++)
             probes[i / 2].offset[i % 2] = (int32_t)(gpu_random() % 16) - 8;
@@ -335,6 +340,7 @@ static void compares_depths(UNUSED void **state)
 
 static void reduces_to_the_least_or_greatest(UNUSED void **state)
 {
+    gpu_require(gpu.features12.samplerFilterMinmax);
     struct model model = create_2d(VK_FORMAT_R8_UNORM);
     for (model.reduction = VK_SAMPLER_REDUCTION_MODE_MIN; model.reduction <= VK_SAMPLER_REDUCTION_MODE_MAX;
          model.reduction++)
@@ -347,7 +353,8 @@ static void finds_the_level_from_gradients(UNUSED void **state)
     struct model cube = create_model(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){64, 64}, 6);
     struct model volume =
         create_model(VK_FORMAT_R16G16B16A16_SFLOAT, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){20, 12, 9}, 1);
-    check(&flat, &least_level_comp);
+    if (gpu.features.shaderResourceMinLod)
+        check(&flat, &least_level_comp);
     flat.gradients = cube.gradients = volume.gradients = true;
     check(&volume, &gradient_3d_comp);
     check(&flat, &gradient_2d_comp);
@@ -368,6 +375,7 @@ static struct model create_numbered_levels(void)
 
 static void anisotropy_picks_a_finer_level(UNUSED void **state)
 {
+    gpu_require(gpu.features.samplerAnisotropy);
     struct model model = create_numbered_levels();
     model.sampler.anisotropyEnable = true;
     model.sampler.maxAnisotropy = 8;
@@ -388,6 +396,7 @@ static void anisotropy_picks_a_finer_level(UNUSED void **state)
 
 static void anisotropy_averages_along_the_long_axis(UNUSED void **state)
 {
+    gpu_require(gpu.features.samplerAnisotropy);
     struct model model = create_model(VK_FORMAT_R8_UNORM, VK_IMAGE_VIEW_TYPE_2D, (VkExtent3D){16, 16}, 1);
     model.sampler.anisotropyEnable = true;
     model.sampler.maxAnisotropy = 16;
@@ -490,6 +499,7 @@ static void lanes_pick_their_own_texture_and_sampler(UNUSED void **state)
 
 static void a_busy_shader_still_takes_other_descriptors(UNUSED void **state)
 {
+    gpu_require(gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU);
     struct model models[] = {create_2d(VK_FORMAT_R8G8B8A8_UNORM), create_2d(VK_FORMAT_R16G16_SFLOAT),
                              create_2d(VK_FORMAT_R8G8B8A8_UNORM)};
     set_filters(&models[2], 0);

@@ -181,6 +181,7 @@ static void atomics_lose_no_update(UNUSED void **state)
 
 static void keeps_samples_apart(UNUSED void **state)
 {
+    gpu_require(gpu.features.shaderStorageImageMultisample);
     struct gpu_image image =
         gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
                                              .format = VK_FORMAT_R32_UINT,
@@ -202,6 +203,7 @@ static void keeps_samples_apart(UNUSED void **state)
 
 static void null_descriptors_read_as_zero(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_ROBUSTNESS_2_EXTENSION_NAME));
     struct gpu_buffer results = create_results();
     gpu_run(&(struct gpu_dispatch){&nothing_comp,
                                    .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),

@@ -50,6 +50,17 @@ static bool has_extension(VkPhysicalDevice physical, const char *name)
     return count > 0;
 }
 
+bool gpu_has_extension(const char *name)
+{
+    return has_extension(gpu.physical, name);
+}
+
+void gpu_require(bool is_offered)
+{
+    if (!is_offered)
+        skip();
+}
+
 static void create_instance(bool validated)
 {
     VkDebugUtilsMessengerCreateInfoEXT messages = {
@@ -162,6 +173,9 @@ static void create_device(bool robust)
         robustness.robustBufferAccess2 = robustness.robustImageAccess2 = robustness.nullDescriptor = false;
     }
     gpu.features = core.features;
+    gpu.features11 = core11;
+    gpu.features12 = core12;
+    gpu.features11.pNext = gpu.features12.pNext = NULL;
     VkDeviceQueueCreateInfo queue = {VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, &(float){1}};
     VkDeviceCreateInfo info = {
         VK_TYPE(DEVICE_CREATE_INFO),

@@ -34,6 +34,8 @@ extern struct gpu {
     VkCommandPool pool;
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceFeatures features;
+    VkPhysicalDeviceVulkan11Features features11;
+    VkPhysicalDeviceVulkan12Features features12;
 } gpu;
 
 /* Both enable all features that the device has, but the first leaves robust access off. */
@@ -43,6 +45,10 @@ int gpu_open_robust(void **state);
 void gpu_open_unchecked(void);
 int gpu_close(void **state);
 int gpu_end_test(void **state);
+
+bool gpu_has_extension(const char *name);
+/* Skips the rest of the test unless the device offers what it needs. */
+void gpu_require(bool is_offered);
 
 /* Has the object destroyed when the test ends. */
 void gpu_own(VkObjectType type, void *handle);
