@@ -23,16 +23,22 @@ VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, cons
 {
     drmDevicePtr devices[MAX_DEVICES];
     int count = drmGetDevices2(0, devices, MAX_DEVICES);
-    if (count < 0)
-        return count == -ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_SUCCESS;
+    if (count == -ENOMEM)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (count <= 0) {
+        debug_startup("found no DRM device for %s", kernel_driver);
+        return VK_SUCCESS;
+    }
     count = MIN(count, MAX_DEVICES);
 
     VkResult result = VK_SUCCESS;
     for (int i = 0; i < count && result == VK_SUCCESS; i++) {
         const drmDevice *device = devices[i];
         if (device->bustype != DRM_BUS_PCI || device->deviceinfo.pci->vendor_id != pci_vendor ||
-            !(device->available_nodes & BIT(DRM_NODE_RENDER)))
+            !(device->available_nodes & BIT(DRM_NODE_RENDER))) {
+            debug_startup("passing over a DRM device: it is no render node of PCI vendor 0x%04x", pci_vendor);
             continue;
+        }
         struct drm_node node = {.pci = *device->deviceinfo.pci, .bus = *device->businfo.pci};
         snprintf(node.path, sizeof node.path, "%s", device->nodes[DRM_NODE_RENDER]);
         if ((node.fd = open(node.path, O_RDWR | O_CLOEXEC)) < 0) {
@@ -41,6 +47,8 @@ VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, cons
         }
         if (has_driver(node.fd, kernel_driver))
             result = probe(instance, &node);
+        else
+            debug_startup("passing over %s: its kernel driver is not %s", node.path, kernel_driver);
         close(node.fd);
     }
     drmFreeDevices(devices, count);

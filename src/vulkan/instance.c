@@ -1,4 +1,5 @@
 /* Instances, and the list of their physical devices. */
+#include "util/debug.h"
 #include "vulkan/layer.h"
 #include "vulkan/tables.h"
 
@@ -99,8 +100,10 @@ static VkResult find_physical_devices(struct vk_instance *instance)
         instance->enumerated = result == VK_SUCCESS;
         if (result != VK_SUCCESS)
             destroy_physical_devices(instance);
-        for (struct vk_physical_device *physical = instance->physical_devices; physical; physical = physical->next)
+        for (struct vk_physical_device *physical = instance->physical_devices; physical; physical = physical->next) {
             vk_physical_device_complete(physical);
+            debug_startup("taking %s", physical->properties.deviceName);
+        }
     }
     pthread_mutex_unlock(&instance->lock);
     return result;

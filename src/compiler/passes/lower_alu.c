@@ -51,14 +51,14 @@ static ir_ref expand_isign(struct ir_builder *b, const struct ir_instr *instr)
     return clamp_signed(b, instr->src[0], -1, 1);
 }
 
-/* One factor cannot span the whole range, so there are two. */
+/* One factor cannot span the whole range, so there are two. At the lowest exponents they are zero. */
 static ir_ref expand_ldexp(struct ir_builder *b, const struct ir_instr *instr)
 {
     if (instr->bit_size == 16)
         return ir_expand_narrow(b, instr, 32);
     bool is_double = instr->bit_size == 64;
     int bias = is_double ? 1023 : 127;
-    ir_ref exponent = clamp_signed(b, instr->src[1], 2 - 2 * bias, 2 * bias), half = ir_ishr_imm(b, exponent, 1);
+    ir_ref exponent = clamp_signed(b, instr->src[1], -2 * bias, 2 * bias), half = ir_ishr_imm(b, exponent, 1);
     ir_ref parts[2] = {ir_isub(b, exponent, half), half}, result = instr->src[0];
 
     uint16_t outer_flags = b->flags;
