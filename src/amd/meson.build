@@ -35,6 +35,7 @@ amd_vulkan_sources = files(
   'vulkan/descriptor.c',
   'vulkan/device.c',
   'vulkan/draw.c',
+  'vulkan/dump.c',
   'vulkan/graphics_pipeline.c',
   'vulkan/image.c',
   'vulkan/mesh.c',

@@ -3,45 +3,47 @@
 
 #include "amd/hw/registers.h"
 
-enum amd_packet {
-    AMD_PM4_NOP = 0x10,
-    AMD_PM4_SET_BASE = 0x11,
-    AMD_PM4_CLEAR_STATE = 0x12,
-    AMD_PM4_INDEX_BUFFER_SIZE = 0x13,
-    AMD_PM4_DISPATCH_DIRECT = 0x15,
-    AMD_PM4_DISPATCH_INDIRECT = 0x16,
-    AMD_PM4_COND_EXEC = 0x22,
-    AMD_PM4_DRAW_INDIRECT = 0x24,
-    AMD_PM4_DRAW_INDEX_INDIRECT = 0x25,
-    AMD_PM4_INDEX_BASE = 0x26,
-    AMD_PM4_DRAW_INDEX_2 = 0x27,
-    AMD_PM4_CONTEXT_CONTROL = 0x28,
-    AMD_PM4_DRAW_INDIRECT_MULTI = 0x2c,
-    AMD_PM4_DRAW_INDEX_AUTO = 0x2d,
-    AMD_PM4_NUM_INSTANCES = 0x2f,
-    AMD_PM4_WRITE_DATA = 0x37,
-    AMD_PM4_DRAW_INDEX_INDIRECT_MULTI = 0x38,
-    AMD_PM4_WAIT_REG_MEM = 0x3c,
-    AMD_PM4_INDIRECT_BUFFER = 0x3f,
-    AMD_PM4_COPY_DATA = 0x40,
-    AMD_PM4_PFP_SYNC_ME = 0x42,
-    AMD_PM4_EVENT_WRITE = 0x46,
-    AMD_PM4_RELEASE_MEM = 0x49,
-    AMD_PM4_DISPATCH_MESH_INDIRECT_MULTI = 0x4c,
-    AMD_PM4_DISPATCH_TASKMESH_GFX = 0x4d,
-    AMD_PM4_DMA_DATA = 0x50,
-    AMD_PM4_CONTEXT_REG_RMW = 0x51,
-    AMD_PM4_ACQUIRE_MEM = 0x58,
-    AMD_PM4_LOAD_SH_REG_INDEX = 0x63,
-    AMD_PM4_SET_CONTEXT_REG = 0x69,
-    AMD_PM4_SET_SH_REG = 0x76,
-    AMD_PM4_SET_UCONFIG_REG = 0x79,
-    AMD_PM4_SET_UCONFIG_REG_INDEX = 0x7a,
-    AMD_PM4_SET_SH_REG_INDEX = 0x9b,
-    AMD_PM4_DISPATCH_TASK_STATE_INIT = 0xa9,
-    AMD_PM4_DISPATCH_TASKMESH_DIRECT_ACE = 0xaa,
-    AMD_PM4_DISPATCH_TASKMESH_INDIRECT_MULTI_ACE = 0xad,
-};
+#define AMD_PACKETS(X)                    \
+    X(NOP, 0x10)                          \
+    X(SET_BASE, 0x11)                     \
+    X(CLEAR_STATE, 0x12)                  \
+    X(INDEX_BUFFER_SIZE, 0x13)            \
+    X(DISPATCH_DIRECT, 0x15)              \
+    X(DISPATCH_INDIRECT, 0x16)            \
+    X(COND_EXEC, 0x22)                    \
+    X(DRAW_INDIRECT, 0x24)                \
+    X(DRAW_INDEX_INDIRECT, 0x25)          \
+    X(INDEX_BASE, 0x26)                   \
+    X(DRAW_INDEX_2, 0x27)                 \
+    X(CONTEXT_CONTROL, 0x28)              \
+    X(DRAW_INDIRECT_MULTI, 0x2c)          \
+    X(DRAW_INDEX_AUTO, 0x2d)              \
+    X(NUM_INSTANCES, 0x2f)                \
+    X(WRITE_DATA, 0x37)                   \
+    X(DRAW_INDEX_INDIRECT_MULTI, 0x38)    \
+    X(WAIT_REG_MEM, 0x3c)                 \
+    X(INDIRECT_BUFFER, 0x3f)              \
+    X(COPY_DATA, 0x40)                    \
+    X(PFP_SYNC_ME, 0x42)                  \
+    X(EVENT_WRITE, 0x46)                  \
+    X(RELEASE_MEM, 0x49)                  \
+    X(DISPATCH_MESH_INDIRECT_MULTI, 0x4c) \
+    X(DISPATCH_TASKMESH_GFX, 0x4d)        \
+    X(DMA_DATA, 0x50)                     \
+    X(CONTEXT_REG_RMW, 0x51)              \
+    X(ACQUIRE_MEM, 0x58)                  \
+    X(LOAD_SH_REG_INDEX, 0x63)            \
+    X(SET_CONTEXT_REG, 0x69)              \
+    X(SET_SH_REG, 0x76)                   \
+    X(SET_UCONFIG_REG, 0x79)              \
+    X(SET_UCONFIG_REG_INDEX, 0x7a)        \
+    X(SET_SH_REG_INDEX, 0x9b)             \
+    X(DISPATCH_TASK_STATE_INIT, 0xa9)     \
+    X(DISPATCH_TASKMESH_DIRECT_ACE, 0xaa) \
+    X(DISPATCH_TASKMESH_INDIRECT_MULTI_ACE, 0xad)
+
+#define AMD_PACKET_ENUMERATOR(name, opcode) AMD_PM4_##name = (opcode),
+enum amd_packet { AMD_PACKETS(AMD_PACKET_ENUMERATOR) };
 
 /* A command buffer starts at, and has a size of, a multiple of this many dwords. */
 enum { AMD_PACKET_TYPE = 3, AMD_IB_ALIGNMENT = 8 };

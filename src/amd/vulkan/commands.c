@@ -59,14 +59,17 @@ void backend_command_buffer_begin(UNUSED struct vk_command_buffer *cmd)
 static void write_task_stream(struct amd_command_buffer *cmd)
 {
     const struct amd_ib graphics = cmd->ib;
+    struct amd_segment *first_of_graphics = cmd->first_segment;
     cmd->ib = (struct amd_ib){0};
-    cmd->last_segment = NULL;
+    cmd->first_segment = cmd->last_segment = NULL;
     cmd->next = cmd->end = NULL;
     amd_cmd_copy_tasks(cmd);
     if (cmd->last_segment)
         close_segment(cmd, NULL);
     cmd->task_ib = cmd->ib;
+    cmd->first_task_segment = cmd->first_segment;
     cmd->ib = graphics;
+    cmd->first_segment = first_of_graphics;
 }
 
 void backend_command_buffer_end(struct vk_command_buffer *cmd)

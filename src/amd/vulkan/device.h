@@ -117,6 +117,7 @@ struct amd_command_buffer {
     /* The packets for the compute ring wait in host memory, and become `task_ib` at the end. */
     struct amd_task_packets *first_tasks, *last_tasks;
     struct amd_ib task_ib;
+    struct amd_segment *first_task_segment;
     bool tasks_may_run; /* that ring has waited for all barriers so far */
 
     const struct amd_pipeline *last_pipeline; /* of a draw */

@@ -64,6 +64,9 @@ static inline bool amd_has_graphics(const struct amd_command_buffer *cmd)
 /* Adds NOPs until `spare` more dwords would end a whole number of fetches. */
 uint32_t *amd_put_padding(uint32_t *out, const uint32_t *start, unsigned spare);
 
+/* For SCORIA_DEBUG=commands: prints a chain of segments, if there is one. */
+void amd_dump_packets(const char *title, uint64_t serial, const struct amd_segment *first);
+
 uint32_t *amd_put_write(uint32_t *out, uint64_t address, uint32_t value);
 uint32_t *amd_put_wait_for_one(uint32_t *out, uint64_t address);
 

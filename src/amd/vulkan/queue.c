@@ -1,5 +1,6 @@
 /* Queues. Each submission starts with a preamble, since other processes leave anything in registers and caches. */
 #include "amd/vulkan/graphics.h"
+#include "util/debug.h"
 
 enum { PREAMBLE_SIZE = 4096, SCRATCH_WAVES_PER_UNIT = 32, MIN_SCRATCH_WAVES = 512, COHERENCE_START_DELAY = 0x20 };
 
@@ -150,12 +151,25 @@ static void add_commands(struct amd_submission *job, const struct amd_queue *que
         job->ibs[job->ib_count++] = cmd->ib;
 }
 
+static void dump_submission(const struct amd_queue *queue, const struct vk_submission *submission)
+{
+    amd_dump_packets("preamble", submission->serial,
+                     &(struct amd_segment){queue->preamble->commands.map, queue->preamble->dwords});
+    for (uint32_t i = 0; i < submission->command_buffer_count; i++) {
+        const struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, submission->command_buffers[i]);
+        amd_dump_packets("commands", submission->serial, cmd->first_segment);
+        amd_dump_packets("task commands", submission->serial, cmd->first_task_segment);
+    }
+}
+
 VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission *submission)
 {
-    static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every amd");
+    static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every queue");
     struct amd_queue *amd = AMD_OBJECT(amd_queue, queue);
     const struct amd_device *device = AMD_OBJECT(amd_device, queue->device);
     VK_TRY(provide_preambles(amd, submission));
+    if (debug_enabled(DEBUG_COMMANDS))
+        dump_submission(amd, submission);
 
     struct amd_submission job = {queue->family == AMD_GRAPHICS_FAMILY ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
                                  queue->index_in_family, .ib_count = 1};
