@@ -15,9 +15,17 @@ foreach name : ['encodings', 'faults', 'random']
        timeout: 120)
 endforeach
 
-foreach name : 'amd' in drivers ? ['formats', 'storage', 'transfer'] : []
-  test('amd-' + name, scoria_sim, args: ['navi21', vulkan_test_programs[name]], suite: 'amd', timeout: 120,
-       env: {'VK_DRIVER_FILES': icd_manifests['amd']}, depends: icd_libraries['amd'])
+amd_programs = {'commands': executable('test_amd_commands', 'commands.c', dependencies: vulkan_test)}
+foreach name : ['compute', 'formats', 'storage', 'transfer']
+  amd_programs += {name: vulkan_test_programs[name]}
+endforeach
+foreach name : ['attachments', 'coverage', 'draws', 'fragments']
+  amd_programs += {name: raster_test_programs[name]}
+endforeach
+amd_programs += get_variable('spirv_test_programs', {})
+foreach name, program : 'amd' in drivers ? amd_programs : {}
+  test('amd-' + name, scoria_sim, args: ['navi21', program], suite: 'amd', timeout: 120,
+       env: {'VK_DRIVER_FILES': icd_manifests['amd'], 'MALLOC_PERTURB_': '0'}, depends: icd_libraries['amd'])
 endforeach
 
 # RADV works on real cards, so these tie the simulator and the image layouts to the hardware.

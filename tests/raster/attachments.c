@@ -115,12 +115,14 @@ static void set_blend_state(const struct canvas *canvas, const struct style *sty
     GPU_PROC(vkCmdSetColorWriteEnableEXT)(gpu_commands(), 1, &(VkBool32){true});
 }
 
-/* Each row of the canvas gets a state of its own: from a pipeline in the upper half, and from commands in the lower. */
+/* Each row of the canvas gets a state of its own from a pipeline, or in the lower half from commands if they exist. */
 static void blends(UNUSED void **state)
 {
+    gpu_require(gpu.features.dualSrcBlend);
     for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
         const struct format_info *format = format_describe(formats[i]);
         const int rows = i < 2 ? HEIGHT : 24;
+        const int first_dynamic = gpu_has_extension(VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME) ? rows / 2 : rows;
         struct canvas canvas = {.format = formats[i], .keeps = true};
         struct style styles[HEIGHT];
         VkClearColorValue sources[HEIGHT];
@@ -129,10 +131,10 @@ static void blends(UNUSED void **state)
         for (int row = 0; row < rows; row++) {
             styles[row] = random_blend(row % 2);
             sources[row] = random_color();
-            if (row < rows / 2)
+            if (row < first_dynamic)
                 canvas_use(&canvas, styles[row]);
             else
-                set_blend_state(&canvas, &styles[row], row == rows / 2);
+                set_blend_state(&canvas, &styles[row], row == first_dynamic);
             vkCmdSetScissor(gpu_commands(), 0, 1, &(VkRect2D){{0, row}, {WIDTH, 1}});
             canvas_fill(0, sources[row].float32);
         }
@@ -148,6 +150,7 @@ static void blends(UNUSED void **state)
 
 static void applies_logic_ops(UNUSED void **state)
 {
+    gpu_require(gpu.features.logicOp);
     const uint32_t s = 0x40cc0ff3;
     const VkClearColorValue source = format_unpack(format_describe(VK_FORMAT_R8G8B8A8_UNORM), &s);
     struct canvas canvas = {.format = VK_FORMAT_R8G8B8A8_UNORM, .keeps = true};
@@ -325,7 +328,11 @@ static void resolves_in_a_rendering_and_after_it(UNUSED void **state)
 static void resolves_depth(UNUSED void **state)
 {
     const struct vertex corners[] = {vertex_at(3, 5, 0), vertex_at(20, 140, 0), vertex_at(120, 30, 0)};
-    for (unsigned averages = 0; averages < 2; averages++) {
+    VkPhysicalDeviceDepthStencilResolveProperties offered = {VK_TYPE(PHYSICAL_DEVICE_DEPTH_STENCIL_RESOLVE_PROPERTIES)};
+    vkGetPhysicalDeviceProperties2(gpu.physical,
+                                   &(VkPhysicalDeviceProperties2){VK_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &offered});
+    const unsigned modes = offered.supportedDepthResolveModes & VK_RESOLVE_MODE_AVERAGE_BIT ? 2 : 1;
+    for (unsigned averages = 0; averages < modes; averages++) {
         struct canvas canvas = {.depth_format = VK_FORMAT_D16_UNORM,
                                 .samples = 4,
                                 .depth_clear.depthStencil.depth = 1,

@@ -291,6 +291,7 @@ static void clipping_adds_no_points_or_outlines(UNUSED void **state)
 
 static void draws_each_mode_of_line(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME));
     /* The rectangle is 5 wide, around a line that goes 3 down for every 4 across. */
     const struct vertex ends[] = {vertex_at(20.25, 20.03125, 0), vertex_at(180.25, 140.03125, 0)};
     const struct vertex corners[] = {vertex_at(21.75, 18.03125, 0), vertex_at(181.75, 138.03125, 0),

@@ -12,13 +12,14 @@ static void paint_triangle(float *pixels, const struct vertex corners[3])
     }
 }
 
-/* There are more draws than the queue of pieces holds, and more triangles than the bins do. */
+/* On the CPU there are more draws than the queue of pieces holds, and more triangles than the bins do. */
 static void keeps_primitives_in_order(UNUSED void **state)
 {
-    enum { COUNT = 250000, SMALL_DRAWS = 10000 };
-    struct vertex *vertices = gpu_scratch(sizeof(struct vertex[COUNT][3]));
+    const uint32_t count = gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 250000 : 10000;
+    const uint32_t small_draws = count / 25;
+    struct vertex *vertices = gpu_scratch(count * sizeof(struct vertex[3]));
     float *expected = new_pixels();
-    for (struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
+    for (struct vertex *corners = vertices; corners != vertices + (size_t)3 * count; corners += 3) {
         random_triangle(corners, 2.5f);
         for (unsigned i = 0; i < 3 && corners != vertices && gpu_random() % 4 == 0; i++)
             memcpy(corners[i].position, corners[(int)i - 3].position, sizeof corners[i].position);
@@ -27,9 +28,9 @@ static void keeps_primitives_in_order(UNUSED void **state)
     struct canvas canvas = {0};
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){.fragment = &flat_frag});
-    canvas_bind(vertices, 3 * COUNT);
-    vkCmdDraw(gpu_commands(), 3 * (COUNT - SMALL_DRAWS), 1, 0, 0);
-    for (uint32_t triangle = COUNT - SMALL_DRAWS; triangle < COUNT; triangle++)
+    canvas_bind(vertices, 3 * count);
+    vkCmdDraw(gpu_commands(), 3 * (count - small_draws), 1, 0, 0);
+    for (uint32_t triangle = count - small_draws; triangle < count; triangle++)
         vkCmdDraw(gpu_commands(), 3, 1, 3 * triangle, 0);
     assert_pixels(canvas_end(&canvas), expected, 4, 0);
 }
@@ -124,6 +125,9 @@ static void surround_pixel(struct vertex *corners, int x, int first)
 
 static void the_last_vertex_provokes_in_a_restarted_list(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_PROVOKING_VERTEX_EXTENSION_NAME) &&
+                gpu_has_extension(VK_EXT_INDEX_TYPE_UINT8_EXTENSION_NAME) &&
+                gpu_has_extension(VK_EXT_PRIMITIVE_TOPOLOGY_LIST_RESTART_EXTENSION_NAME));
     enum { RESTART = UINT8_MAX };
     const uint8_t indices[] = {0, 1, 2, 3, 4, RESTART, 5, 3, 4, RESTART, RESTART, 7, 8, 6, 0};
     struct vertex vertices[9];
@@ -185,6 +189,8 @@ static void set_color_input(VkFormat format, uint32_t stride, uint32_t divisor)
 /* The colours' buffer ends after four elements, and what lies beyond it reads as zero. */
 static void fetches_by_divisor_and_format(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_VERTEX_INPUT_DYNAMIC_STATE_EXTENSION_NAME) &&
+                gpu_has_extension(VK_EXT_VERTEX_ATTRIBUTE_DIVISOR_EXTENSION_NAME));
     enum { INSTANCES = 20, FIRST = 2, ELEMENTS = 4 };
     static const struct {
         VkFormat format;
@@ -220,6 +226,7 @@ static void fetches_by_divisor_and_format(UNUSED void **state)
 
 static void obeys_a_condition(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME));
     const uint32_t words[] = {0, 256};
     VkBuffer buffer = gpu_create_buffer_for(VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT, sizeof words, words).handle;
     const VkClearAttachment clear = {VK_IMAGE_ASPECT_COLOR_BIT, .clearValue.color.float32 = {7}};

@@ -6,6 +6,16 @@
 
 static const float white[4] = {1, 1, 1, 1};
 
+/* Every device has one of the two. */
+static VkFormat depth_stencil_format(void)
+{
+    VkFormatProperties offered;
+    vkGetPhysicalDeviceFormatProperties(gpu.physical, VK_FORMAT_D24_UNORM_S8_UINT, &offered);
+    return offered.optimalTilingFeatures & VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT
+               ? VK_FORMAT_D24_UNORM_S8_UINT
+               : VK_FORMAT_D32_SFLOAT_S8_UINT;
+}
+
 static double mix(const double weights[3], double first, double second, double third)
 {
     return weights[0] * first + weights[1] * second + weights[2] * third;
@@ -155,7 +165,7 @@ static void tests_depth(UNUSED void **state)
         check_depth_case((struct depth_case){VK_FORMAT_D32_SFLOAT, compare, NULL, 800});
         check_depth_case((struct depth_case){VK_FORMAT_D16_UNORM, compare, NULL, 200});
     }
-    check_depth_case((struct depth_case){VK_FORMAT_D24_UNORM_S8_UINT, VK_COMPARE_OP_LESS_OR_EQUAL, NULL, 800});
+    check_depth_case((struct depth_case){depth_stencil_format(), VK_COMPARE_OP_LESS_OR_EQUAL, NULL, 800});
     check_depth_case((struct depth_case){VK_FORMAT_D32_SFLOAT, VK_COMPARE_OP_LESS, &discarding_frag, 800});
     check_depth_case((struct depth_case){VK_FORMAT_D32_SFLOAT, VK_COMPARE_OP_LESS, &own_depth_frag, 800});
 }
@@ -213,6 +223,9 @@ static void hides_only_what_is_hidden(UNUSED void **state)
 
 static void clips_depth_as_told(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME) &&
+                gpu_has_extension(VK_EXT_DEPTH_CLIP_ENABLE_EXTENSION_NAME) &&
+                gpu_has_extension(VK_EXT_DEPTH_CLIP_CONTROL_EXTENSION_NAME));
     /* z goes from -1 at x = 32 to 1 at x = 160. */
     const struct vertex slope[] = {vertex_at(0, 0, -1.5f), vertex_at(0, 512, -1.5f), vertex_at(512, 0, 6.5f)};
     for (unsigned i = 0; i < 4; i++) {
@@ -342,9 +355,10 @@ static void tests_stencil_with_dynamic_state(UNUSED void **state)
 
 static void takes_the_stencil_reference_from_the_shader(UNUSED void **state)
 {
+    gpu_require(gpu_has_extension(VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME));
     const VkStencilOpState replace = {
         .passOp = VK_STENCIL_OP_REPLACE, .compareOp = VK_COMPARE_OP_ALWAYS, .writeMask = 0xff};
-    struct canvas canvas = {.depth_format = VK_FORMAT_D24_UNORM_S8_UINT};
+    struct canvas canvas = {.depth_format = depth_stencil_format()};
     canvas_begin(&canvas);
     canvas_use(&canvas,
                (struct style){.fragment = &own_stencil_frag, .depth = {.stencilTestEnable = true, .front = replace}});
@@ -357,17 +371,20 @@ static void takes_the_stencil_reference_from_the_shader(UNUSED void **state)
 
 static void the_shader_and_alpha_remove_samples(UNUSED void **state)
 {
+    const bool to_one = gpu.features.alphaToOne;
     struct canvas canvas = {.samples = 4};
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){.fragment = &masked_frag, .blend = adding});
     canvas_fill(0, (float[]){4, 0, 0, 0});
     canvas_use(&canvas, (struct style){.blend = adding,
-                                       .multisample = {.alphaToCoverageEnable = true, .alphaToOneEnable = true}});
+                                       .multisample = {.alphaToCoverageEnable = true, .alphaToOneEnable = to_one}});
     canvas_fill(0, (float[]){0, 4, 0, 0});
     canvas_fill(0, (float[]){0, 0, 4, 0.75f});
     float(*pixels)[4] = canvas_end(&canvas);
     for_each_pixel (x, y, whole_canvas)
-        assert_memory_equal(pixels[y * WIDTH + x], ((float[]){(float)bit_count(x % 16), 0, 3, 0.75f}), sizeof *pixels);
+        assert_memory_equal(pixels[y * WIDTH + x],
+                            ((float[]){(float)bit_count(x % 16), 0, 3, to_one ? 0.75f : 0.75f * 0.75f}),
+                            sizeof *pixels);
 }
 
 static void counts_the_samples_that_pass(UNUSED void **state)

@@ -162,13 +162,14 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
     }
 }
 
+/* A half float has too few bits to blend into normalised channels of more than eight. */
 static enum amd_export_format export_format_of(VkFormat attachment)
 {
     const struct format_info *format = format_describe(attachment);
     if (!format)
         return AMD_EXPORT_ZERO;
     const struct format_channel *channel = &format->channels[0];
-    if (channel->bits > 16 || (channel->bits == 16 && (channel->type == FORMAT_UNORM || channel->type == FORMAT_SNORM)))
+    if (channel->bits > 16 || (channel->bits > 8 && (channel->type == FORMAT_UNORM || channel->type == FORMAT_SNORM)))
         return AMD_EXPORT_32_ABGR;
     return channel->type == FORMAT_UINT   ? AMD_EXPORT_UINT16
            : channel->type == FORMAT_SINT ? AMD_EXPORT_SINT16
@@ -197,6 +198,19 @@ static struct export prepare_color(struct ir_builder *b, const ir_ref color[IR_S
     return export;
 }
 
+static bool blends_two_sources(const struct vk_blend_attachment *blend)
+{
+    const struct vk_blend_equation *equation = &blend->equation;
+    const uint32_t factors =
+        BIT(equation->src_color) | BIT(equation->dst_color) | BIT(equation->src_alpha) | BIT(equation->dst_alpha);
+    return blend->enable && factors >> VK_BLEND_FACTOR_SRC1_COLOR;
+}
+
+static bool is_written(const ir_ref color[IR_SLOT_WORDS])
+{
+    return color[0] || color[1] || color[2] || color[3];
+}
+
 /* The hardware hangs on a gap among the colour formats, or if a shader exports with none. */
 static void export_pixel(struct ir_builder *b, struct pixel_stage *stage)
 {
@@ -212,12 +226,16 @@ static void export_pixel(struct ir_builder *b, struct pixel_stage *stage)
 
     for (unsigned i = 0; i < VK_MAX_COLOR_ATTACHMENTS; i++) {
         const ir_ref *color = stage->outputs[IR_RESULT_COLOR + i];
-        enum amd_export_format format = i < stage->options->formats->color_count
-                                            ? export_format_of(stage->options->formats->colors[i])
+        /* The second source goes to the second target in the first's format, and blending waits for it. */
+        const unsigned attachment = i == 1 && blends_two_sources(stage->options->state->blend.attachments) ? 0 : i;
+        if (!is_written(color))
+            color = stage->outputs[IR_RESULT_COLOR + attachment];
+        enum amd_export_format format = attachment < stage->options->formats->color_count
+                                            ? export_format_of(stage->options->formats->colors[attachment])
                                             : AMD_EXPORT_ZERO;
         if (i == 0 && !format && stage->options->state->multisample.alpha_to_coverage)
             format = AMD_EXPORT_32_ABGR;
-        if (!format || !(color[0] || color[1] || color[2] || color[3]))
+        if (!format || !is_written(color))
             continue;
         exports[count++] = prepare_color(b, color, i, format);
         info->color_formats |= format << 4 * i;

@@ -54,6 +54,7 @@ static void describe_features(struct vk_features *features)
 static void describe_graphics(struct vk_features *features, struct vk_properties *limits)
 {
     features->fullDrawIndexUint32 = features->independentBlend = features->sampleRateShading = true;
+    features->dualSrcBlend = features->logicOp = features->fillModeNonSolid = true;
     features->multiDrawIndirect = features->drawIndirectFirstInstance = features->drawIndirectCount = true;
     features->depthClamp = features->depthBiasClamp = features->depthBounds = true;
     features->wideLines = features->largePoints = features->multiViewport = features->multiview = true;
@@ -69,6 +70,7 @@ static void describe_graphics(struct vk_features *features, struct vk_properties
     limits->maxVertexInputBindings = VK_MAX_VERTEX_BUFFERS;
     limits->maxVertexOutputComponents = limits->maxFragmentInputComponents = 4 * AMD_MAX_PARAMETERS;
     limits->maxFragmentOutputAttachments = limits->maxColorAttachments = VK_MAX_COLOR_ATTACHMENTS;
+    limits->maxFragmentDualSrcAttachments = 1;
     limits->maxDrawIndexedIndexValue = limits->maxDrawIndirectCount = UINT32_MAX;
     limits->maxClipDistances = limits->maxCullDistances = limits->maxCombinedClipAndCullDistances = 8;
     limits->maxMultiviewViewCount = VK_MAX_VIEWS;

@@ -54,7 +54,8 @@ static uint32_t *put_guard_band(uint32_t *out, const struct amd_pipeline *pipeli
         for (unsigned i = 0; i < 2; i++)
             bands[i] = fminf(bands[i], (RASTER_RANGE - fabsf(corner[i] + halves[i])) / fmaxf(fabsf(halves[i]), 0.5f));
     }
-    const bool is_polygon = output_of(pipeline, state->assembly.topology) == AMD_OUT_TRIANGLES;
+    const bool is_polygon = output_of(pipeline, state->assembly.topology) == AMD_OUT_TRIANGLES &&
+                            state->raster.polygon_mode == VK_POLYGON_MODE_FILL;
     return amd_set(out, PA_CL_GB_VERT_CLIP_ADJ, float_to_bits(bands[0]), float_to_bits(is_polygon ? 1 : bands[0]),
                    float_to_bits(bands[1]), float_to_bits(is_polygon ? 1 : bands[1]));
 }
@@ -96,6 +97,15 @@ static uint32_t *put_scissors(uint32_t *out, const struct vk_graphics_state *sta
     return out;
 }
 
+static uint32_t polygon_mode(VkPolygonMode mode)
+{
+    static const uint8_t types[] = {AMD_OUT_TRIANGLES, AMD_OUT_LINES, AMD_OUT_POINTS};
+    return AMD_SET(PA_SU_SC_MODE_CNTL, POLY_MODE, mode != VK_POLYGON_MODE_FILL) |
+           AMD_SET(PA_SU_SC_MODE_CNTL, KEEP_TOGETHER_ENABLE, mode != VK_POLYGON_MODE_FILL) |
+           AMD_SET(PA_SU_SC_MODE_CNTL, POLYMODE_FRONT_PTYPE, types[mode]) |
+           AMD_SET(PA_SU_SC_MODE_CNTL, POLYMODE_BACK_PTYPE, types[mode]);
+}
+
 static uint32_t *put_raster(uint32_t *out, const struct vk_raster_state *raster)
 {
     const bool unclipped = !vk_clips_depth(raster);
@@ -108,6 +118,7 @@ static uint32_t *put_raster(uint32_t *out, const struct vk_raster_state *raster)
                 AMD_SET(PA_SU_SC_MODE_CNTL, CULL_FRONT, (raster->cull_mode & VK_CULL_MODE_FRONT_BIT) != 0) |
                     AMD_SET(PA_SU_SC_MODE_CNTL, CULL_BACK, (raster->cull_mode & VK_CULL_MODE_BACK_BIT) != 0) |
                     AMD_SET(PA_SU_SC_MODE_CNTL, FACE, raster->front_face == VK_FRONT_FACE_CLOCKWISE) |
+                    polygon_mode(raster->polygon_mode) |
                     AMD_SET(PA_SU_SC_MODE_CNTL, POLY_OFFSET_FRONT_ENABLE, raster->depth_bias) |
                     AMD_SET(PA_SU_SC_MODE_CNTL, POLY_OFFSET_BACK_ENABLE, raster->depth_bias));
     return amd_set(out, PA_SU_LINE_CNTL,
@@ -220,7 +231,10 @@ static uint32_t blend_equation(VkBlendFactor source, VkBlendFactor destination, 
                                       AMD_BLEND_CONSTANT_ALPHA,
                                       AMD_BLEND_CONSTANT_ALPHA + 1,
                                       AMD_BLEND_SOURCE_ALPHA_SATURATE,
-                                      [VK_BLEND_FACTOR_ONE_MINUS_SRC1_ALPHA] = 0};
+                                      AMD_BLEND_SECOND_COLOR,
+                                      AMD_BLEND_SECOND_COLOR + 1,
+                                      AMD_BLEND_SECOND_ALPHA,
+                                      AMD_BLEND_SECOND_ALPHA + 1};
     static const uint8_t functions[] = {AMD_BLEND_ADD, AMD_BLEND_SUBTRACT, AMD_BLEND_REVERSE_SUBTRACT, AMD_BLEND_MIN,
                                         AMD_BLEND_MAX};
     const bool has_factors = operation < VK_BLEND_OP_MIN;
@@ -229,14 +243,32 @@ static uint32_t blend_equation(VkBlendFactor source, VkBlendFactor destination, 
            AMD_SET(CB_BLEND_CONTROL, COLOR_COMB_FCN, functions[operation]);
 }
 
-static uint32_t *put_blend(uint32_t *out, const struct vk_blend_state *blend, const struct amd_pipeline *pipeline)
+/* Vulkan's number is the truth table in the opposite order. ROP3 has it twice, for each value of a pattern. */
+static uint32_t rop3_of(VkLogicOp operation)
+{
+    uint32_t table = 0;
+    for_each_bit (row, operation)
+        table |= BIT(3 - row);
+    return table << 4 | table;
+}
+
+static bool takes_logic(const struct vk_attachment_formats *formats, unsigned index)
+{
+    const struct format_info *format = index < formats->color_count ? format_describe(formats->colors[index]) : NULL;
+    return format && (format_is_integer(format) || format->channels[0].type == FORMAT_UNORM ||
+                      format->channels[0].type == FORMAT_SNORM);
+}
+
+static uint32_t *put_blend(uint32_t *out, const struct vk_blend_state *blend, const struct amd_pipeline *pipeline,
+                           const struct vk_attachment_formats *formats)
 {
     uint32_t mask = 0;
     out = amd_begin_registers(out, AMD_REG_CB_BLEND_CONTROL, VK_MAX_COLOR_ATTACHMENTS);
     for (unsigned i = 0; i < VK_MAX_COLOR_ATTACHMENTS; i++) {
         const struct vk_blend_equation *equation = &blend->attachments[i].equation;
         mask |= vk_color_write_mask(blend, i) << 4 * i;
-        *out++ = !blend->attachments[i].enable
+        *out++ = blend->logic_op_enable ? AMD_SET(CB_BLEND_CONTROL, DISABLE_ROP3, !takes_logic(formats, i))
+                 : !blend->attachments[i].enable
                      ? 0
                      : AMD_SET(CB_BLEND_CONTROL, ENABLE, 1) | AMD_SET(CB_BLEND_CONTROL, SEPARATE_ALPHA_BLEND, 1) |
                            blend_equation(equation->src_color, equation->dst_color, equation->color_op) |
@@ -245,10 +277,11 @@ static uint32_t *put_blend(uint32_t *out, const struct vk_blend_state *blend, co
     }
     mask &= pipeline->color_mask;
     out = amd_set(out, CB_TARGET_MASK, mask);
-    return amd_set(out, CB_COLOR_CONTROL,
-                   AMD_SET(CB_COLOR_CONTROL, MODE, mask ? AMD_CB_NORMAL : AMD_CB_DISABLE) |
-                       AMD_SET(CB_COLOR_CONTROL, ROP3, AMD_ROP3_COPY) |
-                       AMD_SET(CB_COLOR_CONTROL, DISABLE_DUAL_QUAD, 1));
+    return amd_set(
+        out, CB_COLOR_CONTROL,
+        AMD_SET(CB_COLOR_CONTROL, MODE, mask ? AMD_CB_NORMAL : AMD_CB_DISABLE) |
+            AMD_SET(CB_COLOR_CONTROL, ROP3, blend->logic_op_enable ? rop3_of(blend->logic_op) : AMD_ROP3_COPY) |
+            AMD_SET(CB_COLOR_CONTROL, DISABLE_DUAL_QUAD, 1));
 }
 
 uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uint32_t dirty)
@@ -259,7 +292,7 @@ uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uin
         out = put_assembly(out, pipeline, &state->assembly);
     if (dirty & VK_DIRTY_VIEWPORTS && state->viewports.count)
         out = put_viewports(out, &state->viewports);
-    if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_ASSEMBLY) && state->viewports.count)
+    if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER) && state->viewports.count)
         out = put_guard_band(out, pipeline, state);
     if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_SCISSORS) && state->viewports.count)
         out = put_scissors(out, state);
@@ -277,8 +310,8 @@ uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uin
     if (dirty & VK_DIRTY_STENCIL_VALUES)
         out = amd_set(out, DB_STENCILREFMASK, stencil_values(&state->stencil_values, 0),
                       stencil_values(&state->stencil_values, 1));
-    if (dirty & VK_DIRTY_BLEND)
-        out = put_blend(out, &state->blend, pipeline);
+    if (dirty & (VK_DIRTY_BLEND | VK_DIRTY_RENDERING))
+        out = put_blend(out, &state->blend, pipeline, &cmd->base.base.rendering.formats);
     if (dirty & VK_DIRTY_BLEND_CONSTANTS)
         out = amd_put_words(amd_begin_registers(out, AMD_REG_CB_BLEND_RED, 4), state->blend_constants, 4);
     return out;
