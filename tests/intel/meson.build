@@ -19,6 +19,7 @@ endif
 intel_programs = {
   'formats': vulkan_test_programs['formats'],
   'compute': vulkan_test_programs['compute'],
+  'copies': executable('test_intel_copies', 'copies.c', link_with: canvas, dependencies: vulkan_test),
   'dump': executable('test_intel_dump', 'dump.c', dependencies: vulkan_test),
   'sampling': vulkan_test_programs['sampling'],
   'storage': vulkan_test_programs['storage'],

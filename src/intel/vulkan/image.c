@@ -144,7 +144,7 @@ static struct drm_transfers *transfers_of(struct vk_command_buffer *cmd)
     return &intel_device_of(cmd->device)->transfers;
 }
 
-/* Tiles of several samples move only as whole layers, each of which is then one row of bytes. */
+/* With several samples, the region must be whole layers, each of which is then one row of bytes. */
 static struct drm_place region_place(const struct vk_image_region *region)
 {
     const struct intel_plane *plane = intel_plane_of(region->image, region->aspect);
@@ -205,16 +205,57 @@ void backend_cmd_copy_image_to_memory(struct vk_command_buffer *cmd, const struc
     copy(cmd, drm_buffer_place(to), region_place(from), region_box(from));
 }
 
+/* A 64-kilobyte tile is like a small Tile4 image with a slice for each sample. This gives the place of a byte in the
+ * region, and cuts `box` to what the tile has from there on. */
+static struct drm_place place_in_tile(const struct vk_image_region *region, uint32_t byte, uint32_t row, uint32_t slice,
+                                      struct drm_box *box)
+{
+    const struct intel_plane *plane = intel_plane_of(region->image, region->aspect);
+    const struct intel_image_layout *layout = &plane->layout;
+    VkExtent2D tile = intel_tile64_extent(layout);
+    uint32_t x = region->x * layout->block_size + byte, y = region->y + row;
+    box->bytes = MIN(box->bytes, tile.width - x % tile.width);
+    box->rows = MIN(box->rows, tile.height - y % tile.height);
+    return (struct drm_place){
+        .address = region->image->address + plane->offset +
+                   intel_block_offset(layout, (x - x % tile.width) / layout->block_size, y - y % tile.height,
+                                      region->first_slice + slice, 0),
+        .row_pitch = tile.width,
+        .slice_rows = tile.height,
+        .x = x % tile.width,
+        .y = y % tile.height,
+        .tiled = true,
+    };
+}
+
+static void copy_tile_by_tile(struct vk_command_buffer *cmd, const struct vk_image_region *to,
+                              const struct vk_image_region *from, uint32_t slice)
+{
+    uint32_t bytes = from->width * intel_plane_of(from->image, from->aspect)->layout.block_size;
+    struct drm_box box = {0};
+    for (uint32_t row = 0; row < from->height; row += box.rows) {
+        for (uint32_t byte = 0; byte < bytes; byte += box.bytes) {
+            box = (struct drm_box){bytes - byte, from->height - row, from->image->samples};
+            struct drm_place target = place_in_tile(to, byte, row, slice, &box);
+            struct drm_place source = place_in_tile(from, byte, row, slice, &box);
+            copy(cmd, target, source, box);
+        }
+    }
+}
+
 void backend_cmd_copy_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                             const struct vk_image_region *from)
 {
     if (from->image->samples == 1 || (is_whole(to) && is_whole(from))) {
         copy(cmd, region_place(to), region_place(from), region_box(from));
-        return;
+    } else if (from->aspect == VK_IMAGE_ASPECT_COLOR_BIT) {
+        for (uint32_t slice = 0; slice < from->slice_count; slice++)
+            copy_tile_by_tile(cmd, to, from, slice);
+    } else {
+        vk_report_error(cmd->device->physical->instance,
+                        "the Intel device copies multisampled depth and stencil only as whole layers");
+        vk_command_buffer_fail(cmd, VK_ERROR_FEATURE_NOT_PRESENT);
     }
-    vk_report_error(cmd->device->physical->instance,
-                    "the Intel device copies multisampled images only as whole layers");
-    vk_command_buffer_fail(cmd, VK_ERROR_FEATURE_NOT_PRESENT);
 }
 
 /* A depth is where a colour's first float is. */
