@@ -28,11 +28,8 @@ intel_programs = {
   'values': spirv_test_programs['values'],
   'control flow': spirv_test_programs['control-flow'],
 }
-# Each of these has a case that needs an extension which the device lacks.
-foreach name, left_out : {'coverage': 'draws_each_mode_of_line', 'fragments': 'clips_depth_as_told'}
-  intel_programs += {name: executable('test_intel_' + name, '../raster' / name + '.c', 'leave_out.c',
-    glsl.process('../raster' / name + '.glsl'), c_args: '-DLEFT_OUT="@0@"'.format(left_out), link_with: canvas,
-    dependencies: vulkan_test)}
+foreach name : ['attachments', 'coverage', 'draws', 'fragments']
+  intel_programs += {name: raster_test_programs[name]}
 endforeach
 foreach name, program : intel_programs
   test('intel ' + name, scoria_sim, args: ['dg2', program], env: unfilled + {'VK_DRIVER_FILES': icd_manifests['intel']},
