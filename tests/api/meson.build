@@ -18,10 +18,10 @@ foreach name, shaders : api_tests
   test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 
   foreach device, chip : simulated_chips
-    if device in drivers and (name in ['blit', 'descriptors', 'sync'] or
-        (device == 'amd' and name in ['render_pass', 'requirements']))
-      test(name + ' on ' + chip, scoria_sim, args: [chip, program],
-        env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'}, depends: icd_libraries[device], suite: 'api')
+    if device in drivers and (name in ['blit', 'descriptors', 'render_pass', 'sync'] or
+        (device == 'amd' and name == 'requirements'))
+      test(name + ' on ' + chip, scoria_sim, args: [chip, program], depends: icd_libraries[device], suite: 'api',
+        env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'})
     endif
   endforeach
 endforeach
