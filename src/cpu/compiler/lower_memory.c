@@ -245,13 +245,16 @@ static ir_ref readable(struct ir_builder *b, const struct access *access, ir_ref
 {
     if (is_true(b, access->mask))
         return x;
+    if (!access->base_diverges &&
+        (access->flags & IR_ACCESS_FROM_START || ir_get(b, access->base)->op == IR_OP_SHARED_ADDRESS))
+        return ir_bcsel(b, access->mask, x, ir_imm32(b, 0));
     const struct ir_instr *sum = ir_get(b, x);
     if (sum->op == IR_OP_IADD && ir_is_const(b, sum->src[1]))
         return ir_iadd(b, readable(b, access, sum->src[0]), sum->src[1]);
     return ir_bcsel(b, access->mask, x, cpu_permute(b, x, cpu_first_lane(b, access->mask)));
 }
 
-/* The mask is not empty. Lanes outside it get what another lane does. */
+/* The mask is not empty. Lanes outside it get anything. */
 static ir_ref load(struct ir_builder *b, const struct access *access, unsigned components, unsigned bit_size)
 {
     ir_ref base = access->base, offset = access->offset, words[CPU_MAX_WORDS];

@@ -99,7 +99,8 @@ static ir_ref lower_load(struct ir_builder *b, const struct ir_instr *instr, con
 {
     struct buffer buffer = find_buffer(b, instr->src[0], resources);
     ir_ref offset = instr->src[1];
-    uint32_t access = instr->memory.access | (instr->op == IR_OP_LOAD_UBO ? IR_ACCESS_CONSTANT : 0);
+    uint32_t access =
+        instr->memory.access | IR_ACCESS_FROM_START | (instr->op == IR_OP_LOAD_UBO ? IR_ACCESS_CONSTANT : 0);
     if (!resources->robust_buffers)
         return ir_load_global(b, instr->components, instr->bit_size, buffer.address, offset, instr->memory.align,
                               access);
