@@ -9,8 +9,6 @@
 
 enum { RESULTS = IR_RESULT_COLOR + VK_MAX_COLOR_ATTACHMENTS };
 
-#define QUAD(first, second, third, fourth) ((first) | (second) << 2 | (third) << 4 | (fourth) << 6)
-
 struct pixel_stage {
     const struct amd_compile_options *options;
     struct amd_pixel_interface *info;
@@ -25,10 +23,10 @@ static ir_ref input(struct ir_builder *b, enum amd_pixel_input which, unsigned c
 
 static ir_ref derivative(struct ir_builder *b, struct pixel_stage *stage, enum ir_op op, ir_ref x)
 {
-    unsigned to = op == IR_OP_DDX_COARSE ? QUAD(1, 1, 1, 1) : QUAD(2, 2, 2, 2), from = QUAD(0, 0, 0, 0);
+    unsigned to = op == IR_OP_DDX_COARSE ? IR_QUAD(1, 1, 1, 1) : IR_QUAD(2, 2, 2, 2), from = IR_QUAD(0, 0, 0, 0);
     if (op == IR_OP_DDX_FINE || op == IR_OP_DDY_FINE) {
-        to = op == IR_OP_DDX_FINE ? QUAD(1, 1, 3, 3) : QUAD(2, 3, 2, 3);
-        from = op == IR_OP_DDX_FINE ? QUAD(0, 0, 2, 2) : QUAD(0, 1, 0, 1);
+        to = op == IR_OP_DDX_FINE ? IR_QUAD(1, 1, 3, 3) : IR_QUAD(2, 3, 2, 3);
+        from = op == IR_OP_DDX_FINE ? IR_QUAD(0, 0, 2, 2) : IR_QUAD(0, 1, 0, 1);
     }
     stage->info->whole_quads = true;
     ir_ref end = ir_quad_swizzle(b, x, to);

@@ -183,10 +183,7 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
     limits->subgroupSize = limits->minSubgroupSize = limits->maxSubgroupSize = AMD_WAVE_SIZE;
     limits->maxComputeWorkgroupSubgroups = AMD_MAX_INVOCATIONS / AMD_WAVE_SIZE;
     limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
-    limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
-                                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
-                                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
-                                          VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+    limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
 /* Without a resizable BAR the CPU reaches only a little of the VRAM, which is then a heap of its own. */

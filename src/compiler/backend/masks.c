@@ -78,11 +78,6 @@ static unsigned count_with_carried(struct lowering *l, const struct passed *pass
     return passed->count + l->num_carried;
 }
 
-static ir_ref any_lane(struct ir_builder *b, ir_ref mask)
-{
-    return ir_ine_imm(b, ir_lane_bits(b, mask), 0);
-}
-
 static bool needs_guard(const struct lowering *l, ir_ref first, ir_ref end)
 {
     if (end - first > MAX_UNGUARDED_SIZE)
@@ -105,7 +100,7 @@ static void lower_guarded_arm(struct lowering *l, ir_ref first, ir_ref end, cons
     const ir_ref *before = l->carried;
     struct passed taken = new_passed(l, passed->marker);
     carry_in(l, &taken, before);
-    ir_push_if(b, any_lane(b, l->mask));
+    ir_push_if(b, ir_any_lane(b, l->mask));
     lower_arm(l, first, end, &taken);
     ir_push_else(b, count_with_carried(l, &taken), taken.values);
     take_values(l, IR_NONE, passed);
@@ -244,7 +239,7 @@ static void lower_arm(struct lowering *l, ir_ref first, ir_ref end, const struct
                 return;
             }
             l->mask = l->carried[0];
-            ir_break_if(b, ir_inot(b, any_lane(b, l->mask)), l->num_carried - 1, l->carried + 1);
+            ir_break_if(b, ir_inot(b, ir_any_lane(b, l->mask)), l->num_carried - 1, l->carried + 1);
         }
     }
     take_values(l, end, passed);

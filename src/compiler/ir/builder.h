@@ -71,6 +71,9 @@ ir_ref ir_convert(struct ir_builder *b, enum ir_op op, unsigned bit_size, ir_ref
 /* One function for each operation; see ops/schema.py. "values..." becomes a count and an array. */
 #include "compiler/ir/ir_builder_ops.h"
 
+/* The pattern of a quad_swizzle: the lane that each one reads. */
+#define IR_QUAD(first, second, third, fourth) ((first) | (second) << 2 | (third) << 4 | (fourth) << 6)
+
 static inline bool ir_is_const(const struct ir_builder *b, ir_ref ref)
 {
     return ir_get(b, ref)->op == IR_OP_LOAD_CONST;

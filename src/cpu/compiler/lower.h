@@ -66,11 +66,6 @@ static inline bool cpu_source_is_divergent(const struct cpu_masked *m, unsigned 
     return ir_is_divergent(ir_rewrite_old(m->rewrite, ir_rewrite_old(m->rewrite, m->old)->src[index]));
 }
 
-static inline ir_ref cpu_any(struct ir_builder *b, ir_ref mask)
-{
-    return ir_is_const(b, mask) ? mask : ir_ine_imm(b, ir_lane_bits(b, mask), 0);
-}
-
 static inline ir_ref cpu_all(struct ir_builder *b, ir_ref mask)
 {
     return ir_is_const(b, mask) ? mask : ir_ieq_imm(b, ir_lane_bits(b, mask), bit_mask(cpu_width(b)));

@@ -284,7 +284,7 @@ static ir_ref load_masked(struct cpu_masked *m, struct access access, ir_ref wan
     struct ir_builder *b = m->b;
     if (wanted_diverges)
         access.mask = ir_iand(b, access.mask, wanted);
-    ir_push_if(b, wanted_diverges ? cpu_any(b, access.mask) : wanted);
+    ir_push_if(b, wanted_diverges ? ir_any_lane(b, access.mask) : wanted);
     ir_ref value = load(b, &access, instr->components, instr->bit_size);
     if (wanted_diverges)
         value = ir_bcsel(b, ir_splat(b, wanted, instr->components), value, ir_imm_like(b, value, 0));
@@ -299,7 +299,7 @@ static void store_masked(struct cpu_masked *m, struct access access, ir_ref want
 {
     if (wanted_diverges)
         access.mask = ir_iand(m->b, access.mask, wanted);
-    ir_push_if(m->b, wanted_diverges ? cpu_any(m->b, access.mask) : wanted);
+    ir_push_if(m->b, wanted_diverges ? ir_any_lane(m->b, access.mask) : wanted);
     store(m, access, value, value_diverges);
     ir_pop_if(m->b, 0, NULL);
 }

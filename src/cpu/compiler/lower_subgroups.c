@@ -7,8 +7,6 @@
 #include "compiler/ir/reduction.h"
 #include "cpu/compiler/lower.h"
 
-#define QUAD(a, b, c, d) ((a) | (b) << 2 | (c) << 4 | (d) << 6)
-
 ir_ref cpu_combine(struct ir_builder *b, enum ir_reduction reduction, ir_ref x, ir_ref y)
 {
     /* The minimum and maximum of floats ignore a NaN, and x86's give their second operand. */
@@ -36,7 +34,7 @@ static ir_ref swizzle(struct ir_builder *b, ir_ref x, unsigned pattern)
 static ir_ref exchange(struct ir_builder *b, ir_ref x, unsigned distance)
 {
     if (distance < 4)
-        return swizzle(b, x, QUAD(distance, 1 ^ distance, 2 ^ distance, 3 ^ distance));
+        return swizzle(b, x, IR_QUAD(distance, 1 ^ distance, 2 ^ distance, 3 ^ distance));
     uint8_t lanes[CPU_MAX_WIDTH];
     for (unsigned lane = 0; lane < CPU_MAX_WIDTH; lane++)
         lanes[lane] = lane ^ distance;
@@ -109,8 +107,8 @@ ir_ref cpu_lower_subgroup(struct cpu_masked *m, const struct ir_instr *instr)
     switch (instr->op) {
     case IR_OP_ACTIVE_LANES: return m->mask;
     case IR_OP_ELECT: return ir_ieq(b, cpu_lane_index(b), cpu_first_lane(b, m->mask));
-    case IR_OP_VOTE_ANY: return cpu_any(b, ir_iand(b, m->mask, x));
-    case IR_OP_VOTE_ALL: return ir_inot(b, cpu_any(b, ir_iand(b, m->mask, ir_inot(b, x))));
+    case IR_OP_VOTE_ANY: return ir_any_lane(b, ir_iand(b, m->mask, x));
+    case IR_OP_VOTE_ALL: return ir_inot(b, ir_any_lane(b, ir_iand(b, m->mask, ir_inot(b, x))));
     case IR_OP_BALLOT: return cpu_mask_bits(b, ir_iand(b, m->mask, x));
     case IR_OP_INVERSE_BALLOT:
         return cpu_source_is_divergent(m, 0) ? ir_ine_imm(b, ir_iand_imm(b, ir_ushr(b, x, cpu_lane_index(b)), 1), 0)
@@ -122,10 +120,10 @@ ir_ref cpu_lower_subgroup(struct cpu_masked *m, const struct ir_instr *instr)
     case IR_OP_REDUCE: return cpu_reduce(b, x, m->mask, instr->attr[0], instr->attr[1]);
     case IR_OP_INCLUSIVE_SCAN: return cpu_scan(b, x, m->mask, instr->attr[0], true);
     case IR_OP_EXCLUSIVE_SCAN: return cpu_scan(b, x, m->mask, instr->attr[0], false);
-    case IR_OP_DDX_FINE: return difference(b, x, QUAD(1, 1, 3, 3), QUAD(0, 0, 2, 2));
-    case IR_OP_DDY_FINE: return difference(b, x, QUAD(2, 3, 2, 3), QUAD(0, 1, 0, 1));
-    case IR_OP_DDX_COARSE: return difference(b, x, QUAD(1, 1, 1, 1), QUAD(0, 0, 0, 0));
-    case IR_OP_DDY_COARSE: return difference(b, x, QUAD(2, 2, 2, 2), QUAD(0, 0, 0, 0));
+    case IR_OP_DDX_FINE: return difference(b, x, IR_QUAD(1, 1, 3, 3), IR_QUAD(0, 0, 2, 2));
+    case IR_OP_DDY_FINE: return difference(b, x, IR_QUAD(2, 3, 2, 3), IR_QUAD(0, 1, 0, 1));
+    case IR_OP_DDX_COARSE: return difference(b, x, IR_QUAD(1, 1, 1, 1), IR_QUAD(0, 0, 0, 0));
+    case IR_OP_DDY_COARSE: return difference(b, x, IR_QUAD(2, 2, 2, 2), IR_QUAD(0, 0, 0, 0));
     case IR_OP_CALL_ROUTINE:
     case IR_OP_PREFETCH:
     case IR_OP_LOAD_QUADS: return lower_uniform_sources(m, instr, 0);

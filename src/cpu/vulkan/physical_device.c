@@ -135,10 +135,7 @@ static void describe_shader_limits(struct vk_properties *limits)
     limits->requiredSubgroupSizeStages =
         VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
     limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages | VK_SHADER_STAGE_FRAGMENT_BIT;
-    limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
-                                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
-                                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
-                                          VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+    limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
 static void describe_memory_and_queue(struct vk_physical_device *physical)

@@ -103,10 +103,7 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxSubgroupSize = INTEL_MAX_WIDTH;
     limits->maxComputeWorkgroupSubgroups = INTEL_MAX_INVOCATIONS / INTEL_MIN_WIDTH;
     limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
-    limits->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
-                                          VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT |
-                                          VK_SUBGROUP_FEATURE_SHUFFLE_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
-                                          VK_SUBGROUP_FEATURE_CLUSTERED_BIT | VK_SUBGROUP_FEATURE_QUAD_BIT;
+    limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
 /* With a small window into the card's memory, what is behind it is a heap of its own. */

@@ -94,20 +94,3 @@ void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)
     bind_depth_and_stencil(self, &cmd->rendering);
     vk_meta_load_attachments(cmd);
 }
-
-void backend_cmd_end_rendering(struct vk_command_buffer *cmd)
-{
-    vk_meta_resolve_attachments(cmd);
-}
-
-void backend_cmd_clear_attachment(struct vk_command_buffer *cmd, const VkClearAttachment *attachment,
-                                  const VkClearRect *rect)
-{
-    vk_meta_clear_attachment(cmd, attachment, rect);
-}
-
-void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
-                               const struct vk_image_region *from)
-{
-    vk_meta_resolve(cmd, to, from);
-}
