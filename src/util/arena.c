@@ -3,12 +3,20 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <vulkan/vulkan_core.h>
 
+#ifdef SCORIA_ADDRESS_SANITIZER
+/* The sanitizer sees an overrun only at the end of a chunk, so each block gets its own. */
+enum { CHUNK_SIZE = 0 };
+#else
 /* Small enough for malloc to recycle, instead of mapping pages that would fault again in each compile. */
 enum { CHUNK_SIZE = 64 * 1024 };
+#endif
 
 struct arena_chunk {
     struct arena_chunk *next;
+    PFN_vkFreeFunction release; /* NULL if the chunk came from malloc() */
+    void *user;
     char bytes[];
 };
 
@@ -21,7 +29,7 @@ static _Noreturn void escape(struct arena *arena, enum arena_status status)
     longjmp(*arena->escape, status);
 }
 
-static _Noreturn void run_out_of_memory(struct arena *arena)
+void arena_run_out_of_memory(struct arena *arena)
 {
     snprintf(arena->message, sizeof arena->message, "out of memory");
     escape(arena, ARENA_OUT_OF_MEMORY);
@@ -57,11 +65,34 @@ void arena_finish(struct arena *arena)
 {
     for (struct arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {
         next = chunk->next;
-        free(chunk);
+        if (chunk->release)
+            chunk->release(chunk->user, chunk);
+        else
+            free(chunk);
     }
     arena->chunks = NULL;
     arena->next = arena->end = NULL;
     arena->reserved = 0;
+}
+
+static struct arena_chunk *add_chunk(struct arena *arena, size_t capacity)
+{
+    if (capacity > ((size_t)ARENA_MAX_MEBIBYTES << 20) - arena->reserved)
+        arena_fail(arena, "compiling needs more than the limit of %d MiB", ARENA_MAX_MEBIBYTES);
+    const VkAllocationCallbacks *allocator = arena->allocator;
+    bool is_given = allocator && allocator->pfnAllocation;
+    size_t size = sizeof(struct arena_chunk) + capacity;
+    struct arena_chunk *chunk = is_given ? allocator->pfnAllocation(allocator->pUserData, size, ARENA_ALIGNMENT,
+                                                                    VK_SYSTEM_ALLOCATION_SCOPE_OBJECT)
+                                         : malloc(size);
+    if (!chunk)
+        arena_run_out_of_memory(arena);
+    chunk->next = arena->chunks;
+    chunk->release = is_given ? allocator->pfnFree : NULL;
+    chunk->user = is_given ? allocator->pUserData : NULL;
+    arena->chunks = chunk;
+    arena->reserved += capacity;
+    return chunk;
 }
 
 void *arena_alloc_in_new_chunk(struct arena *arena, size_t size)
@@ -69,12 +100,7 @@ void *arena_alloc_in_new_chunk(struct arena *arena, size_t size)
     /* A large block gets a chunk of its own, so that the rest of the current one is not lost. */
     bool alone = size > CHUNK_SIZE / 4;
     size_t capacity = alone ? size : CHUNK_SIZE;
-    struct arena_chunk *chunk = capacity < SIZE_MAX / 2 ? malloc(sizeof *chunk + capacity) : NULL;
-    if (!chunk)
-        run_out_of_memory(arena);
-    chunk->next = arena->chunks;
-    arena->chunks = chunk;
-    arena->reserved += capacity;
+    struct arena_chunk *chunk = add_chunk(arena, capacity);
     if (!alone) {
         arena->next = chunk->bytes + size;
         arena->end = chunk->bytes + capacity;
@@ -100,7 +126,7 @@ void *arena_grow_array(struct arena *arena, void *items, uint32_t *capacity, siz
 {
     size_t grown = MAX(MAX(needed, 2 * (size_t)*capacity), 4);
     if (grown > UINT32_MAX)
-        run_out_of_memory(arena);
+        arena_run_out_of_memory(arena);
     void *moved = arena_alloc(arena, grown * item_size);
     if (*capacity)
         memcpy(moved, items, *capacity * item_size);

@@ -16,15 +16,19 @@ struct arena {
     char *next, *end;
     struct arena_chunk *chunks;
     size_t reserved; /* bytes in all chunks */
+    /* Where new chunks come from; NULL, or one without functions, is malloc(). Vulkan allows calls to an application's
+     * allocator only inside a command and on its thread, so set this to NULL before the command returns. */
+    const struct VkAllocationCallbacks *allocator;
     jmp_buf *escape;
     char message[256]; /* why arena_run() did not return ARENA_OK */
 };
 
-enum { ARENA_ALIGNMENT = 8 };
+enum { ARENA_ALIGNMENT = 8, ARENA_MAX_MEBIBYTES = 768 /* work that needs more fails */ };
 
 /* Calls `work`, which may allocate and fail. The memory stays until arena_finish(). */
 enum arena_status arena_run(struct arena *arena, void (*work)(struct arena *arena, void *data), void *data);
 _Noreturn void arena_fail(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+_Noreturn void arena_run_out_of_memory(struct arena *arena);
 void arena_finish(struct arena *arena);
 
 void *arena_alloc_in_new_chunk(struct arena *arena, size_t size);

@@ -13,9 +13,11 @@ util_sources += custom_target(
   command: [python, '@INPUT@', '@OUTPUT@'],
 )
 
+util_arguments = get_option('b_sanitize').contains('address') ? ['-DSCORIA_ADDRESS_SANITIZER'] : []
 util_dependencies = [libm, threads, vulkan_headers, xxhash]
 util = declare_dependency(
-  link_with: static_library('util', util_sources, include_directories: includes, dependencies: util_dependencies),
+  link_with: static_library('util', util_sources, include_directories: includes, dependencies: util_dependencies,
+    c_args: util_arguments),
   include_directories: includes,
   dependencies: util_dependencies,
 )
