@@ -294,25 +294,26 @@ static void writes_several_attachments(UNUSED void **state)
 }
 
 static void check_resolved(const struct format_info *format, const uint8_t *texels, const struct vertex corners[3],
-                           const float *background)
+                           const struct canvas *canvas)
 {
     for_each_pixel (x, y, whole_canvas) {
-        float share = (float)bit_count(model_coverage(corners, x, y, 4)) / 4, expected[4];
+        float share = (float)bit_count(model_coverage(corners, x, y, canvas->samples)) / (float)canvas->samples,
+              expected[4];
         for (unsigned channel = 0; channel < 4; channel++)
-            expected[channel] = share + (1 - share) * background[channel];
+            expected[channel] = share + (1 - share) * canvas->clear.color.float32[channel];
         assert_texel(format, texels + ((size_t)y * WIDTH + x) * format->block_size, expected);
     }
 }
 
-static void resolves_in_a_rendering_and_after_it(UNUSED void **state)
+static void check_resolves(unsigned samples)
 {
     const struct vertex corners[] = {vertex_at(3, 5, 0), vertex_at(20, 140, 0), vertex_at(120, 30, 0)};
     for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
-        struct canvas canvas = {.format = formats[i], .samples = 4, .clear.color.float32 = {0, 1, 0, 0}};
+        struct canvas canvas = {.format = formats[i], .samples = samples, .clear.color.float32 = {0, 1, 0, 0}};
         canvas_begin(&canvas);
         canvas_use(&canvas, (struct style){0});
         canvas_draw(corners, 3);
-        check_resolved(format_describe(formats[i]), canvas_end(&canvas), corners, canvas.clear.color.float32);
+        check_resolved(format_describe(formats[i]), canvas_end(&canvas), corners, &canvas);
 
         struct canvas other = {.format = formats[i]};
         canvas_create(&other);
@@ -321,8 +322,14 @@ static void resolves_in_a_rendering_and_after_it(UNUSED void **state)
                           VK_IMAGE_LAYOUT_GENERAL, 1, &(VkImageResolve){layers, {0}, layers, {0}, {WIDTH, HEIGHT, 1}});
         gpu_barrier();
         check_resolved(format_describe(formats[i]), gpu_download(&other.color, VK_IMAGE_ASPECT_COLOR_BIT, 0), corners,
-                       canvas.clear.color.float32);
+                       &canvas);
     }
+}
+
+static void resolves_in_a_rendering_and_after_it(UNUSED void **state)
+{
+    for_each_bit (power, canvas_sample_counts() & ~VK_SAMPLE_COUNT_1_BIT)
+        check_resolves(BIT(power));
 }
 
 static void resolves_depth(UNUSED void **state)
@@ -331,13 +338,11 @@ static void resolves_depth(UNUSED void **state)
     VkPhysicalDeviceDepthStencilResolveProperties offered = {VK_TYPE(PHYSICAL_DEVICE_DEPTH_STENCIL_RESOLVE_PROPERTIES)};
     vkGetPhysicalDeviceProperties2(gpu.physical,
                                    &(VkPhysicalDeviceProperties2){VK_TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &offered});
-    const unsigned modes = offered.supportedDepthResolveModes & VK_RESOLVE_MODE_AVERAGE_BIT ? 2 : 1;
-    for (unsigned averages = 0; averages < modes; averages++) {
+    for_each_bit (mode, offered.supportedDepthResolveModes) {
         struct canvas canvas = {.depth_format = VK_FORMAT_D16_UNORM,
                                 .samples = 4,
                                 .depth_clear.depthStencil.depth = 1,
-                                .depth_resolve =
-                                    averages ? VK_RESOLVE_MODE_AVERAGE_BIT : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT};
+                                .depth_resolve = BIT(mode)};
         canvas_begin(&canvas);
         canvas_use(&canvas, (struct style){.depth = {.depthTestEnable = true,
                                                      .depthWriteEnable = true,
@@ -347,7 +352,8 @@ static void resolves_depth(UNUSED void **state)
         const uint16_t *depths = gpu_download(&canvas.resolved_depth, VK_IMAGE_ASPECT_DEPTH_BIT, 0);
         for_each_pixel (x, y, whole_canvas) {
             unsigned covered = model_coverage(corners, x, y, 4);
-            const float expected[4] = {1 - (averages ? (float)bit_count(covered) / 4 : (float)(covered & 1))};
+            const float first = !(covered & 1), mean = 1 - (float)bit_count(covered) / 4;
+            const float expected[4] = {(float[]){first, mean, floorf(mean), ceilf(mean)}[mode]};
             assert_texel(format_describe(canvas.depth_format), &depths[y * WIDTH + x], expected);
         }
     }

@@ -24,6 +24,13 @@ static struct gpu_image create_image(const struct canvas *canvas, VkFormat forma
     });
 }
 
+VkSampleCountFlags canvas_sample_counts(void)
+{
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(gpu.physical, &properties);
+    return properties.limits.framebufferColorSampleCounts & (2 * VK_SAMPLE_COUNT_8_BIT - 1);
+}
+
 void canvas_create(struct canvas *canvas)
 {
     if (canvas->color.handle)
@@ -220,7 +227,7 @@ struct vertex vertex_at(double x, double y, float depth)
 void random_triangle(struct vertex corners[3], float size)
 {
     float left = gpu_random_between(-size, WIDTH), top = gpu_random_between(-size, HEIGHT);
-    double grid = (double[]){SUBPIXELS, SUBPIXELS, 8, 2}[gpu_random() % 4];
+    double grid = (double[]){SUBPIXELS, 16, 8, 2}[gpu_random() % 4];
     for (unsigned i = 0; i < 3; i++) {
         double x = left + gpu_random_between(0, size), y = top + gpu_random_between(0, size);
         corners[i] = vertex_at(round(x * grid) / grid, round(y * grid) / grid, gpu_random_between(0.1f, 0.9f));
@@ -265,15 +272,20 @@ void model_weights(const struct vertex corners[3], double x, double y, double we
 /* Moving the sample a little to the right, and far less downwards, gives it to top and left edges. */
 unsigned model_coverage(const struct vertex corners[3], int x, int y, unsigned samples)
 {
-    static const double four[][2] = {{0.375, 0.125}, {0.875, 0.375}, {0.125, 0.625}, {0.625, 0.875}};
+    static const double sixteenths[][8][2] = {
+        {{8, 8}},
+        {{12, 12}, {4, 4}},
+        {{6, 2}, {14, 6}, {2, 10}, {10, 14}},
+        {{9, 5}, {7, 11}, {13, 9}, {5, 3}, {3, 13}, {1, 7}, {11, 15}, {15, 1}},
+    };
     double area = model_area(corners);
     unsigned mask = area != 0 ? bit_mask(samples) : 0;
     for (unsigned i = 0; i < 3 && mask; i++) {
         const struct vertex *from = &corners[i], *to = &corners[(i + 1) % 3];
         double rightwards = screen(to, 1) - screen(from, 1), downwards = screen(from, 0) - screen(to, 0);
         for_each_bit (sample, mask) {
-            double value =
-                side(from, to, x + (samples > 1 ? four[sample][0] : 0.5), y + (samples > 1 ? four[sample][1] : 0.5));
+            const double *place = sixteenths[lowest_bit(samples)][sample];
+            double value = side(from, to, x + place[0] / 16, y + place[1] / 16);
             if ((value != 0 ? value : rightwards != 0 ? rightwards : downwards) * area < 0)
                 mask &= ~BIT(sample);
         }

@@ -45,6 +45,8 @@ struct style {
 
 extern const VkPipelineColorBlendAttachmentState adding;
 
+/* Those that the device offers and the model knows. */
+VkSampleCountFlags canvas_sample_counts(void);
 /* Makes the images, unless they exist. */
 void canvas_create(struct canvas *canvas);
 void canvas_begin(struct canvas *canvas);

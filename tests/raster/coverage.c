@@ -19,31 +19,33 @@ static void follows_the_fill_rule(UNUSED void **state)
 {
     enum { COUNT = 3000 };
     const VkRect2D scissors[] = {whole_canvas, {{31, 7}, {136, 122}}};
-    for (unsigned i = 0; i < 4; i++) {
-        struct canvas canvas = {.samples = i % 2 ? 4 : 1};
+    for (unsigned i = 0; i < 8; i++) {
+        struct canvas canvas = {.samples = BIT(i % 4)};
+        if (!(canvas.samples & canvas_sample_counts()))
+            continue;
         struct vertex *vertices = random_triangles(COUNT);
         float *expected = new_pixels();
         for (size_t triangle = 0; triangle < COUNT; triangle++)
-            count_triangle(expected, vertices + 3 * triangle, canvas.samples, scissors[i / 2]);
+            count_triangle(expected, vertices + 3 * triangle, canvas.samples, scissors[i / 4]);
         canvas_begin(&canvas);
         canvas_use(&canvas, (struct style){.fragment = &count_frag, .blend = adding});
-        vkCmdSetScissor(gpu_commands(), 0, 1, &scissors[i / 2]);
+        vkCmdSetScissor(gpu_commands(), 0, 1, &scissors[i / 4]);
         canvas_draw(vertices, 3 * COUNT);
         assert_pixels(canvas_end(&canvas), expected, 2, 0);
     }
 }
 
-static void shades_each_sample_in_the_mask(UNUSED void **state)
+static void check_masked_samples(unsigned samples)
 {
-    enum { COUNT = 600, MASK = 0xd };
-    struct canvas canvas = {.samples = 4};
+    enum { COUNT = 600, MASK = 0x6d };
+    struct canvas canvas = {.samples = samples};
     struct vertex *vertices = random_triangles(COUNT);
     float *expected = new_pixels();
     for (const struct vertex *corners = vertices; corners != vertices + (size_t)3 * COUNT; corners += 3) {
         VkRect2D bounds = model_bounds(corners);
         for_each_pixel (x, y, bounds) {
-            for_each_bit (sample, model_coverage(corners, x, y, 4) & MASK)
-                pixel(expected, x, y)[sample] += 0.25f;
+            for_each_bit (sample, model_coverage(corners, x, y, samples) & MASK)
+                pixel(expected, x, y)[sample % 4] += (sample < 4 ? 1.0f : 0.125f) / (float)samples;
         }
     }
     canvas_begin(&canvas);
@@ -52,6 +54,12 @@ static void shades_each_sample_in_the_mask(UNUSED void **state)
         (struct style){.fragment = &count_samples_frag, .blend = adding, .multisample.pSampleMask = &(uint32_t){MASK}});
     canvas_draw(vertices, 3 * COUNT);
     assert_pixels(canvas_end(&canvas), expected, 4, 0);
+}
+
+static void shades_each_sample_in_the_mask(UNUSED void **state)
+{
+    for_each_bit (power, canvas_sample_counts())
+        check_masked_samples(BIT(power));
 }
 
 static void culls_by_facing(UNUSED void **state)
@@ -345,6 +353,27 @@ static void routes_to_layers_and_viewports(UNUSED void **state)
         assert_pixels(pixel(pixels, 0, layer * HEIGHT), pixel(expected, 0, layer * HEIGHT), 2, 0);
 }
 
+/* Vulkan leaves this open, but OpenGL over Vulkan reads array textures back this way. */
+static void shades_any_layer_without_attachments(UNUSED void **state)
+{
+    enum { LAYERS = 3 };
+    gpu_require(gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU);
+    struct gpu_buffer counts = gpu_create_buffer(sizeof(uint32_t[LAYERS]), NULL);
+    struct gpu_set set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, counts)));
+    vkCmdBeginRendering(gpu_commands(),
+                        &(VkRenderingInfo){VK_TYPE(RENDERING_INFO), .renderArea = whole_canvas, 1,
+                                           .colorAttachmentCount = 1,
+                                           &(VkRenderingAttachmentInfo){VK_TYPE(RENDERING_ATTACHMENT_INFO)}});
+    canvas_use(&(struct canvas){.samples = 1}, (struct style){&routed_vert, &count_layers_frag, .set = &set});
+    vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, VIEWPORT, VIEWPORT, 0, 1});
+    vkCmdSetScissor(gpu_commands(), 0, 1, &whole_canvas);
+    for (unsigned layer = 0; layer < LAYERS; layer++)
+        canvas_fill(0, (float[4]){(float)layer});
+    vkCmdEndRendering(gpu_commands());
+    gpu_finish();
+    assert_memory_equal(counts.map, ((uint32_t[]){PIXELS, PIXELS, PIXELS}), sizeof(uint32_t[LAYERS]));
+}
+
 static void draws_each_view(UNUSED void **state)
 {
     enum { LAYERS = 3, SKIPPED = 1, UNTOUCHED = 7 };
@@ -381,6 +410,7 @@ int main(void)
         GPU_TEST(clipping_adds_no_points_or_outlines),
         GPU_TEST(draws_each_mode_of_line),
         GPU_TEST(routes_to_layers_and_viewports),
+        GPU_TEST(shades_any_layer_without_attachments),
         GPU_TEST(draws_each_view),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

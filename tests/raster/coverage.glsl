@@ -12,7 +12,7 @@ void main()
 layout(location = 0) out vec4 color;
 void main()
 {
-    color = vec4(equal(ivec4(gl_SampleID), ivec4(0, 1, 2, 3)));
+    color = vec4(equal(ivec4(gl_SampleID % 4), ivec4(0, 1, 2, 3))) * (gl_SampleID < 4 ? 1 : 0.125);
 }
 
 [sized.vert]
@@ -52,6 +52,13 @@ void main()
     gl_Position = position;
     gl_Layer = int(color.x);
     gl_ViewportIndex = int(color.y);
+}
+
+[count_layers.frag]
+layout(binding = 0) buffer Counts { uint counts[]; };
+void main()
+{
+    atomicAdd(counts[gl_Layer], 1);
 }
 
 [by_view.vert]

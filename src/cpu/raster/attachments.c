@@ -107,18 +107,41 @@ void raster_clear_tile(struct raster_tile *tile, const struct raster_clear *clea
 }
 
 /* Sums alternate bytes, so that each has room, and rounds to the nearest. */
-static void average_bytes(sample_planes *planes)
+__attribute__((always_inline)) static inline void average_bytes(sample_planes *planes, unsigned samples)
 {
-    const uint32_t even = 0x00ff00ff, half = 0x00020002;
+    const uint32_t even = 0x00ff00ff, half = 0x00010001 * samples / 2, shift = lowest_bit(samples);
     for (unsigned i = 0; i < RASTER_PLANE_WORDS / VECTOR_WORDS; i++) {
         word_vector low = (word_vector){0} + half, high = low;
-        for (unsigned sample = 0; sample < RASTER_MAX_SAMPLES; sample++) {
+        for (unsigned sample = 0; sample < samples; sample++) {
             word_vector words = ((const word_vector *)planes[0][sample])[i];
             low += words & even;
             high += words >> 8 & even;
         }
-        ((word_vector *)planes[0][0])[i] = (low >> 2 & even) | (high << 6 & ~even);
+        ((word_vector *)planes[0][0])[i] = (low >> shift & even) | (high << (8 - shift) & ~even);
     }
+}
+
+/* Depths are not negative, so they are in the order of their bits, as stencil values are. */
+static void keep_extreme(sample_planes *planes, const struct cpu_surface *surface, bool greatest)
+{
+    const uint32_t mask = bit_mask(MIN(surface->format->channels[0].bits, 31));
+    for (unsigned sample = 1; sample < surface->samples; sample++) {
+        for (unsigned i = 0; i < RASTER_PLANE_WORDS; i++) {
+            uint32_t kept = planes[0][0][i] & mask, other = planes[0][sample][i] & mask;
+            planes[0][0][i] = greatest ? MAX(kept, other) : MIN(kept, other);
+        }
+    }
+}
+
+static void average(struct raster_tile *tile, unsigned index)
+{
+    const struct cpu_surface *surface = &attachment_of(tile, index)->surface;
+    if (!raster_is_unorm8(surface->format))
+        tile->worker->raster->resolves[index]((uintptr_t)tile->planes[index], 0, 0, 0, 0, 0);
+    else if (surface->samples == VK_SAMPLE_COUNT_4_BIT)
+        average_bytes(tile->planes[index], VK_SAMPLE_COUNT_4_BIT);
+    else
+        average_bytes(tile->planes[index], surface->samples);
 }
 
 /* Leaves the result in the first sample's planes. */
@@ -126,10 +149,10 @@ static void resolve(struct raster_tile *tile, unsigned index)
 {
     const struct raster_attachment *attachment = attachment_of(tile, index);
     raster_load_attachments(tile, BIT(index));
-    if (attachment->averages && raster_is_unorm8(attachment->surface.format))
-        average_bytes(tile->planes[index]);
-    else if (attachment->averages)
-        tile->worker->raster->resolves[index]((uintptr_t)tile->planes[index], 0, 0, 0, 0, 0);
+    if (attachment->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT)
+        average(tile, index);
+    else if (attachment->resolve_mode & (VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT))
+        keep_extreme(tile->planes[index], &attachment->surface, attachment->resolve_mode == VK_RESOLVE_MODE_MAX_BIT);
     store_surface(tile, &attachment->resolved, index, false);
 }
 

@@ -122,8 +122,8 @@ static bool prepare_attachments(struct cpu_raster *raster, const struct raster_p
         const struct raster_attachment *attachment = &pass->attachments[index];
         const struct format_info *format = attachment->surface.format;
         raster->tile_bytes += format->block_size * attachment->surface.samples * RASTER_TILE_SIZE * RASTER_TILE_SIZE;
-        if (attachment->averages && !raster_is_unorm8(format)) {
-            raster->resolves[index] = raster_get_resolver(raster, format);
+        if (attachment->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT && !raster_is_unorm8(format)) {
+            raster->resolves[index] = raster_get_resolver(raster, &attachment->surface);
             if (!raster->resolves[index])
                 return false;
         }

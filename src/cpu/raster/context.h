@@ -34,6 +34,8 @@ static inline uint32_t raster_vertex_size(const struct raster_layout *layout)
     return sizeof(struct raster_vertex) + layout->varying_count * sizeof(uint32_t);
 }
 
+enum { RASTER_ROUTE_LAYER_SHIFT = 8 };
+
 /* Up to one vector of triangles, or a clear. */
 struct raster_block {
     const struct raster_state *state; /* NULL for a clear */
@@ -42,9 +44,9 @@ struct raster_block {
         const struct raster_clear *clear;
     };
     const struct raster_draw *draw; /* NULL if its triangles may share vectors with those of other draws */
-    uint32_t viewport;
-    uint32_t tags;      /* an array with each triangle's primitive id, or with the offset of its outputs */
-    uint32_t corners[]; /* three vertices for each triangle */
+    uint32_t route;                 /* the viewport, and above RASTER_ROUTE_LAYER_SHIFT the layer that shaders see */
+    uint32_t tags;                  /* an array with each triangle's primitive id, or with the offset of its outputs */
+    uint32_t corners[];             /* three vertices for each triangle */
 };
 
 struct raster_entry {
@@ -67,7 +69,8 @@ struct raster_bin {
 
 struct raster_attachment {
     struct cpu_surface surface, resolved;
-    bool load, clear, store, averages;
+    bool load, clear, store;
+    uint8_t resolve_mode; /* VkResolveModeFlagBits */
     uint32_t clear_words[CPU_MAX_TEXEL_WORDS];
 };
 
@@ -100,7 +103,7 @@ struct raster_target {
     const struct raster_state *state;
     const struct raster_layout *layout;
     const struct raster_viewport *viewport;
-    uint32_t viewport_index;
+    uint32_t viewport_index, route;
     struct raster_rect scissor; /* inside the render area */
     uint32_t first_bin;         /* of the layer */
     uint32_t vertices, vertex_size;
@@ -242,5 +245,5 @@ void raster_write_captures(struct cpu_raster *raster, uint32_t first_batch, uint
 void raster_clip_primitive(struct raster_worker *worker, uint32_t primitive);
 
 /* resolve.c. The routine that averages the samples of a tile's planes, or NULL without memory. */
-cpu_routine *raster_get_resolver(struct cpu_raster *raster, const struct format_info *format);
+cpu_routine *raster_get_resolver(struct cpu_raster *raster, const struct cpu_surface *surface);
 void raster_free_resolvers(struct cpu_raster *raster);

@@ -148,10 +148,13 @@ static void emit_range(struct raster_worker *worker, uint32_t first, uint32_t co
     const struct cpu_raster *raster = worker->raster;
     struct raster_target *target = &worker->target;
     uint32_t layer = raster->pass->view_mask ? target->mesh->view : destination.layer;
-    if (destination.stream != target->state->stream || layer >= raster->pass->layer_count)
+    /* Past the last layer there is nothing to write. Without attachments the shader still runs, as on GPUs. */
+    if (destination.stream != target->state->stream ||
+        (layer >= raster->pass->layer_count && raster->pass->attachment_mask))
         return;
-    target->first_bin = layer * raster->columns * raster->rows;
+    target->first_bin = MIN(layer, raster->pass->layer_count - 1) * raster->columns * raster->rows;
     target->viewport_index = destination.viewport < target->state->viewport_count ? destination.viewport : 0;
+    target->route = target->viewport_index | (raster->pass->view_mask ? 0 : layer) << RASTER_ROUTE_LAYER_SHIFT;
     target->viewport = &target->state->viewports[target->viewport_index];
     target->scissor = raster_intersect(target->viewport->scissor, raster->pass->area);
 

@@ -62,12 +62,16 @@ static void describe_limits(struct vk_properties *limits)
     limits->pointSizeGranularity = limits->lineWidthGranularity = 2.0f / RASTER_SUBPIXELS;
     limits->strictLines = false;
 
-    const VkSampleCountFlags samples = VK_SAMPLE_COUNT_1_BIT | VK_SAMPLE_COUNT_4_BIT;
+    const VkSampleCountFlags samples = 2 * RASTER_MAX_SAMPLES - 1;
     limits->framebufferColorSampleCounts = limits->framebufferIntegerColorSampleCounts = samples;
     limits->framebufferDepthSampleCounts = limits->framebufferStencilSampleCounts = samples;
     limits->framebufferNoAttachmentsSampleCounts = samples;
-    limits->supportedDepthResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_AVERAGE_BIT;
-    limits->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    limits->sampledImageColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
+    limits->sampledImageDepthSampleCounts = limits->sampledImageStencilSampleCounts = samples;
+    limits->storageImageSampleCounts = samples;
+    limits->supportedStencilResolveModes =
+        VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+    limits->supportedDepthResolveModes = limits->supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
     limits->independentResolve = limits->independentResolveNone = true;
 }
 

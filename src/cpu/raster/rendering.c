@@ -18,6 +18,11 @@ static void pack_clear_value(VkFormat format, VkImageAspectFlags aspect, const V
     format_pack(format_describe(format_of_aspect(format, aspect)), &color, words);
 }
 
+static VkResolveModeFlagBits resolve_mode_for(const struct format_info *format, VkResolveModeFlagBits mode)
+{
+    return mode == VK_RESOLVE_MODE_AVERAGE_BIT && format_is_integer(format) ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : mode;
+}
+
 static void add_attachment(struct raster_pass *pass, unsigned index, const struct vk_attachment *source,
                            VkImageAspectFlags aspect)
 {
@@ -34,8 +39,7 @@ static void add_attachment(struct raster_pass *pass, unsigned index, const struc
         pack_clear_value(source->view->format, aspect, &source->clear_value, attachment->clear_words);
     if (source->resolve_view) {
         attachment->resolved = cpu_view_surface(source->resolve_view, aspect);
-        attachment->averages =
-            source->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT && !format_is_integer(attachment->surface.format);
+        attachment->resolve_mode = resolve_mode_for(attachment->surface.format, source->resolve_mode);
     }
     struct raster_rect extent = {0, 0, (int32_t)attachment->surface.width - 1, (int32_t)attachment->surface.height - 1};
     pass->area = raster_intersect(pass->area, extent);
@@ -90,7 +94,7 @@ void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_im
         .layer_count = from->slice_count,
         .attachment_mask = 1,
         .attachments = {{surface, cpu_region_surface(to), .load = true,
-                         .averages = !format_is_integer(surface.format)}},
+                         .resolve_mode = resolve_mode_for(surface.format, VK_RESOLVE_MODE_AVERAGE_BIT)}},
     };
     backend_cmd_end_rendering(cmd);
 }

@@ -127,7 +127,7 @@ static void describe_fragments(struct raster_state *state, const struct vk_graph
 {
     state->samples = state->fragment->key.fragment.samples;
     for_each_bit (sample, source->multisample.sample_mask & bit_mask(state->samples))
-        state->quad_mask |= 0xf << 4 * sample;
+        state->quad_mask |= 0xfu << 4 * sample;
 
     if (depth) {
         const struct format_channel *channel = &format_describe(depth)->channels[0];

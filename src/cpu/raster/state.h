@@ -12,12 +12,24 @@ enum {
     RASTER_MAX_POINT_SIZE = 1024,
     RASTER_GUARD_MIN = -7500,
     RASTER_GUARD_MAX = RASTER_MAX_SIZE + 7500,
-    RASTER_MAX_SAMPLES = 4,
-    RASTER_SAMPLE_REACH = 96, /* how far a sample is from the centre along an axis, at most */
+    RASTER_MAX_SAMPLES = 8,
 };
 
-/* Vulkan's standard locations, from the pixel's centre. */
-static const int8_t raster_sample_offsets[RASTER_MAX_SAMPLES][2] = {{-32, -96}, {96, -32}, {-96, 32}, {32, 96}};
+/* Vulkan's standard location of a sample, from the pixel's centre. */
+static inline int32_t raster_sample_offset(unsigned samples, unsigned sample, unsigned axis)
+{
+    static const int8_t offsets[2 * RASTER_MAX_SAMPLES][2] = {
+        [2] = {64, 64}, {-64, -64}, [4] = {-32, -96}, {96, -32}, {-96, 32},   {32, 96},  [8] = {16, -48},
+        {-16, 48},      {80, 16},   {-48, -80},       {-80, 80}, {-112, -16}, {48, 112}, {112, -112},
+    };
+    return offsets[samples + sample][axis];
+}
+
+/* How far those are from the centre along an axis, at most. */
+static inline int32_t raster_sample_reach(unsigned samples)
+{
+    return RASTER_SUBPIXELS / 2 - (RASTER_SUBPIXELS / 2 >> lowest_bit(samples));
+}
 
 /* Attachments are numbered with the colours first. */
 enum { RASTER_DEPTH = VK_MAX_COLOR_ATTACHMENTS, RASTER_STENCIL, RASTER_ATTACHMENT_COUNT };
@@ -56,7 +68,7 @@ struct raster_state {
     bool covers_whole_pixels; /* coverage is decided at the centres, even with several samples */
     bool front_is_clockwise, keeps_clockwise, keeps_counterclockwise;
     bool has_depth_bias;
-    uint16_t quad_mask;                        /* the sample mask, in the form of a quad's coverage */
+    uint32_t quad_mask;                        /* the sample mask, with four bits for each sample */
     uint16_t attachments, written_attachments; /* masks */
     /* 1 or -1 if depths pass by being less or greater, else 0. */
     int8_t depth_direction;

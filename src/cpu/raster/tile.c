@@ -31,11 +31,13 @@ static void forget_depths(struct raster_tile *tile, int32_t direction, bool wort
         tile->farthest[i] = INFINITY;
 }
 
-static void use_state(struct raster_tile *tile, const struct raster_state *state, uint32_t viewport_index)
+static void use_state(struct raster_tile *tile, const struct raster_state *state, uint32_t route)
 {
-    const struct raster_viewport *viewport = &state->viewports[viewport_index];
     tile->state = state;
-    tile->viewport = viewport_index;
+    tile->route = route;
+    tile->viewport = route & bit_mask(RASTER_ROUTE_LAYER_SHIFT);
+    tile->layer = route >> RASTER_ROUTE_LAYER_SHIFT;
+    const struct raster_viewport *viewport = &state->viewports[tile->viewport];
     tile->constants = state->constants;
     memcpy(tile->depth_range, viewport->depth_range, sizeof tile->depth_range);
     tile->bounds = raster_intersect(tile->rect, rect_in_tile(tile, viewport->scissor));
@@ -82,13 +84,13 @@ static void draw_entry(struct raster_tile *tile, const struct raster_entry *entr
             forget_depths(tile, tile->depth_direction, false);
         return;
     }
-    bool same_state = block->state == tile->state && block->viewport == tile->viewport;
+    bool same_state = block->state == tile->state && block->route == tile->route;
     if (!same_state || block->bindings != tile->bindings || block->draw != tile->draw) {
         draw_triangles(tile);
         tile->bindings = block->bindings;
         tile->draw = block->draw;
         if (!same_state)
-            use_state(tile, block->state, block->viewport);
+            use_state(tile, block->state, block->route);
     }
     add_triangles(tile, block, entry->triangles);
 }
@@ -212,7 +214,6 @@ void raster_draw_tile(struct raster_worker *worker, uint32_t bin_index, enum ras
     tile->y = (int32_t)(raster->first_row + row % raster->rows) * RASTER_TILE_SIZE;
     tile->origin[0] = (float)tile->x + 0.5f;
     tile->origin[1] = (float)tile->y + 0.5f;
-    tile->layer = pass->view_mask ? 0 : tile->slice;
     tile->view = pass->view_mask ? tile->slice : 0;
     tile->rect = raster_intersect((struct raster_rect){0, 0, RASTER_TILE_SIZE - 1, RASTER_TILE_SIZE - 1},
                                   rect_in_tile(tile, pass->area));

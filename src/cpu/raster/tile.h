@@ -18,8 +18,10 @@ enum {
     RASTER_MAX_QUADS = 1024,
 };
 
-/* A quad to shade is a word. Its coverage has four bits, one for each pixel, for each sample. */
+/* A quad to shade is a word. Its coverage has four bits, one for each pixel, for each sample. Samples past
+ * RASTER_QUAD_SAMPLES share those bits with the first ones, and routines then read `full_coverage`. */
 enum {
+    RASTER_QUAD_SAMPLES = 4,
     RASTER_QUAD_TRIANGLE = 0xf,
     RASTER_QUAD_OFFSET = 0x3ff0, /* in a plane, in bytes */
     RASTER_QUAD_X_SHIFT = 4,
@@ -87,6 +89,7 @@ struct raster_tile {
     const struct raster_state *state;
     const struct cpu_bindings *bindings;
     const struct raster_draw *draw;
+    uint32_t route;
     uint32_t triangle_count;
     alignas(CPU_CACHE_LINE) uint32_t corners[3][CPU_MAX_WIDTH];
     uint32_t tags[CPU_MAX_WIDTH];
@@ -96,6 +99,7 @@ struct raster_tile {
     uint32_t quads[RASTER_MAX_QUADS + 3 * CPU_MAX_WIDTH];
     uint32_t separated_quads[4 * RASTER_MAX_QUADS + 5 * CPU_MAX_WIDTH];
     uint32_t planes[RASTER_ATTACHMENT_COUNT][CPU_MAX_TEXEL_WORDS][RASTER_MAX_SAMPLES][RASTER_PLANE_PITCH];
+    uint32_t full_coverage[4 * RASTER_MAX_QUADS + 5 * CPU_MAX_WIDTH]; /* of each quad in the routine's list */
 };
 
 /* The arguments of a fragment routine after the bindings. */

@@ -114,8 +114,6 @@ static void describe_resource_limits(struct vk_properties *limits)
     limits->minTexelOffset = limits->minTexelGatherOffset = -MAX_GATHER_OFFSET - 1;
     limits->maxTexelOffset = limits->maxTexelGatherOffset = MAX_GATHER_OFFSET;
     limits->filterMinmaxSingleComponentFormats = limits->filterMinmaxImageComponentMapping = true;
-    limits->sampledImageIntegerSampleCounts = limits->storageImageSampleCounts = limits->sampledImageColorSampleCounts;
-    limits->framebufferIntegerColorSampleCounts = limits->framebufferColorSampleCounts;
 }
 
 static void describe_shader_limits(struct vk_properties *limits)

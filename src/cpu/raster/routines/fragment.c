@@ -176,8 +176,8 @@ static void shade(struct fragment_routine *routine)
     ir_pop_if(b, 0, NULL);
 }
 
-/* `quad` is each lane's word from the list, or IR_NONE if every sample is covered. */
-static void shade_samples(struct fragment_routine *routine, ir_ref quad)
+/* Each lane's `quad` has its coverage from bit `shift` on. It is IR_NONE if every sample is covered. */
+static void shade_samples(struct fragment_routine *routine, ir_ref quad, unsigned shift)
 {
     struct ir_builder *b = routine->b;
     routine->planes = routine->tile;
@@ -188,8 +188,7 @@ static void shade_samples(struct fragment_routine *routine, ir_ref quad)
         quad = quad ? ir_ushr(b, quad, ir_ishl_imm(b, routine->sample, 2)) : IR_NONE;
     }
     for (unsigned sample = 0; sample < routine->sample_count; sample++) {
-        ir_ref bit =
-            ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), RASTER_QUAD_COVERAGE_SHIFT + 4 * sample);
+        ir_ref bit = ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), shift + 4 * sample);
         routine->rasterised.samples[sample] = quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
     }
     shade(routine);
@@ -203,9 +202,16 @@ static ir_ref quad_coordinate(struct ir_builder *b, ir_ref offset, unsigned shif
     return ir_iand_imm(b, ir_ushr_imm(b, offset, shift - 1), RASTER_TILE_SIZE - 2);
 }
 
-static void loop_over_quads(struct fragment_routine *routine)
+/* A word for each quad, in all of its lanes. */
+static ir_ref load_for_quads(struct ir_builder *b, ir_ref base, ir_ref offset)
 {
     static const uint8_t quad_of_lane[] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+    return ir_permute_lanes(b, raster_load_row(b, base, offset, IR_ACCESS_CONSTANT),
+                            raster_lane_pattern(b, quad_of_lane, CPU_MAX_WIDTH));
+}
+
+static void loop_over_quads(struct fragment_routine *routine)
+{
     struct ir_builder *b = routine->b;
     const unsigned quad_count = routine->pipeline->width / 4;
     ir_ref list = raster_pointer_argument(b, RASTER_ARGUMENT_QUADS);
@@ -216,15 +222,19 @@ static void loop_over_quads(struct fragment_routine *routine)
         ir_ref word = raster_load_word(b, list, ir_iadd_imm(b, position, i * sizeof(uint32_t)));
         routine->offsets[i] = ir_iand_imm(b, word, RASTER_QUAD_OFFSET);
     }
-    ir_ref quad = ir_permute_lanes(b, raster_load_row(b, list, position, IR_ACCESS_CONSTANT),
-                                   raster_lane_pattern(b, quad_of_lane, CPU_MAX_WIDTH));
+    ir_ref quad = load_for_quads(b, list, position);
     routine->triangle = quad;
     routine->x = ir_i2f(
         b, 32, ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_X_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 1}, 2)));
     routine->y = ir_i2f(
         b, 32,
         ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4)));
-    shade_samples(routine, quad);
+    if (routine->key->samples > RASTER_QUAD_SAMPLES) {
+        ir_ref offset = ir_iadd_imm(b, position, offsetof(struct raster_tile, full_coverage));
+        shade_samples(routine, load_for_quads(b, routine->tile, offset), 0);
+    } else {
+        shade_samples(routine, quad, RASTER_QUAD_COVERAGE_SHIFT);
+    }
     raster_pop_loop(b, position, quad_count * sizeof(uint32_t), end);
 }
 
@@ -251,7 +261,7 @@ static void loop_over_windows(struct fragment_routine *routine)
     ir_set_loop_flags(b, IR_DONT_UNROLL);
     routine->offsets[0] = values[0];
     routine->y = values[1];
-    shade_samples(routine, IR_NONE);
+    shade_samples(routine, IR_NONE, 0);
     ir_break_if(b, ir_ieq(b, values[0], last), 0, NULL);
     ir_pop_loop(b, 2, (ir_ref[]){ir_iadd_imm(b, values[0], RASTER_QUAD_ROW_BYTES), ir_fadd_imm(b, values[1], 2)}, NULL);
 

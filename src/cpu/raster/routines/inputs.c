@@ -21,20 +21,24 @@ ir_ref fragment_is_front(const struct fragment_routine *routine)
     return ir_ige(routine->b, fragment_row(routine, RASTER_ROW_FACING), ir_imm32(routine->b, 0));
 }
 
-static ir_ref sample_coordinate(struct ir_builder *b, ir_ref sample, unsigned axis)
+/* Samples lie on sixteenths of a pixel, so one word holds a coordinate of all. */
+static ir_ref sample_coordinate(const struct fragment_routine *routine, ir_ref sample, unsigned axis)
 {
-    uint32_t bytes = 0;
-    for (unsigned i = 0; i < RASTER_MAX_SAMPLES; i++)
-        bytes |= (uint32_t)(uint8_t)raster_sample_offsets[i][axis] << 8 * (RASTER_MAX_SAMPLES - 1 - i);
-    ir_ref subpixels = ir_ishr_imm(b, ir_ishl(b, ir_imm32(b, bytes), ir_ishl_imm(b, sample, 3)), 24);
-    return ir_fmul_imm(b, ir_i2f(b, 32, subpixels), 1.0 / RASTER_SUBPIXELS);
+    struct ir_builder *b = routine->b;
+    uint32_t nibbles = 0;
+    for (unsigned i = 0; i < routine->key->samples; i++) {
+        int32_t offset = raster_sample_offset(routine->key->samples, i, axis) / (RASTER_SUBPIXELS / 16);
+        nibbles |= (uint32_t)offset << 28 >> 4 * i;
+    }
+    ir_ref sixteenths = ir_ishr_imm(b, ir_ishl(b, ir_imm32(b, nibbles), ir_ishl_imm(b, sample, 2)), 28);
+    return ir_fmul_imm(b, ir_i2f(b, 32, sixteenths), 1.0 / 16);
 }
 
 static struct offset sample_offset(const struct fragment_routine *routine, ir_ref sample)
 {
     if (routine->key->samples == 1 || !sample)
         return (struct offset){0};
-    return (struct offset){sample_coordinate(routine->b, sample, 0), sample_coordinate(routine->b, sample, 1)};
+    return (struct offset){sample_coordinate(routine, sample, 0), sample_coordinate(routine, sample, 1)};
 }
 
 /* The centre if all samples are covered, else the first that is. */

@@ -84,7 +84,7 @@ static uint32_t make_block(struct raster_worker *worker, const uint32_t *corners
         .state = target->state,
         .bindings = draw->fragment_bindings,
         .draw = target->state->pipeline->fragment_traits.assumes_one_draw ? draw : NULL,
-        .viewport = target->viewport_index,
+        .route = target->route,
         .tags = tags,
     };
     for (size_t i = 0; i < 3; i++)

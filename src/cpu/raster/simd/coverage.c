@@ -13,7 +13,7 @@ enum {
     MAX_WALK = 48, /* quads */
 };
 
-/* The constants that all of this file is specialised for. */
+/* What all of this file is specialised for, in the common cases. */
 struct form {
     unsigned corners, samples;
 };
@@ -24,20 +24,52 @@ struct quad_edges {
     ints sample_offsets[MAX_CORNERS][RASTER_MAX_SAMPLES];
 };
 
-/* The coverage of each quad, in its place in the quad's word. */
-ALWAYS_INLINE ints cover(const struct quad_edges *edges, const ints values[MAX_CORNERS], struct form form)
+/* Four bits for each sample of each quad. */
+ALWAYS_INLINE words cover_samples(const struct quad_edges *edges, const ints values[MAX_CORNERS], struct form form)
 {
     words missed = {0};
-    for (unsigned bit = 4 * form.samples; bit--;) {
-        ints outside = splat(0);
-        for (unsigned i = 0; i < form.corners; i++) {
-            ints value = form.samples > 1 ? values[i] + edges->sample_offsets[i][bit / 4] : values[i];
-            value = bit & 1 ? value + edges->step_x[i] : value;
-            outside |= bit & 2 ? value + edges->step_y[i] : value;
+    for (unsigned sample = form.samples; sample--;) {
+        for (unsigned pixel = 4; pixel--;) {
+            ints outside = splat(0);
+            for (unsigned i = 0; i < form.corners; i++) {
+                ints value = form.samples > 1 ? values[i] + edges->sample_offsets[i][sample] : values[i];
+                value = pixel & 1 ? value + edges->step_x[i] : value;
+                outside |= pixel & 2 ? value + edges->step_y[i] : value;
+            }
+            missed |= (words)outside >> 31 << (4 * sample + pixel);
         }
-        missed |= (words)outside >> 31 << bit;
     }
-    return (ints)((missed ^ (uint32_t)bit_mask(4 * form.samples)) << RASTER_QUAD_COVERAGE_SHIFT);
+    return missed ^ (uint32_t)bit_mask(4 * form.samples);
+}
+
+ALWAYS_INLINE ints cover(const struct quad_edges *edges, const ints values[MAX_CORNERS], struct form form)
+{
+    return place_coverage(cover_samples(edges, values, form), form.samples);
+}
+
+/* Each lane takes the edges of its quad's primitive. What has been taken from a quad's word stays uncovered. */
+void FOR_WIDTH(raster_cover_fully)(const struct setup *setup, const uint32_t *quads, uint32_t count)
+{
+    struct raster_tile *tile = setup->tile;
+    const struct form form = {corner_count(tile->state), RASTER_MAX_SAMPLES};
+    const ints left = select_lanes(setup->large, splat(0), setup->pixels.min_x & ~1);
+    const ints top = select_lanes(setup->large, splat(0), setup->pixels.min_y & ~1);
+    for (uint32_t first = 0; first < count; first += WIDTH) {
+        ints quad = load(quads + first);
+        ints x = x_of_quads(quad) - permute(left, quad), y = y_of_quads(quad) - permute(top, quad);
+        struct quad_edges edges;
+        for (unsigned i = 0; i < form.corners; i++) {
+            const struct edges *source = &setup->edges[i];
+            edges.step_x[i] = permute(source->step_x, quad);
+            edges.step_y[i] = permute(source->step_y, quad);
+            edges.values[i] = permute(source->start, quad) + x * edges.step_x[i] + y * edges.step_y[i];
+            for (unsigned sample = 0; sample < form.samples; sample++)
+                edges.sample_offsets[i][sample] = permute(source->sample_offsets[sample], quad);
+        }
+        words kept = (words)(quad & ~QUAD_PLACE) | (words)quad >> RASTER_QUAD_COVERAGE_SHIFT;
+        store(tile->full_coverage + first,
+              (ints)(cover_samples(&edges, edges.values, form) & kept & tile->state->quad_mask));
+    }
 }
 
 /* Appends those of the quads that have coverage. */
@@ -285,8 +317,10 @@ void FOR_WIDTH(raster_draw_triangles)(struct raster_tile *tile)
         cover_all(&setup, (struct form){3, 1});
     else if (state->samples == 1)
         cover_all(&setup, (struct form){MAX_CORNERS, 1});
+    else if (corner_count(state) == 3 && state->samples == RASTER_QUAD_SAMPLES)
+        cover_all(&setup, (struct form){3, RASTER_QUAD_SAMPLES});
     else if (corner_count(state) == 3)
-        cover_all(&setup, (struct form){3, RASTER_MAX_SAMPLES});
+        cover_all(&setup, (struct form){3, state->samples});
     else
-        cover_all(&setup, (struct form){MAX_CORNERS, RASTER_MAX_SAMPLES});
+        cover_all(&setup, (struct form){MAX_CORNERS, state->samples});
 }

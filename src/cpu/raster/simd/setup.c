@@ -36,9 +36,10 @@ ALWAYS_INLINE void set_up_edge(struct setup *setup, const struct outlines *outli
         edges->start[lane] = (int32_t)CLAMP(wide >> RASTER_SUBPIXEL_BITS, -MAX_START, MAX_START);
     }
 
-    for (unsigned sample = 0; sample < RASTER_MAX_SAMPLES && state->samples > 1; sample++) {
-        const int8_t *offset = raster_sample_offsets[sample];
-        ints moved = (exact & (RASTER_SUBPIXELS - 1)) + edges->step_x * offset[0] + edges->step_y * offset[1];
+    for (unsigned sample = 0; sample < state->samples && state->samples > 1; sample++) {
+        ints moved = (exact & (RASTER_SUBPIXELS - 1)) +
+                     edges->step_x * raster_sample_offset(state->samples, sample, 0) +
+                     edges->step_y * raster_sample_offset(state->samples, sample, 1);
         edges->sample_offsets[sample] = state->covers_whole_pixels ? splat(0) : moved >> RASTER_SUBPIXEL_BITS;
     }
 }

@@ -26,6 +26,23 @@ enum { QUAD_PLACE = BIT(RASTER_QUAD_COVERAGE_SHIFT) - 1 };
 /* The offset in a plane of the quad at even coordinates, which may be vectors. */
 #define QUAD_OFFSET(x, y) ((x) << (RASTER_QUAD_X_SHIFT - 1) | (y) << (RASTER_QUAD_Y_SHIFT - 1))
 
+ALWAYS_INLINE ints x_of_quads(ints quads)
+{
+    return (quads >> RASTER_QUAD_X_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
+}
+
+ALWAYS_INLINE ints y_of_quads(ints quads)
+{
+    return (quads >> RASTER_QUAD_Y_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
+}
+
+/* Moves four bits for each sample to their place in a quad's word. */
+ALWAYS_INLINE ints place_coverage(words coverage, unsigned samples)
+{
+    return (ints)(coverage << RASTER_QUAD_COVERAGE_SHIFT |
+                  (coverage & (samples > RASTER_QUAD_SAMPLES ? ~QUAD_PLACE : 0)));
+}
+
 ALWAYS_INLINE uint32_t *quad_list(struct raster_tile *tile)
 {
     return tile->quads + CPU_MAX_WIDTH;
@@ -34,6 +51,9 @@ ALWAYS_INLINE uint32_t *quad_list(struct raster_tile *tile)
 /* setup.c. The first also fills the tile's rows, but for the varyings. */
 void FOR_WIDTH(raster_set_up)(struct raster_tile *tile, struct setup *setup);
 void FOR_WIDTH(raster_set_up_varyings)(struct raster_tile *tile);
+
+/* coverage.c. Fills the tile's `full_coverage`. */
+void FOR_WIDTH(raster_cover_fully)(const struct setup *setup, const uint32_t *quads, uint32_t count);
 
 /* occlusion.c. Both return what fails the depth test everywhere. The primitive will write all depths in `filled`. */
 uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct setup *setup);

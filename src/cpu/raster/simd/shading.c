@@ -16,13 +16,11 @@ static void trim_quads(const struct raster_tile *tile, uint32_t *quads, uint32_t
     enum { LEFT = 0x5555, RIGHT = 0xaaaa, UPPER = 0x3333, LOWER = 0xcccc };
     const struct raster_rect *bounds = &tile->bounds;
     for (uint32_t i = 0; i < count; i += WIDTH) {
-        ints quad = load(quads + i);
-        ints x = (quad >> RASTER_QUAD_X_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
-        ints y = (quad >> RASTER_QUAD_Y_SHIFT & (RASTER_TILE_QUADS - 1)) * 2;
+        ints quad = load(quads + i), x = x_of_quads(quad), y = y_of_quads(quad);
         ints cut = ((x < bounds->min_x) & LEFT) | ((x >= bounds->max_x) & RIGHT) | ((y < bounds->min_y) & UPPER) |
                    ((y >= bounds->max_y) & LOWER);
-        store(quads + i,
-              quad & (ints)((words)(tile->state->quad_mask & ~cut) << RASTER_QUAD_COVERAGE_SHIFT | QUAD_PLACE));
+        ints kept = place_coverage((words){0} + tile->state->quad_mask, RASTER_MAX_SAMPLES);
+        store(quads + i, quad & ((kept & ~place_coverage((words)cut, RASTER_QUAD_SAMPLES)) | QUAD_PLACE));
     }
 }
 
@@ -105,6 +103,8 @@ void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count)
     }
     for (unsigned i = 0; i < VECTOR_QUADS - 1; i++)
         quads[count + i] = quads[count - 1] & QUAD_PLACE;
+    if (UNLIKELY(tile->state->samples > RASTER_QUAD_SAMPLES))
+        FOR_WIDTH(raster_cover_fully)(setup, quads, align_up(count, VECTOR_QUADS));
     routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count, 0, 0);
     tile->worker->counters[CPU_COUNT_SAMPLES_PASSED] += tile->samples_passed;
     tile->samples_passed = 0;

@@ -73,7 +73,7 @@ ALWAYS_INLINE struct boxes bound_outlines(const struct outlines *outlines, unsig
         box = (struct boxes){min_ints(box.min_x, outlines->x[i]), min_ints(box.min_y, outlines->y[i]),
                              max_ints(box.max_x, outlines->x[i]), max_ints(box.max_y, outlines->y[i])};
     }
-    int32_t reach = samples > 1 ? RASTER_SAMPLE_REACH : 0, up = RASTER_SUBPIXELS - 1 - reach;
+    int32_t reach = raster_sample_reach(samples), up = RASTER_SUBPIXELS - 1 - reach;
     return (struct boxes){(box.min_x + up) >> RASTER_SUBPIXEL_BITS, (box.min_y + up) >> RASTER_SUBPIXEL_BITS,
                           (box.max_x + (reach - 1)) >> RASTER_SUBPIXEL_BITS,
                           (box.max_y + (reach - 1)) >> RASTER_SUBPIXEL_BITS};

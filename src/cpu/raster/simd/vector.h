@@ -144,6 +144,12 @@ ALWAYS_INLINE int32_t greatest_lane(ints value)
     return _mm512_reduce_max_epi32((__m512i)value);
 }
 
+/* The low bits of `indices` name a lane. */
+ALWAYS_INLINE ints permute(ints value, ints indices)
+{
+    return (ints)_mm512_permutexvar_epi32((__m512i)indices, (__m512i)value);
+}
+
 /* Moves the lanes to the front, in order. */
 ALWAYS_INLINE ints compress(ints value, uint32_t lanes)
 {
@@ -207,6 +213,11 @@ ALWAYS_INLINE int32_t greatest_lane(ints value)
 
 /* For each mask, the numbers of its lanes, in four bits each. */
 extern const uint32_t raster_compress_orders[1 << WIDTH];
+
+ALWAYS_INLINE ints permute(ints value, ints indices)
+{
+    return (ints)_mm256_permutevar8x32_epi32((__m256i)value, (__m256i)indices);
+}
 
 ALWAYS_INLINE ints compress(ints value, uint32_t lanes)
 {
