@@ -35,15 +35,16 @@ install_packages() {
 }
 
 # build FOLDER MESON_OPTIONS...: sets the folder up if it is new, and builds. It prints only if that fails.
-# With $target set, it builds only that.
+# With $target set, it builds only the targets that this lists.
 build() {
-    local folder=$1
+    local folder=$1 targets
     shift
+    read -ra targets <<< "${target:-}"
     mkdir -p "$folder"
     [[ -e $folder/build.ninja ]] || echo "Building in $folder" >&2
     (
         flock 9
-        { [[ -e $folder/build.ninja ]] || meson setup "$@" "$folder" "$root"; } && ninja -C "$folder" ${target:+"$target"}
+        { [[ -e $folder/build.ninja ]] || meson setup "$@" "$folder" "$root"; } && ninja -C "$folder" "${targets[@]}"
     ) 9> "$folder/build.lock" > "$folder/build.log" 2>&1 < /dev/null && return
     tail -n 40 "$folder/build.log" >&2
     return 1
@@ -55,4 +56,20 @@ build_release() {
 
 manifest() {
     echo "$release/icd/scoria_$1_icd.x86_64.json"
+}
+
+# build_sanitized address|thread TARGET...: builds the targets in build-address or build-thread. The first also has
+# UndefinedBehaviorSanitizer, and the coverage counters that the fuzzers steer by.
+build_sanitized() {
+    local kind=$1 options
+    shift
+    install_packages clang libclang-rt-dev g++ libcmocka-dev vulkan-validationlayers spirv-tools ||
+        die "cannot install the packages"
+    case $kind in
+    address)
+        options=('-Db_sanitize=address,undefined' '-Dc_args=-g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all') ;;
+    thread) options=(-Db_sanitize=thread -Dc_args=-g1) ;;
+    esac
+    CC="$(command -v ccache) clang" target="$*" build "$root/build-$kind" -Dbuildtype=custom -Doptimization=1 \
+        -Ddebug=false -Db_ndebug=false -Db_lundef=false "${options[@]}"
 }

@@ -83,7 +83,7 @@ sim = declare_dependency(
 sim_preload_dir = get_option('libdir') / 'scoria'
 sim_preload = shared_module('scoria_sim', 'kernel/libc.c',
   dependencies: [sim, cc.find_library('dl', required: false)],
-  link_args: ['-Wl,-z,defs', '-Wl,-Bsymbolic'],
+  link_args: ['-Wl,-Bsymbolic', get_option('b_lundef') ? '-Wl,-z,defs' : []],
   install: true,
   install_dir: sim_preload_dir,
 )

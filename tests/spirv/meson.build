@@ -1,9 +1,5 @@
 test('spirv-passes', pass_cases, args: meson.current_source_dir() / 'cases')
 
-if cc.get_id() == 'clang'
-  executable('fuzz_spirv', 'fuzz.c', dependencies: compiler, link_args: '-fsanitize=fuzzer', build_by_default: false)
-endif
-
 spirv_tools = [dependency('SPIRV-Tools', required: get_option('tests')), cc.find_library('stdc++', required: false)]
 if not spirv_tools[0].found() or not spirv_tools[1].found()
   subdir_done()

@@ -157,15 +157,6 @@ static void parse_options(struct arena *arena, struct job *job)
     }
 }
 
-static void check_one_pipeline(struct arena *arena, struct ir_shader *const stages[IR_STAGE_COUNT])
-{
-    bool vertices = stages[IR_STAGE_VERTEX] || stages[IR_STAGE_TESS_CONTROL] || stages[IR_STAGE_TESS_EVAL] ||
-                    stages[IR_STAGE_GEOMETRY];
-    bool meshes = stages[IR_STAGE_TASK] || stages[IR_STAGE_MESH];
-    if ((vertices && meshes) || (stages[IR_STAGE_COMPUTE] && (vertices || meshes || stages[IR_STAGE_FRAGMENT])))
-        arena_fail(arena, "no pipeline has both this stage and those of the earlier files");
-}
-
 static void load_stages(struct arena *arena, struct job *job, struct ir_shader *stages[IR_STAGE_COUNT])
 {
     array_for_each (input, &job->inputs) {
@@ -175,11 +166,7 @@ static void load_stages(struct arena *arena, struct job *job, struct ir_shader *
                                          .constants = job->constants.items,
                                          .constant_count = job->constants.count};
         struct ir_shader *shader = tool_read_shader(arena, job->compiler->target, input->path, source);
-        if (stages[shader->info.stage])
-            arena_fail(arena, "a pipeline has one %s stage, and an earlier file holds it",
-                       ir_stage_abbreviation(shader->info.stage));
-        stages[shader->info.stage] = shader;
-        check_one_pipeline(arena, stages);
+        tool_add_stage(stages, shader);
         if (!job->passes)
             compiler_preprocess(shader);
     }

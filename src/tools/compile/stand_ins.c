@@ -1,7 +1,21 @@
 /* A device compiles whole pipelines, so stages that the given ones cannot do without are made up. They count as the
  * driver's own, which keeps them out of the output. */
+#include "compiler/ir/header.h"
 #include "compiler/passes/link.h"
 #include "tools/compile/tool.h"
+
+void tool_add_stage(struct ir_shader *stages[IR_STAGE_COUNT], struct ir_shader *shader)
+{
+    if (stages[shader->info.stage])
+        arena_fail(shader->arena, "a pipeline has one %s stage, and an earlier file holds it",
+                   ir_stage_abbreviation(shader->info.stage));
+    stages[shader->info.stage] = shader;
+    bool vertices = stages[IR_STAGE_VERTEX] || stages[IR_STAGE_TESS_CONTROL] || stages[IR_STAGE_TESS_EVAL] ||
+                    stages[IR_STAGE_GEOMETRY];
+    bool meshes = stages[IR_STAGE_TASK] || stages[IR_STAGE_MESH];
+    if ((vertices && meshes) || (stages[IR_STAGE_COMPUTE] && (vertices || meshes || stages[IR_STAGE_FRAGMENT])))
+        arena_fail(shader->arena, "no pipeline has both this stage and those of the earlier files");
+}
 
 /* Writes each word that `consumer` reads. */
 static void store_outputs(struct ir_builder *b, const struct ir_shader *consumer)
@@ -19,7 +33,7 @@ static void store_outputs(struct ir_builder *b, const struct ir_shader *consumer
     }
 }
 
-static void add_stage(struct ir_shader *stages[IR_STAGE_COUNT], enum ir_stage stage, const struct ir_shader *reason)
+static void add_stand_in(struct ir_shader *stages[IR_STAGE_COUNT], enum ir_stage stage, const struct ir_shader *reason)
 {
     if (stages[stage] || !reason)
         return;
@@ -48,8 +62,8 @@ static void complete_tessellation(struct ir_shader *stages[IR_STAGE_COUNT])
     const struct ir_shader *given = stages[stages[IR_STAGE_TESS_EVAL] ? IR_STAGE_TESS_EVAL : IR_STAGE_TESS_CONTROL];
     if (!given)
         return;
-    add_stage(stages, IR_STAGE_TESS_EVAL, given);
-    add_stage(stages, IR_STAGE_TESS_CONTROL, given);
+    add_stand_in(stages, IR_STAGE_TESS_EVAL, given);
+    add_stand_in(stages, IR_STAGE_TESS_CONTROL, given);
     struct ir_shader_info *eval = &stages[IR_STAGE_TESS_EVAL]->info;
     eval->tess = given->info.tess;
     if (!eval->tess.output_vertices)
@@ -63,9 +77,9 @@ void tool_add_stand_ins(struct ir_shader *stages[IR_STAGE_COUNT])
 {
     const struct ir_shader *fragment = stages[IR_STAGE_FRAGMENT];
     complete_tessellation(stages);
-    add_stage(stages, IR_STAGE_VERTEX, stages[IR_STAGE_TESS_CONTROL]);
-    add_stage(stages, IR_STAGE_VERTEX, stages[IR_STAGE_GEOMETRY]);
-    add_stage(stages, IR_STAGE_MESH, stages[IR_STAGE_TASK]);
+    add_stand_in(stages, IR_STAGE_VERTEX, stages[IR_STAGE_TESS_CONTROL]);
+    add_stand_in(stages, IR_STAGE_VERTEX, stages[IR_STAGE_GEOMETRY]);
+    add_stand_in(stages, IR_STAGE_MESH, stages[IR_STAGE_TASK]);
     if (fragment && !stages[IR_STAGE_VERTEX] && !stages[IR_STAGE_MESH])
-        add_stage(stages, fragment->info.per_primitive_inputs ? IR_STAGE_MESH : IR_STAGE_VERTEX, fragment);
+        add_stand_in(stages, fragment->info.per_primitive_inputs ? IR_STAGE_MESH : IR_STAGE_VERTEX, fragment);
 }

@@ -14,6 +14,9 @@ bool tool_find_unknown_pass(const char *list, struct debug_item *unknown);
 void tool_list_passes(void);
 void tool_run_passes(struct ir_shader *stages[IR_STAGE_COUNT], const char *list);
 
+/* Leaves through arena_fail() if no pipeline has both the shader and the stages that are there. */
+void tool_add_stage(struct ir_shader *stages[IR_STAGE_COUNT], struct ir_shader *shader);
+
 /* Adds the stages that linked ones need to form a pipeline. */
 void tool_add_stand_ins(struct ir_shader *stages[IR_STAGE_COUNT]);
 
