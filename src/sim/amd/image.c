@@ -10,6 +10,7 @@ enum { QUAD = 4, CUBE_FACES = 6, CUBE_LAYER_STEP = 8, OFFSET_BITS = 6 };
 struct image {
     struct sim_amd_wave *wave;
     const struct sim_amd_step *step;
+    struct amd_image_address parts;
     const struct format_info *format;
     struct amd_layout layout;
     uint64_t base;
@@ -115,7 +116,7 @@ static uint32_t extent(const struct image *image, unsigned axis, unsigned level)
 /* False if the texel is outside the image. */
 static bool locate_lane(const struct image *image, unsigned lane, int32_t at[3], uint64_t *address)
 {
-    const struct amd_image_address parts = amd_image_address(&image->step->instruction);
+    const struct amd_image_address parts = image->parts;
     const enum amd_image_dim dim = image->step->instruction.image.dim;
     const unsigned coordinates = parts.coordinates - (dim >= AMD_DIM_2D_MSAA);
     const uint32_t level = parts.lod ? read_address(image, parts.coordinates, lane) : 0;
@@ -213,7 +214,7 @@ static VkClearColorValue border_color(const struct image *image, uint32_t word)
     return (VkClearColorValue){.uint32 = {gray, gray, gray, border == AMD_BORDER_TRANSPARENT ? 0 : one}};
 }
 
-/* Anisotropic filtering is taken as trilinear, which the hardware is free to do as well. */
+/* Anisotropic filtering is the one that Vulkan describes. How the hardware places its taps is not published. */
 static struct sim_sampler read_sampler(const struct image *image, const uint32_t *words)
 {
     SIM_CHECK_WORD(words[0], SAMPLER0);
@@ -228,7 +229,7 @@ static struct sim_sampler read_sampler(const struct image *image, const uint32_t
         .linear_mag = AMD_GET(words[2], SAMPLER2, XY_MAG_FILTER) & AMD_FILTER_LINEAR,
         .linear_mip = AMD_GET(words[2], SAMPLER2, MIP_FILTER) == AMD_MIP_LINEAR,
         .unnormalized = AMD_GET(words[0], SAMPLER0, FORCE_UNNORMALIZED) || image->step->instruction.image.unorm,
-        .compares = amd_image_address(&image->step->instruction).compare,
+        .compares = image->parts.compare,
         .compare = AMD_GET(words[0], SAMPLER0, DEPTH_COMPARE_FUNC),
         .reduction = AMD_GET(words[0], SAMPLER0, FILTER_MODE),
         .wrap = {translate_wrap(AMD_GET(words[0], SAMPLER0, CLAMP_X)),
@@ -238,6 +239,9 @@ static struct sim_sampler read_sampler(const struct image *image, const uint32_t
         .min_lod = fmaxf(ldexpf(AMD_GET(words[1], SAMPLER1, MIN_LOD), -AMD_LOD_FRACTION_BITS),
                          image->min_lod - image->first_level),
         .max_lod = ldexpf(AMD_GET(words[1], SAMPLER1, MAX_LOD), -AMD_LOD_FRACTION_BITS),
+        .max_anisotropy = AMD_GET(words[2], SAMPLER2, XY_MIN_FILTER) & AMD_FILTER_ANISOTROPIC
+                              ? BIT(AMD_GET(words[0], SAMPLER0, MAX_ANISO_RATIO))
+                              : 1,
         .border = swizzle_border(image, border_color(image, words[3])),
     };
 }
@@ -247,50 +251,70 @@ static float read_float(const struct image *image, unsigned index, unsigned lane
     return bits_to_float(read_address(image, index, lane));
 }
 
-/* Without gradients, they come from the lane's quad, whether its other lanes are active or not. */
-static float lod_of(const struct image *image, struct amd_image_address parts, unsigned lane)
+static unsigned first_coordinate(struct amd_image_address parts)
 {
-    const unsigned gradients = parts.offset + parts.bias + parts.compare, coordinates = gradients + parts.gradients;
-    const unsigned axes = axes_of(image->step->instruction.image.dim), corner = lane & -QUAD;
-    if (parts.lod || parts.lod_zero)
-        return parts.lod ? read_float(image, coordinates + parts.coordinates, lane) : 0;
-    float along[2][3] = {{0}};
-    for (unsigned direction = 0; direction < 2; direction++)
-        for (unsigned axis = 0; axis < axes; axis++)
-            along[direction][axis] = parts.gradients ? read_float(image, gradients + direction * axes + axis, lane)
-                                                     : read_float(image, coordinates + axis, corner + 1 + direction) -
-                                                           read_float(image, coordinates + axis, corner);
-    float lod =
-        sim_texture_lod(&image->texture, along[0], along[1]) + (parts.bias ? read_float(image, parts.offset, lane) : 0);
-    return parts.clamp ? fmaxf(lod, read_float(image, coordinates + parts.coordinates, lane)) : lod;
+    return parts.offset + parts.bias + parts.compare + parts.gradients;
 }
 
-static struct sim_lookup read_lookup(const struct image *image, unsigned lane)
+/* A cube's coordinates run from 1 to 2, and its third is the face plus eight times the layer. */
+static void place_on_cube(const struct image *image, const float given[3], float coordinates[4])
 {
-    const struct amd_image_address parts = amd_image_address(&image->step->instruction);
-    const unsigned first = parts.offset + parts.bias + parts.compare + parts.gradients;
-    struct sim_lookup lookup = {.lod = lod_of(image, parts, lane)};
+    const float layer = floorf(given[2] / CUBE_LAYER_STEP), s = given[0] - 1, t = given[1] - 1;
+    const float face = fminf(fmaxf(given[2] - layer * CUBE_LAYER_STEP, 0), CUBE_FACES - 1);
+    const unsigned last_cube = image->texture.layers / CUBE_FACES - 1;
+    memcpy(coordinates, (const float[]){s, t, CLAMP(layer, 0, last_cube) * CUBE_FACES + face, layer}, sizeof(float[4]));
+    if (image->texture.is_cube)
+        sim_cube_direction(face, s, t, coordinates);
+}
+
+static void read_coordinates(const struct image *image, unsigned lane, float coordinates[4])
+{
+    for (unsigned i = 0; i < image->parts.coordinates; i++)
+        coordinates[i] = read_float(image, first_coordinate(image->parts) + i, lane);
+    if (image->dim == AMD_DIM_CUBE)
+        place_on_cube(image, coordinates, coordinates);
+}
+
+/* Without gradients, they come from the lane's quad, whether its other lanes are active or not. A cube's given
+ * gradients lie in the face. */
+static void aim(const struct image *image, const struct sim_sampler *sampler, unsigned lane, struct sim_lookup *lookup)
+{
+    const struct amd_image_address parts = image->parts;
+    const unsigned axes = parts.gradients / 2, gradients = first_coordinate(parts) - parts.gradients;
+    float corner[4] = {0}, along[2][4] = {{0}};
+    struct sim_texture texture = image->texture;
+    texture.is_cube &= !parts.gradients;
+    for (unsigned i = 0; i < parts.gradients; i++)
+        along[i >= axes][i >= axes ? i - axes : i] = read_float(image, gradients + i, lane);
+    for (unsigned direction = 0; direction < 2 && !parts.gradients; direction++) {
+        read_coordinates(image, lane & -QUAD, corner);
+        read_coordinates(image, (lane & -QUAD) + 1 + direction, along[direction]);
+        for (unsigned axis = 0; axis < 3; axis++)
+            along[direction][axis] -= corner[axis];
+    }
+    sim_texture_aim(&texture, sampler, along[0], along[1], lookup);
+    if (texture.is_cube != image->texture.is_cube)
+        lookup->taps = 1;
+}
+
+static struct sim_lookup read_lookup(const struct image *image, const struct sim_sampler *sampler, unsigned lane)
+{
+    const struct amd_image_address parts = image->parts;
+    const unsigned last = first_coordinate(parts) + parts.coordinates;
+    struct sim_lookup lookup = {.lod = parts.lod ? read_float(image, last, lane) : 0};
+    read_coordinates(image, lane, lookup.coordinates);
+    if (!parts.lod && !parts.lod_zero)
+        aim(image, sampler, lane, &lookup);
+    if (parts.bias)
+        lookup.lod += read_float(image, parts.offset, lane);
+    if (parts.clamp)
+        lookup.lod = fmaxf(lookup.lod, read_float(image, last, lane) - sampler->bias);
     for (unsigned axis = 0; parts.offset && axis < 3; axis++)
         lookup.offset[axis] = sign_extend(read_address(image, 0, lane) >> 8 * axis, OFFSET_BITS);
     if (parts.compare)
         lookup.reference = read_float(image, parts.offset + parts.bias, lane);
     if (image->format->channels[0].type == FORMAT_UNORM)
         lookup.reference = CLAMP(lookup.reference, 0, 1);
-    for (unsigned i = 0; i < parts.coordinates; i++)
-        lookup.coordinates[i] = read_float(image, first + i, lane);
-    /* A cube's coordinates run from 1 to 2, and its third is the face plus eight times the layer. */
-    if (image->dim == AMD_DIM_CUBE) {
-        float layer = floorf(lookup.coordinates[2] / CUBE_LAYER_STEP),
-              face = lookup.coordinates[2] - layer * CUBE_LAYER_STEP;
-        unsigned last_cube = image->texture.layers / CUBE_FACES - 1;
-        lookup.coordinates[0] -= 1;
-        lookup.coordinates[1] -= 1;
-        lookup.coordinates[2] = CLAMP(layer, 0, last_cube) * CUBE_FACES + face;
-        lookup.coordinates[3] = layer;
-        if (image->texture.is_cube)
-            sim_cube_direction(fminf(face, CUBE_FACES - 1), lookup.coordinates[0], lookup.coordinates[1],
-                               lookup.coordinates);
-    }
     return lookup;
 }
 
@@ -315,7 +339,7 @@ static VkClearColorValue read_lane(const struct image *image, const struct sim_s
     if (!image->step->source_sizes[2])
         return select_components(image, locate_lane(image, lane, at, &address) ? read_texel(image, at, address)
                                                                                : (VkClearColorValue){0});
-    struct sim_lookup lookup = read_lookup(image, lane);
+    struct sim_lookup lookup = read_lookup(image, sampler, lane);
     if (opcode == AMD_IMAGE_GET_LOD) {
         float lod = lookup.lod + sampler->bias, last = fminf(sampler->max_lod, image->texture.levels - 1);
         return (VkClearColorValue){.float32 = {CLAMP(lod, sampler->min_lod, last), lod}};
@@ -330,7 +354,7 @@ void sim_amd_run_image(struct sim_amd_wave *wave, struct sim_amd_step *step)
     const struct amd_instruction *instruction = &step->instruction;
     const uint32_t *words = &wave->s[instruction->sources[1]];
     const uint64_t exec = sim_amd_exec(wave);
-    struct image image = {wave, step};
+    struct image image = {wave, step, amd_image_address(instruction)};
     struct sim_sampler sampler = {0};
     VkClearColorValue results[SIM_AMD_LANES] = {0};
     if (!instruction->image.dmask)

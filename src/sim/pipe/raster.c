@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SUBPIXELS = 256, SAMPLE_GRID = 16 };
+enum { SUBPIXELS = 256, SAMPLE_GRID = 16, STIPPLE_BITS = 16 };
 enum { GUARD_BAND = 1 << 20 }; /* pixels; it keeps edge functions within 64 bits */
 enum { MAX_PLANES = 7 + SIM_MAX_DISTANCES, MAX_CORNERS = 3 + MAX_PLANES };
 
@@ -218,24 +218,94 @@ static struct outline upright_rectangle(int64_t left, int64_t top, int64_t right
     return (struct outline){{{left, top}, {right, top}, {right, bottom}, {left, bottom}}, 4};
 }
 
-/* Values change only along the line. `shape` gives the facing and the vertices' w. */
-static void scan_line(const struct sim_raster_state *state, struct sim_triangle shape, const struct screen_vertex *from,
-                      const struct screen_vertex *to, const struct sim_quad_sink *sink)
+/* Passes on the pixels of a line whose bit of the pattern is set. */
+struct stippler {
+    const struct sim_quad_sink *sink;
+    const struct sim_stipple *stipple;
+    struct sim_plane distance;
+};
+
+static void stipple_quad(void *data, const struct sim_triangle *triangle, const struct sim_quad *whole)
 {
-    int64_t dx = to->x - from->x, dy = to->y - from->y, across_x = -dy, across_y = dx;
-    if (!dx && !dy)
+    const struct stippler *stippler = data;
+    struct sim_quad quad = *whole;
+    uint16_t any = 0;
+    for (int32_t pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++) {
+        const double distance = sim_plane_at(&stippler->distance, quad.x + pixel % 2 + 0.5, quad.y + (pixel >> 1) + 0.5);
+        const unsigned bit = (uint64_t)fmax(distance, 0) / stippler->stipple->factor % STIPPLE_BITS;
+        any |= quad.coverage[pixel] *= stippler->stipple->pattern >> bit & 1;
+    }
+    if (any)
+        stippler->sink->quad(stippler->sink->data, triangle, &quad);
+}
+
+static void end_stippled_line(void *data, const struct sim_triangle *triangle)
+{
+    const struct sim_quad_sink *sink = ((const struct stippler *)data)->sink;
+    sink->end_triangle(sink->data, triangle);
+}
+
+/* A rectangle's distance is its length. Other lines count their columns or rows. */
+static struct sim_plane measure_line(const struct sim_raster_state *state, const int64_t from[2], const int64_t to[2])
+{
+    double way[2] = {to[0] - from[0], to[1] - from[1]}, start[2] = {from[0], from[1]};
+    if (!state->rectangular_lines) {
+        const unsigned major = fabs(way[1]) > fabs(way[0]);
+        start[major] = rint(start[major] / SUBPIXELS) * SUBPIXELS;
+        way[major] = rint((double)to[major] / SUBPIXELS) * SUBPIXELS - start[major];
+        way[!major] = 0;
+    }
+    const double length = fmax(hypot(way[0], way[1]), 1), dx = way[0] / length, dy = way[1] / length;
+    const struct sim_plane distance = {state->stipple->distance - (dx * start[0] + dy * start[1]) / SUBPIXELS, dx, dy};
+    state->stipple->distance += length / SUBPIXELS;
+    return distance;
+}
+
+/* An end inside a pixel's diamond has not left it yet, so it moves along the line to just before the centre. */
+static void back_out_of_diamond(int64_t end[2], const int64_t way[2], unsigned major, int64_t width)
+{
+    const int64_t along = (end[major] & (SUBPIXELS - 1)) - SUBPIXELS / 2;
+    const int64_t across = ((end[!major] - (width - 1) * SUBPIXELS / 2) & (SUBPIXELS - 1)) - SUBPIXELS / 2;
+    if (llabs(along) + llabs(across) >= SUBPIXELS / 2)
         return;
-    struct screen_vertex at[3] = {*from, *to, *from};
-    at[2].x += across_x;
-    at[2].y += across_y;
+    const int64_t move = -along - (way[major] > 0 ? 1 : -1);
+    end[major] += move;
+    end[!major] += llrint((double)move * way[!major] / way[major]);
+}
+
+/* `shape` gives the facing and the vertices' w. Values do not change across a line: at a right angle to it, or in a
+ * parallelogram along the short sides. */
+static void scan_line(const struct sim_raster_state *state, struct sim_triangle shape, const struct screen_vertex *start,
+                      const struct screen_vertex *end, const struct sim_quad_sink *sink)
+{
+    int64_t from[2] = {start->x, start->y}, to[2] = {end->x, end->y};
+    const int64_t way[2] = {to[0] - from[0], to[1] - from[1]};
+    if (!way[0] && !way[1])
+        return;
+    const unsigned major = llabs(way[1]) > llabs(way[0]);
+    const bool has_diamonds = state->diamond_lines && !state->rectangular_lines;
+    const double width = has_diamonds ? fmax(rint(state->line_width), 1) : state->line_width;
+    int64_t across[2] = {-way[1], way[0]};
+    across[major] *= state->rectangular_lines;
+
+    struct screen_vertex at[3] = {*start, *end, *start};
+    at[2].x += has_diamonds && width == 1 ? -way[1] : across[0];
+    at[2].y += has_diamonds && width == 1 ? way[0] : across[1];
     fit_planes(at, &shape);
-    if (!state->rectangular_lines)
-        *(llabs(dx) >= llabs(dy) ? &across_x : &across_y) = 0;
-    double scale = state->line_width * SUBPIXELS / 2 / hypot(across_x, across_y);
-    int64_t x = llrint(across_x * scale), y = llrint(across_y * scale);
-    struct outline outline = {
-        {{from->x - x, from->y - y}, {to->x - x, to->y - y}, {to->x + x, to->y + y}, {from->x + x, from->y + y}}, 4};
-    scan(state, &shape, &outline, sink);
+    if (has_diamonds) {
+        back_out_of_diamond(from, way, major, width);
+        back_out_of_diamond(to, way, major, width);
+    }
+    const double scale = width * SUBPIXELS / 2 / hypot(across[0], across[1]);
+    const int64_t x = llrint(across[0] * scale), y = llrint(across[1] * scale);
+    const struct outline outline = {
+        {{from[0] - x, from[1] - y}, {to[0] - x, to[1] - y}, {to[0] + x, to[1] + y}, {from[0] + x, from[1] + y}}, 4};
+    if (!state->stipple) {
+        scan(state, &shape, &outline, sink);
+        return;
+    }
+    struct stippler stippler = {sink, state->stipple, measure_line(state, from, to)};
+    scan(state, &shape, &outline, &(struct sim_quad_sink){stipple_quad, end_stippled_line, &stippler});
 }
 
 /* All of a point has its centre's values, but a sprite has its own coordinates as weights. */

@@ -13,6 +13,12 @@ struct sim_depth_bias {
     unsigned bits;
 };
 
+/* Each line of a stippled strip adds its length to `distance`. The chip says when that starts again. */
+struct sim_stipple {
+    uint16_t pattern, factor;
+    double distance;
+};
+
 struct sim_raster_state {
     bool divide;               /* positions are in clip space, to be divided by w */
     bool clip;                 /* and to be clipped first */
@@ -27,6 +33,8 @@ struct sim_raster_state {
     struct sim_depth_bias bias;
     float line_width;
     bool rectangular_lines; /* or else widened along the axis in which they move least */
+    bool diamond_lines;     /* those have a whole width, and end as the diamond-exit rule says */
+    struct sim_stipple *stipple; /* NULL for solid lines */
     uint32_t samples, sample_mask;
     uint8_t sample_x[SIM_MAX_SAMPLES], sample_y[SIM_MAX_SAMPLES]; /* sixteenths of a pixel */
 };

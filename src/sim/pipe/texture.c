@@ -50,28 +50,42 @@ VkClearColorValue sim_unpack_texel(const struct format_info *format, const void 
     return format_unpack(decoded, &rows[y % FORMAT_BC_SIDE][(size_t)(x % FORMAT_BC_SIDE) * decoded->block_size]);
 }
 
+/* How many texels of the first level a step of the coordinates crosses. On a cube, both are directions. */
+static float texels_crossed(const struct sim_texture *texture, const float at[3], const float step[3])
+{
+    float on_face[3], turned[3], squared = 0;
+    if (texture->is_cube) {
+        turn_to_face(find_face(at), at, on_face);
+        turn_to_face(find_face(at), step, turned);
+        for (unsigned i = 0; i < 2; i++)
+            turned[i] = (turned[i] - on_face[i] * turned[2] / on_face[2]) / (2 * on_face[2]);
+        step = turned;
+    }
+    for (unsigned i = 0; i < texture->dimensions; i++)
+        squared += step[i] * texture->size[i] * step[i] * texture->size[i];
+    return sqrtf(squared);
+}
+
 float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3])
 {
-    float squared_x = 0, squared_y = 0;
-    for (unsigned i = 0; i < texture->dimensions; i++) {
-        float x = along_x[i] * texture->size[i], y = along_y[i] * texture->size[i];
-        squared_x += x * x;
-        squared_y += y * y;
-    }
-    return log2f(fmaxf(squared_x, squared_y)) / 2;
+    return sim_cube_lod(texture, along_x, along_x, along_y);
 }
 
 float sim_cube_lod(const struct sim_texture *texture, const float direction[3], const float along_x[3],
                    const float along_y[3])
 {
-    float at[3], steps[2][3];
-    turn_to_face(find_face(direction), direction, at);
-    for (unsigned way = 0; way < 2; way++) {
-        turn_to_face(find_face(direction), way ? along_y : along_x, steps[way]);
-        for (unsigned i = 0; i < 2; i++)
-            steps[way][i] = (steps[way][i] - at[i] * steps[way][2] / at[2]) / (2 * at[2]);
-    }
-    return sim_texture_lod(texture, steps[0], steps[1]);
+    return log2f(fmaxf(texels_crossed(texture, direction, along_x), texels_crossed(texture, direction, along_y)));
+}
+
+void sim_texture_aim(const struct sim_texture *texture, const struct sim_sampler *sampler, const float along_x[3],
+                     const float along_y[3], struct sim_lookup *lookup)
+{
+    const float x = texels_crossed(texture, lookup->coordinates, along_x);
+    const float y = texels_crossed(texture, lookup->coordinates, along_y), longer = fmaxf(x, y);
+    const float ratio = fmaxf(fminf(longer / fminf(x, y), sampler->max_anisotropy), 1);
+    lookup->lod = log2f(longer / ratio);
+    lookup->taps = ceilf(fminf(ratio, longer));
+    memcpy(lookup->major_axis, x > y ? along_x : along_y, sizeof lookup->major_axis);
 }
 
 static int32_t modulo(int32_t value, int32_t size)
@@ -231,16 +245,32 @@ VkClearColorValue sim_texture_gather(const struct sim_texture *texture, const st
     return gathered;
 }
 
+static VkClearColorValue sample_levels(const struct sim_texture *texture, const struct sim_sampler *sampler,
+                                       const struct sim_lookup *lookup, float lod, bool linear)
+{
+    if (!sampler->linear_mip || lod == floorf(lod))
+        return sample_level(texture, sampler, lookup, ceilf(lod + 0.5f) - 1, linear);
+    VkClearColorValue sum = start_filter(sampler);
+    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod, linear), ceilf(lod) - lod);
+    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod + 1, linear), lod - floorf(lod));
+    return sum;
+}
+
 VkClearColorValue sim_texture_sample(const struct sim_texture *texture, const struct sim_sampler *sampler,
                                      const struct sim_lookup *lookup)
 {
     float lod = fminf(fmaxf(lookup->lod + sampler->bias, sampler->min_lod), sampler->max_lod);
     bool linear = lod > 0 ? sampler->linear_min : sampler->linear_mag;
     lod = fminf(fmaxf(lod, 0), texture->levels - 1);
-    if (!sampler->linear_mip || lod == floorf(lod))
-        return sample_level(texture, sampler, lookup, ceilf(lod + 0.5f) - 1, linear);
+    if (lookup->taps <= 1 || !sampler->linear_min)
+        return sample_levels(texture, sampler, lookup, lod, linear);
     VkClearColorValue sum = start_filter(sampler);
-    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod, linear), ceilf(lod) - lod);
-    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod + 1, linear), lod - floorf(lod));
+    struct sim_lookup tap = *lookup;
+    for (unsigned i = 0; i < lookup->taps; i++) {
+        for (unsigned axis = 0; axis < (texture->is_cube ? 3 : texture->dimensions); axis++)
+            tap.coordinates[axis] =
+                lookup->coordinates[axis] + lookup->major_axis[axis] * ((i + 0.5f) / lookup->taps - 0.5f);
+        filter(sampler, &sum, sample_levels(texture, sampler, &tap, lod, linear), 1.0f / lookup->taps);
+    }
     return sum;
 }

@@ -20,6 +20,7 @@ struct sim_sampler {
     VkSamplerReductionMode reduction;
     VkSamplerAddressMode wrap[3];
     float bias, min_lod, max_lod;
+    float max_anisotropy; /* up to 1 for none */
     VkClearColorValue border;
 };
 
@@ -28,6 +29,8 @@ struct sim_lookup {
     int32_t offset[3];
     float lod; /* before the sampler's bias and limits */
     float reference;
+    unsigned taps;       /* above 1, the filter is the mean of so many, */
+    float major_axis[3]; /* which are spread over this stretch of the coordinates */
 };
 
 /* Decodes the texel at x and y of an image from the block that holds it, for any BC or uncompressed format. */
@@ -40,6 +43,10 @@ void sim_cube_direction(unsigned face, float s, float t, float direction[3]);
 float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3]);
 float sim_cube_lod(const struct sim_texture *texture, const float direction[3], const float along_x[3],
                    const float along_y[3]);
+
+/* Sets the level of detail and the taps of a lookup whose coordinates change so much from one pixel to the next. */
+void sim_texture_aim(const struct sim_texture *texture, const struct sim_sampler *sampler, const float along_x[3],
+                     const float along_y[3], struct sim_lookup *lookup);
 
 VkClearColorValue sim_texture_sample(const struct sim_texture *texture, const struct sim_sampler *sampler,
                                      const struct sim_lookup *lookup);
