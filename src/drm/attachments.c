@@ -16,5 +16,6 @@ void backend_cmd_clear_attachment(struct vk_command_buffer *cmd, const VkClearAt
 void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                                const struct vk_image_region *from)
 {
-    vk_meta_resolve(cmd, to, from);
+    const bool is_integer = format_is_integer(format_describe(to->image->format));
+    vk_meta_resolve(cmd, to, from, is_integer ? VK_RESOLVE_MODE_SAMPLE_ZERO_BIT : VK_RESOLVE_MODE_AVERAGE_BIT);
 }

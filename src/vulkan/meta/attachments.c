@@ -78,7 +78,7 @@ static void resolve(struct vk_command_buffer *cmd, const struct vk_rendering *re
         const struct vk_image_region to = region_of(cmd, attachment->resolve_view, aspect, &rendering->area, layer);
         backend_cmd_barrier(cmd, &vk_attachment_barrier);
         if (from.image && to.image)
-            vk_meta_resolve(cmd, &to, &from);
+            vk_meta_resolve(cmd, &to, &from, attachment->resolve_mode);
     }
 }
 

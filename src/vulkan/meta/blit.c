@@ -4,6 +4,11 @@
 
 #include "vulkan/meta/meta.h"
 
+struct filtering {
+    VkFilter filter;
+    VkResolveModeFlagBits resolve_mode; /* none for a blit */
+};
+
 static VkResult create_pipeline(struct vk_device *device, const void *data, VkPipeline *handle)
 {
     const struct vk_blit_key *key = data;
@@ -81,10 +86,10 @@ static struct vk_blit_axis map_axis(int32_t to_start, int32_t to_end, int32_t fr
 }
 
 static VkResult draw_blit(struct vk_command_buffer *cmd, const struct vk_image_region *to,
-                          const struct vk_image_region *from, const VkImageBlit *blit, VkFilter filter)
+                          const struct vk_image_region *from, const VkImageBlit *blit, struct filtering filtering)
 {
     VkCommandBuffer handle = vk_command_buffer_to_handle(cmd);
-    struct vk_blit_key key = {from->image->samples, to->image->format, to->aspect, from->image->type};
+    struct vk_blit_key key = {from->image->samples, to->image->format, to->aspect, from->image->type, filtering.resolve_mode};
     VK_TRY(vk_meta_bind_pipeline(cmd, create_pipeline, &key, sizeof key));
 
     const VkOffset3D *dst = blit->dstOffsets, *src = blit->srcOffsets;
@@ -96,7 +101,7 @@ static VkResult draw_blit(struct vk_command_buffer *cmd, const struct vk_image_r
     for (uint32_t i = 0; i < to->slice_count; i++) {
         constants.z = ((float)(MIN(dst[0].z, dst[1].z) + i) + 0.5f) * depth.scale + depth.offset;
         vk_CmdPushConstants(handle, VK_NULL_HANDLE, VK_SHADER_STAGE_FRAGMENT_BIT, 0, sizeof constants, &constants);
-        VK_TRY(bind_source(cmd, from, from->first_slice + MIN(i, from->slice_count - 1), filter));
+        VK_TRY(bind_source(cmd, from, from->first_slice + MIN(i, from->slice_count - 1), filtering.filter));
         VK_TRY(draw_slice(cmd, to, to->first_slice + i));
     }
     return VK_SUCCESS;
@@ -111,22 +116,22 @@ static void order_with_transfers(struct vk_command_buffer *cmd, VkPipelineStageF
 }
 
 static void blit_by_drawing(struct vk_command_buffer *cmd, const struct vk_image_region *to,
-                            const struct vk_image_region *from, const VkImageBlit *blit, VkFilter filter)
+                            const struct vk_image_region *from, const VkImageBlit *blit, struct filtering filtering)
 {
     struct vk_meta_saved saved;
     order_with_transfers(cmd, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT);
     vk_meta_begin(cmd, &saved);
-    vk_command_buffer_fail(cmd, draw_blit(cmd, to, from, blit, filter));
+    vk_command_buffer_fail(cmd, draw_blit(cmd, to, from, blit, filtering));
     vk_meta_end(cmd, &saved);
     order_with_transfers(cmd, VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT);
 }
 
 void vk_meta_resolve(struct vk_command_buffer *cmd, const struct vk_image_region *to,
-                     const struct vk_image_region *from)
+                     const struct vk_image_region *from, VkResolveModeFlagBits mode)
 {
     const VkImageBlit blit = {.srcOffsets = {{from->x, from->y, 0}, {from->x + from->width, from->y + from->height, 1}},
                               .dstOffsets = {{to->x, to->y, 0}, {to->x + to->width, to->y + to->height, 1}}};
-    blit_by_drawing(cmd, to, from, &blit, VK_FILTER_NEAREST);
+    blit_by_drawing(cmd, to, from, &blit, (struct filtering){.resolve_mode = mode});
 }
 
 static struct vk_image_region region_between(VkImage image, const VkImageSubresourceLayers *layers,
@@ -159,7 +164,7 @@ void vk_CmdBlitImage(VkCommandBuffer handle, VkImage from_image, UNUSED VkImageL
             if (from.image->format == to.image->format && keeps_size_and_direction(blit))
                 backend_cmd_copy_image(cmd, &to, &from);
             else
-                blit_by_drawing(cmd, &to, &from, blit, filter);
+                blit_by_drawing(cmd, &to, &from, blit, (struct filtering){filter});
         }
     }
 }

@@ -53,17 +53,26 @@ static ir_ref source_coordinates(struct ir_builder *b, unsigned dimensions)
     return ir_vec(b, dimensions, coordinates);
 }
 
-/* The mean of a float colour's samples, and otherwise the first. */
+/* Only depth and stencil have a least and a greatest sample. */
+static ir_ref combine_samples(struct ir_builder *b, const struct vk_blit_key *key, ir_ref first, ir_ref second)
+{
+    const bool is_stencil = key->aspect == VK_IMAGE_ASPECT_STENCIL_BIT;
+    switch (key->resolve_mode) {
+    case VK_RESOLVE_MODE_MIN_BIT: return is_stencil ? ir_umin(b, first, second) : ir_fmin(b, first, second);
+    case VK_RESOLVE_MODE_MAX_BIT: return is_stencil ? ir_umax(b, first, second) : ir_fmax(b, first, second);
+    default: return ir_fadd(b, first, second);
+    }
+}
+
 static ir_ref resolve_source(struct ir_builder *b, const struct vk_blit_key *key, ir_ref source, enum ir_base_type type)
 {
-    const unsigned count =
-        key->aspect == VK_IMAGE_ASPECT_COLOR_BIT && type == IR_BASE_TYPE_FLOAT ? key->source_samples : 1;
-    ir_ref place = ir_f2i(b, 32, source_coordinates(b, 2)), sum = IR_NONE;
+    const unsigned count = key->resolve_mode == VK_RESOLVE_MODE_SAMPLE_ZERO_BIT ? 1 : key->source_samples;
+    ir_ref place = ir_f2i(b, 32, source_coordinates(b, 2)), result = IR_NONE;
     for (unsigned i = 0; i < count; i++) {
         ir_ref texel = ir_tex_fetch(b, 4, 32, source, place, ir_imm32(b, i), IR_NONE, IR_DIM_MS, type, 0);
-        sum = i ? ir_fadd(b, sum, texel) : texel;
+        result = i ? combine_samples(b, key, result, texel) : texel;
     }
-    return count > 1 ? ir_fmul_imm(b, sum, 1.0 / count) : sum;
+    return key->resolve_mode == VK_RESOLVE_MODE_AVERAGE_BIT ? ir_fmul_imm(b, result, 1.0 / count) : result;
 }
 
 static void sample_source(struct ir_builder *b, const struct vk_blit_key *key)

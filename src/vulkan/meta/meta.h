@@ -16,7 +16,13 @@ void vk_meta_clear_attachment(struct vk_command_buffer *cmd, const VkClearAttach
 void vk_meta_load_attachments(struct vk_command_buffer *cmd);
 void vk_meta_resolve_attachments(struct vk_command_buffer *cmd);
 void vk_meta_resolve(struct vk_command_buffer *cmd, const struct vk_image_region *to,
-                     const struct vk_image_region *from);
+                     const struct vk_image_region *from, VkResolveModeFlagBits mode);
+
+/* The modes of depth and stencil resolves that those functions have. */
+enum {
+    VK_META_STENCIL_RESOLVES = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT,
+    VK_META_DEPTH_RESOLVES = VK_META_STENCIL_RESOLVES | VK_RESOLVE_MODE_AVERAGE_BIT,
+};
 
 /* A draw writes these aspects of a rendering, and of its colours only one. */
 struct vk_meta_targets {
@@ -40,6 +46,7 @@ struct vk_blit_key {
     VkFormat format;         /* of the destination */
     VkImageAspectFlagBits aspect;
     VkImageType source_type;
+    VkResolveModeFlagBits resolve_mode;
 };
 
 /* The push constants: where a fragment samples the source. */
