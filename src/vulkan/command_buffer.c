@@ -176,6 +176,8 @@ VkResult vk_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBegi
 
     if (cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY)
         cmd->usage &= ~VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
+    else
+        cmd->may_inherit_occlusion = info->pInheritanceInfo->occlusionQueryEnable;
     if (cmd->usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT)
         inherit_rendering(&cmd->rendering, info->pInheritanceInfo);
     backend_command_buffer_begin(cmd);

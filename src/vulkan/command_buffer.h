@@ -62,6 +62,7 @@ struct vk_command_buffer {
     struct vk_graphics_state state;
     struct vk_rendering rendering;
     bool drawing_for_driver;          /* the draws belong to a blit, and no query counts them */
+    bool may_inherit_occlusion;       /* a secondary one may run inside an occlusion query */
     struct vk_pass_instance *pass;    /* the current render pass, or the last one */
     struct vk_push_set *push_sets[2]; /* by bind point */
 };

@@ -192,7 +192,8 @@ static void match_extensions_to_features(struct vk_device_extensions *extensions
     extensions->KHR_zero_initialize_workgroup_memory = features->shaderZeroInitializeWorkgroupMemory;
 }
 
-/* Then a shader finds a descriptor in the same way whatever its type, and a binding may hold any. */
+/* Then a shader finds a descriptor in the same way whatever its type, and a binding may hold any.
+ * Another device offers mutable descriptors if its shaders go by the binding's stride. */
 static bool has_one_descriptor_format(const struct vk_physical_device *physical)
 {
     for (uint32_t type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++) {
@@ -218,8 +219,8 @@ void vk_physical_device_complete(struct vk_physical_device *physical)
     physical->extensions.EXT_graphics_pipeline_library = graphics;
     physical->extensions.KHR_pipeline_library = graphics;
     physical->extensions.EXT_load_store_op_none = graphics;
-    physical->extensions.EXT_mutable_descriptor_type = physical->features.mutableDescriptorType =
-        has_one_descriptor_format(physical);
+    physical->features.mutableDescriptorType |= has_one_descriptor_format(physical);
+    physical->extensions.EXT_mutable_descriptor_type = physical->features.mutableDescriptorType;
     match_extensions_to_features(&physical->extensions, &physical->features);
 
     struct vk_properties *properties = &physical->properties;

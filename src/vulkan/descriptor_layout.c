@@ -14,6 +14,18 @@ static bool has_immutable_samplers(const VkDescriptorSetLayoutBinding *binding)
            binding->pImmutableSamplers;
 }
 
+/* It has room for an image and a sampler only where they are no larger together than the other types. */
+static struct vk_descriptor_format mutable_format(const struct vk_physical_device *physical)
+{
+    struct vk_descriptor_format format = {0};
+    for (uint32_t type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++) {
+        if (type != VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER && !vk_descriptor_is_dynamic(type))
+            format = (struct vk_descriptor_format){MAX(format.size, physical->descriptors[type].size),
+                                                   MAX(format.alignment, physical->descriptors[type].alignment)};
+    }
+    return format;
+}
+
 struct vk_descriptor_format vk_descriptor_format(const struct vk_physical_device *physical, VkDescriptorType type)
 {
     if (type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
@@ -21,9 +33,25 @@ struct vk_descriptor_format vk_descriptor_format(const struct vk_physical_device
     if (vk_descriptor_is_dynamic(type))
         return (struct vk_descriptor_format){0, 1};
 
-    /* Mutable descriptors are offered only where all types have one format. */
-    struct vk_descriptor_format format = physical->descriptors[type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT ? 0 : type];
+    const struct vk_descriptor_format format =
+        type == VK_DESCRIPTOR_TYPE_MUTABLE_EXT ? mutable_format(physical) : physical->descriptors[type];
     return (struct vk_descriptor_format){format.size, MAX(format.alignment, 1)};
+}
+
+static bool mutable_types_fit(const struct vk_physical_device *physical, const VkDescriptorSetLayoutCreateInfo *info)
+{
+    const VkMutableDescriptorTypeCreateInfoEXT *lists =
+        vk_find_struct(info->pNext, MUTABLE_DESCRIPTOR_TYPE_CREATE_INFO_EXT);
+    for (uint32_t i = 0; lists && i < lists->mutableDescriptorTypeListCount; i++) {
+        const VkMutableDescriptorTypeListEXT *list = &lists->pMutableDescriptorTypeLists[i];
+        for (uint32_t j = 0; j < list->descriptorTypeCount; j++) {
+            const VkDescriptorType type = list->pDescriptorTypes[j];
+            if ((unsigned)type >= VK_DESCRIPTOR_TYPE_COUNT ||
+                physical->descriptors[type].size > mutable_format(physical).size)
+                return false;
+        }
+    }
+    return true;
 }
 
 static VkDescriptorBindingFlags binding_flags(const VkDescriptorSetLayoutCreateInfo *info, uint32_t index)
@@ -63,7 +91,7 @@ void vk_GetDescriptorSetLayoutSupport(VkDevice device, const VkDescriptorSetLayo
             variable_size = format.size;
         }
     }
-    support->supported = size <= MAX_SET_SIZE;
+    support->supported = size <= MAX_SET_SIZE && mutable_types_fit(physical, info);
 
     VkDescriptorSetVariableDescriptorCountLayoutSupport *limit =
         vk_find_struct(support->pNext, DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_LAYOUT_SUPPORT);

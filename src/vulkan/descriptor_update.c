@@ -156,10 +156,13 @@ static void apply_copy(const VkCopyDescriptorSet *copy)
     struct cursor to = {&to_set.layout->bindings[copy->dstBinding], copy->dstArrayElement};
     for (uint32_t left = copy->descriptorCount, count; left; left -= count) {
         count = settle(&to, settle(&from, left));
+        const uint32_t stride = MIN(to.binding->stride, from.binding->stride);
+        if (to.binding->stride != from.binding->stride) /* one of them is mutable */
+            count = 1;
         if (vk_descriptor_is_dynamic(from.binding->type))
             memcpy(dynamic_buffer_at(&to_set, to), dynamic_buffer_at(&from_set, from), count * sizeof(struct vk_range));
         else
-            memcpy(descriptor_at(&to_set, to), descriptor_at(&from_set, from), (size_t)count * to.binding->stride);
+            memcpy(descriptor_at(&to_set, to), descriptor_at(&from_set, from), (size_t)count * stride);
         from.element += count;
         to.element += count;
     }

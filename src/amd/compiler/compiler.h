@@ -58,6 +58,25 @@ struct amd_mesh_sgprs {
     uint8_t draw_index, view;
 };
 
+/* What shaders need to know of dynamic state. */
+enum amd_state_bits { AMD_STATE_SAMPLES = 0xff, AMD_STATE_LAST_PROVOKES = 0x100 };
+
+static inline uint32_t amd_state_word(const struct vk_graphics_state *state)
+{
+    return state->multisample.samples | (state->raster.provoking_vertex ? AMD_STATE_LAST_PROVOKES : 0);
+}
+
+static inline bool amd_blends_two_sources(const struct vk_blend_attachment *blend)
+{
+    const struct vk_blend_equation *equation = &blend->equation;
+    const uint32_t factors =
+        BIT(equation->src_color) | BIT(equation->dst_color) | BIT(equation->src_alpha) | BIT(equation->dst_alpha);
+    return blend->enable && factors >> VK_BLEND_FACTOR_SRC1_COLOR;
+}
+
+/* With dynamic vertex input, a word follows the descriptors for each attribute: its divisor, or this. */
+enum { AMD_PER_VERTEX = 0 };
+
 /* What a shader finds in its user SGPRs. An SGPR number of 0 means that it does not need the value. */
 struct amd_user_data {
     uint8_t count;
@@ -65,6 +84,7 @@ struct amd_user_data {
     uint8_t upload;         /* likewise: the dynamic buffers' descriptors, then `upload_size` bytes of push constants */
     uint8_t vertex_buffers; /* likewise: a descriptor for each attribute that is fetched */
     uint8_t draw, draw_count; /* enum amd_draw_value */
+    uint8_t state;            /* enum amd_state_bits */
     uint8_t grid;             /* three SGPRs */
     uint8_t constants;        /* the dwords of push constants that `constant_mask` picks, in order */
     struct amd_mesh_sgprs mesh;
@@ -91,8 +111,9 @@ struct amd_compile_options {
     /* For graphics. */
     const struct vk_graphics_state *state;
     const struct vk_attachment_formats *formats;
-    uint64_t parameters;    /* for a vertex shader: the slots that the pixel shader reads */
-    uint64_t per_primitive; /* those of them that a mesh shader gives for each primitive */
+    uint32_t dynamic_groups; /* enum vk_dirty; a field of `state` is zero if it is dynamic */
+    uint64_t parameters;     /* for a vertex shader: the slots that the pixel shader reads */
+    uint64_t per_primitive;  /* those of them that a mesh shader gives for each primitive */
     bool has_task_shader;
     struct amd_patch_layout patches; /* the driver gives only `rings` */
     struct ir_shader *merged;        /* the shader before a control or geometry shader */

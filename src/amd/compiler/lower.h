@@ -76,7 +76,17 @@ ir_ref amd_store_word(struct ir_builder *b, const struct ir_instr *store, ir_ref
 /* By location. */
 static inline uint32_t amd_fetched_attributes(const struct ir_shader *shader, const struct amd_compile_options *options)
 {
-    return shader->info.inputs_read >> IR_ATTRIBUTE_GENERIC & options->state->vertex_input.attribute_mask;
+    const bool is_dynamic = options->dynamic_groups & VK_DIRTY_VERTEX_INPUT;
+    return shader->info.inputs_read >> IR_ATTRIBUTE_GENERIC &
+           (is_dynamic ? UINT32_MAX : options->state->vertex_input.attribute_mask);
+}
+
+/* Some of enum amd_state_bits, as a constant if the pipeline fixes them. */
+static inline ir_ref amd_state_bits(struct ir_builder *b, const struct amd_compile_options *options,
+                                    const struct amd_user_data *plan, enum amd_state_bits bits)
+{
+    return ir_iand_imm(b, plan->state ? amd_argument(b, plan->state) : ir_imm32(b, amd_state_word(options->state)),
+                       bits);
 }
 
 /* Exports a lane's vertex. `outputs` has IR_NONE for unwritten words, and `parameters` is a mask of slots. */

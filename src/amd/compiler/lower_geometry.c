@@ -137,16 +137,17 @@ static void run_invocations(struct ir_rewrite *rewrite, struct geometry_stage *s
     ir_shared_memory_barrier(b);
 }
 
-/* Every second triangle of a strip swaps its last two corners, which keeps the winding and the provoking vertex. */
-static void export_primitive(struct ir_builder *b, const struct geometry_stage *stage)
+/* Every second triangle of a strip swaps the two corners that do not provoke, which keeps the winding. */
+static void export_primitive(struct ir_builder *b, const struct geometry_stage *stage, ir_ref last_provokes)
 {
     const unsigned corners = ir_primitive_vertices(stage->info->geometry.output_primitive);
     ir_ref length = ir_load_shared(b, 1, 32, vertex_offset(b, stage, stage->thread, 0), DWORD, 0);
     ir_ref swaps = corners == 3 ? ir_iand_imm(b, ir_inot(b, length), 1) : ir_imm32(b, 0), packed = ir_imm32(b, 0);
     for (unsigned corner = 0; corner < corners; corner++) {
-        ir_ref index = ir_isub(b, stage->thread, ir_imm32(b, corners - 1 - corner));
-        if (corner)
-            index = corner == 1 ? ir_iadd(b, index, swaps) : ir_isub(b, index, swaps);
+        static const int8_t moves[2][3] = {{0, 1, -1}, {1, -1, 0}};
+        ir_ref move = ir_bcsel(b, last_provokes, ir_imm32(b, moves[1][corner]), ir_imm32(b, moves[0][corner]));
+        ir_ref index =
+            ir_iadd(b, ir_isub(b, stage->thread, ir_imm32(b, corners - 1 - corner)), ir_imul(b, swaps, move));
         packed = ir_ior(b, packed, ir_ishl_imm(b, index, corner * AMD_FIELD_LOW(PRIMITIVE, INDEX1)));
     }
     packed = ir_bcsel(b, ir_ult(b, length, ir_imm32(b, corners)), ir_imm32(b, AMD_SET(PRIMITIVE, CULLED, 1)), packed);
@@ -184,7 +185,8 @@ bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_optio
     run_invocations(&rewrite, &stage);
     ir_push_if(
         b, ir_ult(b, stage.thread, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, VERTICES)));
-    export_primitive(b, &stage);
+    export_primitive(b, &stage,
+                     ir_ine_imm(b, amd_state_bits(b, options, &binary->user_data, AMD_STATE_LAST_PROVOKES), 0));
     export_vertex(b, &stage, options->parameters, &binary->vertex);
     ir_pop_if(b, 0, NULL);
     ir_rewrite_finish(&rewrite);

@@ -7,11 +7,12 @@
 #include "amd/hw/samples.h"
 #include "util/format.h"
 
-enum { RESULTS = IR_RESULT_COLOR + VK_MAX_COLOR_ATTACHMENTS };
+enum { RESULTS = IR_RESULT_COLOR + VK_MAX_COLOR_ATTACHMENTS, SAMPLES_IN_WORD = 4 };
 
 struct pixel_stage {
     const struct amd_compile_options *options;
     struct amd_pixel_interface *info;
+    const struct amd_user_data *plan;
     ir_ref alive; /* a deref */
     ir_ref outputs[RESULTS][IR_SLOT_WORDS];
 };
@@ -36,8 +37,11 @@ static ir_ref derivative(struct ir_builder *b, struct pixel_stage *stage, enum i
 /* From the pixel's centre. */
 static ir_ref sample_offset(struct ir_builder *b, const struct pixel_stage *stage, ir_ref sample, unsigned axis)
 {
-    const uint64_t places = amd_sample_places(stage->options->state->multisample.samples);
-    ir_ref word = ir_bcsel(b, ir_ult(b, sample, ir_imm32(b, 4)), ir_imm32(b, places), ir_imm32(b, places >> 32));
+    ir_ref samples = amd_state_bits(b, stage->options, stage->plan, AMD_STATE_SAMPLES), word = ir_imm32(b, 0);
+    for (unsigned count = 2; count <= 2 * SAMPLES_IN_WORD; count *= 2)
+        word = ir_bcsel(b, ir_ieq_imm(b, samples, count), ir_imm32(b, amd_sample_places(count)), word);
+    word = ir_bcsel(b, ir_ult(b, ir_umin(b, sample, ir_iadd_imm(b, samples, -1)), ir_imm32(b, SAMPLES_IN_WORD)), word,
+                    ir_imm32(b, amd_sample_places(2 * SAMPLES_IN_WORD) >> 32));
     ir_ref nibble = ir_ushr(b, word, ir_iadd_imm(b, ir_imul_imm(b, sample, 8), 4 * axis));
     return ir_fmul_imm(b, ir_i2f(b, 32, ir_ishr_imm(b, ir_ishl_imm(b, nibble, 28), 28)), 1.0 / 16);
 }
@@ -196,17 +200,27 @@ static struct export prepare_color(struct ir_builder *b, const ir_ref color[IR_S
     return export;
 }
 
-static bool blends_two_sources(const struct vk_blend_attachment *blend)
-{
-    const struct vk_blend_equation *equation = &blend->equation;
-    const uint32_t factors =
-        BIT(equation->src_color) | BIT(equation->dst_color) | BIT(equation->src_alpha) | BIT(equation->dst_alpha);
-    return blend->enable && factors >> VK_BLEND_FACTOR_SRC1_COLOR;
-}
-
 static bool is_written(const ir_ref color[IR_SLOT_WORDS])
 {
     return color[0] || color[1] || color[2] || color[3];
+}
+
+/* A second source goes to the second target, in the first's format. If blending is dynamic, both targets need a
+ * format that suits either use. */
+static void choose_formats(const struct pixel_stage *stage, enum amd_export_format formats[VK_MAX_COLOR_ATTACHMENTS])
+{
+    const struct amd_compile_options *options = stage->options;
+    for (unsigned i = 0; i < options->formats->color_count; i++)
+        formats[i] = export_format_of(options->formats->colors[i]);
+    const bool may_blend_two =
+        options->dynamic_groups & VK_DIRTY_BLEND && formats[0] && is_written(stage->outputs[IR_RESULT_SECOND_COLOR]);
+    if (amd_blends_two_sources(options->state->blend.attachments) || (may_blend_two && !formats[1]))
+        formats[1] = formats[0];
+    else if (may_blend_two && formats[0] != formats[1])
+        formats[0] = formats[1] = AMD_EXPORT_32_ABGR;
+    if (!formats[0] &&
+        (options->state->multisample.alpha_to_coverage || options->dynamic_groups & VK_DIRTY_MULTISAMPLE))
+        formats[0] = AMD_EXPORT_32_ABGR;
 }
 
 /* The hardware hangs on a gap among the colour formats, or if a shader exports with none. */
@@ -222,17 +236,14 @@ static void export_pixel(struct ir_builder *b, struct pixel_stage *stage)
     info->writes_sample_mask = exports[0].values[2];
     unsigned count = info->writes_depth || info->writes_stencil || info->writes_sample_mask, targets = !count;
 
+    enum amd_export_format formats[VK_MAX_COLOR_ATTACHMENTS] = {AMD_EXPORT_ZERO};
+    choose_formats(stage, formats);
     for (unsigned i = 0; i < VK_MAX_COLOR_ATTACHMENTS; i++) {
         const ir_ref *color = stage->outputs[IR_RESULT_COLOR + i];
-        /* The second source goes to the second target in the first's format, and blending waits for it. */
-        const unsigned attachment = i == 1 && blends_two_sources(stage->options->state->blend.attachments) ? 0 : i;
-        if (!is_written(color))
-            color = stage->outputs[IR_RESULT_COLOR + attachment];
-        enum amd_export_format format = attachment < stage->options->formats->color_count
-                                            ? export_format_of(stage->options->formats->colors[attachment])
-                                            : AMD_EXPORT_ZERO;
-        if (i == 0 && !format && stage->options->state->multisample.alpha_to_coverage)
-            format = AMD_EXPORT_32_ABGR;
+        const enum amd_export_format format = formats[i];
+        /* Blending waits for a second source. */
+        if (i == 1 && !is_written(color) && amd_blends_two_sources(stage->options->state->blend.attachments))
+            color = stage->outputs[IR_RESULT_COLOR];
         if (!format || !is_written(color))
             continue;
         exports[count++] = prepare_color(b, color, i, format);
@@ -255,13 +266,13 @@ static void export_pixel(struct ir_builder *b, struct pixel_stage *stage)
 bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
 {
     const struct vk_multisample_state *multisample = &options->state->multisample;
-    struct pixel_stage stage = {options, &binary->pixel};
+    struct pixel_stage stage = {options, &binary->pixel, &binary->user_data};
     stage.info->inputs = shader->info.inputs_read & ~options->per_primitive;
     stage.info->per_primitive = options->per_primitive;
     stage.info->has_point_coordinates = bitset_test(shader->info.system_values_read, IR_SYSTEM_VALUE_POINT_COORD);
     stage.info->per_sample =
         shader->info.uses_sample_shading ||
-        (multisample->sample_shading && multisample->min_sample_shading * multisample->samples > 1);
+        (multisample->sample_shading && multisample->min_sample_shading * (multisample->samples ?: UINT8_MAX) > 1);
 
     const struct ir_variable alive = {"alive", ir_vector_type(shader->arena, IR_BASE_TYPE_BOOL, 1, 1), IR_MODE_LOCAL};
     struct ir_rewrite rewrite;

@@ -76,7 +76,7 @@ static void plan_mesh_values(const struct ir_shader *shader, const struct amd_co
 struct needs {
     uint32_t sets, push_constant_size;
     uint64_t constant_mask;
-    bool uploads, grid;
+    bool uploads, grid, sample_places;
 };
 
 static void add_needs(struct needs *needs, const struct ir_shader *shader, const struct vk_pipeline_layout *layout)
@@ -92,6 +92,8 @@ static void add_needs(struct needs *needs, const struct ir_shader *shader, const
             needs->uploads |= !constant_dwords(instr, &code[instr->src[0]]);
             needs->constant_mask |= constant_dwords(instr, &code[instr->src[0]]);
         }
+        needs->sample_places |=
+            instr->op == IR_OP_LOAD_INTERPOLATED_INPUT && instr->io.sampling == IR_SAMPLING_AT_SAMPLE;
         needs->grid |= amd_system_value_of(instr) == IR_SYSTEM_VALUE_NUM_WORKGROUPS;
     }
 }
@@ -109,6 +111,10 @@ void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile
     for_each_bit (set, needs.sets)
         plan->sets[set] = take_sgprs(plan, 1);
     plan->grid = take_sgprs(plan, needs.grid ? 3 : 0);
+    const bool emits_strips =
+        shader->info.stage == IR_STAGE_GEOMETRY && ir_primitive_vertices(shader->info.geometry.output_primitive) == 3;
+    plan->state = take_sgprs(plan, (needs.sample_places && !options->state->multisample.samples) ||
+                                       (emits_strips && options->dynamic_groups & VK_DIRTY_RASTER));
     if (first->info.stage == IR_STAGE_VERTEX)
         plan_draw_values(first, options, plan);
     if (is_task_or_mesh)

@@ -32,19 +32,48 @@ static ir_ref instance_index(struct ir_builder *b, const struct vertex_stage *st
     return ir_iadd(b, instance, draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE));
 }
 
-static ir_ref load_attribute(struct ir_builder *b, const struct ir_instr *instr, const struct vertex_stage *stage)
+/* Division is slow, and rarely wanted. */
+static ir_ref dynamic_index(struct ir_builder *b, const struct vertex_stage *stage, ir_ref divisor)
+{
+    ir_ref instance = amd_lane_argument(b, amd_first_vertex_vgpr(b->shader->info.stage) + INSTANCE_AFTER_VERTEX);
+    ir_push_if(b, ir_ult(b, ir_imm32(b, 1), divisor));
+    ir_ref quotient = ir_udiv(b, instance, divisor);
+    ir_push_else(b, 1, &quotient);
+    ir_pop_if(b, 1, &instance);
+    return ir_bcsel(b, ir_ieq_imm(b, divisor, AMD_PER_VERTEX), vertex_index(b, stage),
+                    ir_iadd(b, instance, draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE)));
+}
+
+static ir_ref attribute_table(struct ir_builder *b, const struct vertex_stage *stage)
+{
+    return ir_pack_64(b, amd_argument(b, stage->binary->user_data.vertex_buffers),
+                      ir_imm32(b, stage->options->address_high));
+}
+
+static ir_ref attribute_index(struct ir_builder *b, const struct vertex_stage *stage, unsigned location)
 {
     const struct vk_vertex_input_state *input = &stage->options->state->vertex_input;
-    const unsigned location = instr->io.slot - IR_ATTRIBUTE_GENERIC, binding = input->attributes[location].binding;
+    const uint32_t attributes = stage->binary->vertex.attributes, binding = input->attributes[location].binding;
+    if (!(stage->options->dynamic_groups & VK_DIRTY_VERTEX_INPUT))
+        return input->instanced_mask & BIT(binding) ? instance_index(b, stage, input->divisors[binding])
+                                                    : vertex_index(b, stage);
+    const uint32_t offset = bit_count(attributes) * AMD_BUFFER_DESCRIPTOR_SIZE +
+                            bit_count(attributes & bit_mask(location)) * sizeof(uint32_t);
+    return dynamic_index(b, stage,
+                         ir_load_global(b, 1, 32, attribute_table(b, stage), ir_imm32(b, offset), sizeof(uint32_t),
+                                        IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE));
+}
+
+static ir_ref load_attribute(struct ir_builder *b, const struct ir_instr *instr, const struct vertex_stage *stage)
+{
+    const unsigned location = instr->io.slot - IR_ATTRIBUTE_GENERIC;
     const uint32_t attributes = stage->binary->vertex.attributes;
     if (!(attributes & BIT(location)))
         return ir_imm(b, instr->bit_size, 0);
-    ir_ref index = input->instanced_mask & BIT(binding) ? instance_index(b, stage, input->divisors[binding])
-                                                        : vertex_index(b, stage);
-    ir_ref table = ir_pack_64(b, amd_argument(b, stage->binary->user_data.vertex_buffers),
-                              ir_imm32(b, stage->options->address_high));
-    return ir_extract(b, ir_amd_load_vertex(b, table, index, bit_count(attributes & bit_mask(location))),
-                      instr->io.component);
+    ir_ref index = attribute_index(b, stage, location);
+    return ir_extract(
+        b, ir_amd_load_vertex(b, attribute_table(b, stage), index, bit_count(attributes & bit_mask(location))),
+        instr->io.component);
 }
 
 static ir_ref lower_input(struct ir_builder *b, const struct ir_instr *instr, const struct vertex_stage *stage)

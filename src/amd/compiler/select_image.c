@@ -216,8 +216,8 @@ static void select_tex(struct amd_selector *s, ir_ref ref)
 
     const struct vk_binding_layout *binding =
         amd_find_binding(s->base.shader, s->options->layout, amd_ir(s, src[AMD_TEX_SAMPLER]));
-    const struct mir_operand *sampler =
-        s->parts[src[AMD_TEX_SAMPLER]] + (binding->type == VK_DESCRIPTOR_TYPE_SAMPLER ? 0 : IMAGE_DWORDS);
+    const struct mir_operand *sampler = s->parts[src[AMD_TEX_SAMPLER]] +
+                                        (binding->type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? IMAGE_DWORDS : 0);
     emit_read(s, ref, amd_opcode_by_number[AMD_ENCODING_MIMG][number],
               AMD_USES(amd_gather(s, AMD_FILE_VECTOR, address.parts, address.count), image_of(s, instr),
                        amd_gather(s, AMD_FILE_SCALAR, sampler, SAMPLER_DWORDS)),

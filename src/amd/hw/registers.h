@@ -104,6 +104,7 @@ enum amd_tess_topology {
 /* The bytes of the off-chip ring that a hull workgroup gets. Each step of OFFCHIP_GRANULARITY halves them. */
 enum { AMD_OFFCHIP_BLOCK_SIZE = 32768 };
 
+enum amd_stipple_reset { AMD_STIPPLE_RESET_EACH_LINE = 1, AMD_STIPPLE_RESET_EACH_PACKET };
 enum amd_output_primitive { AMD_OUT_POINTS, AMD_OUT_LINES, AMD_OUT_TRIANGLES, AMD_OUT_RECTANGLES };
 enum amd_index_type { AMD_INDEX_16, AMD_INDEX_32, AMD_INDEX_8 };
 

@@ -90,7 +90,7 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
     struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
     const struct amd_command_buffer *called = AMD_OBJECT(amd_command_buffer, secondary);
     amd->scratch_size = MAX(amd->scratch_size, called->scratch_size);
-    amd->attachments_are_flushed = false;
+    amd->attachments_are_flushed = amd->knows_count_control = false;
     amd_cmd_execute_tasks(amd, called);
     for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(amd, segment->dwords);
          segment = segment->next)

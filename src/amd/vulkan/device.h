@@ -122,7 +122,7 @@ struct amd_command_buffer {
 
     const struct amd_pipeline *last_pipeline; /* of a draw */
     uint32_t vertex_table, open_queries;
-    bool counts_samples, attachments_are_flushed;
+    bool knows_count_control, counts_samples, attachments_are_flushed;
 };
 
 #define AMD_OBJECT(type, pointer) ((struct type *)(pointer))

@@ -24,16 +24,30 @@ static void write_attribute(uint32_t *descriptor, const struct vk_command_buffer
                                texel->number, texel->selects);
 }
 
+/* No instance reaches the largest divisor, so that stands for zero. */
+static uint32_t divisor_of(const struct vk_vertex_input_state *input, unsigned location)
+{
+    const unsigned binding = input->attributes[location].binding;
+    return input->instanced_mask & BIT(binding) ? input->divisors[binding] ?: UINT32_MAX : AMD_PER_VERTEX;
+}
+
 /* Returns the low half of the table's address. */
 static uint32_t upload_attributes(struct vk_command_buffer *cmd, uint32_t attributes)
 {
+    const struct vk_vertex_input_state *input = &cmd->state.vertex_input;
+    const bool is_dynamic = cmd->graphics.pipeline->dynamic_groups & VK_DIRTY_VERTEX_INPUT;
+    const uint32_t size = bit_count(attributes) * (AMD_BUFFER_DESCRIPTOR_SIZE + is_dynamic * sizeof(uint32_t));
     uint64_t address = 0;
-    uint32_t *descriptor =
-        backend_cmd_alloc(cmd, bit_count(attributes) * AMD_BUFFER_DESCRIPTOR_SIZE, VK_MEMORY_FOR_DESCRIPTORS, &address);
-    for_each_bit (location, descriptor ? attributes : 0) {
-        write_attribute(descriptor, cmd, &cmd->state.vertex_input.attributes[location]);
-        descriptor += AMD_BUFFER_DESCRIPTOR_SIZE / sizeof *descriptor;
+    uint32_t *out = backend_cmd_alloc(cmd, size, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    for_each_bit (location, out ? attributes : 0) {
+        if (input->attribute_mask & BIT(location))
+            write_attribute(out, cmd, &input->attributes[location]);
+        else
+            memset(out, 0, AMD_BUFFER_DESCRIPTOR_SIZE);
+        out += AMD_BUFFER_DESCRIPTOR_SIZE / sizeof *out;
     }
+    for_each_bit (location, out && is_dynamic ? attributes : 0)
+        *out++ = divisor_of(input, location);
     return address;
 }
 
@@ -54,6 +68,7 @@ static uint32_t *put_stage_data(uint32_t *out, struct amd_command_buffer *cmd, u
     uint32_t sgprs[AMD_MAX_USER_SGPRS] = {0};
     amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
     sgprs[plan->vertex_buffers] = cmd->vertex_table;
+    sgprs[plan->state] = amd_state_word(&cmd->base.base.state);
     return amd_put_user_data(out, first, plan, sgprs);
 }
 
@@ -81,10 +96,17 @@ static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd
     if (!last)
         return 0;
     return (last->attributes != pipeline->attributes ? VK_DIRTY_VERTEX_INPUT : 0) |
+           (pipeline->base.dynamic_groups & ~last->base.dynamic_groups & VK_DIRTY_VERTEX_INPUT) |
            (last->color_mask != pipeline->color_mask ? VK_DIRTY_BLEND : 0) |
            (last->output != pipeline->output || last->has_mesh_shader != pipeline->has_mesh_shader ? VK_DIRTY_ASSEMBLY
                                                                                                    : 0) |
            (last->per_sample != pipeline->per_sample ? VK_DIRTY_MULTISAMPLE : 0);
+}
+
+static bool reads_state(const struct amd_pipeline *pipeline)
+{
+    return pipeline->shaders[AMD_SHADER_GEOMETRY].user_data.state ||
+           pipeline->shaders[AMD_SHADER_PIXEL].user_data.state;
 }
 
 uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
@@ -102,6 +124,8 @@ uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
     }
     if (dirty & ~(uint32_t)USER_DATA_DIRT)
         out = amd_put_state(out, amd, dirty);
+    if (dirty & (VK_DIRTY_RASTER | VK_DIRTY_MULTISAMPLE) && reads_state(pipeline_of(cmd)))
+        dirty |= VK_DIRTY_PUSH_CONSTANTS;
     if (dirty & (USER_DATA_DIRT | VERTEX_DIRT))
         out = put_user_data(out, amd, dirty);
     if (dirty & VK_DIRTY_INDEX_BUFFER && cmd->index_size)

@@ -10,21 +10,27 @@
 enum {
     BUFFER_FORMATS = AMD_FIELD_MAX(BUFFER3, FORMAT) + 1,
     CORE_FORMATS = VK_FORMAT_BC7_SRGB_BLOCK + 1,
+    ALPHA_FIRST_FORMATS = 2,
     SMALL_IMAGE = 64 << 10
 };
 
-static struct amd_texel_format texel_formats[CORE_FORMATS];
+static struct amd_texel_format texel_formats[CORE_FORMATS + ALPHA_FIRST_FORMATS];
 
 static void translate_formats(void)
 {
     for (VkFormat format = VK_FORMAT_UNDEFINED + 1; format < (int)CORE_FORMATS; format++)
         texel_formats[format] = amd_translate_format(format);
+    for (unsigned i = 0; i < ALPHA_FIRST_FORMATS; i++)
+        texel_formats[CORE_FORMATS + i] = amd_translate_format(VK_FORMAT_A4R4G4B4_UNORM_PACK16 + i);
 }
 
 const struct amd_texel_format *amd_texel_format(VkFormat format)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, translate_formats);
+    const unsigned alpha_first = format - VK_FORMAT_A4R4G4B4_UNORM_PACK16;
+    if (alpha_first < ALPHA_FIRST_FORMATS)
+        return &texel_formats[CORE_FORMATS + alpha_first];
     return &texel_formats[format < (int)CORE_FORMATS ? format : VK_FORMAT_UNDEFINED];
 }
 
@@ -48,8 +54,8 @@ static struct vk_format_features color_features(const struct format_info *info, 
     if (texel->has_swap && texel->data != AMD_DATA_5_9_9_9)
         features.optimal |=
             FEATURE(COLOR_ATTACHMENT) | FEATURE(BLIT_DST) | (is_integer ? 0 : FEATURE(COLOR_ATTACHMENT_BLEND));
-    /* No swizzle of a store has been proved, so only formats in memory order take one. */
-    if (in_buffers && texel->has_swap && texel->swap == AMD_SWAP_STANDARD) {
+    /* The two orders that may be stored to are each their own inverse. */
+    if (in_buffers && texel->has_swap && texel->swap <= AMD_SWAP_ALTERNATE) {
         features.optimal |= FEATURE(STORAGE_IMAGE) | unnamed;
         features.buffer |= FEATURE(STORAGE_TEXEL_BUFFER) | unnamed;
     }
@@ -97,16 +103,20 @@ bool amd_has_ragged_levels(const struct vk_image *image)
     return false;
 }
 
-/* Volumes stay linear, so that a slice can be a layer in a transfer or an attachment. */
+/* A volume's slices lie as layers do, so that each can be one in a transfer, an attachment or a view. The modes of
+ * small and of compressed images would mix them. */
 static enum amd_swizzle_mode choose_mode(const struct vk_image *image, uint32_t element_size)
 {
     if (image->aspects != VK_IMAGE_ASPECT_COLOR_BIT)
         return AMD_SWIZZLE_64K_Z_X;
-    if (image->tiling == VK_IMAGE_TILING_LINEAR || image->type != VK_IMAGE_TYPE_2D || amd_has_ragged_levels(image))
+    if (image->tiling == VK_IMAGE_TILING_LINEAR || image->type == VK_IMAGE_TYPE_1D || amd_has_ragged_levels(image))
         return AMD_SWIZZLE_LINEAR;
     const VkExtent2D extent = amd_extent_in_elements(image, 0);
     const bool is_small = (uint64_t)extent.width * extent.height * element_size < SMALL_IMAGE;
-    if (!is_small && format_describe(image->format)->compression)
+    const bool is_compressed = format_describe(image->format)->compression;
+    if (image->type == VK_IMAGE_TYPE_3D && (is_small || is_compressed))
+        return AMD_SWIZZLE_LINEAR;
+    if (!is_small && is_compressed)
         return AMD_SWIZZLE_64K_S_X;
     return is_small && image->samples == 1 ? AMD_SWIZZLE_4K_S_X : AMD_SWIZZLE_64K_R_X;
 }

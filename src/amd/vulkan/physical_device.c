@@ -5,6 +5,7 @@
 #include "amd/vulkan/device.h"
 #include "drm/node.h"
 #include "util/debug.h"
+#include "vulkan/meta/meta.h"
 
 enum {
     PCI_VENDOR_AMD = 0x1002,
@@ -32,12 +33,15 @@ static void describe_features(struct vk_features *features)
     features->subgroupSizeControl = features->computeFullSubgroups = true;
     features->shaderZeroInitializeWorkgroupMemory = features->shaderIntegerDotProduct = true;
 
-    features->robustBufferAccess = features->robustImageAccess = true;
+    features->robustBufferAccess = features->robustBufferAccess2 = features->robustImageAccess = true;
     features->robustImageAccess2 = features->nullDescriptor = true;
     features->textureCompressionBC = features->samplerAnisotropy = features->samplerFilterMinmax = true;
     features->customBorderColors = features->customBorderColorWithoutFormat = true;
     features->imageCubeArray = features->samplerMirrorClampToEdge = features->shaderImageGatherExtended = true;
-    features->shaderStorageImageExtendedFormats = true;
+    features->shaderStorageImageExtendedFormats = features->shaderResourceMinLod = true;
+    features->formatA4R4G4B4 = features->formatA4B4G4R4 = true;
+    features->borderColorSwizzle = features->borderColorSwizzleFromImage = true;
+    features->image2DViewOf3D = features->sampler2DViewOf3D = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
 
     ALLOW_INDEXING(features, UniformBuffer);
@@ -47,7 +51,8 @@ static void describe_features(struct vk_features *features)
     ALLOW_INDEXING(features, UniformTexelBuffer);
     ALLOW_INDEXING(features, StorageTexelBuffer);
     features->descriptorIndexing = features->runtimeDescriptorArray = true;
-    features->descriptorBindingUpdateUnusedWhilePending = true;
+    features->descriptorBindingUpdateUnusedWhilePending = features->mutableDescriptorType = true;
+    features->descriptorBindingInlineUniformBlockUpdateAfterBind = true;
     features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
 }
 
@@ -95,8 +100,37 @@ static void describe_graphics(struct vk_features *features, struct vk_properties
     limits->framebufferNoAttachmentsSampleCounts = limits->storageImageSampleCounts = samples;
     limits->sampledImageColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
     limits->sampledImageDepthSampleCounts = limits->sampledImageStencilSampleCounts = samples;
-    limits->supportedDepthResolveModes = limits->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    limits->supportedDepthResolveModes = VK_META_DEPTH_RESOLVES;
+    limits->supportedStencilResolveModes = VK_META_STENCIL_RESOLVES;
     limits->independentResolve = limits->independentResolveNone = true;
+}
+
+/* What OpenGL and Direct3D need of the fixed-function stages, and more of their state as commands. */
+static void describe_state_extensions(struct vk_physical_device *physical)
+{
+    struct vk_device_extensions *extensions = &physical->extensions;
+    struct vk_features *features = &physical->features;
+    extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
+    extensions->EXT_depth_clip_control = features->depthClipControl = true;
+    extensions->EXT_provoking_vertex = features->provokingVertexLast = true;
+    physical->properties.provokingVertexModePerPipeline = true;
+    extensions->EXT_line_rasterization = features->rectangularLines = true;
+    features->bresenhamLines = features->stippledBresenhamLines = true;
+    physical->properties.lineSubPixelPrecisionBits = physical->properties.subPixelPrecisionBits;
+    extensions->EXT_vertex_input_dynamic_state = features->vertexInputDynamicState = true;
+    extensions->EXT_vertex_attribute_divisor = features->vertexAttributeInstanceRateDivisor = true;
+    features->vertexAttributeInstanceRateZeroDivisor = true;
+    physical->properties.maxVertexAttribDivisor = UINT32_MAX;
+    features->variableMultisampleRate = features->inheritedQueries = true;
+
+    extensions->EXT_extended_dynamic_state3 = features->extendedDynamicState2LogicOp = true;
+    features->extendedDynamicState3DepthClampEnable = features->extendedDynamicState3DepthClipEnable = true;
+    features->extendedDynamicState3DepthClipNegativeOneToOne = features->extendedDynamicState3PolygonMode = true;
+    features->extendedDynamicState3LineRasterizationMode = features->extendedDynamicState3LineStippleEnable = true;
+    features->extendedDynamicState3ProvokingVertexMode = features->extendedDynamicState3RasterizationSamples = true;
+    features->extendedDynamicState3SampleMask = features->extendedDynamicState3AlphaToCoverageEnable = true;
+    features->extendedDynamicState3LogicOpEnable = features->extendedDynamicState3ColorWriteMask = true;
+    features->extendedDynamicState3ColorBlendEnable = features->extendedDynamicState3ColorBlendEquation = true;
 }
 
 /* Without gang submission, the two rings that task shaders need could wait for each other for ever. */
@@ -186,10 +220,11 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
     limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
+enum { VRAM, SYSTEM, VISIBLE_VRAM };
+
 /* Without a resizable BAR the CPU reaches only a little of the VRAM, which is then a heap of its own. */
 static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const struct drm_amdgpu_memory_info *sizes)
 {
-    enum { VRAM, SYSTEM, VISIBLE_VRAM };
     const VkMemoryPropertyFlags local = VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
     const VkMemoryPropertyFlags mapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     const uint64_t vram = sizes->vram.total_heap_size, visible = sizes->cpu_accessible_vram.total_heap_size;
@@ -207,6 +242,23 @@ static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const stru
     };
 }
 
+static uint64_t room_in(const struct drm_amdgpu_heap_info *heap)
+{
+    return heap->usable_heap_size - MIN(heap->heap_usage, heap->usable_heap_size);
+}
+
+uint64_t backend_heap_available(const struct vk_physical_device *physical, uint32_t heap)
+{
+    struct drm_amdgpu_memory_info now;
+    if (amdgpu_query_info(AMD_OBJECT(amd_physical_device, physical)->kernel.handle, AMDGPU_INFO_MEMORY, sizeof now,
+                          &now))
+        return 0;
+    const uint64_t vram = room_in(&now.vram), visible = room_in(&now.cpu_accessible_vram);
+    if (heap != VRAM)
+        return heap == SYSTEM ? room_in(&now.gtt) : visible;
+    return physical->memory.memoryHeapCount > VISIBLE_VRAM ? vram - MIN(visible, vram) : vram;
+}
+
 static void describe(struct vk_physical_device *physical, const struct amd_kernel *kernel)
 {
     physical->target = &amd_target;
@@ -215,10 +267,12 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
              kernel->chip_name);
     physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
     physical->extensions.EXT_index_type_uint8 = physical->extensions.EXT_color_write_enable = true;
-    physical->extensions.EXT_shader_stencil_export = true;
+    physical->extensions.EXT_shader_stencil_export = physical->extensions.EXT_memory_budget = true;
+    physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     describe_features(&physical->features);
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
+    describe_state_extensions(physical);
     describe_mesh(physical, kernel);
     describe_amplifying_stages(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);

@@ -70,7 +70,7 @@ VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pip
     struct amd_pipeline *amd = AMD_OBJECT(amd_pipeline, pipeline);
     amd->device = AMD_OBJECT(amd_device, device);
     struct amd_compile_options options = {&pipeline->layout, amd->device->kernel->address_high, pipeline->state,
-                                          &pipeline->formats};
+                                          &pipeline->formats, pipeline->dynamic_groups};
     options.patches.rings = amd->device->tessellation_rings.address;
     if (!build->shaders[IR_STAGE_COMPUTE])
         return amd_graphics_pipeline_init(amd, build, &options);

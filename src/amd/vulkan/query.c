@@ -46,12 +46,13 @@ void backend_cmd_write_timestamp(struct vk_command_buffer *cmd, struct vk_query_
     make_available(cmd, vk_query_address(pool, query));
 }
 
-/* A secondary command buffer cannot be inside a query of another, since inherited queries are not offered. */
 uint32_t *amd_put_count_control(uint32_t *out, struct amd_command_buffer *cmd)
 {
-    const bool counts = cmd->open_queries && !cmd->base.base.drawing_for_driver;
-    if (counts == cmd->counts_samples)
+    const struct vk_command_buffer *base = &cmd->base.base;
+    const bool counts = (cmd->open_queries || base->may_inherit_occlusion) && !base->drawing_for_driver;
+    if (cmd->knows_count_control && counts == cmd->counts_samples)
         return out;
+    cmd->knows_count_control = true;
     cmd->counts_samples = counts;
     return amd_set(out, DB_COUNT_CONTROL,
                    !counts ? 0

@@ -18,7 +18,10 @@ static enum amd_output_primitive output_of(const struct amd_pipeline *pipeline, 
         return AMD_OUT_POINTS + ir_primitive_vertices(pipeline->output) - 1;
     if (topology == VK_PRIMITIVE_TOPOLOGY_POINT_LIST)
         return AMD_OUT_POINTS;
-    return topology <= VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ? AMD_OUT_LINES : AMD_OUT_TRIANGLES;
+    const uint32_t lines = BIT(VK_PRIMITIVE_TOPOLOGY_LINE_LIST) | BIT(VK_PRIMITIVE_TOPOLOGY_LINE_STRIP) |
+                           BIT(VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY) |
+                           BIT(VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY);
+    return lines & BIT(topology) ? AMD_OUT_LINES : AMD_OUT_TRIANGLES;
 }
 
 /* Each mesh workgroup comes from a point. */
@@ -66,16 +69,25 @@ static uint32_t *put_viewports(uint32_t *out, const struct vk_viewport_state *vi
     out = amd_begin_registers(out, AMD_REG_PA_CL_VPORT_XSCALE, viewports->count * VIEWPORT_REGISTERS);
     for (const VkViewport *viewport = viewports->items; viewport < end; viewport++) {
         const float x = viewport->width / 2, y = viewport->height / 2;
+        const float z = (viewport->maxDepth - viewport->minDepth) / (viewports->negative_one_to_one ? 2 : 1);
         const float values[] = {
-            x, viewport->x + x, y, viewport->y + y, viewport->maxDepth - viewport->minDepth, viewport->minDepth};
+            x, viewport->x + x, y, viewport->y + y, z, viewport->minDepth + (viewports->negative_one_to_one ? z : 0)};
         out = amd_put_words(out, values, VIEWPORT_REGISTERS);
     }
-    out = amd_begin_registers(out, AMD_REG_PA_SC_VPORT_ZMIN, 2 * viewports->count);
-    for (const VkViewport *viewport = viewports->items; viewport < end; viewport++)
-        out = amd_put_words(out,
-                            (const float[]){fminf(viewport->minDepth, viewport->maxDepth),
-                                            fmaxf(viewport->minDepth, viewport->maxDepth)},
-                            2);
+    return out;
+}
+
+/* The hardware clamps every depth, a shader's too. */
+static uint32_t *put_depth_ranges(uint32_t *out, const struct vk_graphics_state *state)
+{
+    const VkViewport whole = {.maxDepth = 1};
+    if (state->viewports.count)
+        out = amd_begin_registers(out, AMD_REG_PA_SC_VPORT_ZMIN, 2 * state->viewports.count);
+    for (uint32_t i = 0; i < state->viewports.count; i++) {
+        const VkViewport *range = state->raster.depth_clamp ? &state->viewports.items[i] : &whole;
+        *out++ = float_to_bits(fminf(range->minDepth, range->maxDepth));
+        *out++ = float_to_bits(fmaxf(range->minDepth, range->maxDepth));
+    }
     return out;
 }
 
@@ -97,6 +109,11 @@ static uint32_t *put_scissors(uint32_t *out, const struct vk_graphics_state *sta
     return out;
 }
 
+static bool has_rectangular_lines(const struct vk_raster_state *raster)
+{
+    return raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT;
+}
+
 static uint32_t polygon_mode(VkPolygonMode mode)
 {
     static const uint8_t types[] = {AMD_OUT_TRIANGLES, AMD_OUT_LINES, AMD_OUT_POINTS};
@@ -106,21 +123,24 @@ static uint32_t polygon_mode(VkPolygonMode mode)
            AMD_SET(PA_SU_SC_MODE_CNTL, POLYMODE_BACK_PTYPE, types[mode]);
 }
 
-static uint32_t *put_raster(uint32_t *out, const struct vk_raster_state *raster)
+static uint32_t *put_raster(uint32_t *out, const struct vk_graphics_state *state)
 {
+    const struct vk_raster_state *raster = &state->raster;
     const bool unclipped = !vk_clips_depth(raster);
-    out =
-        amd_set(out, PA_CL_CLIP_CNTL,
-                AMD_SET(PA_CL_CLIP_CNTL, DX_CLIP_SPACE_DEF, 1) | AMD_SET(PA_CL_CLIP_CNTL, DX_LINEAR_ATTR_CLIP_ENA, 1) |
-                    AMD_SET(PA_CL_CLIP_CNTL, DX_RASTERIZATION_KILL, raster->discard) |
-                    AMD_SET(PA_CL_CLIP_CNTL, ZCLIP_NEAR_DISABLE, unclipped) |
-                    AMD_SET(PA_CL_CLIP_CNTL, ZCLIP_FAR_DISABLE, unclipped),
-                AMD_SET(PA_SU_SC_MODE_CNTL, CULL_FRONT, (raster->cull_mode & VK_CULL_MODE_FRONT_BIT) != 0) |
-                    AMD_SET(PA_SU_SC_MODE_CNTL, CULL_BACK, (raster->cull_mode & VK_CULL_MODE_BACK_BIT) != 0) |
-                    AMD_SET(PA_SU_SC_MODE_CNTL, FACE, raster->front_face == VK_FRONT_FACE_CLOCKWISE) |
-                    polygon_mode(raster->polygon_mode) |
-                    AMD_SET(PA_SU_SC_MODE_CNTL, POLY_OFFSET_FRONT_ENABLE, raster->depth_bias) |
-                    AMD_SET(PA_SU_SC_MODE_CNTL, POLY_OFFSET_BACK_ENABLE, raster->depth_bias));
+    out = amd_set(out, PA_CL_CLIP_CNTL,
+                  AMD_SET(PA_CL_CLIP_CNTL, DX_CLIP_SPACE_DEF, !state->viewports.negative_one_to_one) |
+                      AMD_SET(PA_CL_CLIP_CNTL, DX_LINEAR_ATTR_CLIP_ENA, 1) |
+                      AMD_SET(PA_CL_CLIP_CNTL, DX_RASTERIZATION_KILL, raster->discard) |
+                      AMD_SET(PA_CL_CLIP_CNTL, ZCLIP_NEAR_DISABLE, unclipped) |
+                      AMD_SET(PA_CL_CLIP_CNTL, ZCLIP_FAR_DISABLE, unclipped),
+                  AMD_SET(PA_SU_SC_MODE_CNTL, CULL_FRONT, (raster->cull_mode & VK_CULL_MODE_FRONT_BIT) != 0) |
+                      AMD_SET(PA_SU_SC_MODE_CNTL, CULL_BACK, (raster->cull_mode & VK_CULL_MODE_BACK_BIT) != 0) |
+                      AMD_SET(PA_SU_SC_MODE_CNTL, FACE, raster->front_face == VK_FRONT_FACE_CLOCKWISE) |
+                      polygon_mode(raster->polygon_mode) |
+                      AMD_SET(PA_SU_SC_MODE_CNTL, KEEP_TOGETHER_ENABLE, has_rectangular_lines(raster)) |
+                      AMD_SET(PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST, raster->provoking_vertex) |
+                      AMD_SET(PA_SU_SC_MODE_CNTL, POLY_OFFSET_FRONT_ENABLE, raster->depth_bias) |
+                      AMD_SET(PA_SU_SC_MODE_CNTL, POLY_OFFSET_BACK_ENABLE, raster->depth_bias));
     return amd_set(out, PA_SU_LINE_CNTL,
                    AMD_SET(PA_SU_LINE_CNTL, WIDTH, fminf(raster->line_width / 2 * RADIUS_UNITS, UINT16_MAX)));
 }
@@ -131,7 +151,7 @@ static uint32_t *put_depth_bias(uint32_t *out, const struct vk_depth_bias_state 
     return amd_set(out, PA_SU_POLY_OFFSET_CLAMP, float_to_bits(bias->clamp), slope, constant, slope, constant);
 }
 
-static uint32_t *put_sample_places(uint32_t *out, unsigned samples)
+static uint32_t *put_sample_places(uint32_t *out, unsigned samples, uint64_t places)
 {
     /* The centroid is the first covered sample of a list of 16, nearest first. */
     uint64_t order = 0;
@@ -140,8 +160,37 @@ static uint32_t *put_sample_places(uint32_t *out, unsigned samples)
     out = amd_set(out, PA_SC_CENTROID_PRIORITY, AMD_LOW_HIGH(order));
     out = amd_begin_registers(out, AMD_REG_PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0, 16);
     for (unsigned pixel = 0; pixel < 4; pixel++)
-        out = amd_put_words(out, (const uint64_t[]){amd_sample_places(samples), 0}, 4);
+        out = amd_put_words(out, (const uint64_t[]){places, 0}, 4);
     return out;
+}
+
+/* A Bresenham line covers whole pixels, so all samples move to the centre for it. */
+static uint32_t *put_scan_conversion(uint32_t *out, const struct amd_pipeline *pipeline,
+                                     const struct vk_graphics_state *state, uint32_t dirty)
+{
+    const struct vk_raster_state *raster = &state->raster;
+    const unsigned samples = MAX(state->multisample.samples, 1), topology = state->assembly.topology;
+    const enum amd_output_primitive output = output_of(pipeline, topology);
+    const bool has_lines =
+        output == AMD_OUT_LINES || (output == AMD_OUT_TRIANGLES && raster->polygon_mode == VK_POLYGON_MODE_LINE);
+    const bool is_centred = has_lines && raster->line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+    if (samples > 1 || dirty & VK_DIRTY_MULTISAMPLE)
+        out = put_sample_places(out, samples, is_centred ? 0 : amd_sample_places(samples));
+    const bool is_strip = pipeline->output || topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ||
+                          topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY;
+    if (raster->line_stipple)
+        out = amd_set(out, PA_SC_LINE_STIPPLE,
+                      AMD_SET(PA_SC_LINE_STIPPLE, LINE_PATTERN, raster->stipple_pattern) |
+                          AMD_SET(PA_SC_LINE_STIPPLE, REPEAT_COUNT, raster->stipple_factor - 1) |
+                          AMD_SET(PA_SC_LINE_STIPPLE, AUTO_RESET_CNTL,
+                                  is_strip ? AMD_STIPPLE_RESET_EACH_PACKET : AMD_STIPPLE_RESET_EACH_LINE));
+    out = amd_set(out, PA_SC_LINE_CNTL,
+                  AMD_SET(PA_SC_LINE_CNTL, PERPENDICULAR_ENDCAP_ENA, has_rectangular_lines(raster)));
+    return amd_set(out, PA_SC_MODE_CNTL_0,
+                   AMD_SET(PA_SC_MODE_CNTL_0, MSAA_ENABLE, samples > 1) |
+                       AMD_SET(PA_SC_MODE_CNTL_0, VPORT_SCISSOR_ENABLE, 1) |
+                       AMD_SET(PA_SC_MODE_CNTL_0, LINE_STIPPLE_ENABLE, raster->line_stipple) |
+                       AMD_SET(PA_SC_MODE_CNTL_0, ALTERNATE_RBS_PER_TILE, 1));
 }
 
 static uint32_t *put_multisample(uint32_t *out, const struct vk_multisample_state *multisample, bool per_sample)
@@ -149,7 +198,7 @@ static uint32_t *put_multisample(uint32_t *out, const struct vk_multisample_stat
     static const uint8_t farthest_sample[] = {0, 4, 6, 7};
     const unsigned samples = MAX(multisample->samples, 1), log2 = log2_floor(samples);
     const uint32_t mask = (multisample->sample_mask & UINT16_MAX) * 0x10001;
-    out = amd_set(put_sample_places(out, samples), PA_SC_AA_MASK_X0Y0_X1Y0, mask, mask);
+    out = amd_set(out, PA_SC_AA_MASK_X0Y0_X1Y0, mask, mask);
     out = amd_set(out, PA_SC_AA_CONFIG,
                   AMD_SET(PA_SC_AA_CONFIG, MSAA_NUM_SAMPLES, log2) |
                       AMD_SET(PA_SC_AA_CONFIG, MSAA_EXPOSED_SAMPLES, log2) |
@@ -165,9 +214,7 @@ static uint32_t *put_multisample(uint32_t *out, const struct vk_multisample_stat
                   AMD_SET(DB_ALPHA_TO_MASK, ALPHA_TO_MASK_ENABLE, multisample->alpha_to_coverage) |
                       AMD_SET(DB_ALPHA_TO_MASK, OFFSETS, DITHERED_OFFSETS));
     return amd_set(
-        out, PA_SC_MODE_CNTL_0,
-        AMD_SET(PA_SC_MODE_CNTL_0, MSAA_ENABLE, log2 != 0) | AMD_SET(PA_SC_MODE_CNTL_0, VPORT_SCISSOR_ENABLE, 1) |
-            AMD_SET(PA_SC_MODE_CNTL_0, ALTERNATE_RBS_PER_TILE, 1),
+        out, PA_SC_MODE_CNTL_1,
         AMD_SET(SCAN_MODE, WALK_FENCE_ENABLE, 1) | AMD_SET(SCAN_MODE, WALK_FENCE_SIZE, SUPERTILE_FENCE_SIZE) |
             AMD_SET(SCAN_MODE, WALK_ALIGN8_PRIM_FITS_ST, 1) | AMD_SET(SCAN_MODE, SUPERTILE_WALK_ORDER_ENABLE, 1) |
             AMD_SET(SCAN_MODE, TILE_WALK_ORDER_ENABLE, 1) |
@@ -266,9 +313,12 @@ static uint32_t *put_blend(uint32_t *out, const struct vk_blend_state *blend, co
     out = amd_begin_registers(out, AMD_REG_CB_BLEND_CONTROL, VK_MAX_COLOR_ATTACHMENTS);
     for (unsigned i = 0; i < VK_MAX_COLOR_ATTACHMENTS; i++) {
         const struct vk_blend_equation *equation = &blend->attachments[i].equation;
-        mask |= vk_color_write_mask(blend, i) << 4 * i;
+        if (i < formats->color_count && formats->colors[i])
+            mask |= vk_color_write_mask(blend, i) << 4 * i;
+        /* The hardware would wait for ever for a second source that the shader does not export. */
+        const bool lacks_source = amd_blends_two_sources(&blend->attachments[i]) && !(pipeline->color_mask >> 4 & 1);
         *out++ = blend->logic_op_enable ? AMD_SET(CB_BLEND_CONTROL, DISABLE_ROP3, !takes_logic(formats, i))
-                 : !blend->attachments[i].enable
+                 : !blend->attachments[i].enable || lacks_source
                      ? 0
                      : AMD_SET(CB_BLEND_CONTROL, ENABLE, 1) | AMD_SET(CB_BLEND_CONTROL, SEPARATE_ALPHA_BLEND, 1) |
                            blend_equation(equation->src_color, equation->dst_color, equation->color_op) |
@@ -296,8 +346,10 @@ uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uin
         out = put_guard_band(out, pipeline, state);
     if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_SCISSORS) && state->viewports.count)
         out = put_scissors(out, state);
-    if (dirty & VK_DIRTY_RASTER)
-        out = put_raster(out, &state->raster);
+    if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_RASTER))
+        out = put_raster(put_depth_ranges(out, state), state);
+    if (dirty & (VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_MULTISAMPLE))
+        out = put_scan_conversion(out, pipeline, state, dirty);
     if (dirty & VK_DIRTY_DEPTH_BIAS)
         out = put_depth_bias(out, &state->depth_bias);
     if (dirty & VK_DIRTY_MULTISAMPLE)

@@ -103,7 +103,6 @@ struct sim_amd_primitive {
     const struct sim_amd_exports *vertices[3], *provoking, *own;
     unsigned layer, viewport;
     bool is_point, is_polygon;
-    float corner_weights[3][2]; /* a point's sprite coordinates at the corners of the triangle that stands for it */
 };
 
 struct sim_amd_graphics {
@@ -118,7 +117,8 @@ struct sim_amd_graphics {
     struct sim_raster_state raster;
     struct sim_amd_primitive primitive;
     const struct sim_triangle *triangle;
-    double depth_offset;
+    struct sim_stipple stipple;
+    uint32_t line_end[4]; /* the position at which the last line ended */
     float depth_range[2];
     struct sim_quad quads[SIM_AMD_QUAD_BATCH];
     unsigned quad_count;

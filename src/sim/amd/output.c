@@ -247,8 +247,7 @@ static float sample_depth(const struct sim_amd_graphics *graphics, const struct 
 {
     const struct sim_raster_state *raster = &graphics->raster;
     float depth = sim_plane_at(&graphics->triangle->z, fragment->x + (double)raster->sample_x[sample] / SAMPLE_GRID,
-                               fragment->y + (double)raster->sample_y[sample] / SAMPLE_GRID) +
-                  graphics->depth_offset;
+                               fragment->y + (double)raster->sample_y[sample] / SAMPLE_GRID);
     if (AMD_GET(graphics->output.shader_control, DB_SHADER_CONTROL, Z_EXPORT_ENABLE))
         depth = bits_to_float(fragment->exports[AMD_EXPORT_MRTZ][EXPORTED_DEPTH]);
     return fminf(fmaxf(depth, graphics->depth_range[0]), graphics->depth_range[1]);
@@ -353,7 +352,9 @@ void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_
         /* The second colour of dual-source blending is the export after the first. */
         const VkClearColorValue second =
             sim_amd_exported_color(target->export_format, fragment->exports[target->export_target + 1]);
-        for_each_bit (sample, fragment->coverage & bit_mask(target->attachment.samples)) {
+        /* A fragment of one sample covers all of a pixel that has more. */
+        for_each_bit (sample, (graphics->raster.samples == 1 ? -fragment->coverage : fragment->coverage) &
+                                  bit_mask(target->attachment.samples)) {
             void *texel = sim_amd_store(port, locate(graphics, &target->attachment, fragment, sample),
                                         target->format.block_size, SIM_AMD_COLOR);
             const VkClearColorValue result =

@@ -42,7 +42,7 @@ static void read_attribute(const struct sim_amd_wave *wave, UNUSED unsigned lane
                                                : flat && !(offset & NO_PARAMETER)   ? primitive->provoking
                                                                                     : primitive->vertices[i];
         if (primitive->is_point && AMD_GET(control, SPI_PS_INPUT_CNTL, PT_SPRITE_TEX))
-            corners[i] = float_to_bits(channel < 2 ? primitive->corner_weights[i][channel] : channel == 3);
+            corners[i] = float_to_bits(channel < 2 ? i == channel + 1 : channel == 3);
         else if (offset & NO_PARAMETER && !flat) /* the default's upper bit is for x, y and z */
             corners[i] = float_to_bits(AMD_GET(control, SPI_PS_INPUT_CNTL, DEFAULT_VAL) >> (channel < 3) & 1);
         else
@@ -120,7 +120,7 @@ static unsigned compute_input(const struct sim_amd_graphics *graphics, enum amd_
     case AMD_PS_LINE_STIPPLE: sim_fail("pixel shader input %u is not modelled", input);
     case AMD_PS_X:
     case AMD_PS_Y: floats[0] = at[input - AMD_PS_X]; return 1;
-    case AMD_PS_Z: floats[0] = sim_plane_at(&triangle->z, at[0], at[1]) + graphics->depth_offset; return 1;
+    case AMD_PS_Z: floats[0] = sim_plane_at(&triangle->z, at[0], at[1]); return 1;
     case AMD_PS_W: floats[0] = 1 / sim_plane_at(&triangle->inverse_w, at[0], at[1]); return 1;
     case AMD_PS_FRONT_FACE:
         values[0] =

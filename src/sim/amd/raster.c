@@ -7,7 +7,7 @@ enum { VIEWPORT_REGISTERS = 6, SAMPLE_GRID = 16, SAMPLES_PER_REGISTER = 4, ALL_C
 /* The second position export, if there is one for these. */
 enum { MISC_POINT_SIZE = 0, MISC_LAYER = 2, MISC_VIEWPORT_SHIFT = 16 };
 /* Sizes of points and lines are radii in sixteenths of a pixel. */
-enum { RADIUS_UNITS = 16 };
+enum { RADIUS_UNITS = 16, SLOPE_UNITS = 16 };
 
 static void read_samples(const struct sim_amd_queue *queue, struct sim_raster_state *raster)
 {
@@ -30,6 +30,34 @@ static enum sim_fill translate_fill(enum amd_output_primitive type)
     return type == AMD_OUT_POINTS ? SIM_FILL_POINTS : type == AMD_OUT_LINES ? SIM_FILL_LINES : SIM_FILL_SOLID;
 }
 
+/* The slope's factor is in sixteenths; the constant counts the smallest steps of the depth format. */
+static struct sim_depth_bias read_depth_bias(const struct sim_amd_queue *queue, uint32_t mode)
+{
+    const bool enabled = AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLY_OFFSET_FRONT_ENABLE);
+    if (enabled != AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLY_OFFSET_BACK_ENABLE) ||
+        (enabled && (SIM_REG(queue, PA_SU_POLY_OFFSET_FRONT_SCALE) != SIM_REG(queue, PA_SU_POLY_OFFSET_BACK_SCALE) ||
+                     SIM_REG(queue, PA_SU_POLY_OFFSET_FRONT_OFFSET) != SIM_REG(queue, PA_SU_POLY_OFFSET_BACK_OFFSET))))
+        sim_fail("a depth bias that differs between the faces is not modelled");
+    if (!enabled)
+        return (struct sim_depth_bias){0};
+    const bool is_float = SIM_FIELD(queue, PA_SU_POLY_OFFSET_DB_FMT_CNTL, DB_IS_FLOAT_FMT);
+    return (struct sim_depth_bias){
+        .constant = sim_amd_float_register(queue, AMD_REG_PA_SU_POLY_OFFSET_FRONT_OFFSET),
+        .slope = sim_amd_float_register(queue, AMD_REG_PA_SU_POLY_OFFSET_FRONT_SCALE) / SLOPE_UNITS,
+        .clamp = sim_amd_float_register(queue, AMD_REG_PA_SU_POLY_OFFSET_CLAMP),
+        .bits = is_float ? 0 : (uint8_t)-SIM_FIELD(queue, PA_SU_POLY_OFFSET_DB_FMT_CNTL, NEG_NUM_DB_BITS),
+    };
+}
+
+static struct sim_stipple *read_stipple(struct sim_amd_graphics *graphics)
+{
+    if (!SIM_FIELD(graphics->queue, PA_SC_MODE_CNTL_0, LINE_STIPPLE_ENABLE))
+        return NULL;
+    graphics->stipple = (struct sim_stipple){SIM_FIELD(graphics->queue, PA_SC_LINE_STIPPLE, LINE_PATTERN),
+                                             SIM_FIELD(graphics->queue, PA_SC_LINE_STIPPLE, REPEAT_COUNT) + 1};
+    return &graphics->stipple;
+}
+
 void sim_amd_prepare_raster(struct sim_amd_graphics *graphics)
 {
     const struct sim_amd_queue *queue = graphics->queue;
@@ -50,6 +78,9 @@ void sim_amd_prepare_raster(struct sim_amd_graphics *graphics)
         .back_fill =
             has_fill_modes ? translate_fill(AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLYMODE_BACK_PTYPE)) : SIM_FILL_SOLID,
         .line_width = 2.0f * SIM_FIELD(queue, PA_SU_LINE_CNTL, WIDTH) / RADIUS_UNITS,
+        .rectangular_lines = SIM_FIELD(queue, PA_SC_LINE_CNTL, PERPENDICULAR_ENDCAP_ENA),
+        .stipple = read_stipple(graphics),
+        .bias = read_depth_bias(queue, mode),
         .clip_distances = SIM_FIELD(queue, PA_CL_VS_OUT_CNTL, CLIP_DIST_ENA),
         .cull_distances = SIM_FIELD(queue, PA_CL_VS_OUT_CNTL, CULL_DIST_ENA),
         .cull_front = AMD_GET(mode, PA_SU_SC_MODE_CNTL, CULL_FRONT),
@@ -89,34 +120,12 @@ static void select_viewport(struct sim_amd_graphics *graphics, unsigned viewport
                       SIM_REG_AT(queue, PA_SC_VPORT_SCISSOR_0_TL, 2 * viewport + 1));
 }
 
-/* The slope's factor is in sixteenths; the constant counts the smallest steps of the depth format. */
-static double depth_offset(const struct sim_amd_graphics *graphics, const struct sim_triangle *triangle,
-                           const struct sim_quad *quad)
-{
-    const struct sim_amd_queue *queue = graphics->queue;
-    const uint32_t mode = SIM_REG(queue, PA_SU_SC_MODE_CNTL), format = SIM_REG(queue, PA_SU_POLY_OFFSET_DB_FMT_CNTL);
-    if (!graphics->primitive.is_polygon ||
-        !(triangle->front_facing ? AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLY_OFFSET_FRONT_ENABLE)
-                                 : AMD_GET(mode, PA_SU_SC_MODE_CNTL, POLY_OFFSET_BACK_ENABLE)))
-        return 0;
-    uint32_t first =
-        triangle->front_facing ? AMD_REG_PA_SU_POLY_OFFSET_FRONT_SCALE : AMD_REG_PA_SU_POLY_OFFSET_BACK_SCALE;
-    int exponent = sign_extend(AMD_GET(format, PA_SU_POLY_OFFSET_DB_FMT_CNTL, NEG_NUM_DB_BITS), 8);
-    if (AMD_GET(format, PA_SU_POLY_OFFSET_DB_FMT_CNTL, DB_IS_FLOAT_FMT))
-        exponent += ilogb(fmax(fabs(sim_plane_at(&triangle->z, quad->x, quad->y)), 0x1p-126));
-    double offset = fmax(fabs(triangle->z.dx), fabs(triangle->z.dy)) * sim_amd_float_register(queue, first) / 16 +
-                    ldexp(sim_amd_float_register(queue, first + 1), exponent);
-    float limit = sim_amd_float_register(queue, AMD_REG_PA_SU_POLY_OFFSET_CLAMP);
-    return limit > 0 ? fmin(offset, limit) : limit < 0 ? fmax(offset, limit) : offset;
-}
-
 static void flush_quads(void *data, const struct sim_triangle *triangle)
 {
     struct sim_amd_graphics *graphics = data;
     if (!graphics->quad_count)
         return;
     graphics->triangle = triangle;
-    graphics->depth_offset = depth_offset(graphics, triangle, &graphics->quads[0]);
     sim_amd_shade_quads(graphics);
     graphics->quad_count = 0;
 }
@@ -151,55 +160,17 @@ static struct sim_vertex read_vertex(uint32_t control, const struct sim_amd_expo
     return vertex;
 }
 
-/* A point or line is two triangles. Each corner takes its values from one end, moved by some pixels. */
-struct corner {
-    unsigned end;
-    float shift[2], sprite[2];
-};
-
-static void draw_band(struct sim_amd_graphics *graphics, const struct sim_vertex *ends, const struct corner corners[4],
-                      const struct sim_quad_sink *sink)
-{
-    struct sim_raster_state raster = graphics->raster;
-    const struct sim_amd_exports *exports[2] = {graphics->primitive.vertices[0], graphics->primitive.vertices[1]};
-    raster.cull_front = raster.cull_back = false;
-    raster.front_fill = raster.back_fill = SIM_FILL_SOLID;
-    for (unsigned first = 0; first < 2; first++) {
-        struct sim_vertex vertices[3];
-        for (unsigned i = 0; i < 3; i++) {
-            const struct corner *corner = &corners[first + i];
-            vertices[i] = ends[corner->end];
-            for (unsigned axis = 0; axis < 2; axis++)
-                vertices[i].position[axis] += corner->shift[axis] / raster.scale[axis] * vertices[i].position[3];
-            graphics->primitive.vertices[i] = exports[corner->end];
-            memcpy(graphics->primitive.corner_weights[i], corner->sprite, sizeof corner->sprite);
-        }
-        sim_rasterize_triangle(&raster, vertices, sink);
-    }
-}
-
-static void draw_point(struct sim_amd_graphics *graphics, const struct sim_vertex *vertex,
-                       const struct sim_quad_sink *sink)
-{
-    const float radius = vertex->point_size / 2;
-    const struct corner corners[4] = {{0, {-radius, -radius}, {0, 0}},
-                                      {0, {radius, -radius}, {1, 0}},
-                                      {0, {-radius, radius}, {0, 1}},
-                                      {0, {radius, radius}, {1, 1}}};
-    draw_band(graphics, vertex, corners, sink);
-}
-
-/* A parallelogram, widened along the axis in which the line moves least. */
+/* Unless the pattern starts again with each line, it runs on through a strip. */
 static void draw_line(struct sim_amd_graphics *graphics, const struct sim_vertex ends[2],
                       const struct sim_quad_sink *sink)
 {
-    float length[2], radius = (float)SIM_FIELD(graphics->queue, PA_SU_LINE_CNTL, WIDTH) / RADIUS_UNITS;
-    for (unsigned axis = 0; axis < 2; axis++)
-        length[axis] =
-            fabsf((ends[1].position[axis] * ends[0].position[3] - ends[0].position[axis] * ends[1].position[3]) *
-                  graphics->raster.scale[axis]);
-    const float x = length[0] < length[1] ? radius : 0, y = radius - x;
-    draw_band(graphics, ends, (const struct corner[]){{0, {-x, -y}}, {0, {x, y}}, {1, {-x, -y}}, {1, {x, y}}}, sink);
+    const uint32_t *start = graphics->primitive.vertices[0]->positions[0];
+    if (graphics->raster.stipple &&
+        (SIM_FIELD(graphics->queue, PA_SC_LINE_STIPPLE, AUTO_RESET_CNTL) != AMD_STIPPLE_RESET_EACH_PACKET ||
+         memcmp(start, graphics->line_end, sizeof graphics->line_end) != 0))
+        graphics->stipple.distance = 0;
+    memcpy(graphics->line_end, ends[1].position, sizeof graphics->line_end);
+    sim_rasterize_line(&graphics->raster, ends, sink);
 }
 
 static void choose_layer_and_viewport(struct sim_amd_graphics *graphics, uint32_t control)
@@ -240,13 +211,15 @@ void sim_amd_rasterize(struct sim_amd_graphics *graphics, const struct sim_amd_e
         vertices[i] = read_vertex(control, primitive->vertices[i]);
         vertices[i].point_size = point_size(queue, primitive->vertices[i]);
     }
+    for (unsigned i = count; i < 3; i++)
+        primitive->vertices[i] = primitive->vertices[0];
     primitive->provoking =
         primitive->vertices[SIM_FIELD(queue, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST) ? count - 1 : 0];
     choose_layer_and_viewport(graphics, control);
 
     const struct sim_quad_sink sink = {add_quad, flush_quads, graphics};
     switch (type) {
-    case AMD_OUT_POINTS: draw_point(graphics, vertices, &sink); break;
+    case AMD_OUT_POINTS: sim_rasterize_point(&graphics->raster, vertices, &sink); break;
     case AMD_OUT_LINES: draw_line(graphics, vertices, &sink); break;
     case AMD_OUT_TRIANGLES: sim_rasterize_triangle(&graphics->raster, vertices, &sink); break;
     case AMD_OUT_RECTANGLES: sim_rasterize_rectangle(&graphics->raster, vertices, &sink); break;

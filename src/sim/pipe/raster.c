@@ -231,7 +231,8 @@ static void stipple_quad(void *data, const struct sim_triangle *triangle, const 
     struct sim_quad quad = *whole;
     uint16_t any = 0;
     for (int32_t pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++) {
-        const double distance = sim_plane_at(&stippler->distance, quad.x + pixel % 2 + 0.5, quad.y + (pixel >> 1) + 0.5);
+        const double distance =
+            sim_plane_at(&stippler->distance, quad.x + pixel % 2 + 0.5, quad.y + (pixel >> 1) + 0.5);
         const unsigned bit = (uint64_t)fmax(distance, 0) / stippler->stipple->factor % STIPPLE_BITS;
         any |= quad.coverage[pixel] *= stippler->stipple->pattern >> bit & 1;
     }
@@ -275,8 +276,9 @@ static void back_out_of_diamond(int64_t end[2], const int64_t way[2], unsigned m
 
 /* `shape` gives the facing and the vertices' w. Values do not change across a line: at a right angle to it, or in a
  * parallelogram along the short sides. */
-static void scan_line(const struct sim_raster_state *state, struct sim_triangle shape, const struct screen_vertex *start,
-                      const struct screen_vertex *end, const struct sim_quad_sink *sink)
+static void scan_line(const struct sim_raster_state *state, struct sim_triangle shape,
+                      const struct screen_vertex *start, const struct screen_vertex *end,
+                      const struct sim_quad_sink *sink)
 {
     int64_t from[2] = {start->x, start->y}, to[2] = {end->x, end->y};
     const int64_t way[2] = {to[0] - from[0], to[1] - from[1]};

@@ -32,8 +32,8 @@ struct sim_raster_state {
     enum sim_fill front_fill, back_fill;
     struct sim_depth_bias bias;
     float line_width;
-    bool rectangular_lines; /* or else widened along the axis in which they move least */
-    bool diamond_lines;     /* those have a whole width, and end as the diamond-exit rule says */
+    bool rectangular_lines;      /* or else widened along the axis in which they move least */
+    bool diamond_lines;          /* those have a whole width, and end as the diamond-exit rule says */
     struct sim_stipple *stipple; /* NULL for solid lines */
     uint32_t samples, sample_mask;
     uint8_t sample_x[SIM_MAX_SAMPLES], sample_y[SIM_MAX_SAMPLES]; /* sixteenths of a pixel */

@@ -89,7 +89,8 @@ static VkResult draw_blit(struct vk_command_buffer *cmd, const struct vk_image_r
                           const struct vk_image_region *from, const VkImageBlit *blit, struct filtering filtering)
 {
     VkCommandBuffer handle = vk_command_buffer_to_handle(cmd);
-    struct vk_blit_key key = {from->image->samples, to->image->format, to->aspect, from->image->type, filtering.resolve_mode};
+    struct vk_blit_key key = {from->image->samples, to->image->format, to->aspect, from->image->type,
+                              filtering.resolve_mode};
     VK_TRY(vk_meta_bind_pipeline(cmd, create_pipeline, &key, sizeof key));
 
     const VkOffset3D *dst = blit->dstOffsets, *src = blit->srcOffsets;
