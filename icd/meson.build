@@ -9,7 +9,8 @@ foreach name, device : drivers
   library = shared_library('vulkan_scoria_' + name, 'icd.c', vk_tables[1],
     link_whole: vulkan_layer_library,
     dependencies: [device, vulkan_layer, window_systems],
-    link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic'],
+    link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic',
+      '-Wl,--build-id'],
     link_depends: 'exports.map',
     install: true,
   )

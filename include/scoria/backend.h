@@ -94,12 +94,21 @@ void backend_write_texel_descriptor(struct vk_device *device, void *descriptor, 
 void backend_write_image_descriptor(struct vk_device *device, void *descriptor, VkDescriptorType type,
                                     const struct vk_image_view *view, const struct vk_sampler *sampler);
 
-/* Pipelines */
+/* Pipelines
+ *
+ * Compiling makes a program: flat bytes without addresses, which the caches keep for other processes. A pipeline is
+ * always made from those bytes, whether they are fresh or not. Both steps run inside arena_run().
+ */
 
-/* Compiles the linked shaders and packs the state. It runs inside arena_run() on `pipeline->arena`, so it may also fail
- * with arena_fail(). Unlike other objects, a pipeline is finished even if this failed. */
-VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
-                               const struct vk_pipeline_build *build);
+/* The program may depend only on `build`, on the device's features and extensions, and on backend_code_variant(). */
+void backend_compile(const struct vk_device *device, const struct vk_pipeline_build *build,
+                     struct blob_writer *program);
+/* All else that the code of these stages depends on, such as the instruction set or an address in it. */
+uint64_t backend_code_variant(const struct vk_device *device, VkShaderStageFlags stages);
+
+/* Loads the code and packs the state. The bytes last only for the call. Unlike other objects, a pipeline is finished
+ * even if this failed or never ran. */
+VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline, struct blob_reader *program);
 void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline);
 
 /* Queries. A query is a slot in the pool's memory, and one that is all zeros is reset. */

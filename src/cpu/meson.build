@@ -4,6 +4,7 @@ cpu_sources = files(
   'runtime/image.c',
   'runtime/jobs.c',
   'runtime/offline.c',
+  'runtime/program.c',
   'runtime/query.c',
   'runtime/signal.c',
   'runtime/transfer.c',

@@ -1,7 +1,9 @@
 util_sources = files(
   'arena.c',
+  'cache_entry.c',
   'debug.c',
   'debug_output.c',
+  'disk_cache.c',
   'tessellator.c',
   'format.c',
   'format_bc.c',

@@ -228,5 +228,7 @@ void vk_physical_device_complete(struct vk_physical_device *physical)
                               properties->pciBus,   properties->pciDevice, properties->pciFunction};
     hash_to_uuid(properties->deviceUUID, place, sizeof place, 0);
     hash_to_uuid(properties->driverUUID, properties->driverInfo, strlen(properties->driverInfo), 0);
-    hash_to_uuid(properties->pipelineCacheUUID, properties->driverUUID, VK_UUID_SIZE, properties->deviceID);
+    struct cache_key build = {0};
+    cache_key_add_build(&build);
+    hash_to_uuid(properties->pipelineCacheUUID, &build, sizeof build, properties->deviceID);
 }

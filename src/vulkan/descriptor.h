@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "util/cache_entry.h"
 #include "vulkan/memory.h"
 
 enum {
@@ -25,6 +26,7 @@ struct vk_binding_layout {
 struct vk_set_layout {
     struct vk_object object;
     atomic_uint references;
+    struct cache_key key; /* of the rest, but not of the samplers: no code may depend on them */
     VkDescriptorSetLayoutCreateFlags flags;
     uint32_t size; /* with the largest count of a variable binding */
     uint32_t dynamic_count;

@@ -105,6 +105,17 @@ void vk_GetDescriptorSetLayoutSupport(VkDevice device, const VkDescriptorSetLayo
         limit->maxVariableDescriptorCount = variable->descriptorCount + (MAX_SET_SIZE - size) / MAX(variable_size, 1);
 }
 
+static void make_key(struct vk_set_layout *layout)
+{
+    cache_key_add(&layout->key, &layout->flags, sizeof layout->flags);
+    for (uint32_t i = 0; i < layout->binding_count; i++) {
+        if (layout->bindings[i].count) {
+            layout->key.words[0] += i;
+            cache_key_add(&layout->key, &layout->bindings[i], offsetof(struct vk_binding_layout, flags) + sizeof(VkFlags));
+        }
+    }
+}
+
 VkResult vk_CreateDescriptorSetLayout(VkDevice device_handle, const VkDescriptorSetLayoutCreateInfo *info,
                                       UNUSED const VkAllocationCallbacks *allocator, VkDescriptorSetLayout *handle)
 {
@@ -143,6 +154,7 @@ VkResult vk_CreateDescriptorSetLayout(VkDevice device_handle, const VkDescriptor
             *samplers++ = vk_sampler_from_handle(given->pImmutableSamplers[element]);
     }
     place_bindings(device->physical, layout);
+    make_key(layout);
     *handle = vk_set_layout_to_handle(layout);
     return VK_SUCCESS;
 }

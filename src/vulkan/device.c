@@ -1,5 +1,5 @@
 /* Logical devices and their queues. */
-#include "vulkan/layer.h"
+#include "vulkan/pipeline_cache.h"
 #include "vulkan/tables.h"
 
 static VkResult add_queue(struct vk_device *device, uint32_t family, uint32_t index_in_family)
@@ -43,6 +43,7 @@ void vk_DestroyDevice(VkDevice handle, UNUSED const VkAllocationCallbacks *alloc
     }
     vk_meta_destroy(device);
     backend_device_finish(device);
+    disk_cache_close(&device->disk_cache);
     free_device(device);
 }
 
@@ -72,6 +73,7 @@ VkResult vk_CreateDevice(VkPhysicalDevice physical_handle, const VkDeviceCreateI
         free_device(device);
         return result;
     }
+    vk_device_open_cache(device);
 
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++) {
         const VkDeviceQueueCreateInfo *queues = &info->pQueueCreateInfos[i];

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "util/disk_cache.h"
 #include "vulkan/object.h"
 #include "vulkan/vk_tables.h"
 
@@ -76,6 +77,10 @@ struct vk_device {
     pthread_mutex_t lock; /* for private data and `meta` */
     uint64_t private_slot_count;
     struct vk_meta *meta;
+
+    bool uses_caches;
+    struct cache_key key; /* of all about the build and the device that code may depend on */
+    struct disk_cache disk_cache;
 };
 
 struct vk_queue {

@@ -37,6 +37,7 @@ vulkan_layer_sources = files(
   'pipeline_cache.c',
   'pipeline_executable.c',
   'pipeline_state.c',
+  'program.c',
   'query.c',
   'queue.c',
   'render_pass.c',

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <stdlib.h>
 
+#include "vulkan/pipeline_cache.h"
 #include "vulkan/pipeline_state.h"
 #include "vulkan/shader.h"
 #include "vulkan/sync.h"
@@ -13,7 +14,15 @@ static const VkGraphicsPipelineLibraryFlagsEXT ALL_PARTS =
     VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT |
     VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
 
+/* These say how to create a pipeline, and change nothing in its code. */
+static const VkPipelineCreateFlags CREATION_FLAGS =
+    VK_PIPELINE_CREATE_ALLOW_DERIVATIVES_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT |
+    VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT | VK_PIPELINE_CREATE_EARLY_RETURN_ON_FAILURE_BIT |
+    VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR | VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR |
+    VK_PIPELINE_CREATE_LINK_TIME_OPTIMIZATION_BIT_EXT | VK_PIPELINE_CREATE_RETAIN_LINK_TIME_OPTIMIZATION_INFO_BIT_EXT;
+
 struct vk_pipeline_parts {
+    struct cache_key shaders; /* the sum of the stages' keys, so that their order does not matter */
     struct vk_pipeline_build build;
     struct vk_state_recipe recipe;
 };
@@ -25,6 +34,10 @@ struct request {
     const VkGraphicsPipelineCreateInfo *graphics;
     const struct vk_internal_shaders *internal;
 
+    struct vk_creation creation;
+    const VkPipelineShaderStageCreateInfo *stages; /* of which only those in `parts.build.stages` count */
+    uint32_t stage_count;
+    const VkPipelineLibraryCreateInfoKHR *libraries; /* never NULL */
     struct vk_pipeline_parts parts;
     struct vk_pipeline *pipeline;
     VkResult result;
@@ -32,86 +45,133 @@ struct request {
 
 static const VkPipelineLibraryCreateInfoKHR *find_libraries(const VkGraphicsPipelineCreateInfo *info)
 {
-    const VkPipelineLibraryCreateInfoKHR *libraries = vk_find_struct(info->pNext, PIPELINE_LIBRARY_CREATE_INFO_KHR);
-    return libraries && libraries->libraryCount ? libraries : NULL;
+    static const VkPipelineLibraryCreateInfoKHR none;
+    const VkPipelineLibraryCreateInfoKHR *given =
+        info ? vk_find_struct(info->pNext, PIPELINE_LIBRARY_CREATE_INFO_KHR) : NULL;
+    return given ? given : &none;
 }
 
 /* The parts that the create info itself describes. */
-static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreateInfo *info)
+static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreateInfo *info, VkPipelineCreateFlags flags)
 {
     const VkGraphicsPipelineLibraryCreateInfoEXT *given =
         vk_find_struct(info->pNext, GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
     if (given)
         return given->flags;
-    return info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR || find_libraries(info) ? 0 : ALL_PARTS;
+    return flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR || find_libraries(info)->libraryCount ? 0 : ALL_PARTS;
 }
 
-static void add_library_shaders(struct arena *arena, struct request *request, const struct vk_pipeline *library)
+static const struct vk_pipeline *library_at(const struct request *request, uint32_t index)
 {
-    const struct vk_pipeline_build *from = &library->library->build;
-    vk_pipeline_layout_merge(&request->pipeline->layout, &library->layout);
-    for_each_bit (stage, library->stages) {
-        request->parts.build.shaders[stage] = ir_shader_clone(arena, from->shaders[stage]);
-        request->parts.build.subgroups[stage] = from->subgroups[stage];
-    }
+    return vk_pipeline_from_handle(request->libraries->pLibraries[index]);
 }
 
-static void load_graphics_stages(struct arena *arena, struct request *request)
+static void gather_graphics(struct request *request, VkPipelineCreateFlags flags)
 {
     const VkGraphicsPipelineCreateInfo *info = request->graphics;
-    VkGraphicsPipelineLibraryFlagsEXT parts = own_parts(info);
+    const VkGraphicsPipelineLibraryFlagsEXT parts = own_parts(info, flags);
+    vk_read_graphics_state(&request->parts.recipe, info, parts);
+    for (uint32_t i = 0; i < request->libraries->libraryCount; i++)
+        vk_add_graphics_state(&request->parts.recipe, &library_at(request, i)->library->recipe);
+
     VkShaderStageFlags wanted = 0;
     if (parts & VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT)
         wanted |= ~VK_SHADER_STAGE_FRAGMENT_BIT;
     if (parts & VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_SHADER_BIT_EXT)
         wanted |= VK_SHADER_STAGE_FRAGMENT_BIT;
-    for (uint32_t i = 0; wanted && i < info->stageCount; i++)
+    request->stages = info->pStages;
+    request->stage_count = wanted && !request->internal ? info->stageCount : 0;
+    for (uint32_t i = 0; i < request->stage_count; i++)
         request->parts.build.stages |= info->pStages[i].stage & wanted;
-    for (uint32_t i = 0; wanted && i < info->stageCount; i++) {
-        if (info->pStages[i].stage & wanted)
-            vk_load_stage(arena, request->device->physical->target, &info->pStages[i], &request->parts.build);
-    }
-
-    const VkPipelineLibraryCreateInfoKHR *libraries = find_libraries(info);
-    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++)
-        add_library_shaders(arena, request, vk_pipeline_from_handle(libraries->pLibraries[i]));
 }
 
-static void compile(struct arena *arena, void *data)
+static void add_keys(struct cache_key *sum, struct cache_key key)
 {
-    struct request *request = data;
+    for (size_t i = 0; i < ARRAY_SIZE(key.words); i++)
+        sum->words[i] += key.words[i];
+}
+
+/* Settles all that the key covers, without looking into any SPIR-V. */
+static void describe_build(struct request *request)
+{
     struct vk_pipeline *pipeline = request->pipeline;
     struct vk_pipeline_build *build = &request->parts.build;
     const struct vk_device *device = request->device;
+    pipeline->stages = build->stages;
+    for (uint32_t i = 0; i < request->stage_count; i++) {
+        if (request->stages[i].stage & build->stages)
+            add_keys(&request->parts.shaders, vk_stage_key(&request->stages[i], build->stages));
+    }
+    for (uint32_t i = 0; i < request->libraries->libraryCount; i++) {
+        const struct vk_pipeline *library = library_at(request, i);
+        vk_pipeline_layout_merge(&pipeline->layout, &library->layout);
+        add_keys(&request->parts.shaders, library->library->shaders);
+        pipeline->stages |= library->stages;
+    }
+
+    build->layout = &pipeline->layout;
+    build->flags = pipeline->flags & ~CREATION_FLAGS;
     build->robust_buffers = device->features.robustBufferAccess;
     build->robust_images = device->features.robustImageAccess || device->features.robustImageAccess2;
     build->internal = request->internal;
-
-    if (request->internal)
-        request->internal->make(arena, device->physical->target, request->internal->key, build);
-    else if (request->compute)
-        vk_load_stage(arena, device->physical->target, &request->compute->stage, build);
-    else
-        load_graphics_stages(arena, request);
-    for (int stage = 0; stage < IR_STAGE_COUNT; stage++)
-        pipeline->stages |= build->shaders[stage] ? BIT(stage) : 0;
-
-    if (pipeline->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) {
-        pipeline->library = arena_copy(arena, &request->parts, sizeof request->parts);
-        pipeline->keeps_ir = true;
-        return;
-    }
-    if (!request->internal)
-        compiler_link_whole(build->shaders);
-    request->result = backend_pipeline_init(request->device, pipeline, build);
+    build->formats = pipeline->formats;
+    if (pipeline->state)
+        build->dynamic_groups = pipeline->dynamic_groups & vk_copy_state_for_code(&build->state, pipeline->state);
 }
 
-static void gather_state(struct vk_state_recipe *recipe, const VkGraphicsPipelineCreateInfo *info)
+static void load_shaders(struct arena *arena, struct request *request)
 {
-    vk_read_graphics_state(recipe, info, own_parts(info));
-    const VkPipelineLibraryCreateInfoKHR *libraries = find_libraries(info);
-    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++)
-        vk_add_graphics_state(recipe, &vk_pipeline_from_handle(libraries->pLibraries[i])->library->recipe);
+    struct vk_pipeline_build *build = &request->parts.build;
+    for (uint32_t i = 0; i < request->stage_count; i++) {
+        if (request->stages[i].stage & build->stages)
+            vk_load_stage(arena, request->device->physical->target, &request->stages[i], build);
+    }
+    for (uint32_t i = 0; i < request->libraries->libraryCount; i++) {
+        const struct vk_pipeline *library = library_at(request, i);
+        for_each_bit (stage, library->stages) {
+            build->shaders[stage] = ir_shader_clone(arena, library->library->build.shaders[stage]);
+            build->subgroups[stage] = library->library->build.subgroups[stage];
+        }
+    }
+}
+
+static bool compile(struct blob_writer *program, void *data)
+{
+    struct request *request = data;
+    struct vk_pipeline_build *build = &request->parts.build;
+    if (request->internal) {
+        request->internal->make(program->arena, request->device->physical->target, request->internal->key, build);
+        for (int stage = 0; stage < IR_STAGE_COUNT; stage++)
+            request->pipeline->stages |= build->shaders[stage] ? BIT(stage) : 0;
+    } else {
+        load_shaders(program->arena, request);
+        compiler_link_whole(build->shaders);
+    }
+    backend_compile(request->device, build, program);
+    return true;
+}
+
+static void init_pipeline(struct arena *arena, void *data)
+{
+    struct request *request = data;
+    struct vk_pipeline *pipeline = request->pipeline;
+    pipeline->is_cached = request->device->uses_caches && !request->internal;
+    if (pipeline->is_cached)
+        pipeline->key = vk_pipeline_key(pipeline, &request->parts.build, request->parts.shaders);
+    struct blob_reader program =
+        vk_obtain_program(arena, pipeline, &(struct vk_program_source){.compile = compile, .data = request});
+    if (program.next)
+        request->result = backend_pipeline_init(request->device, pipeline, &program);
+}
+
+static void init_library(struct arena *arena, void *data)
+{
+    struct request *request = data;
+    request->creation.refused = request->parts.build.stages && !request->creation.may_compile;
+    if (request->creation.refused)
+        return;
+    load_shaders(arena, request);
+    request->pipeline->library = arena_copy(arena, &request->parts, sizeof request->parts);
 }
 
 static void *take(char **block, size_t size)
@@ -138,6 +198,7 @@ static struct vk_pipeline *allocate_pipeline(const struct request *request, VkPi
 
     struct vk_pipeline *pipeline = take(&block, own_size);
     pipeline->bind_point = request->graphics ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
+    pipeline->device = request->device;
     pipeline->flags = flags;
     if (request->graphics) {
         pipeline->formats = recipe->formats;
@@ -150,47 +211,71 @@ static struct vk_pipeline *allocate_pipeline(const struct request *request, VkPi
     return pipeline;
 }
 
-static void write_feedback(const void *chain, uint64_t duration)
+/* The stages are compiled together, so they have no feedback of their own. */
+static void write_feedback(const struct request *request, uint64_t duration)
 {
-    const VkPipelineCreationFeedbackCreateInfo *info = vk_find_struct(chain, PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
+    const VkPipelineCreationFeedbackCreateInfo *info = vk_find_struct(
+        request->graphics ? request->graphics->pNext : request->compute->pNext, PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
     if (!info)
         return;
     *info->pPipelineCreationFeedback = (VkPipelineCreationFeedback){VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT, duration};
+    if (request->pipeline->is_cached && !request->creation.missed)
+        info->pPipelineCreationFeedback->flags |= VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT;
     for (uint32_t i = 0; i < info->pipelineStageCreationFeedbackCount; i++)
         info->pPipelineStageCreationFeedbacks[i] = (VkPipelineCreationFeedback){0};
 }
 
-static VkResult create_pipeline(struct request *request, VkPipelineCreateFlags flags, VkPipelineLayout layout,
-                                VkPipeline *handle)
+static VkResult run_request(struct request *request)
 {
-    if (flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT)
-        return VK_PIPELINE_COMPILE_REQUIRED;
-    uint64_t start = vk_now();
-    if (request->graphics)
-        gather_state(&request->parts.recipe, request->graphics);
-    struct vk_pipeline *pipeline = request->pipeline = allocate_pipeline(request, flags);
-    if (!pipeline)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    if (layout)
-        vk_pipeline_layout_merge(&pipeline->layout, vk_pipeline_layout_from_handle(layout));
+    struct vk_pipeline *pipeline = request->pipeline;
+    const bool is_library = pipeline->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
 
     /* Constants are folded on this thread, whose rounding mode, traps and flags belong to the application. */
     fenv_t environment;
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
-    enum arena_status status = arena_run(&pipeline->arena, compile, request);
+    pipeline->creation = &request->creation;
+    const enum arena_status status = arena_run(&pipeline->arena, is_library ? init_library : init_pipeline, request);
+    pipeline->creation = NULL;
     fesetenv(&environment);
-    if (status == ARENA_FAILED)
-        vk_report_error(request->device->physical->instance, "cannot create the pipeline: %s", pipeline->arena.message);
-    if (status != ARENA_OK)
-        request->result = status == ARENA_FAILED ? VK_ERROR_UNKNOWN : VK_ERROR_OUT_OF_HOST_MEMORY;
-    if (request->result != VK_SUCCESS) {
-        vk_DestroyPipeline(vk_device_to_handle(request->device), vk_pipeline_to_handle(pipeline), request->allocator);
-        return request->result;
-    }
-    if (!pipeline->keeps_ir)
+    if (!is_library)
         arena_finish(&pipeline->arena);
-    write_feedback(request->graphics ? request->graphics->pNext : request->compute->pNext, vk_now() - start);
+
+    if (request->creation.refused)
+        return VK_PIPELINE_COMPILE_REQUIRED;
+    if (status == ARENA_FAILED) {
+        vk_report_error(request->device->physical->instance, "cannot create the pipeline: %s", pipeline->arena.message);
+        return VK_ERROR_UNKNOWN;
+    }
+    return status == ARENA_OK ? request->result : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+static VkResult create_pipeline(struct request *request, VkPipelineCreateFlags flags, VkPipelineLayout layout,
+                                VkPipeline *handle)
+{
+    const uint64_t start = vk_now();
+    request->creation.may_compile = !(flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
+    request->libraries = find_libraries(request->graphics);
+    if (request->graphics) {
+        gather_graphics(request, flags);
+    } else if (!request->internal) {
+        request->stages = &request->compute->stage;
+        request->stage_count = 1;
+        request->parts.build.stages = request->stages->stage;
+    }
+    struct vk_pipeline *pipeline = request->pipeline = allocate_pipeline(request, flags);
+    if (!pipeline)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (layout)
+        vk_pipeline_layout_merge(&pipeline->layout, vk_pipeline_layout_from_handle(layout));
+    describe_build(request);
+
+    const VkResult result = run_request(request);
+    if (result != VK_SUCCESS) {
+        vk_DestroyPipeline(vk_device_to_handle(request->device), vk_pipeline_to_handle(pipeline), request->allocator);
+        return result;
+    }
+    write_feedback(request, vk_now() - start);
     *handle = vk_pipeline_to_handle(pipeline);
     return VK_SUCCESS;
 }
@@ -210,7 +295,7 @@ VkResult vk_create_internal_compute_pipeline(struct vk_device *device, const str
 }
 
 /* Only one of `compute` and `graphics` is given. */
-static VkResult create_pipelines(VkDevice device, uint32_t count, const VkComputePipelineCreateInfo *compute,
+static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_t count, const VkComputePipelineCreateInfo *compute,
                                  const VkGraphicsPipelineCreateInfo *graphics, const VkAllocationCallbacks *allocator,
                                  VkPipeline *handles)
 {
@@ -218,7 +303,7 @@ static VkResult create_pipelines(VkDevice device, uint32_t count, const VkComput
     memset(handles, 0, count * sizeof *handles);
     for (uint32_t i = 0; i < count; i++) {
         struct request request = {vk_device_from_handle(device), allocator, compute ? compute + i : NULL,
-                                  graphics ? graphics + i : NULL};
+                                  graphics ? graphics + i : NULL, .creation.cache = vk_pipeline_cache_from_handle(cache)};
         VkPipelineCreateFlags flags = compute ? compute[i].flags : graphics[i].flags;
         VkResult result =
             create_pipeline(&request, flags, compute ? compute[i].layout : graphics[i].layout, &handles[i]);
@@ -232,18 +317,18 @@ static VkResult create_pipelines(VkDevice device, uint32_t count, const VkComput
     return worst;
 }
 
-VkResult vk_CreateComputePipelines(VkDevice device, UNUSED VkPipelineCache cache, uint32_t count,
+VkResult vk_CreateComputePipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
                                    const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
                                    VkPipeline *handles)
 {
-    return create_pipelines(device, count, infos, NULL, allocator, handles);
+    return create_pipelines(device, cache, count, infos, NULL, allocator, handles);
 }
 
-VkResult vk_CreateGraphicsPipelines(VkDevice device, UNUSED VkPipelineCache cache, uint32_t count,
+VkResult vk_CreateGraphicsPipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
                                     const VkGraphicsPipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
                                     VkPipeline *handles)
 {
-    return create_pipelines(device, count, NULL, infos, allocator, handles);
+    return create_pipelines(device, cache, count, NULL, infos, allocator, handles);
 }
 
 void vk_DestroyPipeline(VkDevice device_handle, VkPipeline handle, const VkAllocationCallbacks *allocator)

@@ -365,6 +365,19 @@ void vk_add_graphics_state(struct vk_state_recipe *recipe, const struct vk_state
     recipe->formats.view_mask = view_mask;
 }
 
+uint32_t vk_copy_state_for_code(struct vk_graphics_state *to, const struct vk_graphics_state *from)
+{
+    const uint32_t left_out = VK_DIRTY_DEPTH_BIAS | VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_DEPTH_BOUNDS |
+                              VK_DIRTY_STENCIL_VALUES | VK_DIRTY_BLEND_CONSTANTS | VK_DIRTY_SCISSORS;
+    for (size_t i = 0; i < ARRAY_SIZE(groups); i++) {
+        const size_t start = groups[i].offset, next = i + 1 < ARRAY_SIZE(groups) ? groups[i + 1].offset : sizeof *to;
+        const size_t end = groups[i].dirty == VK_DIRTY_VIEWPORTS ? OFFSET(viewports.items) : next;
+        if (!(groups[i].dirty & left_out))
+            memcpy((char *)to + start, (const char *)from + start, end - start);
+    }
+    return ~left_out;
+}
+
 uint32_t vk_list_state_words(const struct vk_state_recipe *recipe, struct vk_state_word words[VK_STATE_WORD_COUNT])
 {
     uint32_t count = 0;

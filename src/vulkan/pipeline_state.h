@@ -23,6 +23,8 @@ enum { VK_STATE_WORD_COUNT = sizeof(struct vk_graphics_state) / sizeof(uint64_t)
 void vk_read_graphics_state(struct vk_state_recipe *recipe, const VkGraphicsPipelineCreateInfo *info,
                             VkGraphicsPipelineLibraryFlagsEXT parts);
 void vk_add_graphics_state(struct vk_state_recipe *recipe, const struct vk_state_recipe *other);
+/* Copies the groups that code may depend on into zeroed state, and returns their dirty bits. */
+uint32_t vk_copy_state_for_code(struct vk_graphics_state *to, const struct vk_graphics_state *from);
 /* Returns the number of words. */
 uint32_t vk_list_state_words(const struct vk_state_recipe *recipe, struct vk_state_word words[VK_STATE_WORD_COUNT]);
 

@@ -10,6 +10,7 @@ enum { SPIRV_VERSION_WORD = 1, SPIRV_1_6 = 0x10600 };
 
 struct vk_shader_module {
     struct vk_object object;
+    struct cache_key key;
     size_t size;
     uint32_t words[];
 };
@@ -26,6 +27,7 @@ VkResult vk_CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *
     module->size = info->codeSize;
     if (info->codeSize)
         memcpy(module->words, info->pCode, info->codeSize);
+    cache_key_add(&module->key, module->words, module->size);
     *handle = vk_shader_module_to_handle(module);
     return VK_SUCCESS;
 }
@@ -33,6 +35,32 @@ VkResult vk_CreateShaderModule(VkDevice device, const VkShaderModuleCreateInfo *
 void vk_DestroyShaderModule(VkDevice device, VkShaderModule module, const VkAllocationCallbacks *allocator)
 {
     vk_object_destroy(vk_device_from_handle(device), allocator, module);
+}
+
+static uint32_t required_subgroup_size(const VkPipelineShaderStageCreateInfo *info)
+{
+    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *required =
+        vk_find_struct(info->pNext, PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+    return required ? required->requiredSubgroupSize : 0;
+}
+
+struct cache_key vk_stage_key(const VkPipelineShaderStageCreateInfo *info, VkShaderStageFlags beside)
+{
+    const struct vk_shader_module *module = vk_shader_module_from_handle(info->module);
+    const VkShaderModuleCreateInfo *inlined = vk_find_struct(info->pNext, SHADER_MODULE_CREATE_INFO);
+    struct cache_key key = module ? module->key : (struct cache_key){0};
+    if (!module && inlined)
+        cache_key_add(&key, inlined->pCode, inlined->codeSize);
+
+    const uint32_t options[] = {info->stage, info->flags, required_subgroup_size(info), beside};
+    cache_key_add(&key, options, sizeof options);
+    cache_key_add(&key, info->pName, info->pName ? strlen(info->pName) : 0);
+    const VkSpecializationInfo *constants = info->pSpecializationInfo;
+    if (constants && constants->mapEntryCount) {
+        cache_key_add(&key, constants->pMapEntries, constants->mapEntryCount * sizeof *constants->pMapEntries);
+        cache_key_add(&key, constants->pData, constants->dataSize);
+    }
+    return key;
 }
 
 static void read_constants(struct arena *arena, const VkSpecializationInfo *info, struct compiler_source *source)
@@ -73,11 +101,9 @@ void vk_load_stage(struct arena *arena, const struct target *target, const VkPip
         read_constants(arena, info->pSpecializationInfo, &source);
     build->shaders[source.stage] = compiler_load(arena, target, &source);
 
-    const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo *required =
-        vk_find_struct(info->pNext, PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
     bool modern = source.words[SPIRV_VERSION_WORD] >= SPIRV_1_6;
     build->subgroups[source.stage] = (struct vk_subgroup_request){
-        .required_size = required ? required->requiredSubgroupSize : 0,
+        .required_size = required_subgroup_size(info),
         .varying = modern || info->flags & VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT,
         .full = info->flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT,
     };

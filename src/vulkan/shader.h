@@ -3,6 +3,9 @@
 
 #include "vulkan/layer.h"
 
+/* Stands for all that vk_load_stage() reads from `info`, when the create info names the stages `beside`. */
+struct cache_key vk_stage_key(const VkPipelineShaderStageCreateInfo *info, VkShaderStageFlags beside);
+
 /* Adds the stage to `build`, preprocessed but not linked. It runs inside arena_run(). */
 void vk_load_stage(struct arena *arena, const struct target *target, const VkPipelineShaderStageCreateInfo *info,
                    struct vk_pipeline_build *build);

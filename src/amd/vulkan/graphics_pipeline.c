@@ -105,7 +105,7 @@ static VkResult add_task_shader(struct amd_pipeline *pipeline, const struct amd_
     return VK_SUCCESS;
 }
 
-static VkResult add_shaders(struct amd_pipeline *pipeline, struct ir_shader *const *shaders,
+static VkResult add_shaders(struct amd_pipeline *pipeline, const struct ir_shader_info *const *shaders,
                             const struct amd_graphics_binaries *binaries)
 {
     const VkShaderStageFlagBits last = shaders[IR_STAGE_MESH]        ? VK_SHADER_STAGE_MESH_BIT_EXT
@@ -114,35 +114,32 @@ static VkResult add_shaders(struct amd_pipeline *pipeline, struct ir_shader *con
                                                                      : VK_SHADER_STAGE_VERTEX_BIT;
     VK_TRY(amd_provide_mesh_rings(pipeline->device, &binaries->ngg.user_data.mesh));
     if (shaders[IR_STAGE_TASK])
-        VK_TRY(add_task_shader(pipeline, &binaries->task, &shaders[IR_STAGE_TASK]->info));
+        VK_TRY(add_task_shader(pipeline, &binaries->task, shaders[IR_STAGE_TASK]));
     if (shaders[IR_STAGE_TESS_EVAL])
         VK_TRY(amd_add_shader(pipeline, AMD_SHADER_HULL, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, &binaries->hull));
     VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, last, &binaries->ngg));
     return amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &binaries->pixel);
 }
 
-VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct vk_pipeline_build *build,
-                                    const struct amd_compile_options *options)
+VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct ir_shader_info *const *shaders,
+ const struct amd_graphics_binaries *binaries)
 {
-    struct ir_shader *shaders[IR_STAGE_COUNT];
-    memcpy(shaders, build->shaders, sizeof shaders);
-    const struct amd_graphics_binaries binaries = amd_compile_graphics(shaders, *options);
-    const struct amd_binary *pixel = &binaries.pixel;
-    VK_TRY(add_shaders(pipeline, shaders, &binaries));
+    const struct amd_binary *pixel = &binaries->pixel;
+    VK_TRY(add_shaders(pipeline, shaders, binaries));
     pipeline->has_mesh_shader = shaders[IR_STAGE_MESH];
     pipeline->tessellates = shaders[IR_STAGE_TESS_EVAL];
-    pipeline->attributes = binaries.hull.vertex.attributes | binaries.ngg.vertex.attributes;
-    pipeline->output = binaries.ngg.subgroup.output;
+    pipeline->attributes = binaries->hull.vertex.attributes | binaries->ngg.vertex.attributes;
+    pipeline->output = binaries->ngg.subgroup.output;
     pipeline->color_mask = pixel->pixel.color_mask;
     pipeline->per_sample = pixel->pixel.per_sample;
 
-    uint32_t *out = put_geometry_stage(pipeline->packets, &pipeline->shaders[AMD_SHADER_GEOMETRY], &binaries.ngg);
+    uint32_t *out = put_geometry_stage(pipeline->packets, &pipeline->shaders[AMD_SHADER_GEOMETRY], &binaries->ngg);
     if (pipeline->tessellates)
-        out = amd_put_hull_stage(out, pipeline, &binaries.hull, &shaders[IR_STAGE_TESS_EVAL]->info);
+        out = amd_put_hull_stage(out, pipeline, &binaries->hull, shaders[IR_STAGE_TESS_EVAL]);
     out = amd_set(out, SPI_SHADER_PGM_LO_PS, AMD_LOW_HIGH(pipeline->shaders[AMD_SHADER_PIXEL].address), pixel->rsrc1,
                   pixel->rsrc2);
     out = put_pixel_inputs(out, &pixel->pixel);
-    out = put_pixel_outputs(out, &pixel->pixel, &shaders[IR_STAGE_FRAGMENT]->info);
+    out = put_pixel_outputs(out, &pixel->pixel, shaders[IR_STAGE_FRAGMENT]);
     pipeline->packet_dwords = out - pipeline->packets;
     assert(pipeline->packet_dwords <= AMD_MAX_PIPELINE_DWORDS);
     return VK_SUCCESS;

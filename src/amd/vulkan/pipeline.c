@@ -54,32 +54,77 @@ uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader,
     return amd_set(out, COMPUTE_NUM_THREAD, size[0], size[1], size[2]);
 }
 
-static VkResult init_compute(struct amd_pipeline *pipeline, struct ir_shader *shader,
-                             const struct amd_compile_options *options)
+uint64_t backend_code_variant(const struct vk_device *device, VkShaderStageFlags stages)
 {
-    const struct amd_binary binary = amd_compile(shader, options);
+    const struct amd_device *amd = AMD_OBJECT(amd_device, device);
+    const bool tessellates = stages & VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT;
+    return amd->kernel->address_high ^ (tessellates ? amd->tessellation_rings.address << 16 : 0);
+}
+
+static void write_binary(struct blob_writer *program, const struct amd_binary *binary)
+{
+    struct amd_binary *plain = blob_write(program, binary, sizeof *binary);
+    plain->words = NULL;
+    blob_write(program, binary->words, binary->size);
+}
+
+static struct amd_binary read_binary(struct blob_reader *program)
+{
+    struct amd_binary binary = *blob_read_value(program, struct amd_binary);
+    binary.words = blob_read(program, binary.size);
+    return binary;
+}
+
+void backend_compile(const struct vk_device *device, const struct vk_pipeline_build *build, struct blob_writer *program)
+{
+    const struct amd_device *amd = AMD_OBJECT(amd_device, device);
+    struct amd_compile_options options = {build->layout, amd->kernel->address_high, &build->state, &build->formats};
+    options.patches.rings = amd->tessellation_rings.address;
+    struct ir_shader *shaders[IR_STAGE_COUNT];
+    memcpy(shaders, build->shaders, sizeof shaders);
+    if (shaders[IR_STAGE_COMPUTE]) {
+        struct vk_pipeline_layout layout;
+        if (build->internal) {
+            layout = amd_transfer_layout(program->arena);
+            options.layout = &layout;
+        }
+        const struct amd_binary binary = amd_compile(shaders[IR_STAGE_COMPUTE], &options);
+        vk_write_stage_infos(program, shaders);
+        write_binary(program, &binary);
+        return;
+    }
+    const struct amd_graphics_binaries binaries = amd_compile_graphics(shaders, options);
+    vk_write_stage_infos(program, shaders);
+    write_binary(program, &binaries.task);
+    write_binary(program, &binaries.hull);
+    write_binary(program, &binaries.ngg);
+    write_binary(program, &binaries.pixel);
+}
+
+static VkResult init_compute(struct amd_pipeline *pipeline, const struct ir_shader_info *info,
+                             struct blob_reader *program)
+{
+    const struct amd_binary binary = read_binary(program);
     VK_TRY(amd_add_shader(pipeline, 0, VK_SHADER_STAGE_COMPUTE_BIT, &binary));
     pipeline->packet_dwords =
-        amd_put_compute_shader(pipeline->packets, &pipeline->shaders[0], &binary, &shader->info) - pipeline->packets;
+        amd_put_compute_shader(pipeline->packets, &pipeline->shaders[0], &binary, info) - pipeline->packets;
     return VK_SUCCESS;
 }
 
-VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
-                               const struct vk_pipeline_build *build)
+VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline, struct blob_reader *program)
 {
     struct amd_pipeline *amd = AMD_OBJECT(amd_pipeline, pipeline);
     amd->device = AMD_OBJECT(amd_device, device);
-    struct amd_compile_options options = {&pipeline->layout, amd->device->kernel->address_high, pipeline->state,
-                                          &pipeline->formats, pipeline->dynamic_groups};
-    options.patches.rings = amd->device->tessellation_rings.address;
-    if (!build->shaders[IR_STAGE_COMPUTE])
-        return amd_graphics_pipeline_init(amd, build, &options);
-    struct vk_pipeline_layout layout;
-    if (build->internal) {
-        layout = amd_transfer_layout(&pipeline->arena);
-        options.layout = &layout;
-    }
-    return init_compute(amd, build->shaders[IR_STAGE_COMPUTE], &options);
+    const struct ir_shader_info *infos[IR_STAGE_COUNT];
+    vk_read_stage_infos(program, infos);
+    if (infos[IR_STAGE_COMPUTE])
+        return init_compute(amd, infos[IR_STAGE_COMPUTE], program);
+    struct amd_graphics_binaries binaries;
+    binaries.task = read_binary(program);
+    binaries.hull = read_binary(program);
+    binaries.ngg = read_binary(program);
+    binaries.pixel = read_binary(program);
+    return amd_graphics_pipeline_init(amd, infos, &binaries);
 }
 
 void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)

@@ -35,6 +35,7 @@ compiler_sources += files(
   'print.c',
   'rewrite.c',
   'rule_helpers.c',
+  'serialize.c',
   'shader.c',
   'validate.c',
 )

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "cpu/raster/pipeline.h"
+#include "cpu/runtime/program.h"
 #include "util/debug.h"
 
 /* The work after which a routine has about paid for compiling it, if it is small. */
@@ -14,38 +15,52 @@ static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
 enum { SMALL_SHADER = 64, MAX_THRESHOLD_FACTOR = 1024 };
 
 struct compilation {
+    struct raster_code *code;
     enum ir_stage stage;
     unsigned width;
     void (*build)(struct ir_shader *routine, void *data);
     void *data;
-    struct cpu_binary binary;
+
+    const struct vk_pipeline *pipeline; /* NULL for code that no cache may keep */
+    struct {
+        struct raster_key key;
+        enum raster_routine kind;
+    } variant;
 };
 
-static void run_compilation(struct arena *arena, void *data)
+static struct ir_shader *create_routine(struct arena *arena, void *data)
 {
-    struct compilation *compilation = data;
+    const struct compilation *compilation = data;
     struct ir_shader *routine = ir_shader_create(arena, &cpu_target, compilation->stage, "raster");
     routine->info.subgroup_size = compilation->width;
     routine->info.internal = true;
     routine->scalar = true;
     compilation->build(routine, compilation->data);
-    compilation->binary = cpu_generate(routine);
+    return routine;
+}
+
+static void obtain_routine(struct arena *arena, void *data)
+{
+    struct compilation *compilation = data;
+    struct raster_code *code = compilation->code;
+    const struct cpu_routine_source source = {&compilation->variant, sizeof compilation->variant, create_routine, data};
+    if (cpu_obtain_routine(arena, compilation->pipeline, &source, &code->code, &code->statistics))
+        atomic_store_explicit(&code->run, code->code.run, memory_order_release);
+}
+
+static bool run_compilation(struct compilation *compilation)
+{
+    struct arena arena = {0};
+    if (arena_run(&arena, obtain_routine, compilation) == ARENA_FAILED)
+        debug_message("%s", arena.message);
+    arena_finish(&arena);
+    return compilation->code->run;
 }
 
 bool raster_compile(struct raster_code *code, enum ir_stage stage, unsigned width,
                     void (*build)(struct ir_shader *routine, void *data), void *data)
 {
-    struct compilation compilation = {stage, width, build, data};
-    struct arena arena = {0};
-    enum arena_status status = arena_run(&arena, run_compilation, &compilation);
-    if (status == ARENA_FAILED)
-        debug_message("%s", arena.message);
-    bool loaded = status == ARENA_OK && cpu_code_load(&code->code, &compilation.binary);
-    arena_finish(&arena);
-    code->statistics = compilation.binary;
-    code->statistics.bytes = NULL;
-    atomic_store_explicit(&code->run, loaded ? code->code.run : NULL, memory_order_release);
-    return loaded;
+    return run_compilation(&(struct compilation){code, stage, width, build, data});
 }
 
 struct request {
@@ -74,8 +89,15 @@ static void build_routine(struct ir_shader *routine, void *data)
 static bool compile_routine(struct raster_variant *variant, enum raster_routine kind,
                             const struct cpu_bindings *example)
 {
-    return raster_compile(&variant->routines[kind], variant->key.stage, variant->pipeline->width, build_routine,
-                          &(struct request){variant, kind, example});
+    const struct cpu_graphics_pipeline *pipeline = variant->pipeline;
+    struct compilation compilation = {
+        &variant->routines[kind], variant->key.stage, pipeline->width, build_routine,
+        &(struct request){variant, kind, example},
+        .pipeline = example && pipeline->inlines ? NULL : &pipeline->base, /* an example leaves addresses in the code */
+        .variant.kind = kind,
+    };
+    memcpy(&compilation.variant.key, &variant->key, sizeof variant->key);
+    return run_compilation(&compilation);
 }
 
 /* Whole windows save the same for each pixel whatever the shader, which takes longer to compile the larger it is. */

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/pass.h"
 #include "cpu/runtime/command.h"
+#include "cpu/runtime/program.h"
 #include "scoria/backend.h"
 
 enum {
@@ -28,11 +29,22 @@ struct running_dispatch {
     uint64_t groups, groups_per_piece;
 };
 
+struct compute_source {
+    struct ir_shader *shader;
+    const struct cpu_resources *resources;
+};
+
+static struct ir_shader *build_routine(UNUSED struct arena *arena, void *data)
+{
+    const struct compute_source *source = data;
+    struct ir_shader *routine = cpu_wrap_workgroups(source->shader);
+    IR_PASS(routine, cpu_lower_resources, source->resources);
+    return routine;
+}
+
 struct cpu_binary cpu_compile_compute(struct ir_shader *shader, const struct cpu_resources *resources)
 {
-    struct ir_shader *routine = cpu_wrap_workgroups(shader);
-    IR_PASS(routine, cpu_lower_resources, resources);
-    return cpu_generate(routine);
+    return cpu_generate(build_routine(shader->arena, &(struct compute_source){shader, resources}));
 }
 
 void cpu_add_statistics(struct vk_pipeline *pipeline, VkShaderStageFlags stages, const struct cpu_binary *binary)
@@ -65,11 +77,15 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
     self->resources = (struct cpu_resources){.layout = &pipeline->layout, .robust_buffers = build->robust_buffers};
-    struct cpu_binary binary = cpu_compile_compute(shader, &self->resources);
+    const struct cpu_routine_source source = {&(enum ir_stage){IR_STAGE_COMPUTE}, sizeof(enum ir_stage), build_routine,
+                                              &(struct compute_source){shader, &self->resources}};
+    struct cpu_binary binary;
+    if (!cpu_obtain_routine(shader->arena, pipeline, &source, &self->code, &binary))
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
     uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(self->invocations, CPU_MAX_WIDTH);
     self->least_groups = loops || self->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
     cpu_add_statistics(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, &binary);
-    return cpu_code_load(&self->code, &binary) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+    return VK_SUCCESS;
 }
 
 void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline)

@@ -95,22 +95,3 @@ void backend_memory_finish(UNUSED struct vk_device *device, struct vk_memory *me
     else
         munmap(memory->map, mapping_size(memory));
 }
-
-VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
-                               const struct vk_pipeline_build *build)
-{
-    /* A null descriptor is an empty range, which only the bounds check makes harmless. */
-    struct vk_pipeline_build checked = *build;
-    checked.robust_buffers |= device->features.nullDescriptor;
-    if (pipeline->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        return cpu_compute_pipeline_init(pipeline, &checked);
-    return cpu_graphics_pipeline_init(device, pipeline, &checked);
-}
-
-void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)
-{
-    if (pipeline->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        cpu_compute_pipeline_finish(pipeline);
-    else
-        cpu_graphics_pipeline_finish(device, pipeline);
-}

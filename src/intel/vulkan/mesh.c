@@ -63,16 +63,16 @@ static struct intel_mesh_shader describe_shader(const struct ir_shader_info *inf
     };
 }
 
-void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader *task, const struct ir_shader *mesh)
+void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *task, const struct ir_shader_info *mesh)
 {
     struct intel_mesh_state *state = &pipeline->mesh;
     const struct intel_mesh_layout *layout = &pipeline->first.shader.interface.mesh;
     unsigned first_block = INTEL_URB_START + (task ? TASK_BLOCKS : 0);
-    state->is_nv = mesh->info.mesh.nv;
+    state->is_nv = mesh->mesh.nv;
     state->urb = divide_urb(&pipeline->first, first_block, INTEL_URB_END - first_block);
     pipeline->release_block =
         state->urb.entries >= ENTRIES_FOR_BLOCK_RELEASE ? INTEL_RELEASE_MESH : INTEL_RELEASE_PER_PRIMITIVE;
-    state->shader = describe_shader(&mesh->info, &pipeline->first);
+    state->shader = describe_shader(mesh, &pipeline->first);
     state->shader.last_primitive = layout->max_primitives - 1;
     state->shader.last_corner = pipeline->first.shader.interface.corners - 1;
     state->shader.index_format = INTEL_MESH_INDEX_DWORDS;
@@ -81,7 +81,7 @@ void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_sha
     state->shader.primitive_pitch = layout->primitive_rows;
     if (task) {
         state->task_urb = divide_urb(&state->task, INTEL_URB_START, TASK_BLOCKS);
-        state->task_shader = describe_shader(&task->info, &state->task);
+        state->task_shader = describe_shader(task, &state->task);
     }
 }
 

@@ -27,25 +27,35 @@ static void describe_executable(struct vk_pipeline *pipeline, enum ir_stage stag
     }
 }
 
-/* The shader's constant data follows its code. */
-static VkResult add_stage(struct vk_device *device, struct vk_pipeline *pipeline, struct ir_shader *source,
-                          const struct intel_compile_options *options, struct intel_stage *stage)
+uint64_t backend_code_variant(UNUSED const struct vk_device *device, UNUSED VkShaderStageFlags stages)
 {
-    struct intel_shader *shader = &stage->shader;
-    intel_compile(source, options, shader);
-    describe_executable(pipeline, source->info.stage, shader);
-    uint32_t constants_offset = align_up(shader->code_size, CODE_ALIGNMENT),
-             size = constants_offset + source->info.constant_size;
-    uint8_t *image = memcpy(arena_zalloc(&pipeline->arena, size), shader->code, shader->code_size);
+    return 0;
+}
+
+/* The shader's constant data follows its code. */
+static void write_stage(struct blob_writer *program, const struct ir_shader *source, const struct intel_shader *shader)
+{
+    struct intel_shader *plain = blob_write(program, shader, sizeof *shader);
+    plain->code = NULL;
+    const uint32_t constants_offset = align_up(shader->code_size, CODE_ALIGNMENT);
+    uint8_t *image = blob_append(program, constants_offset + source->info.constant_size);
+    memcpy(image, shader->code, shader->code_size);
     if (source->info.constant_size)
         memcpy(image + constants_offset, source->constant_data, source->info.constant_size);
-    shader->code = NULL;
-    VkResult result =
-        drm_code_upload(device, &intel_device_of(device)->code, image, size, CODE_ALIGNMENT, &stage->code);
+}
+
+static VkResult add_stage(struct vk_pipeline *pipeline, const struct ir_shader_info *info, struct blob_reader *program,
+                          struct intel_stage *stage)
+{
+    struct intel_device *device = intel_device_of(pipeline->device);
+    struct intel_shader shader = stage->shader = *blob_read_value(program, struct intel_shader);
+    const uint32_t constants_offset = align_up(shader.code_size, CODE_ALIGNMENT);
+    const uint32_t size = constants_offset + info->constant_size;
+    shader.code = blob_read(program, size);
+    describe_executable(pipeline, info->stage, &shader);
+    VK_TRY(drm_code_upload(&device->base, &device->code, shader.code, size, CODE_ALIGNMENT, &stage->code));
     stage->constant_data = stage->code.address + constants_offset;
-    if (result != VK_SUCCESS || !shader->scratch_size)
-        return result;
-    return intel_get_scratch(intel_device_of(device), shader->scratch_size, &stage->scratch_surface);
+    return shader.scratch_size ? intel_get_scratch(device, shader.scratch_size, &stage->scratch_surface) : VK_SUCCESS;
 }
 
 struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *info, const struct intel_stage *stage)
@@ -74,55 +84,71 @@ static bool blends_two_sources(const struct vk_blend_attachment *attachment)
                                      MAX(equation->src_alpha, equation->dst_alpha)) >= VK_BLEND_FACTOR_SRC1_COLOR;
 }
 
-static VkResult init_graphics(struct vk_device *device, struct intel_pipeline *self,
-                              const struct vk_pipeline_build *build)
+static void compile_graphics(const struct vk_pipeline_build *build, struct intel_shader shaders[IR_STAGE_COUNT])
 {
-    struct vk_pipeline *pipeline = &self->base;
-    const struct vk_multisample_state *multisample = &pipeline->state->multisample;
+    const struct vk_multisample_state *multisample = &build->state.multisample;
     struct intel_compile_options options = {
-        .layout = &pipeline->layout,
-        .patch_vertices = pipeline->state->assembly.patch_control_points,
+        .layout = build->layout,
+        .patch_vertices = build->state.assembly.patch_control_points,
         .samples = multisample->samples,
-        .multiview = pipeline->formats.view_mask,
+        .multiview = build->formats.view_mask,
         .per_sample = multisample->sample_shading && multisample->min_sample_shading * (float)multisample->samples > 1,
         .alpha_to_coverage = multisample->alpha_to_coverage,
-        .two_sources = blends_two_sources(&pipeline->state->blend.attachments[0]),
+        .two_sources = blends_two_sources(&build->state.blend.attachments[0]),
     };
-    for (uint32_t i = 0; i < pipeline->formats.color_count; i++)
-        options.attachments |= pipeline->formats.colors[i] != VK_FORMAT_UNDEFINED ? BIT(i) : 0;
+    for (uint32_t i = 0; i < build->formats.color_count; i++)
+        options.attachments |= build->formats.colors[i] != VK_FORMAT_UNDEFINED ? BIT(i) : 0;
     intel_plan_stages(&options, build->shaders);
     for (unsigned i = 0; i < IR_STAGE_COUNT; i++) {
         enum ir_stage id = intel_stage_order[i];
-        struct intel_stage *stage = intel_stage_of(self, id);
         if (!build->shaders[id])
             continue;
-        VkResult result = add_stage(device, pipeline, build->shaders[id], &options, stage);
-        if (result != VK_SUCCESS)
-            return result;
-        intel_note_inputs(&options, id, &stage->shader.interface);
+        intel_compile(build->shaders[id], &options, &shaders[id]);
+        intel_note_inputs(&options, id, &shaders[id].interface);
+    }
+}
+
+void backend_compile(UNUSED const struct vk_device *device, const struct vk_pipeline_build *build,
+                     struct blob_writer *program)
+{
+    struct intel_shader *shaders = arena_new(program->arena, struct intel_shader, IR_STAGE_COUNT);
+    if (build->shaders[IR_STAGE_COMPUTE]) {
+        const struct intel_compile_options options = {build->layout, build->subgroups[IR_STAGE_COMPUTE].required_size,
+                                                      build->flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT};
+        intel_compile(build->shaders[IR_STAGE_COMPUTE], &options, &shaders[IR_STAGE_COMPUTE]);
+    } else {
+        compile_graphics(build, shaders);
+    }
+    vk_write_stage_infos(program, build->shaders);
+    for (unsigned i = 0; i < IR_STAGE_COUNT; i++) {
+        enum ir_stage id = intel_stage_order[i];
+        if (build->shaders[id])
+            write_stage(program, build->shaders[id], &shaders[id]);
+    }
+}
+
+VkResult backend_pipeline_init(UNUSED struct vk_device *device, struct vk_pipeline *pipeline,
+                               struct blob_reader *program)
+{
+    struct intel_pipeline *self = CONTAINER_OF(pipeline, struct intel_pipeline, base);
+    const struct ir_shader_info *infos[IR_STAGE_COUNT];
+    vk_read_stage_infos(program, infos);
+    for (unsigned i = 0; i < IR_STAGE_COUNT; i++) {
+        enum ir_stage id = intel_stage_order[i];
+        if (!infos[id])
+            continue;
+        struct intel_stage *stage = intel_stage_of(self, id);
+        VK_TRY(add_stage(pipeline, infos[id], program, stage));
         if (!self->last && id != IR_STAGE_FRAGMENT)
             self->last = &stage->shader.interface;
     }
-    if (build->shaders[IR_STAGE_MESH])
-        intel_init_mesh_stages(self, build->shaders[IR_STAGE_TASK], build->shaders[IR_STAGE_MESH]);
+    if (infos[IR_STAGE_COMPUTE])
+        self->walker = intel_describe_walker(infos[IR_STAGE_COMPUTE], &self->first);
+    else if (infos[IR_STAGE_MESH])
+        intel_init_mesh_stages(self, infos[IR_STAGE_TASK], infos[IR_STAGE_MESH]);
     else
-        intel_init_primitive_stages(self, build->shaders);
+        intel_init_primitive_stages(self, infos);
     return VK_SUCCESS;
-}
-
-VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pipeline,
-                               const struct vk_pipeline_build *build)
-{
-    struct intel_pipeline *self = CONTAINER_OF(pipeline, struct intel_pipeline, base);
-    struct ir_shader *compute = build->shaders[IR_STAGE_COMPUTE];
-    if (!compute)
-        return init_graphics(device, self, build);
-    const struct intel_compile_options options = {&pipeline->layout, build->subgroups[IR_STAGE_COMPUTE].required_size,
-                                                  pipeline->flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT};
-    VkResult result = add_stage(device, pipeline, compute, &options, &self->first);
-    if (result == VK_SUCCESS)
-        self->walker = intel_describe_walker(&compute->info, &self->first);
-    return result;
 }
 
 void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipeline)

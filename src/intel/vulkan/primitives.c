@@ -135,14 +135,14 @@ static struct intel_geometry_shader describe_geometry(const struct intel_stage *
     };
 }
 
-void intel_init_primitive_stages(struct intel_pipeline *pipeline, struct ir_shader *const shaders[IR_STAGE_COUNT])
+void intel_init_primitive_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *const shaders[IR_STAGE_COUNT])
 {
     share_urb(pipeline);
     if (shaders[IR_STAGE_TESS_EVAL])
-        describe_tessellation(pipeline, &shaders[IR_STAGE_TESS_EVAL]->info);
+        describe_tessellation(pipeline, shaders[IR_STAGE_TESS_EVAL]);
     if (shaders[IR_STAGE_GEOMETRY])
         pipeline->primitives.geometry =
-            describe_geometry(intel_stage_of(pipeline, IR_STAGE_GEOMETRY), &shaders[IR_STAGE_GEOMETRY]->info);
+            describe_geometry(intel_stage_of(pipeline, IR_STAGE_GEOMETRY), shaders[IR_STAGE_GEOMETRY]);
 }
 
 void intel_emit_primitive_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)

@@ -3,6 +3,7 @@
 
 #include "compiler/ir/pass.h"
 #include "cpu/raster/stages/routines.h"
+#include "cpu/runtime/program.h"
 
 enum {
     SLOT_BYTES = IR_SLOT_WORDS * sizeof(uint32_t),
@@ -29,11 +30,25 @@ static void require(const struct ir_shader *shader, bool condition, const char *
         arena_fail(shader->arena, "%s is missing or past the device's limit", what);
 }
 
+struct stage_source {
+    struct ir_shader *routine;
+    const struct cpu_resources *resources;
+};
+
+static struct ir_shader *lower_routine(UNUSED struct arena *arena, void *data)
+{
+    const struct stage_source *source = data;
+    IR_PASS(source->routine, cpu_lower_resources, source->resources);
+    return source->routine;
+}
+
 static void generate(struct cpu_graphics_pipeline *pipeline, struct ir_shader *routine)
 {
-    IR_PASS(routine, cpu_lower_resources, &pipeline->resources);
-    struct cpu_binary binary = cpu_generate(routine);
-    if (!cpu_code_load(&pipeline->stages->code[routine->info.stage], &binary))
+    const enum ir_stage stage = routine->info.stage;
+    const struct cpu_routine_source source = {&stage, sizeof stage, lower_routine,
+                                              &(struct stage_source){routine, &pipeline->resources}};
+    struct cpu_binary statistics;
+    if (!cpu_obtain_routine(routine->arena, &pipeline->base, &source, &pipeline->stages->code[stage], &statistics))
         arena_fail(routine->arena, "no memory for code");
 }
 
