@@ -235,7 +235,9 @@ static VkResult run_request(struct request *request)
     fegetenv(&environment);
     fesetenv(FE_DFL_ENV);
     pipeline->creation = &request->creation;
+    pipeline->arena.allocator = vk_choose_allocator(request->allocator, &request->device->allocator);
     const enum arena_status status = arena_run(&pipeline->arena, is_library ? init_library : init_pipeline, request);
+    pipeline->arena.allocator = NULL;
     pipeline->creation = NULL;
     fesetenv(&environment);
     if (!is_library)
