@@ -70,6 +70,7 @@ def split(groups: list[list[str]], jobs: int) -> list[list[str]]:
 
 def run(arguments: argparse.Namespace) -> int:
     command, environment, name = build_command(arguments)
+    environment = {"SCORIA_CACHE_SIZE": "0"} | environment  # each case compiles, and the user's cache stays as it is
     with ThreadPoolExecutor(arguments.jobs) as pool:
         listed = pool.map(lambda group: cases.list_group(arguments.deqp, group, environment),
                           cases.wanted_groups(arguments.patterns))

@@ -111,7 +111,8 @@ static void make_key(struct vk_set_layout *layout)
     for (uint32_t i = 0; i < layout->binding_count; i++) {
         if (layout->bindings[i].count) {
             layout->key.words[0] += i;
-            cache_key_add(&layout->key, &layout->bindings[i], offsetof(struct vk_binding_layout, flags) + sizeof(VkFlags));
+            cache_key_add(&layout->key, &layout->bindings[i],
+                          offsetof(struct vk_binding_layout, flags) + sizeof(VkFlags));
         }
     }
 }

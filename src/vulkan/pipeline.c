@@ -52,7 +52,8 @@ static const VkPipelineLibraryCreateInfoKHR *find_libraries(const VkGraphicsPipe
 }
 
 /* The parts that the create info itself describes. */
-static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreateInfo *info, VkPipelineCreateFlags flags)
+static VkGraphicsPipelineLibraryFlagsEXT own_parts(const VkGraphicsPipelineCreateInfo *info,
+                                                   VkPipelineCreateFlags flags)
 {
     const VkGraphicsPipelineLibraryCreateInfoEXT *given =
         vk_find_struct(info->pNext, GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
@@ -297,7 +298,8 @@ VkResult vk_create_internal_compute_pipeline(struct vk_device *device, const str
 }
 
 /* Only one of `compute` and `graphics` is given. */
-static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_t count, const VkComputePipelineCreateInfo *compute,
+static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                 const VkComputePipelineCreateInfo *compute,
                                  const VkGraphicsPipelineCreateInfo *graphics, const VkAllocationCallbacks *allocator,
                                  VkPipeline *handles)
 {
@@ -305,7 +307,8 @@ static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_
     memset(handles, 0, count * sizeof *handles);
     for (uint32_t i = 0; i < count; i++) {
         struct request request = {vk_device_from_handle(device), allocator, compute ? compute + i : NULL,
-                                  graphics ? graphics + i : NULL, .creation.cache = vk_pipeline_cache_from_handle(cache)};
+                                  graphics ? graphics + i : NULL,
+                                  .creation.cache = vk_pipeline_cache_from_handle(cache)};
         VkPipelineCreateFlags flags = compute ? compute[i].flags : graphics[i].flags;
         VkResult result =
             create_pipeline(&request, flags, compute ? compute[i].layout : graphics[i].layout, &handles[i]);

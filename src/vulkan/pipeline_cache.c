@@ -16,7 +16,7 @@ struct vk_pipeline_cache {
     size_t bucket_count, entry_count; /* the first is a power of two */
 };
 
-#define for_each_node(node, cache)                                                                          \
+#define for_each_node(node, cache)                                                                             \
     for (struct node **bucket = (cache)->buckets; bucket < (cache)->buckets + (cache)->bucket_count; bucket++) \
         for (struct node * (node) = *bucket, *next; (node) && (next = (node)->next, true); (node) = next)
 

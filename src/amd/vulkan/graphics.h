@@ -22,7 +22,7 @@ struct amd_query {
 VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderStageFlagBits stage,
                         const struct amd_binary *binary);
 VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct ir_shader_info *const *shaders,
- const struct amd_graphics_binaries *binaries);
+                                    const struct amd_graphics_binaries *binaries);
 
 /* Binds a compute or task shader. */
 uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader, const struct amd_binary *binary,

@@ -122,7 +122,7 @@ static VkResult add_shaders(struct amd_pipeline *pipeline, const struct ir_shade
 }
 
 VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct ir_shader_info *const *shaders,
- const struct amd_graphics_binaries *binaries)
+                                    const struct amd_graphics_binaries *binaries)
 {
     const struct amd_binary *pixel = &binaries->pixel;
     VK_TRY(add_shaders(pipeline, shaders, binaries));

@@ -91,7 +91,10 @@ static bool compile_routine(struct raster_variant *variant, enum raster_routine 
 {
     const struct cpu_graphics_pipeline *pipeline = variant->pipeline;
     struct compilation compilation = {
-        &variant->routines[kind], variant->key.stage, pipeline->width, build_routine,
+        &variant->routines[kind],
+        variant->key.stage,
+        pipeline->width,
+        build_routine,
         &(struct request){variant, kind, example},
         .pipeline = example && pipeline->inlines ? NULL : &pipeline->base, /* an example leaves addresses in the code */
         .variant.kind = kind,

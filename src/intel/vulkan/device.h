@@ -122,7 +122,8 @@ struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *i
 struct intel_urb_vertex intel_divide_urb(const struct intel_stage *stage, unsigned start, unsigned blocks,
                                          unsigned max_entries);
 /* These follow the compiling of the stages. */
-void intel_init_primitive_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *const shaders[IR_STAGE_COUNT]);
+void intel_init_primitive_stages(struct intel_pipeline *pipeline,
+                                 const struct ir_shader_info *const shaders[IR_STAGE_COUNT]);
 void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *task,
                             const struct ir_shader_info *mesh);
 void intel_describe_primitive_stages(struct vk_physical_device *physical);

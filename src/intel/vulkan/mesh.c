@@ -63,7 +63,8 @@ static struct intel_mesh_shader describe_shader(const struct ir_shader_info *inf
     };
 }
 
-void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *task, const struct ir_shader_info *mesh)
+void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *task,
+                            const struct ir_shader_info *mesh)
 {
     struct intel_mesh_state *state = &pipeline->mesh;
     const struct intel_mesh_layout *layout = &pipeline->first.shader.interface.mesh;

@@ -135,7 +135,8 @@ static struct intel_geometry_shader describe_geometry(const struct intel_stage *
     };
 }
 
-void intel_init_primitive_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *const shaders[IR_STAGE_COUNT])
+void intel_init_primitive_stages(struct intel_pipeline *pipeline,
+                                 const struct ir_shader_info *const shaders[IR_STAGE_COUNT])
 {
     share_urb(pipeline);
     if (shaders[IR_STAGE_TESS_EVAL])
