@@ -203,10 +203,23 @@ int gpu_open_robust(UNUSED void **state)
     return 0;
 }
 
-void gpu_open_unchecked(void)
+int gpu_open_without_layer(UNUSED void **state)
 {
     create_instance(false);
     create_device(false);
+    return 0;
+}
+
+int gpu_open_robust_without_layer(UNUSED void **state)
+{
+    create_instance(false);
+    create_device(true);
+    return 0;
+}
+
+void gpu_open_unchecked(void)
+{
+    gpu_open_without_layer(NULL);
 }
 
 int gpu_close(UNUSED void **state)

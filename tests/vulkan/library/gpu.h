@@ -41,6 +41,9 @@ extern struct gpu {
 /* Both enable all features that the device has, but the first leaves robust access off. */
 int gpu_open(void **state);
 int gpu_open_robust(void **state);
+/* For what the layer would refuse. */
+int gpu_open_without_layer(void **state);
+int gpu_open_robust_without_layer(void **state);
 /* For benchmarks: gpu_open() without the layer. */
 void gpu_open_unchecked(void);
 int gpu_close(void **state);
@@ -68,6 +71,7 @@ void gpu_finish(void);
 struct gpu_buffer {
     VkBuffer handle;
     void *map;
+    VkDeviceMemory memory;
 };
 
 /* Has every usage. It holds `data`, or zeros for NULL. */

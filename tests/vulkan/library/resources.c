@@ -30,11 +30,11 @@ struct gpu_buffer gpu_create_buffer_for(VkBufferUsageFlags usage, size_t size, c
     assert_vk(vkCreateBuffer(gpu.device, &info, NULL, &buffer.handle));
     VkMemoryRequirements needs;
     vkGetBufferMemoryRequirements(gpu.device, buffer.handle, &needs);
-    VkDeviceMemory memory = allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                                     usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
+    buffer.memory = allocate(&needs, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
+                             usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT);
     gpu_own(VK_OBJECT_TYPE_BUFFER, buffer.handle);
-    assert_vk(vkBindBufferMemory(gpu.device, buffer.handle, memory, 0));
-    assert_vk(vkMapMemory(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, &buffer.map));
+    assert_vk(vkBindBufferMemory(gpu.device, buffer.handle, buffer.memory, 0));
+    assert_vk(vkMapMemory(gpu.device, buffer.memory, 0, VK_WHOLE_SIZE, 0, &buffer.map));
     if (data)
         memcpy(buffer.map, data, size);
     else
