@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-e] [-s] compile|record MANIFEST";
+    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-e] [-s] compile|once|record MANIFEST";
     const char *filter = "";
     int runs = 0;
     bool submit = false, executables = false;
@@ -23,6 +23,9 @@ int main(int argc, char **argv)
         errx(EXIT_FAILURE, "%s", usage);
     setlinebuf(stdout);
     read_manifest(argv[optind + 1], filter);
+    salts_modules = strcmp(argv[optind], "once") != 0;
+    if (!salts_modules)
+        return once_mode();
     if (strcmp(argv[optind], "compile") == 0)
         return compile_mode(runs ? runs : 5, executables);
     if (strcmp(argv[optind], "record") == 0)

@@ -66,6 +66,7 @@ struct context {
 extern struct recipe *recipes;
 extern size_t recipe_count;
 extern struct gpu gpu;
+extern bool salts_modules; /* so that no cache inside the driver hits */
 
 void read_manifest(const char *path, const char *filter);
 const char *skip_reason(const struct recipe *recipe);
@@ -75,5 +76,6 @@ void destroy_context(const struct context *context);
 VkResult create_pipeline(const struct recipe *recipe, const struct context *context, VkPipelineCreateFlags flags,
                          VkPipeline *out, double *ns);
 int compile_mode(int runs, bool executables);
+int once_mode(void);
 int record_mode(int runs, bool submit);
 double cpu_ns(void);

@@ -4,6 +4,8 @@
 
 #include "pipebench.h"
 
+bool salts_modules;
+
 /* Covers every thread, so a driver gains nothing by compiling in the background. */
 double cpu_ns(void)
 {
@@ -79,9 +81,9 @@ void destroy_context(const struct context *context)
         vkDestroyDescriptorSetLayout(gpu.device, context->sets[i], NULL);
 }
 
-/* Reads a module and adds a unique OpSourceExtension string to it, so that a cache inside the
+/* Reads a module. With `salts_modules` it adds a unique OpSourceExtension string to it, so that a cache inside the
  * driver, keyed on the module's bytes, never hits. The caller frees pCode. */
-static VkShaderModuleCreateInfo read_salted_module(const char *path)
+static VkShaderModuleCreateInfo read_module(const char *path)
 {
     enum {
         HEADER_WORDS = 5,
@@ -100,6 +102,8 @@ static VkShaderModuleCreateInfo read_salted_module(const char *path)
     if (fread(words, 4, count, file) != count)
         errx(EXIT_FAILURE, "%s: short read", path);
     fclose(file);
+    if (!salts_modules)
+        return (VkShaderModuleCreateInfo){TYPE(SHADER_MODULE_CREATE_INFO), .codeSize = count * 4, .pCode = words};
 
     /* Opcodes 10 to 17 and OpExecutionModeId are all that precede the debug section. */
     for (; at < count && words[at] >> 16; at += words[at] >> 16) {
@@ -172,7 +176,7 @@ VkResult create_pipeline(const struct recipe *recipe, const struct context *cont
     VkShaderModuleCreateInfo modules[MAX_STAGES];
     VkPipelineShaderStageCreateInfo stages[MAX_STAGES];
     for (uint32_t i = 0; i < recipe->stage_count; i++) {
-        modules[i] = read_salted_module(recipe->stages[i].path);
+        modules[i] = read_module(recipe->stages[i].path);
         stages[i] = (VkPipelineShaderStageCreateInfo){TYPE(PIPELINE_SHADER_STAGE_CREATE_INFO),
                                                       .stage = recipe->stages[i].bit, .pName = recipe->stages[i].entry};
     }

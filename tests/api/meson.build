@@ -1,5 +1,6 @@
 api_tests = {
   'blit': [],
+  'caches': [glsl.process('pipelines.glsl')],
   'conditions': [glsl.process('pipelines.glsl')],
   'descriptors': [glsl.process('descriptors.glsl')],
   'failures': [glsl.process('failures.glsl')],
@@ -13,17 +14,26 @@ api_tests = {
 }
 on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}
 
+api_programs = {}
 foreach name, shaders : api_tests
   program = executable('test_' + name, name + '.c', shaders, dependencies: vulkan_test)
+  api_programs += {name: program}
   test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 
   foreach device, chip : simulated_chips
-    if device in drivers and (name in ['blit', 'descriptors', 'render_pass', 'sync'] or
+    if device in drivers and (name in ['blit', 'caches', 'descriptors', 'render_pass', 'sync'] or
         (device == 'amd' and name == 'requirements'))
       test(name + ' on ' + chip, scoria_sim, args: [chip, program], depends: icd_libraries[device], suite: 'api',
         env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'})
     endif
   endforeach
+endforeach
+
+warm_cache = files('warm_cache.py')
+foreach device, manifest : icd_manifests
+  simulator = device in simulated_chips ? [scoria_sim, simulated_chips[device]] : []
+  test('warm disk cache on ' + device, python, args: [warm_cache, simulator, api_programs['render_pass']],
+    env: {'VK_DRIVER_FILES': manifest, 'MALLOC_PERTURB_': '0'}, depends: icd_libraries[device], suite: 'api')
 endforeach
 
 test('debug flags', executable('test_debug', 'debug.c', dependencies: vulkan_test),

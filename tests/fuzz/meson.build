@@ -6,6 +6,7 @@ endif
 fuzz_targets = {
   'spirv': [['spirv.c', 'spirv_mutator.c'],
     [compile_tool, offline_compilers['cpu'], offline_compilers['amd'], offline_compilers['intel']]],
+  'cache': [['cache.c', vk_tables[1]], offline_compilers['cpu']],
   'ir': ['ir.c', compiler],
 }
 foreach name, parts : fuzz_targets

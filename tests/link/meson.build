@@ -35,4 +35,6 @@ if 'cpu' in drivers
     test('link-stages-' + name, stage_test, depends: icd_libraries['cpu'], timeout: 120,
       env: settings + {'VK_DRIVER_FILES': icd_manifests['cpu']})
   endforeach
+  test('link-stages with a warm disk cache', python, args: [warm_cache, stage_test], depends: icd_libraries['cpu'],
+    timeout: 120, env: {'VK_DRIVER_FILES': icd_manifests['cpu']})
 endif
