@@ -7,7 +7,7 @@ release="$root/build-release"
 build_packages=(
     gcc libc6-dev meson ninja-build pkgconf python3
     libvulkan-dev spirv-headers libdrm-dev libxxhash-dev libmd-dev
-    libxcb1-dev libxcb-shm0-dev libx11-xcb-dev libwayland-dev
+    libxcb1-dev libxcb-dri3-dev libxcb-present-dev libxcb-shm0-dev libx11-xcb-dev libwayland-dev wayland-protocols
     glslang-tools libpng-dev
 )
 

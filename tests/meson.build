@@ -11,6 +11,7 @@ simulated_chips = {'amd': 'navi21', 'intel': 'dg2'}
 subdir('vulkan')
 subdir('compiler')
 subdir('api')
+subdir('drm')
 subdir('raster')
 subdir('structure')
 subdir('backend')

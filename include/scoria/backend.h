@@ -57,7 +57,7 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
 
 /* Waits until submission `serial`, which has been made, and all before it are complete and visible to the host.
  * `deadline` is in nanoseconds of CLOCK_MONOTONIC: 0 polls, and it never exceeds INT64_MAX. Returns VK_SUCCESS,
- * VK_TIMEOUT or VK_ERROR_DEVICE_LOST. Many threads may call this at once. */
+ * VK_TIMEOUT, VK_ERROR_OUT_OF_HOST_MEMORY or VK_ERROR_DEVICE_LOST. Many threads may call this at once. */
 VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline);
 
 /* Memory and resources */
@@ -65,6 +65,9 @@ VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t de
 /* Sets `address`, and `map` for a host-visible type. The API layer allocates small blocks this way too. */
 VkResult backend_memory_init(struct vk_device *device, struct vk_memory *memory);
 void backend_memory_finish(struct vk_device *device, struct vk_memory *memory);
+
+/* Only with VK_EXT_external_memory_dma_buf: a new descriptor for memory that is not private. */
+BACKEND_OPTIONAL VkResult backend_memory_export(struct vk_device *device, const struct vk_memory *memory, int *dma_buf);
 
 /* Only with VK_EXT_memory_budget: the bytes that could still be allocated. */
 BACKEND_OPTIONAL uint64_t backend_heap_available(const struct vk_physical_device *physical, uint32_t heap);

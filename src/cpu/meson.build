@@ -20,6 +20,7 @@ cpu_sources = files(
   'vulkan/descriptor.c',
   'vulkan/device.c',
   'vulkan/formats.c',
+  'vulkan/payload.c',
   'vulkan/physical_device.c',
   'vulkan/queue.c',
 )

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "util/debug.h"
@@ -16,6 +18,12 @@ static bool has_driver(int fd, const char *name)
     bool matches = version && strcmp(version->name, name) == 0;
     drmFreeVersion(version);
     return matches;
+}
+
+static dev_t number_of(const drmDevice *device, int type)
+{
+    struct stat status;
+    return device->available_nodes & BIT(type) && stat(device->nodes[type], &status) == 0 ? status.st_rdev : 0;
 }
 
 VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, const char *kernel_driver,
@@ -39,7 +47,10 @@ VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, cons
             debug_startup("passing over a DRM device: it is no render node of PCI vendor 0x%04x", pci_vendor);
             continue;
         }
-        struct drm_node node = {.pci = *device->deviceinfo.pci, .bus = *device->businfo.pci};
+        struct drm_node node = {.render = number_of(device, DRM_NODE_RENDER),
+                                .primary = number_of(device, DRM_NODE_PRIMARY),
+                                .pci = *device->deviceinfo.pci,
+                                .bus = *device->businfo.pci};
         snprintf(node.path, sizeof node.path, "%s", device->nodes[DRM_NODE_RENDER]);
         if ((node.fd = open(node.path, O_RDWR | O_CLOEXEC)) < 0) {
             debug_startup("cannot open %s: %s", node.path, strerror(errno));
@@ -59,7 +70,23 @@ void drm_describe_node(struct vk_physical_device *physical, const struct drm_nod
 {
     const uint32_t place[] = {node->bus.domain, node->bus.bus, node->bus.dev, node->bus.func};
     static_assert(sizeof place == VK_UUID_SIZE, "the place on the bus is the UUID");
-    physical->properties.vendorID = node->pci.vendor_id;
-    physical->properties.deviceID = node->pci.device_id;
-    memcpy(physical->properties.deviceUUID, place, sizeof place);
+    struct vk_properties *properties = &physical->properties;
+    properties->vendorID = node->pci.vendor_id;
+    properties->deviceID = node->pci.device_id;
+    memcpy(properties->deviceUUID, place, sizeof place);
+
+    physical->extensions.EXT_pci_bus_info = physical->extensions.EXT_physical_device_drm = true;
+    properties->pciDomain = node->bus.domain;
+    properties->pciBus = node->bus.bus;
+    properties->pciDevice = node->bus.dev;
+    properties->pciFunction = node->bus.func;
+    properties->hasRender = true;
+    properties->renderMajor = major(node->render);
+    properties->renderMinor = minor(node->render);
+    properties->hasPrimary = node->primary != 0;
+    properties->primaryMajor = major(node->primary);
+    properties->primaryMinor = minor(node->primary);
+
+    physical->extensions.KHR_external_memory_fd = physical->extensions.EXT_external_memory_dma_buf = true;
+    physical->extensions.KHR_external_semaphore_fd = physical->extensions.KHR_external_fence_fd = true;
 }

@@ -1,6 +1,7 @@
 /* Finds GPUs through libdrm, for the devices that run on a kernel driver. */
 #pragma once
 
+#include <errno.h>
 #include <xf86drm.h>
 
 #include "vulkan/device.h"
@@ -8,6 +9,7 @@
 struct drm_node {
     int fd; /* closed after the probe; a device that keeps it makes a copy */
     char path[64];
+    dev_t render, primary; /* the numbers of its nodes; 0 if it has no primary one */
     drmPciDeviceInfo pci;
     drmPciBusInfo bus;
 };
@@ -17,5 +19,16 @@ struct drm_node {
 VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, const char *kernel_driver,
                          VkResult (*probe)(struct vk_instance *instance, const struct drm_node *node));
 
-/* Sets the vendor, the device id and the device's UUID. */
+/* The result of an import or an export that failed with this errno. */
+static inline VkResult drm_import_error(int error)
+{
+    return error == ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INVALID_EXTERNAL_HANDLE;
+}
+
+static inline VkResult drm_export_error(int error)
+{
+    return error == EMFILE || error == ENFILE ? VK_ERROR_TOO_MANY_OBJECTS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+/* Describes where the device is, and the kinds of sharing that every kernel driver has. */
 void drm_describe_node(struct vk_physical_device *physical, const struct drm_node *node);

@@ -3,6 +3,8 @@ sim_sources = files(
   'kernel/amdgpu_info.c',
   'kernel/amdgpu_submit.c',
   'kernel/chips.c',
+  'kernel/dma_buf.c',
+  'kernel/export.c',
   'kernel/fence.c',
   'kernel/handles.c',
   'kernel/memory.c',

@@ -36,6 +36,7 @@ void vk_DestroyDevice(VkDevice handle, UNUSED const VkAllocationCallbacks *alloc
     struct vk_device *device = vk_device_from_handle(handle);
     if (!device)
         return;
+    vk_stop_submitting(device);
     while (device->queue_count) {
         struct vk_queue *queue = device->queues[--device->queue_count];
         backend_queue_finish(queue);

@@ -74,6 +74,10 @@ struct vk_device {
 
     pthread_mutex_t sync_lock; /* for fences, semaphores and held submissions */
     pthread_cond_t sync_changed;
+    struct {
+        pthread_t thread; /* releases the submissions that are held for a shared payload */
+        bool exists, is_running, is_needed;
+    } watcher;
     pthread_mutex_t lock; /* for private data and `meta` */
     uint64_t private_slot_count;
     struct vk_meta *meta;
@@ -101,6 +105,7 @@ struct vk_submission {
     struct vk_command_buffer *const *command_buffers; /* the array lasts only for the call */
     uint32_t command_buffer_count;                    /* may be 0 */
     struct vk_shared_step *shared_steps; /* see shared_sync.h; a submission that succeeds takes them over */
+    const struct vk_memory *displayed;   /* the VK_MEMORY_DISPLAYED memory that it writes, or NULL */
 };
 
 VK_DEFINE_CASTS(vk_instance, VkInstance)

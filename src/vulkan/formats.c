@@ -103,12 +103,16 @@ static VkExtent3D largest_extent(const struct vk_properties *limits, const VkPhy
     return (VkExtent3D){side, side, 1};
 }
 
+/* Another driver may read a dma-buf, so it cannot hold an image in a layout of the device's own. */
 static VkExternalMemoryProperties external_properties(const struct vk_physical_device *physical,
-                                                      VkExternalMemoryHandleTypeFlagBits type)
+                                                      VkExternalMemoryHandleTypeFlagBits type, bool is_linear)
 {
-    if (type == VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT && physical->extensions.KHR_external_memory_fd)
+    const VkExternalMemoryHandleTypeFlags files = is_linear && physical->extensions.EXT_external_memory_dma_buf
+                                                      ? VK_MEMORY_DESCRIPTOR_TYPES
+                                                      : VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT;
+    if (type & files && physical->extensions.KHR_external_memory_fd)
         return (VkExternalMemoryProperties){
-            VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT, type, type};
+            VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT | VK_EXTERNAL_MEMORY_FEATURE_EXPORTABLE_BIT, files, files};
     bool importable =
         type == VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT && physical->extensions.EXT_external_memory_host;
     return (VkExternalMemoryProperties){importable ? VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT : 0, 0, type};
@@ -119,7 +123,7 @@ void vk_GetPhysicalDeviceExternalBufferProperties(VkPhysicalDevice physical,
                                                   VkExternalBufferProperties *properties)
 {
     properties->externalMemoryProperties =
-        external_properties(vk_physical_device_from_handle(physical), info->handleType);
+        external_properties(vk_physical_device_from_handle(physical), info->handleType, true);
 }
 
 static bool supports_image(const struct vk_physical_device *physical, const VkPhysicalDeviceImageFormatInfo2 *info,
@@ -154,7 +158,8 @@ VkResult vk_GetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice handle,
     const VkPhysicalDeviceExternalImageFormatInfo *external =
         vk_find_struct(info->pNext, PHYSICAL_DEVICE_EXTERNAL_IMAGE_FORMAT_INFO);
     if (external && external->handleType) {
-        VkExternalMemoryProperties memory = external_properties(physical, external->handleType);
+        VkExternalMemoryProperties memory =
+            external_properties(physical, external->handleType, info->tiling == VK_IMAGE_TILING_LINEAR);
         VkExternalImageFormatProperties *answer = vk_find_struct(properties->pNext, EXTERNAL_IMAGE_FORMAT_PROPERTIES);
         if (!memory.externalMemoryFeatures)
             return VK_ERROR_FORMAT_NOT_SUPPORTED;

@@ -39,7 +39,16 @@ VkResult vk_enable_features(struct vk_device *device, const VkDeviceCreateInfo *
 /* formats.c */
 struct vk_format_features vk_format_features(const struct vk_physical_device *physical, VkFormat format);
 
+/* queue.c: drops the batches that are still held. */
+void vk_stop_submitting(struct vk_device *device);
+
 /* memory.c */
+enum {
+    VK_MEMORY_DESCRIPTOR_TYPES =
+        VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT | VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT
+};
+/* Only with VK_EXT_external_memory_dma_buf. It is in system memory unless `is_local`. */
+VkResult vk_memory_create_displayed(struct vk_device *device, uint64_t size, bool is_local, struct vk_memory **memory);
 uint32_t vk_memory_types_with(const struct vk_physical_device *physical, VkMemoryPropertyFlags flags);
 /* Only for a device that offers VK_EXT_external_memory_host. */
 VkResult vk_memory_import(struct vk_device *device, void *pages, uint64_t size, struct vk_memory **memory);

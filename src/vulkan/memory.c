@@ -1,5 +1,4 @@
 /* Device memory, buffers and buffer views. */
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "vulkan/layer.h"
@@ -68,41 +67,53 @@ void vk_memory_destroy(struct vk_device *device, struct vk_memory *memory)
     vk_FreeMemory(vk_device_to_handle(device), vk_memory_to_handle(memory), NULL);
 }
 
-/* Opens a file if the allocation is to be imported from a descriptor or exported as one. */
-static VkResult open_file(const VkMemoryAllocateInfo *info, struct vk_shared_file *file, bool *is_import)
+VkResult vk_memory_create_displayed(struct vk_device *device, uint64_t size, bool is_local, struct vk_memory **memory)
 {
-    const VkImportMemoryFdInfoKHR *import = vk_find_struct(info->pNext, IMPORT_MEMORY_FD_INFO_KHR);
-    const VkExportMemoryAllocateInfo *export = vk_find_struct(info->pNext, EXPORT_MEMORY_ALLOCATE_INFO);
-    size_t page = sysconf(_SC_PAGESIZE), size = align_up(info->allocationSize, page) + page;
-    *is_import = import && import->handleType;
-    if (*is_import)
-        return vk_shared_file_import(file, size, import->fd);
-    if (export && export->handleTypes & VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT)
-        return vk_shared_file_create(file, size);
+    const uint32_t local_types = vk_memory_types_with(device->physical, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    struct vk_memory request = {.size = size,
+                                .type_index = is_local ? lowest_bit(local_types) : host_memory_type(device->physical),
+                                .sharing = VK_MEMORY_DISPLAYED};
+    return create_memory(device, &request, NULL, memory);
+}
+
+/* Without dma-bufs, a descriptor stands for host pages. */
+static VkResult share_pages(struct vk_memory *request, const VkImportMemoryFdInfoKHR *import)
+{
+    size_t page = sysconf(_SC_PAGESIZE), size = align_up(request->size, page) + page;
+    VK_TRY(import ? vk_shared_file_import(&request->file, size, import->fd)
+                  : vk_shared_file_create(&request->file, size));
+    request->imported = request->file.map;
     return VK_SUCCESS;
 }
 
-VkResult vk_AllocateMemory(VkDevice device, const VkMemoryAllocateInfo *info, const VkAllocationCallbacks *allocator,
-                           VkDeviceMemory *handle)
+VkResult vk_AllocateMemory(VkDevice device_handle, const VkMemoryAllocateInfo *info,
+                           const VkAllocationCallbacks *allocator, VkDeviceMemory *handle)
 {
-    const VkImportMemoryHostPointerInfoEXT *import = vk_find_struct(info->pNext, IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
+    struct vk_device *device = vk_device_from_handle(device_handle);
+    const VkImportMemoryHostPointerInfoEXT *pages = vk_find_struct(info->pNext, IMPORT_MEMORY_HOST_POINTER_INFO_EXT);
+    const VkImportMemoryFdInfoKHR *import = vk_find_struct(info->pNext, IMPORT_MEMORY_FD_INFO_KHR);
+    const VkExportMemoryAllocateInfo *export = vk_find_struct(info->pNext, EXPORT_MEMORY_ALLOCATE_INFO);
+    import = import && import->handleType ? import : NULL;
     struct vk_memory request = {
         .size = info->allocationSize,
         .type_index = info->memoryTypeIndex,
-        .imported = import && import->handleType ? import->pHostPointer : NULL,
+        .imported = pages && pages->handleType ? pages->pHostPointer : NULL,
+        .dma_buf = import ? import->fd : -1,
     };
-    bool is_import;
-    VK_TRY(open_file(info, &request.file, &is_import));
-    if (request.file.map)
-        request.imported = request.file.map;
+    *handle = VK_NULL_HANDLE;
+    if (import || (export && export->handleTypes & VK_MEMORY_DESCRIPTOR_TYPES)) {
+        if (device->physical->extensions.EXT_external_memory_dma_buf)
+            request.sharing = import ? VK_MEMORY_IMPORTED : VK_MEMORY_EXPORTED;
+        else
+            VK_TRY(share_pages(&request, import));
+    }
 
     struct vk_memory *memory = NULL;
-    VkResult result = create_memory(vk_device_from_handle(device), &request, allocator, &memory);
-    /* After a failed import, the descriptor is still the application's. */
-    if (result != VK_SUCCESS && is_import)
-        munmap(request.file.map, request.file.size);
-    else if (result != VK_SUCCESS)
+    VkResult result = create_memory(device, &request, allocator, &memory);
+    if (result != VK_SUCCESS)
         vk_shared_file_close(&request.file);
+    else if (import)
+        close(import->fd);
     *handle = vk_memory_to_handle(memory);
     return result;
 }
@@ -119,16 +130,33 @@ void vk_FreeMemory(VkDevice device_handle, VkDeviceMemory handle, const VkAlloca
     vk_object_destroy(device, allocator, memory);
 }
 
-VkResult vk_GetMemoryFd(UNUSED VkDevice device, const VkMemoryGetFdInfoKHR *info, int *descriptor)
+VkResult vk_GetMemoryFd(VkDevice device, const VkMemoryGetFdInfoKHR *info, int *descriptor)
 {
-    return vk_shared_file_export(&vk_memory_from_handle(info->memory)->file, descriptor);
+    const struct vk_memory *memory = vk_memory_from_handle(info->memory);
+    return memory->sharing ? backend_memory_export(vk_device_from_handle(device), memory, descriptor)
+                           : vk_shared_file_export(&memory->file, descriptor);
 }
 
-/* This may not be asked about opaque descriptors, and no other kind can be imported. */
-VkResult vk_GetMemoryFdProperties(UNUSED VkDevice device, UNUSED VkExternalMemoryHandleTypeFlagBits type,
-                                  UNUSED int descriptor, UNUSED VkMemoryFdPropertiesKHR *properties)
+/* A trial import tells whether the host can map the dma-buf. If not, only the other types are left. */
+VkResult vk_GetMemoryFdProperties(VkDevice handle, VkExternalMemoryHandleTypeFlagBits type, int descriptor,
+                                  VkMemoryFdPropertiesKHR *properties)
 {
-    return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+    struct vk_device *device = vk_device_from_handle(handle);
+    const struct vk_physical_device *physical = device->physical;
+    if (type != VK_EXTERNAL_MEMORY_HANDLE_TYPE_DMA_BUF_BIT_EXT || !physical->extensions.EXT_external_memory_dma_buf)
+        return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+    struct vk_memory request = {
+        .size = 1, .type_index = host_memory_type(physical), .sharing = VK_MEMORY_IMPORTED, .dma_buf = descriptor};
+    struct vk_memory *trial = NULL;
+    properties->memoryTypeBits = vk_memory_types_with(physical, 0);
+    VkResult result = create_memory(device, &request, NULL, &trial);
+    if (result == VK_ERROR_INVALID_EXTERNAL_HANDLE) {
+        properties->memoryTypeBits &= ~vk_memory_types_with(physical, MAPPED);
+        request.type_index = lowest_bit(properties->memoryTypeBits);
+        result = create_memory(device, &request, NULL, &trial);
+    }
+    vk_memory_destroy(device, trial);
+    return result == VK_ERROR_OUT_OF_DEVICE_MEMORY ? VK_ERROR_OUT_OF_HOST_MEMORY : result;
 }
 
 VkResult vk_GetMemoryHostPointerProperties(VkDevice device, VkExternalMemoryHandleTypeFlagBits type,

@@ -8,6 +8,15 @@ struct vk_device;
 /* A device may keep each use in an address range of its own. All but the first are host-visible and coherent. */
 enum vk_memory_use { VK_MEMORY_FOR_APPLICATION, VK_MEMORY_FOR_DESCRIPTORS, VK_MEMORY_FOR_DRIVER };
 
+/* Only with VK_EXT_external_memory_dma_buf. All but the first can be exported. */
+enum vk_memory_sharing {
+    VK_MEMORY_PRIVATE,
+    VK_MEMORY_EXPORTED,
+    VK_MEMORY_IMPORTED,
+    /* A display server reads it. Only a submission that names it uses it, and the kernel orders the two. */
+    VK_MEMORY_DISPLAYED,
+};
+
 struct vk_memory {
     struct vk_object object;
     uint64_t size;
@@ -16,6 +25,8 @@ struct vk_memory {
     enum vk_memory_use use;
     void *imported;             /* host pages to use instead of new ones; only with VK_EXT_external_memory_host */
     struct vk_shared_file file; /* those pages, for a file descriptor: they have one more after `size` */
+    enum vk_memory_sharing sharing;
+    int dma_buf; /* to import, and only during backend_memory_init() */
 
     uint64_t address; /* as the device sees it; for a CPU device, the same as `map` */
     void *map;

@@ -52,11 +52,13 @@ vulkan_layer_sources = files(
   'wsi/surface.c',
   'wsi/swapchain.c',
   'wsi/wayland.c',
+  'wsi/wayland_dma_buf.c',
   'wsi/x11.c',
+  'wsi/x11_present.c',
 )
 
-window_systems = [dependency('xcb'), dependency('xcb-shm'), dependency('x11-xcb'), dependency('wayland-client')]
-vulkan_layer_library = static_library('vulkan_layer', vulkan_layer_sources, vk_tables,
+subdir('wsi')
+vulkan_layer_library = static_library('vulkan_layer', vulkan_layer_sources, vk_tables, dma_buf_protocol,
   c_args: '-DSCORIA_VERSION_NUMBERS=' + meson.project_version().replace('.', ','),
   dependencies: [vulkan_layer, window_systems],
 )

@@ -1,5 +1,5 @@
 /* Core entry points of optional features that no device has: sparse resources, YCbCr conversion, groups of several
- * devices, external fences, and replayed addresses. Each gives the answer for a device without it. */
+ * devices, and replayed addresses. Each gives the answer for a device without it. */
 #include "vulkan/layer.h"
 
 void vk_GetPhysicalDeviceSparseImageFormatProperties(UNUSED VkPhysicalDevice physical, UNUSED VkFormat format,
@@ -64,13 +64,6 @@ void vk_GetDeviceGroupPeerMemoryFeatures(UNUSED VkDevice device, UNUSED uint32_t
 
 void vk_CmdSetDeviceMask(UNUSED VkCommandBuffer cmd, UNUSED uint32_t mask)
 {
-}
-
-void vk_GetPhysicalDeviceExternalFenceProperties(UNUSED VkPhysicalDevice physical,
-                                                 UNUSED const VkPhysicalDeviceExternalFenceInfo *info,
-                                                 VkExternalFenceProperties *properties)
-{
-    *properties = (VkExternalFenceProperties){properties->sType, properties->pNext};
 }
 
 uint64_t vk_GetBufferOpaqueCaptureAddress(UNUSED VkDevice device, UNUSED const VkBufferDeviceAddressInfo *info)

@@ -1,7 +1,10 @@
 /* Submission. A batch is held back until every signal that it waits for has been submitted, so a device never sees a
- * wait before its signal, and no thread is needed for it. */
+ * wait before its signal. Only a signal that must come from outside the device needs a thread to watch for it. */
 #include "util/debug.h"
 #include "vulkan/sync.h"
+
+/* While it watches one queue's payload, another queue's may get its signal. */
+enum { WATCH_SLICE = 1000000 };
 
 struct vk_wait {
     struct vk_sync *sync;
@@ -12,6 +15,7 @@ struct vk_batch {
     struct vk_batch *next;
     struct vk_signal *signals;
     struct vk_shared_step *shared_steps;
+    const struct vk_memory *displayed;
     uint32_t wait_count, command_buffer_count;
     struct vk_command_buffer **command_buffers;
     struct vk_wait waits[];
@@ -43,6 +47,75 @@ static bool resolve_waits(const struct vk_queue *queue, const struct vk_batch *b
     return true;
 }
 
+/* Gives VK_TIMEOUT and the step if the batch waits for a shared payload whose signal has not been submitted. */
+static VkResult find_early_wait(const struct vk_batch *batch, const struct vk_shared_step **step)
+{
+    for (*step = batch->shared_steps; *step && backend_payload_wait_for_submission; *step = (*step)->next) {
+        if (!(*step)->is_signal)
+            VK_TRY(backend_payload_wait_for_submission((*step)->payload, (*step)->value, 0));
+    }
+    return VK_SUCCESS;
+}
+
+static const struct vk_shared_step *find_step_to_watch(const struct vk_device *device)
+{
+    const struct vk_shared_step *step;
+    for (uint32_t i = 0; i < device->queue_count && !device->lost; i++) {
+        const struct vk_batch *batch = device->queues[i]->first_held;
+        if (batch && find_early_wait(batch, &step) != VK_SUCCESS)
+            return step;
+    }
+    return NULL;
+}
+
+/* Runs until no batch is held for a shared payload. */
+static void *watch_shared_payloads(void *data)
+{
+    struct vk_device *device = data;
+    pthread_mutex_lock(&device->sync_lock);
+    for (bool is_needed = true; is_needed;) {
+        const struct vk_shared_step *step = find_step_to_watch(device);
+        if (step) {
+            struct vk_shared_payload *payload = vk_shared_payload_retain(step->payload);
+            const uint64_t value = step->value, slice = device->queue_count > 1 ? WATCH_SLICE : VK_SHARED_WAIT_SLICE;
+            pthread_mutex_unlock(&device->sync_lock);
+            backend_payload_wait_for_submission(payload, value, vk_deadline(slice));
+            vk_shared_payload_release(payload);
+            pthread_mutex_lock(&device->sync_lock);
+        }
+        device->watcher.is_needed = false;
+        vk_release_held_batches(device);
+        is_needed = device->watcher.is_needed;
+    }
+    device->watcher.is_running = false;
+    pthread_mutex_unlock(&device->sync_lock);
+    return NULL;
+}
+
+static VkResult start_watching(struct vk_device *device)
+{
+    device->watcher.is_needed = true;
+    if (device->watcher.is_running)
+        return VK_SUCCESS;
+    if (device->watcher.exists)
+        pthread_join(device->watcher.thread, NULL);
+    VkResult result = vk_start_thread(&device->watcher.thread, watch_shared_payloads, device);
+    device->watcher.exists = device->watcher.is_running = result == VK_SUCCESS;
+    return result;
+}
+
+void vk_stop_submitting(struct vk_device *device)
+{
+    pthread_mutex_lock(&device->sync_lock);
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        for (struct vk_batch *batch; (batch = device->queues[i]->first_held); free_batch(device, batch))
+            device->queues[i]->first_held = batch->next;
+    }
+    pthread_mutex_unlock(&device->sync_lock);
+    if (device->watcher.exists)
+        pthread_join(device->watcher.thread, NULL);
+}
+
 static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, struct vk_submission *submission)
 {
     /* A batch with nothing to run or to wait for completes with the one before it. */
@@ -54,13 +127,14 @@ static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, stru
         submission->command_buffers = batch->command_buffers;
         submission->command_buffer_count = batch->command_buffer_count;
         submission->shared_steps = batch->shared_steps;
+        submission->displayed = batch->displayed;
         VkResult result = backend_queue_submit(queue, submission);
         if (result != VK_SUCCESS)
             return result;
         queue->submitted++;
         batch->shared_steps = NULL;
-        if (debug_enabled(DEBUG_SYNC))
-            VK_TRY(backend_queue_wait(queue, submission->serial, INT64_MAX));
+        if (debug_enabled(DEBUG_SYNC) && backend_queue_wait(queue, submission->serial, INT64_MAX) != VK_SUCCESS)
+            return VK_ERROR_DEVICE_LOST;
     }
     while (batch->signals) {
         struct vk_signal *signal = batch->signals;
@@ -80,8 +154,12 @@ static VkResult release_first_batch(struct vk_queue *queue)
     struct vk_submission submission = {0};
     if (!batch || (!device->lost && !resolve_waits(queue, batch, submission.after)))
         return VK_NOT_READY;
-    if (!device->lost)
-        VK_TRY(start_batch(queue, batch, &submission));
+    if (!device->lost) {
+        VkResult result = find_early_wait(batch, &(const struct vk_shared_step *){NULL});
+        if (result == VK_TIMEOUT)
+            return start_watching(device) ?: VK_NOT_READY;
+        VK_TRY(result ?: start_batch(queue, batch, &submission));
+    }
     queue->first_held = batch->next;
     free_batch(device, batch);
     return VK_SUCCESS;
@@ -240,32 +318,36 @@ VkResult vk_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *su
     return submit_batches(queue, &list, fence);
 }
 
+static void add_submit(struct batch_list *list, const VkSubmitInfo *submit)
+{
+    struct vk_batch *batch = add_batch(list, submit->waitSemaphoreCount, submit->commandBufferCount);
+    if (!batch)
+        return;
+    const VkTimelineSemaphoreSubmitInfo *values = vk_find_struct(submit->pNext, TIMELINE_SEMAPHORE_SUBMIT_INFO);
+    for (uint32_t i = 0; i < submit->waitSemaphoreCount; i++) {
+        struct vk_sync *sync = vk_sync_from_semaphore(submit->pWaitSemaphores[i]);
+        add_wait(list, sync, sync->is_timeline ? values->pWaitSemaphoreValues[i] : 0);
+    }
+    for (uint32_t i = 0; i < batch->command_buffer_count; i++)
+        batch->command_buffers[i] = vk_command_buffer_from_handle(submit->pCommandBuffers[i]);
+    for (uint32_t i = 0; i < submit->signalSemaphoreCount; i++) {
+        struct vk_sync *sync = vk_sync_from_semaphore(submit->pSignalSemaphores[i]);
+        add_signal(list, sync, sync->is_timeline ? values->pSignalSemaphoreValues[i] : 0);
+    }
+}
+
 VkResult vk_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *submits, VkFence fence)
 {
     struct vk_queue *queue = vk_queue_from_handle(handle);
     struct batch_list list = {queue->device};
-    for (const VkSubmitInfo *submit = submits; count--; submit++) {
-        struct vk_batch *batch = add_batch(&list, submit->waitSemaphoreCount, submit->commandBufferCount);
-        if (!batch)
-            break;
-        const VkTimelineSemaphoreSubmitInfo *values = vk_find_struct(submit->pNext, TIMELINE_SEMAPHORE_SUBMIT_INFO);
-        for (uint32_t i = 0; i < submit->waitSemaphoreCount; i++) {
-            struct vk_sync *sync = vk_sync_from_semaphore(submit->pWaitSemaphores[i]);
-            add_wait(&list, sync, sync->is_timeline ? values->pWaitSemaphoreValues[i] : 0);
-        }
-        for (uint32_t i = 0; i < batch->command_buffer_count; i++)
-            batch->command_buffers[i] = vk_command_buffer_from_handle(submit->pCommandBuffers[i]);
-        for (uint32_t i = 0; i < submit->signalSemaphoreCount; i++) {
-            struct vk_sync *sync = vk_sync_from_semaphore(submit->pSignalSemaphores[i]);
-            add_signal(&list, sync, sync->is_timeline ? values->pSignalSemaphoreValues[i] : 0);
-        }
-    }
+    for (uint32_t i = 0; i < count && !list.out_of_memory; i++)
+        add_submit(&list, &submits[i]);
     return submit_batches(queue, &list, fence);
 }
 
-VkResult vk_QueueWaitIdle(VkQueue handle)
+/* Returns the last serial. */
+static uint64_t wait_until_none_is_held(struct vk_queue *queue)
 {
-    struct vk_queue *queue = vk_queue_from_handle(handle);
     struct vk_device *device = queue->device;
     pthread_mutex_lock(&device->sync_lock);
     while (queue->first_held && !device->lost)
@@ -274,7 +356,26 @@ VkResult vk_QueueWaitIdle(VkQueue handle)
         vk_release_held_batches(device);
     uint64_t serial = queue->submitted;
     pthread_mutex_unlock(&device->sync_lock);
-    return vk_queue_wait(queue, serial, INT64_MAX);
+    return serial;
+}
+
+VkResult vk_queue_submit_frame(struct vk_queue *queue, const VkSubmitInfo *submit, const struct vk_memory *displayed,
+                               VkFence fence)
+{
+    struct batch_list list = {queue->device};
+    add_submit(&list, submit);
+    if (list.last)
+        list.last->displayed = displayed;
+    VK_TRY(submit_batches(queue, &list, fence));
+    if (displayed)
+        wait_until_none_is_held(queue);
+    return queue->device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+}
+
+VkResult vk_QueueWaitIdle(VkQueue handle)
+{
+    struct vk_queue *queue = vk_queue_from_handle(handle);
+    return vk_queue_wait(queue, wait_until_none_is_held(queue), INT64_MAX);
 }
 
 VkResult vk_DeviceWaitIdle(VkDevice handle)

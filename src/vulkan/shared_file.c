@@ -36,7 +36,12 @@ VkResult vk_shared_file_import(struct vk_shared_file *file, size_t size, int des
     int seals = fcntl(descriptor, F_GET_SEALS);
     if (seals < 0 || (seals & SEALS) != SEALS || fstat(descriptor, &status) != 0 || (size_t)status.st_size != size)
         return VK_ERROR_INVALID_EXTERNAL_HANDLE;
-    return map_file(file, size, descriptor);
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0 && map_file(file, size, copy) == VK_SUCCESS)
+        return VK_SUCCESS;
+    if (copy >= 0)
+        close(copy);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
 VkResult vk_shared_file_export(const struct vk_shared_file *file, int *descriptor)

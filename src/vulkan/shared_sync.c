@@ -1,34 +1,29 @@
-/* The shared payloads of semaphores, and their export and import. */
+/* The shared payloads of fences and semaphores, and their export and import. */
 #include "vulkan/shared_sync.h"
 
-#include <limits.h>
-#include <linux/futex.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "vulkan/shared_file.h"
 #include "vulkan/sync.h"
 
-struct shared_page {
-    _Atomic uint64_t value;
-    atomic_uint changes; /* a futex has only 32 bits */
+/* The flags of semaphores stand for those of fences, which have the same values but for the sync file's. */
+enum {
+    OPAQUE = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT,
+    EXPORT_AND_IMPORT = VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT,
 };
 
-struct vk_shared_payload {
-    atomic_uint references;
-    struct vk_shared_file file;
-};
+/* As a sync file, this descriptor has signalled already. */
+enum { SIGNALLED_FILE = -1 };
 
-static VkResult open_payload(struct vk_device *device, const int *imported, struct vk_shared_payload **opened)
+/* A new one if `imported` is NULL. */
+static VkResult open_payload(struct vk_device *device, bool is_timeline, const int *imported,
+                             struct vk_shared_payload **opened)
 {
     struct vk_shared_payload *payload =
         vk_alloc(&device->allocator, sizeof *payload, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
     if (!payload)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    payload->references = 1;
-    const size_t size = sizeof(struct shared_page);
-    VkResult result =
-        imported ? vk_shared_file_import(&payload->file, size, *imported) : vk_shared_file_create(&payload->file, size);
+    *payload = (struct vk_shared_payload){device, 1, is_timeline};
+    VkResult result = imported ? backend_payload_import(payload, *imported) : backend_payload_init(payload);
     if (result == VK_SUCCESS)
         *opened = payload;
     else
@@ -36,60 +31,44 @@ static VkResult open_payload(struct vk_device *device, const int *imported, stru
     return result;
 }
 
-VkResult vk_shared_payload_create(struct vk_device *device, uint64_t value, struct vk_shared_payload **payload)
+VkResult vk_sync_share(struct vk_device *device, struct vk_sync *sync, uint64_t value)
 {
-    VK_TRY(open_payload(device, NULL, payload));
-    vk_shared_payload_write(*payload, value);
-    return VK_SUCCESS;
+    VK_TRY(open_payload(device, sync->is_timeline, NULL, &sync->shared));
+    return value ? backend_payload_write(sync->shared, value) : VK_SUCCESS;
 }
 
-void vk_shared_payload_release(struct vk_device *device, struct vk_shared_payload *payload)
+struct vk_shared_payload *vk_shared_payload_retain(struct vk_shared_payload *payload)
+{
+    payload->references++;
+    return payload;
+}
+
+void vk_shared_payload_release(struct vk_shared_payload *payload)
 {
     if (!payload || --payload->references)
         return;
-    vk_shared_file_close(&payload->file);
-    vk_free(&device->allocator, payload);
+    backend_payload_finish(payload);
+    vk_free(&payload->device->allocator, payload);
 }
 
-uint64_t vk_shared_payload_read(const struct vk_shared_payload *payload)
+void vk_sync_end_import(struct vk_sync *sync)
 {
-    return ((const struct shared_page *)payload->file.map)->value;
+    vk_shared_payload_release(sync->temporary);
+    sync->temporary = NULL;
 }
 
-void vk_shared_payload_write(struct vk_shared_payload *payload, uint64_t value)
-{
-    struct shared_page *page = payload->file.map;
-    page->value = value;
-    page->changes++;
-    syscall(SYS_futex, &page->changes, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
-}
-
-bool vk_shared_payload_wait(struct vk_shared_payload *payload, uint64_t value, uint64_t deadline)
-{
-    struct shared_page *page = payload->file.map;
-    const struct timespec until = vk_timespec(deadline);
-    for (uint32_t seen; seen = page->changes, page->value < value;) {
-        if (vk_now() >= deadline)
-            return false;
-        syscall(SYS_futex, &page->changes, FUTEX_WAIT_BITSET, seen, &until, NULL, FUTEX_BITSET_MATCH_ANY);
-    }
-    return true;
-}
-
-bool vk_shared_steps_add(struct vk_device *device, struct vk_shared_step **steps, struct vk_sync *semaphore,
-                         uint64_t value, bool is_signal)
+bool vk_shared_steps_add(struct vk_device *device, struct vk_shared_step **steps, struct vk_sync *sync, uint64_t value,
+                         bool is_signal)
 {
     struct vk_shared_step *step = vk_alloc(&device->allocator, sizeof *step, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
     if (!step)
         return false;
-    bool is_binary = !semaphore->is_timeline;
-    *step = (struct vk_shared_step){*steps, vk_sync_shared(semaphore), is_binary ? 1 : value, is_signal, is_binary};
+    *step = (struct vk_shared_step){*steps, vk_shared_payload_retain(vk_sync_shared(sync)),
+                                    sync->is_timeline ? value : 1, is_signal};
     *steps = step;
-    if (semaphore->temporary && !is_signal) {
-        step->taken_from = semaphore;
-        semaphore->temporary = NULL;
-    } else {
-        step->payload->references++;
+    if (sync->temporary && !is_signal) {
+        step->taken_from = sync;
+        vk_sync_end_import(sync);
     }
     return true;
 }
@@ -97,32 +76,8 @@ bool vk_shared_steps_add(struct vk_device *device, struct vk_shared_step **steps
 void vk_shared_steps_undo(struct vk_shared_step *steps)
 {
     for (struct vk_shared_step *step = steps; step; step = step->next) {
-        if (step->taken_from) {
-            step->taken_from->temporary = step->payload;
-            step->payload->references++;
-        }
-    }
-}
-
-void vk_shared_steps_wait(struct vk_device *device, const struct vk_shared_step *steps)
-{
-    for (const struct vk_shared_step *step = steps; step; step = step->next) {
-        if (step->is_signal)
-            continue;
-        while (!vk_shared_payload_wait(step->payload, step->value, vk_deadline(VK_SHARED_WAIT_SLICE))) {
-            if (device->lost)
-                return;
-        }
-        if (step->is_binary)
-            vk_shared_payload_write(step->payload, 0);
-    }
-}
-
-void vk_shared_steps_signal(struct vk_device *device, const struct vk_shared_step *steps)
-{
-    for (const struct vk_shared_step *step = steps; step && !device->lost; step = step->next) {
-        if (step->is_signal)
-            vk_shared_payload_write(step->payload, MAX(step->value, vk_shared_payload_read(step->payload)));
+        if (step->taken_from)
+            step->taken_from->temporary = vk_shared_payload_retain(step->payload);
     }
 }
 
@@ -130,43 +85,116 @@ void vk_shared_steps_free(struct vk_device *device, struct vk_shared_step *steps
 {
     for (struct vk_shared_step *step = steps, *next; step; step = next) {
         next = step->next;
-        vk_shared_payload_release(device, step->payload);
+        vk_shared_payload_release(step->payload);
         vk_free(&device->allocator, step);
     }
 }
 
-void vk_GetPhysicalDeviceExternalSemaphoreProperties(VkPhysicalDevice physical,
+static VkResult open_sync_file(struct vk_device *device, int descriptor, struct vk_shared_payload **payload)
+{
+    if (!backend_payload_import_sync_file)
+        return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+    VK_TRY(open_payload(device, false, NULL, payload));
+    VkResult result = descriptor == SIGNALLED_FILE ? backend_payload_write(*payload, 1)
+                                                   : backend_payload_import_sync_file(*payload, descriptor);
+    if (result != VK_SUCCESS)
+        vk_shared_payload_release(*payload);
+    return result;
+}
+
+static VkResult import_payload(struct vk_device *device, struct vk_sync *sync, int descriptor, bool is_opaque,
+                               bool is_temporary)
+{
+    struct vk_shared_payload *payload;
+    VK_TRY(is_opaque ? open_payload(device, sync->is_timeline, &descriptor, &payload)
+                     : open_sync_file(device, descriptor, &payload));
+    if (descriptor != SIGNALLED_FILE)
+        close(descriptor);
+    pthread_mutex_lock(&device->sync_lock);
+    vk_sync_end_import(sync);
+    SWAP(payload, *(is_temporary ? &sync->temporary : &sync->shared));
+    pthread_mutex_unlock(&device->sync_lock);
+    vk_shared_payload_release(payload);
+    return VK_SUCCESS;
+}
+
+/* The signal's batch may still be held. Like a wait, the export takes the signal away. */
+static VkResult export_sync_file(struct vk_shared_payload *payload, int *descriptor)
+{
+    VkResult result = VK_TIMEOUT;
+    while (result == VK_TIMEOUT && !payload->device->lost)
+        result = backend_payload_wait_for_submission(payload, 1, vk_deadline(VK_SHARED_WAIT_SLICE));
+    if (result == VK_TIMEOUT) {
+        *descriptor = SIGNALLED_FILE;
+        return VK_SUCCESS;
+    }
+    VK_TRY(result);
+    VK_TRY(backend_payload_export_sync_file(payload, descriptor));
+    if ((result = backend_payload_write(payload, 0)) != VK_SUCCESS)
+        close(*descriptor);
+    return result;
+}
+
+static VkResult export_payload(struct vk_device *device, struct vk_sync *sync, bool is_opaque, int *descriptor)
+{
+    struct vk_shared_payload *payload = vk_sync_shared(sync);
+    VK_TRY(is_opaque ? backend_payload_export(payload, descriptor) : export_sync_file(payload, descriptor));
+    if (!is_opaque) {
+        pthread_mutex_lock(&device->sync_lock);
+        vk_sync_end_import(sync);
+        pthread_mutex_unlock(&device->sync_lock);
+    }
+    return VK_SUCCESS;
+}
+
+VkResult vk_GetSemaphoreFd(VkDevice device, const VkSemaphoreGetFdInfoKHR *info, int *descriptor)
+{
+    return export_payload(vk_device_from_handle(device), vk_sync_from_semaphore(info->semaphore),
+                          info->handleType == (int)OPAQUE, descriptor);
+}
+
+VkResult vk_GetFenceFd(VkDevice device, const VkFenceGetFdInfoKHR *info, int *descriptor)
+{
+    return export_payload(vk_device_from_handle(device), vk_sync_from_fence(info->fence),
+                          info->handleType == (int)OPAQUE, descriptor);
+}
+
+VkResult vk_ImportSemaphoreFd(VkDevice device, const VkImportSemaphoreFdInfoKHR *info)
+{
+    return import_payload(vk_device_from_handle(device), vk_sync_from_semaphore(info->semaphore), info->fd,
+                          info->handleType == (int)OPAQUE, info->flags & VK_SEMAPHORE_IMPORT_TEMPORARY_BIT);
+}
+
+VkResult vk_ImportFenceFd(VkDevice device, const VkImportFenceFdInfoKHR *info)
+{
+    return import_payload(vk_device_from_handle(device), vk_sync_from_fence(info->fence), info->fd,
+                          info->handleType == (int)OPAQUE, info->flags & VK_FENCE_IMPORT_TEMPORARY_BIT);
+}
+
+/* One payload serves all types that the device has, so each type is compatible with the others. */
+static VkFlags compatible_types(VkFlags type, VkFlags sync_file)
+{
+    const VkFlags offered = OPAQUE | (backend_payload_export_sync_file ? sync_file : 0);
+    return type & offered ? offered : 0;
+}
+
+void vk_GetPhysicalDeviceExternalSemaphoreProperties(UNUSED VkPhysicalDevice physical,
                                                      const VkPhysicalDeviceExternalSemaphoreInfo *info,
                                                      VkExternalSemaphoreProperties *properties)
 {
-    bool supported = info->handleType == VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT &&
-                     vk_physical_device_from_handle(physical)->extensions.KHR_external_semaphore_fd;
-    properties->compatibleHandleTypes = properties->exportFromImportedHandleTypes = supported ? info->handleType : 0;
-    properties->externalSemaphoreFeatures =
-        supported ? VK_EXTERNAL_SEMAPHORE_FEATURE_EXPORTABLE_BIT | VK_EXTERNAL_SEMAPHORE_FEATURE_IMPORTABLE_BIT : 0;
+    const VkSemaphoreTypeCreateInfo *kind = vk_find_struct(info->pNext, SEMAPHORE_TYPE_CREATE_INFO);
+    const bool is_timeline = kind && kind->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
+    const VkFlags types =
+        compatible_types(info->handleType, is_timeline ? 0 : VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_SYNC_FD_BIT);
+    properties->compatibleHandleTypes = properties->exportFromImportedHandleTypes = types;
+    properties->externalSemaphoreFeatures = types ? EXPORT_AND_IMPORT : 0;
 }
 
-VkResult vk_GetSemaphoreFd(UNUSED VkDevice device, const VkSemaphoreGetFdInfoKHR *info, int *descriptor)
+void vk_GetPhysicalDeviceExternalFenceProperties(UNUSED VkPhysicalDevice physical,
+                                                 const VkPhysicalDeviceExternalFenceInfo *info,
+                                                 VkExternalFenceProperties *properties)
 {
-    return vk_shared_file_export(&vk_sync_shared(vk_sync_from_semaphore(info->semaphore))->file, descriptor);
-}
-
-VkResult vk_ImportSemaphoreFd(VkDevice handle, const VkImportSemaphoreFdInfoKHR *info)
-{
-    struct vk_device *device = vk_device_from_handle(handle);
-    struct vk_sync *semaphore = vk_sync_from_semaphore(info->semaphore);
-    struct vk_shared_payload *payload;
-    if (info->handleType != VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT)
-        return VK_ERROR_INVALID_EXTERNAL_HANDLE;
-    VK_TRY(open_payload(device, &info->fd, &payload));
-
-    vk_shared_payload_release(device, semaphore->temporary);
-    semaphore->temporary = NULL;
-    if (info->flags & VK_SEMAPHORE_IMPORT_TEMPORARY_BIT) {
-        semaphore->temporary = payload;
-    } else {
-        vk_shared_payload_release(device, semaphore->shared);
-        semaphore->shared = payload;
-    }
-    return VK_SUCCESS;
+    const VkFlags types = compatible_types(info->handleType, VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT);
+    properties->compatibleHandleTypes = properties->exportFromImportedHandleTypes = types;
+    properties->externalFenceFeatures = types ? EXPORT_AND_IMPORT : 0;
 }

@@ -1,6 +1,7 @@
 /* Fences and semaphores, as the host sees them. */
 #include "vulkan/sync.h"
 
+#include <signal.h>
 #include <time.h>
 
 enum { NANOSECONDS = 1000000000 };
@@ -33,6 +34,23 @@ bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64
     return deadline && pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
 }
 
+VkResult vk_start_thread(pthread_t *thread, void *(*run)(void *data), void *data)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(thread, NULL, run, data);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_SUCCESS;
+}
+
+VkResult vk_device_note_result(struct vk_device *device, VkResult result)
+{
+    if (result == VK_ERROR_DEVICE_LOST)
+        device->lost = true;
+    return result;
+}
+
 VkResult vk_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline)
 {
     if (queue->device->lost)
@@ -40,9 +58,7 @@ VkResult vk_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadlin
     uint64_t known = queue->completed;
     if (serial <= known)
         return VK_SUCCESS;
-    VkResult result = backend_queue_wait(queue, serial, deadline);
-    if (result == VK_ERROR_DEVICE_LOST)
-        queue->device->lost = true;
+    VkResult result = vk_device_note_result(queue->device, backend_queue_wait(queue, serial, deadline));
     while (result == VK_SUCCESS && known < serial && !atomic_compare_exchange_weak(&queue->completed, &known, serial))
         continue;
     return result;
@@ -101,6 +117,12 @@ struct wait_plan {
     uint64_t shared_value;
 };
 
+static VkResult wait_for_payload(const struct wait_plan *plan, uint64_t deadline)
+{
+    return vk_device_note_result(plan->shared->device,
+                                 backend_payload_wait(plan->shared, plan->shared_value, deadline));
+}
+
 static struct wait_plan plan_wait(struct vk_device *device, struct wait_list list, bool poll)
 {
     struct wait_plan plan = {0};
@@ -109,11 +131,11 @@ static struct wait_plan plan_wait(struct vk_device *device, struct wait_list lis
         uint64_t value = list.values ? list.values[i] : sync->target;
         collect_signals(device, sync, poll);
         const struct vk_signal *signal = vk_sync_find_signal(sync, value);
-        if (sync->shared) {
-            plan.done = vk_shared_payload_read(sync->shared) >= value;
+        if (vk_sync_shared(sync)) {
+            plan.shared = vk_sync_shared(sync);
+            plan.shared_value = list.values ? value : 1;
             plan.other_ways |= list.count > 1;
-            plan.shared = sync->shared;
-            plan.shared_value = value;
+            plan.done = poll && wait_for_payload(&plan, 0) == VK_SUCCESS;
         } else if (sync->reached >= value || (signal && signal->serial <= signal->queue->completed)) {
             plan.done = true;
         } else if (!signal || (plan.queue && plan.queue != signal->queue)) {
@@ -127,34 +149,31 @@ static struct wait_plan plan_wait(struct vk_device *device, struct wait_list lis
     return plan;
 }
 
-/* Returns false if the deadline has passed. */
-static bool follow_plan(const struct wait_plan *plan, uint64_t deadline)
+/* Drops the lock while it waits. Gives VK_NOT_READY if the list needs another look. */
+static VkResult follow_plan(struct vk_device *device, const struct wait_plan *plan, uint64_t deadline)
 {
+    if (!plan->queue && !plan->shared)
+        return vk_wait_condition(&device->sync_changed, &device->sync_lock, deadline) ? VK_NOT_READY : VK_TIMEOUT;
     uint64_t slice = plan->other_ways ? WAIT_SLICE : plan->queue ? UINT64_MAX : VK_SHARED_WAIT_SLICE;
     uint64_t until = MIN(deadline, vk_deadline(slice));
-    bool reached = plan->queue ? vk_queue_wait(plan->queue, plan->serial, until) == VK_SUCCESS
-                               : vk_shared_payload_wait(plan->shared, plan->shared_value, until);
-    return reached || until < deadline;
+    struct vk_shared_payload *kept = plan->shared ? vk_shared_payload_retain(plan->shared) : NULL;
+    pthread_mutex_unlock(&device->sync_lock);
+    VkResult result = plan->queue ? vk_queue_wait(plan->queue, plan->serial, until) : wait_for_payload(plan, until);
+    vk_shared_payload_release(kept);
+    pthread_mutex_lock(&device->sync_lock);
+    return result == VK_TIMEOUT && until < deadline ? VK_NOT_READY : result;
 }
 
 static VkResult wait_for_any(struct vk_device *device, struct wait_list list, uint64_t deadline)
 {
-    VkResult result = VK_SUCCESS;
+    VkResult result = VK_NOT_READY;
     pthread_mutex_lock(&device->sync_lock);
-    for (bool expired = false;;) {
+    while (result == VK_NOT_READY && !device->lost) {
         struct wait_plan plan = plan_wait(device, list, list.count > 1);
-        if (device->lost || plan.done || expired) {
-            result = device->lost ? VK_ERROR_DEVICE_LOST : plan.done ? VK_SUCCESS : VK_TIMEOUT;
-            break;
-        }
-        if (!plan.queue && !plan.shared) {
-            expired = !vk_wait_condition(&device->sync_changed, &device->sync_lock, deadline);
-            continue;
-        }
-        pthread_mutex_unlock(&device->sync_lock);
-        expired = !follow_plan(&plan, deadline);
-        pthread_mutex_lock(&device->sync_lock);
+        result = plan.done ? VK_SUCCESS : follow_plan(device, &plan, deadline);
     }
+    if (device->lost)
+        result = VK_ERROR_DEVICE_LOST;
     if (result == VK_ERROR_DEVICE_LOST)
         pthread_cond_broadcast(&device->sync_changed);
     pthread_mutex_unlock(&device->sync_lock);
@@ -183,8 +202,8 @@ static void destroy_sync(VkDevice handle, struct vk_sync *sync, const VkAllocati
     while (sync->first)
         drop_first_signal(device, sync);
     pthread_mutex_unlock(&device->sync_lock);
-    vk_shared_payload_release(device, sync->shared);
-    vk_shared_payload_release(device, sync->temporary);
+    vk_shared_payload_release(sync->shared);
+    vk_shared_payload_release(sync->temporary);
     vk_object_destroy(device, allocator, sync);
 }
 
@@ -195,8 +214,15 @@ VkResult vk_CreateFence(VkDevice device, const VkFenceCreateInfo *info, const Vk
     if (!fence)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     fence->target = info->flags & VK_FENCE_CREATE_SIGNALED_BIT ? 0 : 1;
-    *handle = (VkFence)fence;
-    return VK_SUCCESS;
+    const VkExportFenceCreateInfo *export = vk_find_struct(info->pNext, EXPORT_FENCE_CREATE_INFO);
+    VkResult result = VK_SUCCESS;
+    if (export && export->handleTypes)
+        result = vk_sync_share(vk_device_from_handle(device), fence, !fence->target);
+    if (result == VK_SUCCESS)
+        *handle = (VkFence)fence;
+    else
+        destroy_sync(device, fence, allocator);
+    return result;
 }
 
 void vk_DestroyFence(VkDevice device, VkFence fence, const VkAllocationCallbacks *allocator)
@@ -207,14 +233,18 @@ void vk_DestroyFence(VkDevice device, VkFence fence, const VkAllocationCallbacks
 VkResult vk_ResetFences(VkDevice handle, uint32_t count, const VkFence *fences)
 {
     struct vk_device *device = vk_device_from_handle(handle);
+    VkResult result = VK_SUCCESS;
     pthread_mutex_lock(&device->sync_lock);
     for (uint32_t i = 0; i < count; i++) {
         /* A fence that was never submitted keeps its value, which another thread may be waiting for. */
         struct vk_sync *fence = vk_sync_from_fence(fences[i]);
         fence->target = MAX(fence->reached, fence->first ? fence->last->value : 0) + 1;
+        vk_sync_end_import(fence);
+        if (fence->shared && backend_payload_write(fence->shared, 0) != VK_SUCCESS)
+            result = VK_ERROR_OUT_OF_DEVICE_MEMORY; /* the only error that this call has */
     }
     pthread_mutex_unlock(&device->sync_lock);
-    return VK_SUCCESS;
+    return result;
 }
 
 VkResult vk_WaitForFences(VkDevice device, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t timeout)
@@ -243,7 +273,7 @@ VkResult vk_CreateSemaphore(VkDevice device, const VkSemaphoreCreateInfo *info, 
     const VkExportSemaphoreCreateInfo *export = vk_find_struct(info->pNext, EXPORT_SEMAPHORE_CREATE_INFO);
     VkResult result = VK_SUCCESS;
     if (export && export->handleTypes)
-        result = vk_shared_payload_create(vk_device_from_handle(device), semaphore->reached, &semaphore->shared);
+        result = vk_sync_share(vk_device_from_handle(device), semaphore, semaphore->reached);
     if (result == VK_SUCCESS)
         *handle = (VkSemaphore)semaphore;
     else
@@ -262,9 +292,11 @@ VkResult vk_GetSemaphoreCounterValue(VkDevice device_handle, VkSemaphore handle,
     struct vk_sync *semaphore = vk_sync_from_semaphore(handle);
     pthread_mutex_lock(&device->sync_lock);
     collect_signals(device, semaphore, true);
-    *value = semaphore->shared ? vk_shared_payload_read(semaphore->shared) : semaphore->reached;
+    *value = semaphore->reached;
+    const struct vk_shared_payload *shared = vk_sync_shared(semaphore);
+    VkResult result = shared ? vk_device_note_result(device, backend_payload_read(shared, value)) : VK_SUCCESS;
     pthread_mutex_unlock(&device->sync_lock);
-    return device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+    return device->lost ? VK_ERROR_DEVICE_LOST : result;
 }
 
 VkResult vk_WaitSemaphores(VkDevice device, const VkSemaphoreWaitInfo *info, uint64_t timeout)
@@ -278,25 +310,34 @@ VkResult vk_SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info)
     struct vk_device *device = vk_device_from_handle(handle);
     struct vk_sync *semaphore = vk_sync_from_semaphore(info->semaphore);
     pthread_mutex_lock(&device->sync_lock);
-    if (semaphore->shared)
-        vk_shared_payload_write(semaphore->shared, info->value);
+    VkResult result = VK_SUCCESS;
+    if (vk_sync_shared(semaphore))
+        result = backend_payload_write(vk_sync_shared(semaphore), info->value);
     else
         semaphore->reached = info->value;
-    VkResult result = vk_release_held_batches(device);
+    if (result == VK_SUCCESS)
+        result = vk_release_held_batches(device);
     pthread_mutex_unlock(&device->sync_lock);
     return result;
 }
 
-void vk_signal_now(struct vk_device *device, VkSemaphore semaphore_handle, VkFence fence_handle)
+/* Accepts NULL. `step` takes a binary semaphore on to its next value. */
+static VkResult signal_from_host(struct vk_sync *sync, uint64_t step)
 {
-    struct vk_sync *semaphore = vk_sync_from_semaphore(semaphore_handle), *fence = vk_sync_from_fence(fence_handle);
+    if (sync && vk_sync_shared(sync))
+        return backend_payload_write(vk_sync_shared(sync), 1);
+    if (sync)
+        sync->reached = sync->target += step;
+    return VK_SUCCESS;
+}
+
+VkResult vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence fence)
+{
     pthread_mutex_lock(&device->sync_lock);
-    if (semaphore && vk_sync_shared(semaphore))
-        vk_shared_payload_write(vk_sync_shared(semaphore), 1);
-    else if (semaphore)
-        semaphore->reached = ++semaphore->target;
-    if (fence)
-        fence->reached = fence->target;
+    VkResult result = signal_from_host(vk_sync_from_semaphore(semaphore), 1);
+    if (result == VK_SUCCESS)
+        result = signal_from_host(vk_sync_from_fence(fence), 0);
     pthread_cond_broadcast(&device->sync_changed);
     pthread_mutex_unlock(&device->sync_lock);
+    return result;
 }

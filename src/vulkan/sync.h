@@ -49,8 +49,16 @@ struct timespec vk_timespec(uint64_t time);
 /* Waits on a condition for as long as a deadline allows, and returns false if it has passed. */
 bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);
 
+/* Starts a thread that takes none of the application's signals. */
+VkResult vk_start_thread(pthread_t *thread, void *(*run)(void *data), void *data);
+
+/* As vkQueueSubmit(), for one batch that writes `displayed`, which may be NULL. With that memory, the batch has gone
+ * to the kernel when this returns. */
+VkResult vk_queue_submit_frame(struct vk_queue *queue, const VkSubmitInfo *submit, const struct vk_memory *displayed,
+                               VkFence fence);
+
 /* Signals either or both from the host, as acquiring an image does. */
-void vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence fence);
+VkResult vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence fence);
 
 /* With the lock held: */
 
@@ -62,4 +70,6 @@ const struct vk_signal *vk_sync_find_signal(const struct vk_sync *sync, uint64_t
 VkResult vk_release_held_batches(struct vk_device *device);
 
 /* With or without it: */
+/* Notes it if the result is the loss of the device. */
+VkResult vk_device_note_result(struct vk_device *device, VkResult result);
 VkResult vk_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline);

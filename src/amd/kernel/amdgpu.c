@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <xf86drm.h>
 
+#include "drm/node.h"
 #include "util/debug.h"
 
 /* That of Linux 5.9, the first with Navi 2x. It has timeline sync objects. */
@@ -66,40 +67,78 @@ static int change_mapping(const struct amd_kernel *kernel, const struct amd_buff
                                operation);
 }
 
-static int create_buffer(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
-                         struct amd_buffer *buffer)
+/* Aligned to the page tables' fragments, a large buffer needs few TLB entries. */
+static uint64_t alignment_of(const struct amd_kernel *kernel, const struct amd_buffer *buffer)
 {
-    /* Aligned to the page tables' fragments, a large buffer needs few TLB entries. */
-    const uint64_t fragment = kernel->chip.pte_fragment_size;
+    return buffer->size >= kernel->chip.pte_fragment_size ? kernel->chip.pte_fragment_size : PAGE_SIZE;
+}
+
+static VkResult allocate_buffer(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
+                                struct amd_buffer *buffer)
+{
+    /* The kernel exports no buffer that is always valid, and another process must not see what the VRAM held. */
+    static const uint64_t sharing_flags[] = {
+        [VK_MEMORY_PRIVATE] = AMDGPU_GEM_CREATE_EXPLICIT_SYNC | AMDGPU_GEM_CREATE_VM_ALWAYS_VALID,
+        [VK_MEMORY_EXPORTED] = AMDGPU_GEM_CREATE_EXPLICIT_SYNC | AMDGPU_GEM_CREATE_VRAM_CLEARED,
+        [VK_MEMORY_DISPLAYED] = AMDGPU_GEM_CREATE_VRAM_CLEARED,
+    };
+    const uint64_t unmapped = request->sharing ? 0 : AMDGPU_GEM_CREATE_NO_CPU_ACCESS;
     struct amdgpu_bo_alloc_request allocation = {
         .alloc_size = buffer->size,
-        .phys_alignment = buffer->size >= fragment ? fragment : PAGE_SIZE,
+        .phys_alignment = alignment_of(kernel, buffer),
         .preferred_heap = request->in_vram ? AMDGPU_GEM_DOMAIN_VRAM : AMDGPU_GEM_DOMAIN_GTT,
-        .flags = AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | AMDGPU_GEM_CREATE_EXPLICIT_SYNC |
-                 (request->mapped ? AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED : AMDGPU_GEM_CREATE_NO_CPU_ACCESS) |
+        .flags = sharing_flags[request->sharing] |
+                 (request->mapped ? AMDGPU_GEM_CREATE_CPU_ACCESS_REQUIRED : unmapped) |
                  (request->write_combined ? AMDGPU_GEM_CREATE_CPU_GTT_USWC : 0),
     };
+    return amdgpu_bo_alloc(kernel->handle, &allocation, &buffer->handle) ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_SUCCESS;
+}
+
+/* libdrm counts the imports of one buffer, for which the kernel has a single handle. */
+static VkResult import_buffer(const struct amd_kernel *kernel, int dma_buf, struct amd_buffer *buffer)
+{
+    struct amdgpu_bo_import_result imported;
+    if (amdgpu_bo_import(kernel->handle, amdgpu_bo_handle_type_dma_buf_fd, dma_buf, &imported))
+        return drm_import_error(errno);
+    buffer->handle = imported.buf_handle;
+    return imported.alloc_size < buffer->size ? VK_ERROR_INVALID_EXTERNAL_HANDLE : VK_SUCCESS;
+}
+
+static VkResult create_buffer(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
+                              struct amd_buffer *buffer)
+{
+    const bool is_import = request->sharing == VK_MEMORY_IMPORTED;
+    VK_TRY(is_import ? import_buffer(kernel, request->dma_buf, buffer) : allocate_buffer(kernel, request, buffer));
+    if (request->sharing)
+        amdgpu_bo_export(buffer->handle, amdgpu_bo_handle_type_kms, &buffer->listed_handle);
+
     const uint64_t range_flags = AMDGPU_VA_RANGE_HIGH | (request->in_32_bit_range ? AMDGPU_VA_RANGE_32_BIT : 0);
     uint64_t address;
-    int error = amdgpu_bo_alloc(kernel->handle, &allocation, &buffer->handle);
-    if (error ||
-        (error = amdgpu_va_range_alloc(kernel->handle, amdgpu_gpu_va_range_general, buffer->size,
-                                       MAX(allocation.phys_alignment, AMD_BUFFER_ALIGNMENT), 0, &address,
-                                       &buffer->range, range_flags)) ||
-        (error = change_mapping(kernel, buffer, address, AMDGPU_VA_OP_MAP)))
-        return error;
+    if (amdgpu_va_range_alloc(kernel->handle, amdgpu_gpu_va_range_general, buffer->size,
+                              MAX(alignment_of(kernel, buffer), AMD_BUFFER_ALIGNMENT), 0, &address, &buffer->range,
+                              range_flags) ||
+        change_mapping(kernel, buffer, address, AMDGPU_VA_OP_MAP))
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     buffer->address = address;
-    return request->mapped ? amdgpu_bo_cpu_map(buffer->handle, &buffer->map) : 0;
+    const int error = request->mapped ? amdgpu_bo_cpu_map(buffer->handle, &buffer->map) : 0;
+    return !error ? VK_SUCCESS : is_import ? drm_import_error(-error) : VK_ERROR_OUT_OF_DEVICE_MEMORY;
 }
 
 VkResult amd_buffer_create(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
                            struct amd_buffer *buffer)
 {
     *buffer = (struct amd_buffer){.size = align_up(request->size, PAGE_SIZE)};
-    if (buffer->size && !create_buffer(kernel, request, buffer))
-        return VK_SUCCESS;
-    amd_buffer_destroy(kernel, buffer);
-    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    const VkResult result = buffer->size ? create_buffer(kernel, request, buffer) : VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    if (result != VK_SUCCESS)
+        amd_buffer_destroy(kernel, buffer);
+    return result;
+}
+
+VkResult amd_buffer_export(const struct amd_buffer *buffer, int *dma_buf)
+{
+    return amdgpu_bo_export(buffer->handle, amdgpu_bo_handle_type_dma_buf_fd, (uint32_t *)dma_buf)
+               ? drm_export_error(errno)
+               : VK_SUCCESS;
 }
 
 void amd_buffer_destroy(const struct amd_kernel *kernel, struct amd_buffer *buffer)
@@ -128,7 +167,7 @@ VkResult amd_context_submit(const struct amd_kernel *kernel, amdgpu_context_hand
                             const struct amd_submission *submission)
 {
     struct drm_amdgpu_cs_chunk_ib ibs[2 * AMD_MAX_SUBMITTED_IBS];
-    struct drm_amdgpu_cs_chunk chunks[ARRAY_SIZE(ibs) + 2];
+    struct drm_amdgpu_cs_chunk chunks[ARRAY_SIZE(ibs) + 3];
     unsigned count = 0;
     /* The ring of the last command buffer leads a gang, and has its fence. */
     for (; count < submission->task_ib_count + submission->ib_count; count++) {
@@ -147,6 +186,11 @@ VkResult amd_context_submit(const struct amd_kernel *kernel, amdgpu_context_hand
     if (submission->signal.handle)
         chunks[count++] =
             chunk_of(AMDGPU_CHUNK_ID_SYNCOBJ_TIMELINE_SIGNAL, &submission->signal, sizeof submission->signal);
+    const struct drm_amdgpu_bo_list_in list = {.bo_number = submission->buffer_count,
+                                               .bo_info_size = sizeof *submission->buffers,
+                                               .bo_info_ptr = (uintptr_t)submission->buffers};
+    if (submission->buffer_count)
+        chunks[count++] = chunk_of(AMDGPU_CHUNK_ID_BO_HANDLES, &list, sizeof list);
     int error = amdgpu_cs_submit_raw2(kernel->handle, context, 0, count, chunks, NULL);
     return !error ? VK_SUCCESS : error == -ENOMEM ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_ERROR_DEVICE_LOST;
 }

@@ -4,7 +4,7 @@
 #include <amdgpu.h>
 #include <amdgpu_drm.h>
 
-#include "vulkan/object.h"
+#include "vulkan/memory.h"
 
 struct amd_kernel {
     amdgpu_device_handle handle;
@@ -25,20 +25,24 @@ struct amd_buffer_request {
     uint64_t size;
     bool in_vram, mapped, write_combined;
     bool in_32_bit_range;
+    enum vk_memory_sharing sharing;
+    int dma_buf; /* to import; it has `size` bytes or more */
 };
 
-/* Each is always valid in the address space, so submissions need no buffer lists. All zeros is no buffer. */
+/* A private one is always valid in the address space, so submissions list only the others. All zeros is no buffer. */
 struct amd_buffer {
     amdgpu_bo_handle handle;
     amdgpu_va_handle range;
     uint64_t address, size;
     void *map;
+    uint32_t listed_handle; /* unless it is private */
 };
 
 enum { AMD_BUFFER_ALIGNMENT = 64 << 10 };
 
 VkResult amd_buffer_create(const struct amd_kernel *kernel, const struct amd_buffer_request *request,
                            struct amd_buffer *buffer);
+VkResult amd_buffer_export(const struct amd_buffer *buffer, int *dma_buf);
 void amd_buffer_destroy(const struct amd_kernel *kernel, struct amd_buffer *buffer);
 
 enum { AMD_MAX_SUBMITTED_IBS = 32, AMD_MAX_SUBMITTED_WAITS = 4 };
@@ -56,6 +60,8 @@ struct amd_submission {
     uint32_t task_ib_count;
     struct drm_amdgpu_cs_chunk_syncobj waits[AMD_MAX_SUBMITTED_WAITS], signal; /* no signal if its handle is 0 */
     uint32_t wait_count;
+    const struct drm_amdgpu_bo_list_entry *buffers;
+    uint32_t buffer_count;
 };
 
 VkResult amd_context_create(const struct amd_kernel *kernel, amdgpu_context_handle *context);

@@ -23,6 +23,9 @@ struct amd_device {
     struct vk_device base;
     const struct amd_kernel *kernel;
     amdgpu_context_handle context;
+    pthread_mutex_t list_lock; /* for the buffers that every submission lists */
+    struct drm_amdgpu_bo_list_entry *listed;
+    uint32_t listed_count, listed_capacity;
     struct drm_code_heap code_heap;
     struct drm_transfers transfers;
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
@@ -126,6 +129,9 @@ struct amd_command_buffer {
 };
 
 #define AMD_OBJECT(type, pointer) ((struct type *)(pointer))
+
+/* Submits with the list of shared buffers. `displayed` may be NULL. */
+VkResult amd_submit(struct amd_device *device, struct amd_submission *job, const struct vk_memory *displayed);
 
 void amd_write_buffer_descriptor(uint32_t *descriptor, struct vk_range range);
 void amd_pack_buffer_descriptor(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records,

@@ -162,11 +162,12 @@ static void dump_submission(const struct amd_queue *queue, const struct vk_submi
     }
 }
 
-VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission *submission)
+VkResult backend_drm_submit(struct vk_queue *queue, const struct vk_submission *submission,
+                            const struct drm_waits *waits)
 {
     static_assert((int)VK_MAX_QUEUES <= (int)AMD_MAX_SUBMITTED_WAITS, "a submission can wait for every queue");
     struct amd_queue *amd = AMD_OBJECT(amd_queue, queue);
-    const struct amd_device *device = AMD_OBJECT(amd_device, queue->device);
+    struct amd_device *device = AMD_OBJECT(amd_device, queue->device);
     VK_TRY(provide_preambles(amd, submission));
     if (debug_enabled(DEBUG_COMMANDS))
         dump_submission(amd, submission);
@@ -174,16 +175,15 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
     struct amd_submission job = {queue->family == AMD_GRAPHICS_FAMILY ? AMDGPU_HW_IP_GFX : AMDGPU_HW_IP_COMPUTE,
                                  queue->index_in_family, .ib_count = 1};
     job.ibs[0] = (struct amd_ib){amd->preamble->commands.address, amd->preamble->dwords};
-    for (uint32_t i = 0; i < device->base.queue_count; i++)
-        if (submission->after[i])
-            job.waits[job.wait_count++] = (struct drm_amdgpu_cs_chunk_syncobj){
-                AMD_OBJECT(drm_queue, device->base.queues[i])->timeline, .point = submission->after[i]};
+    for (; job.wait_count < waits->count; job.wait_count++)
+        job.waits[job.wait_count] = (struct drm_amdgpu_cs_chunk_syncobj){waits->points[job.wait_count].timeline,
+                                                                         .point = waits->points[job.wait_count].value};
 
     /* Once a part has gone to the kernel, a failure cannot be undone. */
     bool has_begun = false;
     for (uint32_t i = 0; i < submission->command_buffer_count; i++) {
         if (job.ib_count + 2 > AMD_MAX_SUBMITTED_IBS) {
-            if (amd_context_submit(device->kernel, device->context, &job) != VK_SUCCESS)
+            if (amd_submit(device, &job, submission->displayed) != VK_SUCCESS)
                 return VK_ERROR_DEVICE_LOST;
             has_begun = true;
             job.ib_count = 1;
@@ -192,12 +192,11 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
         add_commands(&job, amd, AMD_OBJECT(amd_command_buffer, submission->command_buffers[i]));
     }
     job.signal = (struct drm_amdgpu_cs_chunk_syncobj){amd->base.timeline, .point = submission->serial};
-    VkResult result = amd_context_submit(device->kernel, device->context, &job);
+    VkResult result = amd_submit(device, &job, submission->displayed);
     return result != VK_SUCCESS && has_begun ? VK_ERROR_DEVICE_LOST : result;
 }
 
-VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline)
+bool backend_drm_was_reset(struct vk_queue *queue)
 {
-    VK_TRY(drm_queue_wait(AMD_OBJECT(drm_queue, queue), serial, deadline));
-    return amd_context_is_lost(AMD_OBJECT(amd_device, queue->device)->context) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
+    return amd_context_is_lost(AMD_OBJECT(amd_device, queue->device)->context);
 }

@@ -1,8 +1,8 @@
 /* The one queue: a thread that runs submissions in order. */
 #include "cpu/raster/raster.h"
 #include "cpu/vulkan/device.h"
+#include "cpu/vulkan/payload.h"
 #include "util/debug.h"
-#include "vulkan/shared_sync.h"
 
 /* In nanoseconds. The queue's thread spins long enough for a program that submits as soon as it has waited. One that
  * waits spins only briefly, since it takes a core from the work. */
@@ -49,10 +49,10 @@ static void run_queue(void *data)
 {
     struct cpu_queue *queue = data;
     for (struct cpu_submission *submission = queue->first; (submission = wait_for_next(queue, submission));) {
-        vk_shared_steps_wait(queue->base.device, submission->shared_steps);
+        cpu_wait_for_payloads(submission->shared_steps);
         for (uint32_t i = 0; i < submission->count && !atomic_load(&queue->base.device->lost); i++)
             cpu_execute(&queue->executor, submission->commands[i]);
-        vk_shared_steps_signal(queue->base.device, submission->shared_steps);
+        cpu_signal_payloads(submission->shared_steps);
         atomic_store(&queue->completed, submission->serial);
         cpu_signal_raise(&queue->progressed, UINT32_MAX);
     }

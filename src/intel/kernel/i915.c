@@ -119,14 +119,22 @@ static int submit(int fd, const struct intel_job *job)
         objects[i] = (struct drm_i915_gem_exec_object2){
             .handle = job->buffers[i].handle,
             .offset = job->buffers[i].address,
-            .flags = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS | EXEC_OBJECT_ASYNC,
+            .flags = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS |
+                     (job->buffers[i].handle == job->displayed ? EXEC_OBJECT_WRITE : EXEC_OBJECT_ASYNC),
         };
-    struct drm_i915_gem_exec_fence signal = {job->timeline, I915_EXEC_FENCE_SIGNAL};
+    struct drm_i915_gem_exec_fence timelines[ARRAY_SIZE(job->waits.points) + 1];
+    uint64_t points[ARRAY_SIZE(timelines)];
+    for (uint32_t i = 0; i < job->waits.count; i++) {
+        timelines[i] = (struct drm_i915_gem_exec_fence){job->waits.points[i].timeline, I915_EXEC_FENCE_WAIT};
+        points[i] = job->waits.points[i].value;
+    }
+    timelines[job->waits.count] = (struct drm_i915_gem_exec_fence){job->timeline, I915_EXEC_FENCE_SIGNAL};
+    points[job->waits.count] = job->point;
     struct drm_i915_gem_execbuffer_ext_timeline_fences fences = {
         .base.name = DRM_I915_GEM_EXECBUFFER_EXT_TIMELINE_FENCES,
-        .fence_count = job->point != 0,
-        .handles_ptr = (uintptr_t)&signal,
-        .values_ptr = (uintptr_t)&job->point,
+        .fence_count = job->waits.count + (job->point != 0),
+        .handles_ptr = (uintptr_t)timelines,
+        .values_ptr = (uintptr_t)points,
     };
     struct drm_i915_gem_execbuffer2 request = {
         .buffers_ptr = (uintptr_t)objects,

@@ -1,7 +1,7 @@
 /* What the Intel device needs from a kernel driver. Functions that return an int give 0 or a negative errno. */
 #pragma once
 
-#include "util/macros.h"
+#include "drm/queue.h"
 
 struct intel_card {
     uint64_t device_memory, visible_memory, system_memory; /* visible: the part of the card's that the CPU can map */
@@ -29,6 +29,8 @@ struct intel_job {
     uint32_t buffer_count;
     uint32_t timeline; /* a sync object, of which it signals `point` unless that is 0 */
     uint64_t point;
+    struct drm_waits waits;
+    uint32_t displayed; /* the handle of a buffer among them whose other users the kernel orders with this job, or 0 */
 };
 
 struct intel_kernel {

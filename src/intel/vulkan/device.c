@@ -27,7 +27,7 @@ const struct backend_sizes backend_sizes = {
     .command_buffer = sizeof(struct intel_command_buffer),
 };
 
-/* The functions down to release() need the device's lock. */
+/* The functions down to backend_memory_init() need the device's lock. */
 
 static bool list_buffer(struct intel_device *device, struct intel_allocation *allocation)
 {
@@ -41,6 +41,7 @@ static bool list_buffer(struct intel_device *device, struct intel_allocation *al
         device->owners = owners;
         device->buffer_capacity = capacity;
     }
+    allocation->is_listed = true;
     allocation->index = device->buffer_count++;
     device->buffers[allocation->index] = (struct intel_buffer){allocation->handle, allocation->range.address};
     device->owners[allocation->index] = allocation;
@@ -56,11 +57,19 @@ static void move_in_list(struct intel_device *device, const struct intel_allocat
     device->owners[to]->index = to;
 }
 
+static void unlist_buffer(struct intel_device *device, struct intel_allocation *allocation)
+{
+    if (allocation->is_listed)
+        move_in_list(device, allocation, --device->buffer_count);
+    allocation->is_listed = false;
+}
+
 static VkResult map_buffer(const struct intel_device *device, struct intel_allocation *allocation)
 {
     uint64_t offset;
-    if (device->kernel->get_map_offset(device->fd, allocation->handle, &offset))
-        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    int error = device->kernel->get_map_offset(device->fd, allocation->handle, &offset);
+    if (error)
+        return allocation->users ? drm_import_error(-error) : VK_ERROR_OUT_OF_DEVICE_MEMORY;
     void *map = mmap(NULL, allocation->size, PROT_READ | PROT_WRITE, MAP_SHARED, device->fd, offset);
     allocation->map = map == MAP_FAILED ? NULL : map;
     return allocation->map ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -112,26 +121,109 @@ static VkResult allocate(struct intel_device *device, struct intel_allocation *a
 static void release(struct intel_device *device, struct intel_allocation *allocation, enum vk_memory_use use)
 {
     if (allocation->handle) {
-        move_in_list(device, allocation, --device->buffer_count);
+        unlist_buffer(device, allocation);
         close_buffer(device, allocation);
     }
     intel_ranges_return(&device->addresses[use], &allocation->range);
 }
 
+static void release_shared(struct intel_device *device, struct intel_allocation *allocation)
+{
+    if (--allocation->users)
+        return;
+    release(device, allocation, VK_MEMORY_FOR_APPLICATION);
+    vk_free(&device->base.allocator, allocation);
+}
+
+static VkResult allocate_shared(struct intel_device *device, struct intel_memory *memory,
+                                enum intel_placement placement)
+{
+    struct intel_allocation *allocation =
+        vk_alloc(&device->base.allocator, sizeof *allocation, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    if (!allocation)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    VkResult result = allocate(device, allocation, memory->base.size, VK_MEMORY_FOR_APPLICATION, placement);
+    if (result != VK_SUCCESS) {
+        vk_free(&device->base.allocator, allocation);
+        return result;
+    }
+    if (memory->base.sharing == VK_MEMORY_DISPLAYED)
+        unlist_buffer(device, allocation);
+    allocation->users = 1;
+    memory->shared = allocation;
+    return VK_SUCCESS;
+}
+
+/* Takes over the handle. The buffer may be in device memory, so it is aligned for that. */
+static VkResult adopt_buffer(struct intel_device *device, uint32_t handle, uint64_t size,
+                             struct intel_allocation **adopted)
+{
+    struct intel_allocation *allocation =
+        vk_alloc(&device->base.allocator, sizeof *allocation, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    if (!allocation || !intel_ranges_take(&device->addresses[VK_MEMORY_FOR_APPLICATION], &allocation->range, size,
+                                          INTEL_DEVICE_ALIGNMENT)) {
+        drmCloseBufferHandle(device->fd, handle);
+        vk_free(&device->base.allocator, allocation);
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    allocation->handle = handle;
+    allocation->size = size;
+    allocation->users = 1;
+    *adopted = allocation;
+    return list_buffer(device, allocation) ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+/* The kernel has one handle for a buffer however often it is imported, and a job may list it only once. */
+static VkResult import_shared(struct intel_device *device, struct intel_memory *memory, bool is_mapped)
+{
+    uint32_t handle, index = 0;
+    if (drmPrimeFDToHandle(device->fd, memory->base.dma_buf, &handle))
+        return drm_import_error(errno);
+    const off_t size = lseek(memory->base.dma_buf, 0, SEEK_END);
+    while (index < device->buffer_count && device->buffers[index].handle != handle)
+        index++;
+    if (index < device->buffer_count)
+        (memory->shared = device->owners[index])->users++;
+    else
+        VK_TRY(adopt_buffer(device, handle, MAX(size, 1), &memory->shared));
+    if (size < (off_t)memory->base.size)
+        return VK_ERROR_INVALID_EXTERNAL_HANDLE;
+    return is_mapped && !memory->shared->map ? map_buffer(device, memory->shared) : VK_SUCCESS;
+}
+
+static struct intel_allocation *allocation_of(const struct vk_memory *memory)
+{
+    struct intel_memory *self = CONTAINER_OF(memory, struct intel_memory, base);
+    return self->shared ? self->shared : &self->allocation;
+}
+
+static VkResult provide_memory(struct intel_device *device, struct intel_memory *memory, enum intel_placement placement)
+{
+    if (!memory->base.sharing)
+        return allocate(device, &memory->allocation, memory->base.size, memory->base.use, placement);
+    if (memory->base.sharing != VK_MEMORY_IMPORTED)
+        return allocate_shared(device, memory, placement);
+    VkResult result = import_shared(device, memory, placement != INTEL_IN_DEVICE);
+    if (result != VK_SUCCESS && memory->shared)
+        release_shared(device, memory->shared);
+    return result;
+}
+
 VkResult backend_memory_init(struct vk_device *device, struct vk_memory *memory)
 {
     struct intel_device *self = intel_device_of(device);
-    struct intel_allocation *allocation = &CONTAINER_OF(memory, struct intel_memory, base)->allocation;
     if (memory->size > device->physical->properties.maxMemoryAllocationSize)
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     enum intel_placement placement = INTEL_IN_SYSTEM;
     if (memory->flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
         placement = memory->flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT ? INTEL_IN_VISIBLE_DEVICE : INTEL_IN_DEVICE;
     pthread_mutex_lock(&self->lock);
-    VkResult result = allocate(self, allocation, memory->size, memory->use, placement);
+    VkResult result = provide_memory(self, CONTAINER_OF(memory, struct intel_memory, base), placement);
+    if (result == VK_SUCCESS) {
+        memory->address = allocation_of(memory)->range.address;
+        memory->map = allocation_of(memory)->map;
+    }
     pthread_mutex_unlock(&self->lock);
-    memory->address = allocation->range.address;
-    memory->map = allocation->map;
     return result;
 }
 
@@ -139,8 +231,19 @@ void backend_memory_finish(struct vk_device *device, struct vk_memory *memory)
 {
     struct intel_device *self = intel_device_of(device);
     pthread_mutex_lock(&self->lock);
-    release(self, &CONTAINER_OF(memory, struct intel_memory, base)->allocation, memory->use);
+    if (memory->sharing)
+        release_shared(self, allocation_of(memory));
+    else
+        release(self, allocation_of(memory), memory->use);
     pthread_mutex_unlock(&self->lock);
+}
+
+VkResult backend_memory_export(struct vk_device *device, const struct vk_memory *memory, int *dma_buf)
+{
+    return drmPrimeHandleToFD(intel_device_of(device)->fd, allocation_of(memory)->handle, DRM_CLOEXEC | DRM_RDWR,
+                              dma_buf)
+               ? drm_export_error(errno)
+               : VK_SUCCESS;
 }
 
 VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t *surface)
@@ -163,14 +266,23 @@ VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t 
 }
 
 /* The lock keeps every listed buffer alive until the kernel has taken it. */
-VkResult intel_submit(struct intel_device *device, struct intel_job *job, const struct vk_memory *batch)
+VkResult intel_submit(struct intel_device *device, struct intel_job *job, const struct vk_memory *batch,
+                      const struct vk_memory *displayed)
 {
     pthread_mutex_lock(&device->lock);
-    move_in_list(device, &CONTAINER_OF(batch, struct intel_memory, base)->allocation, 0);
-    job->buffers = device->buffers;
-    job->buffer_count = device->buffer_count;
-    int error = device->kernel->submit(device->fd, job);
+    int error = -ENOMEM;
+    if (!displayed || list_buffer(device, allocation_of(displayed))) {
+        move_in_list(device, allocation_of(batch), 0);
+        job->buffers = device->buffers;
+        job->buffer_count = device->buffer_count;
+        job->displayed = displayed ? allocation_of(displayed)->handle : 0;
+        error = device->kernel->submit(device->fd, job);
+    }
+    if (displayed)
+        unlist_buffer(device, allocation_of(displayed));
     pthread_mutex_unlock(&device->lock);
+    if (error == -ENOMEM)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     if (error)
         vk_report_error(device->base.physical->instance, "the kernel refused a submission: %s", strerror(-error));
     return error ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;

@@ -50,6 +50,8 @@ struct intel_allocation {
     uint32_t handle;
     uint64_t size;  /* without the padding of the range */
     uint32_t index; /* among the device's `buffers` */
+    uint32_t users; /* the memory objects that have it as `shared` */
+    bool is_listed;
     void *map;
 };
 
@@ -72,6 +74,7 @@ struct intel_device {
 struct intel_memory {
     struct vk_memory base;
     struct intel_allocation allocation; /* for descriptors, only a range of the heap */
+    struct intel_allocation *shared;    /* in its place, unless the memory is private */
 };
 
 struct intel_stage {
@@ -153,8 +156,9 @@ static inline uint32_t intel_heap_handle(uint64_t address)
 
 /* Names a surface that has `size` bytes for every thread that can run. */
 VkResult intel_get_scratch(struct intel_device *device, uint32_t size, uint32_t *surface);
-/* Runs the batch at the start of `batch`. */
-VkResult intel_submit(struct intel_device *device, struct intel_job *job, const struct vk_memory *batch);
+/* Runs the batch at the start of `batch`. `displayed` may be NULL. */
+VkResult intel_submit(struct intel_device *device, struct intel_job *job, const struct vk_memory *batch,
+                      const struct vk_memory *displayed);
 
 /* A buffer surface of `count` elements; a null surface for none. */
 void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count,

@@ -15,8 +15,9 @@ VkResult backend_queue_init(struct vk_queue *queue)
 {
     struct intel_queue *self = queue_of(queue);
     const struct intel_device *device = intel_device_of(queue->device);
-    if (device->kernel->create_context(device->fd, &self->context))
-        return VK_ERROR_INITIALIZATION_FAILED;
+    int error = device->kernel->create_context(device->fd, &self->context);
+    if (error)
+        return error == -ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INITIALIZATION_FAILED;
     VkResult result = drm_queue_init(&self->base, device->fd);
     if (result == VK_SUCCESS) {
         result = vk_memory_create(queue->device, PREAMBLE_SIZE, VK_MEMORY_FOR_DRIVER, &self->preamble);
@@ -52,33 +53,37 @@ static void dump_commands(const struct intel_command_buffer *cmd, uint64_t seria
     debug_dump_end(&dump, "commands.txt");
 }
 
-/* The device has one queue, so a submission never waits for another. */
-VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission *submission)
+/* Jobs run in order, so only the first waits. Once the kernel has a command buffer, a failure cannot be undone. */
+VkResult backend_drm_submit(struct vk_queue *queue, const struct vk_submission *submission,
+                            const struct drm_waits *waits)
 {
     struct intel_queue *self = queue_of(queue);
     struct intel_device *device = intel_device_of(queue->device);
     struct intel_job job = {.context = self->context, .timeline = self->base.timeline};
     uint32_t count = submission->command_buffer_count;
-    VkResult result = VK_SUCCESS;
-    if (!self->is_prepared || !count) {
-        job.point = count ? 0 : submission->serial;
-        result = intel_submit(device, &job, self->preamble);
+    if (!self->is_prepared && count) {
+        VK_TRY(intel_submit(device, &job, self->preamble, NULL));
         self->is_prepared = true;
     }
-    for (uint32_t i = 0; i < count && result == VK_SUCCESS; i++) {
+    job.waits = *waits;
+    if (!count) {
+        job.point = submission->serial;
+        return intel_submit(device, &job, self->preamble, NULL);
+    }
+    for (uint32_t i = 0; i < count; i++, job.waits.count = 0) {
         const struct intel_command_buffer *cmd = intel_commands_of(submission->command_buffers[i]);
         if (debug_enabled(DEBUG_COMMANDS))
             dump_commands(cmd, submission->serial, i);
         job.point = i + 1 == count ? submission->serial : 0;
-        result = intel_submit(device, &job, cmd->first_chunk);
+        VkResult result = intel_submit(device, &job, cmd->first_chunk, submission->displayed);
+        if (result != VK_SUCCESS)
+            return i ? VK_ERROR_DEVICE_LOST : result;
     }
-    return result;
+    return VK_SUCCESS;
 }
 
-VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline)
+bool backend_drm_was_reset(struct vk_queue *queue)
 {
-    const struct intel_queue *self = queue_of(queue);
     const struct intel_device *device = intel_device_of(queue->device);
-    VkResult result = drm_queue_wait(&self->base, serial, deadline);
-    return result == VK_SUCCESS && device->kernel->was_reset(device->fd, self->context) ? VK_ERROR_DEVICE_LOST : result;
+    return device->kernel->was_reset(device->fd, queue_of(queue)->context);
 }

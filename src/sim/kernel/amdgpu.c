@@ -45,6 +45,11 @@ static void wait_until_unused(const struct sim_buffer *buffer)
         sim_fence_wait(buffer->last_use, INT64_MAX);
 }
 
+static void import_buffer(struct sim_file *file, struct sim_buffer *buffer)
+{
+    *heap_usage(file->driver_data, buffer->placement) += buffer->size;
+}
+
 static void close_buffer(struct sim_file *file, struct sim_buffer *buffer)
 {
     struct sim_amdgpu_file *amdgpu = file->driver_data;
@@ -74,6 +79,7 @@ static int create_buffer(struct sim_file *file, void *argument)
         return error;
     buffer->placement = in.domains;
     buffer->flags = in.domain_flags;
+    buffer->is_private = in.domain_flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID;
     *heap_usage(file->driver_data, in.domains) += buffer->size;
     return 0;
 }
@@ -98,6 +104,39 @@ static int wait_for_buffer(struct sim_file *file, void *argument)
         return sim_refuse(ENOENT, "buffer %u does not exist", args->in.handle);
     bool idle = sim_fence_wait(buffer->last_use, MIN(args->in.timeout, (uint64_t)INT64_MAX));
     args->out = (struct drm_amdgpu_gem_wait_idle_out){.status = !idle};
+    return 0;
+}
+
+/* What drivers leave on a buffer for those that import it. */
+static int access_metadata(struct sim_file *file, void *argument)
+{
+    struct drm_amdgpu_gem_metadata *args = argument;
+    struct sim_buffer *buffer = sim_buffer_find(file, args->handle);
+    if (!buffer)
+        return sim_refuse(ENOENT, "buffer %u does not exist", args->handle);
+    if (!buffer->driver_data && !(buffer->driver_data = calloc(1, sizeof args->data)))
+        return -ENOMEM;
+    if (args->op == AMDGPU_GEM_METADATA_OP_GET_METADATA)
+        memcpy(&args->data, buffer->driver_data, sizeof args->data);
+    else if (args->op == AMDGPU_GEM_METADATA_OP_SET_METADATA && args->data.data_size_bytes <= sizeof args->data.data)
+        memcpy(buffer->driver_data, &args->data, sizeof args->data);
+    else
+        return sim_refuse(EINVAL, "metadata operation %u is unknown, or has too many bytes", args->op);
+    return 0;
+}
+
+static int describe_buffer(struct sim_file *file, void *argument)
+{
+    const struct drm_amdgpu_gem_op *args = argument;
+    const struct sim_buffer *buffer = sim_buffer_find(file, args->handle);
+    if (!buffer)
+        return sim_refuse(ENOENT, "buffer %u does not exist", args->handle);
+    if (args->op != AMDGPU_GEM_OP_GET_GEM_CREATE_INFO)
+        return sim_refuse(EINVAL, "buffer operation %u is not modelled", args->op);
+    if (!args->value)
+        return -EFAULT;
+    *(struct drm_amdgpu_gem_create_in *)sim_user_pointer(args->value) =
+        (struct drm_amdgpu_gem_create_in){buffer->size, SIM_PAGE_SIZE, buffer->placement, buffer->flags};
     return 0;
 }
 
@@ -156,6 +195,8 @@ static const struct sim_ioctl ioctls[] = {
     {DRM_IOCTL_AMDGPU_GEM_CREATE, create_buffer},
     {DRM_IOCTL_AMDGPU_GEM_MMAP, map_for_cpu},
     {DRM_IOCTL_AMDGPU_GEM_WAIT_IDLE, wait_for_buffer},
+    {DRM_IOCTL_AMDGPU_GEM_METADATA, access_metadata},
+    {DRM_IOCTL_AMDGPU_GEM_OP, describe_buffer},
     {DRM_IOCTL_AMDGPU_GEM_VA, change_addresses},
     {DRM_IOCTL_AMDGPU_CTX, sim_amdgpu_context},
     {DRM_IOCTL_AMDGPU_CS, sim_amdgpu_submit},
@@ -170,6 +211,7 @@ const struct sim_driver sim_amdgpu_driver = {
     .ioctls = ioctls,
     .file_data_size = sizeof(struct sim_amdgpu_file),
     .open_file = open_file,
+    .import_buffer = import_buffer,
     .close_buffer = close_buffer,
     .close_file = close_file,
 };

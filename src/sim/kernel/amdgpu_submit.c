@@ -237,6 +237,12 @@ static int add_ib(struct submission *submission, const struct drm_amdgpu_cs_chun
     return 0;
 }
 
+static struct sim_fence *foreign_use(const struct job *job, const struct sim_buffer *buffer)
+{
+    struct sim_fence *fence = buffer->is_shared ? sim_buffer_fence_before(buffer, true) : NULL;
+    return fence && fence->owner == job->space ? NULL : fence;
+}
+
 static int add_buffers(struct sim_file *file, struct job *job, const struct drm_amdgpu_bo_list_in *list)
 {
     if (job->buffers || list->bo_info_size < sizeof(uint32_t))
@@ -249,6 +255,9 @@ static int add_buffers(struct sim_file *file, struct job *job, const struct drm_
         if (!buffer)
             return sim_refuse(ENOENT, "listed buffer %u does not exist", handle);
         job->buffers[job->buffer_count++] = sim_buffer_ref(buffer);
+        /* Every listed buffer counts as written. Within one address space, the order is up to the driver. */
+        if (!(buffer->flags & AMDGPU_GEM_CREATE_EXPLICIT_SYNC) && sim_job_depend(&job->base, foreign_use(job, buffer)))
+            return -ENOMEM;
     }
     return 0;
 }
@@ -362,17 +371,20 @@ static int read_submission(struct submission *submission, const struct drm_amdgp
     return error;
 }
 
-static void record_submission(const struct submission *submission)
+static int record_submission(const struct submission *submission)
 {
     struct job *job = submission->leader;
     struct entity *entity = &job->context->entities[job->ring];
     job->number = ++entity->last_number;
     sim_fence_assign(&entity->recent[job->number % RECENT_JOBS].scheduled, job->scheduled);
     sim_fence_assign(&entity->recent[job->number % RECENT_JOBS].done, job->base.done);
-    for (uint32_t i = 0; i < job->buffer_count; i++)
-        sim_fence_assign(&job->buffers[i]->last_use, job->base.done);
     if (submission->job_count > 1)
         sim_fence_assign(&last_gang, job->base.done);
+    job->base.done->owner = job->space;
+    int error = 0;
+    for (uint32_t i = 0; i < job->buffer_count && !error; i++)
+        error = sim_buffer_add_use(job->buffers[i], job->base.done, true);
+    return error;
 }
 
 int sim_amdgpu_submit(struct sim_file *file, void *argument)
@@ -395,7 +407,7 @@ int sim_amdgpu_submit(struct sim_file *file, void *argument)
     }
     if (error)
         return error;
-    record_submission(&submission);
+    error = record_submission(&submission);
     args->out.handle = submission.leader->number;
-    return visit_items(&submission, submission.leader, &in, signal_item);
+    return error ?: visit_items(&submission, submission.leader, &in, signal_item);
 }

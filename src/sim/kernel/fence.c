@@ -107,6 +107,8 @@ struct sim_fence *sim_fence_merge(struct sim_fence *first, struct sim_fence *sec
         return sim_fence_ref(second);
     if (is_signalled(second))
         return sim_fence_ref(first);
+    if (first->order && first->order == second->order)
+        return sim_fence_ref(first->number > second->number ? first : second);
     struct sim_fence *merged = sim_fence_create();
     struct trigger *trigger = merged ? add_trigger(first, second) : NULL;
     if (!trigger) {
@@ -115,6 +117,18 @@ struct sim_fence *sim_fence_merge(struct sim_fence *first, struct sim_fence *sec
     }
     trigger->merged = sim_fence_ref(merged);
     return merged;
+}
+
+int sim_fence_extend(struct sim_fence **slot, struct sim_fence *fence)
+{
+    if (is_signalled(fence))
+        return 0;
+    struct sim_fence *merged = sim_fence_merge(*slot, fence);
+    if (!merged)
+        return -ENOMEM;
+    sim_fence_unref(*slot);
+    *slot = merged;
+    return 0;
 }
 
 int sim_sync_file_create(struct sim_fence *fence)
@@ -159,14 +173,7 @@ int sim_sync_file_get_fence(int fd, struct sim_fence **fence)
 
 int sim_job_depend(struct sim_job *job, struct sim_fence *fence)
 {
-    if (is_signalled(fence))
-        return 0;
-    struct sim_fence *merged = sim_fence_merge(job->dependency, fence);
-    if (!merged)
-        return -ENOMEM;
-    sim_fence_unref(job->dependency);
-    job->dependency = merged;
-    return 0;
+    return sim_fence_extend(&job->dependency, fence);
 }
 
 static void call_run(void *data)
@@ -210,6 +217,8 @@ int sim_ring_submit(struct sim_ring *ring, struct sim_job *job)
     }
     if (!(job->done = sim_fence_create()))
         return -ENOMEM;
+    job->done->order = ring;
+    job->done->number = ++ring->job_count;
     *(ring->first ? &ring->last->next : &ring->first) = job;
     ring->last = job;
     return 0;

@@ -76,6 +76,9 @@ static int map_objects(struct sim_file *file, const struct drm_i915_gem_execbuff
         int error = check_object(object, buffer, submission->context);
         if (!error)
             error = sim_vm_map(&submission->vm, mapping);
+        if (!error && !(object->flags & EXEC_OBJECT_ASYNC))
+            error =
+                sim_job_depend(&submission->job, sim_buffer_fence_before(buffer, object->flags & EXEC_OBJECT_WRITE));
         if (error)
             return error;
     }
@@ -221,8 +224,10 @@ int i915_execute(struct sim_file *file, void *argument)
         return error;
 
     struct sim_fence *done = submission->job.done;
-    for (uint32_t i = 0; i < submission->vm.count; i++)
-        sim_fence_assign(&submission->vm.mappings[i].buffer->last_use, done);
+    const struct drm_i915_gem_exec_object2 *objects = sim_user_pointer(args->buffers_ptr);
+    for (uint32_t i = 0; i < args->buffer_count && !error; i++)
+        error =
+            sim_buffer_add_use(sim_buffer_find(file, objects[i].handle), done, objects[i].flags & EXEC_OBJECT_WRITE);
     for (uint64_t i = 0; i < list.count && !error; i++)
         if (list.fences[i].flags & I915_EXEC_FENCE_SIGNAL)
             error = sim_syncobj_set_fence(file, list.fences[i].handle, list.points ? list.points[i] : 0, done);

@@ -53,8 +53,9 @@ struct sim_driver {
 
     /* Optional hooks. */
     int (*open_file)(struct sim_file *file);
-    void (*close_buffer)(struct sim_file *file, struct sim_buffer *buffer); /* its handle is going away */
-    void (*close_file)(struct sim_file *file);                              /* after all its buffers */
+    void (*import_buffer)(struct sim_file *file, struct sim_buffer *buffer); /* it has got a handle */
+    void (*close_buffer)(struct sim_file *file, struct sim_buffer *buffer);  /* its handle is going away */
+    void (*close_file)(struct sim_file *file);                               /* after all its buffers */
 };
 
 struct sim_chip {

@@ -6,14 +6,16 @@
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <linux/dma-buf.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "sim/kernel/kernel.h"
+#include "sim/kernel/export.h"
 #include "sim/kernel/record.h"
 
 /* glibc's declarations use reserved names. NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -119,10 +121,22 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
+    if (_IOC_TYPE(request) == DMA_BUF_BASE && sim_may_be_export(fd))
+        return set_errno(sim_dma_buf_ioctl(fd, request, argument));
     if (_IOC_TYPE(request) != DRM_IOCTL_BASE || !sim_node_owns(fd))
         return NEXT(ioctl)(fd, request, argument);
     return set_errno(sim_node_ioctl(fd, request, argument));
 }
+
+EXPORT void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    if (!(flags & MAP_ANONYMOUS) && sim_may_be_export(fd) && set_errno(sim_dma_buf_redirect(&fd, &offset, size)))
+        return MAP_FAILED;
+    return NEXT(mmap)(address, size, protection, flags, fd, offset);
+}
+
+EXPORT void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
+    __attribute__((alias("mmap")));
 
 /* A listing of the node's directory is a real one of the root, so that every call on it is safe; only its entries
  * are replaced. A thread has one at a time. */

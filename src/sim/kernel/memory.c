@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "sim/kernel/export.h"
 #include "sim/kernel/sync.h"
 
 #define MAX_BUFFER_SIZE BIT64(36)
@@ -59,6 +60,7 @@ int sim_buffer_close(struct sim_file *file, uint32_t handle)
     if (sim_chip->driver->close_buffer)
         sim_chip->driver->close_buffer(file, buffer);
     sim_buffer_unref(buffer);
+    sim_exports_collect();
     return 0;
 }
 
@@ -75,7 +77,19 @@ void sim_buffer_unref(struct sim_buffer *buffer)
     munmap(buffer->data, buffer->size);
     fallocate(memory_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, buffer->map_offset, buffer->size);
     sim_fence_unref(buffer->last_use);
+    sim_fence_unref(buffer->last_write);
+    free(buffer->driver_data);
     free(buffer);
+}
+
+struct sim_fence *sim_buffer_fence_before(const struct sim_buffer *buffer, bool writes)
+{
+    return writes ? buffer->last_use : buffer->last_write;
+}
+
+int sim_buffer_add_use(struct sim_buffer *buffer, struct sim_fence *fence, bool writes)
+{
+    return sim_fence_extend(&buffer->last_use, fence) ?: writes ? sim_fence_extend(&buffer->last_write, fence) : 0;
 }
 
 /* The index of the first mapping that ends after `address`. */

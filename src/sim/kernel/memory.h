@@ -14,7 +14,12 @@ struct sim_buffer {
 
     /* For the kernel driver's use; zero at first. */
     uint64_t placement, flags, stamp;
-    struct sim_fence *last_use; /* a reference, dropped with the buffer */
+    void *driver_data; /* freed with the buffer */
+    bool is_private;   /* it cannot be exported */
+
+    bool is_shared; /* it has been */
+    /* References, or NULL. Each signals after all such accesses that were submitted. */
+    struct sim_fence *last_use, *last_write;
 };
 
 /* The file behind all buffers, or a negative errno. */
@@ -26,6 +31,10 @@ struct sim_buffer *sim_buffer_find(const struct sim_file *file, uint32_t handle)
 int sim_buffer_close(struct sim_file *file, uint32_t handle);
 struct sim_buffer *sim_buffer_ref(struct sim_buffer *buffer);
 void sim_buffer_unref(struct sim_buffer *buffer);
+
+/* Implicit synchronisation: a write waits for all earlier accesses, and a read for the earlier writes. */
+struct sim_fence *sim_buffer_fence_before(const struct sim_buffer *buffer, bool writes);
+int sim_buffer_add_use(struct sim_buffer *buffer, struct sim_fence *fence, bool writes);
 
 enum sim_access { SIM_READ = 1, SIM_WRITE = 2, SIM_EXECUTE = 4 };
 

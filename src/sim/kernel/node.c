@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "sim/kernel/export.h"
 #include "sim/kernel/memory.h"
 #include "sim/kernel/sync.h"
 
@@ -161,6 +162,8 @@ static int get_capability(UNUSED struct sim_file *file, void *argument)
 {
     struct drm_get_cap *args = argument;
     args->value = args->capability == DRM_CAP_SYNCOBJ || args->capability == DRM_CAP_SYNCOBJ_TIMELINE;
+    if (args->capability == DRM_CAP_PRIME)
+        args->value = DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT;
     return 0;
 }
 
@@ -180,7 +183,7 @@ static const struct sim_ioctl core_ioctls[] = {
 /* The kernel goes by the number alone, since callers disagree about direction and size. */
 static const struct sim_ioctl *find_ioctl(unsigned long request)
 {
-    const struct sim_ioctl *tables[] = {core_ioctls, sim_syncobj_ioctls, sim_chip->driver->ioctls};
+    const struct sim_ioctl *tables[] = {core_ioctls, sim_prime_ioctls, sim_syncobj_ioctls, sim_chip->driver->ioctls};
     for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
         for (const struct sim_ioctl *entry = tables[i]; entry->handle; entry++)
             if (_IOC_NR(entry->request) == _IOC_NR(request))

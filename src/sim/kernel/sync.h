@@ -6,7 +6,10 @@
 struct sim_fence {
     uint32_t references;
     bool signalled;
-    int error; /* a negative errno if its job did not finish */
+    const void *order; /* fences that have the same one signal in the order of `number`; or NULL */
+    uint64_t number;
+    const void *owner; /* for the kernel driver's use */
+    int error;         /* a negative errno if its job did not finish */
 };
 
 /* Unsignalled, with one reference; NULL without memory. */
@@ -21,6 +24,8 @@ void sim_fence_signal(struct sim_fence *fence, int error);
 bool sim_fence_wait(struct sim_fence *fence, int64_t deadline);
 /* A new reference to a fence that signals after both; NULL without memory. */
 struct sim_fence *sim_fence_merge(struct sim_fence *first, struct sim_fence *second);
+/* Makes `*slot` signal only after `fence` too. */
+int sim_fence_extend(struct sim_fence **slot, struct sim_fence *fence);
 
 /* A sync file's descriptor, or a negative errno. */
 int sim_sync_file_create(struct sim_fence *fence);
@@ -53,6 +58,7 @@ struct sim_job {
 struct sim_ring {
     struct sim_job *first, *last;
     bool running;
+    uint64_t job_count;
 };
 
 /* Makes the job wait for `fence`. If the job is then not submitted, unreference its `dependency`. */

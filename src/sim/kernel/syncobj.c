@@ -1,6 +1,7 @@
 /* DRM sync objects, binary and timeline, with the checks of the kernel's drm_syncobj.c. */
 #include <stdlib.h>
 
+#include "sim/kernel/export.h"
 #include "sim/kernel/sync.h"
 
 #define SUBMIT_TIMEOUT INT64_C(5000000000)
@@ -139,6 +140,7 @@ static int destroy(struct sim_file *file, void *argument)
     if (args->pad || !find(file, args->handle))
         return sim_refuse(EINVAL, "sync object %u does not exist, or the padding is not zero", args->handle);
     sim_syncobj_unref(sim_handles_remove(&file->syncobjs, args->handle));
+    sim_exports_collect();
     return 0;
 }
 
@@ -200,11 +202,33 @@ static int transfer(struct sim_file *file, void *argument)
     return error;
 }
 
-static int export_sync_file(struct sim_file *file, void *argument)
+static int export_object(const struct sim_file *file, struct drm_syncobj_handle *args)
+{
+    struct syncobj *syncobj = find(file, args->handle);
+    if (!syncobj)
+        return sim_refuse(EINVAL, "sync object %u does not exist", args->handle);
+    args->fd = sim_export_create(syncobj, sim_syncobj_unref, 0, true);
+    syncobj->references += args->fd >= 0;
+    return MIN(args->fd, 0);
+}
+
+static int import_object(struct sim_file *file, struct drm_syncobj_handle *args)
+{
+    struct syncobj *syncobj = sim_export_find(args->fd, sim_syncobj_unref);
+    if (!syncobj)
+        return sim_refuse(EINVAL, "descriptor %d is no sync object of this process", args->fd);
+    int error = sim_handles_add(&file->syncobjs, syncobj, &args->handle);
+    syncobj->references += !error;
+    return error;
+}
+
+static int handle_to_descriptor(struct sim_file *file, void *argument)
 {
     struct drm_syncobj_handle *args = argument;
-    if (args->pad || args->flags != DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE)
-        return sim_refuse(EINVAL, "only the export of a sync file is modelled");
+    if (args->pad || args->flags & ~DRM_SYNCOBJ_HANDLE_TO_FD_FLAGS_EXPORT_SYNC_FILE)
+        return sim_refuse(EINVAL, "unknown sync object export flags 0x%x", args->flags);
+    if (!args->flags)
+        return export_object(file, args);
     struct sim_fence *fence = NULL;
     int error = sim_syncobj_get_fence(file, args->handle, 0, false, &fence);
     if (error)
@@ -214,11 +238,13 @@ static int export_sync_file(struct sim_file *file, void *argument)
     return MIN(args->fd, 0);
 }
 
-static int import_sync_file(struct sim_file *file, void *argument)
+static int descriptor_to_handle(struct sim_file *file, void *argument)
 {
-    const struct drm_syncobj_handle *args = argument;
-    if (args->pad || args->flags != DRM_SYNCOBJ_FD_TO_HANDLE_FLAGS_IMPORT_SYNC_FILE)
-        return sim_refuse(EINVAL, "only the import of a sync file is modelled");
+    struct drm_syncobj_handle *args = argument;
+    if (args->pad || args->flags & ~DRM_SYNCOBJ_FD_TO_HANDLE_FLAGS_IMPORT_SYNC_FILE)
+        return sim_refuse(EINVAL, "unknown sync object import flags 0x%x", args->flags);
+    if (!args->flags)
+        return import_object(file, args);
     struct sim_fence *fence = NULL;
     int error = sim_sync_file_get_fence(args->fd, &fence);
     if (!error)
@@ -305,7 +331,7 @@ const struct sim_ioctl sim_syncobj_ioctls[] = {
     {DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, wait_timeline},
     {DRM_IOCTL_SYNCOBJ_QUERY, query},
     {DRM_IOCTL_SYNCOBJ_TRANSFER, transfer},
-    {DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, export_sync_file},
-    {DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE, import_sync_file},
+    {DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD, handle_to_descriptor},
+    {DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE, descriptor_to_handle},
     {0},
 };

@@ -1,20 +1,28 @@
-/* Swapchains. Presenting submits a copy of the image into memory that the display server can read. Where the platform
- * allows it, the swapchain's thread shows the copy once it is done, so that vkQueuePresentKHR does not wait. */
-#include <signal.h>
+/* Swapchains. Presenting submits a copy of the image into memory that the display server can read: a linear dma-buf
+ * if both sides have those, else shared pages. Where the platform allows it, the swapchain's thread shows the copy once
+ * it is done, so that vkQueuePresentKHR does not wait. */
 #include <sys/mman.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "vulkan/sync.h"
 #include "vulkan/wsi/wsi.h"
 
+/* Every GPU can import rows with this alignment. */
+enum { DMA_BUF_PITCH_ALIGNMENT = 256 };
+
+/* One on the display, one that waits for it, one that replaces that one, and one to draw to. */
+enum { MAILBOX_IMAGES = 4 };
+
 struct swapchain_image {
     VkImage image;
     VkDeviceMemory memory;
     VkFence copied;
+    bool is_copying; /* the fence has been submitted since the image was last acquired */
 
     /* A headless swapchain has none of these. */
     struct wsi_pixels pixels;
-    struct vk_memory *staging; /* the pixels themselves, if the device can import them */
+    struct vk_memory *staging; /* the pixels themselves, unless they are pages that the device cannot import */
     VkCommandBuffer copies[VK_MAX_QUEUE_FAMILIES];
 };
 
@@ -38,7 +46,9 @@ struct vk_swapchain {
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t changed;
     struct image_list idle;
-    struct image_list queued; /* for the thread to show, or without one, held by the server */
+    struct image_list queued; /* for the thread to show */
+    struct image_list shown;  /* the server may hold their pixels */
+    bool is_short;            /* the application has asked for an image, and none is idle */
     VkResult status;
     bool stopping;
 };
@@ -64,22 +74,56 @@ static VkResult worse(VkResult old, VkResult new)
     return old < VK_SUCCESS || new == VK_SUCCESS ? old : new;
 }
 
-static VkResult show_image(struct vk_swapchain *chain, struct swapchain_image *image, bool skip)
+static VkResult wait_for_copy(const struct vk_swapchain *chain, const struct swapchain_image *image, uint64_t timeout)
 {
-    VkResult result = vk_WaitForFences(vk_device_to_handle(chain->device), 1, &image->copied, true, UINT64_MAX);
-    if (result != VK_SUCCESS || !chain->platform || skip)
-        return result;
-    if (!image->staging->imported)
+    return vk_WaitForFences(vk_device_to_handle(chain->device), 1, &image->copied, true, timeout);
+}
+
+/* The copy into any pages must be done. */
+static VkResult show_image(struct vk_swapchain *chain, struct swapchain_image *image)
+{
+    if (image->pixels.data && !image->staging->imported)
         memcpy(image->pixels.data, image->staging->map, image->pixels.size);
-    return chain->platform->show(&chain->window, &image->pixels);
+    return chain->platform ? chain->platform->show(&chain->window, &image->pixels) : VK_SUCCESS;
+}
+
+static void collect_released_images(struct vk_swapchain *chain)
+{
+    for (uint32_t left = chain->shown.count; left; left--) {
+        uint32_t index = pop_image(&chain->shown);
+        push_image(chain, chain->images[index].pixels.held ? &chain->shown : &chain->idle, index);
+    }
+    chain->is_short &= !chain->idle.count;
 }
 
 /* In mailbox mode, a finished frame replaces the one before it. */
 static bool is_replaced(const struct vk_swapchain *chain)
 {
-    return chain->window.mode == VK_PRESENT_MODE_MAILBOX_KHR && chain->queued.count &&
-           vk_GetFenceStatus(vk_device_to_handle(chain->device), chain->images[chain->queued.indices[0]].copied) ==
-               VK_SUCCESS;
+    return chain->window.mode == VK_PRESENT_MODE_MAILBOX_KHR && chain->queued.count > 1 &&
+           wait_for_copy(chain, &chain->images[chain->queued.indices[1]], 0) == VK_SUCCESS;
+}
+
+/* The next two drop the lock while they talk to the server. */
+
+static VkResult show_next_image(struct vk_swapchain *chain)
+{
+    const uint32_t index = chain->queued.indices[0];
+    const bool is_skipped = chain->status < VK_SUCCESS || is_replaced(chain);
+    pthread_mutex_unlock(&chain->lock);
+    VkResult result = wait_for_copy(chain, &chain->images[index], UINT64_MAX);
+    if (result == VK_SUCCESS && !is_skipped)
+        result = show_image(chain, &chain->images[index]);
+    pthread_mutex_lock(&chain->lock);
+    push_image(chain, &chain->shown, pop_image(&chain->queued));
+    return result;
+}
+
+static VkResult wait_for_server(struct vk_swapchain *chain)
+{
+    pthread_mutex_unlock(&chain->lock);
+    VkResult result = chain->platform->wait(&chain->window, INT64_MAX);
+    pthread_mutex_lock(&chain->lock);
+    return result;
 }
 
 static void *show_queued_images(void *data)
@@ -87,34 +131,39 @@ static void *show_queued_images(void *data)
     struct vk_swapchain *chain = data;
     pthread_mutex_lock(&chain->lock);
     while (chain->queued.count || !chain->stopping) {
-        if (!chain->queued.count) {
+        if (!chain->queued.count && !(chain->is_short && chain->shown.count && chain->status >= VK_SUCCESS)) {
             pthread_cond_wait(&chain->changed, &chain->lock);
             continue;
         }
-        uint32_t index = pop_image(&chain->queued);
-        bool skip = is_replaced(chain);
-        pthread_mutex_unlock(&chain->lock);
-        VkResult result = show_image(chain, &chain->images[index], skip);
-        pthread_mutex_lock(&chain->lock);
+        VkResult result = chain->queued.count ? show_next_image(chain) : wait_for_server(chain);
         chain->status = worse(chain->status, result);
-        push_image(chain, &chain->idle, index);
+        collect_released_images(chain);
     }
     pthread_mutex_unlock(&chain->lock);
     return NULL;
 }
 
-static VkResult start_thread(struct vk_swapchain *chain)
+static bool is_own_device(const struct vk_properties *own, dev_t device)
 {
-    /* The application's signals are for its own threads. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    chain->has_thread = pthread_create(&chain->thread, NULL, show_queued_images, chain) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return chain->has_thread ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
+    return device == makedev(own->renderMajor, own->renderMinor) ||
+           (own->hasPrimary && device == makedev(own->primaryMajor, own->primaryMinor));
 }
 
-static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
+/* A server that draws with another device can only read system memory. */
+static VkResult create_dma_buf(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
+{
+    struct vk_device *device = chain->device;
+    const uint32_t pitch = align_up((uint64_t)extent.width * WSI_PIXEL_SIZE, DMA_BUF_PITCH_ALIGNMENT);
+    image->pixels = (struct wsi_pixels){extent, pitch, .size = (size_t)pitch * extent.height};
+    const bool is_local = is_own_device(&device->physical->properties, chain->window.server_device);
+    VK_TRY(vk_memory_create_displayed(device, image->pixels.size, is_local, &image->staging));
+    int file;
+    if (backend_memory_export(device, image->staging, &file) != VK_SUCCESS)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    return chain->platform->share_dma_buf(&chain->window, &image->pixels, file);
+}
+
+static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
 {
     size_t size = align_up((size_t)extent.width * extent.height * WSI_PIXEL_SIZE, sysconf(_SC_PAGESIZE));
     int file = memfd_create("scoria-swapchain", MFD_CLOEXEC);
@@ -126,7 +175,7 @@ static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image
         close(file);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    image->pixels = (struct wsi_pixels){extent, data, size};
+    image->pixels = (struct wsi_pixels){extent, extent.width * WSI_PIXEL_SIZE, data, size};
     VK_TRY(chain->platform->share(&chain->window, &image->pixels, file));
 
     struct vk_device *device = chain->device;
@@ -134,6 +183,19 @@ static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image
         vk_memory_import(device, data, size, &image->staging) == VK_SUCCESS)
         return VK_SUCCESS;
     return vk_memory_create(device, size, VK_MEMORY_FOR_DRIVER, &image->staging);
+}
+
+static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
+{
+    if (chain->window.uses_dma_bufs) {
+        VkResult result = create_dma_buf(chain, image, extent);
+        if (result != VK_ERROR_FORMAT_NOT_SUPPORTED)
+            return result;
+        vk_memory_destroy(chain->device, image->staging);
+        image->staging = NULL;
+        chain->window.uses_dma_bufs = false;
+    }
+    return create_pages(chain, image, extent);
 }
 
 static VkResult record_copy(struct vk_swapchain *chain, struct swapchain_image *image, uint32_t family)
@@ -148,7 +210,8 @@ static VkResult record_copy(struct vk_swapchain *chain, struct swapchain_image *
 
     VkCommandBuffer cmd = image->copies[family];
     struct vk_buffer buffer = {.size = image->staging->size, .address = image->staging->address};
-    VkBufferImageCopy copy = {.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1},
+    VkBufferImageCopy copy = {.bufferRowLength = image->pixels.pitch / WSI_PIXEL_SIZE,
+                              .imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, .layerCount = 1},
                               .imageExtent = vk_image_from_handle(image->image)->extent};
     VK_TRY(vk_BeginCommandBuffer(cmd, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
     vk_CmdCopyImageToBuffer(cmd, image->image, VK_IMAGE_LAYOUT_PRESENT_SRC_KHR, vk_buffer_to_handle(&buffer), 1, &copy);
@@ -200,10 +263,10 @@ static void destroy_image(struct vk_swapchain *chain, struct swapchain_image *im
     vk_FreeMemory(device, image->memory, NULL);
     vk_DestroyFence(device, image->copied, NULL);
     vk_memory_destroy(chain->device, image->staging);
-    if (image->pixels.data) {
+    if (image->pixels.size)
         chain->platform->unshare(&chain->window, &image->pixels);
+    if (image->pixels.data)
         munmap(image->pixels.data, image->pixels.size);
-    }
 }
 
 void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocationCallbacks *allocator)
@@ -217,6 +280,9 @@ void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocat
     pthread_mutex_unlock(&chain->lock);
     if (chain->has_thread)
         pthread_join(chain->thread, NULL);
+    for (uint32_t i = 0; i < chain->image_count; i++)
+        if (chain->images[i].is_copying)
+            wait_for_copy(chain, &chain->images[i], UINT64_MAX);
 
     for (uint32_t family = 0; family < VK_MAX_QUEUE_FAMILIES; family++)
         vk_DestroyCommandPool(device, chain->pools[family], NULL);
@@ -234,24 +300,30 @@ static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCrea
     chain->window.mode = info->presentMode;
     chain->window.has_alpha = info->compositeAlpha == VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
     chain->window.surface = wsi_surface_from_handle(info->surface);
+    chain->window.uses_dma_bufs = chain->device->physical->extensions.EXT_external_memory_dma_buf;
     const struct wsi_platform *platform = wsi_platform_of(chain->window.surface);
     if (platform)
         VK_TRY(platform->open(&chain->window));
     chain->platform = platform;
 
-    chain->image_count = MIN(info->minImageCount, WSI_MAX_IMAGES);
+    const bool is_mailbox = info->presentMode == VK_PRESENT_MODE_MAILBOX_KHR;
+    chain->image_count = CLAMP(info->minImageCount, is_mailbox ? MAILBOX_IMAGES : 1u, (uint32_t)WSI_MAX_IMAGES);
     for (uint32_t i = 0; i < chain->image_count; i++) {
         VK_TRY(create_image(chain, &chain->images[i], info));
         push_image(chain, &chain->idle, i);
     }
-    return platform && platform->wait ? VK_SUCCESS : start_thread(chain);
+    if (platform && platform->shows_at_once)
+        return VK_SUCCESS;
+    VK_TRY(vk_start_thread(&chain->thread, show_queued_images, chain));
+    chain->has_thread = true;
+    return VK_SUCCESS;
 }
 
 /* The old swapchain's frames come first, or a late one would cover a new one. */
 static void retire(struct vk_swapchain *chain)
 {
     pthread_mutex_lock(&chain->lock);
-    while (chain->has_thread && chain->queued.count)
+    while (chain->queued.count)
         pthread_cond_wait(&chain->changed, &chain->lock);
     pthread_mutex_unlock(&chain->lock);
 }
@@ -293,37 +365,46 @@ uint64_t vk_swapchain_image_address(const VkBindImageMemorySwapchainInfoKHR *inf
 /* Returns false once the deadline has passed. The caller holds the lock. */
 static bool wait_for_idle_image(struct vk_swapchain *chain, uint64_t deadline)
 {
-    if (chain->has_thread)
+    if (chain->has_thread) {
+        chain->is_short = true;
+        pthread_cond_broadcast(&chain->changed);
         return vk_wait_condition(&chain->changed, &chain->lock, deadline);
-    for (uint32_t left = chain->queued.count; left; left--) {
-        uint32_t index = pop_image(&chain->queued);
-        push_image(chain, chain->images[index].pixels.held ? &chain->queued : &chain->idle, index);
     }
-    VkResult result = chain->idle.count ? VK_SUCCESS : chain->platform->wait(&chain->window, deadline);
+    VkResult result = chain->platform->wait(&chain->window, deadline);
     if (result < VK_SUCCESS)
         chain->status = result;
+    collect_released_images(chain);
     return result == VK_SUCCESS;
+}
+
+/* A server may release a dma-buf that it has skipped before the copy into it is done. The caller holds the lock. */
+static VkResult take_idle_image(struct vk_swapchain *chain, uint64_t deadline, VkSemaphore semaphore, VkFence fence,
+                                uint32_t *index)
+{
+    while (!chain->idle.count && chain->status >= VK_SUCCESS && wait_for_idle_image(chain, deadline))
+        continue;
+    if (chain->device->lost)
+        return VK_ERROR_DEVICE_LOST;
+    if (chain->status < VK_SUCCESS || !chain->idle.count)
+        return worse(chain->status, VK_TIMEOUT);
+    struct swapchain_image *image = &chain->images[chain->idle.indices[0]];
+    const uint64_t now = vk_now();
+    if (image->is_copying)
+        VK_TRY(wait_for_copy(chain, image, deadline > now ? deadline - now : 0));
+    image->is_copying = false;
+    VK_TRY(vk_signal_now(chain->device, semaphore, fence));
+    *index = pop_image(&chain->idle);
+    return chain->status;
 }
 
 VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint64_t timeout, VkSemaphore semaphore,
                              VkFence fence, uint32_t *index)
 {
     struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
-    uint64_t deadline = vk_deadline(timeout);
     pthread_mutex_lock(&chain->lock);
-    while (!chain->idle.count && chain->status >= VK_SUCCESS && wait_for_idle_image(chain, deadline))
-        continue;
-    VkResult result = chain->status;
-    bool acquired = result >= VK_SUCCESS && chain->idle.count;
-    if (acquired)
-        *index = pop_image(&chain->idle);
-    else if (result >= VK_SUCCESS)
-        result = timeout ? VK_TIMEOUT : VK_NOT_READY;
+    VkResult result = take_idle_image(chain, vk_deadline(timeout), semaphore, fence, index);
     pthread_mutex_unlock(&chain->lock);
-
-    if (acquired)
-        vk_signal_now(chain->device, semaphore, fence);
-    return result;
+    return result == VK_TIMEOUT && !timeout ? VK_NOT_READY : result;
 }
 
 VkResult vk_AcquireNextImage2(VkDevice device, const VkAcquireNextImageInfoKHR *info, uint32_t *index)
@@ -337,12 +418,19 @@ static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_
     submit.pCommandBuffers = &image->copies[vk_queue_from_handle(queue)->family];
     submit.commandBufferCount = chain->platform != NULL;
     vk_ResetFences(vk_device_to_handle(chain->device), 1, &image->copied);
-    VK_TRY(vk_QueueSubmit(queue, 1, &submit, image->copied));
+    const struct vk_memory *displayed = image->staging && image->staging->sharing ? image->staging : NULL;
+    VK_TRY(vk_queue_submit_frame(vk_queue_from_handle(queue), &submit, displayed, image->copied));
 
     pthread_mutex_lock(&chain->lock);
-    if (!chain->has_thread)
-        chain->status = worse(chain->status, show_image(chain, image, false));
-    push_image(chain, &chain->queued, index);
+    image->is_copying = true;
+    if (chain->has_thread) {
+        push_image(chain, &chain->queued, index);
+    } else {
+        VkResult copied = displayed ? VK_SUCCESS : wait_for_copy(chain, image, UINT64_MAX);
+        chain->status = worse(chain->status, copied ?: show_image(chain, image));
+        push_image(chain, &chain->shown, index);
+        collect_released_images(chain);
+    }
     VkResult result = chain->status;
     pthread_mutex_unlock(&chain->lock);
     return result;

@@ -1,13 +1,13 @@
-/* Wayland surfaces, through wl_shm. The driver's objects have an event queue of their own. */
+/* Wayland surfaces, with frames in pages going through wl_shm. The driver's objects have an event queue of their own.
+ */
 #define VK_USE_PLATFORM_WAYLAND_KHR
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
 #include <vulkan/vulkan.h>
-#include <wayland-client.h>
 
 #include "vulkan/sync.h"
-#include "vulkan/wsi/wsi.h"
+#include "vulkan/wsi/wayland.h"
 
 /* A compositor sends no frame events for a hidden window, and the application must go on all the same. */
 enum { FRAME_TIMEOUT = 250000000, NANOSECONDS_PER_MILLISECOND = 1000000 };
@@ -38,6 +38,11 @@ static VkResult wayland_wait(struct wsi_window *window, uint64_t deadline)
     return wl_display_dispatch_queue_pending(display, queue) < 0 ? VK_ERROR_SURFACE_LOST_KHR : result;
 }
 
+bool wayland_round_trip(struct wsi_window *window)
+{
+    return wl_display_roundtrip_queue(display_of(window), window->wayland.queue) >= 0;
+}
+
 static void *wrap(void *proxy, struct wl_event_queue *queue)
 {
     struct wl_proxy *wrapper = wl_proxy_create_wrapper(proxy);
@@ -46,19 +51,19 @@ static void *wrap(void *proxy, struct wl_event_queue *queue)
     return wrapper;
 }
 
-static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface,
-                      UNUSED uint32_t version)
+static void on_global(void *data, struct wl_registry *registry, uint32_t name, const char *interface, uint32_t version)
 {
     struct wsi_window *window = data;
     if (!window->wayland.shm && strcmp(interface, wl_shm_interface.name) == 0)
         window->wayland.shm = wl_registry_bind(registry, name, &wl_shm_interface, 1);
+    wayland_offer_dma_buf(window, registry, name, interface, version);
 }
 
 static void on_global_removed(UNUSED void *data, UNUSED struct wl_registry *registry, UNUSED uint32_t name)
 {
 }
 
-static void find_shm(struct wsi_window *window)
+static void find_globals(struct wsi_window *window)
 {
     static const struct wl_registry_listener listener = {on_global, on_global_removed};
     struct wl_display *display = wrap(display_of(window), window->wayland.queue);
@@ -69,7 +74,7 @@ static void find_shm(struct wsi_window *window)
     if (!registry)
         return;
     wl_registry_add_listener(registry, &listener, window);
-    wl_display_roundtrip_queue(display_of(window), window->wayland.queue);
+    wayland_round_trip(window);
     wl_registry_destroy(registry);
 }
 
@@ -83,6 +88,7 @@ static void forget_frame(struct wsi_window *window)
 static void wayland_close(struct wsi_window *window)
 {
     forget_frame(window);
+    wayland_dma_buf_close(window);
     if (window->wayland.shm)
         wl_shm_destroy(window->wayland.shm);
     if (window->wayland.surface)
@@ -97,7 +103,8 @@ static VkResult wayland_open(struct wsi_window *window)
     if (!window->wayland.queue)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     window->wayland.surface = wrap(((const VkIcdSurfaceWayland *)window->surface)->surface, window->wayland.queue);
-    find_shm(window);
+    find_globals(window);
+    wayland_dma_buf_open(window);
     if (window->wayland.surface && window->wayland.shm)
         return VK_SUCCESS;
     wayland_close(window);
@@ -109,20 +116,27 @@ static void on_release(void *data, UNUSED struct wl_buffer *buffer)
     ((struct wsi_pixels *)data)->held = false;
 }
 
-static VkResult wayland_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
+void wayland_adopt_buffer(struct wsi_pixels *pixels, struct wl_buffer *buffer)
 {
     static const struct wl_buffer_listener listener = {on_release};
+    pixels->buffer = buffer;
+    wl_buffer_add_listener(buffer, &listener, pixels);
+}
+
+static VkResult wayland_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
+{
     struct wl_shm_pool *pool = wl_shm_create_pool(window->wayland.shm, file, (int32_t)pixels->size);
     close(file);
     if (!pool)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     int32_t width = (int32_t)pixels->extent.width, height = (int32_t)pixels->extent.height;
-    pixels->buffer = wl_shm_pool_create_buffer(pool, 0, width, height, width * WSI_PIXEL_SIZE,
-                                               window->has_alpha ? WL_SHM_FORMAT_ARGB8888 : WL_SHM_FORMAT_XRGB8888);
+    struct wl_buffer *buffer =
+        wl_shm_pool_create_buffer(pool, 0, width, height, (int32_t)pixels->pitch,
+                                  window->has_alpha ? WL_SHM_FORMAT_ARGB8888 : WL_SHM_FORMAT_XRGB8888);
     wl_shm_pool_destroy(pool);
-    if (!pixels->buffer)
+    if (!buffer)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    wl_buffer_add_listener(pixels->buffer, &listener, pixels);
+    wayland_adopt_buffer(pixels, buffer);
     return VK_SUCCESS;
 }
 
@@ -158,9 +172,11 @@ static VkResult wayland_show(struct wsi_window *window, struct wsi_pixels *pixel
 
 const struct wsi_platform wsi_wayland = {
     .blends = true,
+    .shows_at_once = true,
     .open = wayland_open,
     .close = wayland_close,
     .share = wayland_share,
+    .share_dma_buf = wayland_share_dma_buf,
     .unshare = wayland_unshare,
     .show = wayland_show,
     .wait = wayland_wait,

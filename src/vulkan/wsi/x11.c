@@ -1,4 +1,5 @@
-/* X11 windows, through xcb or Xlib. Frames go by MIT-SHM where the server can map our memory, else by PutImage. */
+/* X11 windows, through xcb or Xlib. A frame in pages goes by MIT-SHM where the server can map them, else by
+ * PutImage. */
 #define VK_USE_PLATFORM_XCB_KHR
 #define VK_USE_PLATFORM_XLIB_KHR
 #include <X11/Xlib-xcb.h>
@@ -8,32 +9,30 @@
 #include <vulkan/vulkan.h>
 #include <xcb/shm.h>
 
-#include "vulkan/wsi/wsi.h"
+#include "vulkan/wsi/x11.h"
 
 enum { RED_MASK = 0xff0000, GREEN_MASK = 0xff00, BLUE_MASK = 0xff };
 
-static xcb_connection_t *connection_of(const VkIcdSurfaceBase *surface)
+xcb_connection_t *x11_connection(const VkIcdSurfaceBase *surface)
 {
     if (surface->platform == VK_ICD_WSI_PLATFORM_XLIB)
         return XGetXCBConnection(((const VkIcdSurfaceXlib *)surface)->dpy);
     return ((const VkIcdSurfaceXcb *)surface)->connection;
 }
 
-static xcb_window_t window_of(const VkIcdSurfaceBase *surface)
+xcb_window_t x11_window(const VkIcdSurfaceBase *surface)
 {
     if (surface->platform == VK_ICD_WSI_PLATFORM_XLIB)
         return ((const VkIcdSurfaceXlib *)surface)->window;
     return ((const VkIcdSurfaceXcb *)surface)->window;
 }
 
-/* An error must never reach the application's event queue: Xlib's default handler exits. So each request is checked,
- * and its error is either taken or discarded. */
-static void ignore_errors(xcb_connection_t *connection, xcb_void_cookie_t request)
+void x11_ignore_errors(xcb_connection_t *connection, xcb_void_cookie_t request)
 {
     xcb_discard_reply(connection, request.sequence);
 }
 
-static bool succeeds(xcb_connection_t *connection, xcb_void_cookie_t request)
+bool x11_succeeds(xcb_connection_t *connection, xcb_void_cookie_t request)
 {
     xcb_generic_error_t *error = xcb_request_check(connection, request);
     bool success = !error && !xcb_connection_has_error(connection);
@@ -62,10 +61,10 @@ static bool visual_is_bgra(xcb_connection_t *connection, xcb_visualid_t id)
 
 static VkResult x11_supports(const VkIcdSurfaceBase *surface, VkBool32 *supported)
 {
-    xcb_connection_t *connection = connection_of(surface);
+    xcb_connection_t *connection = x11_connection(surface);
     xcb_generic_error_t *error = NULL;
     xcb_get_window_attributes_reply_t *reply =
-        xcb_get_window_attributes_reply(connection, xcb_get_window_attributes(connection, window_of(surface)), &error);
+        xcb_get_window_attributes_reply(connection, xcb_get_window_attributes(connection, x11_window(surface)), &error);
     free(error);
     if (!reply)
         return VK_ERROR_SURFACE_LOST_KHR;
@@ -76,10 +75,10 @@ static VkResult x11_supports(const VkIcdSurfaceBase *surface, VkBool32 *supporte
 
 static VkResult get_geometry(const VkIcdSurfaceBase *surface, VkExtent2D *extent, uint32_t *depth)
 {
-    xcb_connection_t *connection = connection_of(surface);
+    xcb_connection_t *connection = x11_connection(surface);
     xcb_generic_error_t *error = NULL;
     xcb_get_geometry_reply_t *reply =
-        xcb_get_geometry_reply(connection, xcb_get_geometry(connection, window_of(surface)), &error);
+        xcb_get_geometry_reply(connection, xcb_get_geometry(connection, x11_window(surface)), &error);
     free(error);
     if (!reply)
         return VK_ERROR_SURFACE_LOST_KHR;
@@ -89,93 +88,106 @@ static VkResult get_geometry(const VkIcdSurfaceBase *surface, VkExtent2D *extent
     return VK_SUCCESS;
 }
 
-static VkResult x11_get_extent(const VkIcdSurfaceBase *surface, VkExtent2D *extent)
+VkResult x11_get_extent(const VkIcdSurfaceBase *surface, VkExtent2D *extent)
 {
     return get_geometry(surface, extent, &(uint32_t){0});
 }
 
-static VkResult x11_open(struct wsi_window *window)
-{
-    xcb_connection_t *connection = connection_of(window->surface);
-    VkResult result = get_geometry(window->surface, &(VkExtent2D){0}, &window->x11.depth);
-    if (result != VK_SUCCESS)
-        return result;
-    window->x11.context = xcb_generate_id(connection);
-    xcb_void_cookie_t request =
-        xcb_create_gc_checked(connection, window->x11.context, window_of(window->surface), 0, NULL);
-    return succeeds(connection, request) ? VK_SUCCESS : VK_ERROR_SURFACE_LOST_KHR;
-}
-
 static void x11_close(struct wsi_window *window)
 {
-    xcb_connection_t *connection = connection_of(window->surface);
-    ignore_errors(connection, xcb_free_gc_checked(connection, window->x11.context));
+    xcb_connection_t *connection = x11_connection(window->surface);
+    x11_present_close(window);
+    x11_ignore_errors(connection, xcb_free_gc_checked(connection, window->x11.context));
     xcb_flush(connection);
 }
 
-/* Only a local socket carries files, and a request of an extension that the server lacks closes the connection. */
-static bool can_share_files(xcb_connection_t *connection)
+static VkResult x11_open(struct wsi_window *window)
+{
+    xcb_connection_t *connection = x11_connection(window->surface);
+    VK_TRY(get_geometry(window->surface, &(VkExtent2D){0}, &window->x11.depth));
+    window->x11.context = xcb_generate_id(connection);
+    xcb_void_cookie_t request =
+        xcb_create_gc_checked(connection, window->x11.context, x11_window(window->surface), 0, NULL);
+    VkResult result = x11_succeeds(connection, request) ? x11_present_open(window) : VK_ERROR_SURFACE_LOST_KHR;
+    if (result != VK_SUCCESS)
+        x11_close(window);
+    return result;
+}
+
+bool x11_has_extension(xcb_connection_t *connection, xcb_extension_t *extension)
+{
+    const xcb_query_extension_reply_t *reply = xcb_get_extension_data(connection, extension);
+    return reply && reply->present;
+}
+
+bool x11_carries_files(xcb_connection_t *connection)
 {
     int domain;
-    if (getsockopt(xcb_get_file_descriptor(connection), SOL_SOCKET, SO_DOMAIN, &domain, &(socklen_t){sizeof domain}) !=
-        0)
-        return false;
-    const xcb_query_extension_reply_t *extension = xcb_get_extension_data(connection, &xcb_shm_id);
-    return domain == AF_UNIX && extension && extension->present;
+    socklen_t size = sizeof domain;
+    return !getsockopt(xcb_get_file_descriptor(connection), SOL_SOCKET, SO_DOMAIN, &domain, &size) && domain == AF_UNIX;
 }
 
 static VkResult x11_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
 {
-    xcb_connection_t *connection = connection_of(window->surface);
-    if (!can_share_files(connection)) {
+    xcb_connection_t *connection = x11_connection(window->surface);
+    if (!x11_carries_files(connection) || !x11_has_extension(connection, &xcb_shm_id)) {
         close(file);
         return VK_SUCCESS;
     }
     xcb_shm_seg_t segment = xcb_generate_id(connection);
-    if (succeeds(connection, xcb_shm_attach_fd_checked(connection, segment, file, true)))
+    if (x11_succeeds(connection, xcb_shm_attach_fd_checked(connection, segment, file, true)))
         pixels->segment = segment;
     return VK_SUCCESS;
 }
 
 static void x11_unshare(struct wsi_window *window, struct wsi_pixels *pixels)
 {
-    xcb_connection_t *connection = connection_of(window->surface);
+    xcb_connection_t *connection = x11_connection(window->surface);
     if (pixels->segment)
-        ignore_errors(connection, xcb_shm_detach_checked(connection, pixels->segment));
+        x11_ignore_errors(connection, xcb_shm_detach_checked(connection, pixels->segment));
+    if (pixels->pixmap)
+        x11_ignore_errors(connection, xcb_free_pixmap_checked(connection, pixels->pixmap));
 }
 
 static void put_rows(const struct wsi_window *window, const struct wsi_pixels *pixels)
 {
-    xcb_connection_t *connection = connection_of(window->surface);
-    uint32_t pitch = pixels->extent.width * WSI_PIXEL_SIZE;
+    xcb_connection_t *connection = x11_connection(window->surface);
+    uint32_t pitch = pixels->pitch;
     uint64_t limit = (uint64_t)xcb_get_maximum_request_length(connection) * sizeof(uint32_t);
     uint64_t header = sizeof(xcb_put_image_request_t) + sizeof(uint32_t); /* with a big request's length */
     uint32_t step = limit > header + pitch ? (limit - header) / pitch : 1;
     for (uint32_t y = 0; y < pixels->extent.height; y += step) {
         uint32_t rows = MIN(step, pixels->extent.height - y);
-        ignore_errors(connection,
-                      xcb_put_image_checked(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, window_of(window->surface),
-                                            window->x11.context, pixels->extent.width, rows, 0, y, 0, window->x11.depth,
-                                            rows * pitch, (const uint8_t *)pixels->data + (size_t)y * pitch));
+        x11_ignore_errors(connection, xcb_put_image_checked(
+                                          connection, XCB_IMAGE_FORMAT_Z_PIXMAP, x11_window(window->surface),
+                                          window->x11.context, pixels->extent.width, rows, 0, y, 0, window->x11.depth,
+                                          rows * pitch, (const uint8_t *)pixels->data + (size_t)y * pitch));
     }
+}
+
+static VkResult put_pages(struct wsi_window *window, const struct wsi_pixels *pixels)
+{
+    VK_TRY(x11_wait_for_refresh(window));
+    xcb_connection_t *connection = x11_connection(window->surface);
+    VkExtent2D size = pixels->extent;
+    if (pixels->segment)
+        x11_ignore_errors(connection, xcb_shm_put_image_checked(connection, x11_window(window->surface),
+                                                                window->x11.context, size.width, size.height, 0, 0,
+                                                                size.width, size.height, 0, 0, window->x11.depth,
+                                                                XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->segment, 0));
+    else
+        put_rows(window, pixels);
+    return VK_SUCCESS;
 }
 
 static VkResult x11_show(struct wsi_window *window, struct wsi_pixels *pixels)
 {
-    xcb_connection_t *connection = connection_of(window->surface);
-    VkExtent2D size = pixels->extent;
-    if (pixels->segment)
-        ignore_errors(connection,
-                      xcb_shm_put_image_checked(connection, window_of(window->surface), window->x11.context, size.width,
-                                                size.height, 0, 0, size.width, size.height, 0, 0, window->x11.depth,
-                                                XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->segment, 0));
-    else
-        put_rows(window, pixels);
+    VK_TRY(pixels->pixmap ? x11_present_pixmap(window, pixels) : put_pages(window, pixels));
 
-    /* The server answers in order, so this reply also says that it has read the pixels. */
+    /* The server answers in order, so this reply also says that it has read the pages. */
     VkExtent2D now;
     VkResult result = x11_get_extent(window->surface, &now);
-    if (result == VK_SUCCESS && (now.width != size.width || now.height != size.height))
+    if (result == VK_SUCCESS && (now.width != pixels->extent.width || now.height != pixels->extent.height))
         return VK_SUBOPTIMAL_KHR;
     return result;
 }
@@ -186,8 +198,10 @@ const struct wsi_platform wsi_x11 = {
     .open = x11_open,
     .close = x11_close,
     .share = x11_share,
+    .share_dma_buf = x11_share_dma_buf,
     .unshare = x11_unshare,
     .show = x11_show,
+    .wait = x11_wait,
 };
 
 VkResult vk_CreateXcbSurface(VkInstance instance, const VkXcbSurfaceCreateInfoKHR *info,

@@ -1,0 +1,27 @@
+mesa_manifests = {'amd': 'radeon', 'intel': 'intel'}
+drm_test = declare_dependency(link_with: static_library('drm_test', 'side.c', dependencies: vulkan_test),
+  dependencies: vulkan_test)
+handles_test = executable('test_handles', 'handles.c', dependencies: drm_test)
+drm_tests = {'handles': handles_test}
+
+if 'cpu' in drivers
+  test('handles', handles_test, env: on_cpu, depends: icd_libraries['cpu'], suite: 'drm')
+endif
+
+foreach device, chip : simulated_chips
+  if device not in drivers
+    continue
+  endif
+  on_chip = {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'}
+  foreach name, program : drm_tests
+    test(name + ' on ' + chip, scoria_sim, args: [chip, program], env: on_chip, depends: icd_libraries[device],
+      suite: 'drm', timeout: 120)
+  endforeach
+
+  # Mesa works on real cards, so this ties the model of the kernel to the real one.
+  mesa = '/usr/share/vulkan/icd.d/@0@_icd.x86_64.json'.format(mesa_manifests[device])
+  if import('fs').exists(mesa)
+    test('handles with Mesa on ' + chip, scoria_sim, args: [chip, handles_test], suite: 'drm', timeout: 120,
+      env: {'VK_DRIVER_FILES': mesa, 'MESA_SHADER_CACHE_DISABLE': 'true', 'MALLOC_PERTURB_': '0'})
+  endif
+endforeach
