@@ -112,6 +112,7 @@ static void finish_stage(struct ir_shader *shader)
 {
     if (IR_PASS(shader, ir_lower_io, INPUTS | OUTPUTS))
         IR_OPTIONAL_PASS(shader, ir_opt_dead_code);
+    IR_PASS(shader, ir_clamp_indices);
     if (shader->info.stage == IR_STAGE_TASK)
         lower_task(shader);
     else if (shader->info.stage == IR_STAGE_MESH && shader->info.mesh.nv)

@@ -54,6 +54,7 @@ compiler_sources += files(
   'ir/pass.c',
   'link.c',
   'passes/check_interface.c',
+  'passes/clamp_indices.c',
   'passes/lower_compute_values.c',
   'passes/lower_io.c',
   'passes/lower_nv_count.c',

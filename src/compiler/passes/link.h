@@ -69,6 +69,9 @@ struct ir_shader *ir_find_consumer(struct ir_shader *const stages[IR_STAGE_COUNT
 void ir_split_interface(struct ir_shader *producer, struct ir_shader *consumer);
 void ir_pack_interface(struct ir_shader *producer, struct ir_shader *consumer);
 
+/* Needs lowered outputs. */
+bool ir_clamp_indices(struct ir_shader *shader);
+
 /* Task and mesh shaders, once their outputs are lowered. */
 
 bool ir_lower_nv_count(struct ir_shader *shader);

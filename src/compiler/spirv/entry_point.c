@@ -189,6 +189,10 @@ void spirv_apply_execution_modes(struct spirv_reader *r)
                       "a geometry shader needs an input and an output primitive");
         info->geometry.invocations = MAX(info->geometry.invocations, 1);
     }
-    if (info->stage == IR_STAGE_MESH)
+    if (info->stage == IR_STAGE_MESH) {
         spirv_require(r, info->mesh.output_primitive, "a mesh shader needs an output primitive");
+        /* Devices lay the outputs out by these. */
+        info->mesh.max_vertices = MAX(info->mesh.max_vertices, 1);
+        info->mesh.max_primitives = MAX(info->mesh.max_primitives, 1);
+    }
 }

@@ -186,7 +186,7 @@ static struct spirv_pointer place(struct spirv_reader *r, const struct spirv_id 
         pointer.space = SPIRV_SPACE_PUSH_CONSTANT;
         pointer.explicit_layout = true;
         pointer.access = IR_ACCESS_CONSTANT;
-        r->shader->info.push_constant_size = block_size(r, &pointer, 0);
+        r->shader->info.push_constant_size = MAX(r->shader->info.push_constant_size, block_size(r, &pointer, 0));
         break;
     default: spirv_fail_unsupported_value(r, "storage class", spirv_storage_class_name(storage), storage);
     }

@@ -31,7 +31,9 @@ static const bool *find_used_values(const struct ir_shader *shader)
 static void make_flow_uniform(struct ir_shader *shader)
 {
     ir_analyze_divergence(shader);
-    if (IR_OPTIONAL_PASS(shader, cpu_lower_strides)) {
+    bool changed = IR_OPTIONAL_PASS(shader, cpu_lower_strides);
+    changed |= IR_OPTIONAL_PASS(shader, cpu_contain_shared);
+    if (changed) {
         IR_PASS(shader, ir_opt_dead_code);
         ir_analyze_divergence(shader);
     }

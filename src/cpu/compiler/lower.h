@@ -9,6 +9,7 @@ extern const struct target cpu_avx2_target;
 bool cpu_lower_math(struct ir_shader *shader);
 bool cpu_lower_spaces(struct ir_shader *shader);
 bool cpu_lower_strides(struct ir_shader *shader);
+bool cpu_contain_shared(struct ir_shader *shader);
 /* For shaders that read no single invocation's value. Returns IR_KEEP for what needs no change. */
 ir_ref cpu_pair_subgroups(struct ir_builder *b, const struct ir_instr *instr);
 /* Leaves no dead code, and the divergence analysed. */

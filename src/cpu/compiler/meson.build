@@ -1,6 +1,7 @@
 cpu_compiler_sources = files(
   'assembler.c',
   'code.c',
+  'contain_shared.c',
   'encode.c',
   'encode_gather.c',
   'frame.c',

@@ -81,6 +81,7 @@ STAGE_PASS(ir_lower_alu, require_scalar(shader))
 STAGE_PASS(ir_lower_bit_size, require_scalar(shader))
 STAGE_PASS(ir_lower_int64, require_scalar(shader), false)
 STAGE_PASS(ir_lower_io, require_no_copies(shader), BIT(IR_MODE_INPUT) | BIT(IR_MODE_OUTPUT))
+STAGE_PASS(ir_clamp_indices, true)
 STAGE_PASS(ir_lower_nv_count, shader->info.mesh.nv &&require_no_returns(shader))
 STAGE_PASS(ir_append_empty_launch, is_task(shader))
 STAGE_PASS(ir_move_payload_to_shared, is_task(shader))
@@ -147,6 +148,7 @@ static const struct named_pass passes[] = {
     {ON_PAIR(ir_propagate_outputs)},
     {ON_PAIR(ir_remove_unread_outputs)},
     {"ir_pack_varyings", .on_pair = ir_pack_interface},
+    {ON_STAGE(ir_clamp_indices)},
     {ON_STAGE(ir_lower_nv_count)},
     {ON_STAGE(ir_append_empty_launch)},
     {ON_STAGE(ir_move_payload_to_shared)},
