@@ -6,17 +6,17 @@
 #include <vulkan/vulkan_core.h>
 
 #ifdef SCORIA_ADDRESS_SANITIZER
-/* The sanitizer sees an overrun only at the end of a chunk, so each block gets its own. */
-enum { CHUNK_SIZE = 0 };
-#else
+#include <sanitizer/asan_interface.h>
+#endif
+
 /* Small enough for malloc to recycle, instead of mapping pages that would fault again in each compile. */
 enum { CHUNK_SIZE = 64 * 1024 };
-#endif
 
 struct arena_chunk {
     struct arena_chunk *next;
     PFN_vkFreeFunction release; /* NULL if the chunk came from malloc() */
     void *user;
+    size_t room; /* bytes not yet taken; only the sanitizer's build keeps it */
     char bytes[];
 };
 
@@ -95,6 +95,23 @@ static struct arena_chunk *add_chunk(struct arena *arena, size_t capacity)
     return chunk;
 }
 
+#ifdef SCORIA_ADDRESS_SANITIZER
+/* Leaves a poisoned gap beside each block. The arena itself shows no room, so every allocation comes here. */
+void *arena_alloc_in_new_chunk(struct arena *arena, size_t size)
+{
+    enum { GAP = 32 };
+    struct arena_chunk *chunk = arena->chunks;
+    if (!chunk || chunk->room < GAP || size > chunk->room - GAP) {
+        size_t capacity = MAX(size, CHUNK_SIZE) + GAP;
+        chunk = add_chunk(arena, capacity);
+        chunk->room = capacity;
+        ASAN_POISON_MEMORY_REGION(chunk->bytes, capacity);
+    }
+    chunk->room -= GAP + size;
+    ASAN_UNPOISON_MEMORY_REGION(chunk->bytes + chunk->room, size);
+    return chunk->bytes + chunk->room;
+}
+#else
 void *arena_alloc_in_new_chunk(struct arena *arena, size_t size)
 {
     /* A large block gets a chunk of its own, so that the rest of the current one is not lost. */
@@ -107,6 +124,7 @@ void *arena_alloc_in_new_chunk(struct arena *arena, size_t size)
     }
     return chunk->bytes;
 }
+#endif
 
 char *arena_printf(struct arena *arena, const char *format, ...)
 {

@@ -8,6 +8,7 @@ endif
 spirv_test = declare_dependency(
   link_with: static_library('spirv_test', 'assemble.c', 'random_flow.c',
     dependencies: [compiler, vulkan_test, spirv_tools]),
+  include_directories: '.',
   dependencies: [compiler, vulkan_test, spirv_tools],
 )
 

@@ -38,8 +38,9 @@ static struct limits find_limits(const struct ir_shader *shader, const struct ir
     const struct ir_shader_info *info = &shader->info;
     switch (instr->op) {
     case IR_OP_LOAD_PUSH_CONSTANT:
-        return limit_offset(code, instr, info->push_constant_size ? MIN(info->push_constant_size, MOST_PUSH_CONSTANTS)
-                                                                  : MOST_PUSH_CONSTANTS);
+        return limit_offset(code, instr,
+                            info->push_constant_size ? MIN(info->push_constant_size, MOST_PUSH_CONSTANTS)
+                                                     : MOST_PUSH_CONSTANTS);
     case IR_OP_LOAD_TASK_PAYLOAD:
     case IR_OP_STORE_TASK_PAYLOAD:
     case IR_OP_TASK_PAYLOAD_ATOMIC: return limit_offset(code, instr, info->task_payload_size);
@@ -80,8 +81,9 @@ static ir_ref clamp(struct ir_builder *b, const struct ir_instr *instr, UNUSED v
 
 bool ir_clamp_indices(struct ir_shader *shader)
 {
-    const enum ir_op *ops = IR_OPS(IR_OP_LOAD_PUSH_CONSTANT, IR_OP_LOAD_TASK_PAYLOAD, IR_OP_STORE_TASK_PAYLOAD,
-                                   IR_OP_TASK_PAYLOAD_ATOMIC, IR_OP_LOAD_OUTPUT, IR_OP_STORE_OUTPUT, IR_OP_SET_MESH_OUTPUTS);
+    const enum ir_op *ops =
+        IR_OPS(IR_OP_LOAD_PUSH_CONSTANT, IR_OP_LOAD_TASK_PAYLOAD, IR_OP_STORE_TASK_PAYLOAD, IR_OP_TASK_PAYLOAD_ATOMIC,
+               IR_OP_LOAD_OUTPUT, IR_OP_STORE_OUTPUT, IR_OP_SET_MESH_OUTPUTS);
     if (!ir_function_uses_any(&shader->main, ops))
         return false;
     const struct ir_instr *code = shader->main.code.items;

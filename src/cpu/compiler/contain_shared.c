@@ -13,8 +13,8 @@
 enum { VECTOR_REACH = 16 * CPU_MAX_WIDTH, MOST_SOURCES = 4 };
 
 struct window {
-    uint32_t size;           /* of the shader's own memory */
-    uint32_t ahead, behind;  /* the largest constants that are added to an index and subtracted from one */
+    uint32_t size;          /* of the shader's own memory */
+    uint32_t ahead, behind; /* the largest constants that are added to an index and subtracted from one */
     uint32_t bias, mask;
 };
 

@@ -79,7 +79,7 @@ static void compile(struct arena *arena, void *data)
 
     struct cpu_binary binary = cpu_generate(shader);
     if (!cpu_code_load(&entry->code, &binary))
-        arena_fail(arena, "no memory for the code of a texture operation");
+        arena_run_out_of_memory(arena);
 }
 
 static struct cpu_routine_entry *find_entry(struct cpu_routine_table *table, uint64_t key)
@@ -98,13 +98,15 @@ static struct cpu_routine_entry *add_entry(struct cpu_routine_table *table, uint
         return NULL;
     *entry = (struct cpu_routine_entry){.view = &table->view, .key = key, .next = atomic_load(&table->entries)};
     struct arena arena = {0};
-    if (arena_run(&arena, compile, entry) == ARENA_OK) {
+    enum arena_status status = arena_run(&arena, compile, entry);
+    if (status == ARENA_OK) {
         atomic_store(&table->entries, entry);
         /* The first routine keeps a slot: taking turns would pass its cache line from core to core. */
         cpu_routine *empty = resolve;
         atomic_compare_exchange_strong(&table->slots[cpu_key_slot(key)], &empty, entry->code.run);
     } else {
-        debug_message("%s", arena.message);
+        if (status == ARENA_FAILED)
+            debug_message("%s", arena.message);
         free(entry);
         entry = NULL;
     }

@@ -1,6 +1,8 @@
 /* Fences, sync files, and the rings that run jobs. */
+#include <fenv.h>
 #include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -185,6 +187,7 @@ static void call_run(void *data)
 static void *drain_ring(void *data)
 {
     struct sim_ring *ring = data;
+    fesetenv(FE_DFL_ENV);
     sim_lock();
     for (struct sim_job *job; (job = ring->first);) {
         sim_fence_wait(job->dependency, INT64_MAX);
@@ -210,7 +213,13 @@ int sim_ring_submit(struct sim_ring *ring, struct sim_job *job)
 {
     if (!ring->running) {
         pthread_t thread;
-        if (pthread_create(&thread, NULL, drain_ring, ring))
+        /* The thread stands for hardware, which shares neither the program's signals nor its rounding mode. */
+        sigset_t all, saved;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &saved);
+        int error = pthread_create(&thread, NULL, drain_ring, ring);
+        pthread_sigmask(SIG_SETMASK, &saved, NULL);
+        if (error)
             return -ENOMEM;
         pthread_detach(thread);
         ring->running = true;

@@ -49,7 +49,7 @@ static void generate(struct cpu_graphics_pipeline *pipeline, struct ir_shader *r
                                               &(struct stage_source){routine, &pipeline->resources}};
     struct cpu_binary statistics;
     if (!cpu_obtain_routine(routine->arena, &pipeline->base, &source, &pipeline->stages->code[stage], &statistics))
-        arena_fail(routine->arena, "no memory for code");
+        arena_run_out_of_memory(routine->arena);
 }
 
 static bool reads_primitive_id(const struct ir_shader *shader)
@@ -160,7 +160,7 @@ void raster_stages_init(struct cpu_graphics_pipeline *pipeline, struct ir_shader
         return;
     pipeline->stages = calloc(1, sizeof *pipeline->stages);
     if (!pipeline->stages)
-        arena_fail(any->arena, "no memory for a pipeline");
+        arena_run_out_of_memory(any->arena);
     if (tessellates)
         init_tessellation(pipeline, shaders);
     if (shaders[IR_STAGE_GEOMETRY])
