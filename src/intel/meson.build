@@ -5,6 +5,7 @@ intel_sources = files(
   'kernel/i915.c',
   'vulkan/commands.c',
   'vulkan/compute.c',
+  'vulkan/copy_samples.c',
   'vulkan/descriptor.c',
   'vulkan/device.c',
   'vulkan/draw.c',
@@ -20,6 +21,7 @@ intel_sources = files(
   'vulkan/ranges.c',
   'vulkan/render.c',
   'vulkan/root.c',
+  'vulkan/sampler.c',
 )
 
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.

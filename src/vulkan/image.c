@@ -148,10 +148,9 @@ void vk_DestroyImageView(VkDevice device, VkImageView view, const VkAllocationCa
     vk_object_destroy(vk_device_from_handle(device), allocator, view);
 }
 
-static VkClearColorValue border_color(const VkSamplerCreateInfo *info)
+static VkClearColorValue border_color(const VkSamplerCreateInfo *info,
+                                      const VkSamplerCustomBorderColorCreateInfoEXT *custom)
 {
-    const VkSamplerCustomBorderColorCreateInfoEXT *custom =
-        vk_find_struct(info->pNext, SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT);
     switch (info->borderColor) {
     case VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK: return (VkClearColorValue){.float32 = {0, 0, 0, 1}};
     case VK_BORDER_COLOR_INT_OPAQUE_BLACK: return (VkClearColorValue){.int32 = {0, 0, 0, 1}};
@@ -171,6 +170,8 @@ VkResult vk_CreateSampler(VkDevice device_handle, const VkSamplerCreateInfo *inf
     if (!sampler)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const VkSamplerReductionModeCreateInfo *reduction = vk_find_struct(info->pNext, SAMPLER_REDUCTION_MODE_CREATE_INFO);
+    const VkSamplerCustomBorderColorCreateInfoEXT *custom =
+        vk_find_struct(info->pNext, SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT);
     *sampler = (struct vk_sampler){
         .mag_filter = info->magFilter,
         .min_filter = info->minFilter,
@@ -185,7 +186,8 @@ VkResult vk_CreateSampler(VkDevice device_handle, const VkSamplerCreateInfo *inf
         .compare_op = info->compareEnable ? info->compareOp : VK_COMPARE_OP_NEVER,
         .reduction = reduction ? reduction->reductionMode : VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE,
         .border = info->borderColor,
-        .border_color = border_color(info),
+        .border_color = border_color(info, custom),
+        .border_format = custom ? custom->format : VK_FORMAT_UNDEFINED,
     };
     VkResult result = backend_sampler_init(device, sampler);
     if (result == VK_SUCCESS)

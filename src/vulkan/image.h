@@ -46,6 +46,7 @@ struct vk_sampler {
     VkSamplerReductionMode reduction;
     VkBorderColor border;
     VkClearColorValue border_color; /* its value, whether standard or custom */
+    VkFormat border_format;         /* of the views that a custom one is for, if the application says */
 };
 
 /* A box in one level and one aspect, in texels. A slice is a layer, or a depth in a 3D image. */

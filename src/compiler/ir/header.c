@@ -115,6 +115,7 @@ static const struct field fields[] = {
     {"subgroup_size", ONE(info.subgroup_size), DECIMAL, ALL, true},
     {"indexed_inputs", LIST(info.indexed_inputs, 4), WORDS, ALL, true},
     {"indexed_outputs", LIST(info.indexed_outputs, 4), WORDS, ALL, true},
+    {"second_color", ONE(info.fragment.second_color), NAMED, ALL, true, boolean_names},
     {"early_fragment_tests", ONE(info.fragment.early_tests), NAMED, ALL, true, boolean_names},
     {"sample_shading", ONE(info.fragment.sample_shading), NAMED, ALL, true, boolean_names},
     {"depth_layout", ONE(info.fragment.depth_layout), NAMED, ALL, true, depth_layout_names},

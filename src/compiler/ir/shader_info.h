@@ -115,6 +115,7 @@ struct ir_shader_info {
 
     struct {
         bool early_tests;
+        bool second_color;   /* its slot is not location 1's */
         bool sample_shading; /* the source uses an input that asks for it, even if only in dead code */
         enum ir_depth_layout depth_layout;
     } fragment;

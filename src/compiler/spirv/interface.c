@@ -222,6 +222,7 @@ static void locate_generic(struct spirv_reader *r, const struct spirv_interface 
     } else if (stage == IR_STAGE_FRAGMENT && node->mode == IR_MODE_OUTPUT) {
         first = decorations->index == 1 ? IR_RESULT_SECOND_COLOR : IR_RESULT_COLOR;
         limit = decorations->index == 1 ? 1 : MAX_COLOR_LOCATIONS;
+        r->shader->info.fragment.second_color |= decorations->index == 1;
     } else if (decorations->patch) {
         spirv_require_stage(r, node->mode == IR_MODE_INPUT ? SPIRV_STAGE(TESS_EVAL) : SPIRV_STAGE(TESS_CONTROL));
         first = IR_SLOT_PATCH;

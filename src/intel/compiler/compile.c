@@ -202,10 +202,13 @@ void intel_compile(struct ir_shader *shader, const struct intel_compile_options 
     info->subgroup_size = options->required_width ? options->required_width
                           : observes_width(info)  ? INTEL_SUBGROUP_SIZE
                                                   : 0;
+    result->interface.two_sources = info->stage == IR_STAGE_FRAGMENT && info->fragment.second_color &&
+                                    info->outputs_written >> IR_RESULT_SECOND_COLOR == 1;
     /* Messages with a stencil value or a second colour have eight lanes; with a mask, only those are all vectors. */
     if (info->stage < IR_STAGE_FRAGMENT ||
         (info->stage == IR_STAGE_FRAGMENT &&
-         (options->two_sources || info->outputs_written & (BIT(IR_RESULT_STENCIL) | BIT(IR_RESULT_SAMPLE_MASK)))))
+         (result->interface.two_sources ||
+          info->outputs_written & (BIT(IR_RESULT_STENCIL) | BIT(IR_RESULT_SAMPLE_MASK)))))
         info->subgroup_size = INTEL_MIN_WIDTH;
     lower(shader, options, result);
 

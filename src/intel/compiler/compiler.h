@@ -17,9 +17,9 @@ enum { INTEL_MAX_INVOCATIONS = 1024, INTEL_MAX_SHARED_BYTES = 64 << 10, INTEL_MA
 enum { INTEL_MAX_ATTRIBUTES = 16, INTEL_MAX_VARYINGS = 24, INTEL_FIRST_VARYING_SLOT = 2, INTEL_DISTANCE_SLOTS = 2 };
 enum { INTEL_PRIMITIVE_ID_VARYING = 4, INTEL_SPECIAL_VARYINGS, INTEL_URB_MASK_SHIFT = 16 };
 
-/* Vulkan's standard places, a byte a sample: sixteenths of a pixel, x above y. */
-#define INTEL_ONE_SAMPLE 0x88u
-#define INTEL_FOUR_SAMPLES 0xae2ae662u
+/* Vulkan's standard places for 2 to the `n` samples, in order from the low byte: sixteenths of a pixel, x above y. */
+static const uint32_t intel_sample_places[INTEL_MAX_LOG_SAMPLES + 1][4] = {
+    {0x88}, {0x44cc}, {0xae2ae662}, {0x53d97b95, 0xf1bf173d}, {0xc75a7599, 0xb3dbad36, 0x2c42816e, 0x10eff408}};
 
 /* All that a draw or dispatch passes to its shader. It is in the heap, but only for a shader that `reads_root`. */
 struct intel_root {
@@ -73,7 +73,7 @@ struct intel_interface {
     uint8_t barycentrics; /* a mask of the windower's modes */
     uint8_t colors;       /* the attachments that it writes */
     bool reads_depth, reads_w, reads_coverage, reads_point_coordinates, per_sample;
-    bool kills, writes_depth, writes_stencil, writes_mask, runs_helpers, tests_early;
+    bool kills, writes_depth, writes_stencil, writes_mask, two_sources, runs_helpers, tests_early;
 };
 
 struct intel_shader {
@@ -95,7 +95,7 @@ struct intel_compile_options {
     uint32_t varyings, distance_varyings; /* that the fragment shader reads, for the stage before it */
     uint32_t attachments;                 /* a mask, for a fragment shader */
     uint8_t samples;
-    bool multiview, per_sample, alpha_to_coverage, two_sources;
+    bool multiview, per_sample, alpha_to_coverage;
     uint8_t patch_vertices;
 
     /* From intel_plan_stages() and intel_note_inputs(). */
@@ -144,6 +144,7 @@ void intel_plan_stages(struct intel_compile_options *options, struct ir_shader *
 void intel_note_inputs(struct intel_compile_options *options, enum ir_stage stage,
                        const struct intel_interface *inputs);
 
+/* A surface comes first. A sampler, or a storage view's second surface, has the next place. */
 uint32_t intel_descriptor_size(VkDescriptorType type);
 
 /* Takes a shader as compiler_link() leaves it. Runs inside arena_run(). */

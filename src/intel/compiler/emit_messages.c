@@ -105,7 +105,10 @@ void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr)
     enum intel_unit unit = instr->attr[INTEL_ATTR_FUNCTION];
     bool has_surface = instr->uses[2].kind != MIR_UNDEFINED || instr->attr[INTEL_ATTR_CONTROLS] & INTEL_IN_SCRATCH;
     bool is_typed = unit == INTEL_UNIT_DATA_CACHE_1;
-    intel_for_each_piece (lanes, e, instr, is_typed || unit == INTEL_UNIT_URB ? 8u : e->piece) {
+    bool in_eights =
+        is_typed || unit == INTEL_UNIT_URB ||
+        (unit == INTEL_UNIT_SAMPLER && intel_unpack_sampler_message(&instr->attr[INTEL_ATTR_DESCRIPTOR]).width == 1);
+    intel_for_each_piece (lanes, e, instr, in_eights ? 8u : e->piece) {
         uint32_t desc =
             is_typed ? typed_descriptor(instr->attr[INTEL_ATTR_DESCRIPTOR], lanes) : instr->attr[INTEL_ATTR_DESCRIPTOR];
         struct part response = instr->num_defs ? find_part(e, instr->defs[0], lanes) : (struct part){0};

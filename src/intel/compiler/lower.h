@@ -81,6 +81,8 @@ bool intel_lower_graphics(struct ir_shader *shader, const struct intel_compile_o
 bool intel_lower_resources(struct ir_shader *shader, const struct intel_compile_options *options,
                            struct intel_shader_inputs *inputs);
 
+enum { INTEL_SMALLEST_OFFSET = -8, INTEL_LARGEST_OFFSET = 7 }; /* of texels, in a sampler message's header */
+
 /* The sources of `tex`. */
 enum {
     INTEL_TEX_IMAGE,
@@ -97,6 +99,7 @@ enum {
 
 /* The parts of that pass. `sources` are the instruction's own, and may be changed. */
 ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr);
+ir_ref intel_lower_storage_load(struct ir_builder *b, const struct ir_instr *load, ir_ref *sources);
 ir_ref intel_emit_with_one_surface(struct ir_builder *b, const struct ir_instr *instr, ir_ref *sources);
 ir_ref intel_load_heap(struct ir_builder *b, unsigned components, unsigned bit_size, ir_ref offset, uint32_t align);
 ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor);

@@ -77,7 +77,10 @@ static ir_ref sample_place(struct lowering *lowering, ir_ref sample, unsigned ax
     struct ir_builder *b = lowering->b;
     if (lowering->options->samples <= 1)
         return ir_immf(b, 0.5f);
-    ir_ref places = ir_imm32(b, INTEL_FOUR_SAMPLES >> (axis ? 0 : 4));
+    const uint32_t *fours = intel_sample_places[log2_floor(lowering->options->samples)], shift = axis ? 0 : 4;
+    ir_ref places = ir_imm32(b, fours[0] >> shift);
+    for (unsigned first = 4; first < lowering->options->samples; first += 4)
+        places = ir_bcsel(b, ir_ult(b, sample, ir_imm32(b, first)), places, ir_imm32(b, fours[first / 4] >> shift));
     return ir_fmul_imm(b, ir_u2f(b, 32, ir_iand_imm(b, ir_ushr(b, places, ir_ishl_imm(b, sample, 3)), 15)), 1.0 / 16);
 }
 

@@ -3,7 +3,8 @@
  *     x = tex d, d, u (1d, gradient)     ->     x = tex d, d, (u, 0.5), lod (2d, lod)
  *     s = image_size d                   ->     fields of the surface state, which a load reads from the heap
  *
- * A 1D image is a 2D one of one row. A message for 16 lanes has no room for gradients, so the shader finds the level.
+ * A 1D image is a 2D one of one row. The sampler takes gradients only for a plain 2D image (an erratum), so for the
+ * others the shader finds the level.
  */
 #include "intel/compiler/lower.h"
 
@@ -13,12 +14,14 @@ enum {
     SIDE_BITS = 14,
     HEIGHT_SHIFT = 16,
     DEPTH_SHIFT = 21,
+    PITCH_BITS = 18,
     LEVEL_BITS = 4,
     BUFFER_WIDTH_BITS = 7,
     SAMPLES_SHIFT = 3,
     SAMPLES_BITS = 3
 };
 
+enum { BIAS_SHIFT = 1, BIAS_BITS = 13, BIAS_ONE = 256 }; /* in the first dword of a sampler state */
 enum { SIXTH_SHIFT = 16, SIXTH = BIT(SIXTH_SHIFT) / 6 + 1 };
 
 ir_ref intel_load_heap(struct ir_builder *b, unsigned components, unsigned bit_size, ir_ref offset, uint32_t align)
@@ -45,6 +48,12 @@ ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor)
 {
     ir_ref upper = ir_ior(b, ir_ishl_imm(b, last_index(b, descriptor, 2), SIDE_BITS), last_index(b, descriptor, 1));
     return ir_iadd_imm(b, ir_ior(b, ir_ishl_imm(b, upper, BUFFER_WIDTH_BITS), last_index(b, descriptor, 0)), 1);
+}
+
+static ir_ref zero_if_null(struct ir_builder *b, ir_ref descriptor, ir_ref value)
+{
+    ir_ref last_pitch_byte = state_field(b, descriptor, DEPTH_DWORD, 0, PITCH_BITS);
+    return ir_bcsel(b, ir_ine_imm(b, last_pitch_byte, 0), value, ir_imm32(b, 0));
 }
 
 static bool is_cube(enum ir_dim dim)
@@ -76,6 +85,8 @@ static ir_ref lower_size(struct ir_builder *b, const struct ir_instr *instr)
     if (instr->image.dim == IR_DIM_CUBE_ARRAY && !instr->src[1] &&
         instr->components > 2) /* a storage view counts faces */
         size[2] = ir_ushr_imm(b, ir_imul_imm(b, size[2], SIXTH), SIXTH_SHIFT);
+    for (unsigned i = 0; i < instr->components; i++)
+        size[i] = zero_if_null(b, instr->src[0], size[i]);
     return ir_vec(b, instr->components, size);
 }
 
@@ -123,19 +134,87 @@ static ir_ref normalize_direction(struct ir_builder *b, ir_ref direction)
     return ir_vec(b, count, parts);
 }
 
+static void find_level_from_gradients(struct ir_builder *b, struct ir_instr *instr, ir_ref *sources)
+{
+    ir_ref along_x = squared_footprint(b, instr->image.dim, sources, sources[INTEL_TEX_DDX]);
+    ir_ref longest = ir_fmax(b, along_x, squared_footprint(b, instr->image.dim, sources, sources[INTEL_TEX_DDY]));
+    sources[INTEL_TEX_LOD] = ir_fmul_imm(b, ir_flog2(b, longest), 0.5);
+    sources[INTEL_TEX_DDX] = sources[INTEL_TEX_DDY] = IR_NONE;
+    instr->image.mode = IR_TEX_MODE_LOD;
+}
+
+/* The sampler will add this to any level that it is given. */
+static ir_ref sampler_bias(struct ir_builder *b, const ir_ref *sources)
+{
+    ir_ref dword = intel_load_heap(b, 1, 32, ir_unpack_64_high(b, sources[INTEL_TEX_SAMPLER]), 4);
+    ir_ref fixed = ir_ishr_imm(b, ir_ishl_imm(b, dword, 32 - BIAS_SHIFT - BIAS_BITS), 32 - BIAS_BITS);
+    return ir_fmul_imm(b, ir_i2f(b, 32, fixed), 1.0 / BIAS_ONE);
+}
+
+/* No message has a reference, a bias and a least level together. */
+static void find_biased_level(struct ir_builder *b, struct ir_instr *instr, ir_ref *sources)
+{
+    ir_ref asked[INTEL_TEX_SOURCES] = {sources[INTEL_TEX_IMAGE], sources[INTEL_TEX_SAMPLER], sources[INTEL_TEX_COORD]};
+    struct ir_instr query = *instr;
+    query.src = asked;
+    query.components = 2;
+    query.image.mode = IR_TEX_MODE_QUERY_LOD;
+    ir_ref unclamped = ir_extract(b, intel_emit_with_one_surface(b, &query, asked), 1);
+    sources[INTEL_TEX_LOD] = ir_fadd(b, sources[INTEL_TEX_LOD], ir_fsub(b, unclamped, sampler_bias(b, sources)));
+    instr->image.mode = IR_TEX_MODE_LOD;
+}
+
+static bool fits_header(struct ir_builder *b, ir_ref offset)
+{
+    for (unsigned i = 0; i < ir_get(b, offset)->components; i++) {
+        ir_ref along = ir_extract(b, offset, i);
+        int32_t texels = ir_is_const(b, along) ? (int32_t)ir_get(b, along)->value : INT32_MAX;
+        if (texels < INTEL_SMALLEST_OFFSET || texels > INTEL_LARGEST_OFFSET)
+            return false;
+    }
+    return true;
+}
+
+/* Only a gather may have a large or varying offset, and it reads the first level. */
+static void move_coordinates(struct ir_builder *b, ir_ref *sources)
+{
+    ir_ref coord = sources[INTEL_TEX_COORD], offset = sources[INTEL_TEX_OFFSET], parts[4];
+    for (unsigned i = 0; i < ir_get(b, coord)->components; i++) {
+        parts[i] = ir_extract(b, coord, i);
+        if (i < ir_get(b, offset)->components) {
+            ir_ref texel = ir_frcp(b, ir_u2f(b, 32, level_side(b, sources[INTEL_TEX_IMAGE], i, ir_imm32(b, 0))));
+            parts[i] = ir_ffma(b, ir_i2f(b, 32, ir_extract(b, offset, i)), texel, parts[i]);
+        }
+    }
+    sources[INTEL_TEX_COORD] = ir_vec(b, ir_get(b, coord)->components, parts);
+    sources[INTEL_TEX_OFFSET] = IR_NONE;
+}
+
+/* The sampler becomes its state's offset in the heap, in the high half. */
 static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref *sources)
 {
-    if (instr->image.mode == IR_TEX_MODE_GRADIENT) {
-        ir_ref along_x = squared_footprint(b, instr->image.dim, sources, sources[INTEL_TEX_DDX]);
-        ir_ref longest = ir_fmax(b, along_x, squared_footprint(b, instr->image.dim, sources, sources[INTEL_TEX_DDY]));
-        sources[INTEL_TEX_LOD] = ir_fmul_imm(b, ir_flog2(b, longest), 0.5);
-        sources[INTEL_TEX_DDX] = sources[INTEL_TEX_DDY] = IR_NONE;
-        instr->image.mode = IR_TEX_MODE_LOD;
-    }
+    ir_ref descriptor = ir_ushr_imm(b, ir_unpack_64_low(b, sources[INTEL_TEX_SAMPLER]), INTEL_HANDLE_SHIFT);
+    sources[INTEL_TEX_SAMPLER] = ir_pack_64(b, ir_imm32(b, 0), ir_iadd_imm(b, descriptor, INTEL_SURFACE_STATE_BYTES));
+    if (sources[INTEL_TEX_OFFSET] && !fits_header(b, sources[INTEL_TEX_OFFSET]))
+        move_coordinates(b, sources);
+    if (instr->image.mode == IR_TEX_MODE_GRADIENT &&
+        (instr->image.dim != IR_DIM_2D || sources[INTEL_TEX_COMPARE] || sources[INTEL_TEX_MIN_LOD]))
+        find_level_from_gradients(b, instr, sources);
     if (is_cube(instr->image.dim))
         sources[INTEL_TEX_COORD] = normalize_direction(b, sources[INTEL_TEX_COORD]);
-    if (spatial_axes(instr->image.dim) == 1)
+    if (spatial_axes(instr->image.dim) == 1) {
         sources[INTEL_TEX_COORD] = add_second_axis(b, sources[INTEL_TEX_COORD], ir_immf(b, 0.5f));
+        instr->image.dim = instr->image.dim == IR_DIM_1D ? IR_DIM_2D : IR_DIM_2D_ARRAY;
+    }
+    if (!sources[INTEL_TEX_MIN_LOD])
+        return;
+    if (instr->image.mode == IR_TEX_MODE_BIAS && sources[INTEL_TEX_COMPARE])
+        find_biased_level(b, instr, sources);
+    if (instr->image.mode == IR_TEX_MODE_LOD) {
+        ir_ref least = ir_fsub(b, sources[INTEL_TEX_MIN_LOD], sampler_bias(b, sources));
+        sources[INTEL_TEX_LOD] = ir_fmax(b, sources[INTEL_TEX_LOD], least);
+        sources[INTEL_TEX_MIN_LOD] = IR_NONE;
+    }
 }
 
 ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr)
@@ -143,11 +222,14 @@ ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr)
     enum ir_dim dim = instr->image.dim;
     bool is_attachment = dim == IR_DIM_SUBPASS || dim == IR_DIM_SUBPASS_MS;
     if (instr->op == IR_OP_IMAGE_SAMPLES)
-        return ir_ishl(b, ir_imm32(b, 1), state_field(b, instr->src[0], SAMPLES_DWORD, SAMPLES_SHIFT, SAMPLES_BITS));
+        return zero_if_null(
+            b, instr->src[0],
+            ir_ishl(b, ir_imm32(b, 1), state_field(b, instr->src[0], SAMPLES_DWORD, SAMPLES_SHIFT, SAMPLES_BITS)));
     if (instr->op == IR_OP_IMAGE_SIZE)
         return lower_size(b, instr);
     if (instr->op == IR_OP_IMAGE_LEVELS)
-        return ir_iadd_imm(b, state_field(b, instr->src[0], LEVELS_DWORD, 0, LEVEL_BITS), 1);
+        return zero_if_null(b, instr->src[0],
+                            ir_iadd_imm(b, state_field(b, instr->src[0], LEVELS_DWORD, 0, LEVEL_BITS), 1));
 
     ir_ref sources[INTEL_TEX_SOURCES] = {0};
     struct ir_instr lowered = *instr;
@@ -164,5 +246,6 @@ ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr)
         sources[1] = add_second_axis(b, sources[1], ir_imm32(b, 0));
     if (spatial_axes(dim) == 1)
         lowered.image.dim = dim == IR_DIM_1D ? IR_DIM_2D : IR_DIM_2D_ARRAY;
-    return intel_emit_with_one_surface(b, &lowered, sources);
+    return (lowered.op == IR_OP_IMAGE_LOAD ? intel_lower_storage_load : intel_emit_with_one_surface)(b, &lowered,
+                                                                                                     sources);
 }

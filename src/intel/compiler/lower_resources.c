@@ -3,7 +3,7 @@
  *     d = descriptor i (set 0, binding 1)     ->     h = iadd (load_argument 17), ((64 + i * 64) << 6)
  *     x = load_ubo d, o                              x = load_ssbo (pack_64 h, 0), o
  *
- * The high half of a lowered descriptor is an offset in the heap: of an inline block's data, or of a sampler.
+ * The high half of a lowered descriptor is the offset in the heap of an inline block's data.
  */
 #include "intel/compiler/lower.h"
 
@@ -16,7 +16,9 @@ struct lowering {
 
 uint32_t intel_descriptor_size(VkDescriptorType type)
 {
-    return INTEL_SURFACE_STATE_BYTES * (type == VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER ? 2 : 1);
+    bool has_two = type <= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER || type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ||
+                   type == VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER;
+    return INTEL_SURFACE_STATE_BYTES << has_two;
 }
 
 static ir_ref load_root(struct ir_builder *b, struct lowering *lowering, unsigned components, unsigned bit_size,
@@ -74,11 +76,7 @@ static ir_ref lower_descriptor(struct ir_builder *b, struct lowering *lowering, 
                           ir_iadd_imm(b, ir_ushr_imm(b, first, INTEL_HANDLE_SHIFT), offset));
     ir_ref index = binding->count == 1 ? ir_imm32(b, 0) : instr->src[0];
     ir_ref handle = ir_iadd(b, first, ir_imul_imm(b, index, stride << INTEL_HANDLE_SHIFT));
-    handle = ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT);
-    if (binding->type > VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER)
-        return ir_pack_64(b, handle, ir_imm32(b, 0));
-    return ir_pack_64(b, handle,
-                      ir_iadd_imm(b, ir_ushr_imm(b, handle, INTEL_HANDLE_SHIFT), stride - INTEL_SURFACE_STATE_BYTES));
+    return ir_pack_64(b, ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT), ir_imm32(b, 0));
 }
 
 /* The low bits of a raw buffer's size do not count, so they say how much the size was rounded up. */

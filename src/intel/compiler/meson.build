@@ -8,6 +8,7 @@ intel_compiler_sources = files(
   'lower_graphics.c',
   'lower_images.c',
   'lower_mesh.c',
+  'lower_packed.c',
   'lower_primitives.c',
   'lower_resources.c',
   'lower_subgroups.c',

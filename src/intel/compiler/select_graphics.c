@@ -192,14 +192,14 @@ static void write_target(struct intel_selector *s, const struct intel_interface 
         *next++ = s->outputs[IR_RESULT_COLOR][3];
     if (interface->writes_mask)
         *next++ = narrow_vector(s, s->outputs[IR_RESULT_SAMPLE_MASK][0], INTEL_UW);
-    next = place_outputs(next, s, IR_RESULT_COLOR + target, options->two_sources ? 8 : 4);
+    next = place_outputs(next, s, IR_RESULT_COLOR + target, interface->two_sources ? 8 : 4);
     next = place_outputs(next, s, IR_RESULT_DEPTH, interface->writes_depth);
     if (interface->writes_stencil)
         *next++ = narrow_vector(s, s->outputs[IR_RESULT_STENCIL][0], INTEL_UB);
     struct intel_target_message desc = {.surface = target,
-                                        .shape = options->two_sources ? INTEL_TARGET_TWO_SOURCES_LOW
-                                                 : is_narrow          ? INTEL_TARGET_SIMD8
-                                                                      : INTEL_TARGET_SIMD16,
+                                        .shape = interface->two_sources ? INTEL_TARGET_TWO_SOURCES_LOW
+                                                 : is_narrow            ? INTEL_TARGET_SIMD8
+                                                                        : INTEL_TARGET_SIMD16,
                                         .last = interface->colors >> target <= 1,
                                         .operation = INTEL_TARGET_WRITE};
     struct mir_instr *sent = send_outputs(s, INTEL_UNIT_RENDER_CACHE, intel_target_message_bits(&desc), desc.last,
@@ -214,7 +214,7 @@ static void write_fragment(struct intel_selector *s, struct intel_interface *int
                            const struct intel_compile_options *options)
 {
     interface->colors = 0;
-    for_each_bit (target, options->attachments & (options->two_sources ? 1 : UINT32_MAX))
+    for_each_bit (target, options->attachments & (interface->two_sources ? 1 : UINT32_MAX))
         interface->colors |= written_length(s->outputs[IR_RESULT_COLOR + target], 4) ? BIT(target) : 0;
     if (interface->kills)
         intel_append(s, INTEL_MIR(INTEL_OP_MOV), intel_null(INTEL_UD), 1, s->outputs[INTEL_RESULT_COVERED])

@@ -7,8 +7,7 @@ enum {
     MAX_WIDE_PARAMETERS = 5,
     COMPRESSION_WORDS = 4,
     HEADER_CONTROLS_DWORD = 2,
-    SMALLEST_OFFSET = -8,
-    LARGEST_OFFSET = 7
+    COORDINATES = 4, /* before a least level */
 };
 
 struct parameters {
@@ -59,39 +58,59 @@ static struct mir_operand pack_words(struct intel_selector *s, const struct para
     return run;
 }
 
-/* `header` may be undefined. A response that is too short for four components leaves out the last. */
+static struct mir_operand new_eights(struct intel_selector *s, unsigned components)
+{
+    return intel_modified(intel_new_run(s, components * s->program->width), INTEL_PER_LANE);
+}
+
+static struct mir_operand pack_eights(struct intel_selector *s, const struct parameters *parameters)
+{
+    if (!parameters->count)
+        return (struct mir_operand){0};
+    struct mir_operand run = new_eights(s, parameters->count);
+    intel_append(s, INTEL_MIR_PACK_EIGHTS, mir_flagged(run, MIR_EARLY), parameters->count, parameters->values);
+    return run;
+}
+
+static struct mir_operand unpack_eights(struct intel_selector *s, struct mir_operand response, unsigned component)
+{
+    struct mir_operand vector = intel_new_vector(s, 1);
+    intel_append(s, INTEL_MIR_UNPACK_EIGHTS, vector, 1, &response)->attr[INTEL_ATTR_COMPONENT] = component;
+    return vector;
+}
+
+/* `header` may be undefined. A response that is too short for four components leaves out the last. With many
+ * parameters, a message has room for only eight lanes. */
 static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, struct mir_operand header,
                    const struct parameters *parameters)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
+    bool has_words = operation == INTEL_SAMPLE_FETCH_SAMPLE;
+    bool in_eights = !has_words && parameters->count > MAX_WIDE_PARAMETERS && s->program->width > INTEL_MIN_WIDTH;
     struct intel_sampler_message desc = {
         .surface = INTEL_BINDING_BINDLESS,
         .operation = operation,
-        .width = MIN(s->program->width, INTEL_BANK_LANES) / INTEL_GRF_DWORDS,
+        .width = in_eights ? 1 : MIN(s->program->width, INTEL_BANK_LANES) / INTEL_GRF_DWORDS,
         .has_header = header.kind != MIR_UNDEFINED,
-        .half_inputs = operation == INTEL_SAMPLE_FETCH_SAMPLE,
+        .half_inputs = has_words,
     };
     struct mir_operand handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
-    struct mir_operand values =
-        desc.half_inputs ? pack_words(s, parameters) : intel_collect(s, parameters->values, parameters->count);
+    struct mir_operand values = has_words   ? pack_words(s, parameters)
+                                : in_eights ? pack_eights(s, parameters)
+                                            : intel_collect(s, parameters->values, parameters->count);
     struct mir_operand uses[] = {desc.has_header ? header : values, desc.has_header ? values : header, handle};
-    struct mir_operand response = intel_new_vector(s, instr->components);
-    send(s, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc), response, uses);
+    struct mir_operand response = (in_eights ? new_eights : intel_new_vector)(s, instr->components);
+    send(s, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc),
+         in_eights ? mir_flagged(response, MIR_EARLY) : response, uses);
     intel_define_parts(s, ref, instr->components);
     for (unsigned i = 0; i < instr->components; i++)
-        define_component(s, ref, i, mir_part(response, i, 1));
+        define_component(s, ref, i, in_eights ? unpack_eights(s, response, i) : mir_part(response, i, 1));
 }
 
+/* Lowering has left only constants that fit. */
 static int32_t texel_offset(struct intel_selector *s, ir_ref offset, unsigned axis)
 {
-    if (!offset || axis >= intel_ir(s, offset)->components)
-        return 0;
-    struct mir_operand value = intel_part(s, offset, axis);
-    if (value.kind != MIR_CONSTANT || (int32_t)value.constant < SMALLEST_OFFSET ||
-        (int32_t)value.constant > LARGEST_OFFSET)
-        arena_fail(s->base.program->arena, "a texel offset must be a constant from %d to %d", SMALLEST_OFFSET,
-                   LARGEST_OFFSET);
-    return (int32_t)value.constant;
+    return offset && axis < intel_ir(s, offset)->components ? (int32_t)intel_part(s, offset, axis).constant : 0;
 }
 
 static struct mir_operand sampler_header(struct intel_selector *s, const struct ir_instr *instr, unsigned gathered)
@@ -110,17 +129,30 @@ static struct mir_operand sampler_header(struct intel_selector *s, const struct 
     return header;
 }
 
-static bool select_sampling(struct intel_selector *s, ir_ref ref)
+static void select_gradients(struct intel_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    struct parameters parameters = {.count = 0};
+    for (unsigned axis = 0; axis < 2; axis++) {
+        add_parameters(&parameters, s, instr->src[INTEL_TEX_COORD], axis, axis + 1);
+        add_parameters(&parameters, s, instr->src[INTEL_TEX_DDX], axis, axis + 1);
+        add_parameters(&parameters, s, instr->src[INTEL_TEX_DDY], axis, axis + 1);
+    }
+    sample(s, ref, INTEL_SAMPLE_GRADIENTS, sampler_header(s, instr, 0), &parameters);
+}
+
+static void select_sampling(struct intel_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
     bool gathers = instr->image.mode >= IR_TEX_MODE_GATHER_R && instr->image.mode <= IR_TEX_MODE_GATHER_A;
     bool compares = instr->src[INTEL_TEX_COMPARE], has_lod = !gathers && !is_zero(s, instr->src[INTEL_TEX_LOD]);
-    if (instr->src[INTEL_TEX_MIN_LOD])
-        return false;
+    ir_ref coord = instr->src[INTEL_TEX_COORD], min_lod = instr->src[INTEL_TEX_MIN_LOD];
     struct parameters parameters = {.count = 0};
     add_value(&parameters, s, instr->src[INTEL_TEX_COMPARE]);
     add_value(&parameters, s, has_lod ? instr->src[INTEL_TEX_LOD] : IR_NONE);
-    add_value(&parameters, s, instr->src[INTEL_TEX_COORD]);
+    add_parameters(&parameters, s, coord, 0, min_lod ? COORDINATES : intel_ir(s, coord)->components);
+    add_value(&parameters, s, min_lod);
+    add_value(&parameters, s, has_lod ? min_lod : IR_NONE); /* with a bias, an erratum asks for it twice */
     static const uint8_t operations[][2] = {
         {INTEL_SAMPLE_LOD_ZERO, INTEL_SAMPLE_LOD_ZERO_COMPARE}, {INTEL_SAMPLE_LOD, INTEL_SAMPLE_LOD_COMPARE},
         {INTEL_SAMPLE_IMPLICIT, INTEL_SAMPLE_COMPARE},          {INTEL_SAMPLE_BIAS, INTEL_SAMPLE_BIAS_COMPARE},
@@ -129,12 +161,8 @@ static bool select_sampling(struct intel_selector *s, ir_ref ref)
     unsigned operation = operations[gathers ? 4 : 2 * (instr->image.mode != IR_TEX_MODE_LOD) + has_lod][compares];
     if (instr->image.mode == IR_TEX_MODE_QUERY_LOD)
         operation = INTEL_SAMPLE_QUERY_LOD;
-    if (parameters.count > MAX_WIDE_PARAMETERS && s->program->width > INTEL_MIN_WIDTH)
-        arena_fail(s->base.program->arena,
-                   "the Intel device cannot compare with an array of cubes at a given level or bias");
     sample(s, ref, operation, sampler_header(s, instr, gathers ? instr->image.mode - IR_TEX_MODE_GATHER_R : 0),
            &parameters);
-    return true;
 }
 
 /* The level comes between the second and the third coordinate. */
@@ -156,20 +184,6 @@ static void select_fetch(struct intel_selector *s, ir_ref ref)
            &parameters);
 }
 
-static struct mir_operand new_eights(struct intel_selector *s, unsigned components)
-{
-    return intel_modified(intel_new_run(s, components * s->program->width), INTEL_PER_LANE);
-}
-
-static struct mir_operand pack_eights(struct intel_selector *s, const struct parameters *parameters)
-{
-    if (!parameters->count)
-        return (struct mir_operand){0};
-    struct mir_operand run = new_eights(s, parameters->count);
-    intel_append(s, INTEL_MIR_PACK_EIGHTS, mir_flagged(run, MIR_EARLY), parameters->count, parameters->values);
-    return run;
-}
-
 /* A typed message takes eight lanes, so its parts do not lie as vector registers do. */
 static void send_typed(struct intel_selector *s, ir_ref ref, struct intel_typed_message desc,
                        const struct parameters *data, unsigned results)
@@ -185,11 +199,8 @@ static void send_typed(struct intel_selector *s, ir_ref ref, struct intel_typed_
         data->count ? MIR_EFFECT : 0;
     response.flags = 0;
     intel_define_parts(s, ref, MAX(results, 1));
-    for (unsigned i = 0; i < results; i++) {
-        struct mir_operand vector = intel_new_vector(s, 1);
-        intel_append(s, INTEL_MIR_UNPACK_EIGHTS, vector, 1, &response)->attr[INTEL_ATTR_COMPONENT] = i;
-        define_component(s, ref, i, vector);
-    }
+    for (unsigned i = 0; i < results; i++)
+        define_component(s, ref, i, unpack_eights(s, response, i));
 }
 
 static bool select_image_atomic(struct intel_selector *s, ir_ref ref)
@@ -227,7 +238,9 @@ bool intel_select_image(struct intel_selector *s, ir_ref ref)
         instr->src[2])
         return false; /* storage images have one sample */
     switch (instr->op) {
-    case IR_OP_TEX: return select_sampling(s, ref);
+    case IR_OP_TEX:
+        (instr->image.mode == IR_TEX_MODE_GRADIENT ? select_gradients : select_sampling)(s, ref);
+        return true;
     case IR_OP_TEX_FETCH: select_fetch(s, ref); return true;
     case IR_OP_IMAGE_ATOMIC: return select_image_atomic(s, ref);
     case IR_OP_IMAGE_LOAD:

@@ -1,7 +1,8 @@
 /* The numbers of surface formats. Intel names a packed format's channels from the lowest bit, Vulkan from the top. */
 #include "intel/hw/surface.h"
 
-enum { SAMPLE = INTEL_CAN_SAMPLE, FILTER = INTEL_CAN_SAMPLE | INTEL_CAN_FILTER, STORE = INTEL_CAN_LOAD_AND_STORE };
+enum { SAMPLE = INTEL_CAN_SAMPLE, FILTER = INTEL_CAN_SAMPLE | INTEL_CAN_FILTER };
+enum { ONLY_STORE = INTEL_CAN_STORE, STORE = INTEL_CAN_STORE | INTEL_CAN_LOAD };
 enum { RENDER = INTEL_CAN_RENDER, BLEND = INTEL_CAN_RENDER | INTEL_CAN_BLEND, FETCH = INTEL_CAN_FETCH };
 
 static const struct {
@@ -24,10 +25,10 @@ static const struct {
     [135] = {VK_FORMAT_R32G32_UINT, SAMPLE | STORE | RENDER | FETCH},
     [147] = {VK_FORMAT_R16G16B16A16_SSCALED, FETCH},
     [148] = {VK_FORMAT_R16G16B16A16_USCALED, FETCH},
-    [192] = {VK_FORMAT_B8G8R8A8_UNORM, FILTER | BLEND | FETCH},
+    [192] = {VK_FORMAT_B8G8R8A8_UNORM, FILTER | ONLY_STORE | BLEND | FETCH},
     [193] = {VK_FORMAT_B8G8R8A8_SRGB, FILTER | BLEND},
-    [194] = {VK_FORMAT_A2B10G10R10_UNORM_PACK32, FILTER | BLEND | FETCH},
-    [196] = {VK_FORMAT_A2B10G10R10_UINT_PACK32, SAMPLE | RENDER | FETCH},
+    [194] = {VK_FORMAT_A2B10G10R10_UNORM_PACK32, FILTER | ONLY_STORE | BLEND | FETCH},
+    [196] = {VK_FORMAT_A2B10G10R10_UINT_PACK32, SAMPLE | ONLY_STORE | RENDER | FETCH},
     [199] = {VK_FORMAT_R8G8B8A8_UNORM, FILTER | STORE | BLEND | FETCH},
     [200] = {VK_FORMAT_R8G8B8A8_SRGB, FILTER | BLEND},
     [201] = {VK_FORMAT_R8G8B8A8_SNORM, FILTER | STORE | BLEND | FETCH},
@@ -39,7 +40,7 @@ static const struct {
     [207] = {VK_FORMAT_R16G16_UINT, SAMPLE | STORE | RENDER | FETCH},
     [208] = {VK_FORMAT_R16G16_SFLOAT, FILTER | STORE | BLEND | FETCH},
     [209] = {VK_FORMAT_A2R10G10B10_UNORM_PACK32, FILTER | BLEND | FETCH},
-    [211] = {VK_FORMAT_B10G11R11_UFLOAT_PACK32, FILTER | BLEND | FETCH},
+    [211] = {VK_FORMAT_B10G11R11_UFLOAT_PACK32, FILTER | ONLY_STORE | BLEND | FETCH},
     [214] = {VK_FORMAT_R32_SINT, SAMPLE | STORE | RENDER | FETCH},
     [215] = {VK_FORMAT_R32_UINT, SAMPLE | STORE | RENDER | FETCH},
     [216] = {VK_FORMAT_R32_SFLOAT, FILTER | STORE | BLEND | FETCH},
@@ -119,14 +120,29 @@ VkFormat intel_surface_format(unsigned number)
     return number < ARRAY_SIZE(formats) ? formats[number].format : VK_FORMAT_UNDEFINED;
 }
 
-struct intel_format_support intel_format_support(VkFormat format)
+static struct intel_format_support find(VkFormat format)
 {
-    VkFormat as_color = format == VK_FORMAT_D16_UNORM    ? VK_FORMAT_R16_UNORM
-                        : format == VK_FORMAT_D32_SFLOAT ? VK_FORMAT_R32_SFLOAT
-                        : format == VK_FORMAT_S8_UINT    ? VK_FORMAT_R8_UINT
-                                                         : format;
     for (unsigned number = 0; number < ARRAY_SIZE(formats) && format != VK_FORMAT_UNDEFINED; number++)
-        if (formats[number].format == as_color)
+        if (formats[number].format == format)
             return (struct intel_format_support){number, formats[number].abilities};
     return (struct intel_format_support){0};
+}
+
+/* Only the sampler is sure to select channels after it has done all else. */
+static struct intel_format_support find_swapped(VkFormat format)
+{
+    return (struct intel_format_support){find(format).number, FILTER, .swaps_red_and_blue = true};
+}
+
+struct intel_format_support intel_format_support(VkFormat format)
+{
+    switch (format) {
+    case VK_FORMAT_D16_UNORM: return find(VK_FORMAT_R16_UNORM);
+    case VK_FORMAT_D32_SFLOAT: return find(VK_FORMAT_R32_SFLOAT);
+    case VK_FORMAT_S8_UINT: return find(VK_FORMAT_R8_UINT);
+    case VK_FORMAT_B4G4R4A4_UNORM_PACK16: return find_swapped(VK_FORMAT_R4G4B4A4_UNORM_PACK16);
+    case VK_FORMAT_B5G6R5_UNORM_PACK16: return find_swapped(VK_FORMAT_R5G6B5_UNORM_PACK16);
+    case VK_FORMAT_B5G5R5A1_UNORM_PACK16: return find_swapped(VK_FORMAT_R5G5B5A1_UNORM_PACK16);
+    default: return find(format);
+    }
 }

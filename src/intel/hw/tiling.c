@@ -2,7 +2,6 @@
 #include "intel/hw/surface.h"
 
 enum { TILE4_WIDTH = 128, TILE4_ROWS = 32, TILE4_BYTES = 4096, TILE_X_WIDTH = 512, TILE_X_ROWS = 8 };
-enum { TILE64_BYTES = 65536, TILE64_MAX_SAMPLES = 4 };
 
 static uint32_t level_blocks(uint32_t size, unsigned level, unsigned block, unsigned alignment)
 {
@@ -38,21 +37,21 @@ static uint32_t in_row_of_tiles(uint32_t byte, uint32_t row)
 
 VkExtent2D intel_tile64_extent(const struct intel_image_layout *layout)
 {
-    uint32_t planes = MIN(layout->samples, TILE64_MAX_SAMPLES);
+    uint32_t planes = MIN(layout->samples, INTEL_TILE64_SAMPLES);
     uint32_t width = (layout->block_size == 1 ? 256 : layout->block_size <= 4 ? 512 : 1024) / (planes > 1 ? 2 : 1);
-    return (VkExtent2D){width, TILE64_BYTES / planes / width};
+    return (VkExtent2D){width, INTEL_TILE64_BYTES / planes / width};
 }
 
 /* Sixteen 4-kilobyte tiles, of up to four samples. */
 static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t byte, uint32_t y, uint32_t plane)
 {
     VkExtent2D extent = intel_tile64_extent(layout);
-    uint32_t planes = MIN(layout->samples, TILE64_MAX_SAMPLES), width = extent.width, rows = extent.height;
+    uint32_t planes = MIN(layout->samples, INTEL_TILE64_SAMPLES), width = extent.width, rows = extent.height;
     uint64_t row = y + (uint64_t)(plane / planes) * layout->layer_rows;
     uint64_t tile = row / rows * (layout->pitch / width) + byte / width;
     uint32_t small_tile =
         (plane % planes * rows + row % rows) / TILE4_ROWS * (width / TILE4_WIDTH) + byte % width / TILE4_WIDTH;
-    return tile * TILE64_BYTES + small_tile * TILE4_BYTES + in_row_of_tiles(byte % TILE4_WIDTH, row);
+    return tile * INTEL_TILE64_BYTES + small_tile * TILE4_BYTES + in_row_of_tiles(byte % TILE4_WIDTH, row);
 }
 
 uint64_t intel_block_offset(const struct intel_image_layout *layout, uint32_t x, uint32_t y, uint32_t layer,

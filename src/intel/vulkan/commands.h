@@ -28,6 +28,7 @@ struct intel_command_buffer {
     unsigned debts;
     uint32_t view, draw; /* the indices that the vertex shader has been given */
     bool has_front_end;
+    bool clamps_depth;     /* as the last viewports were written */
     bool has_plain_stages; /* tessellation, geometry and meshes are known to be off */
     uint32_t scratch_surface;
     enum intel_mode mode; /* the pipeline that is selected */

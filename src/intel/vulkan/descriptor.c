@@ -1,11 +1,8 @@
-/* Surface and sampler states, which are the descriptors. */
-#include <math.h>
-
+/* Surface states, and the descriptors that are made of them and of sampler states. */
 #include "intel/vulkan/image.h"
 
 enum { ALIGN_128_BYTES = 3, ALIGN_4_ROWS = 1, NO_MIP_TAIL = 15, ALL_FACES = 63, ROWS_PER_UNIT = 4, TILE_ROWS = 32 };
 enum { BUFFER_WIDTH_BITS = 7, BUFFER_HEIGHT_BITS = 14 };
-enum { LOD_ONE = 256, MAX_LOD = 14, CLAMP_LOD_AS_OPENGL = 2, ROUND_MIN = 0x15, ROUND_MAG = 0x2a };
 
 static struct intel_surface_state plain_surface(unsigned type, unsigned format, uint64_t address, uint32_t pitch)
 {
@@ -25,11 +22,13 @@ static struct intel_surface_state plain_surface(unsigned type, unsigned format, 
     };
 }
 
+/* A shader that asks for the size finds that of a null surface wrapping to zero, and knows one by its pitch. */
 void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count,
                        uint32_t stride)
 {
-    struct intel_surface_state surface = plain_surface(count ? type : INTEL_SURFACE_NULL, format, address, stride);
-    uint32_t last = count ? count - 1 : 0;
+    struct intel_surface_state surface =
+        plain_surface(count ? type : INTEL_SURFACE_NULL, format, address, count ? stride : 1);
+    uint32_t last = count - 1;
     surface.last_x = last & bit_mask(BUFFER_WIDTH_BITS);
     surface.last_y = last >> BUFFER_WIDTH_BITS & bit_mask(BUFFER_HEIGHT_BITS);
     surface.last_layer = last >> (BUFFER_WIDTH_BITS + BUFFER_HEIGHT_BITS);
@@ -54,18 +53,36 @@ VkResult backend_buffer_view_init(UNUSED struct vk_device *device, UNUSED struct
     return VK_SUCCESS;
 }
 
-void backend_write_texel_descriptor(UNUSED struct vk_device *device, void *descriptor, UNUSED VkDescriptorType type,
-                                    const struct vk_buffer_view *view)
+static void write_null(uint32_t (*states)[INTEL_DWORDS_surface_state], VkDescriptorType type)
 {
-    if (view)
-        intel_pack_buffer(descriptor, INTEL_SURFACE_BUFFER, intel_format_support(view->format).number,
-                          view->range.address, view->texel_count, format_describe(view->format)->block_size);
-    else
-        intel_pack_raw_buffer(descriptor, (struct vk_range){0});
+    for (unsigned i = 0; i < intel_descriptor_size(type) / INTEL_SURFACE_STATE_BYTES; i++)
+        intel_pack_raw_buffer(states[i], (struct vk_range){0});
 }
 
-static unsigned channel_select(VkComponentSwizzle swizzle)
+/* The format of a storage descriptor's second surface; see lower_packed.c. */
+static unsigned loadable_format(struct intel_format_support format)
 {
+    return format.abilities & INTEL_CAN_LOAD ? format.number : intel_format_support(VK_FORMAT_R32_UINT).number;
+}
+
+void backend_write_texel_descriptor(UNUSED struct vk_device *device, void *descriptor, VkDescriptorType type,
+                                    const struct vk_buffer_view *view)
+{
+    uint32_t(*states)[INTEL_DWORDS_surface_state] = descriptor;
+    if (!view) {
+        write_null(states, type);
+        return;
+    }
+    struct intel_format_support format = intel_format_support(view->format);
+    for (unsigned i = 0; i < intel_descriptor_size(type) / INTEL_SURFACE_STATE_BYTES; i++)
+        intel_pack_buffer(states[i], INTEL_SURFACE_BUFFER, i ? loadable_format(format) : format.number,
+                          view->range.address, view->texel_count, format_describe(view->format)->block_size);
+}
+
+static unsigned channel_select(VkComponentSwizzle swizzle, struct intel_format_support format)
+{
+    if (format.swaps_red_and_blue && (swizzle == VK_COMPONENT_SWIZZLE_R || swizzle == VK_COMPONENT_SWIZZLE_B))
+        return swizzle == VK_COMPONENT_SWIZZLE_R ? INTEL_SELECT_B : INTEL_SELECT_R;
     return swizzle >= VK_COMPONENT_SWIZZLE_R ? INTEL_SELECT_R + (swizzle - VK_COMPONENT_SWIZZLE_R)
                                              : swizzle == VK_COMPONENT_SWIZZLE_ONE;
 }
@@ -86,18 +103,16 @@ static void show_blocks_as_texels(struct intel_surface_state *surface, const str
     surface->first_layer = surface->level_or_count = 0;
 }
 
-VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)
+/* The view's first level, as the data port and the render cache see it. */
+static struct intel_surface_state describe_level(const struct vk_image_view *view, unsigned format)
 {
-    struct intel_image_view *self = CONTAINER_OF(view, struct intel_image_view, base);
     const struct vk_image *image = view->image;
     const struct intel_plane *plane = intel_plane_of(image, view->aspects);
     const struct intel_image_layout *layout = &plane->layout;
     bool is_color = image->aspects == VK_IMAGE_ASPECT_COLOR_BIT;
     bool is_volume = view->type == VK_IMAGE_VIEW_TYPE_3D;
-    struct intel_surface_state surface =
-        plain_surface(is_volume ? INTEL_SURFACE_3D : INTEL_SURFACE_2D,
-                      intel_format_support(is_color ? view->format : plane->format).number,
-                      image->address + plane->offset, layout->pitch);
+    struct intel_surface_state surface = plain_surface(is_volume ? INTEL_SURFACE_3D : INTEL_SURFACE_2D, format,
+                                                       image->address + plane->offset, layout->pitch);
     if (layout->tiling != INTEL_TILING_64) {
         surface.align_x = log2_floor(layout->align_x * layout->block_size / 16);
         surface.align_y = log2_floor(layout->align_y / 2);
@@ -119,7 +134,19 @@ VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_imag
     surface.level_or_count = view->base_level;
     if (layout->block_width > 1 && !format_describe(view->format)->compression)
         show_blocks_as_texels(&surface, layout, view);
-    intel_pack_surface_state(self->storage, &surface);
+    return surface;
+}
+
+VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_image_view *view)
+{
+    struct intel_image_view *self = CONTAINER_OF(view, struct intel_image_view, base);
+    bool is_color = view->image->aspects == VK_IMAGE_ASPECT_COLOR_BIT;
+    struct intel_format_support format =
+        intel_format_support(is_color ? view->format : intel_plane_of(view->image, view->aspects)->format);
+    struct intel_surface_state surface = describe_level(view, format.number), loadable = surface;
+    loadable.format = loadable_format(format);
+    intel_pack_surface_state(self->storage[0], &surface);
+    intel_pack_surface_state(self->storage[1], &loadable);
 
     if (view->type == VK_IMAGE_VIEW_TYPE_CUBE || view->type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY) {
         surface.type = INTEL_SURFACE_CUBE;
@@ -128,80 +155,26 @@ VkResult backend_image_view_init(UNUSED struct vk_device *device, struct vk_imag
     }
     surface.first_level = surface.level_or_count;
     surface.level_or_count = view->level_count - 1;
-    surface.select_r = channel_select(view->swizzle.r);
-    surface.select_g = channel_select(view->swizzle.g);
-    surface.select_b = channel_select(view->swizzle.b);
-    surface.select_a = channel_select(view->swizzle.a);
+    surface.select_r = channel_select(view->swizzle.r, format);
+    surface.select_g = channel_select(view->swizzle.g, format);
+    surface.select_b = channel_select(view->swizzle.b, format);
+    surface.select_a = channel_select(view->swizzle.a, format);
     intel_pack_surface_state(self->sampled, &surface);
     return VK_SUCCESS;
 }
 
-void intel_pack_border_colors(struct intel_heap_header *header)
-{
-    /* Vulkan lists transparent black, opaque black and white, each as floats and then as integers. */
-    for (unsigned border = 0; border < INTEL_BORDER_COLORS; border++) {
-        uint32_t one = border % 2 ? 1 : float_to_bits(1), *color = header->border_colors[border];
-        color[0] = color[1] = color[2] = border >= VK_BORDER_COLOR_FLOAT_OPAQUE_WHITE ? one : 0;
-        color[3] = border >= VK_BORDER_COLOR_FLOAT_OPAQUE_BLACK ? one : 0;
-    }
-}
-
-static uint32_t fixed_lod(float lod)
-{
-    return lrintf(CLAMP(lod, 0, MAX_LOD) * LOD_ONE);
-}
-
-VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler *sampler)
-{
-    static const uint8_t wraps[] = {INTEL_WRAP_REPEAT, INTEL_WRAP_MIRROR, INTEL_WRAP_CLAMP, INTEL_WRAP_BORDER,
-                                    INTEL_WRAP_MIRROR_ONCE};
-    static const uint8_t reductions[] = {INTEL_REDUCTION_AVERAGE, INTEL_REDUCTION_MIN, INTEL_REDUCTION_MAX};
-    /* The hardware's function says when a texel fails, and has the texel on its left. */
-    static const uint8_t failures[] = {
-        INTEL_COMPARE_ALWAYS,           INTEL_COMPARE_LESS_OR_EQUAL, INTEL_COMPARE_NOT_EQUAL, INTEL_COMPARE_LESS,
-        INTEL_COMPARE_GREATER_OR_EQUAL, INTEL_COMPARE_EQUAL,         INTEL_COMPARE_GREATER,   INTEL_COMPARE_NEVER};
-    bool linear_min = sampler->min_filter == VK_FILTER_LINEAR, linear_mag = sampler->mag_filter == VK_FILTER_LINEAR;
-    unsigned mip = sampler->mipmap_mode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? INTEL_MIP_LINEAR : INTEL_MIP_NEAREST;
-    struct intel_sampler_state state = {
-        .bias = lrintf(sampler->lod_bias * LOD_ONE),
-        .min_filter = linear_min,
-        .mag_filter = linear_mag,
-        .mip_filter = sampler->unnormalized ? INTEL_MIP_NONE : mip,
-        .clamp_lod_first = CLAMP_LOD_AS_OPENGL,
-        .cube_override = true,
-        .shadow_function = failures[sampler->compare ? sampler->compare_op : VK_COMPARE_OP_NEVER],
-        .max_lod = fixed_lod(sampler->max_lod),
-        .min_lod = fixed_lod(sampler->min_lod),
-        .border = offsetof(struct intel_heap_header, border_colors) +
-                  (size_t)sampler->border % INTEL_BORDER_COLORS * INTEL_SURFACE_STATE_BYTES,
-        .wrap_x = wraps[sampler->address_modes[0]],
-        .wrap_y = wraps[sampler->address_modes[1]],
-        .wrap_z = wraps[sampler->address_modes[2]],
-        .unnormalized = sampler->unnormalized,
-        .reduces = sampler->reduction != VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE,
-        .reduction = reductions[sampler->reduction],
-        .rounding = (linear_min ? ROUND_MIN : 0) | (linear_mag ? ROUND_MAG : 0),
-    };
-    intel_pack_sampler_state(CONTAINER_OF(sampler, struct intel_sampler, base)->state, &state);
-    return VK_SUCCESS;
-}
-
-void backend_sampler_finish(UNUSED struct vk_device *device, UNUSED struct vk_sampler *sampler)
-{
-}
-
-/* A sampler comes after the surface, if there is one. */
 void backend_write_image_descriptor(UNUSED struct vk_device *device, void *descriptor, VkDescriptorType type,
                                     const struct vk_image_view *view, const struct vk_sampler *sampler)
 {
-    if (view) {
-        const struct intel_image_view *states = CONTAINER_OF(view, struct intel_image_view, base);
-        memcpy(descriptor, type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE ? states->storage : states->sampled,
-               sizeof states->storage);
-    } else if (type != VK_DESCRIPTOR_TYPE_SAMPLER) {
-        intel_pack_raw_buffer(descriptor, (struct vk_range){0});
-    }
+    uint32_t(*states)[INTEL_DWORDS_surface_state] = descriptor;
+    const struct intel_image_view *self = view ? CONTAINER_OF(view, struct intel_image_view, base) : NULL;
+    if (self && type == VK_DESCRIPTOR_TYPE_STORAGE_IMAGE)
+        memcpy(states, self->storage, sizeof self->storage);
+    else if (self)
+        memcpy(states, self->sampled, sizeof self->sampled);
+    else if (type != VK_DESCRIPTOR_TYPE_SAMPLER)
+        write_null(states, type);
     if (sampler)
-        memcpy((char *)descriptor + intel_descriptor_size(type) - INTEL_SURFACE_STATE_BYTES,
-               CONTAINER_OF(sampler, struct intel_sampler, base)->state, INTEL_DWORDS_sampler_state * sizeof(uint32_t));
+        memcpy(states[1], CONTAINER_OF(sampler, struct intel_sampler, base)->state,
+               INTEL_DWORDS_sampler_state * sizeof(uint32_t));
 }

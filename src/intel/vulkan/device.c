@@ -314,7 +314,7 @@ VkResult backend_device_init(struct vk_device *device)
     }
     struct intel_heap_header *header = self->heap.map;
     intel_pack_raw_buffer(header->heap, (struct vk_range){INTEL_HEAP_BASE, INTEL_HEAP_SIZE});
-    intel_pack_border_colors(header);
+    intel_init_border_colors(self);
     return VK_SUCCESS;
 }
 
@@ -322,6 +322,7 @@ void backend_device_finish(struct vk_device *device)
 {
     struct intel_device *self = intel_device_of(device);
     drm_transfers_finish(device, &self->transfers);
+    intel_finish_sample_copies(self);
     drm_code_heap_finish(device, &self->code);
     for (uint32_t i = 0; i < INTEL_SCRATCH_SIZES; i++)
         if (self->scratch[i].handle)

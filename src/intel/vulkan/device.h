@@ -20,12 +20,14 @@
 /* The kernel's table of cache settings has, at this index, the one that keeps everything in L3. */
 enum { INTEL_MOCS_CACHED = 3 << 1 };
 
-enum { INTEL_MAX_LINE_WIDTH = 8, INTEL_MAX_POINT_SIZE = 255 };
+enum { INTEL_MAX_LINE_WIDTH = 8, INTEL_MAX_POINT_SIZE = 255, INTEL_MAX_ANISOTROPY = 16 };
 
 enum {
     INTEL_SMALLEST_SCRATCH = 1024,
     INTEL_SCRATCH_SIZES = 9,
-    INTEL_BORDER_COLORS = VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1
+    INTEL_BORDER_COLORS = VK_BORDER_COLOR_INT_OPAQUE_WHITE + 1,
+    INTEL_CUSTOM_BORDERS = 4096,
+    INTEL_TEXEL_SIZES = 5,
 };
 
 /* The start of the descriptor heap. */
@@ -33,6 +35,7 @@ struct intel_heap_header {
     uint32_t heap[INTEL_DWORDS_surface_state];
     uint32_t scratch[INTEL_SCRATCH_SIZES][INTEL_DWORDS_surface_state];
     uint32_t border_colors[INTEL_BORDER_COLORS][INTEL_DWORDS_surface_state];
+    uint32_t custom_borders[INTEL_CUSTOM_BORDERS][INTEL_DWORDS_surface_state]; /* a sampler reaches only 16 MiB */
     uint32_t whole_pixels[VK_MAX_VIEWPORTS][8]; /* zeros, which turn coarse shading off */
     uint32_t unread[INTEL_DWORDS_surface_state];
 };
@@ -61,10 +64,12 @@ struct intel_device {
     int fd;
     struct drm_code_heap code;
     struct drm_transfers transfers;
+    _Atomic(struct vk_pipeline *) sample_copies[INTEL_TEXEL_SIZES * INTEL_MAX_LOG_SAMPLES * 2];
 
     pthread_mutex_t lock; /* for the rest */
     struct intel_ranges addresses[VK_MEMORY_FOR_DRIVER + 1];
-    struct intel_buffer *buffers; /* all that exist, since any may be used through its address */
+    struct intel_ranges custom_borders; /* offsets in the heap */
+    struct intel_buffer *buffers;       /* all that exist, since any may be used through its address */
     struct intel_allocation **owners;
     uint32_t buffer_count, buffer_capacity;
     struct intel_allocation heap;
@@ -130,6 +135,7 @@ void intel_init_primitive_stages(struct intel_pipeline *pipeline,
 void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *task,
                             const struct ir_shader_info *mesh);
 void intel_describe_primitive_stages(struct vk_physical_device *physical);
+void intel_describe_fixed_state(struct vk_physical_device *physical);
 void intel_describe_mesh_stages(struct vk_physical_device *physical);
 
 struct intel_queue {
@@ -164,4 +170,3 @@ VkResult intel_submit(struct intel_device *device, struct intel_job *job, const 
 void intel_pack_buffer(uint32_t *state, unsigned type, unsigned format, uint64_t address, uint32_t count,
                        uint32_t stride);
 void intel_pack_raw_buffer(uint32_t *state, struct vk_range range);
-void intel_pack_border_colors(struct intel_heap_header *header);

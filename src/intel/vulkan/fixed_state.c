@@ -3,8 +3,15 @@
 
 #include "intel/vulkan/commands.h"
 
-enum { LINE_WIDTH_ONE = 128, POINT_SIZE_ONE = 8, MAX_POINT_SIZE = 2047, DIRECT3D_RULES = 1, CLAMP_TO_FORMAT = 2 };
-enum { GUARD_BAND = 16384, LINEAR_BARYCENTRICS = 0x38 };
+enum {
+    LINE_WIDTH_ONE = 128,
+    POINT_SIZE_ONE = 8,
+    MAX_POINT_SIZE = 2047,
+    OPENGL_RULES = 0,
+    DIRECT3D_RULES = 1,
+    CLAMP_TO_FORMAT = 2
+};
+enum { GUARD_BAND = 16384, LINEAR_BARYCENTRICS = 0x38, LINE_SUBPIXEL_BITS = 4 };
 
 /* Returns memory for `dwords`, and its offset from the dynamic base. */
 static uint32_t *new_state(struct intel_command_buffer *cmd, unsigned dwords, uint32_t *offset)
@@ -31,6 +38,16 @@ static unsigned topology_of(const struct vk_assembly_state *assembly)
     return INTEL_TOPOLOGY_POINTS + assembly->topology;
 }
 
+/* Without multisampled rasterisation, the hardware draws Bresenham's lines. */
+static bool draws_thin_lines(const struct vk_graphics_state *state, unsigned corners)
+{
+    VkLineRasterizationModeEXT mode = state->raster.line_mode;
+    bool is_line = corners == 3 ? state->raster.polygon_mode == VK_POLYGON_MODE_LINE : corners == 2;
+    return is_line &&
+           (mode == VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT ? state->multisample.samples <= 1
+                                                           : mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT);
+}
+
 static void emit_rasterization(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
 {
     static const uint8_t culls[] = {INTEL_CULL_NONE, INTEL_CULL_FRONT, INTEL_CULL_BACK, INTEL_CULL_BOTH};
@@ -38,41 +55,45 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
     const struct vk_raster_state *raster = &state->raster;
     const struct intel_interface *vertex = pipeline->last;
     unsigned corners = vertex->corners ? vertex->corners : corners_of(state->assembly.topology);
-    bool is_line = corners == 3 ? raster->polygon_mode == VK_POLYGON_MODE_LINE : corners == 2;
+    bool thin_lines = draws_thin_lines(state, corners);
+    unsigned last = raster->provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
     if (!pipeline->mesh.shader.threads)
         INTEL_EMIT(cmd, topology, .topology = topology_of(&state->assembly));
     INTEL_EMIT(cmd, stream_output, .discard = raster->discard);
-    INTEL_EMIT(cmd, clip, .early_cull = true, .fan_provoking = 1,
+    INTEL_EMIT(cmd, clip, .early_cull = true, .provoking = 2 * last, .line_provoking = last, .fan_provoking = 1 + last,
                .linear_barycentrics = pipeline->fragment.shader.interface.barycentrics & LINEAR_BARYCENTRICS,
                .guard_band = true, .viewport_test = corners == 3 && raster->polygon_mode == VK_POLYGON_MODE_FILL,
-               .zero_to_one = true, .enable = true, .force_layer_zero = !vertex->writes_layer,
+               .zero_to_one = !state->viewports.negative_one_to_one, .enable = true,
+               .force_layer_zero = !vertex->writes_layer,
                .last_viewport = vertex->writes_viewport ? MAX(state->viewports.count, 1) - 1 : 0,
                .clip_distances = intel_clip_mask(vertex), .cull_distances = intel_cull_mask(vertex),
                .max_point = MAX_POINT_SIZE, .min_point = 1);
     INTEL_EMIT(cmd, setup, .transform = true, .release_block = pipeline->release_block,
                .line_width = lrintf(CLAMP(raster->line_width, 1, INTEL_MAX_LINE_WIDTH) * LINE_WIDTH_ONE),
                .point_width = POINT_SIZE_ONE, .fixed_point_width = !vertex->writes_point_size,
-               .true_line_distance = true, .fan_provoking = 1);
+               .true_line_distance = true, .provoking = 2 * last, .line_provoking = last, .fan_provoking = 1 + last);
     INTEL_EMIT(cmd, raster, .clip_near = vk_clips_depth(raster), .clip_far = vk_clips_depth(raster), .scissor = true,
-               .multisample = !is_line || state->multisample.samples > 1, .cull = culls[raster->cull_mode],
-               .counter_clockwise = raster->front_face == VK_FRONT_FACE_COUNTER_CLOCKWISE, .api = DIRECT3D_RULES,
-               .front_fill = raster->polygon_mode, .back_fill = raster->polygon_mode, .bias_points = raster->depth_bias,
-               .bias_lines = raster->depth_bias, .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
+               .multisample = !thin_lines, .cull = culls[raster->cull_mode],
+               .counter_clockwise = raster->front_face == VK_FRONT_FACE_COUNTER_CLOCKWISE,
+               .api = thin_lines ? OPENGL_RULES : DIRECT3D_RULES, .front_fill = raster->polygon_mode,
+               .back_fill = raster->polygon_mode, .bias_points = raster->depth_bias, .bias_lines = raster->depth_bias,
+               .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
                .bias_slope = state->depth_bias.slope, .bias_clamp = state->depth_bias.clamp);
     INTEL_EMIT(cmd, multisample, .log_samples = log2_floor(state->multisample.samples | 1));
     INTEL_EMIT(cmd, sample_mask, .mask = state->multisample.sample_mask & UINT16_MAX);
 }
 
-static struct intel_viewport describe_viewport(const VkViewport *from)
+static struct intel_viewport describe_viewport(const VkViewport *from, bool from_minus_one)
 {
+    float depth = (from->maxDepth - from->minDepth) / (from_minus_one ? 2 : 1);
     float band_x = GUARD_BAND / fmaxf(from->width / 2, 1), band_y = GUARD_BAND / fmaxf(fabsf(from->height / 2), 1);
     return (struct intel_viewport){
         .scale_x = from->width / 2,
         .scale_y = from->height / 2,
-        .scale_z = from->maxDepth - from->minDepth,
+        .scale_z = depth,
         .offset_x = from->x + from->width / 2,
         .offset_y = from->y + from->height / 2,
-        .offset_z = from->minDepth,
+        .offset_z = from->minDepth + (from_minus_one ? depth : 0),
         .band_left = -band_x,
         .band_right = band_x,
         .band_top = -band_y,
@@ -84,15 +105,20 @@ static struct intel_viewport describe_viewport(const VkViewport *from)
     };
 }
 
+/* The hardware always clamps depth to a range. */
 static void emit_viewports(struct intel_command_buffer *cmd, const struct vk_viewport_state *state)
 {
     uint32_t count = MAX(state->count, 1), viewports_offset, ranges_offset;
+    cmd->clamps_depth = cmd->base.base.state.raster.depth_clamp;
     uint32_t *viewports = new_state(cmd, count * INTEL_DWORDS_viewport, &viewports_offset),
              *ranges = new_state(cmd, count * INTEL_DWORDS_depth_range, &ranges_offset);
     for (size_t i = 0; i < count; i++) {
         const VkViewport *from = &state->items[i];
-        struct intel_viewport viewport = describe_viewport(from);
-        struct intel_depth_range range = {fminf(from->minDepth, from->maxDepth), fmaxf(from->minDepth, from->maxDepth)};
+        struct intel_viewport viewport = describe_viewport(from, state->negative_one_to_one);
+        struct intel_depth_range range = {0, 1};
+        if (cmd->clamps_depth)
+            range = (struct intel_depth_range){fminf(from->minDepth, from->maxDepth),
+                                               fmaxf(from->minDepth, from->maxDepth)};
         intel_pack_viewport(viewports + i * INTEL_DWORDS_viewport, &viewport);
         intel_pack_depth_range(ranges + i * INTEL_DWORDS_depth_range, &range);
     }
@@ -155,7 +181,15 @@ static unsigned blend_factor(VkBlendFactor factor, VkBlendOp operation)
     return factors[operation >= VK_BLEND_OP_MIN ? VK_BLEND_FACTOR_ONE : factor];
 }
 
-static struct intel_blend describe_blend(const struct vk_blend_attachment *attachment, VkColorComponentFlags written)
+static bool uses_second_color(const struct vk_blend_equation *equation)
+{
+    return MAX(MAX(equation->src_color, equation->dst_color), MAX(equation->src_alpha, equation->dst_alpha)) >=
+           VK_BLEND_FACTOR_SRC1_COLOR;
+}
+
+/* A factor of a second colour that the shader does not send would hang the GPU. */
+static struct intel_blend describe_blend(const struct vk_blend_attachment *attachment, VkColorComponentFlags written,
+                                         bool has_second)
 {
     const struct vk_blend_equation *equation = &attachment->equation;
     return (struct intel_blend){
@@ -163,7 +197,7 @@ static struct intel_blend describe_blend(const struct vk_blend_attachment *attac
         .keep_g = !(written & VK_COLOR_COMPONENT_G_BIT),
         .keep_b = !(written & VK_COLOR_COMPONENT_B_BIT),
         .keep_a = !(written & VK_COLOR_COMPONENT_A_BIT),
-        .enable = attachment->enable && written,
+        .enable = attachment->enable && written && (has_second || !uses_second_color(equation)),
         .function = equation->color_op,
         .source = blend_factor(equation->src_color, equation->color_op),
         .destination = blend_factor(equation->dst_color, equation->color_op),
@@ -200,7 +234,7 @@ static void emit_blend(struct intel_command_buffer *cmd, const struct intel_inte
     struct intel_blend blend = {0};
     for (unsigned i = count; i-- > 0;) {
         VkColorComponentFlags written = fragment->colors & BIT(i) ? vk_color_write_mask(&state->blend, i) : 0;
-        blend = describe_blend(&state->blend.attachments[i], written);
+        blend = describe_blend(&state->blend.attachments[i], written, fragment->two_sources);
         if (state->blend.logic_op_enable && written)
             apply_logic(&blend, state->blend.logic_op, format_describe(cmd->base.base.rendering.formats.colors[i]));
         intel_pack_blend(dwords + INTEL_DWORDS_blend_header + i * INTEL_DWORDS_blend, &blend);
@@ -216,11 +250,10 @@ static void emit_blend(struct intel_command_buffer *cmd, const struct intel_inte
 void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty)
 {
     const struct vk_graphics_state *state = &cmd->base.base.state;
-    if (dirty &
-            (VK_DIRTY_PIPELINE | VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_DEPTH_BIAS | VK_DIRTY_MULTISAMPLE) ||
-        (dirty & VK_DIRTY_VIEWPORTS && pipeline->first.shader.interface.writes_viewport))
+    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_DEPTH_BIAS | VK_DIRTY_MULTISAMPLE |
+                 VK_DIRTY_VIEWPORTS))
         emit_rasterization(cmd, pipeline);
-    if (dirty & VK_DIRTY_VIEWPORTS)
+    if (dirty & VK_DIRTY_VIEWPORTS || cmd->clamps_depth != state->raster.depth_clamp)
         emit_viewports(cmd, &state->viewports);
     if (dirty & VK_DIRTY_SCISSORS)
         emit_scissors(cmd, &state->scissors);
@@ -235,4 +268,37 @@ void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel
                                    &(struct intel_blend_constants){color[0], color[1], color[2], color[3]});
         INTEL_EMIT(cmd, blend_constants_pointer, .valid = true, .offset = offset);
     }
+}
+
+static void describe_dynamic_state(struct vk_device_extensions *extensions, struct vk_features *features)
+{
+    extensions->EXT_vertex_input_dynamic_state = features->vertexInputDynamicState = true;
+    extensions->EXT_color_write_enable = features->colorWriteEnable = true;
+    extensions->EXT_extended_dynamic_state3 = features->extendedDynamicState2LogicOp = true;
+    features->extendedDynamicState3DepthClampEnable = features->extendedDynamicState3DepthClipEnable = true;
+    features->extendedDynamicState3DepthClipNegativeOneToOne = features->extendedDynamicState3PolygonMode = true;
+    features->extendedDynamicState3ProvokingVertexMode = features->extendedDynamicState3LineRasterizationMode = true;
+    features->extendedDynamicState3SampleMask = features->extendedDynamicState3AlphaToOneEnable = true;
+    features->extendedDynamicState3LogicOpEnable = features->extendedDynamicState3ColorWriteMask = true;
+    features->extendedDynamicState3ColorBlendEnable = features->extendedDynamicState3ColorBlendEquation = true;
+}
+
+void intel_describe_fixed_state(struct vk_physical_device *physical)
+{
+    struct vk_device_extensions *extensions = &physical->extensions;
+    struct vk_features *features = &physical->features;
+    describe_dynamic_state(extensions, features);
+    extensions->EXT_depth_clip_control = features->depthClipControl = true;
+    extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
+    extensions->EXT_index_type_uint8 = features->indexTypeUint8 = true;
+    extensions->EXT_line_rasterization = features->rectangularLines = features->bresenhamLines = true;
+    extensions->EXT_primitive_topology_list_restart = features->primitiveTopologyListRestart = true;
+    extensions->EXT_provoking_vertex = features->provokingVertexLast = true;
+    extensions->EXT_vertex_attribute_divisor = true;
+    features->vertexAttributeInstanceRateDivisor = features->vertexAttributeInstanceRateZeroDivisor = true;
+    features->variableMultisampleRate = true;
+
+    physical->properties.lineSubPixelPrecisionBits = LINE_SUBPIXEL_BITS;
+    physical->properties.maxVertexAttribDivisor = UINT32_MAX;
+    physical->properties.provokingVertexModePerPipeline = true;
 }

@@ -1,7 +1,7 @@
 /* Formats, the layout of images, and transfers. */
 #include "intel/vulkan/image.h"
 
-enum { TILE_WIDTH = 128, TILE_ROWS = 32, TILE64_BYTES = 65536 };
+enum { TILE_WIDTH = 128, TILE_ROWS = 32 };
 
 static VkFormatFeatureFlags2 flags_if(unsigned condition, VkFormatFeatureFlags2 flags)
 {
@@ -12,8 +12,6 @@ static const VkFormatFeatureFlags2 READABLE =
     VK_FORMAT_FEATURE_2_TRANSFER_SRC_BIT | VK_FORMAT_FEATURE_2_TRANSFER_DST_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_BIT;
 static const VkFormatFeatureFlags2 FILTERS =
     VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_LINEAR_BIT | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_FILTER_MINMAX_BIT;
-static const VkFormatFeatureFlags2 WITHOUT_FORMAT =
-    VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT | VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT;
 static const VkFormatFeatureFlags2 BLITS = VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | VK_FORMAT_FEATURE_2_BLIT_DST_BIT;
 
 static struct vk_format_features depth_stencil_features(const struct format_info *info)
@@ -29,13 +27,18 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
     const struct format_info *info = format_describe(format);
     if (info->aspects != VK_IMAGE_ASPECT_COLOR_BIT)
         return depth_stencil_features(info);
-    unsigned can = intel_format_support(format).abilities, stores = can & INTEL_CAN_LOAD_AND_STORE;
+    struct intel_format_support support = intel_format_support(format);
+    unsigned can = support.abilities, stores = can & INTEL_CAN_STORE;
+    /* Shaders unpack what the data port cannot load, if SPIR-V has a name for it. */
+    VkFormatFeatureFlags2 without_format =
+        VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT |
+        flags_if(can & INTEL_CAN_LOAD || info->packed_bits, VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT);
     bool has_atomics = format == VK_FORMAT_R32_UINT || format == VK_FORMAT_R32_SINT;
+    bool is_plain = !format_is_srgb(info) && !info->compression && !support.swaps_red_and_blue;
     struct vk_format_features features = {
         .buffer = flags_if(can & INTEL_CAN_FETCH, VK_FORMAT_FEATURE_2_VERTEX_BUFFER_BIT) |
-                  flags_if(can & INTEL_CAN_SAMPLE && !format_is_srgb(info) && !info->compression,
-                           VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT) |
-                  flags_if(stores, VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | WITHOUT_FORMAT) |
+                  flags_if(can & INTEL_CAN_SAMPLE && is_plain, VK_FORMAT_FEATURE_2_UNIFORM_TEXEL_BUFFER_BIT) |
+                  flags_if(stores, VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_BIT | without_format) |
                   flags_if(has_atomics, VK_FORMAT_FEATURE_2_STORAGE_TEXEL_BUFFER_ATOMIC_BIT),
     };
     if (!(can & INTEL_CAN_SAMPLE) || !is_power_of_two(info->block_size))
@@ -43,23 +46,26 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
     features.optimal = READABLE | VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | flags_if(can & INTEL_CAN_FILTER, FILTERS) |
                        flags_if(can & INTEL_CAN_RENDER, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BIT | BLITS) |
                        flags_if(can & INTEL_CAN_BLEND, VK_FORMAT_FEATURE_2_COLOR_ATTACHMENT_BLEND_BIT) |
-                       flags_if(stores, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | WITHOUT_FORMAT) |
+                       flags_if(stores, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_BIT | without_format) |
                        flags_if(has_atomics, VK_FORMAT_FEATURE_2_STORAGE_IMAGE_ATOMIC_BIT);
     features.linear = flags_if(!info->compression, features.optimal);
     return features;
 }
 
-/* Depth and stencil keep four samples as two by two texels. */
 static uint64_t lay_out_samples(const struct vk_image *image, struct intel_plane *plane)
 {
     struct intel_image_layout *layout = &plane->layout;
-    bool interleaved = image->aspects != VK_IMAGE_ASPECT_COLOR_BIT;
+    uint32_t width = layout->width, height = layout->height;
     layout->tiling = INTEL_TILING_64;
-    layout->samples = interleaved ? 1 : image->samples;
+    if (image->aspects == VK_IMAGE_ASPECT_COLOR_BIT) {
+        layout->samples = image->samples;
+    } else {
+        width = align_up(width, 2) << intel_interleave_shift(image->samples, 0);
+        height = align_up(height, 2) << intel_interleave_shift(image->samples, 1);
+    }
     VkExtent2D tile = intel_tile64_extent(layout);
-    layout->pitch =
-        align_up((interleaved ? 2 * align_up(layout->width, 2) : layout->width) * layout->block_size, tile.width);
-    layout->layer_rows = align_up(interleaved ? 2 * align_up(layout->height, 2) : layout->height, tile.height);
+    layout->pitch = align_up(width * layout->block_size, tile.width);
+    layout->layer_rows = align_up(height, tile.height);
     plane->layer_size = (uint64_t)layout->pitch * layout->layer_rows * layout->samples;
     return plane->layer_size * image->layer_count;
 }
@@ -103,7 +109,7 @@ static uint64_t lay_out_plane(const struct vk_image *image, VkImageAspectFlagBit
 void backend_image_init(UNUSED const struct vk_physical_device *physical, struct vk_image *image)
 {
     image->size = 0;
-    image->alignment = image->samples > 1 ? TILE64_BYTES : TILE_WIDTH * TILE_ROWS;
+    image->alignment = image->samples > 1 ? INTEL_TILE64_BYTES : TILE_WIDTH * TILE_ROWS;
     for_each_bit (aspect, image->aspects) {
         struct intel_plane *plane =
             &CONTAINER_OF(image, struct intel_image, base)->planes[BIT(aspect) == VK_IMAGE_ASPECT_STENCIL_BIT];
@@ -205,57 +211,13 @@ void backend_cmd_copy_image_to_memory(struct vk_command_buffer *cmd, const struc
     copy(cmd, drm_buffer_place(to), region_place(from), region_box(from));
 }
 
-/* A 64-kilobyte tile is like a small Tile4 image with a slice for each sample. This gives the place of a byte in the
- * region, and cuts `box` to what the tile has from there on. */
-static struct drm_place place_in_tile(const struct vk_image_region *region, uint32_t byte, uint32_t row, uint32_t slice,
-                                      struct drm_box *box)
-{
-    const struct intel_plane *plane = intel_plane_of(region->image, region->aspect);
-    const struct intel_image_layout *layout = &plane->layout;
-    VkExtent2D tile = intel_tile64_extent(layout);
-    uint32_t x = region->x * layout->block_size + byte, y = region->y + row;
-    box->bytes = MIN(box->bytes, tile.width - x % tile.width);
-    box->rows = MIN(box->rows, tile.height - y % tile.height);
-    return (struct drm_place){
-        .address = region->image->address + plane->offset +
-                   intel_block_offset(layout, (x - x % tile.width) / layout->block_size, y - y % tile.height,
-                                      region->first_slice + slice, 0),
-        .row_pitch = tile.width,
-        .slice_rows = tile.height,
-        .x = x % tile.width,
-        .y = y % tile.height,
-        .tiled = true,
-    };
-}
-
-static void copy_tile_by_tile(struct vk_command_buffer *cmd, const struct vk_image_region *to,
-                              const struct vk_image_region *from, uint32_t slice)
-{
-    uint32_t bytes = from->width * intel_plane_of(from->image, from->aspect)->layout.block_size;
-    struct drm_box box = {0};
-    for (uint32_t row = 0; row < from->height; row += box.rows) {
-        for (uint32_t byte = 0; byte < bytes; byte += box.bytes) {
-            box = (struct drm_box){bytes - byte, from->height - row, from->image->samples};
-            struct drm_place target = place_in_tile(to, byte, row, slice, &box);
-            struct drm_place source = place_in_tile(from, byte, row, slice, &box);
-            copy(cmd, target, source, box);
-        }
-    }
-}
-
 void backend_cmd_copy_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                             const struct vk_image_region *from)
 {
-    if (from->image->samples == 1 || (is_whole(to) && is_whole(from))) {
+    if (from->image->samples == 1 || (is_whole(to) && is_whole(from)))
         copy(cmd, region_place(to), region_place(from), region_box(from));
-    } else if (from->aspect == VK_IMAGE_ASPECT_COLOR_BIT) {
-        for (uint32_t slice = 0; slice < from->slice_count; slice++)
-            copy_tile_by_tile(cmd, to, from, slice);
-    } else {
-        vk_report_error(cmd->device->physical->instance,
-                        "the Intel device copies multisampled depth and stencil only as whole layers");
-        vk_command_buffer_fail(cmd, VK_ERROR_FEATURE_NOT_PRESENT);
-    }
+    else
+        intel_copy_samples(cmd, to, from);
 }
 
 /* A depth is where a colour's first float is. */

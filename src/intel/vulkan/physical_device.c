@@ -3,9 +3,11 @@
 
 #include "intel/vulkan/image.h"
 #include "util/debug.h"
+#include "vulkan/meta/meta.h"
 
 enum { PCI_VENDOR = 0x8086, TIMESTAMP_BITS = 36, CACHE_LINE = 64 };
 enum { MAX_IMAGE_SIDE = 16384, MAX_SLICES = 2048, MAX_TEXEL_BUFFER = 1 << 27, SUBTEXEL_BITS = 8, MAX_LOD_BIAS = 15 };
+enum { MAX_SAMPLERS = 1 << 16, MAX_GATHER_OFFSET = 31 };
 
 static bool is_dg2(uint16_t device)
 {
@@ -57,6 +59,41 @@ static void describe_features(struct vk_features *features)
     features->descriptorBindingInlineUniformBlockUpdateAfterBind = features->descriptorBindingUpdateUnusedWhilePending =
         true;
     features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
+}
+
+static void describe_images(struct vk_physical_device *physical)
+{
+    struct vk_device_extensions *extensions = &physical->extensions;
+    struct vk_features *features = &physical->features;
+    struct vk_properties *limits = &physical->properties;
+    features->samplerAnisotropy = features->shaderImageGatherExtended = features->shaderResourceMinLod = true;
+    features->shaderStorageImageExtendedFormats = features->formatA4R4G4B4 = true;
+    features->shaderInputAttachmentArrayDynamicIndexing = features->shaderInputAttachmentArrayNonUniformIndexing = true;
+    extensions->EXT_custom_border_color = features->customBorderColors = true;
+    features->customBorderColorWithoutFormat = true;
+    extensions->EXT_border_color_swizzle = features->borderColorSwizzle = features->borderColorSwizzleFromImage = true;
+    extensions->EXT_image_2d_view_of_3d = features->image2DViewOf3D = features->sampler2DViewOf3D = true;
+    extensions->EXT_robustness2 = features->nullDescriptor = true;
+    features->mutableDescriptorType = true;
+    features->robustBufferAccess2 = features->robustImageAccess2 = true;
+
+    limits->robustStorageBufferAccessSizeAlignment = limits->robustUniformBufferAccessSizeAlignment = 4;
+    limits->maxSamplerAllocationCount = MAX_SAMPLERS;
+    limits->maxCustomBorderColorSamplers = INTEL_CUSTOM_BORDERS;
+    limits->maxSamplerAnisotropy = INTEL_MAX_ANISOTROPY;
+    limits->minTexelGatherOffset = -MAX_GATHER_OFFSET - 1;
+    limits->maxTexelGatherOffset = MAX_GATHER_OFFSET;
+    limits->filterMinmaxImageComponentMapping = true;
+
+    const VkSampleCountFlags samples = bit_mask(INTEL_MAX_LOG_SAMPLES + 1);
+    limits->framebufferColorSampleCounts = limits->sampledImageColorSampleCounts = samples;
+    limits->framebufferIntegerColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
+    limits->framebufferDepthSampleCounts = limits->sampledImageDepthSampleCounts = samples;
+    limits->framebufferStencilSampleCounts = limits->sampledImageStencilSampleCounts = samples;
+    limits->framebufferNoAttachmentsSampleCounts = samples;
+    limits->supportedDepthResolveModes = VK_META_DEPTH_RESOLVES;
+    limits->supportedStencilResolveModes = VK_META_STENCIL_RESOLVES;
+    limits->independentResolve = limits->independentResolveNone = true;
 }
 
 static void describe_limits(struct vk_properties *limits, const struct intel_card *card)
@@ -136,8 +173,10 @@ static void describe(struct intel_physical_device *self)
     physical->extensions.EXT_shader_stencil_export = true;
 
     describe_features(&physical->features);
+    describe_images(physical);
     describe_limits(&physical->properties, &self->card);
     intel_describe_primitive_stages(physical);
+    intel_describe_fixed_state(physical);
     intel_describe_mesh_stages(physical);
     describe_memory(&physical->memory, &self->card);
     for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)

@@ -77,13 +77,6 @@ struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *i
     };
 }
 
-static bool blends_two_sources(const struct vk_blend_attachment *attachment)
-{
-    const struct vk_blend_equation *equation = &attachment->equation;
-    return attachment->enable && MAX(MAX(equation->src_color, equation->dst_color),
-                                     MAX(equation->src_alpha, equation->dst_alpha)) >= VK_BLEND_FACTOR_SRC1_COLOR;
-}
-
 static void compile_graphics(const struct vk_pipeline_build *build, struct intel_shader shaders[IR_STAGE_COUNT])
 {
     const struct vk_multisample_state *multisample = &build->state.multisample;
@@ -94,7 +87,6 @@ static void compile_graphics(const struct vk_pipeline_build *build, struct intel
         .multiview = build->formats.view_mask,
         .per_sample = multisample->sample_shading && multisample->min_sample_shading * (float)multisample->samples > 1,
         .alpha_to_coverage = multisample->alpha_to_coverage,
-        .two_sources = blends_two_sources(&build->state.blend.attachments[0]),
     };
     for (uint32_t i = 0; i < build->formats.color_count; i++)
         options.attachments |= build->formats.colors[i] != VK_FORMAT_UNDEFINED ? BIT(i) : 0;

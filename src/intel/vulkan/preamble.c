@@ -36,6 +36,15 @@ static void turn_off_unused_stages(struct intel_command_buffer *cmd)
     INTEL_EMIT(cmd, coarse_pixels, .offset = offsetof(struct intel_heap_header, whole_pixels));
 }
 
+static void set_sample_places(struct intel_command_buffer *cmd)
+{
+    const uint32_t(*places)[4] = intel_sample_places, *sixteen = places[4];
+    INTEL_EMIT(cmd, sample_pattern, .one = places[0][0], .two = places[1][0], .four = places[2][0],
+               .eight_low = places[3][0], .eight_high = places[3][1],
+               .sixteen_low = (uint64_t)sixteen[1] << 32 | sixteen[0],
+               .sixteen_high = (uint64_t)sixteen[3] << 32 | sixteen[2]);
+}
+
 void intel_write_preamble(struct intel_command_buffer *cmd)
 {
     intel_select_pipeline(cmd, INTEL_MODE_3D);
@@ -53,7 +62,6 @@ void intel_write_preamble(struct intel_command_buffer *cmd)
     INTEL_EMIT(cmd, constants_all, .stages = bit_mask(5),
                .mocs = INTEL_MOCS_CACHED); /* an erratum asks for it after those */
     INTEL_EMIT(cmd, drawing_rectangle, .max_x = UINT16_MAX, .max_y = UINT16_MAX);
-    /* Vulkan's standard places for one and four samples. */
-    INTEL_EMIT(cmd, sample_pattern, .one = INTEL_ONE_SAMPLE, .four = INTEL_FOUR_SAMPLES);
+    set_sample_places(cmd);
     intel_emit_empty(cmd, INTEL_LAYOUT_batch_end);
 }

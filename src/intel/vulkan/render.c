@@ -33,7 +33,7 @@ static void bind_colors(struct intel_command_buffer *cmd, const struct vk_render
     for (uint32_t i = 0; i < MAX(rendering->formats.color_count, 1); i++) {
         const struct vk_image_view *view = i < rendering->formats.color_count ? rendering->colors[i].view : NULL;
         if (view)
-            memcpy(targets->states[i], CONTAINER_OF(view, struct intel_image_view, base)->storage,
+            memcpy(targets->states[i], CONTAINER_OF(view, struct intel_image_view, base)->storage[0],
                    sizeof targets->states[i]);
         else
             intel_pack_surface_state(targets->states[i], &nothing);

@@ -6,15 +6,17 @@
 
 enum { MAX_CHANNELS = 16, MAX_REGISTERS = 11, LOD_ONE = 256 };
 
-enum parameter { END, U, V, R, LAYER, LOD, REFERENCE, SAMPLE, DUDX, DVDX, DRDX, DUDY, DVDY, DRDY, IGNORED, PARAMETERS };
+enum parameter { END, U, V, R, LAYER, LOD, REFERENCE, SAMPLE, DUDX, DVDX, DRDX, DUDY, DVDY, DRDY, MIN_LOD, IGNORED };
+enum { PARAMETERS = IGNORED + 1 };
 
 /* A message may leave out parameters at the end, which are then zero. */
 static const uint8_t orders[32][10] = {
-    [INTEL_SAMPLE_IMPLICIT] = {U, V, R, LAYER},
-    [INTEL_SAMPLE_BIAS] = {LOD, U, V, R, LAYER},
+    [INTEL_SAMPLE_IMPLICIT] = {U, V, R, LAYER, MIN_LOD},
+    [INTEL_SAMPLE_BIAS] = {LOD, U, V, R, LAYER, MIN_LOD, IGNORED},
     [INTEL_SAMPLE_LOD] = {LOD, U, V, R, LAYER},
-    [INTEL_SAMPLE_COMPARE] = {REFERENCE, U, V, R, LAYER},
-    [INTEL_SAMPLE_GRADIENTS] = {U, DUDX, DUDY, V, DVDX, DVDY, R},
+    [INTEL_SAMPLE_COMPARE] = {REFERENCE, U, V, R, LAYER, MIN_LOD},
+    [INTEL_SAMPLE_GRADIENTS] = {U, DUDX, DUDY, V, DVDX, DVDY, R, MIN_LOD},
+    [INTEL_SAMPLE_GRADIENTS_COMPARE] = {REFERENCE, U, DUDX, DUDY, V, DVDX, DVDY, R},
     [INTEL_SAMPLE_BIAS_COMPARE] = {REFERENCE, LOD, U, V, R, LAYER},
     [INTEL_SAMPLE_LOD_COMPARE] = {REFERENCE, LOD, U, V, R, LAYER},
     [INTEL_SAMPLE_FETCH] = {U, V, LOD, R},
@@ -42,6 +44,11 @@ static bool fetches(unsigned operation)
 {
     return operation == INTEL_SAMPLE_FETCH || operation == INTEL_SAMPLE_FETCH_LOD_ZERO ||
            operation == INTEL_SAMPLE_FETCH_SAMPLE;
+}
+
+static bool has_gradients(unsigned operation)
+{
+    return operation == INTEL_SAMPLE_GRADIENTS || operation == INTEL_SAMPLE_GRADIENTS_COMPARE;
 }
 
 static void read_parameters(struct request *request, const struct sim_intel_message *message)
@@ -101,10 +108,12 @@ static void load_sampler(struct request *request, const struct sim_intel_program
     uint32_t table = request->desc.has_header ? request->header.samplers : program->samplers;
     struct intel_sampler_state state =
         SIM_INTEL_DYNAMIC(program->gpu, sampler_state, table + request->desc.sampler * INTEL_DWORDS_sampler_state * 4);
-    if (state.min_filter > INTEL_FILTER_LINEAR || state.mag_filter > INTEL_FILTER_LINEAR ||
+    if (state.min_filter > INTEL_FILTER_ANISOTROPIC || state.mag_filter > INTEL_FILTER_ANISOTROPIC ||
         surface->type > INTEL_SURFACE_CUBE)
-        sim_fail("anisotropic filters and sampling of buffers are not modelled");
+        sim_fail("this filter, or sampling a buffer, is not modelled");
     bool is_cube = surface->type == INTEL_SURFACE_CUBE;
+    if (has_gradients(request->desc.operation) && surface->type > INTEL_SURFACE_2D)
+        sim_fail("DG2 takes no gradients for a volume or a cube");
     if (is_cube && !state.cube_override)
         sim_fail("cube maps with seams are not modelled");
     request->sampler = (struct sim_sampler){
@@ -122,6 +131,7 @@ static void load_sampler(struct request *request, const struct sim_intel_program
         .bias = (float)state.bias / LOD_ONE,
         .min_lod = (float)state.min_lod / LOD_ONE,
         .max_lod = (float)state.max_lod / LOD_ONE,
+        .max_anisotropy = state.min_filter == INTEL_FILTER_ANISOTROPIC ? 2 * (state.anisotropy + 1) : 1,
     };
     if (state.wrap_x == INTEL_WRAP_BORDER || state.wrap_y == INTEL_WRAP_BORDER || state.wrap_z == INTEL_WRAP_BORDER)
         request->sampler.border = load_border(surface, sim_intel_dynamic_state(program->gpu, state.border, 4));
@@ -143,25 +153,23 @@ static float parameter(const struct request *request, unsigned which, unsigned c
     return bits_to_float(request->parameters[which][channel]);
 }
 
-static float find_lod(const struct request *request, unsigned channel)
+static void find_lod(const struct request *request, unsigned channel, struct sim_lookup *lookup)
 {
     unsigned operation = request->desc.operation, corner = channel & ~3u;
-    bool given = operation == INTEL_SAMPLE_GRADIENTS;
+    bool given = has_gradients(operation);
+    lookup->lod = parameter(request, LOD, channel);
     if (!given && operation != INTEL_SAMPLE_IMPLICIT && operation != INTEL_SAMPLE_BIAS &&
         operation != INTEL_SAMPLE_COMPARE && operation != INTEL_SAMPLE_BIAS_COMPARE &&
         operation != INTEL_SAMPLE_QUERY_LOD)
-        return parameter(request, LOD, channel);
-    float at[3], along_x[3], along_y[3];
+        return;
+    float along_x[3], along_y[3];
     for (unsigned i = 0; i < 3; i++) {
         float origin = parameter(request, U + i, corner);
-        at[i] = parameter(request, U + i, channel);
         along_x[i] = given ? parameter(request, DUDX + i, channel) : parameter(request, U + i, corner + 1) - origin;
         along_y[i] = given ? parameter(request, DUDY + i, channel) : parameter(request, U + i, corner + 2) - origin;
     }
-    const struct sim_texture *texture = &request->texture;
-    float lod =
-        texture->is_cube ? sim_cube_lod(texture, at, along_x, along_y) : sim_texture_lod(texture, along_x, along_y);
-    return lod + parameter(request, LOD, channel);
+    sim_texture_aim(&request->texture, &request->sampler, along_x, along_y, lookup);
+    lookup->lod += parameter(request, LOD, channel);
 }
 
 static VkClearColorValue measure(const struct sim_intel_surface *surface, uint32_t level)
@@ -198,12 +206,14 @@ static VkClearColorValue run_channel(const struct request *request, unsigned cha
             SWAP(at[1], at[2]);
         return sim_intel_fetch(request->surface, at, values[LOD][channel], values[SAMPLE][channel]);
     }
-    struct sim_lookup lookup = {.lod = find_lod(request, channel), .reference = parameter(request, REFERENCE, channel)};
-    if (request->desc.operation == INTEL_SAMPLE_QUERY_LOD)
-        return query_lod(request, lookup.lod);
+    struct sim_lookup lookup = {.reference = parameter(request, REFERENCE, channel)};
     memcpy(lookup.offset, offset, sizeof offset);
     for (unsigned i = 0; i < 4; i++)
         lookup.coordinates[i] = parameter(request, U + i, channel);
+    find_lod(request, channel, &lookup);
+    if (request->desc.operation == INTEL_SAMPLE_QUERY_LOD)
+        return query_lod(request, lookup.lod);
+    lookup.lod = fmaxf(lookup.lod, parameter(request, MIN_LOD, channel) - request->sampler.bias);
     if (request->desc.operation == INTEL_SAMPLE_GATHER || request->desc.operation == INTEL_SAMPLE_GATHER_COMPARE)
         return sim_texture_gather(&request->texture, &request->sampler, &lookup, request->header.gathered);
     return sim_texture_sample(&request->texture, &request->sampler, &lookup);

@@ -26,12 +26,6 @@ static void load_buffer(struct sim_intel_surface *surface, const struct intel_su
         surface->format = find_format(state->format);
 }
 
-/* Interleaved samples double the width, then the height, and so on. */
-static unsigned sample_shift(uint32_t samples, unsigned axis)
-{
-    return (log2_floor(samples) + !axis) / 2;
-}
-
 static void finish_image(struct sim_intel_surface *surface)
 {
     struct intel_image_layout *layout = &surface->layout;
@@ -121,13 +115,6 @@ void sim_intel_load_depth_buffer(struct sim_intel_surface *surface, const struct
         finish_image(surface);
 }
 
-/* Pairs of pixels alternate with the same pair's other samples. */
-static uint32_t interleave(uint32_t position, uint32_t samples, uint32_t sample, unsigned axis)
-{
-    uint32_t sample_bits = (sample >> axis & 1) | (sample >> (axis + 2) & 1) << 1;
-    return (position & ~1u) << sample_shift(samples, axis) | sample_bits << 1 | (position & 1);
-}
-
 bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[3], uint32_t level, uint32_t sample,
                       uint64_t *address)
 {
@@ -143,8 +130,8 @@ bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[
         layer >= MAX(surface->depth >> (surface->type == INTEL_SURFACE_3D ? level : 0), 1))
         return false;
     if (surface->interleaved) {
-        x = interleave(x, surface->samples, sample, 0);
-        y = interleave(y, surface->samples, sample, 1);
+        x = intel_interleave(x, surface->samples, sample, 0);
+        y = intel_interleave(y, surface->samples, sample, 1);
         sample = 0;
     }
     x /= surface->layout.block_width;

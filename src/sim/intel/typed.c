@@ -25,6 +25,9 @@ static void transfer(const struct request *request, bool stores)
 {
     const struct sim_intel_message *message = request->message;
     struct sim_intel_surface *surface = request->surface;
+    if (surface->format &&
+        !(intel_format_support(surface->format->format).abilities & (stores ? INTEL_CAN_STORE : INTEL_CAN_LOAD)))
+        sim_fail("the data port cannot %s %s", stores ? "store" : "load", surface->format->name);
     unsigned components = ~request->desc.control & 15, count = bit_count(components);
     sim_intel_expect_lengths(message, message->length + (stores ? count : 0), stores ? 0 : count);
     for_each_bit (channel, message->mask) {
