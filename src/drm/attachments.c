@@ -1,5 +1,5 @@
 /* A GPU clears and resolves attachments by drawing. */
-#include "scoria/backend.h"
+#include "drm/chunks.h"
 #include "vulkan/meta/meta.h"
 
 void backend_cmd_end_rendering(struct vk_command_buffer *cmd)
@@ -10,7 +10,10 @@ void backend_cmd_end_rendering(struct vk_command_buffer *cmd)
 void backend_cmd_clear_attachment(struct vk_command_buffer *cmd, const VkClearAttachment *attachment,
                                   const VkClearRect *rect)
 {
-    vk_meta_clear_attachment(cmd, attachment, rect);
+    struct drm_command_buffer *drm = (struct drm_command_buffer *)cmd;
+drm->clears_attachments = true;
+vk_meta_clear_attachment(cmd, attachment, rect);
+drm->clears_attachments = false;
 }
 
 void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,

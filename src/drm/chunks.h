@@ -13,6 +13,7 @@ struct drm_command_pool {
 
 struct drm_command_buffer {
     struct vk_command_buffer base;
+    bool clears_attachments; /* the driver's draws are for vkCmdClearAttachments, which a condition can skip */
     struct drm_chunk *chunks;
     /* What backend_cmd_alloc() has left of its last chunk, for each use. */
     struct drm_upload {

@@ -54,6 +54,8 @@ sim_amd_sources = files(
   'amd/geometry.c',
   'amd/image.c',
   'amd/lds.c',
+  'amd/legacy_geometry.c',
+  'amd/legacy_vertex.c',
   'amd/output.c',
   'amd/packets.c',
   'amd/pixel.c',

@@ -19,7 +19,7 @@ amd_programs = {'commands': executable('test_amd_commands', 'commands.c', depend
 foreach name : ['compute', 'formats', 'storage', 'transfer']
   amd_programs += {name: vulkan_test_programs[name]}
 endforeach
-foreach name : ['attachments', 'coverage', 'draws', 'fragments']
+foreach name : ['attachments', 'coverage', 'draws', 'feedback', 'fragments']
   amd_programs += {name: raster_test_programs[name]}
 endforeach
 amd_programs += get_variable('spirv_test_programs', {})

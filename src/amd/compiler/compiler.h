@@ -33,7 +33,30 @@ enum { AMD_SCRATCH_SGPR = 0, AMD_SCRATCH_ADDRESS_SHIFT = 16 };
 enum { AMD_SUBGROUP_SIZE = 128 };
 
 /* A vertex shader's user SGPRs for each draw. It has the first two always, and the rest as far as it needs them. */
-enum amd_draw_value { AMD_DRAW_FIRST_VERTEX, AMD_DRAW_FIRST_INSTANCE, AMD_DRAW_INDEX, AMD_DRAW_VIEW, AMD_DRAW_VALUES };
+enum amd_draw_value { AMD_DRAW_FIRST_VERTEX, AMD_DRAW_FIRST_INSTANCE, AMD_DRAW_INDEX, AMD_DRAW_VALUES };
+
+enum amd_stage {
+    AMD_STAGE_COMPUTE,
+    AMD_STAGE_PIXEL,
+    AMD_STAGE_LEGACY_VERTEX,
+    /* The rest are merged: they get eight SGPRs before their user data, and choose their lanes by themselves. */
+    AMD_STAGE_HULL,
+    AMD_STAGE_NGG,
+    AMD_STAGE_LEGACY_GEOMETRY,
+};
+
+/* The device's own buffers that shaders use. */
+enum amd_ring {
+    AMD_RING_TESSELLATION,
+    AMD_RING_EMITTED, /* what a legacy geometry shader leaves for the vertex stage */
+    AMD_RING_COUNTER, /* 64 bits: the primitives that NGG geometry shaders have emitted */
+    AMD_RING_TASKS,
+    AMD_RING_OVERFLOW,
+    AMD_RING_COUNT
+};
+
+/* Each of four shader engines has room for the largest waves. */
+enum { AMD_MAX_EMITTED_WORDS = 4096, AMD_EMITTED_RING_SIZE = 16 << 20 };
 
 /* Mesh outputs that do not fit in LDS go to a ring, with an entry for each workgroup that can be in flight. */
 enum { AMD_MAX_MESH_THREADS = 256, AMD_OVERFLOW_ENTRIES = 2048, AMD_OVERFLOW_ENTRY_SIZE = 40 << 10 };
@@ -53,9 +76,9 @@ struct amd_nv_draw {
 
 /* Further user SGPRs of task and mesh shaders, which always have the grid. */
 struct amd_mesh_sgprs {
-    uint8_t rings, nv_draws, overflow; /* the low half of each address */
-    uint8_t entry;                     /* of the rings: the dispatch's first, or the one that launched a mesh shader */
-    uint8_t draw_index, view;
+    uint8_t nv_draws; /* the low half of the address */
+uint8_t entry; /* of the rings: the dispatch's first, or the one that launched a mesh shader */
+uint8_t draw_index;
 };
 
 /* What shaders need to know of dynamic state. */
@@ -79,29 +102,39 @@ enum { AMD_PER_VERTEX = 0 };
 
 /* What a shader finds in its user SGPRs. An SGPR number of 0 means that it does not need the value. */
 struct amd_user_data {
-    uint8_t count;
-    uint8_t sets[VK_MAX_SETS]; /* the low half of each address */
+    uint8_t count, changing; /* the latter leaves out the rings, which come last */
+uint8_t sets[VK_MAX_SETS]; /* the low half of each address */
     uint8_t upload;         /* likewise: the dynamic buffers' descriptors, then `upload_size` bytes of push constants */
     uint8_t vertex_buffers; /* likewise: a descriptor for each attribute that is fetched */
-    uint8_t draw, draw_count; /* enum amd_draw_value */
+    uint8_t feedback; /* likewise: the 64-bit address of each buffer that captures, or 0 */
+uint8_t rings[AMD_RING_COUNT]; /* likewise */
+uint8_t view;
+uint8_t draw, draw_count; /* enum amd_draw_value */
     uint8_t state;            /* enum amd_state_bits */
     uint8_t grid;             /* three SGPRs */
     uint8_t constants;        /* the dwords of push constants that `constant_mask` picks, in order */
     struct amd_mesh_sgprs mesh;
-    uint16_t upload_size;
+    uint8_t uploaded_sets; /* a mask of those without an SGPR. All sets' addresses then follow the push constants. */
+uint16_t upload_size;
     uint64_t constant_mask;
 };
 
 /* One buffer has the ring of tessellation factors, and then the off-chip ring. */
-enum { AMD_FACTOR_RING_SIZE = 128 << 10 };
+enum { AMD_FACTOR_RING_SIZE = 128 << 10, AMD_OFFCHIP_BLOCKS = 512 };
 
 /* What the hull stage leaves for the evaluation shader. */
 struct amd_patch_layout {
-    uint64_t rings;                             /* that buffer's address */
+    
     uint64_t point_slots, patch_slots;          /* the latter from the outer levels, the inner ones and location 0 on */
     uint32_t points_size, size;                 /* bytes of a patch's points, and of all of it */
     uint8_t input_points, output_points, count; /* the last is the patches in a workgroup */
     enum ir_primitive domain;
+};
+
+/* How a legacy geometry shader lays out its vertices. */
+struct amd_emitted_layout {
+    uint16_t vertices;
+    uint8_t words[AMD_STREAMS];
 };
 
 struct amd_compile_options {
@@ -114,8 +147,12 @@ struct amd_compile_options {
     uint32_t dynamic_groups; /* enum vk_dirty; a field of `state` is zero if it is dynamic */
     uint64_t parameters;     /* for a vertex shader: the slots that the pixel shader reads */
     uint64_t per_primitive;  /* those of them that a mesh shader gives for each primitive */
-    bool has_task_shader;
-    struct amd_patch_layout patches; /* the driver gives only `rings` */
+    bool counts_primitives; /* for pipeline statistics */
+
+/* What follows from the pipeline's other shaders. */
+bool has_task_shader, is_legacy;
+struct amd_patch_layout patches;
+const struct amd_ring_layout *copied; /* makes an empty vertex shader copy out a legacy geometry shader's vertices */
     struct ir_shader *merged;        /* the shader before a control or geometry shader */
 };
 
@@ -126,7 +163,7 @@ struct amd_vertex_outputs {
     bool has_primitive_payload; /* a layer or viewport for each primitive */
 };
 
-/* What goes into a workgroup of the NGG stage, and the most that comes out. */
+/* What goes into a workgroup of the geometry stage, and the most that comes out. */
 struct amd_subgroup_shape {
     uint32_t stages; /* VGT_SHADER_STAGES_EN's bits for what feeds it */
     uint16_t vertices_in, primitives_in, vertices_out;
@@ -147,8 +184,16 @@ struct amd_pixel_interface {
     bool writes_depth, writes_stencil, writes_sample_mask;
 };
 
+/* What transform feedback captures. */
+struct amd_capture {
+    uint16_t strides[AMD_STREAMOUT_BUFFERS]; /* in dwords */
+    uint16_t stream_buffers;                 /* VGT_STRMOUT_BUFFER_CONFIG */
+};
+
 struct amd_binary {
     const uint32_t *words;
+enum amd_stage stage;
+bool is_internal;
     uint32_t size; /* in bytes: the code, its padding and its constant data */
     uint32_t code_size, instructions;
     uint32_t vgprs, sgprs, spills;
@@ -158,6 +203,8 @@ struct amd_binary {
     struct amd_user_data user_data;
     struct amd_vertex_outputs vertex;
     struct amd_subgroup_shape subgroup;
+struct amd_emitted_layout emitted;
+struct amd_capture capture;
     uint32_t patch_config; /* VGT_LS_HS_CONFIG */
     struct amd_pixel_interface pixel;
 
@@ -166,16 +213,15 @@ struct amd_binary {
     uint8_t scratch_address_sgpr, scratch_offset_sgpr;
 };
 
-static inline bool amd_runs_as_ngg(enum ir_stage stage)
+static inline bool amd_is_merged_stage(enum amd_stage stage)
 {
-    return stage == IR_STAGE_VERTEX || stage == IR_STAGE_TESS_EVAL || stage == IR_STAGE_GEOMETRY ||
-           stage == IR_STAGE_MESH;
+    return stage >= AMD_STAGE_HULL;
 }
 
-/* The hull and NGG stages get eight SGPRs before their user data, and choose their lanes by themselves. */
-static inline bool amd_is_merged_stage(enum ir_stage stage)
+/* The legacy geometry stage has only waves of 64. Their upper halves stay empty. */
+static inline unsigned amd_wave_size(enum amd_stage stage)
 {
-    return amd_runs_as_ngg(stage) || stage == IR_STAGE_TESS_CONTROL;
+    return stage == AMD_STAGE_LEGACY_GEOMETRY ? AMD_LEGACY_WAVE_SIZE : AMD_WAVE_SIZE;
 }
 
 extern const struct target amd_target;
@@ -184,8 +230,7 @@ extern const struct target amd_target;
 struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options);
 
 struct amd_graphics_binaries {
-    struct amd_binary task, hull; /* zero without their shaders */
-    struct amd_binary ngg, pixel;
+    struct amd_binary task, hull, geometry, vertex, pixel; /* zero where the pipeline leaves a stage out */
 };
 
 /* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none. */

@@ -104,11 +104,12 @@ static void set_up_scratch(struct expander *e)
 }
 
 /* All lanes that will ever run are turned on here, before an argument can be spilled. */
-static void expand_start(struct expander *e, enum ir_stage stage)
-{
+static void expand_start(struct expander *e) {
     if (e->binary->scratch_size)
         set_up_scratch(e);
-    if (amd_is_merged_stage(stage)) {
+    if (e->code.wave_size > AMD_WAVE_SIZE)
+add(e, AMD_S_MOV_B32, AMD_EXEC + 1, AMD_ZERO, 0);
+if (amd_is_merged_stage(e->binary->stage)) {
         add(e, AMD_S_MOV_B32, AMD_EXEC, AMD_MINUS_ONE, 0);
     } else if (e->binary->pixel.whole_quads) {
         add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
@@ -230,7 +231,7 @@ static void expand_instruction(struct expander *e, const struct mir_instr *instr
     case MIR_LABEL: add(e, AMD_NO_OPCODE, 0, 0, 0)->immediate = instr->attr[0]; break;
     case MIR_MOVE: expand_move(e, &instr->defs[0], &instr->uses[0]); break;
     case MIR_SWAP: expand_swap(e, register_of(e, &instr->defs[0]), register_of(e, &instr->defs[1])); break;
-    case MIR_FIRST_TARGET_OP + AMD_PSEUDO_START: expand_start(e, instr->attr[0]); break;
+    case MIR_FIRST_TARGET_OP + AMD_PSEUDO_START: expand_start(e); break;
     case MIR_FIRST_TARGET_OP + AMD_PSEUDO_SELECT: expand_select(e, instr, attributes.test); break;
     case MIR_FIRST_TARGET_OP + AMD_PSEUDO_CONSTANT_ADDRESS:
         expand_constant_address(e, register_of(e, &instr->defs[0]));
@@ -243,7 +244,7 @@ struct amd_code amd_expand(const struct mir_program *program, struct amd_binary 
 {
     const struct mir_usage *usage = program->usage;
     struct expander e = {
-        .program = program, .binary = binary, .code = {.arena = program->arena, .label_count = program->labels.count}};
+        .program = program, .binary = binary, .code = {.arena = program->arena, .label_count = program->labels.count, .wave_size = amd_wave_size(binary->stage)}};
     e.file_starts[AMD_FILE_VECTOR] = AMD_V0;
     e.file_starts[AMD_FILE_WAVE] = AMD_V0 + usage[AMD_FILE_VECTOR].registers;
     e.spill_lanes_start = e.file_starts[AMD_FILE_WAVE] + usage[AMD_FILE_WAVE].registers;
@@ -256,8 +257,9 @@ struct amd_code amd_expand(const struct mir_program *program, struct amd_binary 
     binary->scratch_size += usage[AMD_FILE_VECTOR].slots * DWORD;
     if (binary->vgprs > program->files[AMD_FILE_VECTOR].count + (unsigned)AMD_RESERVED_VGPRS)
         arena_fail(program->arena, "the shader keeps too many uniform values at once");
-    if (binary->scratch_size > AMD_MAX_SCRATCH_SIZE)
-        arena_fail(program->arena, "an invocation needs more than %d bytes of private memory", AMD_MAX_SCRATCH_SIZE);
+    const unsigned max_scratch = AMD_MAX_SCRATCH_SIZE * AMD_WAVE_SIZE / e.code.wave_size;
+if (binary->scratch_size > max_scratch)
+arena_fail(program->arena, "an invocation needs more than %u bytes of private memory", max_scratch);
 
     array_reserve(program->arena, &e.code.instructions, program->code.count + program->code.count / 8);
     array_for_each (instr, &program->code)

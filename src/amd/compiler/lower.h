@@ -10,6 +10,12 @@ static inline ir_ref amd_argument(struct ir_builder *b, unsigned index)
     return ir_load_argument(b, 1, 32, index);
 }
 
+/* The address whose low half is in a user SGPR. */
+static inline ir_ref amd_address_in(struct ir_builder *b, const struct amd_compile_options *options, unsigned sgpr)
+{
+    return ir_pack_64(b, amd_argument(b, sgpr), ir_imm32(b, options->address_high));
+}
+
 /* For a user SGPR that the shader may lack. */
 static inline ir_ref amd_argument_or_zero(struct ir_builder *b, unsigned sgpr)
 {
@@ -49,6 +55,8 @@ static inline ir_ref amd_add_variable(struct ir_builder *b, const char *name)
 
 /* VGT_SHADER_STAGES_EN's bits for what gives the NGG stage its vertices. */
 uint32_t amd_feeding_stages(bool tessellates);
+/* Of a vertex or evaluation shader. IR_PRIMITIVE_NONE if it is the draw's. */
+enum ir_primitive amd_output_primitive(const struct ir_shader_info *info);
 /* Announces as many vertices and primitives as the hardware made lanes for. */
 void amd_allocate_whole_subgroup(struct ir_builder *b);
 /* Lowers the inputs and system values of a vertex or an evaluation shader, and keeps anything else. */
@@ -57,9 +65,20 @@ ir_ref amd_lower_vertex_input(struct ir_builder *b, const struct ir_instr *instr
 
 struct amd_patch_layout amd_lay_out_patches(const struct ir_shader *control, const struct ir_shader *eval,
                                             unsigned input_points);
-ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr,
-                                  const struct amd_patch_layout *layout);
-ir_ref amd_evaluated_patch_id(struct ir_builder *b);
+ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr, const struct amd_compile_options *options, const struct amd_binary *binary);
+ir_ref amd_evaluated_patch_id(struct ir_builder *b, enum amd_stage stage);
+
+/* Emits a vertex or evaluation shader, and gives its outputs. */
+void amd_run_vertex_shader(struct ir_rewrite *rewrite, const struct amd_compile_options *options,
+                           const struct amd_binary *binary, ir_ref (*outputs)[IR_SLOT_WORDS]);
+/* Lowers a geometry shader's inputs and system values, and keeps anything else. */
+ir_ref amd_lower_geometry_input(struct ir_builder *b, const struct ir_instr *instr, uint64_t slots);
+
+/* Notes what the shader captures, and takes the SGPRs for that. */
+void amd_plan_capture(const struct ir_feedback *feedback, struct amd_binary *binary);
+/* Stores the outputs that a stream captures, in the lanes that the hardware has room for. */
+void amd_capture_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], unsigned stream,
+                        const struct amd_compile_options *options, const struct amd_binary *binary);
 
 enum { AMD_SLOT_SIZE = IR_SLOT_WORDS * sizeof(uint32_t) };
 
@@ -90,8 +109,7 @@ static inline ir_ref amd_state_bits(struct ir_builder *b, const struct amd_compi
 }
 
 /* Exports a lane's vertex. `outputs` has IR_NONE for unwritten words, and `parameters` is a mask of slots. */
-void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters,
-                       struct amd_vertex_outputs *info);
+void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters, struct amd_binary *binary);
 
 static inline uint64_t amd_per_primitive_slots(const struct ir_shader_info *mesh)
 {
@@ -103,7 +121,7 @@ bool amd_mesh_overflows(const struct ir_shader *shader);
 
 struct amd_mesh_context {
     const struct amd_compile_options *options;
-    const struct amd_mesh_sgprs *sgprs;
+    const struct amd_user_data *plan;
     ir_ref workgroup[3], entry;
 };
 

@@ -33,20 +33,39 @@ static void lay_out_vertex(struct geometry_stage *stage, const struct ir_shader 
     }
 }
 
-/* If a primitive's invocations do not fit in one workgroup, each gets its own. */
-static struct amd_subgroup_shape shape_subgroup(struct geometry_stage *stage, struct ir_shader *shader,
-                                                bool after_tessellation)
+static struct geometry_stage describe_stage(const struct ir_shader *shader)
 {
-    const unsigned invocations = MAX(shader->info.geometry.invocations, 1);
-    const unsigned input_size = stage->corners * bit_count(stage->inputs) * AMD_SLOT_SIZE,
-                   output_size = stage->max_vertices * stage->vertex_size;
-    const bool splits = invocations * stage->max_vertices > AMD_MAX_MESH_THREADS ||
-                        input_size + invocations * output_size > AMD_MAX_NGG_LDS_SIZE;
-    const unsigned together = splits ? 1 : invocations, size = input_size + together * output_size;
-    if (stage->max_vertices > AMD_MAX_MESH_THREADS || size > AMD_MAX_NGG_LDS_SIZE || (splits && after_tessellation))
-        arena_fail(shader->arena, "the geometry shader emits too much%s",
-                   after_tessellation ? " to follow tessellation" : "");
+    struct geometry_stage stage = {&shader->info, shader->info.inputs_read,
+                                   ir_primitive_vertices(shader->info.geometry.input_primitive),
+                                   MAX(shader->info.geometry.output_vertices, 1)};
+    lay_out_vertex(&stage, shader);
+    return stage;
+}
 
+static unsigned input_size_of(const struct geometry_stage *stage)
+{
+    return stage->corners * bit_count(stage->inputs) * AMD_SLOT_SIZE;
+}
+
+static bool fits_workgroup(const struct geometry_stage *stage, unsigned invocations)
+{
+    const unsigned vertices = MAX(invocations, 1) * stage->max_vertices;
+    return vertices <= AMD_MAX_MESH_THREADS && input_size_of(stage) + vertices * stage->vertex_size <= AMD_MAX_NGG_LDS_SIZE;
+}
+
+/* A workgroup for each invocation may hang after tessellation. */
+bool amd_geometry_fits_ngg(const struct ir_shader *shader, bool after_tessellation)
+{
+    const struct geometry_stage stage = describe_stage(shader);
+    return fits_workgroup(&stage, after_tessellation ? shader->info.geometry.invocations : 1);
+}
+
+/* If a primitive's invocations do not fit in one workgroup, each gets its own. */
+static struct amd_subgroup_shape shape_subgroup(struct geometry_stage *stage, struct ir_shader *shader, bool after_tessellation)
+{
+    const unsigned invocations = MAX(shader->info.geometry.invocations, 1), input_size = input_size_of(stage);
+    const bool splits = !fits_workgroup(stage, invocations);
+    const unsigned together = splits ? 1 : invocations, size = input_size + together * stage->max_vertices * stage->vertex_size;
     const unsigned by_lanes =
         MIN(AMD_SUBGROUP_SIZE / MAX(stage->corners, together), AMD_MAX_MESH_THREADS / (together * stage->max_vertices));
     const unsigned primitives = splits ? 1 : MIN(by_lanes, AMD_MAX_NGG_LDS_SIZE / size);
@@ -93,13 +112,24 @@ static void finish_vertex(struct ir_builder *b, const struct geometry_stage *sta
     ir_store_deref(b, stage->strip, strip_length, 1);
 }
 
+ir_ref amd_lower_geometry_input(struct ir_builder *b, const struct ir_instr *instr, uint64_t slots)
+{
+    if (instr->op == IR_OP_LOAD_INPUT)
+        return amd_load_word(b, instr, amd_slot_offset(b, slots, input_vertex(b, instr->src[IR_IO_VERTEX]), instr));
+    switch (amd_system_value_of(instr)) {
+    case IR_SYSTEM_VALUE_PRIMITIVE_ID: return amd_lane_argument(b, VGPR_PRIMITIVE_ID);
+    case IR_SYSTEM_VALUE_INVOCATION_ID: return ir_iand_imm(b, amd_lane_argument(b, VGPR_INVOCATION), bit_mask(INVOCATION_BITS));
+    default: return IR_KEEP;
+    }
+}
+
+/* Only transform feedback sees the streams after the first, and that runs on the legacy stages. */
 static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *instr, void *data)
 {
     const struct geometry_stage *stage = data;
+    if ((instr->op == IR_OP_EMIT_VERTEX || instr->op == IR_OP_END_PRIMITIVE) && instr->attr[0])
+        return IR_REMOVE;
     switch (instr->op) {
-    case IR_OP_LOAD_INPUT:
-        return amd_load_word(b, instr,
-                             amd_slot_offset(b, stage->inputs, input_vertex(b, instr->src[IR_IO_VERTEX]), instr));
     case IR_OP_STORE_OUTPUT:
         return amd_store_word(
             b, instr,
@@ -110,14 +140,7 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
             ir_umin(b, ir_iadd_imm(b, ir_load_deref(b, 1, 32, stage->strip), 1), ir_imm32(b, stage->max_vertices)));
         return IR_REMOVE;
     case IR_OP_END_PRIMITIVE: ir_store_deref(b, stage->strip, ir_imm32(b, 0), 1); return IR_REMOVE;
-    default: break;
-    }
-    switch (amd_system_value_of(instr)) {
-    case IR_SYSTEM_VALUE_PRIMITIVE_ID: return amd_lane_argument(b, VGPR_PRIMITIVE_ID);
-    case IR_SYSTEM_VALUE_INVOCATION_ID:
-        return ir_iand_imm(b, amd_lane_argument(b, VGPR_INVOCATION), bit_mask(INVOCATION_BITS));
-    default: return IR_KEEP;
-    }
+    default: return amd_lower_geometry_input(b, instr, stage->inputs); }
 }
 
 static void run_invocations(struct ir_rewrite *rewrite, struct geometry_stage *stage)
@@ -137,8 +160,18 @@ static void run_invocations(struct ir_rewrite *rewrite, struct geometry_stage *s
     ir_shared_memory_barrier(b);
 }
 
-/* Every second triangle of a strip swaps the two corners that do not provoke, which keeps the winding. */
-static void export_primitive(struct ir_builder *b, const struct geometry_stage *stage, ir_ref last_provokes)
+/* The hardware counts the culled primitives too, so a query needs the shader's help. */
+static void count_primitives(struct ir_builder *b, ir_ref counter, ir_ref is_complete)
+{
+    ir_ref count = ir_bit_count(b, ir_ballot(b, is_complete));
+    ir_push_if(b, ir_elect(b));
+    ir_global_atomic(b, counter, ir_imm32(b, 0), ir_u2u(b, 64, count), IR_NONE, sizeof(uint64_t), 0, IR_ATOMIC_ADD);
+    ir_pop_if(b, 0, NULL);
+}
+
+/* Every second triangle of a strip swaps the two corners that do not provoke, which keeps the winding. Returns whether
+ * the lane has a primitive. */
+static ir_ref export_primitive(struct ir_builder *b, const struct geometry_stage *stage, ir_ref last_provokes)
 {
     const unsigned corners = ir_primitive_vertices(stage->info->geometry.output_primitive);
     ir_ref length = ir_load_shared(b, 1, 32, vertex_offset(b, stage, stage->thread, 0), DWORD, 0);
@@ -152,10 +185,11 @@ static void export_primitive(struct ir_builder *b, const struct geometry_stage *
     }
     packed = ir_bcsel(b, ir_ult(b, length, ir_imm32(b, corners)), ir_imm32(b, AMD_SET(PRIMITIVE, CULLED, 1)), packed);
     ir_amd_export(b, packed, IR_NONE, IR_NONE, IR_NONE, AMD_EXPORT_PRIM, false, true);
+return ir_uge(b, length, ir_imm32(b, corners));
 }
 
 static void export_vertex(struct ir_builder *b, const struct geometry_stage *stage, uint64_t parameters,
-                          struct amd_vertex_outputs *info)
+                          struct amd_binary *binary)
 {
     ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS] = {{0}};
     for (unsigned slot = 0; slot < IR_SLOT_PATCH; slot++)
@@ -163,16 +197,13 @@ static void export_vertex(struct ir_builder *b, const struct geometry_stage *sta
             if (stage->offsets[slot][word])
                 outputs[slot][word] = ir_load_shared(
                     b, 1, 32, vertex_offset(b, stage, stage->thread, stage->offsets[slot][word]), DWORD, 0);
-    amd_export_vertex(b, outputs, parameters, info);
+    amd_export_vertex(b, outputs, parameters, binary);
 }
 
 bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
 {
-    struct geometry_stage stage = {&shader->info, shader->info.inputs_read,
-                                   ir_primitive_vertices(shader->info.geometry.input_primitive),
-                                   MAX(shader->info.geometry.output_vertices, 1)};
-    lay_out_vertex(&stage, shader);
-    binary->subgroup = shape_subgroup(&stage, shader, options->merged->info.stage == IR_STAGE_TESS_EVAL);
+    struct geometry_stage stage = describe_stage(shader);
+binary->subgroup = shape_subgroup(&stage, shader, options->merged->info.stage == IR_STAGE_TESS_EVAL);
 
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
@@ -185,9 +216,10 @@ bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_optio
     run_invocations(&rewrite, &stage);
     ir_push_if(
         b, ir_ult(b, stage.thread, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, VERTICES)));
-    export_primitive(b, &stage,
-                     ir_ine_imm(b, amd_state_bits(b, options, &binary->user_data, AMD_STATE_LAST_PROVOKES), 0));
-    export_vertex(b, &stage, options->parameters, &binary->vertex);
+    ir_ref is_complete = export_primitive(b, &stage, ir_ine_imm(b, amd_state_bits(b, options, &binary->user_data, AMD_STATE_LAST_PROVOKES), 0));
+    export_vertex(b, &stage, options->parameters, binary);
+if (options->counts_primitives)
+count_primitives(b, amd_address_in(b, options, binary->user_data.rings[AMD_RING_COUNTER]), is_complete);
     ir_pop_if(b, 0, NULL);
     ir_rewrite_finish(&rewrite);
     return true;

@@ -10,13 +10,14 @@
 #include "compiler/passes/link.h"
 
 enum { VGPR_PATCH_ID, VGPR_RELATIVE_IDS };
-enum { VGPR_U = 5, VGPR_V, VGPR_RELATIVE_PATCH, VGPR_EVALUATED_PATCH_ID };
+/* From the first for the evaluation shader. */
+enum { VGPR_U, VGPR_V, VGPR_RELATIVE_PATCH, VGPR_EVALUATED_PATCH_ID };
 enum { LEVEL_SLOTS = 2, DWORD = sizeof(uint32_t) };
 
 struct hull_stage {
     const struct amd_patch_layout *layout;
     uint64_t inputs; /* slots */
-    ir_ref patch, point, first_input, outputs;
+    ir_ref rings, patch, point, first_input, outputs;
 };
 
 struct amd_patch_layout amd_lay_out_patches(const struct ir_shader *control, const struct ir_shader *eval,
@@ -84,7 +85,7 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
 /* Where a patch of this workgroup is in the off-chip ring. */
 static ir_ref offchip_offset(struct ir_builder *b, const struct amd_patch_layout *layout, ir_ref patch)
 {
-    return ir_iadd(b, amd_argument(b, AMD_ARGUMENT_OFFCHIP_OFFSET), ir_imul_imm(b, patch, layout->size));
+    return ir_iadd(b, ir_iadd_imm(b, amd_argument(b, AMD_ARGUMENT_OFFCHIP_OFFSET), AMD_FACTOR_RING_SIZE), ir_imul_imm(b, patch, layout->size));
 }
 
 static void copy_slots(struct ir_builder *b, const struct hull_stage *stage, ir_ref first, unsigned count)
@@ -93,7 +94,7 @@ static void copy_slots(struct ir_builder *b, const struct hull_stage *stage, ir_
     ir_ref from = ir_iadd(b, stage->outputs, first), to = ir_iadd(b, offchip_offset(b, layout, stage->patch), first);
     for (unsigned offset = 0; offset < count * AMD_SLOT_SIZE; offset += AMD_SLOT_SIZE) {
         ir_ref slot = ir_load_shared(b, IR_SLOT_WORDS, 32, ir_iadd_imm(b, from, offset), AMD_SLOT_SIZE, 0);
-        ir_store_global(b, ir_imm(b, 64, layout->rings + AMD_FACTOR_RING_SIZE), ir_iadd_imm(b, to, offset), slot,
+        ir_store_global(b, stage->rings, ir_iadd_imm(b, to, offset), slot,
                         AMD_SLOT_SIZE, IR_ACCESS_COHERENT);
     }
 }
@@ -109,7 +110,7 @@ static void write_factors(struct ir_builder *b, const struct hull_stage *stage)
         ir_iadd(b, amd_argument(b, AMD_ARGUMENT_FACTOR_OFFSET), ir_imul_imm(b, stage->patch, strlen(words) * DWORD));
     for (unsigned i = 0; words[i]; i++) {
         ir_ref from = ir_iadd_imm(b, stage->outputs, layout->points_size + (words[i] - '0') * DWORD);
-        ir_store_global(b, ir_imm(b, 64, layout->rings), ir_iadd_imm(b, to, (uint64_t)i * DWORD),
+        ir_store_global(b, stage->rings, ir_iadd_imm(b, to, (uint64_t)i * DWORD),
                         ir_load_shared(b, 1, 32, from, DWORD, 0), DWORD, IR_ACCESS_COHERENT);
     }
 }
@@ -137,7 +138,8 @@ bool amd_lower_hull(struct ir_shader *shader, const struct amd_compile_options *
     ir_rewrite_begin(&rewrite, shader, &shader->main);
     amd_run_merged_shader(b, options, binary, stage.inputs);
     ir_push_if(b, AMD_IS_LANE_OF(b, SECOND_LANES));
-    stage.patch = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, PATCH);
+    stage.rings = amd_address_in(b, options, binary->user_data.rings[AMD_RING_TESSELLATION]);
+stage.patch = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, PATCH);
     stage.point = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, POINT);
     stage.first_input = ir_imul_imm(b, stage.patch, layout->input_points);
     stage.outputs = ir_iadd_imm(b, ir_imul_imm(b, stage.patch, layout->size), inputs_size);
@@ -148,28 +150,30 @@ bool amd_lower_hull(struct ir_shader *shader, const struct amd_compile_options *
     return true;
 }
 
-ir_ref amd_evaluated_patch_id(struct ir_builder *b)
+ir_ref amd_evaluated_patch_id(struct ir_builder *b, enum amd_stage stage)
 {
-    return amd_lane_argument(b, VGPR_EVALUATED_PATCH_ID);
+    return amd_lane_argument(b, amd_first_vertex_vgpr(stage) + VGPR_EVALUATED_PATCH_ID);
 }
 
-ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr,
-                                  const struct amd_patch_layout *layout)
+ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr, const struct amd_compile_options *options, const struct amd_binary *binary)
 {
+    const struct amd_patch_layout *layout = &options->patches;
+    const unsigned first = amd_first_vertex_vgpr(binary->stage);
     if (instr->op == IR_OP_LOAD_INPUT) {
-        ir_ref offset = locate(b, layout, instr, offchip_offset(b, layout, amd_lane_argument(b, VGPR_RELATIVE_PATCH)));
+        ir_ref rings = amd_address_in(b, options, binary->user_data.rings[AMD_RING_TESSELLATION]);
+        ir_ref offset = locate(b, layout, instr, offchip_offset(b, layout, amd_lane_argument(b, first + VGPR_RELATIVE_PATCH)));
         return ir_u2u(b, instr->bit_size,
-                      ir_load_global(b, 1, 32, ir_imm(b, 64, layout->rings + AMD_FACTOR_RING_SIZE), offset, DWORD,
+                      ir_load_global(b, 1, 32, rings, offset, DWORD,
                                      IR_ACCESS_COHERENT));
     }
     switch (amd_system_value_of(instr)) {
     case IR_SYSTEM_VALUE_TESS_COORD: {
-        ir_ref u = amd_lane_argument(b, VGPR_U), v = amd_lane_argument(b, VGPR_V);
+        ir_ref u = amd_lane_argument(b, first + VGPR_U), v = amd_lane_argument(b, first + VGPR_V);
         ir_ref w =
             layout->domain == IR_PRIMITIVE_TRIANGLES ? ir_fsub(b, ir_immf(b, 1), ir_fadd(b, u, v)) : ir_immf(b, 0);
         return ir_vec(b, 3, (ir_ref[]){u, v, w});
     }
-    case IR_SYSTEM_VALUE_PRIMITIVE_ID: return amd_evaluated_patch_id(b);
+    case IR_SYSTEM_VALUE_PRIMITIVE_ID: return amd_evaluated_patch_id(b, binary->stage);
     case IR_SYSTEM_VALUE_PATCH_VERTICES: return ir_imm32(b, layout->output_points);
     default: return IR_KEEP;
     }

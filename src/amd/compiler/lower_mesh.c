@@ -92,12 +92,12 @@ static void place_outputs(struct ir_builder *b, struct mesh_stage *stage)
     for_each_bit (slot, ~stage->in_rows)
         for_each_bit (word, stage->used_words[slot])
             stage->variables[slot][word] = amd_add_variable(b, "output");
-    if (!stage->context.sgprs->overflow)
+    if (!stage->context.plan->rings[AMD_RING_OVERFLOW])
         return;
     ir_ref entry = ir_iand_imm(b, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, ORDERED_ID),
                                AMD_OVERFLOW_ENTRIES - 1);
     ir_ref low =
-        ir_iadd(b, amd_argument(b, stage->context.sgprs->overflow), ir_imul_imm(b, entry, AMD_OVERFLOW_ENTRY_SIZE));
+        ir_iadd(b, amd_argument(b, stage->context.plan->rings[AMD_RING_OVERFLOW]), ir_imul_imm(b, entry, AMD_OVERFLOW_ENTRY_SIZE));
     stage->overflow = ir_pack_64(b, low, ir_imm32(b, stage->context.options->address_high));
 }
 
@@ -260,7 +260,7 @@ static void announce_counts(struct ir_builder *b, const struct mesh_stage *stage
 {
     read_counts(b, stage, counts);
     ir_push_if(b, ir_ieq_imm(b, stage->wave, 0));
-    ir_amd_allocate(b, ir_ior(b, counts[0], ir_ishl_imm(b, counts[1], AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))));
+    ir_amd_message(b, ir_ior(b, counts[0], ir_ishl_imm(b, counts[1], AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))), AMD_MESSAGE_GS_ALLOC_REQ);
     for (unsigned i = 0; i < 2 && stage->waves > 1; i++)
         store_header(b, stage, HEADER_VERTICES + i, counts[i]);
     ir_pop_if(b, 0, NULL);
@@ -292,7 +292,7 @@ static void export_primitive(struct ir_builder *b, const struct mesh_stage *stag
         index = ir_umin(b, index, ir_iadd_imm(b, vertex_count, UINT32_MAX));
         packed = ir_ior(b, packed, ir_ishl_imm(b, index, corner * CORNER_BITS));
     }
-    ir_ref layer = stage->context.sgprs->view ? IR_NONE : load_word(b, stage, IR_SLOT_LAYER, 0, stage->thread);
+    ir_ref layer = stage->context.plan->view ? IR_NONE : load_word(b, stage, IR_SLOT_LAYER, 0, stage->thread);
     ir_ref viewport = load_word(b, stage, IR_SLOT_VIEWPORT, 0, stage->thread);
     if (layer || viewport)
         payload = ir_ior(b, ir_ishl_imm(b, layer ?: ir_imm32(b, 0), AMD_FIELD_LOW(PRIMITIVE_PAYLOAD, LAYER)),
@@ -318,9 +318,8 @@ static void export_vertex(struct ir_builder *b, const struct mesh_stage *stage)
     for_each_bit (slot, ~stage->per_primitive)
         for_each_bit (word, stage->used_words[slot])
             outputs[slot][word] = load_word(b, stage, slot, word, stage->thread);
-    if (stage->context.sgprs->view)
-        outputs[IR_SLOT_LAYER][0] = amd_argument(b, stage->context.sgprs->view);
-    amd_export_vertex(b, outputs, stage->context.options->parameters & ~stage->per_primitive, &stage->binary->vertex);
+    
+    amd_export_vertex(b, outputs, stage->context.options->parameters & ~stage->per_primitive, stage->binary);
 }
 
 static void export_outputs(struct ir_builder *b, const struct mesh_stage *stage, ir_ref counts[2])
@@ -361,7 +360,7 @@ static void run_invocations(struct ir_rewrite *rewrite, struct mesh_stage *stage
 bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
 {
     struct ir_shader_info *info = &shader->info;
-    struct mesh_stage stage = {{options, &binary->user_data.mesh}, info, binary, ir_workgroup_invocations(info)};
+    struct mesh_stage stage = {{options, &binary->user_data}, info, binary, ir_workgroup_invocations(info)};
     const unsigned threads = MAX(stage.invocations, MAX(info->mesh.max_vertices, info->mesh.max_primitives));
     if (threads > AMD_MAX_MESH_THREADS)
         arena_fail(shader->arena, "a mesh workgroup has at most %d invocations, vertices and primitives",
@@ -372,7 +371,7 @@ bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *
     survey_outputs(&stage, shader);
     binary->subgroup = (struct amd_subgroup_shape){
         AMD_SET(VGT_SHADER_STAGES_EN, GS_EN, 1) | AMD_SET(VGT_SHADER_STAGES_EN, GS_FAST_LAUNCH, 1) |
-            AMD_SET(VGT_SHADER_STAGES_EN, NGG_WAVE_ID_EN, binary->user_data.mesh.overflow != 0),
+            AMD_SET(VGT_SHADER_STAGES_EN, NGG_WAVE_ID_EN, binary->user_data.rings[AMD_RING_OVERFLOW] != 0),
         1,
         1,
         MAX(info->mesh.max_vertices, 1),

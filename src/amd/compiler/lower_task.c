@@ -13,7 +13,7 @@ static ir_ref first_workgroup(struct ir_builder *b, const struct amd_compile_opt
 {
     if (!sgprs->nv_draws)
         return ir_imm32(b, 0);
-    ir_ref draws = ir_pack_64(b, amd_argument(b, sgprs->nv_draws), ir_imm32(b, options->address_high));
+    ir_ref draws = amd_address_in(b, options, sgprs->nv_draws);
     ir_ref offset = ir_imul_imm(b, amd_argument(b, sgprs->draw_index), sizeof(struct amd_nv_draw));
     return ir_read_first_invocation(b, ir_load_global(b, 1, 32, draws,
                                                       ir_iadd_imm(b, offset, offsetof(struct amd_nv_draw, first)),
@@ -23,14 +23,14 @@ static ir_ref first_workgroup(struct ir_builder *b, const struct amd_compile_opt
 static ir_ref ring_address(struct ir_builder *b, const struct amd_mesh_context *context, uint32_t start, uint32_t size)
 {
     ir_ref offset = ir_imul_imm(b, ir_iand_imm(b, context->entry, AMD_TASK_ENTRIES - 1), size);
-    ir_ref low = ir_iadd(b, amd_argument(b, context->sgprs->rings), ir_iadd_imm(b, offset, start));
+    ir_ref low = ir_iadd(b, amd_argument(b, context->plan->rings[AMD_RING_TASKS]), ir_iadd_imm(b, offset, start));
     return ir_pack_64(b, low, ir_imm32(b, context->options->address_high));
 }
 
 /* An entry is used again and again, so no cache below the L2 may keep it. */
 static ir_ref lower_payload(struct ir_builder *b, const struct ir_instr *instr, const struct amd_mesh_context *context)
 {
-    if (!context->sgprs->rings)
+    if (!context->plan->rings[AMD_RING_TASKS])
         return instr->components ? ir_undef(b, instr->components, instr->bit_size) : IR_REMOVE;
     ir_ref payload = ring_address(b, context, AMD_PAYLOAD_RING_OFFSET, AMD_MAX_PAYLOAD_SIZE);
     if (instr->op == IR_OP_LOAD_TASK_PAYLOAD)
@@ -46,11 +46,11 @@ ir_ref amd_lower_mesh_common(struct ir_builder *b, const struct ir_instr *instr,
         return lower_payload(b, instr, context);
     switch (instr->op == IR_OP_LOAD_SYSTEM_VALUE ? (int)instr->attr[0] : -1) {
     case IR_SYSTEM_VALUE_WORKGROUP_ID: {
-        ir_ref x = ir_iadd(b, context->workgroup[0], first_workgroup(b, context->options, context->sgprs));
+        ir_ref x = ir_iadd(b, context->workgroup[0], first_workgroup(b, context->options, &context->plan->mesh));
         return ir_vec(b, 3, (ir_ref[]){x, context->workgroup[1], context->workgroup[2]});
     }
-    case IR_SYSTEM_VALUE_DRAW_INDEX: return amd_argument_or_zero(b, context->sgprs->draw_index);
-    case IR_SYSTEM_VALUE_VIEW_INDEX: return amd_argument_or_zero(b, context->sgprs->view);
+    case IR_SYSTEM_VALUE_DRAW_INDEX: return amd_argument_or_zero(b, context->plan->mesh.draw_index);
+    
     default: return IR_KEEP;
     }
 }
@@ -83,7 +83,7 @@ bool amd_lower_task(struct ir_shader *shader, const struct amd_compile_options *
 {
     if (shader->info.task_payload_size > AMD_MAX_PAYLOAD_SIZE)
         arena_fail(shader->arena, "a task payload has at most %d bytes", AMD_MAX_PAYLOAD_SIZE);
-    struct amd_mesh_context context = {options, &plan->mesh};
+    struct amd_mesh_context context = {options, plan};
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
     ir_rewrite_begin(&rewrite, shader, &shader->main);

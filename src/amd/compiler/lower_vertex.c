@@ -21,13 +21,13 @@ static ir_ref draw_value(struct ir_builder *b, const struct vertex_stage *stage,
 
 static ir_ref vertex_index(struct ir_builder *b, const struct vertex_stage *stage)
 {
-    return ir_iadd(b, amd_lane_argument(b, amd_first_vertex_vgpr(b->shader->info.stage)),
+    return ir_iadd(b, amd_lane_argument(b, amd_first_vertex_vgpr(stage->binary->stage)),
                    draw_value(b, stage, AMD_DRAW_FIRST_VERTEX));
 }
 
 static ir_ref instance_index(struct ir_builder *b, const struct vertex_stage *stage, uint32_t divisor)
 {
-    const unsigned vgpr = amd_first_vertex_vgpr(b->shader->info.stage) + INSTANCE_AFTER_VERTEX;
+    const unsigned vgpr = amd_first_vertex_vgpr(stage->binary->stage) + INSTANCE_AFTER_VERTEX;
     ir_ref instance = divisor ? ir_udiv(b, amd_lane_argument(b, vgpr), ir_imm32(b, divisor)) : ir_imm32(b, 0);
     return ir_iadd(b, instance, draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE));
 }
@@ -35,7 +35,7 @@ static ir_ref instance_index(struct ir_builder *b, const struct vertex_stage *st
 /* Division is slow, and rarely wanted. */
 static ir_ref dynamic_index(struct ir_builder *b, const struct vertex_stage *stage, ir_ref divisor)
 {
-    ir_ref instance = amd_lane_argument(b, amd_first_vertex_vgpr(b->shader->info.stage) + INSTANCE_AFTER_VERTEX);
+    ir_ref instance = amd_lane_argument(b, amd_first_vertex_vgpr(stage->binary->stage) + INSTANCE_AFTER_VERTEX);
     ir_push_if(b, ir_ult(b, ir_imm32(b, 1), divisor));
     ir_ref quotient = ir_udiv(b, instance, divisor);
     ir_push_else(b, 1, &quotient);
@@ -46,8 +46,7 @@ static ir_ref dynamic_index(struct ir_builder *b, const struct vertex_stage *sta
 
 static ir_ref attribute_table(struct ir_builder *b, const struct vertex_stage *stage)
 {
-    return ir_pack_64(b, amd_argument(b, stage->binary->user_data.vertex_buffers),
-                      ir_imm32(b, stage->options->address_high));
+    return amd_address_in(b, stage->options, stage->binary->user_data.vertex_buffers);
 }
 
 static ir_ref attribute_index(struct ir_builder *b, const struct vertex_stage *stage, unsigned location)
@@ -86,8 +85,6 @@ static ir_ref lower_input(struct ir_builder *b, const struct ir_instr *instr, co
     case IR_SYSTEM_VALUE_FIRST_VERTEX: return draw_value(b, stage, AMD_DRAW_FIRST_VERTEX);
     case IR_SYSTEM_VALUE_BASE_INSTANCE: return draw_value(b, stage, AMD_DRAW_FIRST_INSTANCE);
     case IR_SYSTEM_VALUE_DRAW_INDEX: return draw_value(b, stage, AMD_DRAW_INDEX);
-    case IR_SYSTEM_VALUE_VIEW_INDEX:
-        return stage->options->formats->view_mask ? draw_value(b, stage, AMD_DRAW_VIEW) : ir_imm32(b, 0);
     default: return IR_KEEP;
     }
 }
@@ -95,7 +92,7 @@ static ir_ref lower_input(struct ir_builder *b, const struct ir_instr *instr, co
 ir_ref amd_lower_vertex_input(struct ir_builder *b, const struct ir_instr *instr, enum ir_stage stage,
                               const struct amd_compile_options *options, const struct amd_binary *binary)
 {
-    return stage == IR_STAGE_TESS_EVAL ? amd_lower_evaluation_input(b, instr, &options->patches)
+    return stage == IR_STAGE_TESS_EVAL ? amd_lower_evaluation_input(b, instr, options, binary)
                                        : lower_input(b, instr, &(struct vertex_stage){options, binary});
 }
 
@@ -106,6 +103,14 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
         return amd_lower_vertex_input(b, instr, b->shader->info.stage, stage->options, stage->binary);
     stage->outputs[instr->io.slot][instr->io.component] = instr->src[IR_IO_VALUE];
     return IR_REMOVE;
+}
+
+void amd_run_vertex_shader(struct ir_rewrite *rewrite, const struct amd_compile_options *options,
+                           const struct amd_binary *binary, ir_ref (*outputs)[IR_SLOT_WORDS])
+{
+    amd_rewrite_body(rewrite, lower_instruction, &(struct vertex_stage){options, binary, outputs});
+    if (rewrite->b.shader->info.stage == IR_STAGE_TESS_EVAL)
+        outputs[IR_SLOT_PRIMITIVE_ID][0] = amd_evaluated_patch_id(&rewrite->b, binary->stage);
 }
 
 /* Point size, layer and viewport share a vector. Returns its bits of PA_CL_VS_OUT_CNTL. */
@@ -143,8 +148,11 @@ static bool is_written(const ir_ref vector[IR_SLOT_WORDS])
 }
 
 void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters,
-                       struct amd_vertex_outputs *info)
-{
+                       struct amd_binary *binary) {
+struct amd_vertex_outputs *info = &binary->vertex;
+if (binary->user_data.view)
+outputs[IR_SLOT_LAYER][0] = amd_argument(b, binary->user_data.view);
+
     ir_ref positions[4][IR_SLOT_WORDS] = {{0}};
     for (unsigned i = 0; i < IR_SLOT_WORDS; i++)
         positions[0][i] = outputs[IR_SLOT_POSITION][i] ?: ir_immf(b, i == 3);
@@ -184,13 +192,13 @@ void amd_allocate_whole_subgroup(struct ir_builder *b)
 {
     ir_ref group = amd_argument(b, AMD_ARGUMENT_GROUP_INFO), wave = amd_argument(b, AMD_ARGUMENT_WAVE_INFO);
     ir_push_if(b, ir_ieq_imm(b, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, WAVE_INDEX), 0));
-    ir_amd_allocate(b, ir_ior(b, AMD_IR_FIELD(b, group, GS_TG_INFO, VERTICES),
+    ir_amd_message(b, ir_ior(b, AMD_IR_FIELD(b, group, GS_TG_INFO, VERTICES),
                               ir_ishl_imm(b, AMD_IR_FIELD(b, group, GS_TG_INFO, PRIMITIVES),
-                                          AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))));
+                                          AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))), AMD_MESSAGE_GS_ALLOC_REQ);
     ir_pop_if(b, 0, NULL);
 }
 
-static enum ir_primitive output_of(const struct ir_shader_info *info)
+enum ir_primitive amd_output_primitive(const struct ir_shader_info *info)
 {
     if (info->stage != IR_STAGE_TESS_EVAL)
         return IR_PRIMITIVE_NONE;
@@ -214,7 +222,7 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
 {
     const bool tessellates = shader->info.stage == IR_STAGE_TESS_EVAL;
     ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS] = {{0}};
-    struct vertex_stage stage = {options, binary, outputs};
+    
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
     binary->subgroup = (struct amd_subgroup_shape){amd_feeding_stages(tessellates) |
@@ -223,7 +231,7 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
                                                    AMD_SUBGROUP_SIZE,
                                                    AMD_SUBGROUP_SIZE,
                                                    .primitives_each = 1,
-                                                   .output = output_of(&shader->info),
+                                                   .output = amd_output_primitive(&shader->info),
                                                    .numbers_primitives = options->per_primitive};
     ir_rewrite_begin(&rewrite, shader, &shader->main);
     amd_allocate_whole_subgroup(b);
@@ -231,12 +239,8 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
     ir_amd_export(b, amd_lane_argument(b, VGPR_PRIMITIVE), IR_NONE, IR_NONE, IR_NONE, AMD_EXPORT_PRIM, false, true);
     ir_pop_if(b, 0, NULL);
     ir_push_if(b, AMD_IS_LANE_OF(b, FIRST_LANES));
-    amd_rewrite_body(&rewrite, lower_instruction, &stage);
-    if (tessellates)
-        outputs[IR_SLOT_PRIMITIVE_ID][0] = amd_evaluated_patch_id(b);
-    else if (options->formats->view_mask)
-        outputs[IR_SLOT_LAYER][0] = draw_value(b, &stage, AMD_DRAW_VIEW);
-    amd_export_vertex(b, outputs, options->parameters & ~options->per_primitive, &binary->vertex);
+    amd_run_vertex_shader(&rewrite, options, binary, outputs);
+amd_export_vertex(b, outputs, options->parameters & ~options->per_primitive, binary);
     ir_pop_if(b, 0, NULL);
     if (options->per_primitive)
         export_primitive_id(b, options, binary);

@@ -4,6 +4,7 @@
 #include "amd/compiler/compiler.h"
 #include "amd/hw/isa.h"
 #include "compiler/backend/mir.h"
+#include "compiler/ir/io.h"
 
 /* The VGPRs of AMD_FILE_WAVE are written in all lanes, active or not. They come after the others. */
 enum amd_file { AMD_FILE_SCALAR, AMD_FILE_VECTOR, AMD_FILE_WAVE, AMD_FILE_COUNT };
@@ -17,7 +18,7 @@ enum { AMD_SPARE_SGPR = AMD_VCC + 1 };
 /* A machine IR operation is MIR_FIRST_TARGET_OP plus an enum amd_opcode, or plus one of these. Its uses are the
  * opcode's sources in order; one more, after them, may be the value that the result overwrites. */
 enum amd_pseudo {
-    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers; attr[0] is the stage */
+    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers */
     AMD_PSEUDO_SELECT,                   /* `test` on the first two uses, then s_cselect_b32 on the others */
     AMD_PSEUDO_CONSTANT_ADDRESS,
     AMD_PSEUDO_END
@@ -40,7 +41,7 @@ static_assert(sizeof(struct amd_attributes) <= sizeof((struct mir_instr){0}.attr
 struct amd_code {
     struct arena *arena;
     ARRAY(struct amd_instruction) instructions;
-    uint32_t label_count;
+    uint32_t label_count, wave_size;
 };
 
 static inline bool amd_is_label(const struct amd_instruction *instruction)
@@ -56,19 +57,22 @@ static inline bool amd_is_branch(const struct amd_instruction *instruction)
 /* The `index` of load_argument is a user SGPR's number, or one of these. */
 enum {
     AMD_ARGUMENT_WORKGROUP_ID = AMD_MAX_USER_SGPRS,
-    AMD_ARGUMENT_GROUP_INFO = AMD_ARGUMENT_WORKGROUP_ID + 3,
+    AMD_ARGUMENT_GROUP_INFO = AMD_ARGUMENT_WORKGROUP_ID + 3, /* or a legacy geometry wave's offset in its ring */
     AMD_ARGUMENT_WAVE_INFO,
-    AMD_ARGUMENT_OFFCHIP_OFFSET,
+AMD_ARGUMENT_STREAMOUT_INFO,
+AMD_ARGUMENT_WRITE_INDEX,
+AMD_ARGUMENT_BUFFER_OFFSET,
+    AMD_ARGUMENT_OFFCHIP_OFFSET = AMD_ARGUMENT_BUFFER_OFFSET + AMD_STREAMOUT_BUFFERS,
     AMD_ARGUMENT_FACTOR_OFFSET,
     AMD_ARGUMENT_PRIMITIVES,    /* where a pixel wave's attributes are */
     AMD_ARGUMENT_COVERED_LANES, /* those of its lanes that are no helpers */
     AMD_ARGUMENT_COUNT
 };
 
-/* Where a merged stage's VGPRs for its first shader begin. */
-static inline unsigned amd_first_vertex_vgpr(enum ir_stage stage)
+/* Where the VGPRs for a vertex or evaluation shader begin. */
+static inline unsigned amd_first_vertex_vgpr(enum amd_stage stage)
 {
-    return stage == IR_STAGE_TESS_CONTROL ? 2 : 5;
+    return stage == AMD_STAGE_HULL ? 2 : amd_is_merged_stage(stage) ? 5 : 0;
 }
 
 /* That of load_lane_argument is a VGPR's number, but in a pixel shader this, of an enum amd_pixel_input. */
@@ -82,12 +86,28 @@ static inline unsigned amd_pixel_argument(unsigned input, unsigned component)
 bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_hull(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+/* The words that a legacy geometry shader writes. Each belongs to one stream, and has a number there. */
+struct amd_ring_layout {
+    struct amd_emitted_layout size;
+    struct amd_ring_word {
+        bool is_written;
+        uint8_t stream, number;
+    } words[IR_SLOT_PATCH][IR_SLOT_WORDS];
+};
+
+bool amd_geometry_fits_ngg(const struct ir_shader *shader, bool after_tessellation);
+struct amd_ring_layout amd_lay_out_ring(const struct ir_shader *geometry);
+bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+bool amd_lower_legacy_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_task(struct ir_shader *shader, const struct amd_compile_options *options,
                     const struct amd_user_data *plan);
 bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
-void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
-                        struct amd_user_data *plan);
+void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+/* The dwords that a load of push constants reads, or 0 if they cannot be SGPRs. */
+uint64_t amd_constant_dwords(const struct ir_instr *load, const struct ir_instr *offset);
+/* Where the uploaded memory has the address of a set. */
+uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const struct amd_user_data *plan, unsigned set);
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
 bool amd_lower_subgroups(struct ir_shader *shader);

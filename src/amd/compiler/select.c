@@ -188,11 +188,16 @@ struct mir_operand amd_vector_with(struct amd_selector *s, enum amd_opcode opcod
         if (uses[i].kind == MIR_CONSTANT && (info->sources[i] == AMD_TYPE_F16 || info->sources[i] == AMD_TYPE_MASK))
             uses[i] = move_to(s, AMD_FILE_SCALAR, uses[i]);
     }
+    /* In a wave of 64 a mask is a pair of SGPRs. The second stands for the lanes that are never active. */
+    const bool is_wide = amd_wave_size(s->binary->stage) > AMD_WAVE_SIZE;
+    if (is_wide && info->sources[2] == AMD_TYPE_MASK)
+        uses[2] = amd_gather(s, AMD_FILE_SCALAR, AMD_USES(uses[2], mir_constant(0)));
     fit_constant_bus(s, info, uses, count);
     const bool is_scalar = type == AMD_TYPE_MASK || type == AMD_TYPE_SCALAR;
-    struct mir_operand result = amd_temp(s, is_scalar ? AMD_FILE_SCALAR : s->vector_file, type == AMD_TYPE_F64 ? 2 : 1);
+    const bool is_pair = type == AMD_TYPE_F64 || (is_wide && type == AMD_TYPE_MASK);
+    struct mir_operand result = amd_temp(s, is_scalar ? AMD_FILE_SCALAR : s->vector_file, is_pair ? 2 : 1);
     amd_emit(s, opcode, result, uses, count, attributes);
-    return result;
+    return is_scalar ? mir_part(result, 0, 1) : result;
 }
 
 struct mir_operand amd_scalar_with(struct amd_selector *s, enum amd_opcode opcode, struct mir_operand *uses,

@@ -43,7 +43,7 @@ struct amd_selector {
     uint8_t *component_masks;   /* which are read */
     uint32_t *bounds;           /* no 32-bit value is above its entry */
     struct mir_operand arguments[AMD_ARGUMENT_COUNT], lane_arguments[AMD_LANE_ARGUMENT_COUNT];
-    struct mir_operand pointers[AMD_MAX_USER_SGPRS]; /* each user SGPR as the low half of a descriptor address */
+    struct mir_operand sets[VK_MAX_SETS], upload; /* addresses */
     enum amd_file vector_file;                       /* for new results */
     ir_ref last_selected, last_marker;               /* nothing between these two is control flow */
     ARRAY(struct amd_region) regions;

@@ -54,9 +54,9 @@ bool amd_select_graphics(struct amd_selector *s, ir_ref ref)
         amd_emit(s, AMD_S_AND_B32, amd_special(AMD_EXEC), AMD_USES(amd_special(AMD_EXEC), amd_value(s, instr->src[0])),
                  NULL);
         break;
-    case IR_OP_AMD_ALLOCATE:
+    case IR_OP_AMD_MESSAGE:
         amd_emit(s, AMD_S_MOV_B32, amd_special(AMD_M0), AMD_USES(amd_as_scalar(s, amd_value(s, instr->src[0]))), NULL);
-        amd_emit(s, AMD_S_SENDMSG, AMD_NONE, NULL, 0, &(struct amd_attributes){.immediate = AMD_MESSAGE_GS_ALLOC_REQ});
+        amd_emit(s, AMD_S_SENDMSG, AMD_NONE, NULL, 0, &(struct amd_attributes){.immediate = instr->attr[0]});
         break;
     default: return false;
     }

@@ -307,7 +307,7 @@ static void select_descriptor(struct amd_selector *s, ir_ref ref)
     const struct ir_instr *instr = amd_ir(s, ref), *index = amd_ir(s, instr->src[0]);
     const struct vk_pipeline_layout *layout = s->options->layout;
     const struct vk_binding_layout *binding = amd_find_binding(s->base.shader, layout, instr);
-    const struct amd_user_data *plan = &s->binary->user_data;
+    
     const bool is_dynamic = vk_descriptor_is_dynamic(binding->type);
     const uint32_t set = instr->descriptor.set, size = is_dynamic ? AMD_BUFFER_DESCRIPTOR_SIZE : binding->stride;
     uint32_t start = is_dynamic ? (layout->dynamic_start[set] + binding->dynamic_index) * size : binding->offset;
@@ -324,7 +324,7 @@ static void select_descriptor(struct amd_selector *s, ir_ref ref)
         offset = amd_scalar(s, AMD_S_ADD_U32, or_zero(offset), mir_constant(start));
         start = 0;
     }
-    const struct mir_operand pointer = s->pointers[is_dynamic ? plan->upload : plan->sets[set]];
+    const struct mir_operand pointer = is_dynamic ? s->upload : s->sets[set];
     struct mir_operand *parts = amd_new_parts(s, ref, size / DWORD);
     for (unsigned done = 0, count; done < size / DWORD; done += count) {
         count = size - done * DWORD >= AMD_IMAGE_DESCRIPTOR_SIZE ? 8 : 4;
@@ -346,7 +346,7 @@ static void select_barrier(struct amd_selector *s, const struct ir_instr *instr)
 {
     const struct ir_shader_info *info = &s->base.shader->info;
     const bool is_one_wave = ir_stage_has_workgroups(info->stage) ? ir_workgroup_invocations(info) <= AMD_WAVE_SIZE
-                                                                  : info->stage != IR_STAGE_GEOMETRY;
+                                                                  : info->stage != IR_STAGE_GEOMETRY || s->binary->stage == AMD_STAGE_LEGACY_GEOMETRY;
     const enum ir_scope scope = instr->barrier.memory;
     const bool reaches_others = scope == IR_SCOPE_DEVICE || (scope == IR_SCOPE_WORKGROUP && !is_one_wave);
     const uint32_t semantics = reaches_others ? instr->barrier.semantics : 0;

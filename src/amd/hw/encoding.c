@@ -85,7 +85,7 @@ static const struct layout layouts[AMD_ENCODING_COUNT] = {
         {OPCODE(16, 2, 0), VECTOR(sources[0], 0), FIELD(interpolation.channel, 8, 2),
          FIELD(interpolation.attribute, 10, 6), VECTOR(results[0], 18)}},
     [AMD_ENCODING_DS] = {0xfc000000, 0xd8000000, 2,
-        {OPCODE(18, 8, 0), IMMEDIATE(UNSIGNED, 0, 16), VECTOR(sources[0], 32), VECTOR(sources[1], 40),
+        {OPCODE(18, 8, 0), IMMEDIATE(UNSIGNED, 0, 16), FLAG(gds, 17), VECTOR(sources[0], 32), VECTOR(sources[1], 40),
          VECTOR(sources[2], 48), VECTOR(results[0], 56)}},
     [AMD_ENCODING_MUBUF] = {0xfc000000, 0xe0000000, 2, {OPCODE(18, 8, 0), BUFFER_FIELDS, VECTOR(sources[3], 40)}},
     [AMD_ENCODING_MTBUF] = {0xfc000000, 0xe8000000, 2,

@@ -139,7 +139,7 @@ enum amd_export_target {
 /* v_interp_mov_f32's source: an attribute at the second and third vertex less the first, and at the first. */
 enum { AMD_INTERPOLATE_P10, AMD_INTERPOLATE_P20, AMD_INTERPOLATE_P0 };
 
-enum { AMD_MESSAGE_GS_ALLOC_REQ = 9 };
+enum amd_message { AMD_MESSAGE_GS = 2, AMD_MESSAGE_GS_DONE, AMD_MESSAGE_GS_ALLOC_REQ = 9 };
 /* As s_setreg_b32's immediate: all 32 bits of a half of FLAT_SCRATCH. */
 enum { AMD_HWREG_FLAT_SCRATCH_LO = 20 | 31 << 11, AMD_HWREG_FLAT_SCRATCH_HI = 21 | 31 << 11 };
 
@@ -152,7 +152,7 @@ struct amd_instruction {
     int32_t immediate;                                           /* or offset, or DPP control */
     uint32_t literal;
     uint16_t neg, neg_hi, abs, op_sel, op_sel_hi, clamp, omod;
-    uint16_t glc, slc, dlc;
+    uint16_t glc, slc, dlc, gds;
     union {
         struct {
             uint16_t row_mask, bank_mask, bound_ctrl, fetch_inactive;

@@ -19,7 +19,8 @@
     X(DRAW_INDIRECT_MULTI, 0x2c)          \
     X(DRAW_INDEX_AUTO, 0x2d)              \
     X(NUM_INSTANCES, 0x2f)                \
-    X(WRITE_DATA, 0x37)                   \
+    X(STRMOUT_BUFFER_UPDATE, 0x34) \
+ X(WRITE_DATA, 0x37)                   \
     X(DRAW_INDEX_INDIRECT_MULTI, 0x38)    \
     X(WAIT_REG_MEM, 0x3c)                 \
     X(INDIRECT_BUFFER, 0x3f)              \
@@ -38,7 +39,8 @@
     X(SET_UCONFIG_REG, 0x79)              \
     X(SET_UCONFIG_REG_INDEX, 0x7a)        \
     X(SET_SH_REG_INDEX, 0x9b)             \
-    X(DISPATCH_TASK_STATE_INIT, 0xa9)     \
+    X(LOAD_CONTEXT_REG_INDEX, 0x9f) \
+ X(DISPATCH_TASK_STATE_INIT, 0xa9)     \
     X(DISPATCH_TASKMESH_DIRECT_ACE, 0xaa) \
     X(DISPATCH_TASKMESH_INDIRECT_MULTI_ACE, 0xad)
 
@@ -62,7 +64,9 @@ static inline bool amd_is_dispatch(enum amd_packet opcode)
 }
 
 enum amd_event {
-    AMD_EVENT_CS_PARTIAL_FLUSH = 7,
+    AMD_EVENT_SAMPLE_STREAMOUTSTATS1 = 1, /* then those of streams 2 and 3 */
+AMD_EVENT_SAMPLE_STREAMOUTSTATS3 = 3,
+AMD_EVENT_CS_PARTIAL_FLUSH = 7,
     AMD_EVENT_BREAK_BATCH = 14,
     AMD_EVENT_VS_PARTIAL_FLUSH = 15,
     AMD_EVENT_PS_PARTIAL_FLUSH = 16,
@@ -71,7 +75,10 @@ enum amd_event {
     AMD_EVENT_ZPASS_DONE = 21,
     AMD_EVENT_PIPELINESTAT_START = 25,
     AMD_EVENT_PIPELINESTAT_STOP = 26,
-    AMD_EVENT_VGT_FLUSH = 36,
+    AMD_EVENT_SAMPLE_PIPELINESTAT = 30,
+AMD_EVENT_SO_VGTSTREAMOUT_FLUSH = 31,
+AMD_EVENT_SAMPLE_STREAMOUTSTATS = 32,
+AMD_EVENT_VGT_FLUSH = 36,
     AMD_EVENT_SQ_NON_EVENT = 38,
     AMD_EVENT_BOTTOM_OF_PIPE_TS = 40,
     AMD_EVENT_FLUSH_AND_INV_DB_DATA_TS = 43,
@@ -83,7 +90,9 @@ enum amd_event {
 };
 
 enum amd_event_index {
-    AMD_EVENT_INDEX_PARTIAL_FLUSH = 4,
+    AMD_EVENT_INDEX_STATISTICS = 2,
+AMD_EVENT_INDEX_STREAMOUT = 3,
+AMD_EVENT_INDEX_PARTIAL_FLUSH = 4,
     AMD_EVENT_INDEX_END_OF_PIPE = 5,
     AMD_EVENT_INDEX_END_OF_SHADER = 6,
 };
@@ -93,6 +102,7 @@ enum amd_data_select {
     AMD_DATA_REGISTER = 0,
     AMD_DATA_SOURCE_MEMORY = 1, /* as a destination, memory by way of the register bus */
     AMD_DATA_L2 = 2,
+AMD_DATA_GDS = 3,
     AMD_DATA_IMMEDIATE = 5, /* as a source */
     AMD_DATA_MEMORY = 5,    /* as a destination */
     AMD_DATA_TIMESTAMP = 9,
@@ -112,6 +122,16 @@ enum amd_wait_function {
     AMD_WAIT_GREATER_EQUAL,
     AMD_WAIT_GREATER,
 };
+
+enum amd_offset_source { AMD_OFFSET_FROM_PACKET, AMD_OFFSET_FROM_MEMORY = 2, AMD_OFFSET_KEPT };
+
+/* The 64-bit counters that SAMPLE_PIPELINESTAT writes. The NGG stage does not count what a geometry shader emits. */
+enum amd_statistic { AMD_STAT_PIXELS, AMD_STAT_CLIPPER_OUTPUT, AMD_STAT_CLIPPER_INPUT, AMD_STAT_VERTEX_INVOCATIONS,
+AMD_STAT_GEOMETRY_INVOCATIONS, AMD_STAT_GEOMETRY_PRIMITIVES, AMD_STAT_PRIMITIVES, AMD_STAT_VERTICES, AMD_STAT_PATCHES,
+AMD_STAT_DOMAIN_INVOCATIONS, AMD_STAT_COMPUTE_INVOCATIONS, AMD_STATISTICS, };
+
+/* Those of SAMPLE_STREAMOUTSTATS, which count primitives and have their top bits set. */
+enum amd_stream_statistic { AMD_STREAM_NEEDED, AMD_STREAM_WRITTEN, AMD_STREAM_STATISTICS };
 
 enum { AMD_BASE_INDIRECT_ARGUMENTS = 1 };
 enum amd_draw_source { AMD_DRAW_FROM_INDICES = 0, AMD_DRAW_AUTO_INDEX = 2 };

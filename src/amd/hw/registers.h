@@ -93,6 +93,16 @@ enum amd_primitive_type {
 /* What feeds the first half of the geometry stage. */
 enum amd_es_source { AMD_ES_OFF, AMD_ES_FROM_TESSELLATOR, AMD_ES_FROM_VERTICES };
 
+/* What feeds the legacy vertex stage. */
+enum amd_vs_source { AMD_VS_FROM_VERTICES, AMD_VS_FROM_TESSELLATOR, AMD_VS_FROM_RING };
+/* In scenario A there is no geometry shader, but vertices get the id of their primitive. */
+enum amd_gs_mode { AMD_GS_OFF, AMD_GS_SCENARIO_A, AMD_GS_SCENARIO_G = 3 };
+/* CUT_MODE halves this limit on emitted vertices at each step. */
+enum { AMD_MAX_CUT_VERTICES = 1024 };
+enum { AMD_STREAMS = 4, AMD_STREAMOUT_BUFFERS = 4, AMD_MAX_OPAQUE_STRIDE = 511 };
+/* A legacy geometry wave always has 64 lanes. In its part of the ring, each 16 of them interleave their words. */
+enum { AMD_LEGACY_WAVE_SIZE = 64, AMD_RING_LANES = 16 };
+
 enum amd_tess_type { AMD_TESS_ISOLINES, AMD_TESS_TRIANGLES, AMD_TESS_QUADS };
 enum amd_tess_partitioning { AMD_PARTITION_INTEGER, AMD_PARTITION_POWER_OF_2, AMD_PARTITION_ODD, AMD_PARTITION_EVEN };
 enum amd_tess_topology {

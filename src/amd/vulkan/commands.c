@@ -1,5 +1,5 @@
 /* Command buffers, as chains of chunks. */
-#include "amd/vulkan/packets.h"
+#include "amd/vulkan/graphics.h"
 
 enum { LINK_DWORDS = 4, TAIL_DWORDS = AMD_IB_ALIGNMENT + LINK_DWORDS };
 
@@ -55,6 +55,23 @@ void backend_command_buffer_begin(UNUSED struct vk_command_buffer *cmd)
 {
 }
 
+void backend_cmd_set_condition(struct vk_command_buffer *cmd, uint64_t address, bool inverted)
+{
+    AMD_OBJECT(amd_command_buffer, cmd)->condition = address;
+    AMD_OBJECT(amd_command_buffer, cmd)->inverts_condition = inverted;
+}
+
+/* COND_EXEC, which all rings have, skips on zero. To invert it, it skips only the header of a NOP around the rest. */
+uint32_t *amd_begin_conditional(uint32_t *out, const struct amd_command_buffer *cmd)
+{
+    return amd_put_packet(out, COND_EXEC, AMD_LOW_HIGH(cmd->condition), 0, 1) + cmd->inverts_condition;
+}
+
+void amd_end_conditional(uint32_t *start, const uint32_t *end, const struct amd_command_buffer *cmd)
+{
+    start[-1] = cmd->inverts_condition ? amd_packet_header(AMD_PM4_NOP, end - start) : end - start;
+}
+
 /* It is a second chain of segments. */
 static void write_task_stream(struct amd_command_buffer *cmd)
 {
@@ -76,7 +93,8 @@ void backend_command_buffer_end(struct vk_command_buffer *cmd)
 {
     struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
     const bool has_task_stream = amd->first_tasks && cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
-    if (has_task_stream)
+    amd_cmd_resume_statistics(amd);
+if (has_task_stream)
         amd_cmd_join_tasks(amd);
     if (amd->last_segment)
         close_segment(amd, NULL);
@@ -91,7 +109,9 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
     const struct amd_command_buffer *called = AMD_OBJECT(amd_command_buffer, secondary);
     amd->scratch_size = MAX(amd->scratch_size, called->scratch_size);
     amd->attachments_are_flushed = amd->knows_count_control = false;
-    amd_cmd_execute_tasks(amd, called);
+    amd->last_pipeline = NULL;
+amd_cmd_resume_statistics(amd);
+amd_cmd_execute_tasks(amd, called);
     for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(amd, segment->dwords);
          segment = segment->next)
         amd->next = amd_put_words(amd->next, segment->start, segment->dwords);

@@ -1,7 +1,7 @@
 /* Dispatches. */
 #include "amd/vulkan/graphics.h"
 
-enum { MAX_DISPATCH_DWORDS = 64 };
+enum { MAX_DISPATCH_DWORDS = 80 };
 
 static uint32_t *put_user_data(uint32_t *out, struct vk_command_buffer *cmd, const struct amd_user_data *plan,
                                const struct vk_dispatch *dispatch)
@@ -43,8 +43,9 @@ void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatc
     if (cmd->compute.dirty || plan->grid)
         out = put_user_data(out, cmd, plan, dispatch);
     cmd->compute.dirty = 0;
+out = amd_put_statistics_pause(out, amd, pipeline->is_internal);
 
-    /* With a cmd, the packet takes where the grid ends. */
+    /* With a base, the packet takes where the grid ends. */
     const uint32_t *first = dispatch->base, *count = dispatch->groups;
     const bool has_base = first[0] || first[1] || first[2];
     const uint32_t initiator = AMD_SET(COMPUTE_DISPATCH_INITIATOR, COMPUTE_SHADER_EN, 1) |
@@ -53,9 +54,14 @@ void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatc
                                AMD_SET(COMPUTE_DISPATCH_INITIATOR, FORCE_START_AT_000, !has_base);
     if (has_base)
         out = amd_set(out, COMPUTE_START, first[0], first[1], first[2]);
-    if (dispatch->indirect)
+    const bool is_conditional = amd->condition && !pipeline->is_internal;
+if (is_conditional)
+out = amd_begin_conditional(out, amd);
+if (dispatch->indirect)
         amd->next = put_indirect_dispatch(out, amd, dispatch->indirect, initiator);
     else
         amd->next = amd_put_packet(out, DISPATCH_DIRECT, first[0] + count[0], first[1] + count[1], first[2] + count[2],
                                    initiator);
+if (is_conditional)
+amd_end_conditional(out, amd->next, amd);
 }

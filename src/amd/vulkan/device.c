@@ -27,13 +27,11 @@ VkResult backend_device_init(struct vk_device *device)
     VK_TRY(amd_buffer_create(
         amd->kernel, &(struct amd_buffer_request){AMD_MAX_BORDER_COLORS * sizeof(VkClearColorValue), .mapped = true},
         &amd->border_colors));
-    VkResult result = device->features.tessellationShader ? amd_create_tessellation_rings(amd) : VK_SUCCESS;
+    VkResult result = amd_rings_init(amd);
     if (result == VK_SUCCESS)
         result = amd_context_create(amd->kernel, &amd->context);
     if (result != VK_SUCCESS) {
-        amd_buffer_destroy(amd->kernel, &amd->tessellation_rings);
-        amd_buffer_destroy(amd->kernel, &amd->border_colors);
-    }
+        amd_rings_finish(amd); amd_buffer_destroy(amd->kernel, &amd->border_colors); }
     return result;
 }
 
@@ -43,9 +41,9 @@ void backend_device_finish(struct vk_device *device)
     for (unsigned i = 0; i < AMD_TRANSFER_PIPELINES; i++)
         vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->image_transfers[i]), NULL);
     drm_transfers_finish(device, &amd->transfers);
-    amd_buffer_destroy(amd->kernel, &amd->overflow_ring);
-    amd_buffer_destroy(amd->kernel, &amd->task_rings);
-    amd_buffer_destroy(amd->kernel, &amd->tessellation_rings);
+    for (unsigned i = 0; i < ARRAY_SIZE(amd->counter_shaders); i++)
+vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->counter_shaders[i]), NULL);
+amd_rings_finish(amd);
     drm_code_heap_finish(device, &amd->code_heap);
     amd_buffer_destroy(amd->kernel, &amd->border_colors);
     amdgpu_cs_ctx_free(amd->context);

@@ -29,11 +29,10 @@ struct amd_device {
     struct drm_code_heap code_heap;
     struct drm_transfers transfers;
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
-    struct amd_buffer overflow_ring;      /* made with the first mesh shader that needs it */
-    struct amd_buffer task_rings;         /* made with the first task shader */
-    struct amd_ib task_starts[2];         /* what tells each family's ring of them */
-    struct amd_buffer tessellation_rings; /* only if the feature is enabled */
-    struct amd_buffer border_colors;
+    struct amd_buffer rings[AMD_RING_COUNT]; /* made with the features or the first shaders that need them */
+struct amd_ib task_starts[2]; /* what tells each family's ring of the task rings */
+_Atomic(struct vk_pipeline *) counter_shaders[2];
+struct amd_buffer border_colors;
     _Atomic bool border_is_taken[AMD_MAX_BORDER_COLORS];
 };
 
@@ -74,13 +73,14 @@ struct amd_sampler {
 };
 
 /* The hardware's stages. A compute pipeline has only the first place. */
-enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_SHADER_TASK, AMD_SHADER_HULL, AMD_MAX_SHADERS };
-enum { AMD_MAX_PIPELINE_DWORDS = 160, AMD_MAX_COMPUTE_DWORDS = 16 };
+enum { AMD_SHADER_GEOMETRY, AMD_SHADER_PIXEL, AMD_SHADER_TASK, AMD_SHADER_HULL, AMD_SHADER_VERTEX, AMD_MAX_SHADERS };
+enum { AMD_MAX_PIPELINE_DWORDS = 224, AMD_MAX_COMPUTE_DWORDS = 20 };
 
 struct amd_shader {
     struct drm_code code;
     uint64_t address; /* as the registers take it */
-    struct amd_user_data user_data;
+    uint16_t first_register; /* of its user SGPRs */
+struct amd_user_data user_data;
 };
 
 struct amd_pipeline {
@@ -93,7 +93,10 @@ struct amd_pipeline {
     uint32_t attributes, color_mask;
     bool per_sample;
     enum ir_primitive output; /* IR_PRIMITIVE_NONE if it is the draw's */
-    bool has_mesh_shader, tessellates;
+    bool has_mesh_shader, is_legacy, is_internal;
+uint8_t first_shader; /* the one with the vertex or mesh shader */
+uint8_t later_shaders; /* a mask of the others on the graphics ring */
+uint16_t stream_buffers; /* VGT_STRMOUT_BUFFER_CONFIG */
 
     uint32_t packet_dwords;
     uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */
@@ -124,7 +127,9 @@ struct amd_command_buffer {
     bool tasks_may_run; /* that ring has waited for all barriers so far */
 
     const struct amd_pipeline *last_pipeline; /* of a draw */
-    uint32_t vertex_table, open_queries;
+    uint32_t vertex_table, feedback_table, open_queries;
+uint64_t condition; /* the address, or 0 */
+bool inverts_condition, pauses_statistics;
     bool knows_count_control, counts_samples, attachments_are_flushed;
 };
 

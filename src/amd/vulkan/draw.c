@@ -51,25 +51,20 @@ static uint32_t upload_attributes(struct vk_command_buffer *cmd, uint32_t attrib
     return address;
 }
 
-/* Of the stage that runs the vertex shader. */
-static const struct amd_user_data *first_plan(const struct vk_command_buffer *cmd)
+static const struct amd_shader *first_shader(const struct vk_command_buffer *cmd)
 {
-    return &pipeline_of(cmd)->shaders[pipeline_of(cmd)->tessellates ? AMD_SHADER_HULL : AMD_SHADER_GEOMETRY].user_data;
+    return &pipeline_of(cmd)->shaders[pipeline_of(cmd)->first_shader];
 }
 
-static uint32_t first_register(const struct vk_command_buffer *cmd)
+static uint32_t *put_stage_data(uint32_t *out, struct amd_command_buffer *cmd, const struct amd_shader *shader)
 {
-    return pipeline_of(cmd)->tessellates ? AMD_REG_SPI_SHADER_USER_DATA_HS : AMD_REG_SPI_SHADER_USER_DATA_GS;
-}
-
-static uint32_t *put_stage_data(uint32_t *out, struct amd_command_buffer *cmd, uint32_t first,
-                                const struct amd_user_data *plan)
-{
+    const struct amd_user_data *plan = &shader->user_data;
     uint32_t sgprs[AMD_MAX_USER_SGPRS] = {0};
     amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
     sgprs[plan->vertex_buffers] = cmd->vertex_table;
     sgprs[plan->state] = amd_state_word(&cmd->base.base.state);
-    return amd_put_user_data(out, first, plan, sgprs);
+sgprs[plan->feedback] = cmd->feedback_table;
+    return amd_put_user_data(out, shader->first_register, plan, sgprs);
 }
 
 static uint32_t *put_user_data(uint32_t *out, struct amd_command_buffer *cmd, uint32_t dirty)
@@ -78,14 +73,10 @@ static uint32_t *put_user_data(uint32_t *out, struct amd_command_buffer *cmd, ui
     const struct amd_pipeline *pipeline = pipeline_of(base);
     if (dirty & VERTEX_DIRT && pipeline->attributes)
         cmd->vertex_table = upload_attributes(base, pipeline->attributes);
-    out = put_stage_data(out, cmd, first_register(base), first_plan(base));
-    if (!(dirty & USER_DATA_DIRT))
-        return out;
-    if (pipeline->tessellates)
-        out = put_stage_data(out, cmd, AMD_REG_SPI_SHADER_USER_DATA_GS,
-                             &pipeline->shaders[AMD_SHADER_GEOMETRY].user_data);
-    return put_stage_data(out, cmd, AMD_REG_SPI_SHADER_USER_DATA_PS, &pipeline->shaders[AMD_SHADER_PIXEL].user_data);
-}
+    out = put_stage_data(out, cmd, first_shader(base));
+for_each_bit (index, dirty & USER_DATA_DIRT ? pipeline->later_shaders : 0)
+out = put_stage_data(out, cmd, &pipeline->shaders[index]);
+return out; }
 
 /* Returns the groups of state that depend on what differs from the last pipeline. */
 static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd_pipeline *pipeline)
@@ -109,6 +100,15 @@ static bool reads_state(const struct amd_pipeline *pipeline)
            pipeline->shaders[AMD_SHADER_PIXEL].user_data.state;
 }
 
+/* With instances packed into one wave, the statistics of primitives with adjacency come out wrong. */
+static uint32_t *put_index_type(uint32_t *out, const struct vk_command_buffer *cmd)
+{
+    const VkPrimitiveTopology topology = cmd->state.assembly.topology;
+    const bool has_adjacency = topology >= VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY && topology <= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY;
+    const enum amd_index_type type = cmd->index_size == 4 ? AMD_INDEX_32 : cmd->index_size == 1 ? AMD_INDEX_8 : AMD_INDEX_16;
+    return amd_set_indexed(out, VGT_INDEX_TYPE, INDEX_TYPE_INDEX, type | AMD_SET(VGT_INDEX_TYPE, DISABLE_INSTANCE_PACKING, has_adjacency && cmd->device->features.pipelineStatisticsQuery));
+}
+
 uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
 {
     struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
@@ -119,7 +119,10 @@ uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
     cmd->graphics.dirty = 0;
     if (dirty & VK_DIRTY_PIPELINE) {
         const struct amd_pipeline *pipeline = pipeline_of(cmd);
-        dirty |= change_pipeline(amd, pipeline);
+        /* Navi 21 hangs if the legacy stages follow NGG without this. */
+if (pipeline->is_legacy && !(amd->last_pipeline && amd->last_pipeline->is_legacy))
+out = amd_put_event(out, AMD_EVENT_VGT_FLUSH);
+dirty |= change_pipeline(amd, pipeline);
         out = amd_put_count_control(amd_put_words(out, pipeline->packets, pipeline->packet_dwords), amd);
     }
     if (dirty & ~(uint32_t)USER_DATA_DIRT)
@@ -128,25 +131,54 @@ uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
         dirty |= VK_DIRTY_PUSH_CONSTANTS;
     if (dirty & (USER_DATA_DIRT | VERTEX_DIRT))
         out = put_user_data(out, amd, dirty);
-    if (dirty & VK_DIRTY_INDEX_BUFFER && cmd->index_size)
-        out = amd_set_indexed(out, VGT_INDEX_TYPE, INDEX_TYPE_INDEX,
-                              cmd->index_size == 4   ? AMD_INDEX_32
-                              : cmd->index_size == 2 ? AMD_INDEX_16
-                                                     : AMD_INDEX_8);
+    if (dirty & (VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY))
+out = put_index_type(out, cmd);
+return UNLIKELY(amd->pauses_statistics != cmd->drawing_for_driver) ? amd_put_statistics_pause(out, amd, cmd->drawing_for_driver) : out;
+}
+
+static bool is_conditional(const struct amd_command_buffer *cmd)
+{
+    return UNLIKELY(cmd->condition) && (!cmd->base.base.drawing_for_driver || cmd->base.clears_attachments);
+}
+
+/* Between these two go the packets of the draw itself. */
+static uint32_t *begin_packets(struct vk_command_buffer *cmd)
+{
+    const struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    uint32_t *out = amd_begin_draw(cmd);
+    return out && is_conditional(amd) ? amd_begin_conditional(out, amd) : out;
+}
+
+static void end_packets(struct vk_command_buffer *cmd, uint32_t *start, uint32_t *end)
+{
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    if (is_conditional(amd))
+        amd_end_conditional(start, end, amd);
+    amd->next = end;
+}
+
+uint32_t *amd_put_view(uint32_t *out, const struct amd_pipeline *pipeline, uint32_t view)
+{
+    for_each_bit (index, BIT(pipeline->first_shader) | pipeline->later_shaders) {
+        const struct amd_shader *shader = &pipeline->shaders[index];
+        if (shader->user_data.view)
+            out = amd_put_registers(out, shader->first_register + shader->user_data.view, view);
+    }
     return out;
 }
 
-static uint32_t draw_register(const struct vk_command_buffer *cmd, enum amd_draw_value value)
+static uint32_t draw_register(const struct vk_command_buffer *cmd)
 {
-    return first_register(cmd) + first_plan(cmd)->draw + value;
+    return first_shader(cmd)->first_register + first_shader(cmd)->user_data.draw;
 }
 
-static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex,
-                                 uint32_t first_instance, uint32_t view)
+static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex, uint32_t first_instance, uint32_t view)
 {
-    const unsigned count = first_plan(cmd)->draw_count;
-    const uint32_t values[AMD_DRAW_VALUES] = {first_vertex, first_instance, 0, view};
-    return amd_put_words(amd_begin_registers(out, draw_register(cmd, 0), count), values, count);
+    if (cmd->rendering.formats.view_mask)
+        out = amd_put_view(out, pipeline_of(cmd), view);
+    if (first_shader(cmd)->user_data.draw_count > AMD_DRAW_INDEX)
+        return amd_put_registers(out, draw_register(cmd), first_vertex, first_instance, 0);
+    return amd_put_registers(out, draw_register(cmd), first_vertex, first_instance);
 }
 
 static uint32_t initiator_of(bool indexed)
@@ -164,10 +196,7 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     if (draw->indexed && draw->first >= index_count(cmd))
         return;
-    uint32_t *out = amd_begin_draw(cmd);
-    if (!out)
-        return;
-    out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
+    uint32_t *start = begin_packets(cmd), *out = start; if (!out) return; out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
     for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
         out = put_draw_values(out, cmd, draw->indexed ? (uint32_t)draw->vertex_offset : draw->first,
                               draw->first_instance, view);
@@ -178,7 +207,25 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
         else
             out = amd_put_packet(out, DRAW_INDEX_AUTO, draw->count, initiator_of(false));
     }
-    AMD_OBJECT(amd_command_buffer, cmd)->next = out;
+    end_packets(cmd, start, out);
+}
+
+/* The prefetcher loads the counter, and must not run ahead of its write. */
+void amd_cmd_draw_opaque(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source)
+{
+    uint32_t *start = begin_packets(cmd), *out = start;
+    if (!out)
+        return;
+    out = amd_set(out, VGT_STRMOUT_DRAW_OPAQUE_OFFSET, source->skipped);
+    out = amd_set(out, VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, source->stride);
+    out = amd_put_packet(out, PFP_SYNC_ME, 0);
+    out = amd_put_packet(out, LOAD_CONTEXT_REG_INDEX, AMD_LOW_HIGH(source->counter), AMD_REG_VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE - AMD_CONTEXT_REGISTERS, 1);
+    out = amd_put_packet(out, NUM_INSTANCES, source->instance_count);
+    for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
+        out = put_draw_values(out, cmd, 0, source->first_instance, view);
+        out = amd_put_packet(out, DRAW_INDEX_AUTO, 0, initiator_of(false) | AMD_SET(VGT_DRAW_INITIATOR, USE_OPAQUE, 1));
+    }
+    end_packets(cmd, start, out);
 }
 
 void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
@@ -188,7 +235,7 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
         return;
     }
     const bool indexed = draw->kind == VK_INDIRECT_INDICES;
-    uint32_t *out = draw->count && (!indexed || index_count(cmd)) ? amd_begin_draw(cmd) : NULL;
+    uint32_t *start = draw->count && (!indexed || index_count(cmd)) ? begin_packets(cmd) : NULL, *out = start;
     if (!out)
         return;
     if (indexed) {
@@ -196,8 +243,8 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
         out = amd_put_packet(out, INDEX_BUFFER_SIZE, index_count(cmd));
     }
     out = amd_put_packet(out, SET_BASE, AMD_BASE_INDIRECT_ARGUMENTS, AMD_LOW_HIGH(draw->address));
-    const bool numbers_draws = first_plan(cmd)->draw_count > AMD_DRAW_INDEX;
-    const uint32_t first = draw_register(cmd, 0) - AMD_SH_REGISTERS;
+    const bool numbers_draws = first_shader(cmd)->user_data.draw_count > AMD_DRAW_INDEX;
+    const uint32_t first = draw_register(cmd) - AMD_SH_REGISTERS;
     const uint32_t body[] = {0,
                              first + AMD_DRAW_FIRST_VERTEX,
                              first + AMD_DRAW_FIRST_INSTANCE,
@@ -214,5 +261,5 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
                                    ARRAY_SIZE(body));
         out = amd_put_words(out, body, ARRAY_SIZE(body));
     }
-    AMD_OBJECT(amd_command_buffer, cmd)->next = out;
+    end_packets(cmd, start, out);
 }

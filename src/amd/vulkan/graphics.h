@@ -31,17 +31,49 @@ uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader,
 /* Sends the state that has changed, and leaves room for a draw. NULL after a failure. */
 uint32_t *amd_begin_draw(struct vk_command_buffer *cmd);
 void amd_cmd_draw_mesh_indirect(struct amd_command_buffer *cmd, const struct vk_indirect_draw *indirect);
-/* Makes the rings that the user SGPRs point to, if the device lacks them. */
-VkResult amd_provide_mesh_rings(struct amd_device *device, const struct amd_mesh_sgprs *sgprs);
+/* The buffers of enum amd_ring. Providing makes those that a shader needs, if the device lacks them. */
+VkResult amd_rings_init(struct amd_device *device);
+void amd_rings_finish(struct amd_device *device);
+VkResult amd_provide_rings(struct amd_device *device, const struct amd_user_data *plan);
+/* For a preamble. */
+uint32_t *amd_put_ring_sizes(uint32_t *out, const struct amd_device *device);
+uint32_t *amd_put_ring_addresses(uint32_t *out, const struct amd_device *device, const struct amd_shader *shader);
+
+/* The registers of the stages from the tessellator to the rasteriser. */
+uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipeline, const struct amd_graphics_binaries *binaries);
+/* Tells the graphics ring's shaders which view a draw is for. */
+uint32_t *amd_put_view(uint32_t *out, const struct amd_pipeline *pipeline, uint32_t view);
+
+/* Queries of pipeline statistics and of a stream. Each value is the difference of two snapshots of a counter. */
+enum { AMD_SHADER_COUNTER = AMD_STATISTICS };
+struct amd_counter_query {
+    uint64_t values[AMD_STATISTICS], available;
+    uint64_t snapshots[2][AMD_SHADER_COUNTER + 1];
+};
+
+static inline bool amd_has_counters(const struct vk_query_pool *pool)
+{
+    return pool->type == VK_QUERY_TYPE_PIPELINE_STATISTICS || pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT;
+}
+
+bool amd_read_counters(const struct vk_query_pool *pool, uint32_t query, uint64_t *values);
+/* Works out `values` on the GPU. */
+void amd_subtract_snapshots(struct vk_command_buffer *cmd, const struct vk_query_copy *copy);
+/* Writes the arguments of an indirect draw on the GPU. */
+void amd_count_captured_vertices(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source, uint64_t arguments);
+/* Statistics leave out the driver's own work. A command buffer begins and ends with them running. */
+uint32_t *amd_put_statistics_pause(uint32_t *out, struct amd_command_buffer *cmd, bool pauses);
+void amd_cmd_resume_statistics(struct amd_command_buffer *cmd);
+/* Draws as many vertices as the registers of transform feedback say. */
+void amd_cmd_draw_opaque(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source);
 
 /* Fills in the user SGPRs that every stage has, by their numbers. */
 void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
                           const struct amd_user_data *plan, uint32_t sgprs[AMD_MAX_USER_SGPRS]);
-/* Sets all but the scratch ring's. `first_register` is that of SGPR 0. */
+/* Sets all but the rings'. `first_register` is that of SGPR 0. */
 uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
                             const uint32_t *sgprs);
 
-VkResult amd_create_tessellation_rings(struct amd_device *device);
 uint32_t *amd_put_tessellation_rings(uint32_t *out, const struct amd_device *device);
 uint32_t *amd_put_hull_stage(uint32_t *out, const struct amd_pipeline *pipeline, const struct amd_binary *hull,
                              const struct ir_shader_info *eval);

@@ -1,53 +1,9 @@
 /* Packs the registers that follow from a graphics pipeline's shaders. */
 #include "amd/vulkan/graphics.h"
 
-enum { POSITION_FOUR_COMPONENTS = 4, INDEX_ONE_COMPONENT = 1, PRIMITIVE_GROUPS_IN_WAVE = 2 };
+
 enum { POSITION_AT_SAMPLE = 2, NO_PARAMETER = 0x20, Z_LATE = 0, Z_EARLY_THEN_LATE = 1 };
 
-static uint32_t *put_subgroup_shape(uint32_t *out, const struct amd_subgroup_shape *shape)
-{
-    const unsigned invocations = MAX(shape->invocations, 1);
-    out = amd_set(out, VGT_SHADER_STAGES_EN,
-                  shape->stages | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, 1) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, 1) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
-    out = amd_set(out, VGT_GS_ONCHIP_CNTL,
-                  AMD_SET(VGT_GS_ONCHIP_CNTL, ES_VERTS_PER_SUBGRP, shape->vertices_in) |
-                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_PRIMS_PER_SUBGRP, shape->primitives_in) |
-                      AMD_SET(VGT_GS_ONCHIP_CNTL, GS_INST_PRIMS_IN_SUBGRP, shape->primitives_in * invocations));
-    out = amd_set(out, GE_MAX_OUTPUT_PER_SUBGROUP, shape->vertices_out);
-    out = amd_set(out, GE_NGG_SUBGRP_CNTL, AMD_SET(GE_NGG_SUBGRP_CNTL, PRIM_AMP_FACTOR, shape->primitives_each));
-    out = amd_set(out, VGT_GS_MAX_VERT_OUT, shape->threads_each);
-    out =
-        amd_set(out, VGT_GS_INSTANCE_CNT,
-                AMD_SET(VGT_GS_INSTANCE_CNT, CNT, invocations) | AMD_SET(VGT_GS_INSTANCE_CNT, ENABLE, invocations > 1) |
-                    AMD_SET(VGT_GS_INSTANCE_CNT, EN_MAX_VERT_OUT_PER_GS_INSTANCE, shape->splits_invocations));
-    out = amd_set(out, VGT_PRIMITIVEID_EN, AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, shape->numbers_primitives));
-    out = amd_set(out, VGT_ESGS_RING_ITEMSIZE, 1);
-    return amd_set(out, GE_CNTL,
-                   AMD_SET(GE_CNTL, BREAK_WAVE_AT_EOI, AMD_GET(shape->stages, VGT_SHADER_STAGES_EN, HS_EN)) |
-                       AMD_SET(GE_CNTL, PRIM_GRP_SIZE, shape->primitives_in) |
-                       AMD_SET(GE_CNTL, VERT_GRP_SIZE, shape->vertices_in));
-}
-
-static uint32_t *put_geometry_stage(uint32_t *out, const struct amd_shader *shader, const struct amd_binary *binary)
-{
-    const struct amd_vertex_outputs *outputs = &binary->vertex;
-    uint32_t position_formats = 0;
-    for (unsigned i = 0; i < outputs->positions; i++)
-        position_formats |= POSITION_FOUR_COMPONENTS << 4 * i;
-    out = amd_set(out, SPI_SHADER_PGM_LO_ES, AMD_LOW_HIGH(shader->address));
-    out = amd_set(out, SPI_SHADER_PGM_RSRC1_GS, binary->rsrc1, binary->rsrc2);
-    out = put_subgroup_shape(out, &binary->subgroup);
-    out = amd_set(out, SPI_VS_OUT_CONFIG,
-                  AMD_SET(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT, MAX(outputs->parameters, 1) - 1) |
-                      AMD_SET(SPI_VS_OUT_CONFIG, PRIM_EXPORT_COUNT, outputs->primitive_parameters) |
-                      AMD_SET(SPI_VS_OUT_CONFIG, NO_PC_EXPORT, !outputs->parameters && !outputs->primitive_parameters));
-    out = amd_set(out, SPI_SHADER_IDX_FORMAT, INDEX_ONE_COMPONENT + outputs->has_primitive_payload, position_formats);
-    out = amd_set(out, VGT_DRAW_PAYLOAD_CNTL,
-                  AMD_SET(VGT_DRAW_PAYLOAD_CNTL, EN_PRIM_PAYLOAD, outputs->has_primitive_payload));
-    return amd_set(out, PA_CL_VS_OUT_CNTL, outputs->control);
-}
 
 static uint32_t *put_pixel_inputs(uint32_t *out, const struct amd_pixel_interface *pixel)
 {
@@ -99,9 +55,10 @@ static VkResult add_task_shader(struct amd_pipeline *pipeline, const struct amd_
                                 const struct ir_shader_info *info)
 {
     VK_TRY(amd_add_shader(pipeline, AMD_SHADER_TASK, VK_SHADER_STAGE_TASK_BIT_EXT, binary));
-    const uint32_t *end =
+    uint32_t *end =
         amd_put_compute_shader(pipeline->task_packets, &pipeline->shaders[AMD_SHADER_TASK], binary, info);
-    pipeline->task_packet_dwords = end - pipeline->task_packets;
+    end = amd_put_ring_addresses(end, pipeline->device, &pipeline->shaders[AMD_SHADER_TASK]);
+pipeline->task_packet_dwords = end - pipeline->task_packets;
     return VK_SUCCESS;
 }
 
@@ -112,12 +69,15 @@ static VkResult add_shaders(struct amd_pipeline *pipeline, const struct ir_shade
                                        : shaders[IR_STAGE_GEOMETRY]  ? VK_SHADER_STAGE_GEOMETRY_BIT
                                        : shaders[IR_STAGE_TESS_EVAL] ? VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT
                                                                      : VK_SHADER_STAGE_VERTEX_BIT;
-    VK_TRY(amd_provide_mesh_rings(pipeline->device, &binaries->ngg.user_data.mesh));
+    
     if (shaders[IR_STAGE_TASK])
         VK_TRY(add_task_shader(pipeline, &binaries->task, shaders[IR_STAGE_TASK]));
     if (shaders[IR_STAGE_TESS_EVAL])
         VK_TRY(amd_add_shader(pipeline, AMD_SHADER_HULL, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, &binaries->hull));
-    VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, last, &binaries->ngg));
+    if (binaries->geometry.size)
+VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, last, &binaries->geometry));
+if (binaries->vertex.size)
+VK_TRY(amd_add_shader(pipeline, AMD_SHADER_VERTEX, last, &binaries->vertex));
     return amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &binaries->pixel);
 }
 
@@ -127,14 +87,19 @@ VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct 
     const struct amd_binary *pixel = &binaries->pixel;
     VK_TRY(add_shaders(pipeline, shaders, binaries));
     pipeline->has_mesh_shader = shaders[IR_STAGE_MESH];
-    pipeline->tessellates = shaders[IR_STAGE_TESS_EVAL];
-    pipeline->attributes = binaries->hull.vertex.attributes | binaries->ngg.vertex.attributes;
-    pipeline->output = binaries->ngg.subgroup.output;
+    pipeline->is_legacy = binaries->vertex.size;
+pipeline->first_shader = binaries->hull.size ? AMD_SHADER_HULL : binaries->geometry.size ? AMD_SHADER_GEOMETRY : AMD_SHADER_VERTEX;
+pipeline->later_shaders = (BIT(AMD_SHADER_PIXEL) | (binaries->geometry.size ? BIT(AMD_SHADER_GEOMETRY) : 0) | (binaries->vertex.size ? BIT(AMD_SHADER_VERTEX) : 0)) & ~BIT(pipeline->first_shader);
+pipeline->attributes = binaries->hull.vertex.attributes | binaries->geometry.vertex.attributes | binaries->vertex.vertex.attributes;
+pipeline->output = binaries->geometry.subgroup.output ?: binaries->vertex.subgroup.output;
+pipeline->stream_buffers = binaries->vertex.capture.stream_buffers;
     pipeline->color_mask = pixel->pixel.color_mask;
     pipeline->per_sample = pixel->pixel.per_sample;
 
-    uint32_t *out = put_geometry_stage(pipeline->packets, &pipeline->shaders[AMD_SHADER_GEOMETRY], &binaries->ngg);
-    if (pipeline->tessellates)
+    uint32_t *out = amd_put_geometry_stages(pipeline->packets, pipeline, binaries);
+for_each_bit (index, BIT(pipeline->first_shader) | pipeline->later_shaders)
+out = amd_put_ring_addresses(out, pipeline->device, &pipeline->shaders[index]);
+if (binaries->hull.size)
         out = amd_put_hull_stage(out, pipeline, &binaries->hull, shaders[IR_STAGE_TESS_EVAL]);
     out = amd_set(out, SPI_SHADER_PGM_LO_PS, AMD_LOW_HIGH(pipeline->shaders[AMD_SHADER_PIXEL].address), pixel->rsrc1,
                   pixel->rsrc2);

@@ -100,14 +100,12 @@ static uint32_t offset_of(uint32_t first_register, unsigned sgpr)
     return sgpr ? first_register + sgpr - AMD_SH_REGISTERS : 0;
 }
 
-static uint32_t *put_draw_values(uint32_t *out, const struct amd_command_buffer *cmd, uint32_t first_register,
+static uint32_t *put_draw_values(uint32_t *out, uint32_t first_register,
                                  const struct amd_user_data *plan, const struct mesh_draw *draw)
 {
-    const uint32_t values[][2] = {{plan->mesh.rings, pipeline_of(cmd)->device->task_rings.address},
-                                  {plan->mesh.overflow, pipeline_of(cmd)->device->overflow_ring.address},
-                                  {plan->mesh.nv_draws, draw->nv_draws},
+    const uint32_t values[][2] = {{plan->mesh.nv_draws, draw->nv_draws},
                                   {plan->mesh.draw_index, 0},
-                                  {plan->mesh.view, draw->view}};
+                                  {plan->view, draw->view}};
     for (size_t i = 0; i < ARRAY_SIZE(values); i++)
         if (values[i][0])
             out = amd_put_registers(out, first_register + values[i][0], values[i][1]);
@@ -124,7 +122,7 @@ static void dispatch_tasks(struct amd_command_buffer *cmd, const struct mesh_dra
     amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
     uint32_t *out = amd_put_words(words, pipeline->task_packets, pipeline->task_packet_dwords);
     out = amd_put_user_data(out, AMD_REG_COMPUTE_USER_DATA, plan, sgprs);
-    out = put_draw_values(out, cmd, AMD_REG_COMPUTE_USER_DATA, plan, draw);
+    out = put_draw_values(out, AMD_REG_COMPUTE_USER_DATA, plan, draw);
 
     /* A workgroup that was preempted would keep the graphics ring waiting for its entry. */
     const uint32_t initiator = AMD_SET(COMPUTE_DISPATCH_INITIATOR, COMPUTE_SHADER_EN, 1) |
@@ -132,7 +130,8 @@ static void dispatch_tasks(struct amd_command_buffer *cmd, const struct mesh_dra
                                AMD_SET(COMPUTE_DISPATCH_INITIATOR, ORDER_MODE, 1) |
                                AMD_SET(COMPUTE_DISPATCH_INITIATOR, DISABLE_DISP_PREMPT_EN, 1);
     const uint32_t entry = offset_of(AMD_REG_COMPUTE_USER_DATA, plan->mesh.entry);
-    if (draw->groups)
+    uint32_t *start = out = cmd->condition ? amd_begin_conditional(out, cmd) : out;
+if (draw->groups)
         out = amd_put_packet(out, DISPATCH_TASKMESH_DIRECT_ACE, draw->groups[0], draw->groups[1], draw->groups[2],
                              initiator, entry);
     else
@@ -144,7 +143,9 @@ static void dispatch_tasks(struct amd_command_buffer *cmd, const struct mesh_dra
                 AMD_SET(TASK_MULTI, DRAW_INDEX_REG, offset_of(AMD_REG_COMPUTE_USER_DATA, plan->mesh.draw_index)),
             offset_of(AMD_REG_COMPUTE_USER_DATA, plan->grid), indirect->count, AMD_LOW_HIGH(indirect->count_address),
             indirect->stride, initiator);
-    add_task_packets(cmd, words, out);
+if (cmd->condition)
+amd_end_conditional(start, out, cmd);
+add_task_packets(cmd, words, out);
 }
 
 static uint32_t *put_mesh_draw(uint32_t *out, const struct amd_command_buffer *cmd, const struct mesh_draw *draw)
@@ -156,7 +157,7 @@ static uint32_t *put_mesh_draw(uint32_t *out, const struct amd_command_buffer *c
         AMD_SET(MESH_REGS, XYZ_DIM_REG, offset_of(AMD_REG_SPI_SHADER_USER_DATA_GS, plan->grid)) |
         AMD_SET(MESH_REGS, INDEX_REG,
                 offset_of(AMD_REG_SPI_SHADER_USER_DATA_GS, plan->mesh.entry ?: plan->mesh.draw_index));
-    out = put_draw_values(out, cmd, AMD_REG_SPI_SHADER_USER_DATA_GS, plan, draw);
+    out = put_draw_values(out, AMD_REG_SPI_SHADER_USER_DATA_GS, plan, draw);
     out = amd_put_packet(out, NUM_INSTANCES, 1);
     if (plan->mesh.entry)
         return amd_put_packet(out, DISPATCH_TASKMESH_GFX, registers, 0, initiator);
@@ -179,7 +180,11 @@ static void draw_views(struct amd_command_buffer *cmd, struct mesh_draw draw)
         if (!out)
             return;
         draw.view = view;
-        cmd->next = put_mesh_draw(out, cmd, &draw);
+        if (cmd->condition)
+out = amd_begin_conditional(out, cmd);
+cmd->next = put_mesh_draw(out, cmd, &draw);
+if (cmd->condition)
+amd_end_conditional(out, cmd->next, cmd);
         if (has_tasks)
             dispatch_tasks(cmd, &draw);
     }
@@ -243,47 +248,4 @@ void amd_cmd_draw_mesh_indirect(struct amd_command_buffer *cmd, const struct vk_
     if (indirect->kind == VK_INDIRECT_MESH_NV)
         convert_nv_draws(cmd, &draw);
     draw_views(cmd, draw);
-}
-
-/* Between the control block and the draw ring lies, for each ring, a command buffer that tells it of them. */
-static struct amd_ib write_start(const struct amd_buffer *rings, bool for_compute)
-{
-    const uint32_t offset = AMD_DRAW_RING_OFFSET - (1 + for_compute) * AMD_IB_ALIGNMENT * DWORD;
-    uint32_t *start = (uint32_t *)rings->map + offset / DWORD;
-    amd_put_padding(amd_put_packet(start, DISPATCH_TASK_STATE_INIT, AMD_LOW_HIGH(rings->address)), start, 0);
-    *start |= AMD_SET(PACKET, COMPUTE, for_compute);
-    return (struct amd_ib){rings->address + offset, AMD_IB_ALIGNMENT};
-}
-
-static VkResult create_task_rings(struct amd_device *device)
-{
-    struct amd_buffer *rings = &device->task_rings;
-    const struct amd_buffer_request request = {AMD_PAYLOAD_RING_OFFSET + AMD_TASK_ENTRIES * AMD_MAX_PAYLOAD_SIZE,
-                                               .in_vram = true, .mapped = true, .write_combined = true,
-                                               .in_32_bit_range = true};
-    VK_TRY(amd_buffer_create(device->kernel, &request, rings));
-    memset(rings->map, 0, AMD_PAYLOAD_RING_OFFSET);
-    *(struct amd_task_control *)rings->map =
-        (struct amd_task_control){AMD_TASK_ENTRIES,
-                                  AMD_TASK_ENTRIES,
-                                  AMD_TASK_ENTRIES,
-                                  AMD_TASK_ENTRIES,
-                                  {AMD_LOW_HIGH(rings->address + AMD_DRAW_RING_OFFSET)}};
-    for (unsigned i = 0; i < ARRAY_SIZE(device->task_starts); i++)
-        device->task_starts[i] = write_start(rings, i == AMD_COMPUTE_FAMILY);
-    return VK_SUCCESS;
-}
-
-VkResult amd_provide_mesh_rings(struct amd_device *device, const struct amd_mesh_sgprs *sgprs)
-{
-    const struct amd_buffer_request overflow = {(uint64_t)AMD_OVERFLOW_ENTRIES * AMD_OVERFLOW_ENTRY_SIZE,
-                                                .in_vram = true, .in_32_bit_range = true};
-    if (!sgprs->entry && !sgprs->overflow)
-        return VK_SUCCESS;
-    pthread_mutex_lock(&device->code_heap.lock);
-    VkResult result = sgprs->entry && !device->task_rings.size ? create_task_rings(device) : VK_SUCCESS;
-    if (result == VK_SUCCESS && sgprs->overflow && !device->overflow_ring.size)
-        result = amd_buffer_create(device->kernel, &overflow, &device->overflow_ring);
-    pthread_mutex_unlock(&device->code_heap.lock);
-    return result;
 }

@@ -76,6 +76,16 @@ void amd_cmd_execute_tasks(struct amd_command_buffer *cmd, const struct amd_comm
 void amd_cmd_join_tasks(struct amd_command_buffer *cmd);
 void amd_cmd_copy_tasks(struct amd_command_buffer *cmd);
 
+static inline uint32_t *amd_put_event(uint32_t *out, enum amd_event event)
+{
+    return amd_put_packet(out, EVENT_WRITE, AMD_SET(EVENT, TYPE, event));
+}
+
+/* The packets between these two are skipped if the command buffer's condition says so. The first returns where they
+ * start, and the second takes that. */
+uint32_t *amd_begin_conditional(uint32_t *out, const struct amd_command_buffer *cmd);
+void amd_end_conditional(uint32_t *start, const uint32_t *end, const struct amd_command_buffer *cmd);
+
 /* Waits for the shaders of one kind. */
 uint32_t *amd_put_partial_flush(uint32_t *out, enum amd_event event);
 /* Waits for an event at the end of the pipeline, by way of a word of memory. */

@@ -178,7 +178,10 @@ static void describe_mesh(struct vk_physical_device *physical, const struct amd_
 static void describe_amplifying_stages(struct vk_features *features, struct vk_properties *limits)
 {
     enum { COMPONENTS = 4 * AMD_MAX_PARAMETERS, MAX_LEVEL = 64, MAX_INVOCATIONS = 32, MAX_EMITTED_COMPONENTS = 1024 };
-    features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
+    features->multiviewGeometryShader = features->multiviewTessellationShader = true;
+features->pipelineStatisticsQuery = features->conditionalRendering = true;
+features->primitiveTopologyListRestart = features->primitiveTopologyPatchListRestart = true;
+features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
     limits->maxTessellationGenerationLevel = MAX_LEVEL;
     limits->maxTessellationPatchSize = AMD_WAVE_SIZE;
     limits->maxTessellationControlPerVertexInputComponents = COMPONENTS;
@@ -190,6 +193,23 @@ static void describe_amplifying_stages(struct vk_features *features, struct vk_p
     limits->maxGeometryShaderInvocations = MAX_INVOCATIONS;
     limits->maxGeometryOutputVertices = AMD_MAX_MESH_THREADS;
     limits->maxGeometryTotalOutputComponents = MAX_EMITTED_COMPONENTS;
+}
+
+static void describe_feedback(struct vk_physical_device *physical)
+{
+    struct vk_properties *limits = &physical->properties;
+    physical->extensions.EXT_transform_feedback = true;
+    physical->features.transformFeedbackPreservesProvokingVertex = true;
+limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
+physical->features.transformFeedback = physical->features.geometryStreams = true;
+    limits->maxTransformFeedbackStreams = AMD_STREAMS;
+    limits->maxTransformFeedbackBuffers = AMD_STREAMOUT_BUFFERS;
+    limits->maxTransformFeedbackBufferSize = UINT32_MAX;
+    limits->maxTransformFeedbackBufferDataSize = IR_FEEDBACK_MAX_BYTES;
+    limits->maxTransformFeedbackStreamDataSize = AMD_STREAMOUT_BUFFERS * IR_FEEDBACK_MAX_BYTES;
+    limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
+    limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
+    limits->transformFeedbackStreamsLinesTriangles = true;
 }
 
 static void describe_limits(struct vk_properties *limits, const struct amd_kernel *kernel)
@@ -269,11 +289,13 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     physical->extensions.EXT_index_type_uint8 = physical->extensions.EXT_color_write_enable = true;
     physical->extensions.EXT_shader_stencil_export = physical->extensions.EXT_memory_budget = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
-    describe_features(&physical->features);
+    physical->extensions.EXT_conditional_rendering = physical->extensions.EXT_primitive_topology_list_restart = true;
+describe_features(&physical->features);
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
     describe_state_extensions(physical);
     describe_mesh(physical, kernel);
+describe_feedback(physical);
     describe_amplifying_stages(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;

@@ -23,7 +23,7 @@ static VkResult describe_executable(struct vk_pipeline *pipeline, VkShaderStageF
     size_t length;
     FILE *text = open_memstream(&executable->assembly, &length);
     if (text)
-        amd_disassemble(text, binary->words, binary->code_size / DWORD, AMD_WAVE_SIZE);
+        amd_disassemble(text, binary->words, binary->code_size / DWORD, amd_wave_size(binary->stage));
     return text && fclose(text) == 0 ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
@@ -31,11 +31,18 @@ VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderS
                         const struct amd_binary *binary)
 {
     struct amd_shader *shader = &pipeline->shaders[index];
-    VK_TRY(drm_code_upload(&pipeline->device->base, &pipeline->device->code_heap, binary->words, binary->size,
+    static const uint16_t first_registers[] = {
+[AMD_STAGE_COMPUTE] = AMD_REG_COMPUTE_USER_DATA, [AMD_STAGE_PIXEL] = AMD_REG_SPI_SHADER_USER_DATA_PS,
+[AMD_STAGE_LEGACY_VERTEX] = AMD_REG_SPI_SHADER_USER_DATA_VS, [AMD_STAGE_HULL] = AMD_REG_SPI_SHADER_USER_DATA_HS,
+[AMD_STAGE_NGG] = AMD_REG_SPI_SHADER_USER_DATA_GS, [AMD_STAGE_LEGACY_GEOMETRY] = AMD_REG_SPI_SHADER_USER_DATA_GS,
+};
+VK_TRY(amd_provide_rings(pipeline->device, &binary->user_data));
+VK_TRY(drm_code_upload(&pipeline->device->base, &pipeline->device->code_heap, binary->words, binary->size,
                            AMD_ADDRESS_GRANULE, &shader->code));
     shader->address = (shader->code.address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
     shader->user_data = binary->user_data;
-    pipeline->scratch_size = MAX(pipeline->scratch_size, binary->scratch_size);
+    pipeline->scratch_size = MAX(pipeline->scratch_size, binary->scratch_size * (amd_wave_size(binary->stage) / AMD_WAVE_SIZE));
+shader->first_register = first_registers[binary->stage];
     return describe_executable(&pipeline->base, stage, binary);
 }
 
@@ -57,8 +64,8 @@ uint32_t *amd_put_compute_shader(uint32_t *out, const struct amd_shader *shader,
 uint64_t backend_code_variant(const struct vk_device *device, VkShaderStageFlags stages)
 {
     const struct amd_device *amd = AMD_OBJECT(amd_device, device);
-    const bool tessellates = stages & VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT;
-    return amd->kernel->address_high ^ (tessellates ? amd->tessellation_rings.address << 16 : 0);
+    const bool counts = stages & VK_SHADER_STAGE_GEOMETRY_BIT && device->features.pipelineStatisticsQuery;
+return amd->kernel->address_high | (uint64_t)counts << 32;
 }
 
 static void write_binary(struct blob_writer *program, const struct amd_binary *binary)
@@ -79,7 +86,7 @@ void backend_compile(const struct vk_device *device, const struct vk_pipeline_bu
 {
     const struct amd_device *amd = AMD_OBJECT(amd_device, device);
     struct amd_compile_options options = {build->layout, amd->kernel->address_high, &build->state, &build->formats};
-    options.patches.rings = amd->tessellation_rings.address;
+    options.counts_primitives = device->features.pipelineStatisticsQuery;
     struct ir_shader *shaders[IR_STAGE_COUNT];
     memcpy(shaders, build->shaders, sizeof shaders);
     if (shaders[IR_STAGE_COMPUTE]) {
@@ -97,7 +104,8 @@ void backend_compile(const struct vk_device *device, const struct vk_pipeline_bu
     vk_write_stage_infos(program, shaders);
     write_binary(program, &binaries.task);
     write_binary(program, &binaries.hull);
-    write_binary(program, &binaries.ngg);
+    write_binary(program, &binaries.geometry);
+write_binary(program, &binaries.vertex);
     write_binary(program, &binaries.pixel);
 }
 
@@ -106,7 +114,8 @@ static VkResult init_compute(struct amd_pipeline *pipeline, const struct ir_shad
 {
     const struct amd_binary binary = read_binary(program);
     VK_TRY(amd_add_shader(pipeline, 0, VK_SHADER_STAGE_COMPUTE_BIT, &binary));
-    pipeline->packet_dwords =
+    pipeline->is_internal = binary.is_internal;
+pipeline->packet_dwords =
         amd_put_compute_shader(pipeline->packets, &pipeline->shaders[0], &binary, info) - pipeline->packets;
     return VK_SUCCESS;
 }
@@ -122,7 +131,8 @@ VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pip
     struct amd_graphics_binaries binaries;
     binaries.task = read_binary(program);
     binaries.hull = read_binary(program);
-    binaries.ngg = read_binary(program);
+    binaries.geometry = read_binary(program);
+binaries.vertex = read_binary(program);
     binaries.pixel = read_binary(program);
     return amd_graphics_pipeline_init(amd, infos, &binaries);
 }
@@ -135,14 +145,16 @@ void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipel
 }
 
 /* Returns the low half of the address. */
-static uint32_t upload_constants(struct vk_command_buffer *cmd, const struct vk_bindings *bindings, uint32_t size)
-{
+static uint32_t upload_constants(struct vk_command_buffer *cmd, const struct vk_bindings *bindings, const struct amd_user_data *plan) {
+const uint32_t size = plan->upload_size, sets = plan->uploaded_sets ? VK_MAX_SETS : 0;
     const uint32_t count = bindings->pipeline->layout.dynamic_count, offset = count * AMD_BUFFER_DESCRIPTOR_SIZE;
     uint64_t address = 0;
-    char *upload = backend_cmd_alloc(cmd, offset + size, VK_MEMORY_FOR_DESCRIPTORS, &address);
+    char *upload = backend_cmd_alloc(cmd, offset + size + sets * DWORD, VK_MEMORY_FOR_DESCRIPTORS, &address);
     if (upload)
         memcpy(upload + offset, cmd->push_constants, size);
-    for (uint32_t i = 0; upload && i < count; i++)
+    for (uint32_t set = 0; upload && set < sets; set++)
+memcpy(upload + offset + size + set * DWORD, &bindings->sets[set], DWORD);
+for (uint32_t i = 0; upload && i < count; i++)
         amd_write_buffer_descriptor((uint32_t *)(upload + i * AMD_BUFFER_DESCRIPTOR_SIZE),
                                     bindings->dynamic_buffers[i]);
     return address;
@@ -158,12 +170,12 @@ void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_binding
     for_each_bit (dword, plan->constant_mask)
         memcpy(constant++, &cmd->push_constants[dword * DWORD], DWORD);
     if (plan->upload)
-        sgprs[plan->upload] = upload_constants(cmd, bindings, plan->upload_size);
+        sgprs[plan->upload] = upload_constants(cmd, bindings, plan);
 }
 
 uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
                             const uint32_t *sgprs)
 {
-    const unsigned first = AMD_SCRATCH_SGPR + 1, count = plan->count - first;
+    const unsigned first = AMD_SCRATCH_SGPR + 1, count = plan->changing - first;
     return count ? amd_put_words(amd_begin_registers(out, first_register + first, count), &sgprs[first], count) : out;
 }

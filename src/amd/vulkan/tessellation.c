@@ -1,27 +1,18 @@
 /* The registers of the hull stage and the tessellator, and the rings between them and the NGG stage. */
 #include "amd/vulkan/graphics.h"
 
-enum { DISTRIBUTE_TRAPEZOIDS = 3, MAX_LEVEL = 64, LS_HS_CONFIG_INDEX = 2, OFFCHIP_BLOCKS = 512 };
+enum { DISTRIBUTE_TRAPEZOIDS = 3, MAX_LEVEL = 64, LS_HS_CONFIG_INDEX = 2 };
 
 /* How much work goes to one shader engine before the next: RADV's values. */
 #define USUAL_DISTRIBUTION 0xd8181e0c
 
-VkResult amd_create_tessellation_rings(struct amd_device *device)
-{
-    const struct amd_buffer_request request = {AMD_FACTOR_RING_SIZE + OFFCHIP_BLOCKS * AMD_OFFCHIP_BLOCK_SIZE,
-                                               .in_vram = true};
-    return amd_buffer_create(device->kernel, &request, &device->tessellation_rings);
-}
 
-/* The rings can move only while the geometry engine is idle and flushed. */
 uint32_t *amd_put_tessellation_rings(uint32_t *out, const struct amd_device *device)
 {
-    const uint64_t address = (device->tessellation_rings.address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
-    if (!address)
-        return out;
-    out = amd_put_packet(out, EVENT_WRITE, AMD_SET(EVENT, TYPE, AMD_EVENT_VGT_FLUSH));
+    const uint64_t address = (device->rings[AMD_RING_TESSELLATION].address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
+    
     out = amd_set(out, VGT_TF_RING_SIZE, AMD_FACTOR_RING_SIZE / sizeof(float),
-                  AMD_SET(VGT_HS_OFFCHIP_PARAM, OFFCHIP_BUFFERING, OFFCHIP_BLOCKS - 1), address);
+                  AMD_SET(VGT_HS_OFFCHIP_PARAM, OFFCHIP_BUFFERING, AMD_OFFCHIP_BLOCKS - 1), address);
     out = amd_set(out, VGT_TF_MEMORY_BASE_HI, address >> 32);
     out = amd_set(out, VGT_TESS_DISTRIBUTION, USUAL_DISTRIBUTION);
     return amd_set(out, VGT_HOS_MAX_TESS_LEVEL, float_to_bits(MAX_LEVEL), float_to_bits(0));

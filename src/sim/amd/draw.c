@@ -69,24 +69,40 @@ static void assemble_in_order(struct run *run, unsigned size, unsigned step, boo
     }
 }
 
-/* The order keeps both the winding and the provoking vertex's place. */
-static void assemble_connected(struct run *run, bool is_fan)
+static void assemble_fan(struct run *run)
 {
     const bool last_provokes = SIM_FIELD(run->graphics->queue, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST);
-    for (uint32_t i = 0; i + 3 <= run->count; i++) {
-        uint32_t odd = i % 2;
-        if (is_fan)
-            emit(run, last_provokes ? (const uint32_t[]){0, i + 1, i + 2} : (const uint32_t[]){i + 1, i + 2, 0}, 3);
-        else
-            emit(run,
-                 last_provokes ? (const uint32_t[]){i + odd, i + 1 - odd, i + 2}
-                               : (const uint32_t[]){i, i + 1 + odd, i + 2 - odd},
-                 3);
+    for (uint32_t i = 0; i + 3 <= run->count; i++)
+        emit(run, last_provokes ? (const uint32_t[]){0, i + 1, i + 2} : (const uint32_t[]){i + 1, i + 2, 0}, 3);
+}
+
+/* The vertex across the edge between two of a strip's corners. Those are at the even places, and counted alone. */
+static uint32_t neighbour_of(uint32_t triangle, uint32_t count, uint32_t from, uint32_t to)
+{
+    const uint32_t low = MIN(from, to) - triangle, high = MAX(from, to) - triangle;
+    if (high == 1)
+        return triangle ? 2 * triangle - 2 : 1;
+    return 2 * triangle + (low == 0 ? 3 : triangle + 1 == count ? 5 : 6);
+}
+
+static void assemble_strip(struct run *run, bool has_neighbours)
+{
+    const bool keeps_neighbours = has_neighbours && AMD_GET(run->graphics->stages, VGT_SHADER_STAGES_EN, GS_EN);
+    const uint32_t step = 1 + has_neighbours, count = MAX(run->count / step, 2) - 2;
+    for (uint32_t triangle = 0; triangle < count; triangle++) {
+        uint32_t positions[SIM_AMD_PRIMITIVE_VERTICES], *next = positions;
+        for (unsigned i = 0; i < 3; i++) {
+            const uint32_t corner = sim_amd_strip_corner(run->graphics, triangle, i);
+            *next++ = step * corner;
+            if (keeps_neighbours)
+                *next++ = neighbour_of(triangle, count, corner, sim_amd_strip_corner(run->graphics, triangle, (i + 1) % 3));
+        }
+        emit(run, positions, next - positions);
     }
 }
 
-static void assemble(struct run *run)
-{
+static void assemble(struct run *run) {
+    const uint32_t first_id = run->next_id;
     enum amd_primitive_type type = SIM_REG(run->graphics->queue, VGT_PRIMITIVE_TYPE);
     if ((type == AMD_PRIM_PATCHES) != AMD_GET(run->graphics->stages, VGT_SHADER_STAGES_EN, HS_EN))
         sim_fail("hang: patches need the hull stage, and it takes nothing else");
@@ -100,10 +116,13 @@ static void assemble(struct run *run)
     case AMD_PRIM_LINES_ADJACENCY: assemble_in_order(run, 4, 4, true); break;
     case AMD_PRIM_LINE_STRIP_ADJACENCY: assemble_in_order(run, 4, 1, true); break;
     case AMD_PRIM_TRIANGLES_ADJACENCY: assemble_in_order(run, 6, 6, true); break;
-    case AMD_PRIM_TRIANGLE_STRIP:
-    case AMD_PRIM_TRIANGLE_FAN: assemble_connected(run, type == AMD_PRIM_TRIANGLE_FAN); break;
-    default: sim_fail("primitive type %u is not modelled", type);
-    }
+    case AMD_PRIM_TRIANGLE_STRIP: assemble_strip(run, false); break;
+case AMD_PRIM_TRIANGLE_STRIP_ADJACENCY: assemble_strip(run, true); break;
+case AMD_PRIM_TRIANGLE_FAN: assemble_fan(run); break;
+default: sim_fail("primitive type %u is not modelled", type);
+}
+sim_amd_count(run->graphics->queue, AMD_STAT_VERTICES, run->count);
+sim_amd_count(run->graphics->queue, AMD_STAT_PRIMITIVES, run->next_id - first_id);
 }
 
 static void draw_instance(struct sim_amd_graphics *graphics, const struct sim_amd_draw *draw, uint32_t instance)
@@ -134,8 +153,9 @@ void sim_amd_draw(struct sim_amd_queue *queue, const struct sim_amd_draw *draw)
     struct sim_amd_graphics *graphics = queue->graphics;
     graphics->queue = queue;
     graphics->stages = SIM_REG(queue, VGT_SHADER_STAGES_EN);
-    if (!AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, PRIMGEN_EN))
-        sim_fail("the legacy geometry stages are not modelled, only NGG");
+    if (!sim_amd_is_ngg(graphics) && queue->ngg_is_unflushed)
+sim_fail("hang: the legacy stages follow NGG without a VGT_FLUSH");
+queue->ngg_is_unflushed = sim_amd_is_ngg(graphics);
     if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN))
         sim_amd_prepare_tessellation(graphics);
 
@@ -145,7 +165,10 @@ void sim_amd_draw(struct sim_amd_queue *queue, const struct sim_amd_draw *draw)
     if (!draw->continues && SIM_REG(queue, VGT_PRIMITIVE_TYPE) != AMD_PRIM_RECTANGLES)
         sim_record_work(sim_amd_record_graphics_state, queue, "draw of %u vertices and %u instances, primitive type %u",
                         draw->count, draw->instances, SIM_REG(queue, VGT_PRIMITIVE_TYPE));
-    sim_amd_prepare_geometry(graphics);
+    if (sim_amd_has_subgroups(graphics))
+sim_amd_prepare_geometry(graphics);
+if (!sim_amd_is_ngg(graphics))
+sim_amd_prepare_vertex_stage(graphics);
     sim_amd_prepare_raster(graphics);
     sim_amd_prepare_output(graphics);
     sim_amd_prepare_pixels(graphics);

@@ -1,11 +1,17 @@
-/* The NGG stage: one workgroup shades a subgroup's vertices and primitives, and exports those to be drawn. */
+/* The geometry stage: one workgroup shades a subgroup's vertices and primitives. As NGG, it also exports those to be
+ * drawn. */
 #include "sim/amd/graphics.h"
 
 enum vgpr { VGPR_VERTICES_0_1, VGPR_VERTICES_2_3, VGPR_PRIMITIVE_ID, VGPR_INVOCATION, VGPR_VERTICES_4_5, VGPR_VERTEX };
 
-static void allocate_outputs(struct sim_amd_wave *wave, unsigned vertices, unsigned primitives)
+static void allocate_outputs(struct sim_amd_wave *wave, uint32_t message)
 {
-    struct sim_amd_subgroup *subgroup = wave->stage_data;
+    struct sim_amd_subgroup *subgroup = &((struct sim_amd_graphics *)wave->stage_data)->subgroup;
+    const uint32_t request = wave->s[AMD_M0];
+    if (message != AMD_MESSAGE_GS_ALLOC_REQ)
+        sim_fail("the NGG stage cannot send this message");
+    SIM_CHECK_WORD(request, GS_ALLOC_REQ);
+    const unsigned vertices = AMD_GET(request, GS_ALLOC_REQ, VERTICES), primitives = AMD_GET(request, GS_ALLOC_REQ, PRIMITIVES);
     if (subgroup->allocated || vertices > SIM_AMD_SUBGROUP_SIZE || primitives > SIM_AMD_SUBGROUP_SIZE)
         sim_fail("hang: the subgroup allocates twice, or too much");
     subgroup->allocated = true;
@@ -13,9 +19,9 @@ static void allocate_outputs(struct sim_amd_wave *wave, unsigned vertices, unsig
     subgroup->primitives_out = primitives;
 }
 
-static void export_geometry(struct sim_amd_wave *wave, const struct amd_instruction *instruction)
+void sim_amd_export_geometry(struct sim_amd_wave *wave, const struct amd_instruction *instruction)
 {
-    struct sim_amd_subgroup *subgroup = wave->stage_data;
+    struct sim_amd_subgroup *subgroup = &((struct sim_amd_graphics *)wave->stage_data)->subgroup;
     const unsigned target = instruction->export.target, position = target - AMD_EXPORT_POS0;
     if ((target < AMD_EXPORT_PARAM0 && target != AMD_EXPORT_PRIM && position >= SIM_AMD_POSITIONS) ||
         instruction->export.compressed)
@@ -42,12 +48,12 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
         .writer = SIM_AMD_GRAPHICS,
         .wave_size = AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_W32_EN) ? 32 : 64,
         .lds_size = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE) * AMD_LDS_GRANULE,
-        .export = export_geometry,
-        .allocate = allocate_outputs,
+        .export = sim_amd_export_geometry,
+.message = allocate_outputs,
     };
     sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_ES),
                               SIM_REG(queue, SPI_SHADER_PGM_HI_ES), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_GS));
-    if (stage->program.lds_size > AMD_MAX_NGG_LDS_SIZE)
+    if (sim_amd_is_ngg(graphics) && stage->program.lds_size > AMD_MAX_NGG_LDS_SIZE)
         sim_fail("the NGG stage reaches only %d bytes of LDS", AMD_MAX_NGG_LDS_SIZE);
     if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, SCRATCH_EN))
         sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
@@ -69,6 +75,8 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
         MAX(graphics->max_vertices, graphics->max_primitives) > SIM_AMD_SUBGROUP_SIZE)
         sim_fail("hang: VGT_GS_ONCHIP_CNTL makes subgroups empty or too large");
     graphics->subgroup.vertex_count = graphics->subgroup.primitive_count = 0;
+    if (!sim_amd_is_ngg(graphics))
+        sim_amd_prepare_legacy_geometry(graphics);
 }
 
 static void set_primitive_vgprs(const struct sim_amd_graphics *graphics, struct sim_amd_wave *wave, unsigned lane,
@@ -112,12 +120,14 @@ static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave
     const unsigned vertices = sim_amd_lanes_in_wave(subgroup->vertex_count, wave),
                    primitives = sim_amd_lanes_in_wave(subgroup->primitive_count, wave);
     const unsigned first = wave->index * wave->size;
-    wave->stage_data = subgroup;
+    wave->stage_data = graphics;
     memcpy(wave->s, graphics->geometry.sgprs, graphics->geometry.sgpr_count * sizeof *wave->s);
-    wave->s[SIM_AMD_SGPR_GROUP_INFO] = group_info(graphics);
+    wave->s[SIM_AMD_SGPR_GROUP_INFO] = sim_amd_is_ngg(graphics) ? group_info(graphics) : graphics->emitted.ring_offsets[wave->index];
     wave->s[SIM_AMD_SGPR_WAVE_INFO] =
         AMD_SET(MERGED_WAVE_INFO, FIRST_LANES, vertices) | AMD_SET(MERGED_WAVE_INFO, SECOND_LANES, primitives) |
         AMD_SET(MERGED_WAVE_INFO, WAVE_INDEX, wave->index) | AMD_SET(MERGED_WAVE_INFO, WAVES, waves);
+    if (!sim_amd_is_ngg(graphics))
+        wave->s[SIM_AMD_SGPR_WAVE_INFO] |= AMD_SET(MERGED_WAVE_INFO, GS_WAVE_ID, graphics->emitted.first_wave_id + wave->index);
     if (wave->program->scratch_waves)
         wave->s[SIM_AMD_SGPR_SCRATCH_OFFSET] = sim_amd_scratch_offset(wave);
     for (unsigned i = 0; i <= SIM_FIELD(graphics->queue, SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT); i++)
@@ -139,55 +149,93 @@ static void check_exports(const struct sim_amd_subgroup *subgroup)
                      subgroup->vertices_out, subgroup->primitives_out);
 }
 
-void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)
+static void draw_exports(struct sim_amd_graphics *graphics)
 {
-    struct sim_amd_subgroup *subgroup = &graphics->subgroup;
-    if (!subgroup->primitive_count)
-        return;
-    const uint32_t info = group_info(graphics);
-    const unsigned amplified = MAX(AMD_GET(info, GS_TG_INFO, VERTICES), AMD_GET(info, GS_TG_INFO, PRIMITIVES));
-    const unsigned threads = MAX(MAX(subgroup->vertex_count, subgroup->primitive_count), amplified);
-    subgroup->number++;
-    subgroup->allocated = false;
-    for (unsigned i = 0; i < SIM_AMD_SUBGROUP_SIZE; i++)
-        subgroup->exports[i].has_position = subgroup->exports[i].has_primitive = false;
-
-    /* A merged shader sets EXEC by itself. */
-    struct sim_amd_worker *worker = sim_amd_get_worker(graphics->queue, 0);
-    const unsigned waves = DIV_ROUND_UP(threads, graphics->geometry.program.wave_size);
-    for (unsigned i = 0; i < waves; i++)
-        set_registers(graphics, sim_amd_start_wave(worker, &graphics->geometry.program, i, 1), waves);
-    sim_amd_run_waves(worker, waves);
-
+    const struct sim_amd_subgroup *subgroup = &graphics->subgroup;
     check_exports(subgroup);
     for (unsigned i = 0; i < subgroup->primitives_out; i++)
         if (!AMD_GET(subgroup->exports[i].primitive[0], PRIMITIVE, CULLED))
             sim_amd_rasterize(graphics, &subgroup->exports[i]);
-    subgroup->vertex_count = subgroup->primitive_count = 0;
 }
 
-static unsigned find_vertex(const struct sim_amd_subgroup *subgroup, const struct sim_amd_input_vertex *vertex)
+static void run_subgroup(struct sim_amd_graphics *graphics)
 {
-    unsigned index = 0;
-    while (index < subgroup->vertex_count && memcmp(&subgroup->vertices[index], vertex, sizeof *vertex) != 0)
-        index++;
-    return index;
+    struct sim_amd_subgroup *subgroup = &graphics->subgroup;
+    const uint32_t info = sim_amd_is_ngg(graphics) ? group_info(graphics) : 0;
+    const unsigned amplified = MAX(AMD_GET(info, GS_TG_INFO, VERTICES), AMD_GET(info, GS_TG_INFO, PRIMITIVES));
+    const unsigned threads = MAX(MAX(subgroup->vertex_count, subgroup->primitive_count), amplified);
+    const unsigned waves = DIV_ROUND_UP(threads, graphics->geometry.program.wave_size);
+    subgroup->number++;
+    subgroup->allocated = false;
+    for (unsigned i = 0; i < SIM_AMD_SUBGROUP_SIZE; i++)
+        subgroup->exports[i].has_position = subgroup->exports[i].has_primitive = false;
+    if (!sim_amd_is_ngg(graphics))
+        sim_amd_start_legacy_subgroup(graphics, waves);
+
+    /* A merged shader sets EXEC by itself. */
+    struct sim_amd_worker *worker = sim_amd_get_worker(graphics->queue, 0);
+    for (unsigned i = 0; i < waves; i++)
+        set_registers(graphics, sim_amd_start_wave(worker, &graphics->geometry.program, i, BIT64(32) | 1), waves);
+    sim_amd_run_waves(worker, waves);
+    if (sim_amd_is_ngg(graphics))
+        draw_exports(graphics);
+    else
+        sim_amd_finish_legacy_subgroup(graphics, waves);
+}
+
+void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)
+{
+    struct sim_amd_subgroup *subgroup = &graphics->subgroup;
+    if (subgroup->primitive_count) {
+        sim_amd_count(graphics->queue, sim_amd_vertex_statistic(graphics), subgroup->vertex_count);
+        if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_EN))
+            sim_amd_count(graphics->queue, AMD_STAT_GEOMETRY_INVOCATIONS, subgroup->primitive_count);
+        run_subgroup(graphics);
+    }
+    subgroup->vertex_count = subgroup->primitive_count = 0;
+    sim_amd_flush_vertex_wave(graphics);
+}
+
+/* The legacy stage looks at its limit only after it has taken a whole primitive. */
+static bool has_room(const struct sim_amd_graphics *graphics, unsigned vertices)
+{
+    return graphics->subgroup.vertex_count + (sim_amd_is_ngg(graphics) ? vertices : 1) <= graphics->max_vertices;
+}
+
+static void add_without_subgroup(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
+                                 unsigned count, uint32_t id)
+{
+    enum { LEGACY_VGPR_PRIMITIVE_ID = 2 };
+    const bool is_numbered = SIM_FIELD(graphics->queue, VGT_GS_MODE, MODE) == AMD_GS_SCENARIO_A &&
+                             SIM_FIELD(graphics->queue, VGT_PRIMITIVEID_EN, PRIMITIVEID_EN) &&
+                             !AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN);
+    struct sim_amd_input_vertex corners[3];
+    for (unsigned i = 0; i < count; i++) {
+        corners[i] = vertices[i];
+        if (is_numbered)
+            corners[i].vgprs[LEGACY_VGPR_PRIMITIVE_ID] = id;
+    }
+    sim_amd_add_to_vertex_wave(graphics, corners, count, 0);
 }
 
 void sim_amd_add_primitive(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
                            unsigned count, uint32_t id)
 {
     struct sim_amd_subgroup *subgroup = &graphics->subgroup;
-    /* A vertex that carries its primitive's id cannot serve two. */
+    if (!sim_amd_has_subgroups(graphics)) {
+add_without_subgroup(graphics, vertices, count, id);
+return;
+}
+/* A vertex that carries its primitive's id cannot serve two. */
     const bool shares = !SIM_FIELD(graphics->queue, VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE);
     struct sim_amd_input_primitive primitive = {.id = id};
     for (; primitive.invocation < graphics->invocations; primitive.invocation++) {
         bool is_full = subgroup->primitive_count == graphics->max_primitives ||
-                       (!primitive.invocation && subgroup->vertex_count + count > graphics->max_vertices);
+                       (!primitive.invocation && !has_room(graphics, count));
         if (is_full)
             sim_amd_flush_subgroup(graphics);
         for (unsigned i = 0; i < count && (is_full || !primitive.invocation); i++) {
-            primitive.vertices[i] = shares ? find_vertex(subgroup, &vertices[i]) : subgroup->vertex_count;
+            primitive.vertices[i] = shares ? sim_amd_find_vertex(subgroup->vertices, subgroup->vertex_count, &vertices[i]) : subgroup->vertex_count;
             if (primitive.vertices[i] == subgroup->vertex_count)
                 subgroup->vertices[subgroup->vertex_count++] = vertices[i];
         }

@@ -5,6 +5,7 @@
 #include "sim/amd/access.h"
 #include "sim/pipe/output.h"
 #include "sim/pipe/raster.h"
+#include "util/bitset.h"
 #include "util/tessellator.h"
 
 enum {
@@ -57,6 +58,25 @@ struct sim_amd_subgroup {
     bool allocated;
     unsigned vertices_out, primitives_out;
     struct sim_amd_exports exports[SIM_AMD_SUBGROUP_SIZE];
+};
+
+/* The primitives of one stream that go into a wave of the legacy vertex stage. */
+struct sim_amd_vertex_wave {
+    struct sim_amd_stage stage;
+    unsigned stream, corners, vertex_count, primitive_count;
+    struct sim_amd_input_vertex vertices[SIM_AMD_LANES];
+    uint8_t primitives[SIM_AMD_LANES][3];
+    uint32_t captured[AMD_STREAMS]; /* vertices, in this draw */
+};
+
+/* What the waves of a legacy geometry shader have reported of their threads' vertices. */
+struct sim_amd_emitted {
+    uint32_t ring_offsets[SIM_AMD_SUBGROUP_SIZE / AMD_LEGACY_WAVE_SIZE], ring_end;
+    uint8_t first_wave_id, finished_waves;
+    struct sim_amd_strips {
+        unsigned count;
+        uint64_t starts[BITSET_WORDS(AMD_MAX_CUT_VERTICES + 1)]; /* the vertices that follow a cut */
+    } threads[SIM_AMD_SUBGROUP_SIZE][AMD_STREAMS];
 };
 
 /* The stage before the tessellator, and the patches that go into its next workgroup. */
@@ -113,6 +133,8 @@ struct sim_amd_graphics {
     struct sim_amd_stage geometry;
     unsigned max_vertices, max_primitives, invocations; /* in a subgroup */
     struct sim_amd_subgroup subgroup;
+struct sim_amd_emitted emitted;
+struct sim_amd_vertex_wave vertex_wave;
 
     struct sim_raster_state raster;
     struct sim_amd_primitive primitive;
@@ -139,6 +161,50 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics);
 void sim_amd_add_primitive(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
                            unsigned count, uint32_t id);
 void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics);
+
+void sim_amd_export_geometry(struct sim_amd_wave *wave, const struct amd_instruction *instruction);
+
+/* The legacy stages. A geometry shader leaves its vertices in a ring, and the vertex stage then copies them out. */
+void sim_amd_prepare_legacy_geometry(struct sim_amd_graphics *graphics);
+void sim_amd_start_legacy_subgroup(struct sim_amd_graphics *graphics, unsigned waves);
+void sim_amd_finish_legacy_subgroup(struct sim_amd_graphics *graphics, unsigned waves);
+void sim_amd_prepare_vertex_stage(struct sim_amd_graphics *graphics);
+void sim_amd_add_to_vertex_wave(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
+                                unsigned count, unsigned stream);
+void sim_amd_flush_vertex_wave(struct sim_amd_graphics *graphics);
+
+static inline bool sim_amd_is_ngg(const struct sim_amd_graphics *graphics)
+{
+    return AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, PRIMGEN_EN);
+}
+
+static inline bool sim_amd_has_subgroups(const struct sim_amd_graphics *graphics)
+{
+    return sim_amd_is_ngg(graphics) || AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_EN);
+}
+
+/* A corner of a strip's triangle, in the order that keeps both the winding and the provoking vertex's place. */
+static inline uint32_t sim_amd_strip_corner(const struct sim_amd_graphics *graphics, uint32_t triangle, unsigned corner)
+{
+    const bool last_provokes = SIM_FIELD(graphics->queue, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST);
+    return triangle + (triangle % 2 ? (3 + last_provokes - corner) % 3 : corner);
+}
+
+/* The place of a vertex among the first `count`, or `count`. */
+static inline unsigned sim_amd_find_vertex(const struct sim_amd_input_vertex *vertices, unsigned count,
+                                           const struct sim_amd_input_vertex *vertex)
+{
+    unsigned index = 0;
+    while (index < count && memcmp(&vertices[index], vertex, sizeof *vertex) != 0)
+        index++;
+    return index;
+}
+
+/* The statistic for the shader that takes the draw's vertices, or the tessellator's. */
+static inline enum amd_statistic sim_amd_vertex_statistic(const struct sim_amd_graphics *graphics)
+{
+    return AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN) ? AMD_STAT_DOMAIN_INVOCATIONS : AMD_STAT_VERTEX_INVOCATIONS;
+}
 
 void sim_amd_prepare_raster(struct sim_amd_graphics *graphics);
 /* `own` is the thread that exported the primitive. */

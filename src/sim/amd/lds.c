@@ -3,9 +3,20 @@
 
 enum { DWORD = sizeof(uint32_t), SWIZZLE_QUADS = 0x8000, SWIZZLE_ROTATE = 0xc000, STRIDE_64 = 64 };
 
+/* M0 has the size of the shader's part of the global data share, and above that its start. */
+static void *locate_global(const struct sim_amd_wave *wave, uint32_t address, unsigned size)
+{
+    uint32_t *gds = wave->worker->port.queue->gds;
+    if (wave->s[AMD_M0] > SIM_AMD_GDS_DWORDS * DWORD)
+        sim_fail("only the first %d bytes of the global data share are modelled", SIM_AMD_GDS_DWORDS * DWORD);
+    return (uint64_t)address + size <= wave->s[AMD_M0] ? (char *)gds + address : NULL;
+}
+
 /* NULL outside the workgroup's allocation, where reads give zero and writes are dropped. */
 static void *locate(const struct sim_amd_wave *wave, uint32_t address, unsigned size)
 {
+    if (wave->step->instruction.gds)
+        return locate_global(wave, address, size);
     return (uint64_t)address + size <= wave->program->lds_size ? &wave->worker->lds[address] : NULL;
 }
 

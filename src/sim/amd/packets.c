@@ -53,6 +53,11 @@ static void load_sh(struct sim_amd_queue *queue, const uint32_t *body, UNUSED ui
     set_registers(queue, AMD_SH_REGISTERS, body[2], read_dwords(queue, sim_amd_address(body), body[3]), body[3]);
 }
 
+static void load_context(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
+{
+    set_registers(queue, AMD_CONTEXT_REGISTERS, body[2], read_dwords(queue, sim_amd_address(body), body[3]), body[3]);
+}
+
 static void modify_context(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
 {
     uint32_t value = (sim_amd_read_register(queue, AMD_CONTEXT_REGISTERS + body[0]) & ~body[1]) | (body[2] & body[1]);
@@ -97,7 +102,11 @@ static void copy_data(struct sim_amd_queue *queue, const uint32_t *body, UNUSED 
     switch (AMD_GET(body[0], COPY_DATA, SRC_SEL)) {
     case AMD_DATA_SOURCE_MEMORY:
     case AMD_DATA_L2: source = read_dwords(queue, sim_amd_address(body + 1), dwords); break;
-    case AMD_DATA_IMMEDIATE: source = body + 1; break;
+    case AMD_DATA_GDS:
+if (body[1] / DWORD + dwords > SIM_AMD_GDS_DWORDS)
+sim_fail("only the first %d bytes of the global data share are modelled", SIM_AMD_GDS_DWORDS * DWORD);
+source = &queue->gds[body[1] / DWORD]; break;
+case AMD_DATA_IMMEDIATE: source = body + 1; break;
     case AMD_DATA_TIMESTAMP: source = (const uint32_t *)&now; break;
     default: sim_fail("source %u is not modelled", AMD_GET(body[0], COPY_DATA, SRC_SEL));
     }
@@ -140,11 +149,33 @@ static void write_sample_counts(struct sim_amd_queue *queue, uint64_t address)
     }
 }
 
+static void write_counters(struct sim_amd_queue *queue, uint32_t word, uint64_t address)
+{
+    const enum amd_event event = AMD_GET(word, EVENT, TYPE);
+    const enum amd_event_index index = AMD_GET(word, EVENT, INDEX);
+    const unsigned stream = event == AMD_EVENT_SAMPLE_STREAMOUTSTATS ? 0 : event;
+    address = aligned(address, sizeof(uint64_t));
+    if (event == AMD_EVENT_ZPASS_DONE) {
+        write_sample_counts(queue, address);
+    } else if (event == AMD_EVENT_SAMPLE_PIPELINESTAT && index == AMD_EVENT_INDEX_STATISTICS) {
+        write_dwords(queue, address, (const void *)queue->statistics, sizeof queue->statistics / DWORD);
+    } else if (event && stream < AMD_STREAMS && index == AMD_EVENT_INDEX_STREAMOUT) {
+        for (unsigned i = 0; i < AMD_STREAM_STATISTICS; i++)
+            write_dwords(queue, address + i * sizeof(uint64_t), &(uint64_t){queue->stream_statistics[stream][i] | BIT64(63)}, 2);
+    } else {
+        sim_fail("event %u with index %u and an address is not modelled", event, index);
+    }
+}
+
 static void write_event(struct sim_amd_queue *queue, const uint32_t *body, uint32_t count)
 {
     SIM_CHECK_WORD(body[0], EVENT);
     enum amd_event event = AMD_GET(body[0], EVENT, TYPE);
-    if (count != (event == AMD_EVENT_ZPASS_DONE ? 3 : 1))
+    if (count == 3) {
+        write_counters(queue, body[0], sim_amd_address(body + 1));
+        return;
+    }
+    if (count != 1)
         sim_fail("event %u with %u dwords is not modelled", event, count);
     switch (event) {
     case AMD_EVENT_CS_PARTIAL_FLUSH:
@@ -154,12 +185,15 @@ static void write_event(struct sim_amd_queue *queue, const uint32_t *body, uint3
             sim_fail("a partial flush has the wrong event index");
         sim_amd_drain(&queue->coherence, BIT(event == AMD_EVENT_CS_PARTIAL_FLUSH ? SIM_AMD_COMPUTE : SIM_AMD_GRAPHICS));
         break;
-    case AMD_EVENT_ZPASS_DONE: write_sample_counts(queue, sim_amd_address(body + 1)); break;
-    case AMD_EVENT_BREAK_BATCH:
-    case AMD_EVENT_FLUSH_DFSM:
     case AMD_EVENT_PIPELINESTAT_START:
-    case AMD_EVENT_PIPELINESTAT_STOP:
-    case AMD_EVENT_VGT_FLUSH:
+case AMD_EVENT_PIPELINESTAT_STOP: queue->counts_statistics = event == AMD_EVENT_PIPELINESTAT_START; break;
+case AMD_EVENT_VGT_FLUSH: queue->ngg_is_unflushed = false; break;
+case AMD_EVENT_SO_VGTSTREAMOUT_FLUSH:
+queue->streamout_is_unflushed = false;
+sim_amd_write_register(queue, AMD_REG_CP_STRMOUT_CNTL, AMD_SET(CP_STRMOUT_CNTL, OFFSET_UPDATE_DONE, 1));
+break;
+case AMD_EVENT_BREAK_BATCH:
+case AMD_EVENT_FLUSH_DFSM:
     case AMD_EVENT_SQ_NON_EVENT:
     case AMD_EVENT_FLUSH_AND_INV_DB_META:
     case AMD_EVENT_FLUSH_AND_INV_CB_META: break;
@@ -251,14 +285,37 @@ static bool passes(const void *data)
 static void wait_for_memory(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
 {
     SIM_CHECK_WORD(body[0], WAIT_REG_MEM);
-    if (!AMD_GET(body[0], WAIT_REG_MEM, MEM_SPACE))
-        sim_fail("waiting for a register is not modelled");
+    if (!AMD_GET(body[0], WAIT_REG_MEM, MEM_SPACE)) {
+const _Atomic uint32_t value = sim_amd_read_register(queue, body[1]);
+if (!passes(&(struct comparison){AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), &value, body[3], body[4]}))
+sim_fail("hang: nothing will change the register's value of 0x%x", value);
+return;
+}
     const _Atomic uint32_t *value =
         sim_amd_load(&queue->port, aligned(sim_amd_address(body + 1), DWORD), DWORD, SIM_AMD_UNCHECKED);
     const struct comparison comparison = {AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), value, body[3], body[4]};
     if (!passes(&comparison) && !sim_amd_wait_until(queue, passes, &comparison))
         sim_fail("hang: the value is still 0x%x, to be compared with 0x%x", *value & body[4], body[3]);
     merge_coherence(&queue->coherence, &queue->released);
+}
+
+static void update_streamout(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
+{
+    SIM_CHECK_WORD(body[0], STRMOUT_UPDATE);
+    const enum amd_offset_source source = AMD_GET(body[0], STRMOUT_UPDATE, OFFSET_SOURCE);
+    uint32_t *offset = &queue->streamout_offsets[AMD_GET(body[0], STRMOUT_UPDATE, BUFFER)];
+    if (queue->streamout_is_unflushed)
+        sim_fail("missing flush: earlier draws may still move the offset, without SO_VGTSTREAMOUT_FLUSH");
+    if (!AMD_GET(body[0], STRMOUT_UPDATE, IN_BYTES))
+        sim_fail("only offsets in bytes are modelled");
+    if (AMD_GET(body[0], STRMOUT_UPDATE, STORE_FILLED_SIZE))
+        write_dwords(queue, sim_amd_address(body + 1), &(uint32_t){*offset * DWORD}, 1);
+    if (source == AMD_OFFSET_FROM_MEMORY)
+        *offset = *read_dwords(queue, sim_amd_address(body + 3), 1) / DWORD;
+    else if (source == AMD_OFFSET_FROM_PACKET && !body[3])
+        *offset = 0;
+    else if (source != AMD_OFFSET_KEPT)
+        sim_fail("this source of the offset is not modelled");
 }
 
 static void set_base(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
@@ -315,9 +372,19 @@ static uint32_t instances_of(const struct sim_amd_queue *queue)
     return queue->instance_count;
 }
 
+static uint32_t count_captured_vertices(const struct sim_amd_queue *queue)
+{
+    const uint32_t size = SIM_REG(queue, VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE);
+    const uint32_t stride = SIM_REG(queue, VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE);
+    if (!stride || stride > AMD_MAX_OPAQUE_STRIDE)
+        sim_fail("hang: the captured vertices have a stride of %u", stride);
+    return (size - MIN(size, SIM_REG(queue, VGT_STRMOUT_DRAW_OPAQUE_OFFSET))) / stride;
+}
+
 static void draw_auto(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
 {
-    draw(queue, (struct sim_amd_draw){body[0], instances_of(queue)}, body[1]);
+    const uint32_t vertices = AMD_GET(body[1], VGT_DRAW_INITIATOR, USE_OPAQUE) ? count_captured_vertices(queue) : body[0];
+    draw(queue, (struct sim_amd_draw){vertices, instances_of(queue)}, body[1]);
 }
 
 static void draw_indexed(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
@@ -387,7 +454,8 @@ const struct sim_amd_packet sim_amd_packets[] = {
     ANY_RING(SET_SH_REG_INDEX, 2, 0, set_sh),
     GRAPHICS(SET_UCONFIG_REG_INDEX, 2, 0, set_uconfig),
     ANY_RING(LOAD_SH_REG_INDEX, 4, 4, load_sh),
-    GRAPHICS(CONTEXT_REG_RMW, 3, 3, modify_context),
+    GRAPHICS(LOAD_CONTEXT_REG_INDEX, 4, 4, load_context),
+GRAPHICS(CONTEXT_REG_RMW, 3, 3, modify_context),
     GRAPHICS(CLEAR_STATE, 1, 1, clear_state),
     GRAPHICS(CONTEXT_CONTROL, 2, 2, control_context),
     ANY_RING(NOP, 0, 0, NULL),
@@ -401,7 +469,8 @@ const struct sim_amd_packet sim_amd_packets[] = {
     ANY_RING(RELEASE_MEM, 7, 7, release_memory),
     ANY_RING(ACQUIRE_MEM, 7, 7, acquire_memory),
     ANY_RING(WAIT_REG_MEM, 6, 6, wait_for_memory),
-    GRAPHICS(SET_BASE, 3, 3, set_base),
+    GRAPHICS(STRMOUT_BUFFER_UPDATE, 5, 5, update_streamout),
+GRAPHICS(SET_BASE, 3, 3, set_base),
     ANY_RING(DISPATCH_DIRECT, 4, 4, dispatch_direct),
     ANY_RING(DISPATCH_INDIRECT, 2, 3, dispatch_indirect),
     GRAPHICS(NUM_INSTANCES, 1, 1, set_instances),

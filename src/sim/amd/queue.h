@@ -27,6 +27,9 @@ struct sim_amd_port {
 
 enum { SIM_AMD_SPACE_SIZE = 0x400, SIM_AMD_REGISTER_SLOTS = 3 * SIM_AMD_SPACE_SIZE };
 
+/* As much of the global data share as a driver's counters take. */
+enum { SIM_AMD_GDS_DWORDS = 64 };
+
 struct sim_amd_queue {
     const struct sim_vm *vm;
     bool graphics_ring;
@@ -40,6 +43,12 @@ struct sim_amd_queue {
     uint64_t indirect_base, index_base, task_control;
     uint32_t index_count, instance_count;
     _Atomic uint64_t samples_passed;
+    bool counts_statistics, ngg_is_unflushed;
+    _Atomic uint64_t statistics[AMD_STATISTICS];
+    uint64_t stream_statistics[AMD_STREAMS][AMD_STREAM_STATISTICS];
+    uint32_t streamout_offsets[AMD_STREAMOUT_BUFFERS]; /* in dwords */
+    bool streamout_is_unflushed;
+    uint32_t gds[SIM_AMD_GDS_DWORDS];
 
     struct sim_amd_coherence coherence;
     struct sim_amd_coherence released; /* what holds once the last RELEASE_MEM has been waited for */
@@ -48,6 +57,12 @@ struct sim_amd_queue {
     struct sim_amd_worker *workers[SIM_MAX_WORKERS];
     struct sim_amd_graphics *graphics; /* NULL before the first draw */
 };
+
+static inline void sim_amd_count(struct sim_amd_queue *queue, enum amd_statistic statistic, uint64_t count)
+{
+    if (queue->counts_statistics)
+        queue->statistics[statistic] += count;
+}
 
 /* Fails for an unknown register or field. */
 void sim_amd_write_register(struct sim_amd_queue *queue, uint32_t index, uint32_t value);

@@ -206,7 +206,7 @@ void sim_amd_run_scalar(struct sim_amd_wave *wave, struct sim_amd_step *step)
         memcpy(&in.old, &wave->s[instruction->results[0]], step->result_sizes[0] * sizeof *wave->s);
 
     switch (instruction->opcode) {
-    case AMD_S_WAITCNT_VSCNT: return;
+    case AMD_S_WAITCNT_VSCNT: wave->has_stores_in_flight &= in.a + instruction->immediate != 0; return;
     case AMD_S_SETREG_B32: set_hardware_register(wave, instruction->immediate, in.a); return;
     case AMD_S_SETPC_B64: wave->jump = sim_amd_fetch(wave->worker, in.a, wave->size); return;
     default: break;
@@ -229,13 +229,12 @@ static bool is_taken(const struct sim_amd_wave *wave, enum amd_opcode branch)
     }
 }
 
-static void send_message(struct sim_amd_wave *wave, unsigned message)
+static void send_message(struct sim_amd_wave *wave, uint32_t message)
 {
-    if (message != AMD_MESSAGE_GS_ALLOC_REQ || !wave->program->allocate)
-        sim_fail("this message is not modelled in this stage");
-    uint32_t request = wave->s[AMD_M0];
-    SIM_CHECK_WORD(request, GS_ALLOC_REQ);
-    wave->program->allocate(wave, AMD_GET(request, GS_ALLOC_REQ, VERTICES), AMD_GET(request, GS_ALLOC_REQ, PRIMITIVES));
+    SIM_CHECK_WORD(message, MESSAGE);
+    if (!wave->program->message)
+        sim_fail("this stage sends no messages");
+    wave->program->message(wave, message);
 }
 
 void sim_amd_run_control(struct sim_amd_wave *wave, struct sim_amd_step *step)

@@ -40,7 +40,7 @@ struct sim_amd_program {
 
     /* NULL in stages that lack them. */
     void (*export)(struct sim_amd_wave *wave, const struct amd_instruction *instruction);
-    void (*allocate)(struct sim_amd_wave *wave, unsigned vertices, unsigned primitives);
+    void (*message)(struct sim_amd_wave *wave, uint32_t message);
     /* An attribute's channel for a lane's primitive: at the second and third vertex less the first, and at the first.
      */
     void (*attribute)(const struct sim_amd_wave *wave, unsigned lane, unsigned attribute, unsigned channel,
@@ -75,7 +75,7 @@ struct sim_amd_wave {
 
     /* Operations are numbered from 1 on each counter. A register remembers the last one that uses it. */
     uint32_t issued[SIM_AMD_COUNTERS], ended[SIM_AMD_COUNTERS];
-    bool any_in_flight;
+    bool any_in_flight, has_stores_in_flight;
     struct sim_amd_in_flight {
         uint64_t lanes;
         uint32_t number;

@@ -5,7 +5,7 @@ from schema import Op, Table, Trait
 INPUT = Trait.PURE | Trait.DIVERGENT
 
 TABLE = Table([
-    Op("amd_allocate", "request:u32[1]", Trait.EFFECT, doc="Announces what an NGG subgroup will export."),
+    Op("amd_message", "operand:u32[1]", Trait.EFFECT, "message", doc="Tells the geometry engine of what is emitted."),
     Op("amd_export", "x?:x32[1] y?:x32[1] z?:x32[1] w?:x32[1]", Trait.EFFECT, "target compressed done"),
     Op("amd_keep_pixels", "alive:b[1]", Trait.EFFECT, doc="Only these lanes export. Nothing but exports follows."),
     Op("amd_load_vertex", "table:u64[1] index:u32[1] -> x32[4]", INPUT, "descriptor",
