@@ -11,9 +11,9 @@ void backend_cmd_clear_attachment(struct vk_command_buffer *cmd, const VkClearAt
                                   const VkClearRect *rect)
 {
     struct drm_command_buffer *drm = (struct drm_command_buffer *)cmd;
-drm->clears_attachments = true;
-vk_meta_clear_attachment(cmd, attachment, rect);
-drm->clears_attachments = false;
+    drm->clears_attachments = true;
+    vk_meta_clear_attachment(cmd, attachment, rect);
+    drm->clears_attachments = false;
 }
 
 void backend_cmd_resolve_image(struct vk_command_buffer *cmd, const struct vk_image_region *to,

@@ -7,7 +7,9 @@ enum { NGG_GROUP_INFO = 2, HULL_OFFCHIP_OFFSET = 2, NGG_OFFCHIP_OFFSET = 4, HULL
 enum { MERGED_WAVE_INFO = 3, MERGED_SCRATCH_OFFSET = 5, MERGED_USER_DATA = 8 };
 
 /* The hardware fills whole groups of VGPRs, and a pixel shader must take some barycentrics. */
-static uint32_t complete_lane_arguments(enum amd_stage stage, uint32_t used) { if (stage != AMD_STAGE_PIXEL)
+static uint32_t complete_lane_arguments(enum amd_stage stage, uint32_t used)
+{
+    if (stage != AMD_STAGE_PIXEL)
         return bit_mask(log2_floor(used | BIT(amd_first_vertex_vgpr(stage))) + 1);
     const uint32_t firsts = 0x55555555, barycentrics = bit_mask(amd_pixel_argument(AMD_PS_LINE_STIPPLE, 0));
     const bool divides = used & BIT(amd_pixel_argument(AMD_PS_W, 0));
@@ -75,7 +77,7 @@ void amd_define_arguments(struct amd_selector *s)
                                          bit_count(binary->arguments) + bit_count(binary->lane_arguments), 0);
     struct mir_operand *def = start->defs;
     start->flags = MIR_EFFECT;
-    
+
     for_each_bit (index, binary->arguments) {
         s->arguments[index] = amd_temp(s, AMD_FILE_SCALAR, 1);
         *def++ = mir_fixed(s->arguments[index], sgpr_of(binary, stage, index));

@@ -93,8 +93,8 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
     if ((options->merged ?: shader)->info.stage == IR_STAGE_VERTEX)
         binary->vertex.attributes = amd_fetched_attributes(options->merged ?: shader, options);
     amd_plan_user_data(shader, options, binary);
-lower_stage(shader, options, binary);
-IR_PASS(shader, amd_lower_images);
+    lower_stage(shader, options, binary);
+    IR_PASS(shader, amd_lower_images);
     IR_PASS(shader, amd_lower_subgroups);
     IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
     compiler_finish(shader);
@@ -103,8 +103,9 @@ IR_PASS(shader, amd_lower_images);
 }
 
 /* The stages' registers agree in their low bits. */
-static void describe_resources(struct amd_binary *binary) {
-const enum amd_stage stage = binary->stage;
+static void describe_resources(struct amd_binary *binary)
+{
+    const enum amd_stage stage = binary->stage;
     enum { UP_TO_PRIMITIVE_ID = 2, ALL_PRIMITIVE_VGPRS = 3 };
 
     const unsigned last_vgpr = log2_floor(binary->lane_arguments);
@@ -116,7 +117,7 @@ const enum amd_stage stage = binary->stage;
     if (stage == AMD_STAGE_NGG || stage == AMD_STAGE_LEGACY_GEOMETRY) {
         binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_GS, MEM_ORDERED, 1) |
                          AMD_SET(SPI_SHADER_PGM_RSRC1_GS, GS_VGPR_COMP_CNT,
-                                 binary->subgroup.invocations ? ALL_PRIMITIVE_VGPRS
+                                 binary->subgroup.invocations          ? ALL_PRIMITIVE_VGPRS
                                  : binary->subgroup.numbers_primitives ? UP_TO_PRIMITIVE_ID
                                                                        : 0);
         binary->rsrc2 |=
@@ -124,11 +125,12 @@ const enum amd_stage stage = binary->stage;
             AMD_SET(SPI_SHADER_PGM_RSRC2_GS, OC_LDS_EN, AMD_GET(binary->subgroup.stages, VGT_SHADER_STAGES_EN, HS_EN)) |
             AMD_SET(SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE, DIV_ROUND_UP(binary->lds_size, AMD_LDS_GRANULE));
     } else if (stage == AMD_STAGE_LEGACY_VERTEX) {
-binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_VS, MEM_ORDERED, 1) | AMD_SET(SPI_SHADER_PGM_RSRC1_VS, VGPR_COMP_CNT, last_vgpr);
-binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_VS, OC_LDS_EN, binary->arguments >> AMD_ARGUMENT_OFFCHIP_OFFSET) |
-AMD_SET(SPI_SHADER_PGM_RSRC2_VS, SO_EN, binary->arguments >> AMD_ARGUMENT_WRITE_INDEX) |
-AMD_SET(SPI_SHADER_PGM_RSRC2_VS, SO_BASE_EN, binary->arguments >> AMD_ARGUMENT_BUFFER_OFFSET);
-} else if (stage == AMD_STAGE_HULL) {
+        binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_VS, MEM_ORDERED, 1) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC1_VS, VGPR_COMP_CNT, last_vgpr);
+        binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_VS, OC_LDS_EN, binary->arguments >> AMD_ARGUMENT_OFFCHIP_OFFSET) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC2_VS, SO_EN, binary->arguments >> AMD_ARGUMENT_WRITE_INDEX) |
+                         AMD_SET(SPI_SHADER_PGM_RSRC2_VS, SO_BASE_EN, binary->arguments >> AMD_ARGUMENT_BUFFER_OFFSET);
+    } else if (stage == AMD_STAGE_HULL) {
         binary->rsrc1 |= AMD_SET(SPI_SHADER_PGM_RSRC1_HS, MEM_ORDERED, 1) |
                          AMD_SET(SPI_SHADER_PGM_RSRC1_HS, LS_VGPR_COMP_CNT, last_vgpr - amd_first_vertex_vgpr(stage));
         binary->rsrc2 |= AMD_SET(SPI_SHADER_PGM_RSRC2_HS, OC_LDS_EN, 1) |
@@ -150,7 +152,8 @@ static void dump(const struct ir_shader *shader, const struct amd_binary *binary
 {
     struct debug_dump dump;
     if (ir_dump_begin(&dump, shader, DEBUG_DISASSEMBLY, "disassembly")) {
-        amd_disassemble(dump.file, binary->words, binary->code_size / sizeof *binary->words, amd_wave_size(binary->stage));
+        amd_disassemble(dump.file, binary->words, binary->code_size / sizeof *binary->words,
+                        amd_wave_size(binary->stage));
         ir_dump_end(&dump, shader);
     }
     const struct ir_statistic statistics[] = {{"instructions", binary->instructions},
@@ -168,7 +171,8 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
     if (ir_workgroup_invocations(&shader->info) > AMD_MAX_INVOCATIONS || shader->info.shared_size > AMD_MAX_LDS_SIZE)
         arena_fail(shader->arena, "a workgroup has at most %d invocations and %d bytes of shared memory",
                    AMD_MAX_INVOCATIONS, AMD_MAX_LDS_SIZE);
-    struct amd_binary binary = {.stage = hardware_stage(shader->info.stage, options->is_legacy), .is_internal = shader->info.internal};
+    struct amd_binary binary = {.stage = hardware_stage(shader->info.stage, options->is_legacy),
+                                .is_internal = shader->info.internal};
     lower(shader, options, &binary);
     binary.lds_size = shader->info.shared_size;
     binary.scratch_size = align_up(shader->info.scratch_size, sizeof(uint32_t));
@@ -202,10 +206,10 @@ static struct ir_shader *make_empty_shader(struct arena *arena, enum ir_stage st
 
 static struct amd_binary compile_hull(struct ir_shader *const *shaders, struct amd_compile_options *options)
 {
-    
+
     options->patches = amd_lay_out_patches(shaders[IR_STAGE_TESS_CONTROL], shaders[IR_STAGE_TESS_EVAL],
                                            options->state->assembly.patch_control_points);
-    
+
     options->merged = shaders[IR_STAGE_VERTEX];
     struct amd_binary hull = amd_compile(shaders[IR_STAGE_TESS_CONTROL], options);
     hull.patch_config = AMD_SET(VGT_LS_HS_CONFIG, NUM_PATCHES, options->patches.count) |
@@ -233,8 +237,10 @@ struct amd_graphics_binaries amd_compile_graphics(struct ir_shader *shaders[IR_S
     if (!shaders[IR_STAGE_FRAGMENT])
         shaders[IR_STAGE_FRAGMENT] = make_empty_shader(last->arena, IR_STAGE_FRAGMENT, "empty");
     options.parameters = shaders[IR_STAGE_FRAGMENT]->info.inputs_read;
-    options.is_legacy = last->info.stage != IR_STAGE_MESH && (last->info.feedback.enabled || (last != vertices && !amd_geometry_fits_ngg(last, shaders[IR_STAGE_TESS_EVAL])));
-if (last->info.stage == IR_STAGE_MESH)
+    options.is_legacy = last->info.stage != IR_STAGE_MESH &&
+                        (last->info.feedback.enabled ||
+                         (last != vertices && !amd_geometry_fits_ngg(last, shaders[IR_STAGE_TESS_EVAL])));
+    if (last->info.stage == IR_STAGE_MESH)
         options.per_primitive = options.parameters & amd_per_primitive_slots(&last->info);
     else if (last->info.stage == IR_STAGE_VERTEX && !options.is_legacy)
         options.per_primitive = options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
@@ -245,9 +251,9 @@ if (last->info.stage == IR_STAGE_MESH)
         binaries.hull = compile_hull(shaders, &options);
     options.merged = last == vertices ? NULL : vertices;
     if (options.is_legacy)
-binaries.vertex = options.merged ? compile_copy_shader(last, options) : amd_compile(last, &options);
-if (!options.is_legacy || options.merged)
-binaries.geometry = amd_compile(last, &options);
+        binaries.vertex = options.merged ? compile_copy_shader(last, options) : amd_compile(last, &options);
+    if (!options.is_legacy || options.merged)
+        binaries.geometry = amd_compile(last, &options);
     options.merged = NULL;
     binaries.pixel = amd_compile(shaders[IR_STAGE_FRAGMENT], &options);
     return binaries;

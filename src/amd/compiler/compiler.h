@@ -77,8 +77,8 @@ struct amd_nv_draw {
 /* Further user SGPRs of task and mesh shaders, which always have the grid. */
 struct amd_mesh_sgprs {
     uint8_t nv_draws; /* the low half of the address */
-uint8_t entry; /* of the rings: the dispatch's first, or the one that launched a mesh shader */
-uint8_t draw_index;
+    uint8_t entry;    /* of the rings: the dispatch's first, or the one that launched a mesh shader */
+    uint8_t draw_index;
 };
 
 /* What shaders need to know of dynamic state. */
@@ -102,20 +102,20 @@ enum { AMD_PER_VERTEX = 0 };
 
 /* What a shader finds in its user SGPRs. An SGPR number of 0 means that it does not need the value. */
 struct amd_user_data {
-    uint8_t count, changing; /* the latter leaves out the rings, which come last */
-uint8_t sets[VK_MAX_SETS]; /* the low half of each address */
+    uint8_t count, changing;   /* the latter leaves out the rings, which come last */
+    uint8_t sets[VK_MAX_SETS]; /* the low half of each address */
     uint8_t upload;         /* likewise: the dynamic buffers' descriptors, then `upload_size` bytes of push constants */
     uint8_t vertex_buffers; /* likewise: a descriptor for each attribute that is fetched */
-    uint8_t feedback; /* likewise: the 64-bit address of each buffer that captures, or 0 */
-uint8_t rings[AMD_RING_COUNT]; /* likewise */
-uint8_t view;
-uint8_t draw, draw_count; /* enum amd_draw_value */
+    uint8_t feedback;       /* likewise: the 64-bit address of each buffer that captures, or 0 */
+    uint8_t rings[AMD_RING_COUNT]; /* likewise */
+    uint8_t view;
+    uint8_t draw, draw_count; /* enum amd_draw_value */
     uint8_t state;            /* enum amd_state_bits */
     uint8_t grid;             /* three SGPRs */
     uint8_t constants;        /* the dwords of push constants that `constant_mask` picks, in order */
     struct amd_mesh_sgprs mesh;
     uint8_t uploaded_sets; /* a mask of those without an SGPR. All sets' addresses then follow the push constants. */
-uint16_t upload_size;
+    uint16_t upload_size;
     uint64_t constant_mask;
 };
 
@@ -124,7 +124,7 @@ enum { AMD_FACTOR_RING_SIZE = 128 << 10, AMD_OFFCHIP_BLOCKS = 512 };
 
 /* What the hull stage leaves for the evaluation shader. */
 struct amd_patch_layout {
-    
+
     uint64_t point_slots, patch_slots;          /* the latter from the outer levels, the inner ones and location 0 on */
     uint32_t points_size, size;                 /* bytes of a patch's points, and of all of it */
     uint8_t input_points, output_points, count; /* the last is the patches in a workgroup */
@@ -147,13 +147,14 @@ struct amd_compile_options {
     uint32_t dynamic_groups; /* enum vk_dirty; a field of `state` is zero if it is dynamic */
     uint64_t parameters;     /* for a vertex shader: the slots that the pixel shader reads */
     uint64_t per_primitive;  /* those of them that a mesh shader gives for each primitive */
-    bool counts_primitives; /* for pipeline statistics */
+    bool counts_primitives;  /* for pipeline statistics */
 
-/* What follows from the pipeline's other shaders. */
-bool has_task_shader, is_legacy;
-struct amd_patch_layout patches;
-const struct amd_ring_layout *copied; /* makes an empty vertex shader copy out a legacy geometry shader's vertices */
-    struct ir_shader *merged;        /* the shader before a control or geometry shader */
+    /* What follows from the pipeline's other shaders. */
+    bool has_task_shader, is_legacy;
+    struct amd_patch_layout patches;
+    const struct amd_ring_layout
+        *copied;              /* makes an empty vertex shader copy out a legacy geometry shader's vertices */
+    struct ir_shader *merged; /* the shader before a control or geometry shader */
 };
 
 struct amd_vertex_outputs {
@@ -192,8 +193,8 @@ struct amd_capture {
 
 struct amd_binary {
     const uint32_t *words;
-enum amd_stage stage;
-bool is_internal;
+    enum amd_stage stage;
+    bool is_internal;
     uint32_t size; /* in bytes: the code, its padding and its constant data */
     uint32_t code_size, instructions;
     uint32_t vgprs, sgprs, spills;
@@ -203,8 +204,8 @@ bool is_internal;
     struct amd_user_data user_data;
     struct amd_vertex_outputs vertex;
     struct amd_subgroup_shape subgroup;
-struct amd_emitted_layout emitted;
-struct amd_capture capture;
+    struct amd_emitted_layout emitted;
+    struct amd_capture capture;
     uint32_t patch_config; /* VGT_LS_HS_CONFIG */
     struct amd_pixel_interface pixel;
 

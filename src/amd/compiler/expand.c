@@ -104,12 +104,13 @@ static void set_up_scratch(struct expander *e)
 }
 
 /* All lanes that will ever run are turned on here, before an argument can be spilled. */
-static void expand_start(struct expander *e) {
+static void expand_start(struct expander *e)
+{
     if (e->binary->scratch_size)
         set_up_scratch(e);
     if (e->code.wave_size > AMD_WAVE_SIZE)
-add(e, AMD_S_MOV_B32, AMD_EXEC + 1, AMD_ZERO, 0);
-if (amd_is_merged_stage(e->binary->stage)) {
+        add(e, AMD_S_MOV_B32, AMD_EXEC + 1, AMD_ZERO, 0);
+    if (amd_is_merged_stage(e->binary->stage)) {
         add(e, AMD_S_MOV_B32, AMD_EXEC, AMD_MINUS_ONE, 0);
     } else if (e->binary->pixel.whole_quads) {
         add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
@@ -243,8 +244,11 @@ static void expand_instruction(struct expander *e, const struct mir_instr *instr
 struct amd_code amd_expand(const struct mir_program *program, struct amd_binary *binary)
 {
     const struct mir_usage *usage = program->usage;
-    struct expander e = {
-        .program = program, .binary = binary, .code = {.arena = program->arena, .label_count = program->labels.count, .wave_size = amd_wave_size(binary->stage)}};
+    struct expander e = {.program = program,
+                         .binary = binary,
+                         .code = {.arena = program->arena,
+                                  .label_count = program->labels.count,
+                                  .wave_size = amd_wave_size(binary->stage)}};
     e.file_starts[AMD_FILE_VECTOR] = AMD_V0;
     e.file_starts[AMD_FILE_WAVE] = AMD_V0 + usage[AMD_FILE_VECTOR].registers;
     e.spill_lanes_start = e.file_starts[AMD_FILE_WAVE] + usage[AMD_FILE_WAVE].registers;
@@ -258,8 +262,8 @@ struct amd_code amd_expand(const struct mir_program *program, struct amd_binary 
     if (binary->vgprs > program->files[AMD_FILE_VECTOR].count + (unsigned)AMD_RESERVED_VGPRS)
         arena_fail(program->arena, "the shader keeps too many uniform values at once");
     const unsigned max_scratch = AMD_MAX_SCRATCH_SIZE * AMD_WAVE_SIZE / e.code.wave_size;
-if (binary->scratch_size > max_scratch)
-arena_fail(program->arena, "an invocation needs more than %u bytes of private memory", max_scratch);
+    if (binary->scratch_size > max_scratch)
+        arena_fail(program->arena, "an invocation needs more than %u bytes of private memory", max_scratch);
 
     array_reserve(program->arena, &e.code.instructions, program->code.count + program->code.count / 8);
     array_for_each (instr, &program->code)

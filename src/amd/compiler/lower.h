@@ -65,7 +65,8 @@ ir_ref amd_lower_vertex_input(struct ir_builder *b, const struct ir_instr *instr
 
 struct amd_patch_layout amd_lay_out_patches(const struct ir_shader *control, const struct ir_shader *eval,
                                             unsigned input_points);
-ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr, const struct amd_compile_options *options, const struct amd_binary *binary);
+ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr,
+                                  const struct amd_compile_options *options, const struct amd_binary *binary);
 ir_ref amd_evaluated_patch_id(struct ir_builder *b, enum amd_stage stage);
 
 /* Emits a vertex or evaluation shader, and gives its outputs. */
@@ -109,7 +110,8 @@ static inline ir_ref amd_state_bits(struct ir_builder *b, const struct amd_compi
 }
 
 /* Exports a lane's vertex. `outputs` has IR_NONE for unwritten words, and `parameters` is a mask of slots. */
-void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters, struct amd_binary *binary);
+void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters,
+                       struct amd_binary *binary);
 
 static inline uint64_t amd_per_primitive_slots(const struct ir_shader_info *mesh)
 {

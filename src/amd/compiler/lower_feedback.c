@@ -21,7 +21,8 @@ void amd_plan_capture(const struct ir_feedback *feedback, struct amd_binary *bin
     }
 }
 
-static void store_words(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], unsigned buffer, ir_ref address, ir_ref start)
+static void store_words(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], unsigned buffer, ir_ref address,
+                        ir_ref start)
 {
     const struct ir_feedback *feedback = &b->shader->info.feedback;
     ir_ref words[MAX_WORDS + 1] = {0};
@@ -32,22 +33,26 @@ static void store_words(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], 
         for (count = 0; count < IR_SLOT_WORDS && words[first + count];)
             count++;
         if (count)
-            ir_store_global(b, address, ir_iadd_imm(b, start, (uint64_t)first * DWORD), ir_vec(b, count, &words[first]), DWORD, 0);
+            ir_store_global(b, address, ir_iadd_imm(b, start, (uint64_t)first * DWORD), ir_vec(b, count, &words[first]),
+                            DWORD, 0);
     }
 }
 
 void amd_capture_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], unsigned stream,
                         const struct amd_compile_options *options, const struct amd_binary *binary)
 {
-    const uint32_t buffers = binary->capture.stream_buffers >> stream * AMD_STREAMOUT_BUFFERS & bit_mask(AMD_STREAMOUT_BUFFERS);
+    const uint32_t buffers =
+        binary->capture.stream_buffers >> stream * AMD_STREAMOUT_BUFFERS & bit_mask(AMD_STREAMOUT_BUFFERS);
     if (!buffers)
         return;
-    ir_push_if(b, ir_ult(b, amd_lane_index(b), AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_STREAMOUT_INFO), STREAMOUT_INFO, VERTICES)));
+    ir_push_if(b, ir_ult(b, amd_lane_index(b),
+                         AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_STREAMOUT_INFO), STREAMOUT_INFO, VERTICES)));
     ir_ref vertex = ir_iadd(b, amd_argument(b, AMD_ARGUMENT_WRITE_INDEX), amd_lane_index(b));
     for_each_bit (i, buffers) {
         ir_ref address = ir_load_global(b, 1, 64, amd_address_in(b, options, binary->user_data.feedback),
                                         ir_imm32(b, i * sizeof(uint64_t)), sizeof(uint64_t), IR_ACCESS_CONSTANT);
-        ir_ref start = ir_iadd(b, amd_argument(b, AMD_ARGUMENT_BUFFER_OFFSET + i), ir_imul_imm(b, vertex, binary->capture.strides[i]));
+        ir_ref start = ir_iadd(b, amd_argument(b, AMD_ARGUMENT_BUFFER_OFFSET + i),
+                               ir_imul_imm(b, vertex, binary->capture.strides[i]));
         ir_push_if(b, ir_ine_imm(b, address, 0));
         store_words(b, outputs, i, address, ir_imul_imm(b, start, DWORD));
         ir_pop_if(b, 0, NULL);

@@ -50,7 +50,8 @@ static unsigned input_size_of(const struct geometry_stage *stage)
 static bool fits_workgroup(const struct geometry_stage *stage, unsigned invocations)
 {
     const unsigned vertices = MAX(invocations, 1) * stage->max_vertices;
-    return vertices <= AMD_MAX_MESH_THREADS && input_size_of(stage) + vertices * stage->vertex_size <= AMD_MAX_NGG_LDS_SIZE;
+    return vertices <= AMD_MAX_MESH_THREADS &&
+           input_size_of(stage) + vertices * stage->vertex_size <= AMD_MAX_NGG_LDS_SIZE;
 }
 
 /* A workgroup for each invocation may hang after tessellation. */
@@ -61,11 +62,13 @@ bool amd_geometry_fits_ngg(const struct ir_shader *shader, bool after_tessellati
 }
 
 /* If a primitive's invocations do not fit in one workgroup, each gets its own. */
-static struct amd_subgroup_shape shape_subgroup(struct geometry_stage *stage, struct ir_shader *shader, bool after_tessellation)
+static struct amd_subgroup_shape shape_subgroup(struct geometry_stage *stage, struct ir_shader *shader,
+                                                bool after_tessellation)
 {
     const unsigned invocations = MAX(shader->info.geometry.invocations, 1), input_size = input_size_of(stage);
     const bool splits = !fits_workgroup(stage, invocations);
-    const unsigned together = splits ? 1 : invocations, size = input_size + together * stage->max_vertices * stage->vertex_size;
+    const unsigned together = splits ? 1 : invocations,
+                   size = input_size + together * stage->max_vertices * stage->vertex_size;
     const unsigned by_lanes =
         MIN(AMD_SUBGROUP_SIZE / MAX(stage->corners, together), AMD_MAX_MESH_THREADS / (together * stage->max_vertices));
     const unsigned primitives = splits ? 1 : MIN(by_lanes, AMD_MAX_NGG_LDS_SIZE / size);
@@ -118,7 +121,8 @@ ir_ref amd_lower_geometry_input(struct ir_builder *b, const struct ir_instr *ins
         return amd_load_word(b, instr, amd_slot_offset(b, slots, input_vertex(b, instr->src[IR_IO_VERTEX]), instr));
     switch (amd_system_value_of(instr)) {
     case IR_SYSTEM_VALUE_PRIMITIVE_ID: return amd_lane_argument(b, VGPR_PRIMITIVE_ID);
-    case IR_SYSTEM_VALUE_INVOCATION_ID: return ir_iand_imm(b, amd_lane_argument(b, VGPR_INVOCATION), bit_mask(INVOCATION_BITS));
+    case IR_SYSTEM_VALUE_INVOCATION_ID:
+        return ir_iand_imm(b, amd_lane_argument(b, VGPR_INVOCATION), bit_mask(INVOCATION_BITS));
     default: return IR_KEEP;
     }
 }
@@ -140,7 +144,8 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
             ir_umin(b, ir_iadd_imm(b, ir_load_deref(b, 1, 32, stage->strip), 1), ir_imm32(b, stage->max_vertices)));
         return IR_REMOVE;
     case IR_OP_END_PRIMITIVE: ir_store_deref(b, stage->strip, ir_imm32(b, 0), 1); return IR_REMOVE;
-    default: return amd_lower_geometry_input(b, instr, stage->inputs); }
+    default: return amd_lower_geometry_input(b, instr, stage->inputs);
+    }
 }
 
 static void run_invocations(struct ir_rewrite *rewrite, struct geometry_stage *stage)
@@ -185,7 +190,7 @@ static ir_ref export_primitive(struct ir_builder *b, const struct geometry_stage
     }
     packed = ir_bcsel(b, ir_ult(b, length, ir_imm32(b, corners)), ir_imm32(b, AMD_SET(PRIMITIVE, CULLED, 1)), packed);
     ir_amd_export(b, packed, IR_NONE, IR_NONE, IR_NONE, AMD_EXPORT_PRIM, false, true);
-return ir_uge(b, length, ir_imm32(b, corners));
+    return ir_uge(b, length, ir_imm32(b, corners));
 }
 
 static void export_vertex(struct ir_builder *b, const struct geometry_stage *stage, uint64_t parameters,
@@ -203,7 +208,7 @@ static void export_vertex(struct ir_builder *b, const struct geometry_stage *sta
 bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
 {
     struct geometry_stage stage = describe_stage(shader);
-binary->subgroup = shape_subgroup(&stage, shader, options->merged->info.stage == IR_STAGE_TESS_EVAL);
+    binary->subgroup = shape_subgroup(&stage, shader, options->merged->info.stage == IR_STAGE_TESS_EVAL);
 
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
@@ -216,10 +221,11 @@ binary->subgroup = shape_subgroup(&stage, shader, options->merged->info.stage ==
     run_invocations(&rewrite, &stage);
     ir_push_if(
         b, ir_ult(b, stage.thread, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, VERTICES)));
-    ir_ref is_complete = export_primitive(b, &stage, ir_ine_imm(b, amd_state_bits(b, options, &binary->user_data, AMD_STATE_LAST_PROVOKES), 0));
+    ir_ref is_complete = export_primitive(
+        b, &stage, ir_ine_imm(b, amd_state_bits(b, options, &binary->user_data, AMD_STATE_LAST_PROVOKES), 0));
     export_vertex(b, &stage, options->parameters, binary);
-if (options->counts_primitives)
-count_primitives(b, amd_address_in(b, options, binary->user_data.rings[AMD_RING_COUNTER]), is_complete);
+    if (options->counts_primitives)
+        count_primitives(b, amd_address_in(b, options, binary->user_data.rings[AMD_RING_COUNTER]), is_complete);
     ir_pop_if(b, 0, NULL);
     ir_rewrite_finish(&rewrite);
     return true;

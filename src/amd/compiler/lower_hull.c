@@ -85,7 +85,8 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
 /* Where a patch of this workgroup is in the off-chip ring. */
 static ir_ref offchip_offset(struct ir_builder *b, const struct amd_patch_layout *layout, ir_ref patch)
 {
-    return ir_iadd(b, ir_iadd_imm(b, amd_argument(b, AMD_ARGUMENT_OFFCHIP_OFFSET), AMD_FACTOR_RING_SIZE), ir_imul_imm(b, patch, layout->size));
+    return ir_iadd(b, ir_iadd_imm(b, amd_argument(b, AMD_ARGUMENT_OFFCHIP_OFFSET), AMD_FACTOR_RING_SIZE),
+                   ir_imul_imm(b, patch, layout->size));
 }
 
 static void copy_slots(struct ir_builder *b, const struct hull_stage *stage, ir_ref first, unsigned count)
@@ -94,8 +95,7 @@ static void copy_slots(struct ir_builder *b, const struct hull_stage *stage, ir_
     ir_ref from = ir_iadd(b, stage->outputs, first), to = ir_iadd(b, offchip_offset(b, layout, stage->patch), first);
     for (unsigned offset = 0; offset < count * AMD_SLOT_SIZE; offset += AMD_SLOT_SIZE) {
         ir_ref slot = ir_load_shared(b, IR_SLOT_WORDS, 32, ir_iadd_imm(b, from, offset), AMD_SLOT_SIZE, 0);
-        ir_store_global(b, stage->rings, ir_iadd_imm(b, to, offset), slot,
-                        AMD_SLOT_SIZE, IR_ACCESS_COHERENT);
+        ir_store_global(b, stage->rings, ir_iadd_imm(b, to, offset), slot, AMD_SLOT_SIZE, IR_ACCESS_COHERENT);
     }
 }
 
@@ -139,7 +139,7 @@ bool amd_lower_hull(struct ir_shader *shader, const struct amd_compile_options *
     amd_run_merged_shader(b, options, binary, stage.inputs);
     ir_push_if(b, AMD_IS_LANE_OF(b, SECOND_LANES));
     stage.rings = amd_address_in(b, options, binary->user_data.rings[AMD_RING_TESSELLATION]);
-stage.patch = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, PATCH);
+    stage.patch = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, PATCH);
     stage.point = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, POINT);
     stage.first_input = ir_imul_imm(b, stage.patch, layout->input_points);
     stage.outputs = ir_iadd_imm(b, ir_imul_imm(b, stage.patch, layout->size), inputs_size);
@@ -155,16 +155,16 @@ ir_ref amd_evaluated_patch_id(struct ir_builder *b, enum amd_stage stage)
     return amd_lane_argument(b, amd_first_vertex_vgpr(stage) + VGPR_EVALUATED_PATCH_ID);
 }
 
-ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr, const struct amd_compile_options *options, const struct amd_binary *binary)
+ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *instr,
+                                  const struct amd_compile_options *options, const struct amd_binary *binary)
 {
     const struct amd_patch_layout *layout = &options->patches;
     const unsigned first = amd_first_vertex_vgpr(binary->stage);
     if (instr->op == IR_OP_LOAD_INPUT) {
         ir_ref rings = amd_address_in(b, options, binary->user_data.rings[AMD_RING_TESSELLATION]);
-        ir_ref offset = locate(b, layout, instr, offchip_offset(b, layout, amd_lane_argument(b, first + VGPR_RELATIVE_PATCH)));
-        return ir_u2u(b, instr->bit_size,
-                      ir_load_global(b, 1, 32, rings, offset, DWORD,
-                                     IR_ACCESS_COHERENT));
+        ir_ref offset =
+            locate(b, layout, instr, offchip_offset(b, layout, amd_lane_argument(b, first + VGPR_RELATIVE_PATCH)));
+        return ir_u2u(b, instr->bit_size, ir_load_global(b, 1, 32, rings, offset, DWORD, IR_ACCESS_COHERENT));
     }
     switch (amd_system_value_of(instr)) {
     case IR_SYSTEM_VALUE_TESS_COORD: {

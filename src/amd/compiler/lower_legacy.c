@@ -35,7 +35,8 @@ struct amd_ring_layout amd_lay_out_ring(const struct ir_shader *geometry)
         total += word->is_written * layout.size.vertices;
     }
     if (total > AMD_MAX_EMITTED_WORDS || layout.size.vertices > AMD_MAX_CUT_VERTICES)
-        arena_fail(geometry->arena, "a geometry shader emits at most %d components in %d vertices", AMD_MAX_EMITTED_WORDS, AMD_MAX_CUT_VERTICES);
+        arena_fail(geometry->arena, "a geometry shader emits at most %d components in %d vertices",
+                   AMD_MAX_EMITTED_WORDS, AMD_MAX_CUT_VERTICES);
     return layout;
 }
 
@@ -81,19 +82,23 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
     const struct emitter *emitter = data;
     switch (instr->op) {
     case IR_OP_STORE_OUTPUT:
-        ir_store_deref(b, emitter->outputs[instr->io.slot][instr->io.component], ir_u2u(b, 32, instr->src[IR_IO_VALUE]), 1);
+        ir_store_deref(b, emitter->outputs[instr->io.slot][instr->io.component], ir_u2u(b, 32, instr->src[IR_IO_VALUE]),
+                       1);
         return IR_REMOVE;
     case IR_OP_EMIT_VERTEX: emit_vertex(b, emitter, instr->attr[0] % AMD_STREAMS); return IR_REMOVE;
     case IR_OP_END_PRIMITIVE:
-        ir_amd_message(b, emitter->wave_id, AMD_MESSAGE_GS | AMD_SET(MESSAGE, CUT, 1) | AMD_SET(MESSAGE, STREAM, instr->attr[0]));
+        ir_amd_message(b, emitter->wave_id,
+                       AMD_MESSAGE_GS | AMD_SET(MESSAGE, CUT, 1) | AMD_SET(MESSAGE, STREAM, instr->attr[0]));
         return IR_REMOVE;
     default: return amd_lower_geometry_input(b, instr, emitter->inputs);
     }
 }
 
-static void start_emitter(struct ir_builder *b, struct emitter *emitter, const struct amd_compile_options *options, const struct amd_binary *binary)
+static void start_emitter(struct ir_builder *b, struct emitter *emitter, const struct amd_compile_options *options,
+                          const struct amd_binary *binary)
 {
-    ir_ref low = ir_iadd(b, amd_argument(b, binary->user_data.rings[AMD_RING_EMITTED]), amd_argument(b, AMD_ARGUMENT_GROUP_INFO));
+    ir_ref low = ir_iadd(b, amd_argument(b, binary->user_data.rings[AMD_RING_EMITTED]),
+                         amd_argument(b, AMD_ARGUMENT_GROUP_INFO));
     emitter->ring = ir_pack_64(b, low, ir_imm32(b, options->address_high));
     emitter->wave_id = AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), MERGED_WAVE_INFO, GS_WAVE_ID);
     for (unsigned slot = 0; slot < IR_SLOT_PATCH; slot++)
@@ -124,7 +129,8 @@ static struct amd_subgroup_shape shape_subgroup(struct ir_shader *shader, bool a
     };
 }
 
-bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
+bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compile_options *options,
+                               struct amd_binary *binary)
 {
     struct emitter emitter = {amd_lay_out_ring(shader), shader->info.inputs_read};
     binary->emitted = emitter.layout.size;
@@ -144,7 +150,8 @@ bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compil
     return true;
 }
 
-static void copy_stream(struct ir_builder *b, unsigned stream, const struct amd_compile_options *options, struct amd_binary *binary)
+static void copy_stream(struct ir_builder *b, unsigned stream, const struct amd_compile_options *options,
+                        struct amd_binary *binary)
 {
     const struct amd_ring_layout *layout = options->copied;
     ir_ref ring = amd_address_in(b, options, binary->user_data.rings[AMD_RING_EMITTED]);
@@ -154,7 +161,9 @@ static void copy_stream(struct ir_builder *b, unsigned stream, const struct amd_
         for (unsigned i = 0; i < IR_SLOT_WORDS; i++) {
             const struct amd_ring_word word = layout->words[slot][i];
             if (word.is_written && word.stream == stream)
-                outputs[slot][i] = ir_load_global(b, 1, 32, ring, ir_iadd_imm(b, offset, word_offset(layout, word.number)), DWORD, IR_ACCESS_COHERENT);
+                outputs[slot][i] =
+                    ir_load_global(b, 1, 32, ring, ir_iadd_imm(b, offset, word_offset(layout, word.number)), DWORD,
+                                   IR_ACCESS_COHERENT);
         }
     }
     amd_capture_vertex(b, outputs, stream, options, binary);
@@ -165,7 +174,9 @@ static void copy_stream(struct ir_builder *b, unsigned stream, const struct amd_
 /* A wave has vertices of one stream. Without transform feedback, that is the first. */
 static void copy_vertices(struct ir_builder *b, const struct amd_compile_options *options, struct amd_binary *binary)
 {
-    ir_ref own = binary->user_data.feedback ? AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_STREAMOUT_INFO), STREAMOUT_INFO, STREAM) : ir_imm32(b, 0);
+    ir_ref own = binary->user_data.feedback
+                     ? AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_STREAMOUT_INFO), STREAMOUT_INFO, STREAM)
+                     : ir_imm32(b, 0);
     for (unsigned stream = 0; stream < AMD_STREAMS; stream++) {
         if (stream && !options->copied->size.words[stream])
             continue;
@@ -176,7 +187,8 @@ static void copy_vertices(struct ir_builder *b, const struct amd_compile_options
     binary->subgroup.stages = AMD_SET(VGT_SHADER_STAGES_EN, VS_EN, AMD_VS_FROM_RING);
 }
 
-static void shade_vertices(struct ir_rewrite *rewrite, const struct amd_compile_options *options, struct amd_binary *binary)
+static void shade_vertices(struct ir_rewrite *rewrite, const struct amd_compile_options *options,
+                           struct amd_binary *binary)
 {
     struct ir_builder *b = &rewrite->b;
     ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS] = {{0}};
@@ -194,7 +206,8 @@ static void shade_vertices(struct ir_rewrite *rewrite, const struct amd_compile_
     amd_export_vertex(b, outputs, options->parameters, binary);
 }
 
-bool amd_lower_legacy_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary)
+bool amd_lower_legacy_vertex(struct ir_shader *shader, const struct amd_compile_options *options,
+                             struct amd_binary *binary)
 {
     struct ir_rewrite rewrite;
     ir_rewrite_begin(&rewrite, shader, &shader->main);

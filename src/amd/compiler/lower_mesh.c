@@ -96,8 +96,8 @@ static void place_outputs(struct ir_builder *b, struct mesh_stage *stage)
         return;
     ir_ref entry = ir_iand_imm(b, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, ORDERED_ID),
                                AMD_OVERFLOW_ENTRIES - 1);
-    ir_ref low =
-        ir_iadd(b, amd_argument(b, stage->context.plan->rings[AMD_RING_OVERFLOW]), ir_imul_imm(b, entry, AMD_OVERFLOW_ENTRY_SIZE));
+    ir_ref low = ir_iadd(b, amd_argument(b, stage->context.plan->rings[AMD_RING_OVERFLOW]),
+                         ir_imul_imm(b, entry, AMD_OVERFLOW_ENTRY_SIZE));
     stage->overflow = ir_pack_64(b, low, ir_imm32(b, stage->context.options->address_high));
 }
 
@@ -260,7 +260,8 @@ static void announce_counts(struct ir_builder *b, const struct mesh_stage *stage
 {
     read_counts(b, stage, counts);
     ir_push_if(b, ir_ieq_imm(b, stage->wave, 0));
-    ir_amd_message(b, ir_ior(b, counts[0], ir_ishl_imm(b, counts[1], AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))), AMD_MESSAGE_GS_ALLOC_REQ);
+    ir_amd_message(b, ir_ior(b, counts[0], ir_ishl_imm(b, counts[1], AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))),
+                   AMD_MESSAGE_GS_ALLOC_REQ);
     for (unsigned i = 0; i < 2 && stage->waves > 1; i++)
         store_header(b, stage, HEADER_VERTICES + i, counts[i]);
     ir_pop_if(b, 0, NULL);
@@ -318,7 +319,7 @@ static void export_vertex(struct ir_builder *b, const struct mesh_stage *stage)
     for_each_bit (slot, ~stage->per_primitive)
         for_each_bit (word, stage->used_words[slot])
             outputs[slot][word] = load_word(b, stage, slot, word, stage->thread);
-    
+
     amd_export_vertex(b, outputs, stage->context.options->parameters & ~stage->per_primitive, stage->binary);
 }
 

@@ -69,7 +69,8 @@ static ir_ref pointer_into_set(struct ir_builder *b, const struct lowering *lowe
     if (plan->sets[set])
         return pointer_in(b, lowering, plan->sets[set], offset);
     ir_ref place = ir_imm32(b, amd_uploaded_set_offset(lowering->options->layout, plan, set));
-    ir_ref low = ir_load_global(b, 1, 32, pointer_in(b, lowering, plan->upload, 0), place, DWORD, IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
+    ir_ref low = ir_load_global(b, 1, 32, pointer_in(b, lowering, plan->upload, 0), place, DWORD,
+                                IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
     return ir_pack_64(b, ir_iadd_imm(b, low, offset), ir_imm32(b, lowering->options->address_high));
 }
 
@@ -136,8 +137,7 @@ static ir_ref lower_descriptor_use(struct ir_builder *b, const struct ir_instr *
     const struct vk_binding_layout *binding = amd_find_binding(b->shader, lowering->options->layout, descriptor);
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && instr->op == IR_OP_LOAD_UBO)
         return load_constant_memory(
-            b, instr, pointer_into_set(b, lowering, descriptor->descriptor.set, binding->offset),
-            instr->src[1]);
+            b, instr, pointer_into_set(b, lowering, descriptor->descriptor.set, binding->offset), instr->src[1]);
     if (is_non_uniform(b, instr->src[0]) || (instr->op == IR_OP_TEX && is_non_uniform(b, instr->src[1])))
         return loop_over_descriptors(b, instr);
     return IR_KEEP;

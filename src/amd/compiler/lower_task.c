@@ -50,7 +50,7 @@ ir_ref amd_lower_mesh_common(struct ir_builder *b, const struct ir_instr *instr,
         return ir_vec(b, 3, (ir_ref[]){x, context->workgroup[1], context->workgroup[2]});
     }
     case IR_SYSTEM_VALUE_DRAW_INDEX: return amd_argument_or_zero(b, context->plan->mesh.draw_index);
-    
+
     default: return IR_KEEP;
     }
 }

@@ -148,10 +148,11 @@ static bool is_written(const ir_ref vector[IR_SLOT_WORDS])
 }
 
 void amd_export_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], uint64_t parameters,
-                       struct amd_binary *binary) {
-struct amd_vertex_outputs *info = &binary->vertex;
-if (binary->user_data.view)
-outputs[IR_SLOT_LAYER][0] = amd_argument(b, binary->user_data.view);
+                       struct amd_binary *binary)
+{
+    struct amd_vertex_outputs *info = &binary->vertex;
+    if (binary->user_data.view)
+        outputs[IR_SLOT_LAYER][0] = amd_argument(b, binary->user_data.view);
 
     ir_ref positions[4][IR_SLOT_WORDS] = {{0}};
     for (unsigned i = 0; i < IR_SLOT_WORDS; i++)
@@ -192,9 +193,11 @@ void amd_allocate_whole_subgroup(struct ir_builder *b)
 {
     ir_ref group = amd_argument(b, AMD_ARGUMENT_GROUP_INFO), wave = amd_argument(b, AMD_ARGUMENT_WAVE_INFO);
     ir_push_if(b, ir_ieq_imm(b, AMD_IR_FIELD(b, wave, MERGED_WAVE_INFO, WAVE_INDEX), 0));
-    ir_amd_message(b, ir_ior(b, AMD_IR_FIELD(b, group, GS_TG_INFO, VERTICES),
-                              ir_ishl_imm(b, AMD_IR_FIELD(b, group, GS_TG_INFO, PRIMITIVES),
-                                          AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))), AMD_MESSAGE_GS_ALLOC_REQ);
+    ir_amd_message(
+        b,
+        ir_ior(b, AMD_IR_FIELD(b, group, GS_TG_INFO, VERTICES),
+               ir_ishl_imm(b, AMD_IR_FIELD(b, group, GS_TG_INFO, PRIMITIVES), AMD_FIELD_LOW(GS_ALLOC_REQ, PRIMITIVES))),
+        AMD_MESSAGE_GS_ALLOC_REQ);
     ir_pop_if(b, 0, NULL);
 }
 
@@ -222,7 +225,7 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
 {
     const bool tessellates = shader->info.stage == IR_STAGE_TESS_EVAL;
     ir_ref outputs[IR_SLOT_PATCH][IR_SLOT_WORDS] = {{0}};
-    
+
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
     binary->subgroup = (struct amd_subgroup_shape){amd_feeding_stages(tessellates) |
@@ -240,7 +243,7 @@ bool amd_lower_vertex(struct ir_shader *shader, const struct amd_compile_options
     ir_pop_if(b, 0, NULL);
     ir_push_if(b, AMD_IS_LANE_OF(b, FIRST_LANES));
     amd_run_vertex_shader(&rewrite, options, binary, outputs);
-amd_export_vertex(b, outputs, options->parameters & ~options->per_primitive, binary);
+    amd_export_vertex(b, outputs, options->parameters & ~options->per_primitive, binary);
     ir_pop_if(b, 0, NULL);
     if (options->per_primitive)
         export_primitive_id(b, options, binary);

@@ -59,9 +59,9 @@ enum {
     AMD_ARGUMENT_WORKGROUP_ID = AMD_MAX_USER_SGPRS,
     AMD_ARGUMENT_GROUP_INFO = AMD_ARGUMENT_WORKGROUP_ID + 3, /* or a legacy geometry wave's offset in its ring */
     AMD_ARGUMENT_WAVE_INFO,
-AMD_ARGUMENT_STREAMOUT_INFO,
-AMD_ARGUMENT_WRITE_INDEX,
-AMD_ARGUMENT_BUFFER_OFFSET,
+    AMD_ARGUMENT_STREAMOUT_INFO,
+    AMD_ARGUMENT_WRITE_INDEX,
+    AMD_ARGUMENT_BUFFER_OFFSET,
     AMD_ARGUMENT_OFFCHIP_OFFSET = AMD_ARGUMENT_BUFFER_OFFSET + AMD_STREAMOUT_BUFFERS,
     AMD_ARGUMENT_FACTOR_OFFSET,
     AMD_ARGUMENT_PRIMITIVES,    /* where a pixel wave's attributes are */
@@ -97,17 +97,21 @@ struct amd_ring_layout {
 
 bool amd_geometry_fits_ngg(const struct ir_shader *shader, bool after_tessellation);
 struct amd_ring_layout amd_lay_out_ring(const struct ir_shader *geometry);
-bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
-bool amd_lower_legacy_vertex(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compile_options *options,
+                               struct amd_binary *binary);
+bool amd_lower_legacy_vertex(struct ir_shader *shader, const struct amd_compile_options *options,
+                             struct amd_binary *binary);
 bool amd_lower_task(struct ir_shader *shader, const struct amd_compile_options *options,
                     const struct amd_user_data *plan);
 bool amd_lower_mesh(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
 bool amd_lower_pixel(struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
-void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary);
+void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile_options *options,
+                        struct amd_binary *binary);
 /* The dwords that a load of push constants reads, or 0 if they cannot be SGPRs. */
 uint64_t amd_constant_dwords(const struct ir_instr *load, const struct ir_instr *offset);
 /* Where the uploaded memory has the address of a set. */
-uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const struct amd_user_data *plan, unsigned set);
+uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const struct amd_user_data *plan,
+                                 unsigned set);
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
 bool amd_lower_subgroups(struct ir_shader *shader);

@@ -44,8 +44,8 @@ struct amd_selector {
     uint32_t *bounds;           /* no 32-bit value is above its entry */
     struct mir_operand arguments[AMD_ARGUMENT_COUNT], lane_arguments[AMD_LANE_ARGUMENT_COUNT];
     struct mir_operand sets[VK_MAX_SETS], upload; /* addresses */
-    enum amd_file vector_file;                       /* for new results */
-    ir_ref last_selected, last_marker;               /* nothing between these two is control flow */
+    enum amd_file vector_file;                    /* for new results */
+    ir_ref last_selected, last_marker;            /* nothing between these two is control flow */
     ARRAY(struct amd_region) regions;
 };
 

@@ -307,7 +307,7 @@ static void select_descriptor(struct amd_selector *s, ir_ref ref)
     const struct ir_instr *instr = amd_ir(s, ref), *index = amd_ir(s, instr->src[0]);
     const struct vk_pipeline_layout *layout = s->options->layout;
     const struct vk_binding_layout *binding = amd_find_binding(s->base.shader, layout, instr);
-    
+
     const bool is_dynamic = vk_descriptor_is_dynamic(binding->type);
     const uint32_t set = instr->descriptor.set, size = is_dynamic ? AMD_BUFFER_DESCRIPTOR_SIZE : binding->stride;
     uint32_t start = is_dynamic ? (layout->dynamic_start[set] + binding->dynamic_index) * size : binding->offset;
@@ -345,8 +345,9 @@ static void emit_plain(struct amd_selector *s, enum amd_opcode opcode, int32_t i
 static void select_barrier(struct amd_selector *s, const struct ir_instr *instr)
 {
     const struct ir_shader_info *info = &s->base.shader->info;
-    const bool is_one_wave = ir_stage_has_workgroups(info->stage) ? ir_workgroup_invocations(info) <= AMD_WAVE_SIZE
-                                                                  : info->stage != IR_STAGE_GEOMETRY || s->binary->stage == AMD_STAGE_LEGACY_GEOMETRY;
+    const bool is_one_wave = ir_stage_has_workgroups(info->stage)
+                                 ? ir_workgroup_invocations(info) <= AMD_WAVE_SIZE
+                                 : info->stage != IR_STAGE_GEOMETRY || s->binary->stage == AMD_STAGE_LEGACY_GEOMETRY;
     const enum ir_scope scope = instr->barrier.memory;
     const bool reaches_others = scope == IR_SCOPE_DEVICE || (scope == IR_SCOPE_WORKGROUP && !is_one_wave);
     const uint32_t semantics = reaches_others ? instr->barrier.semantics : 0;

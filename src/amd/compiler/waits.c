@@ -94,12 +94,15 @@ static struct amd_wait_counts needed_by(const struct waiter *waiter, const struc
         counts = (struct amd_wait_counts){0};
     if (!state->count)
         return counts;
-    require_registers(state, &counts, instruction->results[0], amd_result_size(instruction, 0, waiter->code->wave_size), true);
+    require_registers(state, &counts, instruction->results[0], amd_result_size(instruction, 0, waiter->code->wave_size),
+                      true);
     /* An export also reads EXEC late. */
     if (instruction->results[0] == AMD_EXEC || amd_opcodes[instruction->opcode].flags & AMD_OP_WRITES_EXEC)
         require_registers(state, &counts, AMD_EXEC, 1, true);
     for (unsigned i = 0; i < AMD_MAX_SOURCES; i++)
-        require_registers(state, &counts, instruction->sources[i], amd_source_size(instruction, i, waiter->code->wave_size), instruction->opcode == AMD_V_SWAP_B32);
+        require_registers(state, &counts, instruction->sources[i],
+                          amd_source_size(instruction, i, waiter->code->wave_size),
+                          instruction->opcode == AMD_V_SWAP_B32);
     const uint32_t loop_start = amd_is_branch(instruction) ? waiter->positions[instruction->immediate] : 0;
     for (const struct pending *load = state->loads; loop_start && load < state->loads + state->count; load++)
         if (load->origin >= loop_start)

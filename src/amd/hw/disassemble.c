@@ -305,8 +305,10 @@ void amd_print_instruction(FILE *out, const struct amd_instruction *instruction,
     switch (encoding) {
     case AMD_ENCODING_SMEM: print_all_operands(&printer); break;
     case AMD_ENCODING_VINTRP: print_interpolation(&printer); break;
-    case AMD_ENCODING_DS: print_shared(&printer);
- fputs(instruction->gds ? " gds" : "", out); break;
+    case AMD_ENCODING_DS:
+        print_shared(&printer);
+        fputs(instruction->gds ? " gds" : "", out);
+        break;
     case AMD_ENCODING_MUBUF:
     case AMD_ENCODING_MTBUF: print_buffer(&printer); break;
     case AMD_ENCODING_GLOBAL:

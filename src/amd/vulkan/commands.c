@@ -94,7 +94,7 @@ void backend_command_buffer_end(struct vk_command_buffer *cmd)
     struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
     const bool has_task_stream = amd->first_tasks && cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY;
     amd_cmd_resume_statistics(amd);
-if (has_task_stream)
+    if (has_task_stream)
         amd_cmd_join_tasks(amd);
     if (amd->last_segment)
         close_segment(amd, NULL);
@@ -110,8 +110,8 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
     amd->scratch_size = MAX(amd->scratch_size, called->scratch_size);
     amd->attachments_are_flushed = amd->knows_count_control = false;
     amd->last_pipeline = NULL;
-amd_cmd_resume_statistics(amd);
-amd_cmd_execute_tasks(amd, called);
+    amd_cmd_resume_statistics(amd);
+    amd_cmd_execute_tasks(amd, called);
     for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(amd, segment->dwords);
          segment = segment->next)
         amd->next = amd_put_words(amd->next, segment->start, segment->dwords);

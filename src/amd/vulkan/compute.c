@@ -43,7 +43,7 @@ void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatc
     if (cmd->compute.dirty || plan->grid)
         out = put_user_data(out, cmd, plan, dispatch);
     cmd->compute.dirty = 0;
-out = amd_put_statistics_pause(out, amd, pipeline->is_internal);
+    out = amd_put_statistics_pause(out, amd, pipeline->is_internal);
 
     /* With a base, the packet takes where the grid ends. */
     const uint32_t *first = dispatch->base, *count = dispatch->groups;
@@ -55,13 +55,13 @@ out = amd_put_statistics_pause(out, amd, pipeline->is_internal);
     if (has_base)
         out = amd_set(out, COMPUTE_START, first[0], first[1], first[2]);
     const bool is_conditional = amd->condition && !pipeline->is_internal;
-if (is_conditional)
-out = amd_begin_conditional(out, amd);
-if (dispatch->indirect)
+    if (is_conditional)
+        out = amd_begin_conditional(out, amd);
+    if (dispatch->indirect)
         amd->next = put_indirect_dispatch(out, amd, dispatch->indirect, initiator);
     else
         amd->next = amd_put_packet(out, DISPATCH_DIRECT, first[0] + count[0], first[1] + count[1], first[2] + count[2],
                                    initiator);
-if (is_conditional)
-amd_end_conditional(out, amd->next, amd);
+    if (is_conditional)
+        amd_end_conditional(out, amd->next, amd);
 }

@@ -29,11 +29,11 @@ static uint32_t *put_shader_defaults(uint32_t *out)
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC3_PS, everywhere);
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC4_PS, AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS));
     out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC3_VS, everywhere);
-out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC4_VS, AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS));
-out = amd_set(out, SPI_SHADER_LATE_ALLOC_VS, 0);
-out = amd_set(out, SPI_SHADER_REQ_CTRL_VS, 0);
-out = amd_set(out, SPI_SHADER_USER_ACCUM_VS, 0, 0, 0, 0);
-out = amd_set(out, SPI_SHADER_USER_ACCUM_LSHS, 0, 0, 0, 0);
+    out = put_unit_mask(out, AMD_REG_SPI_SHADER_PGM_RSRC4_VS, AMD_SET(SHADER_RSRC3, CU_EN, ALL_UNITS));
+    out = amd_set(out, SPI_SHADER_LATE_ALLOC_VS, 0);
+    out = amd_set(out, SPI_SHADER_REQ_CTRL_VS, 0);
+    out = amd_set(out, SPI_SHADER_USER_ACCUM_VS, 0, 0, 0, 0);
+    out = amd_set(out, SPI_SHADER_USER_ACCUM_LSHS, 0, 0, 0, 0);
     out = amd_set(out, SPI_SHADER_USER_ACCUM_ESGS, 0, 0, 0, 0);
     out = amd_set(out, SPI_SHADER_USER_ACCUM_PS, 0, 0, 0, 0);
     out =

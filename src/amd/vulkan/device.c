@@ -31,7 +31,9 @@ VkResult backend_device_init(struct vk_device *device)
     if (result == VK_SUCCESS)
         result = amd_context_create(amd->kernel, &amd->context);
     if (result != VK_SUCCESS) {
-        amd_rings_finish(amd); amd_buffer_destroy(amd->kernel, &amd->border_colors); }
+        amd_rings_finish(amd);
+        amd_buffer_destroy(amd->kernel, &amd->border_colors);
+    }
     return result;
 }
 
@@ -42,8 +44,8 @@ void backend_device_finish(struct vk_device *device)
         vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->image_transfers[i]), NULL);
     drm_transfers_finish(device, &amd->transfers);
     for (unsigned i = 0; i < ARRAY_SIZE(amd->counter_shaders); i++)
-vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->counter_shaders[i]), NULL);
-amd_rings_finish(amd);
+        vk_DestroyPipeline(vk_device_to_handle(device), vk_pipeline_to_handle(amd->counter_shaders[i]), NULL);
+    amd_rings_finish(amd);
     drm_code_heap_finish(device, &amd->code_heap);
     amd_buffer_destroy(amd->kernel, &amd->border_colors);
     amdgpu_cs_ctx_free(amd->context);

@@ -30,9 +30,9 @@ struct amd_device {
     struct drm_transfers transfers;
     _Atomic(struct vk_pipeline *) image_transfers[AMD_TRANSFER_PIPELINES];
     struct amd_buffer rings[AMD_RING_COUNT]; /* made with the features or the first shaders that need them */
-struct amd_ib task_starts[2]; /* what tells each family's ring of the task rings */
-_Atomic(struct vk_pipeline *) counter_shaders[2];
-struct amd_buffer border_colors;
+    struct amd_ib task_starts[2];            /* what tells each family's ring of the task rings */
+    _Atomic(struct vk_pipeline *) counter_shaders[2];
+    struct amd_buffer border_colors;
     _Atomic bool border_is_taken[AMD_MAX_BORDER_COLORS];
 };
 
@@ -78,9 +78,9 @@ enum { AMD_MAX_PIPELINE_DWORDS = 224, AMD_MAX_COMPUTE_DWORDS = 20 };
 
 struct amd_shader {
     struct drm_code code;
-    uint64_t address; /* as the registers take it */
+    uint64_t address;        /* as the registers take it */
     uint16_t first_register; /* of its user SGPRs */
-struct amd_user_data user_data;
+    struct amd_user_data user_data;
 };
 
 struct amd_pipeline {
@@ -94,9 +94,9 @@ struct amd_pipeline {
     bool per_sample;
     enum ir_primitive output; /* IR_PRIMITIVE_NONE if it is the draw's */
     bool has_mesh_shader, is_legacy, is_internal;
-uint8_t first_shader; /* the one with the vertex or mesh shader */
-uint8_t later_shaders; /* a mask of the others on the graphics ring */
-uint16_t stream_buffers; /* VGT_STRMOUT_BUFFER_CONFIG */
+    uint8_t first_shader;    /* the one with the vertex or mesh shader */
+    uint8_t later_shaders;   /* a mask of the others on the graphics ring */
+    uint16_t stream_buffers; /* VGT_STRMOUT_BUFFER_CONFIG */
 
     uint32_t packet_dwords;
     uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */
@@ -128,8 +128,8 @@ struct amd_command_buffer {
 
     const struct amd_pipeline *last_pipeline; /* of a draw */
     uint32_t vertex_table, feedback_table, open_queries;
-uint64_t condition; /* the address, or 0 */
-bool inverts_condition, pauses_statistics;
+    uint64_t condition; /* the address, or 0 */
+    bool inverts_condition, pauses_statistics;
     bool knows_count_control, counts_samples, attachments_are_flushed;
 };
 

@@ -63,7 +63,7 @@ static uint32_t *put_stage_data(uint32_t *out, struct amd_command_buffer *cmd, c
     amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
     sgprs[plan->vertex_buffers] = cmd->vertex_table;
     sgprs[plan->state] = amd_state_word(&cmd->base.base.state);
-sgprs[plan->feedback] = cmd->feedback_table;
+    sgprs[plan->feedback] = cmd->feedback_table;
     return amd_put_user_data(out, shader->first_register, plan, sgprs);
 }
 
@@ -74,9 +74,10 @@ static uint32_t *put_user_data(uint32_t *out, struct amd_command_buffer *cmd, ui
     if (dirty & VERTEX_DIRT && pipeline->attributes)
         cmd->vertex_table = upload_attributes(base, pipeline->attributes);
     out = put_stage_data(out, cmd, first_shader(base));
-for_each_bit (index, dirty & USER_DATA_DIRT ? pipeline->later_shaders : 0)
-out = put_stage_data(out, cmd, &pipeline->shaders[index]);
-return out; }
+    for_each_bit (index, dirty & USER_DATA_DIRT ? pipeline->later_shaders : 0)
+        out = put_stage_data(out, cmd, &pipeline->shaders[index]);
+    return out;
+}
 
 /* Returns the groups of state that depend on what differs from the last pipeline. */
 static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd_pipeline *pipeline)
@@ -104,9 +105,14 @@ static bool reads_state(const struct amd_pipeline *pipeline)
 static uint32_t *put_index_type(uint32_t *out, const struct vk_command_buffer *cmd)
 {
     const VkPrimitiveTopology topology = cmd->state.assembly.topology;
-    const bool has_adjacency = topology >= VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY && topology <= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY;
-    const enum amd_index_type type = cmd->index_size == 4 ? AMD_INDEX_32 : cmd->index_size == 1 ? AMD_INDEX_8 : AMD_INDEX_16;
-    return amd_set_indexed(out, VGT_INDEX_TYPE, INDEX_TYPE_INDEX, type | AMD_SET(VGT_INDEX_TYPE, DISABLE_INSTANCE_PACKING, has_adjacency && cmd->device->features.pipelineStatisticsQuery));
+    const bool has_adjacency = topology >= VK_PRIMITIVE_TOPOLOGY_LINE_LIST_WITH_ADJACENCY &&
+                               topology <= VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP_WITH_ADJACENCY;
+    const enum amd_index_type type = cmd->index_size == 4   ? AMD_INDEX_32
+                                     : cmd->index_size == 1 ? AMD_INDEX_8
+                                                            : AMD_INDEX_16;
+    return amd_set_indexed(out, VGT_INDEX_TYPE, INDEX_TYPE_INDEX,
+                           type | AMD_SET(VGT_INDEX_TYPE, DISABLE_INSTANCE_PACKING,
+                                          has_adjacency && cmd->device->features.pipelineStatisticsQuery));
 }
 
 uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
@@ -120,9 +126,9 @@ uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
     if (dirty & VK_DIRTY_PIPELINE) {
         const struct amd_pipeline *pipeline = pipeline_of(cmd);
         /* Navi 21 hangs if the legacy stages follow NGG without this. */
-if (pipeline->is_legacy && !(amd->last_pipeline && amd->last_pipeline->is_legacy))
-out = amd_put_event(out, AMD_EVENT_VGT_FLUSH);
-dirty |= change_pipeline(amd, pipeline);
+        if (pipeline->is_legacy && !(amd->last_pipeline && amd->last_pipeline->is_legacy))
+            out = amd_put_event(out, AMD_EVENT_VGT_FLUSH);
+        dirty |= change_pipeline(amd, pipeline);
         out = amd_put_count_control(amd_put_words(out, pipeline->packets, pipeline->packet_dwords), amd);
     }
     if (dirty & ~(uint32_t)USER_DATA_DIRT)
@@ -132,8 +138,10 @@ dirty |= change_pipeline(amd, pipeline);
     if (dirty & (USER_DATA_DIRT | VERTEX_DIRT))
         out = put_user_data(out, amd, dirty);
     if (dirty & (VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY))
-out = put_index_type(out, cmd);
-return UNLIKELY(amd->pauses_statistics != cmd->drawing_for_driver) ? amd_put_statistics_pause(out, amd, cmd->drawing_for_driver) : out;
+        out = put_index_type(out, cmd);
+    return UNLIKELY(amd->pauses_statistics != cmd->drawing_for_driver)
+               ? amd_put_statistics_pause(out, amd, cmd->drawing_for_driver)
+               : out;
 }
 
 static bool is_conditional(const struct amd_command_buffer *cmd)
@@ -172,7 +180,8 @@ static uint32_t draw_register(const struct vk_command_buffer *cmd)
     return first_shader(cmd)->first_register + first_shader(cmd)->user_data.draw;
 }
 
-static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex, uint32_t first_instance, uint32_t view)
+static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex,
+                                 uint32_t first_instance, uint32_t view)
 {
     if (cmd->rendering.formats.view_mask)
         out = amd_put_view(out, pipeline_of(cmd), view);
@@ -196,7 +205,10 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     if (draw->indexed && draw->first >= index_count(cmd))
         return;
-    uint32_t *start = begin_packets(cmd), *out = start; if (!out) return; out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
+    uint32_t *start = begin_packets(cmd), *out = start;
+    if (!out)
+        return;
+    out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
     for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
         out = put_draw_values(out, cmd, draw->indexed ? (uint32_t)draw->vertex_offset : draw->first,
                               draw->first_instance, view);
@@ -219,7 +231,8 @@ void amd_cmd_draw_opaque(struct vk_command_buffer *cmd, const struct vk_feedback
     out = amd_set(out, VGT_STRMOUT_DRAW_OPAQUE_OFFSET, source->skipped);
     out = amd_set(out, VGT_STRMOUT_DRAW_OPAQUE_VERTEX_STRIDE, source->stride);
     out = amd_put_packet(out, PFP_SYNC_ME, 0);
-    out = amd_put_packet(out, LOAD_CONTEXT_REG_INDEX, AMD_LOW_HIGH(source->counter), AMD_REG_VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE - AMD_CONTEXT_REGISTERS, 1);
+    out = amd_put_packet(out, LOAD_CONTEXT_REG_INDEX, AMD_LOW_HIGH(source->counter),
+                         AMD_REG_VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE - AMD_CONTEXT_REGISTERS, 1);
     out = amd_put_packet(out, NUM_INSTANCES, source->instance_count);
     for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
         out = put_draw_values(out, cmd, 0, source->first_instance, view);

@@ -1,4 +1,5 @@
-/* The registers of the stages that make primitives for the rasteriser: NGG, or the legacy geometry and vertex stages. */
+/* The registers of the stages that make primitives for the rasteriser: NGG, or the legacy geometry and vertex stages.
+ */
 #include "amd/vulkan/graphics.h"
 
 enum { POSITION_FOUR_COMPONENTS = 4, INDEX_ONE_COMPONENT = 1, PRIMITIVE_GROUPS_IN_WAVE = 2 };
@@ -42,14 +43,16 @@ static uint32_t *put_emitted_layout(uint32_t *out, const struct amd_binary *bina
     out = amd_set(out, VGT_GSVS_RING_OFFSET, ends[0], ends[1], ends[2]);
     out = amd_set(out, VGT_GSVS_RING_ITEMSIZE, ends[3]);
     out = amd_set(out, VGT_GS_VERT_ITEMSIZE, words[0], words[1], words[2], words[3]);
-    out = amd_set(out, VGT_GS_MAX_PRIMS_PER_SUBGROUP, binary->subgroup.primitives_in * binary->subgroup.invocations * vertices);
+    out = amd_set(out, VGT_GS_MAX_PRIMS_PER_SUBGROUP,
+                  binary->subgroup.primitives_in * binary->subgroup.invocations * vertices);
     return amd_set(out, VGT_GS_MODE,
                    AMD_SET(VGT_GS_MODE, MODE, AMD_GS_SCENARIO_G) |
                        AMD_SET(VGT_GS_MODE, CUT_MODE, MIN(log2_floor(AMD_MAX_CUT_VERTICES / vertices), LAST_CUT_MODE)) |
                        AMD_SET(VGT_GS_MODE, GS_WRITE_OPTIMIZE, 1) | AMD_SET(VGT_GS_MODE, ONCHIP, 1));
 }
 
-static uint32_t *put_legacy(uint32_t *out, const struct amd_shader *shader, const struct amd_graphics_binaries *binaries)
+static uint32_t *put_legacy(uint32_t *out, const struct amd_shader *shader,
+                            const struct amd_graphics_binaries *binaries)
 {
     const struct amd_binary *vertex = &binaries->vertex;
     out = amd_set(out, SPI_SHADER_PGM_LO_VS, AMD_LOW_HIGH(shader->address), vertex->rsrc1, vertex->rsrc2);
@@ -71,8 +74,10 @@ static uint32_t *put_exports(uint32_t *out, const struct amd_binary *binary)
                   AMD_SET(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT, MAX(outputs->parameters, 1) - 1) |
                       AMD_SET(SPI_VS_OUT_CONFIG, PRIM_EXPORT_COUNT, outputs->primitive_parameters) |
                       AMD_SET(SPI_VS_OUT_CONFIG, NO_PC_EXPORT, !outputs->parameters && !outputs->primitive_parameters));
-    out = amd_set(out, VGT_PRIMITIVEID_EN, AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, binary->subgroup.numbers_primitives));
-    out = amd_set(out, VGT_DRAW_PAYLOAD_CNTL, AMD_SET(VGT_DRAW_PAYLOAD_CNTL, EN_PRIM_PAYLOAD, outputs->has_primitive_payload));
+    out = amd_set(out, VGT_PRIMITIVEID_EN,
+                  AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, binary->subgroup.numbers_primitives));
+    out = amd_set(out, VGT_DRAW_PAYLOAD_CNTL,
+                  AMD_SET(VGT_DRAW_PAYLOAD_CNTL, EN_PRIM_PAYLOAD, outputs->has_primitive_payload));
     return amd_set(out, PA_CL_VS_OUT_CNTL, outputs->control);
 }
 
@@ -87,14 +92,16 @@ static uint32_t group_sizes(const struct amd_graphics_binaries *binaries)
            AMD_SET(GE_CNTL, VERT_GRP_SIZE, is_legacy ? NO_VERTEX_GROUPS : shape->vertices_in);
 }
 
-uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipeline, const struct amd_graphics_binaries *binaries)
+uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipeline,
+                                  const struct amd_graphics_binaries *binaries)
 {
     const struct amd_binary *geometry = &binaries->geometry, *vertex = &binaries->vertex;
     const bool is_legacy = vertex->size;
-    out = amd_set(out, VGT_SHADER_STAGES_EN,
-                  geometry->subgroup.stages | vertex->subgroup.stages | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, !is_legacy) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, !is_legacy) | AMD_SET(VGT_SHADER_STAGES_EN, VS_W32_EN, 1) |
-                      AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
+    out = amd_set(
+        out, VGT_SHADER_STAGES_EN,
+        geometry->subgroup.stages | vertex->subgroup.stages | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, !is_legacy) |
+            AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, !is_legacy) | AMD_SET(VGT_SHADER_STAGES_EN, VS_W32_EN, 1) |
+            AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
     out = amd_set(out, GE_CNTL, group_sizes(binaries));
     if (geometry->size)
         out = put_subgroups(out, &pipeline->shaders[AMD_SHADER_GEOMETRY], geometry);

@@ -40,7 +40,8 @@ uint32_t *amd_put_ring_sizes(uint32_t *out, const struct amd_device *device);
 uint32_t *amd_put_ring_addresses(uint32_t *out, const struct amd_device *device, const struct amd_shader *shader);
 
 /* The registers of the stages from the tessellator to the rasteriser. */
-uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipeline, const struct amd_graphics_binaries *binaries);
+uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipeline,
+                                  const struct amd_graphics_binaries *binaries);
 /* Tells the graphics ring's shaders which view a draw is for. */
 uint32_t *amd_put_view(uint32_t *out, const struct amd_pipeline *pipeline, uint32_t view);
 
@@ -60,7 +61,8 @@ bool amd_read_counters(const struct vk_query_pool *pool, uint32_t query, uint64_
 /* Works out `values` on the GPU. */
 void amd_subtract_snapshots(struct vk_command_buffer *cmd, const struct vk_query_copy *copy);
 /* Writes the arguments of an indirect draw on the GPU. */
-void amd_count_captured_vertices(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source, uint64_t arguments);
+void amd_count_captured_vertices(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source,
+                                 uint64_t arguments);
 /* Statistics leave out the driver's own work. A command buffer begins and ends with them running. */
 uint32_t *amd_put_statistics_pause(uint32_t *out, struct amd_command_buffer *cmd, bool pauses);
 void amd_cmd_resume_statistics(struct amd_command_buffer *cmd);

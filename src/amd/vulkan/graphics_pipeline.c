@@ -1,9 +1,7 @@
 /* Packs the registers that follow from a graphics pipeline's shaders. */
 #include "amd/vulkan/graphics.h"
 
-
 enum { POSITION_AT_SAMPLE = 2, NO_PARAMETER = 0x20, Z_LATE = 0, Z_EARLY_THEN_LATE = 1 };
-
 
 static uint32_t *put_pixel_inputs(uint32_t *out, const struct amd_pixel_interface *pixel)
 {
@@ -55,10 +53,9 @@ static VkResult add_task_shader(struct amd_pipeline *pipeline, const struct amd_
                                 const struct ir_shader_info *info)
 {
     VK_TRY(amd_add_shader(pipeline, AMD_SHADER_TASK, VK_SHADER_STAGE_TASK_BIT_EXT, binary));
-    uint32_t *end =
-        amd_put_compute_shader(pipeline->task_packets, &pipeline->shaders[AMD_SHADER_TASK], binary, info);
+    uint32_t *end = amd_put_compute_shader(pipeline->task_packets, &pipeline->shaders[AMD_SHADER_TASK], binary, info);
     end = amd_put_ring_addresses(end, pipeline->device, &pipeline->shaders[AMD_SHADER_TASK]);
-pipeline->task_packet_dwords = end - pipeline->task_packets;
+    pipeline->task_packet_dwords = end - pipeline->task_packets;
     return VK_SUCCESS;
 }
 
@@ -69,15 +66,15 @@ static VkResult add_shaders(struct amd_pipeline *pipeline, const struct ir_shade
                                        : shaders[IR_STAGE_GEOMETRY]  ? VK_SHADER_STAGE_GEOMETRY_BIT
                                        : shaders[IR_STAGE_TESS_EVAL] ? VK_SHADER_STAGE_TESSELLATION_EVALUATION_BIT
                                                                      : VK_SHADER_STAGE_VERTEX_BIT;
-    
+
     if (shaders[IR_STAGE_TASK])
         VK_TRY(add_task_shader(pipeline, &binaries->task, shaders[IR_STAGE_TASK]));
     if (shaders[IR_STAGE_TESS_EVAL])
         VK_TRY(amd_add_shader(pipeline, AMD_SHADER_HULL, VK_SHADER_STAGE_TESSELLATION_CONTROL_BIT, &binaries->hull));
     if (binaries->geometry.size)
-VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, last, &binaries->geometry));
-if (binaries->vertex.size)
-VK_TRY(amd_add_shader(pipeline, AMD_SHADER_VERTEX, last, &binaries->vertex));
+        VK_TRY(amd_add_shader(pipeline, AMD_SHADER_GEOMETRY, last, &binaries->geometry));
+    if (binaries->vertex.size)
+        VK_TRY(amd_add_shader(pipeline, AMD_SHADER_VERTEX, last, &binaries->vertex));
     return amd_add_shader(pipeline, AMD_SHADER_PIXEL, VK_SHADER_STAGE_FRAGMENT_BIT, &binaries->pixel);
 }
 
@@ -88,18 +85,23 @@ VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct 
     VK_TRY(add_shaders(pipeline, shaders, binaries));
     pipeline->has_mesh_shader = shaders[IR_STAGE_MESH];
     pipeline->is_legacy = binaries->vertex.size;
-pipeline->first_shader = binaries->hull.size ? AMD_SHADER_HULL : binaries->geometry.size ? AMD_SHADER_GEOMETRY : AMD_SHADER_VERTEX;
-pipeline->later_shaders = (BIT(AMD_SHADER_PIXEL) | (binaries->geometry.size ? BIT(AMD_SHADER_GEOMETRY) : 0) | (binaries->vertex.size ? BIT(AMD_SHADER_VERTEX) : 0)) & ~BIT(pipeline->first_shader);
-pipeline->attributes = binaries->hull.vertex.attributes | binaries->geometry.vertex.attributes | binaries->vertex.vertex.attributes;
-pipeline->output = binaries->geometry.subgroup.output ?: binaries->vertex.subgroup.output;
-pipeline->stream_buffers = binaries->vertex.capture.stream_buffers;
+    pipeline->first_shader = binaries->hull.size       ? AMD_SHADER_HULL
+                             : binaries->geometry.size ? AMD_SHADER_GEOMETRY
+                                                       : AMD_SHADER_VERTEX;
+    pipeline->later_shaders = (BIT(AMD_SHADER_PIXEL) | (binaries->geometry.size ? BIT(AMD_SHADER_GEOMETRY) : 0) |
+                               (binaries->vertex.size ? BIT(AMD_SHADER_VERTEX) : 0)) &
+                              ~BIT(pipeline->first_shader);
+    pipeline->attributes =
+        binaries->hull.vertex.attributes | binaries->geometry.vertex.attributes | binaries->vertex.vertex.attributes;
+    pipeline->output = binaries->geometry.subgroup.output ?: binaries->vertex.subgroup.output;
+    pipeline->stream_buffers = binaries->vertex.capture.stream_buffers;
     pipeline->color_mask = pixel->pixel.color_mask;
     pipeline->per_sample = pixel->pixel.per_sample;
 
     uint32_t *out = amd_put_geometry_stages(pipeline->packets, pipeline, binaries);
-for_each_bit (index, BIT(pipeline->first_shader) | pipeline->later_shaders)
-out = amd_put_ring_addresses(out, pipeline->device, &pipeline->shaders[index]);
-if (binaries->hull.size)
+    for_each_bit (index, BIT(pipeline->first_shader) | pipeline->later_shaders)
+        out = amd_put_ring_addresses(out, pipeline->device, &pipeline->shaders[index]);
+    if (binaries->hull.size)
         out = amd_put_hull_stage(out, pipeline, &binaries->hull, shaders[IR_STAGE_TESS_EVAL]);
     out = amd_set(out, SPI_SHADER_PGM_LO_PS, AMD_LOW_HIGH(pipeline->shaders[AMD_SHADER_PIXEL].address), pixel->rsrc1,
                   pixel->rsrc2);

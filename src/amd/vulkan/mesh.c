@@ -100,12 +100,11 @@ static uint32_t offset_of(uint32_t first_register, unsigned sgpr)
     return sgpr ? first_register + sgpr - AMD_SH_REGISTERS : 0;
 }
 
-static uint32_t *put_draw_values(uint32_t *out, uint32_t first_register,
-                                 const struct amd_user_data *plan, const struct mesh_draw *draw)
+static uint32_t *put_draw_values(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
+                                 const struct mesh_draw *draw)
 {
-    const uint32_t values[][2] = {{plan->mesh.nv_draws, draw->nv_draws},
-                                  {plan->mesh.draw_index, 0},
-                                  {plan->view, draw->view}};
+    const uint32_t values[][2] = {
+        {plan->mesh.nv_draws, draw->nv_draws}, {plan->mesh.draw_index, 0}, {plan->view, draw->view}};
     for (size_t i = 0; i < ARRAY_SIZE(values); i++)
         if (values[i][0])
             out = amd_put_registers(out, first_register + values[i][0], values[i][1]);
@@ -131,7 +130,7 @@ static void dispatch_tasks(struct amd_command_buffer *cmd, const struct mesh_dra
                                AMD_SET(COMPUTE_DISPATCH_INITIATOR, DISABLE_DISP_PREMPT_EN, 1);
     const uint32_t entry = offset_of(AMD_REG_COMPUTE_USER_DATA, plan->mesh.entry);
     uint32_t *start = out = cmd->condition ? amd_begin_conditional(out, cmd) : out;
-if (draw->groups)
+    if (draw->groups)
         out = amd_put_packet(out, DISPATCH_TASKMESH_DIRECT_ACE, draw->groups[0], draw->groups[1], draw->groups[2],
                              initiator, entry);
     else
@@ -143,9 +142,9 @@ if (draw->groups)
                 AMD_SET(TASK_MULTI, DRAW_INDEX_REG, offset_of(AMD_REG_COMPUTE_USER_DATA, plan->mesh.draw_index)),
             offset_of(AMD_REG_COMPUTE_USER_DATA, plan->grid), indirect->count, AMD_LOW_HIGH(indirect->count_address),
             indirect->stride, initiator);
-if (cmd->condition)
-amd_end_conditional(start, out, cmd);
-add_task_packets(cmd, words, out);
+    if (cmd->condition)
+        amd_end_conditional(start, out, cmd);
+    add_task_packets(cmd, words, out);
 }
 
 static uint32_t *put_mesh_draw(uint32_t *out, const struct amd_command_buffer *cmd, const struct mesh_draw *draw)
@@ -181,10 +180,10 @@ static void draw_views(struct amd_command_buffer *cmd, struct mesh_draw draw)
             return;
         draw.view = view;
         if (cmd->condition)
-out = amd_begin_conditional(out, cmd);
-cmd->next = put_mesh_draw(out, cmd, &draw);
-if (cmd->condition)
-amd_end_conditional(out, cmd->next, cmd);
+            out = amd_begin_conditional(out, cmd);
+        cmd->next = put_mesh_draw(out, cmd, &draw);
+        if (cmd->condition)
+            amd_end_conditional(out, cmd->next, cmd);
         if (has_tasks)
             dispatch_tasks(cmd, &draw);
     }

@@ -179,9 +179,9 @@ static void describe_amplifying_stages(struct vk_features *features, struct vk_p
 {
     enum { COMPONENTS = 4 * AMD_MAX_PARAMETERS, MAX_LEVEL = 64, MAX_INVOCATIONS = 32, MAX_EMITTED_COMPONENTS = 1024 };
     features->multiviewGeometryShader = features->multiviewTessellationShader = true;
-features->pipelineStatisticsQuery = features->conditionalRendering = true;
-features->primitiveTopologyListRestart = features->primitiveTopologyPatchListRestart = true;
-features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
+    features->pipelineStatisticsQuery = features->conditionalRendering = true;
+    features->primitiveTopologyListRestart = features->primitiveTopologyPatchListRestart = true;
+    features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
     limits->maxTessellationGenerationLevel = MAX_LEVEL;
     limits->maxTessellationPatchSize = AMD_WAVE_SIZE;
     limits->maxTessellationControlPerVertexInputComponents = COMPONENTS;
@@ -200,8 +200,8 @@ static void describe_feedback(struct vk_physical_device *physical)
     struct vk_properties *limits = &physical->properties;
     physical->extensions.EXT_transform_feedback = true;
     physical->features.transformFeedbackPreservesProvokingVertex = true;
-limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
-physical->features.transformFeedback = physical->features.geometryStreams = true;
+    limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
+    physical->features.transformFeedback = physical->features.geometryStreams = true;
     limits->maxTransformFeedbackStreams = AMD_STREAMS;
     limits->maxTransformFeedbackBuffers = AMD_STREAMOUT_BUFFERS;
     limits->maxTransformFeedbackBufferSize = UINT32_MAX;
@@ -290,12 +290,12 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     physical->extensions.EXT_shader_stencil_export = physical->extensions.EXT_memory_budget = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     physical->extensions.EXT_conditional_rendering = physical->extensions.EXT_primitive_topology_list_restart = true;
-describe_features(&physical->features);
+    describe_features(&physical->features);
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
     describe_state_extensions(physical);
     describe_mesh(physical, kernel);
-describe_feedback(physical);
+    describe_feedback(physical);
     describe_amplifying_stages(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;

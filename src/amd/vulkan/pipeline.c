@@ -32,17 +32,21 @@ VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderS
 {
     struct amd_shader *shader = &pipeline->shaders[index];
     static const uint16_t first_registers[] = {
-[AMD_STAGE_COMPUTE] = AMD_REG_COMPUTE_USER_DATA, [AMD_STAGE_PIXEL] = AMD_REG_SPI_SHADER_USER_DATA_PS,
-[AMD_STAGE_LEGACY_VERTEX] = AMD_REG_SPI_SHADER_USER_DATA_VS, [AMD_STAGE_HULL] = AMD_REG_SPI_SHADER_USER_DATA_HS,
-[AMD_STAGE_NGG] = AMD_REG_SPI_SHADER_USER_DATA_GS, [AMD_STAGE_LEGACY_GEOMETRY] = AMD_REG_SPI_SHADER_USER_DATA_GS,
-};
-VK_TRY(amd_provide_rings(pipeline->device, &binary->user_data));
-VK_TRY(drm_code_upload(&pipeline->device->base, &pipeline->device->code_heap, binary->words, binary->size,
+        [AMD_STAGE_COMPUTE] = AMD_REG_COMPUTE_USER_DATA,
+        [AMD_STAGE_PIXEL] = AMD_REG_SPI_SHADER_USER_DATA_PS,
+        [AMD_STAGE_LEGACY_VERTEX] = AMD_REG_SPI_SHADER_USER_DATA_VS,
+        [AMD_STAGE_HULL] = AMD_REG_SPI_SHADER_USER_DATA_HS,
+        [AMD_STAGE_NGG] = AMD_REG_SPI_SHADER_USER_DATA_GS,
+        [AMD_STAGE_LEGACY_GEOMETRY] = AMD_REG_SPI_SHADER_USER_DATA_GS,
+    };
+    VK_TRY(amd_provide_rings(pipeline->device, &binary->user_data));
+    VK_TRY(drm_code_upload(&pipeline->device->base, &pipeline->device->code_heap, binary->words, binary->size,
                            AMD_ADDRESS_GRANULE, &shader->code));
     shader->address = (shader->code.address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
     shader->user_data = binary->user_data;
-    pipeline->scratch_size = MAX(pipeline->scratch_size, binary->scratch_size * (amd_wave_size(binary->stage) / AMD_WAVE_SIZE));
-shader->first_register = first_registers[binary->stage];
+    pipeline->scratch_size =
+        MAX(pipeline->scratch_size, binary->scratch_size * (amd_wave_size(binary->stage) / AMD_WAVE_SIZE));
+    shader->first_register = first_registers[binary->stage];
     return describe_executable(&pipeline->base, stage, binary);
 }
 
@@ -65,7 +69,7 @@ uint64_t backend_code_variant(const struct vk_device *device, VkShaderStageFlags
 {
     const struct amd_device *amd = AMD_OBJECT(amd_device, device);
     const bool counts = stages & VK_SHADER_STAGE_GEOMETRY_BIT && device->features.pipelineStatisticsQuery;
-return amd->kernel->address_high | (uint64_t)counts << 32;
+    return amd->kernel->address_high | (uint64_t)counts << 32;
 }
 
 static void write_binary(struct blob_writer *program, const struct amd_binary *binary)
@@ -85,7 +89,8 @@ static struct amd_binary read_binary(struct blob_reader *program)
 void backend_compile(const struct vk_device *device, const struct vk_pipeline_build *build, struct blob_writer *program)
 {
     const struct amd_device *amd = AMD_OBJECT(amd_device, device);
-    struct amd_compile_options options = {build->layout, amd->kernel->address_high, &build->state, &build->formats};
+    struct amd_compile_options options = {build->layout, amd->kernel->address_high, &build->state, &build->formats,
+                                          build->dynamic_groups};
     options.counts_primitives = device->features.pipelineStatisticsQuery;
     struct ir_shader *shaders[IR_STAGE_COUNT];
     memcpy(shaders, build->shaders, sizeof shaders);
@@ -105,7 +110,7 @@ void backend_compile(const struct vk_device *device, const struct vk_pipeline_bu
     write_binary(program, &binaries.task);
     write_binary(program, &binaries.hull);
     write_binary(program, &binaries.geometry);
-write_binary(program, &binaries.vertex);
+    write_binary(program, &binaries.vertex);
     write_binary(program, &binaries.pixel);
 }
 
@@ -115,7 +120,7 @@ static VkResult init_compute(struct amd_pipeline *pipeline, const struct ir_shad
     const struct amd_binary binary = read_binary(program);
     VK_TRY(amd_add_shader(pipeline, 0, VK_SHADER_STAGE_COMPUTE_BIT, &binary));
     pipeline->is_internal = binary.is_internal;
-pipeline->packet_dwords =
+    pipeline->packet_dwords =
         amd_put_compute_shader(pipeline->packets, &pipeline->shaders[0], &binary, info) - pipeline->packets;
     return VK_SUCCESS;
 }
@@ -132,7 +137,7 @@ VkResult backend_pipeline_init(struct vk_device *device, struct vk_pipeline *pip
     binaries.task = read_binary(program);
     binaries.hull = read_binary(program);
     binaries.geometry = read_binary(program);
-binaries.vertex = read_binary(program);
+    binaries.vertex = read_binary(program);
     binaries.pixel = read_binary(program);
     return amd_graphics_pipeline_init(amd, infos, &binaries);
 }
@@ -145,16 +150,18 @@ void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipel
 }
 
 /* Returns the low half of the address. */
-static uint32_t upload_constants(struct vk_command_buffer *cmd, const struct vk_bindings *bindings, const struct amd_user_data *plan) {
-const uint32_t size = plan->upload_size, sets = plan->uploaded_sets ? VK_MAX_SETS : 0;
+static uint32_t upload_constants(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
+                                 const struct amd_user_data *plan)
+{
+    const uint32_t size = plan->upload_size, sets = plan->uploaded_sets ? VK_MAX_SETS : 0;
     const uint32_t count = bindings->pipeline->layout.dynamic_count, offset = count * AMD_BUFFER_DESCRIPTOR_SIZE;
     uint64_t address = 0;
     char *upload = backend_cmd_alloc(cmd, offset + size + sets * DWORD, VK_MEMORY_FOR_DESCRIPTORS, &address);
     if (upload)
         memcpy(upload + offset, cmd->push_constants, size);
     for (uint32_t set = 0; upload && set < sets; set++)
-memcpy(upload + offset + size + set * DWORD, &bindings->sets[set], DWORD);
-for (uint32_t i = 0; upload && i < count; i++)
+        memcpy(upload + offset + size + set * DWORD, &bindings->sets[set], DWORD);
+    for (uint32_t i = 0; upload && i < count; i++)
         amd_write_buffer_descriptor((uint32_t *)(upload + i * AMD_BUFFER_DESCRIPTOR_SIZE),
                                     bindings->dynamic_buffers[i]);
     return address;

@@ -6,16 +6,16 @@ enum { COUNT_EVENT_INDEX = 1 };
 uint32_t backend_query_size(UNUSED const struct vk_physical_device *physical, const struct vk_query_pool *pool)
 {
     if (amd_has_counters(pool))
-return sizeof(struct amd_counter_query);
-return pool->type == VK_QUERY_TYPE_OCCLUSION ? sizeof(struct amd_query) : offsetof(struct amd_query, backends);
+        return sizeof(struct amd_counter_query);
+    return pool->type == VK_QUERY_TYPE_OCCLUSION ? sizeof(struct amd_query) : offsetof(struct amd_query, backends);
 }
 
 /* A backend marks both of its counts in their top bit, or leaves both zero if the chip lacks it. */
 bool backend_query_read(const struct vk_query_pool *pool, uint32_t query, uint64_t *values)
 {
     if (amd_has_counters(pool))
-return amd_read_counters(pool, query, values);
-const struct amd_query *slot = vk_query_map(pool, query);
+        return amd_read_counters(pool, query, values);
+    const struct amd_query *slot = vk_query_map(pool, query);
     const bool available = __atomic_load_n(&slot->available, __ATOMIC_ACQUIRE);
     values[0] = pool->type == VK_QUERY_TYPE_TIMESTAMP ? slot->value : 0;
     for (unsigned i = 0; available && pool->type == VK_QUERY_TYPE_OCCLUSION && i < AMD_MAX_RENDER_BACKENDS; i++)
@@ -74,7 +74,7 @@ static void write_sample_counts(struct vk_command_buffer *base, const struct vk_
     struct amd_command_buffer *cmd = AMD_OBJECT(amd_command_buffer, base);
     const uint64_t address = vk_query_address(pool, query) + (begins ? offsetof(struct amd_query, backends[0].begin)
                                                                      : offsetof(struct amd_query, backends[0].end));
-     if (amd_cmd_reserve(cmd, 8)) {
+    if (amd_cmd_reserve(cmd, 8)) {
         cmd->open_queries += begins ? 1 : -1;
         cmd->next =
             amd_put_packet(amd_put_count_control(cmd->next, cmd), EVENT_WRITE,
@@ -87,24 +87,25 @@ void backend_cmd_begin_query(struct vk_command_buffer *cmd, struct vk_query_pool
                              UNUSED bool precise)
 {
     if (amd_has_counters(pool))
-backend_cmd_begin_stream_query(cmd, pool, query, 0);
-else
-write_sample_counts(cmd, pool, query, true);
+        backend_cmd_begin_stream_query(cmd, pool, query, 0);
+    else
+        write_sample_counts(cmd, pool, query, true);
 }
 
 void backend_cmd_end_query(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t query)
 {
     if (amd_has_counters(pool)) {
-backend_cmd_end_stream_query(cmd, pool, query, 0);
-return;
-}
-write_sample_counts(cmd, pool, query, false);
+        backend_cmd_end_stream_query(cmd, pool, query, 0);
+        return;
+    }
+    write_sample_counts(cmd, pool, query, false);
     make_available(cmd, vk_query_address(pool, query));
 }
 
 void backend_cmd_copy_queries(struct vk_command_buffer *cmd, const struct vk_query_copy *copy, uint64_t address)
 {
-    const uint32_t available = amd_has_counters(copy->pool) ? offsetof(struct amd_counter_query, available) : offsetof(struct amd_query, available);
+    const uint32_t available = amd_has_counters(copy->pool) ? offsetof(struct amd_counter_query, available)
+                                                            : offsetof(struct amd_query, available);
     for (uint32_t i = 0; copy->flags & VK_QUERY_RESULT_WAIT_BIT && i < copy->count; i++)
         backend_cmd_wait_event(cmd, vk_query_address(copy->pool, copy->first + i) + available);
     settle(cmd);
@@ -112,8 +113,8 @@ void backend_cmd_copy_queries(struct vk_command_buffer *cmd, const struct vk_que
         amd_sum_sample_counts(cmd, vk_query_address(copy->pool, copy->first), copy->count);
         settle(cmd);
     } else if (amd_has_counters(copy->pool)) {
-amd_subtract_snapshots(cmd, copy);
-settle(cmd);
-}
+        amd_subtract_snapshots(cmd, copy);
+        settle(cmd);
+    }
     drm_copy_queries(cmd, &AMD_OBJECT(amd_device, cmd->device)->transfers, copy, available, address);
 }

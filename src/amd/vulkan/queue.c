@@ -25,7 +25,7 @@ static uint32_t *put_graphics_preamble(uint32_t *out, const struct amd_kernel *k
     out = amd_set(out, SPI_TMPRING_SIZE, scratch_ring);
     out = amd_set(out, SPI_SHADER_USER_DATA_HS + AMD_SCRATCH_SGPR, scratch);
     out = amd_set(out, SPI_SHADER_USER_DATA_VS + AMD_SCRATCH_SGPR, scratch);
-out = amd_set(out, SPI_SHADER_USER_DATA_GS + AMD_SCRATCH_SGPR, scratch);
+    out = amd_set(out, SPI_SHADER_USER_DATA_GS + AMD_SCRATCH_SGPR, scratch);
     return amd_set(out, SPI_SHADER_USER_DATA_PS + AMD_SCRATCH_SGPR, scratch);
 }
 
@@ -43,8 +43,8 @@ static void write_preamble(const struct amd_device *device, uint32_t family, str
     out = amd_set(out, TA_CS_BC_BASE_ADDR, AMD_LOW_HIGH(borders));
     out = amd_put_acquire(out, AMD_INVALIDATE_SHADER_CACHES | AMD_SYNC_L2 | AMD_SET(GCR_CNTL, GLI_INV, 1));
     if (device->base.features.pipelineStatisticsQuery)
-out = amd_put_event(out, AMD_EVENT_PIPELINESTAT_START);
-out = amd_set(out, COMPUTE_START, 0, 0, 0);
+        out = amd_put_event(out, AMD_EVENT_PIPELINESTAT_START);
+    out = amd_set(out, COMPUTE_START, 0, 0, 0);
     out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE0, UINT32_MAX, UINT32_MAX);
     out = amd_set(out, COMPUTE_STATIC_THREAD_MGMT_SE2, UINT32_MAX, UINT32_MAX);
     out = amd_set(out, CP_COHER_START_DELAY, COHERENCE_START_DELAY);

@@ -17,7 +17,12 @@ static void start_task_rings(struct amd_device *device)
 {
     const struct amd_buffer *rings = &device->rings[AMD_RING_TASKS];
     memset(rings->map, 0, AMD_PAYLOAD_RING_OFFSET);
-    *(struct amd_task_control *)rings->map = (struct amd_task_control){AMD_TASK_ENTRIES, AMD_TASK_ENTRIES, AMD_TASK_ENTRIES, AMD_TASK_ENTRIES, {AMD_LOW_HIGH(rings->address + AMD_DRAW_RING_OFFSET)}};
+    *(struct amd_task_control *)rings->map =
+        (struct amd_task_control){AMD_TASK_ENTRIES,
+                                  AMD_TASK_ENTRIES,
+                                  AMD_TASK_ENTRIES,
+                                  AMD_TASK_ENTRIES,
+                                  {AMD_LOW_HIGH(rings->address + AMD_DRAW_RING_OFFSET)}};
     for (unsigned i = 0; i < ARRAY_SIZE(device->task_starts); i++)
         device->task_starts[i] = write_start(rings, i == AMD_COMPUTE_FAMILY);
 }
@@ -32,7 +37,8 @@ static VkResult create_ring(struct amd_device *device, enum amd_ring ring)
         [AMD_RING_OVERFLOW] = AMD_OVERFLOW_ENTRIES * AMD_OVERFLOW_ENTRY_SIZE,
     };
     const bool for_tasks = ring == AMD_RING_TASKS;
-    const struct amd_buffer_request request = {sizes[ring], .in_vram = true, .mapped = for_tasks, .write_combined = for_tasks, .in_32_bit_range = true};
+    const struct amd_buffer_request request = {sizes[ring], .in_vram = true, .mapped = for_tasks,
+                                               .write_combined = for_tasks, .in_32_bit_range = true};
     VK_TRY(amd_buffer_create(device->kernel, &request, &device->rings[ring]));
     if (for_tasks)
         start_task_rings(device);
@@ -81,6 +87,7 @@ uint32_t *amd_put_ring_addresses(uint32_t *out, const struct amd_device *device,
 {
     for (enum amd_ring ring = 0; ring < AMD_RING_COUNT; ring++)
         if (shader->user_data.rings[ring])
-            out = amd_put_registers(out, shader->first_register + shader->user_data.rings[ring], device->rings[ring].address);
+            out = amd_put_registers(out, shader->first_register + shader->user_data.rings[ring],
+                                    device->rings[ring].address);
     return out;
 }

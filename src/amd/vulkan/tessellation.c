@@ -6,11 +6,10 @@ enum { DISTRIBUTE_TRAPEZOIDS = 3, MAX_LEVEL = 64, LS_HS_CONFIG_INDEX = 2 };
 /* How much work goes to one shader engine before the next: RADV's values. */
 #define USUAL_DISTRIBUTION 0xd8181e0c
 
-
 uint32_t *amd_put_tessellation_rings(uint32_t *out, const struct amd_device *device)
 {
     const uint64_t address = (device->rings[AMD_RING_TESSELLATION].address & bit_mask(48)) / AMD_ADDRESS_GRANULE;
-    
+
     out = amd_set(out, VGT_TF_RING_SIZE, AMD_FACTOR_RING_SIZE / sizeof(float),
                   AMD_SET(VGT_HS_OFFCHIP_PARAM, OFFCHIP_BUFFERING, AMD_OFFCHIP_BLOCKS - 1), address);
     out = amd_set(out, VGT_TF_MEMORY_BASE_HI, address >> 32);

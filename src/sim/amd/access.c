@@ -168,7 +168,7 @@ const void *sim_amd_vector_load(struct sim_amd_wave *wave, const struct sim_amd_
 void *sim_amd_vector_store(struct sim_amd_wave *wave, uint64_t address, unsigned size)
 {
     wave->worker->bytes_stored += size;
-wave->has_stores_in_flight |= !wave->step->result_sizes[0];
+    wave->has_stores_in_flight |= !wave->step->result_sizes[0];
     return sim_amd_store(&wave->worker->port, address, size, wave->program->writer);
 }
 

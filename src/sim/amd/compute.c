@@ -42,7 +42,7 @@ static void run_workgroup(void *data, uint64_t index, unsigned worker_index)
     const unsigned wave_size = dispatch->program.wave_size, threads = size[0] * size[1] * size[2];
     const unsigned waves = DIV_ROUND_UP(threads, wave_size);
     sim_amd_count(dispatch->queue, AMD_STAT_COMPUTE_INVOCATIONS, threads);
-const unsigned last_axis = AMD_GET(dispatch->rsrc2, COMPUTE_PGM_RSRC2, TIDIG_COMP_CNT);
+    const unsigned last_axis = AMD_GET(dispatch->rsrc2, COMPUTE_PGM_RSRC2, TIDIG_COMP_CNT);
     for (unsigned i = 0; i < waves; i++) {
         unsigned lanes = MIN(threads - i * wave_size, wave_size);
         struct sim_amd_wave *wave = sim_amd_start_wave(worker, &dispatch->program, i, bit_mask(lanes));

@@ -95,13 +95,15 @@ static void assemble_strip(struct run *run, bool has_neighbours)
             const uint32_t corner = sim_amd_strip_corner(run->graphics, triangle, i);
             *next++ = step * corner;
             if (keeps_neighbours)
-                *next++ = neighbour_of(triangle, count, corner, sim_amd_strip_corner(run->graphics, triangle, (i + 1) % 3));
+                *next++ =
+                    neighbour_of(triangle, count, corner, sim_amd_strip_corner(run->graphics, triangle, (i + 1) % 3));
         }
         emit(run, positions, next - positions);
     }
 }
 
-static void assemble(struct run *run) {
+static void assemble(struct run *run)
+{
     const uint32_t first_id = run->next_id;
     enum amd_primitive_type type = SIM_REG(run->graphics->queue, VGT_PRIMITIVE_TYPE);
     if ((type == AMD_PRIM_PATCHES) != AMD_GET(run->graphics->stages, VGT_SHADER_STAGES_EN, HS_EN))
@@ -117,12 +119,12 @@ static void assemble(struct run *run) {
     case AMD_PRIM_LINE_STRIP_ADJACENCY: assemble_in_order(run, 4, 1, true); break;
     case AMD_PRIM_TRIANGLES_ADJACENCY: assemble_in_order(run, 6, 6, true); break;
     case AMD_PRIM_TRIANGLE_STRIP: assemble_strip(run, false); break;
-case AMD_PRIM_TRIANGLE_STRIP_ADJACENCY: assemble_strip(run, true); break;
-case AMD_PRIM_TRIANGLE_FAN: assemble_fan(run); break;
-default: sim_fail("primitive type %u is not modelled", type);
-}
-sim_amd_count(run->graphics->queue, AMD_STAT_VERTICES, run->count);
-sim_amd_count(run->graphics->queue, AMD_STAT_PRIMITIVES, run->next_id - first_id);
+    case AMD_PRIM_TRIANGLE_STRIP_ADJACENCY: assemble_strip(run, true); break;
+    case AMD_PRIM_TRIANGLE_FAN: assemble_fan(run); break;
+    default: sim_fail("primitive type %u is not modelled", type);
+    }
+    sim_amd_count(run->graphics->queue, AMD_STAT_VERTICES, run->count);
+    sim_amd_count(run->graphics->queue, AMD_STAT_PRIMITIVES, run->next_id - first_id);
 }
 
 static void draw_instance(struct sim_amd_graphics *graphics, const struct sim_amd_draw *draw, uint32_t instance)
@@ -154,8 +156,8 @@ void sim_amd_draw(struct sim_amd_queue *queue, const struct sim_amd_draw *draw)
     graphics->queue = queue;
     graphics->stages = SIM_REG(queue, VGT_SHADER_STAGES_EN);
     if (!sim_amd_is_ngg(graphics) && queue->ngg_is_unflushed)
-sim_fail("hang: the legacy stages follow NGG without a VGT_FLUSH");
-queue->ngg_is_unflushed = sim_amd_is_ngg(graphics);
+        sim_fail("hang: the legacy stages follow NGG without a VGT_FLUSH");
+    queue->ngg_is_unflushed = sim_amd_is_ngg(graphics);
     if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN))
         sim_amd_prepare_tessellation(graphics);
 
@@ -166,9 +168,9 @@ queue->ngg_is_unflushed = sim_amd_is_ngg(graphics);
         sim_record_work(sim_amd_record_graphics_state, queue, "draw of %u vertices and %u instances, primitive type %u",
                         draw->count, draw->instances, SIM_REG(queue, VGT_PRIMITIVE_TYPE));
     if (sim_amd_has_subgroups(graphics))
-sim_amd_prepare_geometry(graphics);
-if (!sim_amd_is_ngg(graphics))
-sim_amd_prepare_vertex_stage(graphics);
+        sim_amd_prepare_geometry(graphics);
+    if (!sim_amd_is_ngg(graphics))
+        sim_amd_prepare_vertex_stage(graphics);
     sim_amd_prepare_raster(graphics);
     sim_amd_prepare_output(graphics);
     sim_amd_prepare_pixels(graphics);

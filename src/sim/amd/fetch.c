@@ -36,9 +36,9 @@ static void add_range(struct sim_amd_step *step, unsigned operand, unsigned size
     if (!size || operand == AMD_NULL || (operand >= SIM_AMD_SCALARS && operand < AMD_V0))
         return;
     /* RADV exports an undefined position from a VGPR that the wave lacks. Hardware then reads another. */
-if (operand >= AMD_V0) {
-if (step->info->encoding != AMD_ENCODING_EXP || operand != AMD_V0 + AMD_ZERO)
-step->vgprs_needed = MAX(step->vgprs_needed, operand - AMD_V0 + size);
+    if (operand >= AMD_V0) {
+        if (step->info->encoding != AMD_ENCODING_EXP || operand != AMD_V0 + AMD_ZERO)
+            step->vgprs_needed = MAX(step->vgprs_needed, operand - AMD_V0 + size);
     } else {
         bool is_special =
             ((operand & ~1u) == AMD_VCC || (operand & ~1u) == AMD_EXEC) ? size <= 2 : operand == AMD_M0 && size == 1;

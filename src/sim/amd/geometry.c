@@ -11,7 +11,8 @@ static void allocate_outputs(struct sim_amd_wave *wave, uint32_t message)
     if (message != AMD_MESSAGE_GS_ALLOC_REQ)
         sim_fail("the NGG stage cannot send this message");
     SIM_CHECK_WORD(request, GS_ALLOC_REQ);
-    const unsigned vertices = AMD_GET(request, GS_ALLOC_REQ, VERTICES), primitives = AMD_GET(request, GS_ALLOC_REQ, PRIMITIVES);
+    const unsigned vertices = AMD_GET(request, GS_ALLOC_REQ, VERTICES),
+                   primitives = AMD_GET(request, GS_ALLOC_REQ, PRIMITIVES);
     if (subgroup->allocated || vertices > SIM_AMD_SUBGROUP_SIZE || primitives > SIM_AMD_SUBGROUP_SIZE)
         sim_fail("hang: the subgroup allocates twice, or too much");
     subgroup->allocated = true;
@@ -49,7 +50,7 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
         .wave_size = AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, GS_W32_EN) ? 32 : 64,
         .lds_size = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, LDS_SIZE) * AMD_LDS_GRANULE,
         .export = sim_amd_export_geometry,
-.message = allocate_outputs,
+        .message = allocate_outputs,
     };
     sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_ES),
                               SIM_REG(queue, SPI_SHADER_PGM_HI_ES), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_GS));
@@ -122,12 +123,14 @@ static void set_registers(struct sim_amd_graphics *graphics, struct sim_amd_wave
     const unsigned first = wave->index * wave->size;
     wave->stage_data = graphics;
     memcpy(wave->s, graphics->geometry.sgprs, graphics->geometry.sgpr_count * sizeof *wave->s);
-    wave->s[SIM_AMD_SGPR_GROUP_INFO] = sim_amd_is_ngg(graphics) ? group_info(graphics) : graphics->emitted.ring_offsets[wave->index];
+    wave->s[SIM_AMD_SGPR_GROUP_INFO] =
+        sim_amd_is_ngg(graphics) ? group_info(graphics) : graphics->emitted.ring_offsets[wave->index];
     wave->s[SIM_AMD_SGPR_WAVE_INFO] =
         AMD_SET(MERGED_WAVE_INFO, FIRST_LANES, vertices) | AMD_SET(MERGED_WAVE_INFO, SECOND_LANES, primitives) |
         AMD_SET(MERGED_WAVE_INFO, WAVE_INDEX, wave->index) | AMD_SET(MERGED_WAVE_INFO, WAVES, waves);
     if (!sim_amd_is_ngg(graphics))
-        wave->s[SIM_AMD_SGPR_WAVE_INFO] |= AMD_SET(MERGED_WAVE_INFO, GS_WAVE_ID, graphics->emitted.first_wave_id + wave->index);
+        wave->s[SIM_AMD_SGPR_WAVE_INFO] |=
+            AMD_SET(MERGED_WAVE_INFO, GS_WAVE_ID, graphics->emitted.first_wave_id + wave->index);
     if (wave->program->scratch_waves)
         wave->s[SIM_AMD_SGPR_SCRATCH_OFFSET] = sim_amd_scratch_offset(wave);
     for (unsigned i = 0; i <= SIM_FIELD(graphics->queue, SPI_SHADER_PGM_RSRC2_GS, ES_VGPR_COMP_CNT); i++)
@@ -223,10 +226,10 @@ void sim_amd_add_primitive(struct sim_amd_graphics *graphics, const struct sim_a
 {
     struct sim_amd_subgroup *subgroup = &graphics->subgroup;
     if (!sim_amd_has_subgroups(graphics)) {
-add_without_subgroup(graphics, vertices, count, id);
-return;
-}
-/* A vertex that carries its primitive's id cannot serve two. */
+        add_without_subgroup(graphics, vertices, count, id);
+        return;
+    }
+    /* A vertex that carries its primitive's id cannot serve two. */
     const bool shares = !SIM_FIELD(graphics->queue, VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE);
     struct sim_amd_input_primitive primitive = {.id = id};
     for (; primitive.invocation < graphics->invocations; primitive.invocation++) {
@@ -235,7 +238,9 @@ return;
         if (is_full)
             sim_amd_flush_subgroup(graphics);
         for (unsigned i = 0; i < count && (is_full || !primitive.invocation); i++) {
-            primitive.vertices[i] = shares ? sim_amd_find_vertex(subgroup->vertices, subgroup->vertex_count, &vertices[i]) : subgroup->vertex_count;
+            primitive.vertices[i] = shares
+                                        ? sim_amd_find_vertex(subgroup->vertices, subgroup->vertex_count, &vertices[i])
+                                        : subgroup->vertex_count;
             if (primitive.vertices[i] == subgroup->vertex_count)
                 subgroup->vertices[subgroup->vertex_count++] = vertices[i];
         }

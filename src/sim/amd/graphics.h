@@ -133,8 +133,8 @@ struct sim_amd_graphics {
     struct sim_amd_stage geometry;
     unsigned max_vertices, max_primitives, invocations; /* in a subgroup */
     struct sim_amd_subgroup subgroup;
-struct sim_amd_emitted emitted;
-struct sim_amd_vertex_wave vertex_wave;
+    struct sim_amd_emitted emitted;
+    struct sim_amd_vertex_wave vertex_wave;
 
     struct sim_raster_state raster;
     struct sim_amd_primitive primitive;
@@ -203,7 +203,8 @@ static inline unsigned sim_amd_find_vertex(const struct sim_amd_input_vertex *ve
 /* The statistic for the shader that takes the draw's vertices, or the tessellator's. */
 static inline enum amd_statistic sim_amd_vertex_statistic(const struct sim_amd_graphics *graphics)
 {
-    return AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN) ? AMD_STAT_DOMAIN_INVOCATIONS : AMD_STAT_VERTEX_INVOCATIONS;
+    return AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_EN) ? AMD_STAT_DOMAIN_INVOCATIONS
+                                                                  : AMD_STAT_VERTEX_INVOCATIONS;
 }
 
 void sim_amd_prepare_raster(struct sim_amd_graphics *graphics);

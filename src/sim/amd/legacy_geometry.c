@@ -28,7 +28,8 @@ static void take_message(struct sim_amd_wave *wave, uint32_t message)
     emitted->finished_waves |= (type == AMD_MESSAGE_GS_DONE) << wave->index;
 
     for_each_bit (lane, type == AMD_MESSAGE_GS ? sim_amd_exec(wave) : 0) {
-        struct sim_amd_strips *strips = &emitted->threads[wave->index * wave->size + lane][AMD_GET(message, MESSAGE, STREAM)];
+        struct sim_amd_strips *strips =
+            &emitted->threads[wave->index * wave->size + lane][AMD_GET(message, MESSAGE, STREAM)];
         strips->count += AMD_GET(message, MESSAGE, EMIT);
         if (strips->count > SIM_REG(graphics->queue, VGT_GS_MAX_VERT_OUT))
             sim_fail("hang: a thread emits more than VGT_GS_MAX_VERT_OUT vertices");
@@ -59,7 +60,8 @@ void sim_amd_start_legacy_subgroup(struct sim_amd_graphics *graphics, unsigned w
     if (size && waves * size > ring_size(graphics->queue) / SHADER_ENGINES)
         sim_fail("hang: a shader engine's share of the GSVS ring is too small for a subgroup");
     for (unsigned i = 0; i < waves; i++) {
-        emitted->ring_offsets[i] = !size || emitted->ring_end + size > ring_size(graphics->queue) ? 0 : emitted->ring_end;
+        emitted->ring_offsets[i] =
+            !size || emitted->ring_end + size > ring_size(graphics->queue) ? 0 : emitted->ring_end;
         emitted->ring_end = emitted->ring_offsets[i] + size;
     }
     emitted->first_wave_id += waves;

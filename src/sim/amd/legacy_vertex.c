@@ -30,7 +30,9 @@ void sim_amd_prepare_vertex_stage(struct sim_amd_graphics *graphics)
                               SIM_REG(queue, SPI_SHADER_PGM_HI_VS), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_VS));
     if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, SCRATCH_EN))
         sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
-    stage->sgpr_count = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, USER_SGPR_MSB) ? SIM_AMD_USER_SGPRS : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, USER_SGPR);
+    stage->sgpr_count = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, USER_SGPR_MSB)
+                            ? SIM_AMD_USER_SGPRS
+                            : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, USER_SGPR);
     sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_VS, stage->sgpr_count, stage->sgprs);
     memset(graphics->vertex_wave.captured, 0, sizeof graphics->vertex_wave.captured);
     /* Hardware reads these, although no result here depends on them. */
@@ -57,7 +59,8 @@ static unsigned reserve_vertices(struct sim_amd_queue *queue, struct sim_amd_ver
     const uint32_t buffers = buffers_of(queue, batch->stream);
     uint32_t fitting = buffers ? batch->primitive_count : 0;
     for_each_bit (i, buffers) {
-        const uint32_t size = SIM_REG_AT(queue, VGT_STRMOUT_BUFFER_SIZE, i), stride = SIM_REG_AT(queue, VGT_STRMOUT_VTX_STRIDE, i);
+        const uint32_t size = SIM_REG_AT(queue, VGT_STRMOUT_BUFFER_SIZE, i),
+                       stride = SIM_REG_AT(queue, VGT_STRMOUT_VTX_STRIDE, i);
         if (stride)
             fitting = MIN(fitting, (size - MIN(size, queue->streamout_offsets[i])) / (stride * batch->corners));
     }
@@ -76,7 +79,8 @@ static void set_sgprs(struct sim_amd_graphics *graphics, struct sim_amd_wave *wa
     struct sim_amd_queue *queue = graphics->queue;
     struct sim_amd_vertex_wave *batch = &graphics->vertex_wave;
     const uint32_t rsrc2 = SIM_REG(queue, SPI_SHADER_PGM_RSRC2_VS), vertices = reserve_vertices(queue, batch);
-    const bool captures = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, SO_EN), evaluates = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, OC_LDS_EN);
+    const bool captures = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, SO_EN),
+               evaluates = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, OC_LDS_EN);
     uint32_t *next = &wave->s[batch->stage.sgpr_count];
     memcpy(wave->s, batch->stage.sgprs, batch->stage.sgpr_count * sizeof *wave->s);
     if (captures || evaluates)
@@ -84,7 +88,8 @@ static void set_sgprs(struct sim_amd_graphics *graphics, struct sim_amd_wave *wa
     if (captures)
         *next++ = batch->captured[batch->stream] - vertices;
     for_each_bit (i, AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, SO_BASE_EN))
-        *next++ = queue->streamout_offsets[i] - batch->captured[batch->stream] * SIM_REG_AT(queue, VGT_STRMOUT_VTX_STRIDE, i);
+        *next++ =
+            queue->streamout_offsets[i] - batch->captured[batch->stream] * SIM_REG_AT(queue, VGT_STRMOUT_VTX_STRIDE, i);
     if (evaluates)
         *next++ = graphics->geometry.sgprs[SIM_AMD_SGPR_OFFCHIP_OFFSET];
     if (wave->program->scratch_waves)
@@ -121,7 +126,8 @@ void sim_amd_flush_vertex_wave(struct sim_amd_graphics *graphics)
     struct sim_amd_exports own = {0};
     for (unsigned i = 0; i < batch->primitive_count && batch->stream == 0; i++) {
         const uint8_t *corners = batch->primitives[i];
-        own.primitive[0] = AMD_SET(PRIMITIVE, INDEX0, corners[0]) | AMD_SET(PRIMITIVE, INDEX1, corners[1]) | AMD_SET(PRIMITIVE, INDEX2, corners[2]);
+        own.primitive[0] = AMD_SET(PRIMITIVE, INDEX0, corners[0]) | AMD_SET(PRIMITIVE, INDEX1, corners[1]) |
+                           AMD_SET(PRIMITIVE, INDEX2, corners[2]);
         sim_amd_rasterize(graphics, &own);
     }
     batch->vertex_count = batch->primitive_count = 0;
@@ -134,13 +140,15 @@ void sim_amd_add_to_vertex_wave(struct sim_amd_graphics *graphics, const struct 
     const bool captures = is_captured(graphics->queue, stream);
     if (stream && !captures)
         return;
-    if (stream != batch->stream || MAX(batch->vertex_count + count, batch->primitive_count + 1) > batch->stage.program.wave_size)
+    if (stream != batch->stream ||
+        MAX(batch->vertex_count + count, batch->primitive_count + 1) > batch->stage.program.wave_size)
         sim_amd_flush_vertex_wave(graphics);
     batch->stream = stream;
     batch->corners = count;
     uint8_t *corners = batch->primitives[batch->primitive_count++];
     for (unsigned i = 0; i < count; i++) {
-        corners[i] = captures ? batch->vertex_count : sim_amd_find_vertex(batch->vertices, batch->vertex_count, &vertices[i]);
+        corners[i] =
+            captures ? batch->vertex_count : sim_amd_find_vertex(batch->vertices, batch->vertex_count, &vertices[i]);
         if (corners[i] == batch->vertex_count)
             batch->vertices[batch->vertex_count++] = vertices[i];
     }

@@ -103,10 +103,11 @@ static void copy_data(struct sim_amd_queue *queue, const uint32_t *body, UNUSED 
     case AMD_DATA_SOURCE_MEMORY:
     case AMD_DATA_L2: source = read_dwords(queue, sim_amd_address(body + 1), dwords); break;
     case AMD_DATA_GDS:
-if (body[1] / DWORD + dwords > SIM_AMD_GDS_DWORDS)
-sim_fail("only the first %d bytes of the global data share are modelled", SIM_AMD_GDS_DWORDS * DWORD);
-source = &queue->gds[body[1] / DWORD]; break;
-case AMD_DATA_IMMEDIATE: source = body + 1; break;
+        if (body[1] / DWORD + dwords > SIM_AMD_GDS_DWORDS)
+            sim_fail("only the first %d bytes of the global data share are modelled", SIM_AMD_GDS_DWORDS * DWORD);
+        source = &queue->gds[body[1] / DWORD];
+        break;
+    case AMD_DATA_IMMEDIATE: source = body + 1; break;
     case AMD_DATA_TIMESTAMP: source = (const uint32_t *)&now; break;
     default: sim_fail("source %u is not modelled", AMD_GET(body[0], COPY_DATA, SRC_SEL));
     }
@@ -161,7 +162,8 @@ static void write_counters(struct sim_amd_queue *queue, uint32_t word, uint64_t 
         write_dwords(queue, address, (const void *)queue->statistics, sizeof queue->statistics / DWORD);
     } else if (event && stream < AMD_STREAMS && index == AMD_EVENT_INDEX_STREAMOUT) {
         for (unsigned i = 0; i < AMD_STREAM_STATISTICS; i++)
-            write_dwords(queue, address + i * sizeof(uint64_t), &(uint64_t){queue->stream_statistics[stream][i] | BIT64(63)}, 2);
+            write_dwords(queue, address + i * sizeof(uint64_t),
+                         &(uint64_t){queue->stream_statistics[stream][i] | BIT64(63)}, 2);
     } else {
         sim_fail("event %u with index %u and an address is not modelled", event, index);
     }
@@ -186,14 +188,14 @@ static void write_event(struct sim_amd_queue *queue, const uint32_t *body, uint3
         sim_amd_drain(&queue->coherence, BIT(event == AMD_EVENT_CS_PARTIAL_FLUSH ? SIM_AMD_COMPUTE : SIM_AMD_GRAPHICS));
         break;
     case AMD_EVENT_PIPELINESTAT_START:
-case AMD_EVENT_PIPELINESTAT_STOP: queue->counts_statistics = event == AMD_EVENT_PIPELINESTAT_START; break;
-case AMD_EVENT_VGT_FLUSH: queue->ngg_is_unflushed = false; break;
-case AMD_EVENT_SO_VGTSTREAMOUT_FLUSH:
-queue->streamout_is_unflushed = false;
-sim_amd_write_register(queue, AMD_REG_CP_STRMOUT_CNTL, AMD_SET(CP_STRMOUT_CNTL, OFFSET_UPDATE_DONE, 1));
-break;
-case AMD_EVENT_BREAK_BATCH:
-case AMD_EVENT_FLUSH_DFSM:
+    case AMD_EVENT_PIPELINESTAT_STOP: queue->counts_statistics = event == AMD_EVENT_PIPELINESTAT_START; break;
+    case AMD_EVENT_VGT_FLUSH: queue->ngg_is_unflushed = false; break;
+    case AMD_EVENT_SO_VGTSTREAMOUT_FLUSH:
+        queue->streamout_is_unflushed = false;
+        sim_amd_write_register(queue, AMD_REG_CP_STRMOUT_CNTL, AMD_SET(CP_STRMOUT_CNTL, OFFSET_UPDATE_DONE, 1));
+        break;
+    case AMD_EVENT_BREAK_BATCH:
+    case AMD_EVENT_FLUSH_DFSM:
     case AMD_EVENT_SQ_NON_EVENT:
     case AMD_EVENT_FLUSH_AND_INV_DB_META:
     case AMD_EVENT_FLUSH_AND_INV_CB_META: break;
@@ -286,11 +288,11 @@ static void wait_for_memory(struct sim_amd_queue *queue, const uint32_t *body, U
 {
     SIM_CHECK_WORD(body[0], WAIT_REG_MEM);
     if (!AMD_GET(body[0], WAIT_REG_MEM, MEM_SPACE)) {
-const _Atomic uint32_t value = sim_amd_read_register(queue, body[1]);
-if (!passes(&(struct comparison){AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), &value, body[3], body[4]}))
-sim_fail("hang: nothing will change the register's value of 0x%x", value);
-return;
-}
+        const _Atomic uint32_t value = sim_amd_read_register(queue, body[1]);
+        if (!passes(&(struct comparison){AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), &value, body[3], body[4]}))
+            sim_fail("hang: nothing will change the register's value of 0x%x", value);
+        return;
+    }
     const _Atomic uint32_t *value =
         sim_amd_load(&queue->port, aligned(sim_amd_address(body + 1), DWORD), DWORD, SIM_AMD_UNCHECKED);
     const struct comparison comparison = {AMD_GET(body[0], WAIT_REG_MEM, FUNCTION), value, body[3], body[4]};
@@ -383,7 +385,8 @@ static uint32_t count_captured_vertices(const struct sim_amd_queue *queue)
 
 static void draw_auto(struct sim_amd_queue *queue, const uint32_t *body, UNUSED uint32_t count)
 {
-    const uint32_t vertices = AMD_GET(body[1], VGT_DRAW_INITIATOR, USE_OPAQUE) ? count_captured_vertices(queue) : body[0];
+    const uint32_t vertices =
+        AMD_GET(body[1], VGT_DRAW_INITIATOR, USE_OPAQUE) ? count_captured_vertices(queue) : body[0];
     draw(queue, (struct sim_amd_draw){vertices, instances_of(queue)}, body[1]);
 }
 
@@ -455,7 +458,7 @@ const struct sim_amd_packet sim_amd_packets[] = {
     GRAPHICS(SET_UCONFIG_REG_INDEX, 2, 0, set_uconfig),
     ANY_RING(LOAD_SH_REG_INDEX, 4, 4, load_sh),
     GRAPHICS(LOAD_CONTEXT_REG_INDEX, 4, 4, load_context),
-GRAPHICS(CONTEXT_REG_RMW, 3, 3, modify_context),
+    GRAPHICS(CONTEXT_REG_RMW, 3, 3, modify_context),
     GRAPHICS(CLEAR_STATE, 1, 1, clear_state),
     GRAPHICS(CONTEXT_CONTROL, 2, 2, control_context),
     ANY_RING(NOP, 0, 0, NULL),
@@ -470,7 +473,7 @@ GRAPHICS(CONTEXT_REG_RMW, 3, 3, modify_context),
     ANY_RING(ACQUIRE_MEM, 7, 7, acquire_memory),
     ANY_RING(WAIT_REG_MEM, 6, 6, wait_for_memory),
     GRAPHICS(STRMOUT_BUFFER_UPDATE, 5, 5, update_streamout),
-GRAPHICS(SET_BASE, 3, 3, set_base),
+    GRAPHICS(SET_BASE, 3, 3, set_base),
     ANY_RING(DISPATCH_DIRECT, 4, 4, dispatch_direct),
     ANY_RING(DISPATCH_INDIRECT, 2, 3, dispatch_indirect),
     GRAPHICS(NUM_INSTANCES, 1, 1, set_instances),

@@ -199,7 +199,7 @@ static void shade_wave(void *data, uint64_t index, unsigned worker_index)
     wave->stage_data = &pixels;
     set_inputs(&pixels, wave, lanes, sample);
     sim_amd_run_waves(worker, 1);
-sim_amd_count(graphics->queue, AMD_STAT_PIXELS, bit_count(covered));
+    sim_amd_count(graphics->queue, AMD_STAT_PIXELS, bit_count(covered));
     check_exports(&pixels);
     for_each_bit (lane, covered & pixels.alive) {
         if (!tests_early)

@@ -198,12 +198,12 @@ void sim_amd_rasterize(struct sim_amd_graphics *graphics, const struct sim_amd_e
     const unsigned indices[3] = {AMD_GET(packed, PRIMITIVE, INDEX0), AMD_GET(packed, PRIMITIVE, INDEX1),
                                  AMD_GET(packed, PRIMITIVE, INDEX2)};
     sim_count(&primitives, 1);
-sim_amd_count(graphics->queue, AMD_STAT_CLIPPER_INPUT, 1);
+    sim_amd_count(graphics->queue, AMD_STAT_CLIPPER_INPUT, 1);
     if (SIM_FIELD(queue, PA_CL_CLIP_CNTL, DX_RASTERIZATION_KILL))
         return;
 
     sim_amd_count(graphics->queue, AMD_STAT_CLIPPER_OUTPUT, 1);
-struct sim_amd_primitive *primitive = &graphics->primitive;
+    struct sim_amd_primitive *primitive = &graphics->primitive;
     struct sim_vertex vertices[3];
     *primitive = (struct sim_amd_primitive){.own = own, .is_point = type == AMD_OUT_POINTS, .is_polygon = count == 3};
     for (unsigned i = 0; i < count; i++) {

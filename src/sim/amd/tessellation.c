@@ -52,8 +52,12 @@ void sim_amd_prepare_tessellation(struct sim_amd_graphics *graphics)
 {
     const struct sim_amd_queue *queue = graphics->queue;
     struct sim_amd_hull *hull = &graphics->hull;
-    const bool evaluates = sim_amd_has_subgroups(graphics) ? AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, ES_EN) == AMD_ES_FROM_TESSELLATOR && SIM_FIELD(queue, SPI_SHADER_PGM_RSRC2_GS, OC_LDS_EN) : SIM_FIELD(queue, SPI_SHADER_PGM_RSRC2_VS, OC_LDS_EN);
-if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, LS_EN) != 1 || !AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, DYNAMIC_HS) || !evaluates)
+    const bool evaluates = sim_amd_has_subgroups(graphics)
+                               ? AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, ES_EN) == AMD_ES_FROM_TESSELLATOR &&
+                                     SIM_FIELD(queue, SPI_SHADER_PGM_RSRC2_GS, OC_LDS_EN)
+                               : SIM_FIELD(queue, SPI_SHADER_PGM_RSRC2_VS, OC_LDS_EN);
+    if (AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, LS_EN) != 1 ||
+        !AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, DYNAMIC_HS) || !evaluates)
         sim_fail("tessellation needs LS_EN, DYNAMIC_HS, and a geometry stage that reads the off-chip ring");
     if (sim_amd_float_register(queue, AMD_REG_VGT_HOS_MAX_TESS_LEVEL) != TESS_MAX_LEVEL ||
         sim_amd_float_register(queue, AMD_REG_VGT_HOS_MIN_TESS_LEVEL) != 0)
@@ -163,8 +167,8 @@ void sim_amd_flush_patches(struct sim_amd_graphics *graphics)
     for (unsigned i = 0; i < waves; i++)
         set_registers(graphics, sim_amd_start_wave(worker, &hull->stage.program, i, 1), waves);
     sim_amd_run_waves(worker, waves);
-sim_amd_count(graphics->queue, AMD_STAT_PATCHES, hull->patch_count);
-sim_amd_count(graphics->queue, AMD_STAT_VERTEX_INVOCATIONS, (uint64_t)hull->patch_count * hull->input_points);
+    sim_amd_count(graphics->queue, AMD_STAT_PATCHES, hull->patch_count);
+    sim_amd_count(graphics->queue, AMD_STAT_VERTEX_INVOCATIONS, (uint64_t)hull->patch_count * hull->input_points);
 
     /* A subgroup has one off-chip offset, so it ends with the workgroup's patches. */
     graphics->geometry.sgprs[SIM_AMD_SGPR_OFFCHIP_OFFSET] = hull->offchip_offset;

@@ -107,7 +107,7 @@ struct sim_amd_wave *sim_amd_start_wave(struct sim_amd_worker *worker, const str
     wave->state = SIM_AMD_RUNNING;
     wave->step = sim_amd_fetch(worker, program->address, program->wave_size);
     wave->steps_run = 0;
-wave->has_stores_in_flight = false;
+    wave->has_stores_in_flight = false;
     sim_amd_wait(wave, (struct amd_wait_counts){0});
     return wave;
 }

@@ -69,7 +69,8 @@ static int create_buffer(struct sim_file *file, void *argument)
                     AMDGPU_GEM_CREATE_CPU_GTT_USWC | AMDGPU_GEM_CREATE_VRAM_CLEARED |
                     AMDGPU_GEM_CREATE_VM_ALWAYS_VALID | AMDGPU_GEM_CREATE_EXPLICIT_SYNC | GEM_CREATE_DISCARDABLE))
         return sim_refuse(EINVAL, "buffer flags 0x%llx are not allowed", in.domain_flags);
-    if (in.domains & ~(uint64_t)(AMDGPU_GEM_DOMAIN_CPU | AMDGPU_GEM_DOMAIN_GTT | AMDGPU_GEM_DOMAIN_VRAM | ON_CHIP_DOMAINS))
+    if (in.domains &
+        ~(uint64_t)(AMDGPU_GEM_DOMAIN_CPU | AMDGPU_GEM_DOMAIN_GTT | AMDGPU_GEM_DOMAIN_VRAM | ON_CHIP_DOMAINS))
         return sim_refuse(EINVAL, "memory domains 0x%llx are not modelled", in.domains);
     if (in.domains & ON_CHIP_DOMAINS && in.domain_flags & AMDGPU_GEM_CREATE_VM_ALWAYS_VALID)
         return sim_refuse(EINVAL, "a part of the global data share must be in a buffer list");
