@@ -29,6 +29,7 @@ sim_sources += files(
   'intel/rules.c',
   'intel/sampler.c',
   'intel/scoreboard.c',
+  'intel/stream.c',
   'intel/streamer.c',
   'intel/surface.c',
   'intel/target.c',

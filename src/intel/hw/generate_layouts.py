@@ -56,7 +56,7 @@ class Layout:
     name: str
     dwords: int
     header: int | None = None
-    can_grow: bool = False
+    growth: int = 0
     ignores_rest: bool = False
     is_alias: bool = False
     fields: list[Field] = field(default_factory=list)
@@ -64,6 +64,10 @@ class Layout:
     @property
     def has_length(self) -> bool:
         return (self.header or 0) >= SHORT_STREAMER_COMMANDS_END and self.header not in SHORT_PIPELINE_COMMANDS
+
+    @property
+    def length_mask(self) -> int:
+        return 0x1FF if self.growth > 1 else 0xFF if self.has_length else 0
 
     @property
     def header_mask(self) -> int:
@@ -76,7 +80,7 @@ class Layout:
         return (self.header or 0) << 16 | (max(self.dwords - 2, 0) if self.has_length else 0)
 
     def known_bits(self) -> list[int]:
-        bits = self.header_mask | (0xFF if self.has_length else 0)
+        bits = self.header_mask | self.length_mask
         for item in self.fields:
             if bits & item.mask << 32 * item.dword:
                 sys.exit(f"{self.name}.{item.name} overlaps another field")
@@ -87,7 +91,7 @@ class Layout:
 def parse_layout(words: list[str], layouts: dict[str, Layout]) -> Layout:
     if words[0] == "struct":
         return Layout(words[1], int(words[2]))
-    layout = Layout(words[1], int(words[3].rstrip("+")), int(words[2], 0), words[3].endswith("+"))
+    layout = Layout(words[1], int(words[3].rstrip("+")), int(words[2], 0), words[3].count("+"))
     if words[4:5] == ["like"]:
         layout.fields, layout.is_alias = layouts[words[5]].fields, True
     return layout
@@ -156,7 +160,7 @@ def table_file(layouts: list[Layout]) -> str:
         fields = "".join(f'{{"{item.name}", {item.dword}, {item.bit}, {item.width}, {item.kind == "a":d}}}, '
                          for item in layout.fields)
         lines.append(f'    {{"{layout.name}", {layout.first_dword:#x}, {layout.header_mask:#x}, {layout.dwords}, '
-                     f"{layout.has_length:d}, {layout.can_grow:d}, (const uint32_t[]){{{known}}}, "
+                     f"{layout.length_mask:#x}, {layout.growth > 0:d}, (const uint32_t[]){{{known}}}, "
                      f"(const struct intel_field[]){{{fields}{{0}}}}}},")
     return "\n".join([*lines, "};\n"])
 

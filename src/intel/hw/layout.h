@@ -6,6 +6,8 @@
 
 #include "util/macros.h"
 
+enum { INTEL_STREAMS = 4, INTEL_STREAM_BUFFERS = 4, INTEL_MAX_DECLARATIONS = 128 };
+
 struct intel_field {
     const char *name;
     uint8_t dword, bit, width;
@@ -16,7 +18,7 @@ struct intel_layout {
     const char *name;
     uint32_t header, header_mask; /* of a command's first dword; the mask covers what identifies it */
     uint8_t dwords;
-    bool has_length; /* the low byte of the header counts the dwords after the second */
+    uint16_t length_mask; /* of the bits of the header that count the dwords after the second */
     bool can_grow;
     const uint32_t *known_bits;
     const struct intel_field *fields; /* up to one without a name */
@@ -30,7 +32,7 @@ const struct intel_layout *intel_identify_command(uint32_t header);
 
 static inline uint32_t intel_command_dwords(const struct intel_layout *layout, uint32_t header)
 {
-    return layout->has_length ? (header & 0xff) + 2 : 1;
+    return layout->length_mask ? (header & layout->length_mask) + 2 : 1;
 }
 
 uint64_t intel_field_value(const struct intel_field *field, const uint32_t *dwords);

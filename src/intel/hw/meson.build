@@ -10,7 +10,7 @@ intel_hw_sources = files(
   'disassemble.c',
   'encoding.c',
   'formats.c',
-  'tiling.c',
+  'slices.c', 'tiling.c',
 )
 
 intel_hw = declare_dependency(

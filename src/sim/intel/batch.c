@@ -5,7 +5,7 @@
 #include "sim/intel/cache.h"
 #include "sim/intel/record.h"
 
-enum { MAX_COMMAND_DWORDS = 257, MAX_COMMANDS = 1 << 30, PIPELINE_MASK = 3 };
+enum { MAX_COMMAND_DWORDS = 513, MAX_COMMANDS = 1 << 30, PIPELINE_MASK = 3 };
 
 struct sim_intel_allocation {
     struct sim_intel_allocation *next;
@@ -153,6 +153,11 @@ static void set_state(struct sim_intel_state *state, enum intel_layout_id id, co
     } else if (id == INTEL_LAYOUT_vertex_instancing) {
         struct intel_vertex_instancing instancing = intel_unpack_vertex_instancing(dwords);
         state->instancing[checked_index(instancing.element, SIM_INTEL_VERTEX_ELEMENTS, "vertex element")] = instancing;
+    } else if (id >= INTEL_LAYOUT_stream_buffer && id <= INTEL_LAYOUT_stream_buffer_3) {
+        if (intel_unpack_stream_buffer(dwords).set_offset)
+            state->registers[INTEL_REGISTER_STREAM_OFFSET / 4 + id - INTEL_LAYOUT_stream_buffer] = intel_unpack_stream_buffer(dwords).offset;
+    } else if (id == INTEL_LAYOUT_stream_declarations) {
+        sim_intel_declare_streams(state, dwords, count);
     } else if (id == INTEL_LAYOUT_constants_all) {
         set_all_constants(state, dwords, count);
     } else if (id >= INTEL_LAYOUT_constants_vertex && id <= INTEL_LAYOUT_constants_pixel) {

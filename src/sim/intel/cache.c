@@ -36,6 +36,7 @@ void sim_intel_control_caches(struct sim_intel_gpu *gpu, const struct intel_pipe
         gpu->flushing[SIM_INTEL_RENDER_CACHE] = gpu->action;
     if (control->depth_flush)
         gpu->flushing[SIM_INTEL_DEPTH_CACHE] = gpu->action;
+    gpu->flushing[SIM_INTEL_STREAM_OUTPUT] = gpu->action;
     if (control->data_flush || control->tile_flush)
         gpu->leaving_l3 = gpu->action;
     if (!control->streamer_stall)
@@ -55,7 +56,7 @@ void sim_intel_find_page(struct sim_intel_port *port, uint64_t address, uint32_t
 
 void sim_intel_stale_read(const struct sim_intel_port *port, uint64_t address, uint32_t write)
 {
-    static const char *const names[] = {"data cache",   "render cache",   "depth cache",     "sampler cache",
+    static const char *const names[] = {"data cache",   "render cache",   "depth cache", "stream output",     "sampler cache",
                                         "vertex cache", "constant cache", "command streamer"};
     unsigned writer = write % SIM_INTEL_HISTORY_STEP;
     bool flushed = write / SIM_INTEL_HISTORY_STEP <= port->gpu->visible[SIM_INTEL_DATA_CACHE][writer];

@@ -92,6 +92,10 @@ void sim_intel_dispatch(struct sim_intel_gpu *gpu, const struct intel_compute_wa
     };
     for (unsigned worker = 0; worker < SIM_MAX_WORKERS; worker++)
         sim_intel_group(gpu, worker);
-    sim_parallel_for((uint64_t)walker->groups_x * walker->groups_y * walker->groups_z, run_group, &dispatch);
+    uint64_t groups = (uint64_t)walker->groups_x * walker->groups_y * walker->groups_z;
+    uint32_t channels = 8u << walker->width;
+    sim_parallel_for(groups, run_group, &dispatch);
+    sim_intel_tally(gpu, true, INTEL_REGISTER_COMPUTE_INVOCATIONS,
+                    groups * ((walker->threads - 1) * channels + bit_count(walker->last_thread_mask & bit_mask(channels))));
     sim_count(&dispatches, 1);
 }

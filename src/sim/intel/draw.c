@@ -1,5 +1,6 @@
 /* What the shader stages of a draw have in common, and the way from vertices in the URB to the rasteriser. */
 #include "sim/intel/draw.h"
+#include "intel/hw/slices.h"
 
 #include <math.h>
 
@@ -148,6 +149,17 @@ static void load_distances(struct sim_intel_draw *draw)
 #undef USE
 }
 
+static void check_slice_table(const struct sim_intel_gpu *gpu)
+{
+    enum { DWORDS = INTEL_SLICE_TABLE_DWORDS };
+    struct intel_slice_table table = SIM_INTEL_COMMAND(gpu, slice_table);
+    const uint32_t *entries = sim_intel_dynamic_state(gpu, table.offset, DWORDS);
+    if (!table.valid || !SIM_INTEL_COMMAND(gpu, mode_3d).use_slice_table)
+        sim_fail("no table says which pixel pipe has which tile");
+    if (memcmp(entries, entries + DWORDS / INTEL_SLICE_TABLES, sizeof *entries * (DWORDS - DWORDS / INTEL_SLICE_TABLES)) != 0)
+        sim_fail("the slice tables differ, and an erratum lets the hardware take any of them");
+}
+
 static void begin_raster(struct sim_intel_draw *draw)
 {
     const struct sim_intel_gpu *gpu = draw->gpu;
@@ -176,6 +188,7 @@ static void begin_raster(struct sim_intel_draw *draw)
         .samples = samples,
         .sample_mask = SIM_INTEL_COMMAND(gpu, sample_mask).mask,
     };
+    check_slice_table(gpu);
     load_distances(draw);
     load_sample_positions(gpu, &draw->raster);
     select_viewport(draw, 0);
@@ -189,16 +202,16 @@ struct sim_intel_draw *sim_intel_begin_draw(struct sim_intel_gpu *gpu, bool is_m
     if (!gpu->draw)
         gpu->draw = sim_intel_allocate(gpu, sizeof *gpu->draw);
     struct sim_intel_draw *draw = gpu->draw;
-    struct intel_stream_output stream = SIM_INTEL_COMMAND(gpu, stream_output);
-    if (stream.enable)
-        sim_fail("stream output is not modelled");
+    draw->streams = SIM_INTEL_COMMAND(gpu, stream_output);
+    /* A new context replicates nothing. */
+    draw->replication = intel_unpack_primitive_replication(gpu->state->commands[INTEL_LAYOUT_primitive_replication]);
     /* A new context has the mesh stage off. */
     if ((gpu->state->was_sent[INTEL_LAYOUT_mesh_control] && SIM_INTEL_COMMAND(gpu, mesh_control).enable) != is_mesh)
         sim_fail("the mesh stage is %s", is_mesh ? "off" : "on");
     draw->gpu = gpu;
     draw->is_mesh = is_mesh;
     draw->setup = SIM_INTEL_COMMAND(gpu, setup);
-    draw->discards = stream.discard || SIM_INTEL_COMMAND(gpu, clip).mode == INTEL_CLIP_REJECT;
+    draw->discards = draw->streams.discard || SIM_INTEL_COMMAND(gpu, clip).mode == INTEL_CLIP_REJECT;
     draw->vertex.kernel = draw->hull.kernel = draw->domain.kernel = draw->geometry.kernel = NULL;
     if (!draw->discards)
         begin_raster(draw);
@@ -212,12 +225,13 @@ unsigned sim_intel_provoking(const struct sim_intel_draw *draw, unsigned corners
     return (is_odd ? 3 - corner : corner) % corners;
 }
 
-static struct sim_vertex load_vertex(const struct sim_intel_draw *draw, struct sim_intel_entry entry)
+static struct sim_vertex load_vertex(const struct sim_intel_draw *draw, struct sim_intel_entry entry, unsigned replica)
 {
+    unsigned distances = SIM_INTEL_DISTANCE_SLOT + draw->replication.last_replica;
     struct sim_vertex vertex = {.point_size = (float)draw->setup.point_width / POINT_UNITS};
-    memcpy(vertex.position, sim_intel_part(entry, SIM_INTEL_POSITION_SLOT, 1).slots, sizeof vertex.position);
+    memcpy(vertex.position, sim_intel_part(entry, SIM_INTEL_POSITION_SLOT + replica, 1).slots, sizeof vertex.position);
     for_each_bit (i, draw->raster.clip_distances | draw->raster.cull_distances)
-        vertex.distances[i] = bits_to_float(sim_intel_part(entry, SIM_INTEL_DISTANCE_SLOT + i / 4, 1).slots[0][i % 4]);
+        vertex.distances[i] = bits_to_float(sim_intel_part(entry, distances + i / 4, 1).slots[0][i % 4]);
     if (!draw->setup.fixed_point_width)
         vertex.point_size = fminf(fmaxf(bits_to_float(entry.slots[SIM_INTEL_HEADER_SLOT][SIM_INTEL_HEADER_POINT_SIZE]),
                                         (float)draw->clip.min_point / POINT_UNITS),
@@ -225,19 +239,19 @@ static struct sim_vertex load_vertex(const struct sim_intel_draw *draw, struct s
     return vertex;
 }
 
-void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_shape *shape)
+static void rasterize_replica(struct sim_intel_draw *draw, const struct sim_intel_shape *shape, unsigned replica)
 {
-    if (draw->discards)
-        return;
     struct sim_vertex corners[3];
     for (unsigned i = 0; i < shape->count; i++)
-        corners[i] = load_vertex(draw, shape->vertices[i]);
+        corners[i] = load_vertex(draw, shape->vertices[i], replica);
     const uint32_t *header = shape->header ? shape->header : shape->vertices[shape->provoking].slots[0];
     uint32_t viewport =
         header[SIM_INTEL_HEADER_VIEWPORT] <= draw->clip.last_viewport ? header[SIM_INTEL_HEADER_VIEWPORT] : 0;
+    viewport += draw->replication.viewport_offsets >> 4 * replica & 15;
     if (viewport != draw->viewport)
         select_viewport(draw, viewport);
     draw->layer = draw->clip.force_layer_zero ? 0 : header[SIM_INTEL_HEADER_LAYER];
+    draw->layer += draw->replication.layer_offsets >> 4 * replica & 15;
     draw->shape = shape;
     const struct sim_quad_sink sink = {sim_intel_add_quad, sim_intel_shade_quads, draw};
     if (shape->count == 1)
@@ -246,4 +260,16 @@ void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_sha
         sim_rasterize_line(&draw->raster, corners, &sink);
     else
         (shape->is_rectangle ? sim_rasterize_rectangle : sim_rasterize_triangle)(&draw->raster, corners, &sink);
+}
+
+/* The clipper's output is counted as if it neither cut nor dropped anything, which Vulkan allows. */
+void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_shape *shape)
+{
+    if (draw->discards)
+        return;
+    for_each_bit (replica, draw->replication.last_replica ? draw->replication.replicas : 1) {
+        sim_intel_tally(draw->gpu, draw->clip.statistics, INTEL_REGISTER_CLIP_INPUTS, 1);
+        sim_intel_tally(draw->gpu, draw->setup.statistics, INTEL_REGISTER_CLIP_OUTPUTS, 1);
+        rasterize_replica(draw, shape, replica);
+    }
 }

@@ -34,6 +34,7 @@ struct sim_intel_urb {
 struct sim_intel_assembled {
     uint32_t id;
     uint8_t count, provoking;
+    bool is_odd; /* in a strip of triangles */
     uint16_t handles[SIM_INTEL_MAX_CORNERS];
 };
 
@@ -52,7 +53,7 @@ struct sim_intel_shape {
     const uint32_t *header;     /* with the layer and the viewport; NULL for the provoking vertex's */
     uint32_t id;
     uint8_t count, provoking;
-    bool is_rectangle;
+    bool is_odd, is_rectangle;
 };
 
 /* A shader stage of the draw. */
@@ -102,6 +103,8 @@ struct sim_intel_draw {
     struct sim_intel_shader vertex, hull, domain, geometry;
     struct tess_patch *patch;
     bool is_mesh, discards;
+    struct intel_stream_output streams;
+    struct intel_primitive_replication replication;
     struct intel_setup setup;
     struct intel_clip clip;
     struct sim_raster_state raster;
@@ -150,6 +153,8 @@ void sim_intel_finish_primitives(struct sim_intel_draw *draw, const struct sim_i
 /* Which corner gives its flat values to a point, line or triangle. An odd triangle of a strip has its last two corners
  * swapped. */
 unsigned sim_intel_provoking(const struct sim_intel_draw *draw, unsigned corners, bool is_odd);
+/* Through stream output to the rasteriser. */
+void sim_intel_output_primitive(struct sim_intel_draw *draw, const struct sim_intel_shape *shape, unsigned stream);
 void sim_intel_rasterize(struct sim_intel_draw *draw, const struct sim_intel_shape *shape);
 
 void sim_intel_begin_pixels(struct sim_intel_draw *draw);

@@ -7,13 +7,19 @@ enum { CHANNELS = SIM_INTEL_VERTEX_CHANNELS, FIRST_REGISTER_LOW_BITS = 4 };
 void sim_intel_begin_geometry(struct sim_intel_draw *draw)
 {
     struct intel_geometry_shader state = SIM_INTEL_COMMAND(draw->gpu, geometry_shader);
-    if (state.dispatch != INTEL_GEOMETRY_SIMD8 || (state.stream_ids && state.cut_rows))
-        sim_fail("only geometry shaders with eight channels and one stream are modelled");
+    if (state.dispatch != INTEL_GEOMETRY_SIMD8 || (state.stream_ids && state.cut_rows && state.topology != INTEL_TOPOLOGY_POINTS))
+        sim_fail("only geometry shaders with eight channels, and with points if they have streams, are modelled");
     if (state.topology != INTEL_TOPOLOGY_POINTS && state.topology != INTEL_TOPOLOGY_LINE_STRIP &&
         state.topology != INTEL_TOPOLOGY_TRIANGLE_STRIP)
         sim_fail("a geometry shader cannot make topology %u", state.topology);
     sim_intel_begin_shader(draw, &draw->geometry, SIM_INTEL_GEOMETRY, state.scratch_surface);
     draw->geometry.kernel = sim_intel_load_kernel(draw->gpu, state.kernel);
+}
+
+static unsigned vertex_controls(struct sim_intel_entry controls, uint32_t vertex, unsigned bits)
+{
+    uint32_t bit = vertex * bits;
+    return controls.size ? sim_intel_part(controls, bit / 128, 1).slots[0][bit / 32 % 4] >> bit % 32 & bit_mask(bits) : 0;
 }
 
 static void draw_strips(struct sim_intel_draw *draw, const struct intel_geometry_shader *state,
@@ -28,13 +34,14 @@ static void draw_strips(struct sim_intel_draw *draw, const struct intel_geometry
     for (uint32_t vertex = 0, length = 1; vertex < count; vertex++, length++) {
         if (length >= corners) {
             bool is_odd = corners == 3 && length % 2 == 0;
-            struct sim_intel_shape shape = {.id = id, corners, sim_intel_provoking(draw, corners, is_odd)};
+            struct sim_intel_shape shape = {.id = id, corners, sim_intel_provoking(draw, corners, is_odd), is_odd};
             for (unsigned i = 0; i < corners; i++)
                 shape.vertices[is_odd ? (3 - i) % 3 : i] =
                     sim_intel_part(output, first_cut + cuts.size + (uint64_t)(vertex + 1 - corners + i) * size, size);
-            sim_intel_rasterize(draw, &shape);
+            sim_intel_tally(draw->gpu, state->statistics, INTEL_REGISTER_GEOMETRY_PRIMITIVES, 1);
+            sim_intel_output_primitive(draw, &shape, state->stream_ids && cuts.size ? vertex_controls(cuts, vertex, 2) : state->default_stream);
         }
-        if (cuts.size && sim_intel_part(cuts, vertex / 128, 1).slots[0][vertex / 32 % 4] & BIT(vertex % 32))
+        if (!state->stream_ids && vertex_controls(cuts, vertex, 1))
             length = 0;
     }
 }
@@ -63,6 +70,7 @@ static void run_thread(struct sim_intel_draw *draw, const struct intel_geometry_
         }
     }
     sim_intel_finish_shader(draw);
+    sim_intel_tally(draw->gpu, state->statistics, INTEL_REGISTER_GEOMETRY_INVOCATIONS, count);
     for (uint32_t channel = 0; channel < count; channel++)
         draw_strips(draw, state, sim_intel_entry(draw, first_output + channel),
                     batch->primitives[(first + channel) / instances].id);
@@ -76,10 +84,11 @@ static void pass_through(struct sim_intel_draw *draw, const struct sim_intel_ass
     struct sim_intel_shape shape = {.id = primitive->id,
                                     .count = primitive->count > 3 ? primitive->count / 2 : primitive->count,
                                     .provoking = primitive->provoking,
-                                    .is_rectangle = is_rectangle};
+                                    .is_odd = primitive->is_odd,
+.is_rectangle = is_rectangle};
     for (unsigned i = 0; i < shape.count; i++)
         shape.vertices[i] = sim_intel_entry(draw, primitive->handles[first + i * step]);
-    sim_intel_rasterize(draw, &shape);
+    sim_intel_output_primitive(draw, &shape, 0);
 }
 
 void sim_intel_finish_primitives(struct sim_intel_draw *draw, const struct sim_intel_batch *batch, bool rectangles)

@@ -5,7 +5,7 @@
 #include "sim/kernel/memory.h"
 
 enum { SIM_INTEL_TIMESTAMP_HERTZ = 19200000, SIM_INTEL_URB_KILOBYTES = 768 };
-enum { SIM_INTEL_REGISTER_BYTES = 0x2800, SIM_INTEL_VERTEX_BUFFERS = 34, SIM_INTEL_VERTEX_ELEMENTS = 34 };
+enum { SIM_INTEL_REGISTER_BYTES = 0x5290, SIM_INTEL_VERTEX_BUFFERS = 34, SIM_INTEL_VERTEX_ELEMENTS = 34 };
 enum { SIM_INTEL_CONSTANT_RANGES = 4 };
 
 /* In the order of the commands that each has one of. */
@@ -33,16 +33,18 @@ struct sim_intel_state {
     struct intel_vertex_instancing instancing[SIM_INTEL_VERTEX_ELEMENTS];
     uint32_t vertex_element_count;
     struct intel_constant_range constants[SIM_INTEL_STAGES][SIM_INTEL_CONSTANT_RANGES];
+    struct intel_stream_declaration declarations[INTEL_STREAMS][INTEL_MAX_DECLARATIONS];
     uint64_t samples_passed;
     struct sim_intel_allocation *allocations; /* of the batch that is running */
 };
 
-/* The paths to memory. The first three hold writes back until a PIPE_CONTROL flushes them and waits. The next three
+/* The paths to memory. The first three hold writes back until a PIPE_CONTROL flushes them and waits; stream output needs only the wait. The next three
  * keep old data until one invalidates them after that. */
 enum sim_intel_cache {
     SIM_INTEL_DATA_CACHE,
     SIM_INTEL_RENDER_CACHE,
     SIM_INTEL_DEPTH_CACHE,
+    SIM_INTEL_STREAM_OUTPUT,
     SIM_INTEL_SAMPLER_CACHE,
     SIM_INTEL_VERTEX_CACHE,
     SIM_INTEL_CONSTANT_CACHE,
@@ -87,6 +89,9 @@ const uint32_t *sim_intel_dynamic_state(const struct sim_intel_gpu *gpu, uint32_
     SIM_INTEL_UNPACK(name, sim_intel_dynamic_state(gpu, offset, INTEL_DWORDS_##name))
 
 uint32_t *sim_intel_register(struct sim_intel_gpu *gpu, uint32_t offset);
+/* Adds to a counter of the statistics, if the stage has been told to. */
+void sim_intel_tally(struct sim_intel_gpu *gpu, bool is_on, uint32_t offset, uint64_t count);
+void sim_intel_declare_streams(struct sim_intel_state *state, const uint32_t *dwords, uint32_t count);
 void sim_intel_run_streamer_command(struct sim_intel_gpu *gpu, enum intel_layout_id id, const uint32_t *dwords,
                                     uint32_t count);
 void sim_intel_dispatch(struct sim_intel_gpu *gpu, const struct intel_compute_walker *walker);

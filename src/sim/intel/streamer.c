@@ -21,6 +21,9 @@ uint32_t *sim_intel_register(struct sim_intel_gpu *gpu, uint32_t offset)
         {INTEL_REGISTER_PREDICATE_RESULT, 4}, {INTEL_REGISTER_DRAW_START_VERTEX, 20},
         {INTEL_REGISTER_GROUP_COUNT, 8},      {INTEL_REGISTER_EXTENDED_0, 12},
         {INTEL_REGISTER_DISPATCH_X, 12},      {INTEL_REGISTER_GENERAL, GENERAL_REGISTERS * 8},
+        {INTEL_REGISTER_COMPUTE_INVOCATIONS, 8}, {INTEL_REGISTER_PATCHES, INTEL_REGISTER_PIXEL_INVOCATIONS + 8 - INTEL_REGISTER_PATCHES},
+        {INTEL_REGISTER_STREAM_WRITTEN, INTEL_STREAMS * 8}, {INTEL_REGISTER_STREAM_NEEDED, INTEL_STREAMS * 8},
+        {INTEL_REGISTER_STREAM_OFFSET, INTEL_STREAM_BUFFERS * 4},
     };
     uint32_t *registers = gpu->state->registers;
     if (offset == INTEL_REGISTER_TIMESTAMP)
@@ -41,6 +44,12 @@ static uint32_t *named_register(struct sim_intel_gpu *gpu, uint32_t offset, bool
 static uint64_t *wide_register(struct sim_intel_gpu *gpu, uint32_t offset)
 {
     return (uint64_t *)sim_intel_register(gpu, offset);
+}
+
+void sim_intel_tally(struct sim_intel_gpu *gpu, bool is_on, uint32_t offset, uint64_t count)
+{
+    if (is_on)
+        *wide_register(gpu, offset) += count;
 }
 
 static void load_immediates(struct sim_intel_gpu *gpu, const uint32_t *pairs, uint32_t dwords, bool engine_relative)
@@ -77,14 +86,16 @@ static uint64_t *math_operand(struct sim_intel_gpu *gpu, struct calculator *alu,
 static void calculate(struct calculator *alu, unsigned operation)
 {
     bool carry = false;
+    if ((operation == INTEL_STEP_SHIFT_LEFT || operation == INTEL_STEP_SHIFT_RIGHT) && (alu->b > 32 || bit_count(alu->b) != 1))
+        sim_fail("the streamer shifts only by a power of two up to 32");
     switch (operation) {
     case INTEL_STEP_ADD: carry = __builtin_add_overflow(alu->a, alu->b, &alu->result); break;
     case INTEL_STEP_SUBTRACT: carry = __builtin_sub_overflow(alu->a, alu->b, &alu->result); break;
     case INTEL_STEP_AND: alu->result = alu->a & alu->b; break;
     case INTEL_STEP_OR: alu->result = alu->a | alu->b; break;
     case INTEL_STEP_XOR: alu->result = alu->a ^ alu->b; break;
-    case INTEL_STEP_SHIFT_LEFT: alu->result = alu->b < 64 ? alu->a << alu->b : 0; break;
-    case INTEL_STEP_SHIFT_RIGHT: alu->result = alu->b < 64 ? alu->a >> alu->b : 0; break;
+    case INTEL_STEP_SHIFT_LEFT: alu->result = alu->a << alu->b; break;
+    case INTEL_STEP_SHIFT_RIGHT: alu->result = alu->a >> alu->b; break;
     default: sim_fail("operation 0x%x is not modelled", operation);
     }
     alu->carry = carry ? UINT64_MAX : 0;
@@ -179,7 +190,10 @@ static void store_data(struct sim_intel_port *port, const uint32_t *dwords, uint
     struct intel_store_data command = intel_unpack_store_data(dwords);
     if (count - header > 2 || (command.qword && count - header != 2))
         sim_fail("the data is not one dword or one qword");
-    store(port, command.address, dwords + header, (count - header) * 4);
+    /* Two dwords need no more alignment than one. ANV writes the return address of a secondary batch so. */
+    uint32_t size = command.qword ? 8 : 4;
+    for (uint32_t done = 0; done < (count - header) * 4; done += size)
+        store(port, command.address + done, dwords + header + done / 4, size);
 }
 
 void sim_intel_run_streamer_command(struct sim_intel_gpu *gpu, enum intel_layout_id id, const uint32_t *dwords,

@@ -48,6 +48,7 @@ static void run_hull(struct sim_intel_draw *draw, const struct sim_intel_batch *
         }
     }
     sim_intel_run_group(draw->gpu, 0, threads, true, 0);
+    sim_intel_tally(draw->gpu, state.statistics, INTEL_REGISTER_PATCHES, patches->count);
 }
 
 /* The patch's own data is pushed as it lies in the entry, since it is the same for all channels. */
@@ -75,6 +76,7 @@ static void shade_points(struct sim_intel_draw *draw, const struct sim_intel_bat
         sim_intel_grf(thread, OUTPUT_REGISTER)[channel] = batch->first_handle + first + channel;
     }
     sim_intel_finish_shader(draw);
+    sim_intel_tally(draw->gpu, state.statistics, INTEL_REGISTER_DOMAIN_INVOCATIONS, count);
 }
 
 static struct tess_mode load_mode(const struct sim_intel_gpu *gpu)

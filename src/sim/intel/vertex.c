@@ -13,6 +13,7 @@ struct vertex_stage {
     struct intel_index_buffer indices;
     struct sim_intel_port port;
     uint32_t topology, instance, primitive_id;
+    bool has_statistics;
     struct topology shape;
     struct sim_intel_batch batch;
 };
@@ -69,6 +70,7 @@ static void shade_vertices(struct vertex_stage *stage, uint32_t first_handle, ui
                             stage->state.read_offset, stage->state.read_length);
     }
     sim_intel_finish_shader(draw);
+    sim_intel_tally(draw->gpu, stage->state.statistics, INTEL_REGISTER_VERTEX_INVOCATIONS, count);
 }
 
 static void flush_primitives(struct vertex_stage *stage)
@@ -98,13 +100,18 @@ static uint32_t read_index(struct vertex_stage *stage, uint64_t position)
     return index;
 }
 
+static bool is_odd_triangle(const struct vertex_stage *stage, uint32_t number)
+{
+    return number % 2 && (stage->topology == INTEL_TOPOLOGY_TRIANGLE_STRIP ||
+                          stage->topology == INTEL_TOPOLOGY_ADJACENT_TRIANGLE_STRIP);
+}
+
 /* Moves the corners of the `number`th primitive of a strip or fan, given as offsets from its first index, to where
  * they are. Corners alternate with their neighbours if those are present. Returns the provoking corner. */
 static unsigned place_corners(const struct vertex_stage *stage, uint32_t number, bool is_last, int64_t at[])
 {
     const struct sim_intel_draw *draw = stage->draw;
-    bool is_odd = number % 2 && (stage->topology == INTEL_TOPOLOGY_TRIANGLE_STRIP ||
-                                 stage->topology == INTEL_TOPOLOGY_ADJACENT_TRIANGLE_STRIP);
+    bool is_odd = is_odd_triangle(stage, number);
     bool swaps_leading = is_odd && draw->geometry.kernel && SIM_INTEL_COMMAND(draw->gpu, geometry_shader).swap_leading;
     switch (stage->topology) {
     case INTEL_TOPOLOGY_TRIANGLE_FAN: at[0] = -(int64_t)number; return draw->setup.fan_provoking % 3;
@@ -128,13 +135,15 @@ static unsigned place_corners(const struct vertex_stage *stage, uint32_t number,
 static void assemble_run(struct vertex_stage *stage, uint64_t first, uint64_t end)
 {
     unsigned corners = stage->shape.corners, step = stage->shape.step;
+    sim_intel_tally(stage->draw->gpu, stage->has_statistics, INTEL_REGISTER_VERTICES, end - first);
     for (uint32_t number = 0; first + corners <= end; first += step, number++) {
         int64_t at[SIM_INTEL_MAX_CORNERS];
         uint32_t ids[SIM_INTEL_MAX_CORNERS];
         for (unsigned i = 0; i < SIM_INTEL_MAX_CORNERS; i++)
             at[i] = i;
         struct sim_intel_assembled primitive = {stage->primitive_id++, corners,
-                                                place_corners(stage, number, first + step + corners > end, at)};
+                                                place_corners(stage, number, first + step + corners > end, at), is_odd_triangle(stage, number)};
+        sim_intel_tally(stage->draw->gpu, stage->has_statistics, INTEL_REGISTER_PRIMITIVES, 1);
         for (unsigned i = 0; i < corners; i++)
             ids[i] = read_index(stage, first + at[i]);
         if (sim_intel_gather(stage->draw, &stage->batch, SIM_INTEL_VERTEX, primitive, ids))
@@ -147,6 +156,8 @@ static void assemble_instance(struct vertex_stage *stage)
     struct intel_vertex_fetch fetch = {0};
     if (stage->primitive->indexed)
         fetch = SIM_INTEL_COMMAND(stage->draw->gpu, vertex_fetch);
+    if (fetch.distribute && fetch.restart != SIM_INTEL_COMMAND(stage->draw->gpu, vertex_distribution).restart)
+        sim_fail("vertex fetch and the distribution among slices disagree about restarts");
     uint64_t first = stage->primitive->first, end = first + stage->primitive->count;
     stage->primitive_id = 0;
     for (uint64_t position = first; position < end && fetch.restart; position++) {
@@ -210,6 +221,7 @@ void sim_intel_draw(struct sim_intel_gpu *gpu, const struct intel_primitive *pri
         .state = SIM_INTEL_COMMAND(gpu, vertex_shader),
         .port = {gpu, SIM_INTEL_VERTEX_CACHE},
         .topology = SIM_INTEL_COMMAND(gpu, topology).topology,
+        .has_statistics = SIM_INTEL_COMMAND(gpu, vertex_statistics).enable,
     };
     stage.shape = describe_topology(stage.topology);
     if (primitive->indexed)
