@@ -5,10 +5,13 @@ intel_sources = files(
   'kernel/i915.c',
   'vulkan/commands.c',
   'vulkan/compute.c',
+  'vulkan/condition.c',
   'vulkan/copy_samples.c',
   'vulkan/descriptor.c',
   'vulkan/device.c',
   'vulkan/draw.c',
+  'vulkan/errata.c',
+  'vulkan/feedback.c',
   'vulkan/fixed_state.c',
   'vulkan/image.c',
   'vulkan/mesh.c',
@@ -22,6 +25,7 @@ intel_sources = files(
   'vulkan/render.c',
   'vulkan/root.c',
   'vulkan/sampler.c',
+  'vulkan/streamer.c',
 )
 
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.

@@ -8,6 +8,7 @@
  * fragment shaders have no offsets, and no operation has a variable component; those indices become selects and ifs.
  */
 #include "compiler/passes/link.h"
+#include "scoria/target.h"
 
 /* One scalar, in the new code's values. */
 struct address {
@@ -15,6 +16,7 @@ struct address {
     ir_ref vertex, offset;
     unsigned word;
     unsigned bit_size;
+    enum ir_base_type base;
     ir_ref where;
     enum ir_sampling sampling;
 };
@@ -44,10 +46,23 @@ static ir_ref load_word(struct ir_builder *b, const struct address *at, unsigned
                                       at->sampling);
 }
 
+static bool is_widened(const struct ir_builder *b, const struct address *at)
+{
+    return at->bit_size == 16 && b->shader->target->widens_interface;
+}
+
+static ir_ref resize(struct ir_builder *b, const struct address *at, unsigned bit_size, ir_ref value)
+{
+    enum ir_op op = at->base == IR_BASE_TYPE_FLOAT ? IR_OP_F2F : at->base == IR_BASE_TYPE_INT ? IR_OP_I2I : IR_OP_U2U;
+    return ir_convert(b, op, bit_size, value);
+}
+
 static ir_ref load_scalar(struct ir_builder *b, const struct address *at)
 {
     if (at->bit_size == 1)
         return ir_ine_imm(b, load_word(b, at, at->word, 32), 0);
+    if (is_widened(b, at))
+        return resize(b, at, at->bit_size, load_word(b, at, at->word, 32));
     if (at->bit_size != 64)
         return load_word(b, at, at->word, at->bit_size);
     ir_ref low = load_word(b, at, at->word, 32);
@@ -66,6 +81,8 @@ static void store_scalar(struct ir_builder *b, const struct address *at, ir_ref 
     if (at->bit_size == 64) {
         store_word(b, at, at->word, ir_unpack_64_low(b, value));
         store_word(b, at, at->word + 1, ir_unpack_64_high(b, value));
+    } else if (is_widened(b, at)) {
+        store_word(b, at, at->word, resize(b, at, 32, value));
     } else {
         store_word(b, at, at->word, at->bit_size == 1 ? ir_b2i(b, 32, value) : value);
     }
@@ -154,6 +171,7 @@ static struct access find_access(struct ir_rewrite *rewrite, ir_ref deref)
                   .offset = place.reach ? build_offset(rewrite, deref, place.reach) : IR_NONE,
                   .word = (variable->io.slot + place.slot) * IR_SLOT_WORDS + variable->io.component,
                   .bit_size = ir_rewrite_old(rewrite, deref)->deref.type->bit_size,
+                  .base = ir_rewrite_old(rewrite, deref)->deref.type->base,
                   .sampling = variable->io.sampling},
         .place = place,
         .element = place.element ? rewrite->map[place.element] : IR_NONE,

@@ -28,6 +28,7 @@ const struct target intel_target = {
     .max_indexed_size = 8,
     .max_access_bytes = 16,
     .payload_needs_shared = true,
+    .widens_interface = true,
 };
 
 static bool observes_width(const struct ir_shader_info *info)
@@ -58,7 +59,8 @@ static void lower(struct ir_shader *shader, const struct intel_compile_options *
     IR_PASS(shader, intel_lower_resources, options, &result->inputs);
     compiler_finish(shader);
     bool changed = IR_PASS(shader, intel_lower_subgroups);
-    changed |= is_task_or_mesh && IR_PASS(shader, intel_lower_mesh, options, &result->interface);
+    changed |= is_task_or_mesh && IR_PASS(shader, intel_lower_mesh, options, result);
+    changed |= result->shared_size && IR_PASS(shader, intel_lower_shared_atomics, &result->shared_size);
     changed |= IR_PASS(shader, intel_lower_access);
     changed |= IR_PASS(shader, intel_lower_rounding);
     changed |= IR_PASS(shader, ir_lower_int64, false);

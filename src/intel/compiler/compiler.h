@@ -10,11 +10,12 @@
 #include "scoria/target.h"
 #include "vulkan/descriptor.h"
 
-enum { INTEL_HEAP_HANDLE = 0, INTEL_HANDLE_SHIFT = 6 };
+enum { INTEL_HEAP_HANDLE = 0, INTEL_HANDLE_SHIFT = 6, INTEL_HEAP_LOCK = 64 };
 enum { INTEL_MIN_WIDTH = 8, INTEL_SUBGROUP_SIZE = 16, INTEL_MAX_WIDTH = 32 };
 enum { INTEL_MAX_INVOCATIONS = 1024, INTEL_MAX_SHARED_BYTES = 64 << 10, INTEL_MAX_SCRATCH_BYTES = 256 << 10 };
 
-enum { INTEL_MAX_ATTRIBUTES = 16, INTEL_MAX_VARYINGS = 24, INTEL_FIRST_VARYING_SLOT = 2, INTEL_DISTANCE_SLOTS = 2 };
+enum { INTEL_MAX_ATTRIBUTES = 16, INTEL_MAX_VARYINGS = 32, INTEL_FIRST_VARYING_SLOT = 2, INTEL_DISTANCE_SLOTS = 2 };
+enum { INTEL_RESERVED_VARYINGS = 4 }; /* for distances, the primitive's id and the point's coordinates */
 enum { INTEL_PRIMITIVE_ID_VARYING = 4, INTEL_SPECIAL_VARYINGS, INTEL_URB_MASK_SHIFT = 16 };
 
 /* Vulkan's standard places for 2 to the `n` samples, in order from the low byte: sixteenths of a pixel, x above y. */
@@ -38,7 +39,7 @@ enum { INTEL_INLINE_DWORDS = 7, INTEL_PUSHED_DWORDS = 31 };
 struct intel_shader_inputs {
     uint8_t inline_count;
     uint8_t inline_dwords[INTEL_PUSHED_DWORDS]; /* indices into the root */
-    bool reads_root, reads_group_count, reads_dynamic_buffers, reads_draw_index;
+    bool reads_root, reads_group_count, reads_dynamic_buffers, reads_draw_index, reads_view;
 };
 
 /* In rows of 32 bytes. */
@@ -61,6 +62,9 @@ struct intel_interface {
     bool writes_point_size, writes_layer, writes_viewport, writes_primitive_id;
     uint8_t clip_distances, cull_distances; /* with any, two slots for them come before the varyings */
 
+    uint8_t captured_id_slot; /* of the primitive's id, if only transform feedback wants it */
+    bool reads_primitive_id;
+    bool has_streams;                   /* a geometry shader's entry has the stream of each vertex, and no cuts */
     bool feeds_shader;                  /* and not the rasteriser */
     uint64_t input_slots, output_slots; /* of the vertices between two shaders */
     uint32_t vertex_slots, entry_slots; /* sizes in the URB */
@@ -83,6 +87,7 @@ struct intel_shader {
     uint32_t shared_size;
     uint32_t scratch_size; /* of a thread */
     bool uses_barrier;
+    bool is_internal; /* no condition skips its dispatches */
     struct intel_shader_inputs inputs;
     struct intel_interface interface;
     uint32_t instructions, messages, registers, spills, reloads;
@@ -136,6 +141,10 @@ static inline unsigned intel_cull_mask(const struct intel_interface *interface)
 {
     return bit_mask(interface->cull_distances) << interface->clip_distances;
 }
+
+/* Returns how many dwords of a vertex get the output: a distance may serve both the clipper and the fragment shader. */
+unsigned intel_vertex_places(const struct intel_interface *interface, unsigned slot, unsigned component,
+                             unsigned dwords[2]);
 
 /* A pipeline's stages are compiled in this order, each before the one that feeds it. The first function comes before
  * them all, and the second after each. */

@@ -128,13 +128,29 @@ static void emit_multiply_high(struct intel_emitter *e, const struct mir_instr *
     }
 }
 
+/* Each message finds its lanes of the first value, and then those of any second one. */
+static struct intel_operand place_interleaved(const struct intel_emitter *e, struct mir_operand run, unsigned dword,
+                                              struct intel_lanes lanes)
+{
+    unsigned values = MAX(run.size / (2 * e->program->width), 1), within = lanes.first % e->piece;
+    unsigned pair = (lanes.first - within) * values + dword / 2 * e->piece + within;
+    return intel_grf(intel_place(e, run, INTEL_ONE_LANE).number * INTEL_GRF_BYTES + pair * 8 + dword % 2 * 4, INTEL_UD,
+                     2);
+}
+
 static void emit_interleave(struct intel_emitter *e, const struct mir_instr *instr)
 {
-    unsigned start = intel_place(e, instr->defs[0], INTEL_ONE_LANE).number * INTEL_GRF_BYTES;
     intel_for_each_piece (lanes, e, instr, 8u)
-        for (unsigned half = 0; half < 2; half++)
-            intel_add_mov(e, lanes, intel_grf(start + lanes.first * 8 + half * 4, INTEL_UD, 2),
-                          intel_place(e, instr->uses[half], lanes));
+        for (unsigned i = 0; i < instr->num_uses; i++)
+            intel_add_mov(e, lanes, place_interleaved(e, instr->defs[0], i, lanes),
+                          intel_place(e, instr->uses[i], lanes));
+}
+
+static void emit_deinterleave(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    intel_for_each_piece (lanes, e, instr, 8u)
+        intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes),
+                      place_interleaved(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
 }
 
 static struct intel_operand place_in_eights(const struct intel_emitter *e, struct mir_operand run, unsigned component,
@@ -288,6 +304,7 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case INTEL_MIR_LANE_NUMBER: emit_lane_number(e, instr); break;
     case INTEL_MIR_MULTIPLY_HIGH: emit_multiply_high(e, instr); break;
     case INTEL_MIR_INTERLEAVE: emit_interleave(e, instr); break;
+    case INTEL_MIR_DEINTERLEAVE: emit_deinterleave(e, instr); break;
     case INTEL_MIR_PACK_EIGHTS: emit_pack_eights(e, instr); break;
     case INTEL_MIR_UNPACK_EIGHTS: emit_unpack_eights(e, instr); break;
     case INTEL_MIR_SAMPLER_HEADER: emit_sampler_header(e, instr); break;

@@ -43,9 +43,6 @@ enum { INTEL_DOMAIN_HANDLES_GRF = 4 };
 uint64_t intel_used_outputs(const struct ir_shader_info *info);
 void intel_describe_vertices(const struct ir_shader_info *info, const struct intel_compile_options *options,
                              struct intel_interface *interface);
-/* Returns how many dwords of a vertex get the output: a distance may serve both the clipper and the fragment shader. */
-unsigned intel_vertex_places(const struct intel_interface *interface, unsigned slot, unsigned component,
-                             unsigned dwords[2]);
 
 /* Both sides of a patch, or of a mesh's primitives, must know all the slots that either uses. */
 void intel_plan_patches(struct intel_compile_options *options, const struct ir_shader *hull,
@@ -102,11 +99,14 @@ ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr);
 ir_ref intel_lower_storage_load(struct ir_builder *b, const struct ir_instr *load, ir_ref *sources);
 ir_ref intel_emit_with_one_surface(struct ir_builder *b, const struct ir_instr *instr, ir_ref *sources);
 ir_ref intel_load_heap(struct ir_builder *b, unsigned components, unsigned bit_size, ir_ref offset, uint32_t align);
+ir_ref intel_load_view(struct ir_builder *b, const struct intel_compile_options *options,
+                       struct intel_shader_inputs *inputs);
 ir_ref intel_buffer_elements(struct ir_builder *b, ir_ref descriptor);
 
 /* These follow compiler_finish(). */
 bool intel_lower_mesh(struct ir_shader *shader, const struct intel_compile_options *options,
-                      struct intel_interface *interface);
+                      struct intel_shader *result);
+bool intel_lower_shared_atomics(struct ir_shader *shader, uint32_t *shared_size);
 bool intel_lower_subgroups(struct ir_shader *shader);
 bool intel_lower_access(struct ir_shader *shader);
 bool intel_lower_rounding(struct ir_shader *shader);

@@ -332,7 +332,7 @@ static void describe(const struct ir_shader *shader, const struct intel_compile_
     interface->writes_mask = info->outputs_written & BIT64(IR_RESULT_SAMPLE_MASK);
     interface->kills = info->uses_demote;
     interface->writes_depth = info->outputs_written & BIT64(IR_RESULT_DEPTH) && !info->fragment.early_tests;
-    interface->runs_helpers = info->uses_derivatives || moves_inputs(shader);
+    interface->runs_helpers = info->uses_derivatives || info->uses_subgroups || moves_inputs(shader);
     interface->tests_early = info->fragment.early_tests;
 }
 
@@ -374,7 +374,7 @@ bool intel_lower_graphics(struct ir_shader *shader, const struct intel_compile_o
         ir_store_output(b, IR_NONE, IR_NONE, final_mask(&lowering), IR_RESULT_SAMPLE_MASK, 0);
     /* One entry holds first a vertex's elements, which are read in pairs, and then its outputs. */
     interface->entry_slots = MAX(interface->vertex_slots, align_up(MAX(intel_vertex_elements(interface), 1), 2));
-    if (options->multiview && shader->info.stage == IR_STAGE_VERTEX)
+    if (options->multiview && shader->info.stage == IR_STAGE_VERTEX && !options->feeds_shader)
         ir_store_output(b, IR_NONE, IR_NONE, ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_VIEW_INDEX), IR_SLOT_LAYER,
                         0);
     ir_rewrite_finish(&rewrite);

@@ -30,7 +30,6 @@ static ir_ref lower_system_value(struct ir_builder *b, const struct ir_instr *in
                        half_of(b, GROUPS_YZ, true)};
     ir_ref id[] = {index, zero, zero};
     switch (instr->attr[0]) {
-    case IR_SYSTEM_VALUE_VIEW_INDEX: return zero;
     case IR_SYSTEM_VALUE_DRAW_INDEX: inputs->reads_draw_index = true; return ir_load_argument(b, 1, 32, DRAW_INDEX);
     case IR_SYSTEM_VALUE_NUM_WORKGROUPS: return ir_vec(b, 3, counts);
     case IR_SYSTEM_VALUE_WORKGROUP_ID:
@@ -97,7 +96,7 @@ static void lay_out_mesh(struct lowering *lowering, const struct ir_shader *shad
     interface->corners = ir_primitive_vertices(info->mesh.output_primitive);
     lowering->primitive_slots = options->primitive_slots | primitive_slots(shader);
     layout->max_primitives = MAX(info->mesh.max_primitives, 1);
-    layout->primitive_header_rows = (intel_used_outputs(info) & HEADER_OUTPUTS) != 0;
+    layout->primitive_header_rows = options->multiview || intel_used_outputs(info) & HEADER_OUTPUTS;
     layout->primitive_rows =
         layout->primitive_header_rows + DIV_ROUND_UP(bit_count(lowering->primitive_slots), ROW_SLOTS);
     lowering->first_primitive = align_up(DIV_ROUND_UP(1 + layout->max_primitives * interface->corners, 4), ROW_SLOTS);
@@ -199,15 +198,16 @@ static void store_count(struct lowering *lowering, ir_ref count, ir_ref factors)
     ir_pop_if(b, 0, NULL);
 }
 
-/* A shader that writes one part of a primitive's header, or only some primitives', leaves the rest zero. */
-static void clear_primitive_headers(struct lowering *lowering)
+/* A shader that writes one part of a primitive's header, or only some primitives', leaves the rest zero, but for the
+ * layer. */
+static void clear_primitive_headers(struct lowering *lowering, ir_ref layer)
 {
     struct ir_builder *b = lowering->b;
     ir_ref primitive = local_index(b), zero = ir_imm32(b, 0);
     ir_push_loop(b, 1, &primitive);
     ir_break_if(b, ir_uge(b, primitive, ir_imm32(b, lowering->interface->mesh.max_primitives)), 0, NULL);
     ir_ref offset = ir_imul_imm(b, primitive, ROW_SLOTS * (uint64_t)lowering->interface->mesh.primitive_rows);
-    ir_intel_store_urb(b, lowering->entry, offset, IR_NONE, zero, zero, zero, zero, lowering->first_primitive);
+    ir_intel_store_urb(b, lowering->entry, offset, IR_NONE, zero, layer, zero, zero, lowering->first_primitive);
     primitive = ir_iadd_imm(b, primitive, ir_workgroup_invocations(lowering->info));
     ir_pop_loop(b, 1, &primitive, NULL);
     ir_intel_fence_urb(b);
@@ -243,8 +243,9 @@ static bool always_sets_outputs(const struct ir_function *function)
 }
 
 bool intel_lower_mesh(struct ir_shader *shader, const struct intel_compile_options *options,
-                      struct intel_interface *interface)
+                      struct intel_shader *result)
 {
+    struct intel_interface *interface = &result->interface;
     struct ir_rewrite rewrite;
     struct ir_builder *b = &rewrite.b;
     struct lowering lowering = {b, &shader->info, interface, {b}};
@@ -261,7 +262,7 @@ bool intel_lower_mesh(struct ir_shader *shader, const struct intel_compile_optio
     if (is_mesh && !always_sets_outputs(&rewrite.old))
         store_count(&lowering, ir_imm32(b, 0), IR_NONE);
     if (interface->mesh.primitive_header_rows)
-        clear_primitive_headers(&lowering);
+        clear_primitive_headers(&lowering, intel_load_view(b, options, &result->inputs));
     intel_urb_lower(&rewrite, &lowering.writer, lower, &lowering);
     ir_intel_fence_urb(b); /* the next stage may start as soon as the threads have ended */
     ir_rewrite_finish(&rewrite);

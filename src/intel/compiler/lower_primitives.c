@@ -4,13 +4,13 @@
  *
  * A hull thread is one invocation for eight patches. A patch's entry has two slots of levels, the patch's own slots and
  * then the control points; its first slots are pushed to the domain threads. A geometry thread's entry has two slots
- * for the number of vertices, a bit for each vertex that ends a strip, and the vertices.
+ * for the number of vertices, a bit for each vertex that ends a strip or two for its stream, and the vertices.
  */
 #include "compiler/ir/io.h"
 #include "intel/compiler/lower.h"
 #include "intel/compiler/urb_writer.h"
 
-enum { OUTPUT_GRF = 1, PRIMITIVE_ID_GRF, FIRST_HANDLE_GRF, COORDINATE_GRF = 1 };
+enum { OUTPUT_GRF = 1, PRIMITIVE_ID_GRF, COORDINATE_GRF = 1 };
 enum { PATCH_DWORD, PRIMITIVE_ID_DWORD, INSTANCE_SHIFT = 27 };
 enum { LEVEL_SLOTS = 2, COUNT_SLOTS = 2, CUTS_PER_ROW = 256, MAX_PUSHED_ROWS = 16, MAX_ENTRY_SLOTS = 2048 };
 
@@ -23,6 +23,7 @@ struct lowering {
     struct intel_urb_writer writer;
     struct ir_slot_set patch; /* the slots of each control point, and of the patch */
     unsigned input_vertices;
+    bool picks_view;      /* it is the last stage, and there are views */
     uint32_t count, cuts; /* variables */
     ir_ref next_vertex;   /* good while the writer holds something back */
 };
@@ -35,6 +36,11 @@ static ir_ref payload_register(struct ir_builder *b, unsigned number)
 static ir_ref header_dword(struct ir_builder *b, unsigned dword)
 {
     return ir_load_argument(b, 1, 32, dword);
+}
+
+static ir_ref own_view(struct ir_builder *b)
+{
+    return ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_VIEW_INDEX);
 }
 
 static void add_patch_slots(struct ir_slot_set *slots, const struct ir_shader *shader)
@@ -53,6 +59,11 @@ void intel_plan_patches(struct intel_compile_options *options, const struct ir_s
     add_patch_slots(&options->patch_slots, domain);
 }
 
+static unsigned first_handle_grf(const struct lowering *lowering)
+{
+    return PRIMITIVE_ID_GRF + lowering->interface->reads_primitive_id;
+}
+
 /* The instances of a geometry shader share one primitive, whose handles are then the dwords of one register. */
 static ir_ref input_handle(const struct lowering *lowering, ir_ref vertex)
 {
@@ -60,8 +71,8 @@ static ir_ref input_handle(const struct lowering *lowering, ir_ref vertex)
     bool shared = lowering->info->stage == IR_STAGE_GEOMETRY && lowering->info->geometry.invocations > 1;
     ir_ref handle = IR_NONE;
     for (unsigned i = 0; i < lowering->input_vertices; i++) {
-        ir_ref own = shared ? header_dword(b, INTEL_ARGUMENT_REGISTERS + FIRST_HANDLE_GRF * 8 + i)
-                            : payload_register(b, FIRST_HANDLE_GRF + i);
+        ir_ref own = shared ? header_dword(b, INTEL_ARGUMENT_REGISTERS + first_handle_grf(lowering) * 8 + i)
+                            : payload_register(b, first_handle_grf(lowering) + i);
         handle = handle ? ir_bcsel(b, ir_ieq_imm(b, vertex, i), own, handle) : own;
     }
     return handle;
@@ -159,25 +170,52 @@ static void set(struct ir_builder *b, uint32_t variable, ir_ref value)
     ir_store_deref(b, ir_deref_var(b, variable), value, 1);
 }
 
+static unsigned vertices_per_dword(const struct lowering *lowering)
+{
+    return lowering->interface->has_streams ? 16 : 32;
+}
+
+static bool has_long_cuts(const struct lowering *lowering)
+{
+    return lowering->interface->cut_rows && lowering->info->geometry.output_vertices > vertices_per_dword(lowering);
+}
+
 static void store_cuts(struct lowering *lowering, ir_ref vertex)
 {
     struct ir_builder *b = lowering->b;
-    ir_ref dword = ir_iadd_imm(b, ir_ushr_imm(b, vertex, 5), UINT64_C(4) * COUNT_SLOTS);
+    ir_ref dword =
+        ir_iadd_imm(b, ir_ushr_imm(b, vertex, log2_floor(vertices_per_dword(lowering))), UINT64_C(4) * COUNT_SLOTS);
     ir_ref cuts = get(b, lowering->cuts);
     intel_urb_write_dword(&lowering->writer, payload_register(b, OUTPUT_GRF), dword, cuts);
+    intel_urb_flush(&lowering->writer);
 }
 
-/* With more than 32 vertices, the dword of cuts at hand is stored each time that it changes. */
-static void emit_vertex(struct lowering *lowering)
+static unsigned first_vertex_slot(const struct intel_interface *interface)
+{
+    return COUNT_SLOTS + 2 * interface->cut_rows;
+}
+
+/* With more vertices than one dword of cuts or streams serves, the one at hand is stored each time that it changes. */
+static void emit_vertex(struct lowering *lowering, unsigned stream)
 {
     struct ir_builder *b = lowering->b;
+    const struct intel_interface *interface = lowering->interface;
     unsigned most = lowering->info->geometry.output_vertices;
     ir_ref count = get(b, lowering->count);
-    if (lowering->interface->cut_rows && most > 32) {
-        ir_push_if(b, ir_ieq_imm(b, ir_iand_imm(b, count, 31), 0));
+    if (lowering->picks_view)
+        ir_intel_store_urb(b, payload_register(b, OUTPUT_GRF), ir_imul_imm(b, count, interface->vertex_slots), IR_NONE,
+                           IR_NONE, own_view(b), IR_NONE, IR_NONE, first_vertex_slot(interface));
+    if (has_long_cuts(lowering)) {
+        ir_push_if(b, ir_ieq_imm(b, ir_iand_imm(b, count, vertices_per_dword(lowering) - 1), 0));
         set(b, lowering->cuts, ir_imm32(b, 0));
         store_cuts(lowering, count);
         ir_pop_if(b, 0, NULL);
+    }
+    if (interface->has_streams && stream) {
+        ir_ref bits = ir_ishl(b, ir_imm32(b, stream), ir_ishl_imm(b, count, 1));
+        set(b, lowering->cuts, ir_ior(b, get(b, lowering->cuts), bits));
+        if (has_long_cuts(lowering))
+            store_cuts(lowering, count);
     }
     set(b, lowering->count, ir_umin(b, ir_iadd_imm(b, count, 1), ir_imm32(b, most)));
 }
@@ -188,7 +226,7 @@ static void end_primitive(struct lowering *lowering)
     struct ir_builder *b = lowering->b;
     ir_ref last = ir_iadd_imm(b, get(b, lowering->count), UINT32_MAX), bit = ir_ishl(b, ir_imm32(b, 1), last);
     set(b, lowering->cuts, ir_ior(b, get(b, lowering->cuts), bit));
-    if (lowering->interface->cut_rows && lowering->info->geometry.output_vertices > 32)
+    if (has_long_cuts(lowering))
         store_cuts(lowering, ir_imax(b, last, ir_imm32(b, 0)));
 }
 
@@ -203,11 +241,14 @@ static ir_ref lower_geometry(struct ir_builder *b, const struct ir_instr *instr,
         if (!lowering->writer.slot.handle || !lowering->next_vertex)
             lowering->next_vertex = ir_imul_imm(b, get(b, lowering->count), interface->vertex_slots);
         struct intel_urb_slot vertex = {payload_register(b, OUTPUT_GRF), lowering->next_vertex,
-                                        COUNT_SLOTS + 2 * interface->cut_rows};
+                                        first_vertex_slot(interface)};
         return intel_urb_access_vertex(&lowering->writer, interface, vertex, instr);
     }
-    case IR_OP_EMIT_VERTEX: emit_vertex(lowering); return IR_REMOVE;
-    case IR_OP_END_PRIMITIVE: end_primitive(lowering); return IR_REMOVE;
+    case IR_OP_EMIT_VERTEX: emit_vertex(lowering, instr->attr[0]); return IR_REMOVE;
+    case IR_OP_END_PRIMITIVE:
+        if (!interface->has_streams)
+            end_primitive(lowering);
+        return IR_REMOVE;
     case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(lowering, instr->attr[0]);
     default: return IR_KEEP;
     }
@@ -228,15 +269,17 @@ static void lower_geometry_shader(struct lowering *lowering, struct ir_rewrite *
     unsigned most = info->geometry.output_vertices;
     lowering->input_vertices = ir_primitive_vertices(info->geometry.input_primitive);
     interface->corners = ir_primitive_vertices(info->geometry.output_primitive);
-    interface->cut_rows = info->uses_end_primitive && interface->corners > 1 ? most / CUTS_PER_ROW + 1 : 0;
-    interface->entry_slots = COUNT_SLOTS + 2 * interface->cut_rows + (most + 1) * interface->vertex_slots;
+    interface->has_streams = interface->corners == 1 && bit_count(info->active_streams) > 1;
+    if (interface->has_streams || (info->uses_end_primitive && interface->corners > 1))
+        interface->cut_rows = (most << interface->has_streams) / CUTS_PER_ROW + 1;
+    interface->entry_slots = first_vertex_slot(interface) + (most + 1) * interface->vertex_slots;
     lowering->count = add_counter(shader, "vertex_count");
     lowering->cuts = add_counter(shader, "cuts");
     ir_rewrite_begin(rewrite, shader, &shader->main);
     set(b, lowering->count, ir_imm32(b, 0));
     set(b, lowering->cuts, ir_imm32(b, 0));
     intel_urb_lower(rewrite, &lowering->writer, lower_geometry, lowering);
-    if (interface->cut_rows && most <= 32) {
+    if (interface->cut_rows && !has_long_cuts(lowering)) {
         ir_ref cuts = get(b, lowering->cuts);
         ir_intel_store_urb(b, payload_register(b, OUTPUT_GRF), IR_NONE, IR_NONE, cuts, IR_NONE, IR_NONE, IR_NONE,
                            COUNT_SLOTS);
@@ -264,8 +307,14 @@ bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile
 {
     const struct ir_shader_info *info = &shader->info;
     struct ir_rewrite rewrite;
-    struct lowering lowering = {
-        &rewrite.b, info, interface, {&rewrite.b}, options->patch_slots, options->patch_vertices};
+    struct lowering lowering = {&rewrite.b,
+                                info,
+                                interface,
+                                {&rewrite.b},
+                                options->patch_slots,
+                                options->patch_vertices,
+                                options->multiview && !options->feeds_shader};
+    interface->reads_primitive_id = info->system_values_read[0] & BIT64(IR_SYSTEM_VALUE_PRIMITIVE_ID);
     interface->input_slots = info->inputs_read | info->indexed_inputs.words[0];
     if (info->stage != IR_STAGE_TESS_CONTROL)
         intel_describe_vertices(info, options, interface);
@@ -276,11 +325,14 @@ bool intel_lower_primitives(struct ir_shader *shader, const struct intel_compile
         describe_tessellation(&lowering, shader);
         ir_rewrite_begin(&rewrite, shader, &shader->main);
         intel_urb_lower(&rewrite, &lowering.writer, lower_tessellation, &lowering);
+        if (lowering.picks_view)
+            ir_store_output(lowering.b, IR_NONE, IR_NONE, own_view(lowering.b), IR_SLOT_LAYER, 0);
     }
     ir_rewrite_finish(&rewrite);
     if (interface->entry_slots > MAX_ENTRY_SLOTS)
         arena_fail(shader->arena, "a primitive's outputs take more than %d locations", MAX_ENTRY_SLOTS);
-    interface->first_register =
-        info->stage == IR_STAGE_TESS_EVAL ? INTEL_DOMAIN_HANDLES_GRF + 1 : FIRST_HANDLE_GRF + lowering.input_vertices;
+    interface->first_register = info->stage == IR_STAGE_TESS_EVAL
+                                    ? INTEL_DOMAIN_HANDLES_GRF + 1
+                                    : first_handle_grf(&lowering) + lowering.input_vertices;
     return true;
 }

@@ -43,6 +43,13 @@ static ir_ref root_dword(struct ir_builder *b, struct lowering *lowering, uint32
     return ir_load_argument(b, 1, 32, INTEL_ARGUMENT_INLINE + slot);
 }
 
+ir_ref intel_load_view(struct ir_builder *b, const struct intel_compile_options *options,
+                       struct intel_shader_inputs *inputs)
+{
+    inputs->reads_view = options->multiview;
+    return options->multiview ? root_dword(b, &(struct lowering){options, inputs}, ROOT_DWORD(view)) : ir_imm32(b, 0);
+}
+
 static ir_ref lower_push_constant(struct ir_builder *b, struct lowering *lowering, const struct ir_instr *instr)
 {
     ir_ref offset = instr->src[0], components[IR_MAX_COMPONENTS];
@@ -129,8 +136,8 @@ static ir_ref lower_system_value(struct ir_builder *b, struct lowering *lowering
     static const uint8_t group_arguments[] = {INTEL_ARGUMENT_GROUP_X, INTEL_ARGUMENT_GROUP_Y, INTEL_ARGUMENT_GROUP_Z};
     ir_ref group[3];
     switch (instr->attr[0]) {
-    case IR_SYSTEM_VALUE_VIEW_INDEX:
-        return lowering->options->multiview ? root_dword(b, lowering, ROOT_DWORD(view)) : ir_imm32(b, 0);
+    case IR_SYSTEM_VALUE_VIEW_INDEX: return intel_load_view(b, lowering->options, lowering->inputs);
+    case IR_SYSTEM_VALUE_SUBGROUP_SIZE: return ir_imm32(b, INTEL_SUBGROUP_SIZE); /* outside workgroups */
     case IR_SYSTEM_VALUE_DRAW_INDEX:
         lowering->inputs->reads_draw_index = true;
         return root_dword(b, lowering, ROOT_DWORD(draw));

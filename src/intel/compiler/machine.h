@@ -38,7 +38,8 @@ enum intel_modifier {
 enum intel_mir_op {
     INTEL_MIR_LANE_NUMBER = INTEL_MIR(INTEL_OPCODE_LIMIT), /* plus its use */
     INTEL_MIR_MULTIPLY_HIGH,
-    INTEL_MIR_INTERLEAVE,  /* the 64-bit addresses of a message, from their halves */
+    INTEL_MIR_INTERLEAVE, /* 64-bit addresses or operands of a message, from their halves */
+    INTEL_MIR_DEINTERLEAVE,
     INTEL_MIR_PACK_EIGHTS, /* a run with all uses of the first eight lanes, then of the next eight, and so on */
     INTEL_MIR_UNPACK_EIGHTS,
     INTEL_MIR_SAMPLER_HEADER, /* uses: the dword of controls, and the sampler's offset */

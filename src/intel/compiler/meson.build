@@ -5,6 +5,7 @@ intel_compiler_sources = files(
   'emit.c',
   'emit_messages.c',
   'lower_access.c',
+  'lower_atomics.c',
   'lower_graphics.c',
   'lower_images.c',
   'lower_mesh.c',

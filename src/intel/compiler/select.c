@@ -262,9 +262,9 @@ static const struct mir_select_hooks hooks = {select_instruction, phi_class, def
 
 static const char *op_name(unsigned op)
 {
-    static const char *const names[] = {"lane_number",   "multiply_high",  "interleave",  "pack_eights",
-                                        "unpack_eights", "sampler_header", "pack_narrow", "spread",
-                                        "pick_lane",     "reduce",         "barrier",     "end"};
+    static const char *const names[] = {"lane_number",   "multiply_high",  "interleave",  "deinterleave", "pack_eights",
+                                        "unpack_eights", "sampler_header", "pack_narrow", "spread",       "pick_lane",
+                                        "reduce",        "barrier",        "end"};
     return op >= INTEL_MIR_LANE_NUMBER ? names[op - INTEL_MIR_LANE_NUMBER]
                                        : intel_opcodes[op - MIR_FIRST_TARGET_OP].name;
 }

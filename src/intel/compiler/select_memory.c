@@ -19,12 +19,16 @@ static struct mir_operand block_address(struct intel_selector *s, struct mir_ope
     return intel_unary(s, INTEL_OP_MOV, intel_new_run(s, 1), offset);
 }
 
+static struct mir_operand new_pairs(struct intel_selector *s, unsigned values)
+{
+    return intel_modified(intel_new_run(s, 2 * values * s->program->width), INTEL_PER_LANE);
+}
+
 static struct mir_operand message_address(struct intel_selector *s, const struct ir_instr *instr,
                                           const struct message *message)
 {
     if (message->space == GLOBAL) {
-        struct mir_operand pairs = intel_new_run(s, message->once ? 2 : 2 * s->program->width);
-        pairs.modifiers |= message->once ? 0 : INTEL_PER_LANE;
+        struct mir_operand pairs = message->once ? intel_new_run(s, 2) : new_pairs(s, 1);
         intel_append(s, INTEL_MIR_INTERLEAVE, mir_flagged(pairs, MIR_EARLY), 2, s->values[instr->src[0]].parts);
         return pairs;
     }
@@ -92,6 +96,26 @@ static void select_store(struct intel_selector *s, const struct ir_instr *instr,
     send(s, instr, &message);
 }
 
+static void send_wide_atomic(struct intel_selector *s, ir_ref ref, struct message *message, const ir_ref *operands,
+                             unsigned count)
+{
+    struct mir_operand halves[4];
+    for (unsigned i = 0; i < 2 * count; i++)
+        halves[i] = intel_part(s, operands[i / 2], i % 2);
+    message->desc.data_size = INTEL_LSC_DATA_64;
+    message->data = new_pairs(s, count);
+    intel_append(s, INTEL_MIR_INTERLEAVE, mir_flagged(message->data, MIR_EARLY), 2 * count, halves);
+    /* The first half of a wide thread is answered before the second asks. */
+    struct mir_operand response = new_pairs(s, 1), *parts = intel_define_parts(s, ref, 2);
+    if (s->values[ref].uses)
+        message->response = mir_flagged(response, MIR_EARLY);
+    send(s, intel_ir(s, ref), message);
+    for (unsigned half = 0; half < 2 && s->values[ref].uses; half++) {
+        parts[half] = intel_new_vector(s, 1);
+        intel_append(s, INTEL_MIR_DEINTERLEAVE, parts[half], 1, &response)->attr[INTEL_ATTR_COMPONENT] = half;
+    }
+}
+
 static bool select_atomic(struct intel_selector *s, ir_ref ref, enum space space)
 {
     static const uint8_t operations[] = {
@@ -105,18 +129,24 @@ static bool select_atomic(struct intel_selector *s, ir_ref ref, enum space space
         [IR_ATOMIC_XOR] = INTEL_LSC_XOR,
         [IR_ATOMIC_EXCHANGE] = INTEL_LSC_EXCHANGE,
         [IR_ATOMIC_COMPARE_EXCHANGE] = INTEL_LSC_COMPARE_EXCHANGE,
+        [IR_ATOMIC_FADD] = INTEL_LSC_FADD,
     };
     const struct ir_instr *instr = intel_ir(s, ref);
-    if (instr->bit_size != 32 || instr->memory.atomic >= ARRAY_SIZE(operations))
+    if (instr->bit_size < 32 || instr->memory.atomic >= ARRAY_SIZE(operations) ||
+        (instr->memory.atomic == IR_ATOMIC_FADD && (space == SHARED || instr->bit_size == 64)))
         return false;
     const ir_ref *operands = &instr->src[space == SHARED ? 1 : 2];
     bool compares = instr->memory.atomic == IR_ATOMIC_COMPARE_EXCHANGE;
-    struct mir_operand data[] = {intel_part(s, operands[compares], 0), intel_part(s, operands[0], 0)};
     struct message message = {
         .space = space,
         .desc = {.operation = operations[instr->memory.atomic], .data_size = INTEL_LSC_DATA_32},
-        .data = intel_collect(s, data, 1 + compares),
     };
+    if (instr->bit_size == 64) {
+        send_wide_atomic(s, ref, &message, (ir_ref[]){operands[compares], operands[0]}, 1 + compares);
+        return true;
+    }
+    struct mir_operand data[] = {intel_part(s, operands[compares], 0), intel_part(s, operands[0], 0)};
+    message.data = intel_collect(s, data, 1 + compares);
     if (s->values[ref].uses)
         intel_define(s, ref, message.response = intel_new_vector(s, 1));
     send(s, instr, &message);
@@ -152,8 +182,11 @@ static void select_barrier(struct intel_selector *s, const struct ir_instr *inst
     bool shared = instr->barrier.semantics & IR_SEMANTICS_SHARED && !alone;
     bool buffers = instr->barrier.semantics & IR_SEMANTICS_BUFFER,
          images = instr->barrier.semantics & IR_SEMANTICS_IMAGE;
+    /* An acquire must not refill a cache before the atomic that it follows is done, and an erratum lets a fence on
+     * shared memory overtake earlier messages (14014063774). */
+    if (shared || ((buffers || images) && instr->barrier.semantics & IR_SEMANTICS_ACQUIRE))
+        intel_wait_for_messages(s);
     if (shared) {
-        intel_wait_for_messages(s); /* an erratum lets a fence on shared memory overtake them */
         send_fence(s, INTEL_UNIT_SHARED, INTEL_LSC_SCOPE_GROUP, INTEL_LSC_FLUSH_EVICT);
     }
     unsigned scope = instr->barrier.memory == IR_SCOPE_DEVICE ? INTEL_LSC_SCOPE_TILE : INTEL_LSC_SCOPE_GROUP;

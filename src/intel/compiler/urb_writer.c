@@ -16,7 +16,7 @@ static struct intel_urb_slot fold_offset(struct ir_builder *b, struct intel_urb_
         slot.handle, slot.offset ? ir_iadd_imm(b, slot.offset, slot.base) : ir_imm32(b, slot.base), 0, slot.is_input};
 }
 
-static void flush(struct intel_urb_writer *writer)
+void intel_urb_flush(struct intel_urb_writer *writer)
 {
     const ir_ref *values = writer->values;
     if (writer->slot.handle)
@@ -29,7 +29,7 @@ void intel_urb_write(struct intel_urb_writer *writer, struct intel_urb_slot slot
 {
     slot = fold_offset(writer->b, slot);
     if (slot.handle != writer->slot.handle || slot.offset != writer->slot.offset || slot.base != writer->slot.base)
-        flush(writer);
+        intel_urb_flush(writer);
     writer->slot = slot;
     writer->values[component] = value;
 }
@@ -54,7 +54,7 @@ void intel_urb_write_dword(struct intel_urb_writer *writer, ir_ref handle, ir_re
         intel_urb_write(writer, (struct intel_urb_slot){handle, offset}, ir_get(b, component)->value, value);
         return;
     }
-    flush(writer);
+    intel_urb_flush(writer);
     ir_ref mask = ir_ishl(b, ir_imm32(b, BIT(INTEL_URB_MASK_SHIFT)), component);
     ir_intel_store_urb(b, handle, offset, mask, value, value, value, value, 0);
 }
@@ -120,7 +120,7 @@ void intel_urb_lower(struct ir_rewrite *rewrite, struct intel_urb_writer *writer
         bool reads_back = old->op == IR_OP_LOAD_OUTPUT ||
                           (old->op == IR_OP_LOAD_TASK_PAYLOAD && b->shader->info.stage == IR_STAGE_TASK);
         if (reads_back || (!stores && ir_has_trait(old, IR_TRAIT_FLOW | IR_TRAIT_EFFECT)))
-            flush(writer);
+            intel_urb_flush(writer);
         may_have_stored |= stores || old->op == IR_OP_LOOP;
         ir_ref lowered = IR_KEEP;
         if (!ir_has_trait(old, IR_TRAIT_FLOW | IR_TRAIT_ALU) && !b->unreachable) {
@@ -135,5 +135,5 @@ void intel_urb_lower(struct ir_rewrite *rewrite, struct intel_urb_writer *writer
         else if (lowered != IR_REMOVE)
             rewrite->map[ref] = lowered;
     }
-    flush(writer);
+    intel_urb_flush(writer);
 }

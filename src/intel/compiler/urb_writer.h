@@ -18,6 +18,7 @@ struct intel_urb_writer {
 };
 
 void intel_urb_write(struct intel_urb_writer *writer, struct intel_urb_slot slot, unsigned component, ir_ref value);
+void intel_urb_flush(struct intel_urb_writer *writer);
 ir_ref intel_urb_read(struct ir_builder *b, struct intel_urb_slot slot, unsigned component);
 
 /* For a dword of the entry whose place in its slot may be known only when the shader runs. */

@@ -31,6 +31,10 @@ void intel_describe_vertices(const struct ir_shader_info *info, const struct int
     uint64_t generic = (intel_used_outputs(info) & ~info->per_primitive_outputs) >> IR_SLOT_GENERIC;
     unsigned varyings = MAX(interface->varyings, bit_count(interface->distance_varyings) + log2_ceil(generic + 1));
     interface->vertex_slots = intel_first_varying_slot(interface) + align_up(MAX(varyings, 1), 2);
+    if (info->feedback.slots & BIT64(IR_SLOT_PRIMITIVE_ID)) {
+        interface->captured_id_slot = interface->vertex_slots;
+        interface->vertex_slots += 2;
+    }
 }
 
 unsigned intel_vertex_places(const struct intel_interface *interface, unsigned slot, unsigned component,
@@ -51,6 +55,8 @@ unsigned intel_vertex_places(const struct intel_interface *interface, unsigned s
         dwords[count++] = slot == IR_SLOT_LAYER ? INTEL_HEADER_LAYER : INTEL_HEADER_VIEWPORT;
     else if (slot == IR_SLOT_POINT_SIZE)
         dwords[count++] = INTEL_HEADER_POINT_SIZE;
+    else if (slot == IR_SLOT_PRIMITIVE_ID && interface->captured_id_slot)
+        dwords[count++] = 4 * interface->captured_id_slot;
     else if (clip < interface->clip_distances)
         dwords[count++] = DISTANCE_DWORD + clip;
     else if (cull < interface->cull_distances)

@@ -6,7 +6,7 @@
 
 #include "intel/kernel/kernel.h"
 
-enum { MAX_REGIONS = 8 };
+enum { MAX_REGIONS = 8, MAX_TOPOLOGY_BYTES = 1024 };
 
 static int call(int fd, unsigned long request, void *argument)
 {
@@ -20,6 +20,27 @@ static int get_parameter(int fd, int parameter)
     return call(fd, DRM_IOCTL_I915_GETPARAM, &(struct drm_i915_getparam){parameter, &value}) ? 0 : value;
 }
 
+static int query(int fd, uint64_t id, void *answer, int32_t size)
+{
+    struct drm_i915_query_item item = {id, size, .data_ptr = (uintptr_t)memset(answer, 0, size)};
+    int error = call(fd, DRM_IOCTL_I915_QUERY, &(struct drm_i915_query){.num_items = 1, .items_ptr = (uintptr_t)&item});
+    return error ? error : MIN(item.length, 0);
+}
+
+/* The kernel reports one slice with all subslices. The query's flags, which are zero, name the render engine. */
+static int describe_subslices(int fd, struct intel_card *card)
+{
+    union {
+        struct drm_i915_query_topology_info topology;
+        char room[MAX_TOPOLOGY_BYTES];
+    } answer;
+    int error = query(fd, DRM_I915_QUERY_GEOMETRY_SUBSLICES, &answer, sizeof answer);
+    if (!error)
+        memcpy(&card->drawing_subslices, &answer.topology.data[answer.topology.subslice_offset],
+               MIN(answer.topology.subslice_stride, sizeof card->drawing_subslices));
+    return error;
+}
+
 static int describe_memory(int fd, struct intel_card *card)
 {
     union {
@@ -27,11 +48,9 @@ static int describe_memory(int fd, struct intel_card *card)
         char room[sizeof(struct drm_i915_query_memory_regions) +
                   MAX_REGIONS * sizeof(struct drm_i915_memory_region_info)];
     } answer;
-    memset(&answer, 0, sizeof answer);
-    struct drm_i915_query_item item = {DRM_I915_QUERY_MEMORY_REGIONS, sizeof answer, .data_ptr = (uintptr_t)&answer};
-    int error = call(fd, DRM_IOCTL_I915_QUERY, &(struct drm_i915_query){.num_items = 1, .items_ptr = (uintptr_t)&item});
-    if (error || item.length < 0)
-        return error ? error : item.length;
+    int error = query(fd, DRM_I915_QUERY_MEMORY_REGIONS, &answer, sizeof answer);
+    if (error)
+        return error;
     for (uint32_t i = 0; i < answer.list.num_regions; i++) {
         const struct drm_i915_memory_region_info *region = &answer.list.regions[i];
         if (region->region.memory_class == I915_MEMORY_CLASS_SYSTEM) {
@@ -51,9 +70,10 @@ static int describe_card(int fd, struct intel_card *card)
         .timestamp_hertz = get_parameter(fd, I915_PARAM_CS_TIMESTAMP_FREQUENCY),
     };
     int error = describe_memory(fd, card);
+    error = error ? error : describe_subslices(fd, card);
     /* Kernels before 6.0 do not say what is visible, and do not know the flag that asks for it. */
     bool is_complete = card->visible_memory && card->execution_units && card->timestamp_hertz &&
-                       get_parameter(fd, I915_PARAM_HAS_EXEC_TIMELINE_FENCES);
+                       card->drawing_subslices && get_parameter(fd, I915_PARAM_HAS_EXEC_TIMELINE_FENCES);
     return error || is_complete ? error : -ENOTSUP;
 }
 

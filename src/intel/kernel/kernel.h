@@ -6,6 +6,7 @@
 struct intel_card {
     uint64_t device_memory, visible_memory, system_memory; /* visible: the part of the card's that the CPU can map */
     uint32_t execution_units;
+    uint32_t drawing_subslices; /* a mask of the dual ones that are not fused off or only for computing */
     uint32_t timestamp_hertz;
 };
 

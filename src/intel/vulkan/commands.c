@@ -1,5 +1,5 @@
 /* Command buffers, and the commands that order others: barriers and events. */
-#include "intel/vulkan/commands.h"
+#include "intel/vulkan/errata.h"
 
 #include "util/debug.h"
 
@@ -53,6 +53,9 @@ void backend_command_buffer_begin(struct vk_command_buffer *cmd)
     struct intel_command_buffer *self = intel_commands_of(cmd);
     bool is_secondary = cmd->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY;
     self->debts = is_secondary ? INTEL_OWES_ALL : 0;
+    self->has_condition = is_secondary && cmd->device->features.inheritedConditionalRendering;
+    if (is_secondary)
+        intel_forget_errata(self);
     self->mode = is_secondary && cmd->usage & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT ? INTEL_MODE_3D
                                                                                                : INTEL_MODE_UNKNOWN;
 }
@@ -60,6 +63,7 @@ void backend_command_buffer_begin(struct vk_command_buffer *cmd)
 void backend_command_buffer_end(struct vk_command_buffer *cmd)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
+    intel_before_stages(self, NULL);
     if (cmd->level == VK_COMMAND_BUFFER_LEVEL_PRIMARY) {
         intel_settle(self, INTEL_OWES_FLUSH); /* the kernel's flush leaves out the untyped L1 */
         intel_emit_empty(self, INTEL_LAYOUT_batch_end);
@@ -72,6 +76,9 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
     const struct intel_command_buffer *inner = intel_commands_of(secondary);
+    if (!self->has_condition && cmd->device->features.inheritedConditionalRendering)
+        intel_clear_condition(self);
+    intel_before_stages(self, NULL);
     for (const struct intel_span *span = inner->first_span; span; span = span->next) {
         uint32_t dwords = span->end - span->begin;
         if ((size_t)(self->end - self->next) >= dwords || start_chunk(self, dwords))
@@ -79,7 +86,9 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
     }
     self->debts = inner->debts;
     self->mode = inner->mode ? inner->mode : self->mode;
-    self->has_front_end = self->has_plain_stages = false;
+    self->has_front_end = self->has_plain_stages = self->has_unit_depths = false;
+    self->distribution = 0;
+    intel_forget_errata(self);
 }
 
 /* An invalidation does not wait for flushes in the same command, so it has its own. */
@@ -90,12 +99,12 @@ void intel_settle(struct intel_command_buffer *cmd, unsigned debts)
     bool leaves_l3 = debts & INTEL_OWES_L3_FLUSH;
     bool draws = cmd->mode != INTEL_MODE_COMPUTE; /* an erratum asks for a depth stall with each depth flush */
     if (debts & INTEL_OWES_FLUSH || leaves_l3)
-        INTEL_EMIT(cmd, pipe_control, .hdc_flush = true, .untyped_flush = cmd->mode != INTEL_MODE_3D,
-                   .render_flush = draws, .depth_flush = draws, .depth_stall = draws, .data_flush = leaves_l3,
+        INTEL_EMIT(cmd, pipe_control, .hdc_flush = true, .untyped_flush = true, .render_flush = draws,
+                   .depth_flush = draws, .depth_stall = draws, .data_flush = leaves_l3,
                    .tile_flush = leaves_l3 || draws, .streamer_stall = true);
     if (debts & INTEL_OWES_READERS)
         INTEL_EMIT(cmd, pipe_control, .texture_invalidate = true, .vertex_invalidate = true,
-                   .l3_read_only_invalidate = true);
+                   .l3_read_only_invalidate = true, .streamer_stall = cmd->mode != INTEL_MODE_3D);
 }
 
 /* Changing the pipeline needs the caches flushed and invalidated. */
@@ -113,8 +122,10 @@ void intel_change_pipeline(struct intel_command_buffer *cmd, enum intel_mode mod
 
 void backend_cmd_barrier(struct vk_command_buffer *cmd, const struct vk_barrier *barrier)
 {
-    const VkAccessFlags2 past_l3 =
-        VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT | VK_ACCESS_2_HOST_READ_BIT;
+    const VkAccessFlags2 past_l3 = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_INDIRECT_COMMAND_READ_BIT |
+                                   VK_ACCESS_2_HOST_READ_BIT | VK_ACCESS_2_CONDITIONAL_RENDERING_READ_BIT_EXT |
+                                   VK_ACCESS_2_TRANSFORM_FEEDBACK_COUNTER_READ_BIT_EXT |
+                                   VK_ACCESS_2_TRANSFORM_FEEDBACK_COUNTER_WRITE_BIT_EXT;
     const VkAccessFlags2 cached = VK_ACCESS_2_MEMORY_READ_BIT | VK_ACCESS_2_SHADER_READ_BIT |
                                   VK_ACCESS_2_SHADER_SAMPLED_READ_BIT | VK_ACCESS_2_INPUT_ATTACHMENT_READ_BIT |
                                   VK_ACCESS_2_TRANSFER_READ_BIT | VK_ACCESS_2_INDEX_READ_BIT |

@@ -26,9 +26,17 @@ struct intel_command_buffer {
         const uint32_t *begin, *end;
     } * first_span, *last_span; /* the commands without the jumps, if they are to be copied or dumped */
     unsigned debts;
-    uint32_t view, draw; /* the indices that the vertex shader has been given */
+    uint32_t view, draw; /* the indices that the shaders have been given */
+    bool has_condition;  /* or may inherit one */
+    bool captures;
+    uint8_t distribution; /* what vertex_distribution was last made of, or 0 */
+    struct intel_errata {
+        uint8_t draws; /* since the last pipe_control, at most */
+        bool ran_tasks, knows_depth_writes, writes_depth;
+    } errata;
     bool has_front_end;
-    bool clamps_depth;     /* as the last viewports were written */
+    bool has_unit_depths;  /* the depth ranges are those of the heap's header */
+    bool clamps_depth;     /* as the last depth ranges were written */
     bool has_plain_stages; /* tessellation, geometry and meshes are known to be off */
     uint32_t scratch_surface;
     enum intel_mode mode; /* the pipeline that is selected */
@@ -107,8 +115,37 @@ static inline void intel_set_register(struct intel_command_buffer *cmd, uint32_t
            2 * sizeof value);
 }
 
+/* For a register whose top half says which bits of the bottom half are written. */
+static inline uint32_t intel_masked_bit(unsigned bit, bool value)
+{
+    return BIT(16 + bit) | (uint32_t)value << bit;
+}
+
+static inline void intel_stall(struct intel_command_buffer *cmd)
+{
+    INTEL_EMIT(cmd, pipe_control, .streamer_stall = true, .pixel_stall = cmd->mode != INTEL_MODE_COMPUTE);
+}
+
+/* Whether queries count the next draw. */
+static inline bool intel_counts(const struct intel_command_buffer *cmd)
+{
+    return !cmd->base.base.drawing_for_driver;
+}
+
+/* A patch counts as a triangle. */
+static inline unsigned intel_corners_of(VkPrimitiveTopology topology)
+{
+    static const uint8_t corners[] = {1, 2, 2, 3, 3, 3, 2, 2, 3, 3, 3};
+    return corners[topology];
+}
+
+static inline uint32_t intel_views_of(const struct intel_command_buffer *cmd)
+{
+    return MAX(cmd->base.base.rendering.formats.view_mask, 1);
+}
+
 /* `cmd` needs only its `next` and `end`. */
-void intel_write_preamble(struct intel_command_buffer *cmd);
+void intel_write_preamble(struct intel_command_buffer *cmd, const struct intel_card *card);
 
 /* Writes the dwords that the stage's threads start with. `dispatch` is NULL for a draw. Returns the address of the
  * root, or 0 if the shader needs none. */
@@ -122,6 +159,19 @@ void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel
 const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd);
 /* For each draw of a list in turn. True if the draw is to depend on the predicate, which this sets. */
 bool intel_predicate_draw(struct intel_command_buffer *cmd, const struct vk_indirect_draw *draw, uint32_t index);
+/* Makes the predicate that of conditional rendering again, after such a list. */
+void intel_restore_condition(struct intel_command_buffer *cmd);
+/* Makes the condition true, for commands that obey it although there is none. */
+void intel_clear_condition(struct intel_command_buffer *cmd);
+
+/* Each view is a draw of its own. This gives the shaders the indices of the next one. */
+void intel_set_indices(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t view,
+                       uint32_t draw);
+/* Draws as many vertices as the streamer's register says. */
+void intel_draw_counted(struct intel_command_buffer *cmd, uint32_t instances, uint32_t first_instance);
+
+void intel_emit_stream_output(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);
+void intel_emit_domain_stage(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);
 
 void intel_emit_primitive_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);
 void intel_emit_mesh_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline);

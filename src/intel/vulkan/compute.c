@@ -41,6 +41,7 @@ void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatc
         load_group_counts(self, dispatch->indirect, pipeline->first.shader.inputs.reads_group_count ? root : 0);
 
     struct intel_compute_walker walker = pipeline->walker;
+    walker.predicated = self->has_condition && !pipeline->first.shader.is_internal;
     walker.indirect = dispatch->indirect;
     walker.groups_x = dispatch->groups[0];
     walker.groups_y = dispatch->groups[1];

@@ -313,6 +313,10 @@ VkResult backend_device_init(struct vk_device *device)
         return result;
     }
     struct intel_heap_header *header = self->heap.map;
+    static_assert(offsetof(struct intel_heap_header, lock) == INTEL_HEAP_LOCK, "shaders know where the lock is");
+    for (unsigned i = 0; i < VK_MAX_VIEWPORTS; i++)
+        intel_pack_depth_range(header->unit_depths[i], &(struct intel_depth_range){0, 1});
+    intel_fill_slice_tables(header->slice_tables, intel_pixel_pipes(physical->card.drawing_subslices));
     intel_pack_raw_buffer(header->heap, (struct vk_range){INTEL_HEAP_BASE, INTEL_HEAP_SIZE});
     intel_init_border_colors(self);
     return VK_SUCCESS;

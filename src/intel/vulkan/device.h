@@ -6,6 +6,7 @@
 #include "drm/queue.h"
 #include "drm/transfer.h"
 #include "intel/compiler/compiler.h"
+#include "intel/hw/slices.h"
 #include "intel/kernel/kernel.h"
 #include "intel/vulkan/ranges.h"
 
@@ -33,6 +34,9 @@ enum {
 /* The start of the descriptor heap. */
 struct intel_heap_header {
     uint32_t heap[INTEL_DWORDS_surface_state];
+    uint32_t lock[INTEL_DWORDS_surface_state]; /* at INTEL_HEAP_LOCK */
+    uint32_t unit_depths[VK_MAX_VIEWPORTS][INTEL_DWORDS_depth_range];
+    uint32_t slice_tables[INTEL_SLICE_TABLE_DWORDS];
     uint32_t scratch[INTEL_SCRATCH_SIZES][INTEL_DWORDS_surface_state];
     uint32_t border_colors[INTEL_BORDER_COLORS][INTEL_DWORDS_surface_state];
     uint32_t custom_borders[INTEL_CUSTOM_BORDERS][INTEL_DWORDS_surface_state]; /* a sampler reaches only 16 MiB */
@@ -97,6 +101,7 @@ struct intel_primitive_state {
     struct intel_tessellator tessellator;
     struct intel_domain_shader domain;
     struct intel_geometry_shader geometry;
+    bool counts_primitives; /* some stage reads the primitive's id */
 };
 
 struct intel_mesh_state {
@@ -104,6 +109,13 @@ struct intel_mesh_state {
     struct intel_mesh_shader shader, task_shader;
     struct intel_urb_mesh urb, task_urb;
     bool is_nv;
+};
+
+struct intel_feedback_state {
+    struct intel_stream_declarations header;
+    uint16_t pitches[INTEL_STREAM_BUFFERS];
+    uint32_t row_count; /* 0 if nothing is captured */
+    uint16_t rows[INTEL_MAX_DECLARATIONS][INTEL_STREAMS];
 };
 
 struct intel_pipeline {
@@ -114,6 +126,7 @@ struct intel_pipeline {
     struct intel_compute_walker walker;
     struct intel_primitive_state primitives;
     struct intel_mesh_state mesh;
+    struct intel_feedback_state feedback;
 };
 
 static inline struct intel_stage *intel_stage_of(const struct intel_pipeline *pipeline, enum ir_stage stage)
@@ -134,6 +147,8 @@ void intel_init_primitive_stages(struct intel_pipeline *pipeline,
                                  const struct ir_shader_info *const shaders[IR_STAGE_COUNT]);
 void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_shader_info *task,
                             const struct ir_shader_info *mesh);
+void intel_init_feedback(struct intel_pipeline *pipeline, const struct ir_feedback *feedback);
+void intel_describe_feedback(struct vk_physical_device *physical);
 void intel_describe_primitive_stages(struct vk_physical_device *physical);
 void intel_describe_fixed_state(struct vk_physical_device *physical);
 void intel_describe_mesh_stages(struct vk_physical_device *physical);

@@ -1,5 +1,5 @@
 /* Draws, and the state of the shaders and of vertex fetch. */
-#include "intel/vulkan/commands.h"
+#include "intel/vulkan/errata.h"
 
 enum { DRAW_VALUES_BUFFER = VK_MAX_VERTEX_BUFFERS, VERTEX_ID_COMPONENT = 2, INSTANCE_ID_COMPONENT = 3 };
 enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64 };
@@ -12,8 +12,8 @@ static void emit_vertex_shader(struct intel_command_buffer *cmd, const struct in
     INTEL_EMIT(cmd, vertex_shader, .kernel = stage->code.address - INTEL_DRIVER_BASE,
                .scratch_surface = stage->scratch_surface, .read_length = pairs,
                .first_register = interface->first_register, .enable = true, .simd8 = true,
-               .max_threads = VERTEX_THREADS - 1, .clip_distances = intel_clip_mask(interface),
-               .cull_distances = intel_cull_mask(interface));
+               .statistics = intel_counts(cmd), .max_threads = VERTEX_THREADS - 1,
+               .clip_distances = intel_clip_mask(interface), .cull_distances = intel_cull_mask(interface));
     unsigned last = bit_count(interface->attributes);
     INTEL_EMIT(cmd, vertex_ids, .vertex = interface->reads_draw_values, .vertex_element = last,
                .vertex_component = VERTEX_ID_COMPONENT, .instance = interface->reads_draw_values,
@@ -25,6 +25,8 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
     const struct intel_stage *stage = &pipeline->fragment;
     const struct intel_shader *shader = &stage->shader;
     const struct intel_interface *interface = &shader->interface;
+    /* Without a write to any attachment the hardware would skip a shader that kills, which a query can tell. */
+    bool kills = interface->kills || interface->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage;
     bool counts_primitives =
         interface->distance_varyings & BIT(INTEL_PRIMITIVE_ID_VARYING) && !pipeline->last->writes_primitive_id;
     INTEL_EMIT(cmd, attributes, .id_attribute = counts_primitives ? intel_primitive_id_varying(interface) : 0,
@@ -37,8 +39,7 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .flat = interface->flat_varyings, .components = UINT64_MAX);
     INTEL_EMIT(cmd, windower, .barycentrics = interface->barycentrics,
                .position_at = interface->per_sample ? INTEL_POSITION_SAMPLE : INTEL_POSITION_PIXEL,
-               .force_dispatch = interface->writes_memory ? FORCE_ON : 0,
-               .statistics = !cmd->base.base.drawing_for_driver,
+               .force_dispatch = interface->writes_memory || kills ? FORCE_ON : 0, .statistics = intel_counts(cmd),
                .early_tests = interface->tests_early     ? INTEL_EARLY_TESTS_ALWAYS
                               : interface->writes_memory ? INTEL_EARLY_TESTS_NEVER
                                                          : INTEL_EARLY_TESTS_IF_SAFE);
@@ -49,9 +50,7 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .first_register_0 = interface->first_register);
     INTEL_EMIT(cmd, pixel_extra, .attributes = interface->varyings, .source_w = interface->reads_w,
                .source_depth = interface->reads_depth, .computed_depth = interface->writes_depth ? DEPTH_ANYWHERE : 0,
-               .kills =
-                   interface->kills || interface->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage,
-               .coverage = interface->reads_coverage, .accesses_memory = interface->writes_memory,
+               .kills = kills, .coverage = interface->reads_coverage, .accesses_memory = interface->writes_memory,
                .computed_stencil = interface->writes_stencil, .per_sample = interface->per_sample,
                .sample_mask = interface->writes_mask, .valid = shader->width);
 }
@@ -128,11 +127,27 @@ static void emit_vertex_buffer(struct intel_command_buffer *cmd, unsigned index,
     intel_pack_vertex_buffer(intel_reserve_list(cmd, INTEL_LAYOUT_vertex_buffers, INTEL_DWORDS_vertex_buffer), &buffer);
 }
 
-static void emit_vertex_input(struct intel_command_buffer *cmd, const struct intel_interface *interface, uint32_t dirty)
+/* The sizes of the batches are Intel's advice. Ids are only right if a slice gets whole instances (14019166699), and a
+ * threshold for that must be off (14014851047). */
+static void emit_distribution(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
+{
+    const struct intel_primitive_state *stages = &pipeline->primitives;
+    bool restart = cmd->base.base.state.assembly.primitive_restart;
+    unsigned key = 1 | restart << 1 | stages->counts_primitives << 2 | stages->hull.enable << 3;
+    if (cmd->distribution != key)
+        INTEL_EMIT(cmd, vertex_distribution, .no_threshold = true, .restart = restart,
+                   .whenever_free = !stages->hull.enable,
+                   .granularity = stages->counts_primitives ? INTEL_GRANULARITY_INSTANCE : INTEL_GRANULARITY_BATCH,
+                   .point_batch = 2, .line_batch = 1, .triangle_batch = 2, .strip_batch = 3, .patch_batch = 1,
+                   .patch_multiplier = 31);
+    cmd->distribution = key;
+}
+
+static void emit_vertex_input(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty)
 {
     struct vk_command_buffer *base = &cmd->base.base;
     if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_VERTEX_INPUT))
-        emit_vertex_elements(cmd, interface);
+        emit_vertex_elements(cmd, &pipeline->first.shader.interface);
     if (dirty & (VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES)) {
         uint32_t used = 0;
         for_each_bit (location, base->state.vertex_input.attribute_mask)
@@ -140,11 +155,14 @@ static void emit_vertex_input(struct intel_command_buffer *cmd, const struct int
         for_each_bit (binding, used)
             emit_vertex_buffer(cmd, binding, base->vertex_buffers[binding], base->state.vertex_strides[binding]);
     }
-    if (dirty & (VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY) && base->index_size) {
+    if (dirty & VK_DIRTY_INDEX_BUFFER && base->index_size)
         INTEL_EMIT(cmd, index_buffer, .mocs = INTEL_MOCS_CACHED, .log_index_size = log2_floor(base->index_size),
                    .through_l3 = true, .address = base->index_buffer.address, .size = base->index_buffer.size);
-        INTEL_EMIT(cmd, vertex_fetch, .restart = base->state.assembly.primitive_restart,
+    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY)) {
+        intel_before_vertex_fetch(cmd);
+        INTEL_EMIT(cmd, vertex_fetch, .restart = base->state.assembly.primitive_restart, .distribute = true,
                    .restart_index = bit_mask(8 * base->index_size));
+        emit_distribution(cmd, pipeline);
     }
 }
 
@@ -153,9 +171,9 @@ const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd
     struct vk_bindings *bindings = &cmd->base.base.graphics;
     const struct intel_pipeline *pipeline = CONTAINER_OF(bindings->pipeline, struct intel_pipeline, base);
     uint32_t dirty = bindings->dirty;
-    cmd->debts = INTEL_OWES_ALL;
     bool is_mesh = pipeline->mesh.shader.threads;
     if (dirty & VK_DIRTY_PIPELINE) {
+        intel_before_stages(cmd, pipeline);
         (is_mesh ? intel_emit_mesh_stages : intel_emit_primitive_stages)(cmd, pipeline);
         if (!is_mesh)
             emit_vertex_shader(cmd, &pipeline->first);
@@ -176,31 +194,42 @@ const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd
             push_arguments(cmd, &pipeline->fragment, IR_STAGE_FRAGMENT);
     }
     if (!is_mesh)
-        emit_vertex_input(cmd, &pipeline->first.shader.interface, dirty);
+        emit_vertex_input(cmd, pipeline, dirty);
     intel_emit_fixed_state(cmd, pipeline, dirty);
+    cmd->debts = INTEL_OWES_ALL;
     bindings->dirty = is_mesh ? dirty & (VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES |
                                          VK_DIRTY_INDEX_BUFFER)
                               : 0;
     return pipeline;
 }
 
-static uint32_t views_of(const struct vk_command_buffer *cmd)
+void intel_set_indices(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t view,
+                       uint32_t draw)
 {
-    return cmd->rendering.formats.view_mask ? cmd->rendering.formats.view_mask : 1;
-}
-
-/* Each view is a draw of its own, whose vertex shader picks the layer. */
-static void set_indices(struct intel_command_buffer *cmd, uint32_t view, uint32_t draw)
-{
-    const struct intel_stage *stage =
-        &CONTAINER_OF(cmd->base.base.graphics.pipeline, struct intel_pipeline, base)->first;
-    if (!stage->shader.inputs.reads_draw_index)
-        draw = cmd->draw;
-    if (cmd->view == view && cmd->draw == draw)
+    bool is_new_view = cmd->view != view, is_new_draw = cmd->draw != draw;
+    if (!is_new_view && !is_new_draw)
         return;
     cmd->view = view;
     cmd->draw = draw;
-    push_arguments(cmd, stage, IR_STAGE_VERTEX);
+    if (pipeline->mesh.shader.threads)
+        intel_emit_mesh_arguments(cmd, pipeline);
+    for_each_bit (id, pipeline->base.stages & bit_mask(IR_STAGE_FRAGMENT)) {
+        const struct intel_stage *stage = intel_stage_of(pipeline, id);
+        if ((is_new_view && stage->shader.inputs.reads_view) || (is_new_draw && stage->shader.inputs.reads_draw_index))
+            push_arguments(cmd, stage, id);
+    }
+}
+
+static inline void emit_primitive(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline,
+                                  const struct intel_primitive *primitive, uint32_t index)
+{
+    for_each_bit (view, intel_views_of(cmd)) {
+        if (UNLIKELY(cmd->view != view || cmd->draw != index))
+            intel_set_indices(cmd, pipeline, view, index);
+        intel_before_primitive(cmd, pipeline);
+        intel_pack_primitive(intel_reserve(cmd, INTEL_DWORDS_primitive), primitive);
+        intel_after_primitive(cmd, primitive->indirect ? INTEL_UNKNOWN_VERTICES : primitive->count);
+    }
 }
 
 static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t values[2])
@@ -219,35 +248,35 @@ static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t val
 void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
-    if (intel_prepare_draw(self)->first.shader.interface.reads_draw_values)
+    const struct intel_pipeline *pipeline = intel_prepare_draw(self);
+    if (pipeline->first.shader.interface.reads_draw_values)
         set_draw_values(
             self, (uint32_t[]){draw->indexed ? (uint32_t)draw->vertex_offset : draw->first, draw->first_instance});
-    for_each_bit (view, views_of(cmd)) {
-        set_indices(self, view, 0);
-        INTEL_EMIT(self, primitive, .indexed = draw->indexed, .count = draw->count, .first = draw->first,
-                   .instances = draw->instance_count, .first_instance = draw->first_instance,
-                   .base_vertex = draw->indexed ? draw->vertex_offset : 0);
-    }
+    const struct intel_primitive primitive = {
+        .predicated = self->has_condition && (!cmd->drawing_for_driver || self->base.clears_attachments),
+        .indexed = draw->indexed,
+        .count = draw->count,
+        .first = draw->first,
+        .instances = draw->instance_count,
+        .first_instance = draw->first_instance,
+        .base_vertex = draw->indexed ? draw->vertex_offset : 0,
+    };
+    emit_primitive(self, pipeline, &primitive, 0);
 }
 
-/* The predicate starts true, and flips when the index reaches the count. */
-bool intel_predicate_draw(struct intel_command_buffer *cmd, const struct vk_indirect_draw *draw, uint32_t index)
+void intel_draw_counted(struct intel_command_buffer *cmd, uint32_t instances, uint32_t first_instance)
 {
-    if (!draw->count_address)
-        return false;
-    if (!index) {
-        INTEL_EMIT(cmd, load_register, .offset = INTEL_REGISTER_PREDICATE_SOURCE_0, .address = draw->count_address);
-        intel_set_register(cmd, INTEL_REGISTER_PREDICATE_SOURCE_0 + 4, 0);
-        intel_set_register(cmd, INTEL_REGISTER_PREDICATE_SOURCE_1 + 4, 0);
-    }
-    intel_set_register(cmd, INTEL_REGISTER_PREDICATE_SOURCE_1, index);
-    INTEL_EMIT(cmd, predicate, .compare = INTEL_PREDICATE_COMPARE_EQUAL,
-               .combine = index ? INTEL_PREDICATE_COMBINE_XOR : INTEL_PREDICATE_COMBINE_SET,
-               .load = index ? INTEL_PREDICATE_LOAD_PLAIN : INTEL_PREDICATE_LOAD_INVERTED);
-    return true;
+    const struct intel_pipeline *pipeline = intel_prepare_draw(cmd);
+    if (pipeline->first.shader.interface.reads_draw_values)
+        set_draw_values(cmd, (uint32_t[]){0, first_instance});
+    intel_set_register(cmd, INTEL_REGISTER_DRAW_INSTANCE_COUNT, instances);
+    intel_set_register(cmd, INTEL_REGISTER_DRAW_START_INSTANCE, first_instance);
+    intel_set_register(cmd, INTEL_REGISTER_DRAW_START_VERTEX, 0);
+    intel_set_register(cmd, INTEL_REGISTER_DRAW_BASE_VERTEX, 0);
+    emit_primitive(cmd, pipeline, &(struct intel_primitive){.predicated = cmd->has_condition, .indirect = true}, 0);
 }
 
-void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
+static void draw_indirectly(struct intel_command_buffer *cmd, const struct vk_indirect_draw *draw)
 {
     static const uint16_t registers[2][5] = {
         {INTEL_REGISTER_DRAW_VERTEX_COUNT, INTEL_REGISTER_DRAW_INSTANCE_COUNT, INTEL_REGISTER_DRAW_START_VERTEX,
@@ -255,28 +284,29 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
         {INTEL_REGISTER_DRAW_VERTEX_COUNT, INTEL_REGISTER_DRAW_INSTANCE_COUNT, INTEL_REGISTER_DRAW_START_VERTEX,
          INTEL_REGISTER_DRAW_BASE_VERTEX, INTEL_REGISTER_DRAW_START_INSTANCE},
     };
-    struct intel_command_buffer *self = intel_commands_of(cmd);
-    if (draw->kind >= VK_INDIRECT_MESH) {
-        intel_draw_meshes_indirectly(self, draw);
-        return;
-    }
+    const struct intel_pipeline *pipeline = intel_prepare_draw(cmd);
     bool indexed = draw->kind == VK_INDIRECT_INDICES;
-    bool reads_draw_values = intel_prepare_draw(self)->first.shader.interface.reads_draw_values;
     unsigned fields = 4 + indexed;
     if (!indexed)
-        intel_set_register(self, INTEL_REGISTER_DRAW_BASE_VERTEX, 0);
+        intel_set_register(cmd, INTEL_REGISTER_DRAW_BASE_VERTEX, 0);
     for (uint32_t i = 0; i < draw->count; i++) {
-        bool predicated = intel_predicate_draw(self, draw, i);
+        bool predicated = intel_predicate_draw(cmd, draw, i);
         uint64_t address = draw->address + (uint64_t)i * draw->stride;
         for (unsigned field = 0; field < fields; field++)
-            INTEL_EMIT(self, load_register, .offset = registers[indexed][field], .address = address + 4 * field);
-        if (reads_draw_values) /* they are the last two fields */
-            emit_vertex_buffer(self, DRAW_VALUES_BUFFER,
-                               (struct vk_range){address + 4 * (fields - 2), sizeof self->draw_values}, 0);
-        for_each_bit (view, views_of(cmd)) {
-            set_indices(self, view, i);
-            INTEL_EMIT(self, primitive, .predicated = predicated, .indirect = true, .indexed = indexed);
-        }
+            INTEL_EMIT(cmd, load_register, .offset = registers[indexed][field], .address = address + 4 * field);
+        if (pipeline->first.shader.interface.reads_draw_values) /* they are the last two fields */
+            emit_vertex_buffer(cmd, DRAW_VALUES_BUFFER,
+                               (struct vk_range){address + 4 * (fields - 2), sizeof cmd->draw_values}, 0);
+        emit_primitive(cmd, pipeline,
+                       &(struct intel_primitive){.predicated = predicated, .indirect = true, .indexed = indexed}, i);
     }
-    self->has_draw_values = false;
+    cmd->has_draw_values = false;
+}
+
+void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_indirect_draw *draw)
+{
+    struct intel_command_buffer *self = intel_commands_of(cmd);
+    (draw->kind >= VK_INDIRECT_MESH ? intel_draw_meshes_indirectly : draw_indirectly)(self, draw);
+    if (draw->count_address && self->has_condition)
+        intel_restore_condition(self);
 }

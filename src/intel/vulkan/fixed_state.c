@@ -1,7 +1,7 @@
 /* The fixed stages from primitive assembly to blending. */
 #include <math.h>
 
-#include "intel/vulkan/commands.h"
+#include "intel/vulkan/errata.h"
 
 enum {
     LINE_WIDTH_ONE = 128,
@@ -20,12 +20,6 @@ static uint32_t *new_state(struct intel_command_buffer *cmd, unsigned dwords, ui
     uint32_t *state = backend_cmd_alloc(&cmd->base.base, dwords * 4, VK_MEMORY_FOR_DESCRIPTORS, &address);
     *offset = address - INTEL_HEAP_BASE;
     return state ? state : cmd->discarded;
-}
-
-static unsigned corners_of(VkPrimitiveTopology topology)
-{
-    static const uint8_t corners[] = {1, 2, 2, 3, 3, 3, 2, 2, 3, 3, 3};
-    return corners[topology];
 }
 
 /* The two lists have one order, but the hardware's has quads after the fans. */
@@ -54,13 +48,14 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
     const struct vk_graphics_state *state = &cmd->base.base.state;
     const struct vk_raster_state *raster = &state->raster;
     const struct intel_interface *vertex = pipeline->last;
-    unsigned corners = vertex->corners ? vertex->corners : corners_of(state->assembly.topology);
+    unsigned corners = vertex->corners ? vertex->corners : intel_corners_of(state->assembly.topology);
     bool thin_lines = draws_thin_lines(state, corners);
     unsigned last = raster->provoking_vertex == VK_PROVOKING_VERTEX_MODE_LAST_VERTEX_EXT;
     if (!pipeline->mesh.shader.threads)
         INTEL_EMIT(cmd, topology, .topology = topology_of(&state->assembly));
-    INTEL_EMIT(cmd, stream_output, .discard = raster->discard);
-    INTEL_EMIT(cmd, clip, .early_cull = true, .provoking = 2 * last, .line_provoking = last, .fan_provoking = 1 + last,
+    intel_emit_stream_output(cmd, pipeline);
+    INTEL_EMIT(cmd, clip, .statistics = intel_counts(cmd), .early_cull = true, .provoking = 2 * last,
+               .line_provoking = last, .fan_provoking = 1 + last,
                .linear_barycentrics = pipeline->fragment.shader.interface.barycentrics & LINEAR_BARYCENTRICS,
                .guard_band = true, .viewport_test = corners == 3 && raster->polygon_mode == VK_POLYGON_MODE_FILL,
                .zero_to_one = !state->viewports.negative_one_to_one, .enable = true,
@@ -68,7 +63,7 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
                .last_viewport = vertex->writes_viewport ? MAX(state->viewports.count, 1) - 1 : 0,
                .clip_distances = intel_clip_mask(vertex), .cull_distances = intel_cull_mask(vertex),
                .max_point = MAX_POINT_SIZE, .min_point = 1);
-    INTEL_EMIT(cmd, setup, .transform = true, .release_block = pipeline->release_block,
+    INTEL_EMIT(cmd, setup, .statistics = intel_counts(cmd), .transform = true, .release_block = pipeline->release_block,
                .line_width = lrintf(CLAMP(raster->line_width, 1, INTEL_MAX_LINE_WIDTH) * LINE_WIDTH_ONE),
                .point_width = POINT_SIZE_ONE, .fixed_point_width = !vertex->writes_point_size,
                .true_line_distance = true, .provoking = 2 * last, .line_provoking = last, .fan_provoking = 1 + last);
@@ -105,25 +100,41 @@ static struct intel_viewport describe_viewport(const VkViewport *from, bool from
     };
 }
 
-/* The hardware always clamps depth to a range. */
-static void emit_viewports(struct intel_command_buffer *cmd, const struct vk_viewport_state *state)
+static bool clamps_to_unit(const struct vk_graphics_state *state)
 {
-    uint32_t count = MAX(state->count, 1), viewports_offset, ranges_offset;
-    cmd->clamps_depth = cmd->base.base.state.raster.depth_clamp;
-    uint32_t *viewports = new_state(cmd, count * INTEL_DWORDS_viewport, &viewports_offset),
-             *ranges = new_state(cmd, count * INTEL_DWORDS_depth_range, &ranges_offset);
-    for (size_t i = 0; i < count; i++) {
-        const VkViewport *from = &state->items[i];
-        struct intel_viewport viewport = describe_viewport(from, state->negative_one_to_one);
-        struct intel_depth_range range = {0, 1};
-        if (cmd->clamps_depth)
-            range = (struct intel_depth_range){fminf(from->minDepth, from->maxDepth),
-                                               fmaxf(from->minDepth, from->maxDepth)};
-        intel_pack_viewport(viewports + i * INTEL_DWORDS_viewport, &viewport);
+    for (uint32_t i = 0; i < state->viewports.count && state->raster.depth_clamp; i++)
+        if (state->viewports.items[i].minDepth != 0 || state->viewports.items[i].maxDepth != 1)
+            return false;
+    return true;
+}
+
+/* The hardware always clamps depth to a range. Moving these is slow, so the usual ones have a place of their own. */
+static void emit_depth_ranges(struct intel_command_buffer *cmd, const struct vk_graphics_state *state)
+{
+    const bool is_unit = clamps_to_unit(state);
+    uint32_t offset = offsetof(struct intel_heap_header, unit_depths);
+    cmd->clamps_depth = state->raster.depth_clamp;
+    if (is_unit && cmd->has_unit_depths)
+        return;
+    cmd->has_unit_depths = is_unit;
+    uint32_t *ranges = is_unit ? NULL : new_state(cmd, state->viewports.count * INTEL_DWORDS_depth_range, &offset);
+    for (size_t i = 0; ranges && i < state->viewports.count; i++) {
+        const VkViewport *from = &state->viewports.items[i];
+        struct intel_depth_range range = {fminf(from->minDepth, from->maxDepth), fmaxf(from->minDepth, from->maxDepth)};
         intel_pack_depth_range(ranges + i * INTEL_DWORDS_depth_range, &range);
     }
-    INTEL_EMIT(cmd, viewports, .offset = viewports_offset);
-    INTEL_EMIT(cmd, depth_ranges, .offset = ranges_offset);
+    intel_before_depth_ranges(cmd);
+    INTEL_EMIT(cmd, depth_ranges, .offset = offset);
+}
+
+static void emit_viewports(struct intel_command_buffer *cmd, const struct vk_viewport_state *state)
+{
+    uint32_t count = MAX(state->count, 1), offset, *dwords = new_state(cmd, count * INTEL_DWORDS_viewport, &offset);
+    for (size_t i = 0; i < count; i++) {
+        struct intel_viewport viewport = describe_viewport(&state->items[i], state->negative_one_to_one);
+        intel_pack_viewport(dwords + i * INTEL_DWORDS_viewport, &viewport);
+    }
+    INTEL_EMIT(cmd, viewports, .offset = offset);
 }
 
 /* The limits are inclusive, so an empty one has them crossed. */
@@ -170,6 +181,8 @@ static void emit_depth_stencil(struct intel_command_buffer *cmd)
                .write_mask = values->write_mask[0], .test_mask = values->compare_mask[0],
                .reference = values->reference[0], .back_write_mask = values->write_mask[1],
                .back_test_mask = values->compare_mask[1], .back_reference = values->reference[1]);
+    intel_after_depth_writes(cmd, (depth && tests->depth_write) ||
+                                      (stencil && (values->write_mask[0] | values->write_mask[1])));
     INTEL_EMIT(cmd, depth_bounds, .enable = tests->depth_bounds_test && formats->depth, .min = state->depth_bounds.min,
                .max = state->depth_bounds.max);
 }
@@ -254,6 +267,8 @@ void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel
                  VK_DIRTY_VIEWPORTS))
         emit_rasterization(cmd, pipeline);
     if (dirty & VK_DIRTY_VIEWPORTS || cmd->clamps_depth != state->raster.depth_clamp)
+        emit_depth_ranges(cmd, state);
+    if (dirty & VK_DIRTY_VIEWPORTS)
         emit_viewports(cmd, &state->viewports);
     if (dirty & VK_DIRTY_SCISSORS)
         emit_scissors(cmd, &state->scissors);

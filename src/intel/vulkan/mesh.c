@@ -10,7 +10,7 @@ void intel_describe_mesh_stages(struct vk_physical_device *physical)
     struct vk_features *features = &physical->features;
     struct vk_properties *limits = &physical->properties;
     features->taskShader = features->meshShader = features->taskShaderNV = features->meshShaderNV = true;
-    physical->extensions.EXT_mesh_shader = physical->extensions.NV_mesh_shader = true;
+    physical->extensions.EXT_mesh_shader = physical->extensions.NV_mesh_shader = features->multiviewMeshShader = true;
     for (unsigned axis = 0; axis < 3; axis++) {
         limits->maxTaskWorkGroupCount[axis] = limits->maxMeshWorkGroupCount[axis] = UINT16_MAX;
         limits->maxTaskWorkGroupSize[axis] = limits->maxMeshWorkGroupSize[axis] = MAX_INVOCATIONS;
@@ -27,7 +27,8 @@ void intel_describe_mesh_stages(struct vk_physical_device *physical)
     limits->maxMeshOutputComponents = limits->maxVertexOutputComponents;
     limits->maxMeshOutputVertices = limits->maxMeshOutputPrimitives = MAX_OUTPUTS;
     limits->maxMeshOutputLayers = limits->maxFramebufferLayers;
-    limits->maxMeshMultiviewViewCount = limits->maxMeshMultiviewViewCountNV = 1;
+    limits->maxMeshMultiviewViewCount = limits->maxMeshMultiviewViewCountNV = VK_MAX_VIEWS;
+    limits->subgroupSupportedStages |= VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
     limits->meshOutputPerVertexGranularity = limits->meshOutputPerPrimitiveGranularity = 1;
     limits->maxPreferredTaskWorkGroupInvocations = limits->maxPreferredMeshWorkGroupInvocations = INTEL_SUBGROUP_SIZE;
 
@@ -95,8 +96,8 @@ static void emit_task_stage(struct intel_command_buffer *cmd, const struct intel
         intel_emit_empty(cmd, INTEL_LAYOUT_task_control);
         return;
     }
-    INTEL_EMIT_AS(cmd, INTEL_LAYOUT_task_control, mesh_control, .max_groups = MAX_GROUPS_IN_FLIGHT, .enable = true,
-                  .scratch_surface = state->task.scratch_surface);
+    INTEL_EMIT_AS(cmd, INTEL_LAYOUT_task_control, mesh_control, .max_groups = MAX_GROUPS_IN_FLIGHT, .statistics = true,
+                  .enable = true, .scratch_surface = state->task.scratch_surface);
     intel_pack_mesh_shader(dwords, &state->task_shader);
     intel_emit_as(cmd, INTEL_LAYOUT_task_shader, dwords);
     /* A task's mesh workgroups stay in its slice, which has its payload. The sizes are Intel's advice for a full chip.
@@ -117,7 +118,7 @@ void intel_emit_mesh_stages(struct intel_command_buffer *cmd, const struct intel
     cmd->has_plain_stages = false;
     emit_task_stage(cmd, state);
     intel_pack_urb_mesh(intel_reserve(cmd, INTEL_DWORDS_urb_mesh), &state->urb);
-    INTEL_EMIT(cmd, mesh_control, .max_groups = MAX_GROUPS_IN_FLIGHT, .enable = true,
+    INTEL_EMIT(cmd, mesh_control, .max_groups = MAX_GROUPS_IN_FLIGHT, .statistics = true, .enable = true,
                .scratch_surface = pipeline->first.scratch_surface);
     intel_pack_mesh_shader(intel_reserve(cmd, INTEL_DWORDS_mesh_shader), &state->shader);
     INTEL_EMIT(cmd, mesh_distribution, .whenever_free = true, .log_mesh_batch = 3, .log_task_batch = 4);
@@ -144,10 +145,16 @@ void intel_emit_mesh_arguments(struct intel_command_buffer *cmd, const struct in
 void backend_cmd_draw_mesh(struct vk_command_buffer *cmd, const uint32_t groups[3], uint32_t first)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
-    if (intel_prepare_draw(self)->mesh.is_nv)
-        INTEL_EMIT(self, mesh_draw_1d, .groups = groups[0], .first_group = first);
-    else
-        INTEL_EMIT(self, mesh_draw, .groups_x = groups[0], .groups_y = groups[1], .groups_z = groups[2]);
+    const struct intel_pipeline *pipeline = intel_prepare_draw(self);
+    for_each_bit (view, intel_views_of(self)) {
+        intel_set_indices(self, pipeline, view, self->draw);
+        if (pipeline->mesh.is_nv)
+            INTEL_EMIT(self, mesh_draw_1d, .predicated = self->has_condition, .groups = groups[0],
+                       .first_group = first);
+        else
+            INTEL_EMIT(self, mesh_draw, .predicated = self->has_condition, .groups_x = groups[0], .groups_y = groups[1],
+                       .groups_z = groups[2]);
+    }
 }
 
 /* The draw's index is an extended parameter, which takes one more dword even when it comes from a register. */
@@ -159,7 +166,7 @@ void intel_draw_meshes_indirectly(struct intel_command_buffer *cmd, const struct
     };
     bool is_nv = draw->kind == VK_INDIRECT_MESH_NV;
     enum intel_layout_id id = is_nv ? INTEL_LAYOUT_mesh_draw_1d : INTEL_LAYOUT_mesh_draw;
-    intel_prepare_draw(cmd);
+    const struct intel_pipeline *pipeline = intel_prepare_draw(cmd);
     for (uint32_t i = 0; i < draw->count; i++) {
         for (uint64_t field = 0; field < 3u - is_nv; field++)
             INTEL_EMIT(cmd, load_register, .offset = registers[is_nv][field],
@@ -170,6 +177,9 @@ void intel_draw_meshes_indirectly(struct intel_command_buffer *cmd, const struct
                                                                .indirect = true,
                                                                .has_parameter = true});
         packed[0] += intel_layouts[id].header + 1 - intel_layouts[INTEL_LAYOUT_mesh_draw].header;
-        memcpy(intel_reserve(cmd, dwords), packed, dwords * sizeof *packed);
+        for_each_bit (view, intel_views_of(cmd)) {
+            intel_set_indices(cmd, pipeline, view, cmd->draw);
+            memcpy(intel_reserve(cmd, dwords), packed, dwords * sizeof *packed);
+        }
     }
 }

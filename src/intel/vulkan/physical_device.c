@@ -46,6 +46,8 @@ static void describe_features(struct vk_features *features)
     features->shaderClipDistance = features->shaderCullDistance = features->multiViewport =
         features->shaderOutputViewportIndex = true;
     features->vertexPipelineStoresAndAtomics = features->fragmentStoresAndAtomics = true;
+    features->conditionalRendering = features->inheritedConditionalRendering = true;
+    features->pipelineStatisticsQuery = features->inheritedQueries = true;
     features->multiview = features->shaderDrawParameters = true;
     features->shaderDemoteToHelperInvocation = features->shaderOutputLayer = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
@@ -96,6 +98,21 @@ static void describe_images(struct vk_physical_device *physical)
     limits->independentResolve = limits->independentResolveNone = true;
 }
 
+static void describe_shaders(struct vk_device_extensions *extensions, struct vk_features *features)
+{
+    features->vulkanMemoryModel = features->vulkanMemoryModelDeviceScope = true;
+    features->vulkanMemoryModelAvailabilityVisibilityChains = true;
+    features->variablePointers = features->variablePointersStorageBuffer = features->storageInputOutput16 = true;
+    features->shaderBufferInt64Atomics = features->shaderSharedInt64Atomics = true;
+    extensions->EXT_shader_atomic_float = features->shaderSharedFloat32Atomics = true;
+    features->shaderBufferFloat32Atomics = features->shaderBufferFloat32AtomicAdd = true;
+    extensions->EXT_shader_subgroup_ballot = extensions->EXT_shader_subgroup_vote = true;
+    extensions->KHR_shader_subgroup_uniform_control_flow = features->shaderSubgroupUniformControlFlow = true;
+    extensions->KHR_workgroup_memory_explicit_layout = features->workgroupMemoryExplicitLayout = true;
+    features->workgroupMemoryExplicitLayoutScalarBlockLayout = true;
+    features->workgroupMemoryExplicitLayout8BitAccess = features->workgroupMemoryExplicitLayout16BitAccess = true;
+}
+
 static void describe_limits(struct vk_properties *limits, const struct intel_card *card)
 {
     limits->maxImageDimension1D = limits->maxImageDimension2D = limits->maxImageDimensionCube = MAX_IMAGE_SIDE;
@@ -109,7 +126,8 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->filterMinmaxSingleComponentFormats = true;
     limits->maxSamplerLodBias = MAX_LOD_BIAS;
     limits->maxVertexInputAttributes = INTEL_MAX_ATTRIBUTES;
-    limits->maxVertexOutputComponents = limits->maxFragmentInputComponents = 4 * (INTEL_MAX_VARYINGS - 1);
+    limits->maxVertexOutputComponents = limits->maxFragmentInputComponents =
+        4 * (INTEL_MAX_VARYINGS - INTEL_RESERVED_VARYINGS);
     limits->maxDrawIndexedIndexValue = limits->maxDrawIndirectCount = UINT32_MAX;
     limits->maxFramebufferWidth = limits->maxFramebufferHeight = MAX_IMAGE_SIDE;
     limits->maxViewportDimensions[0] = limits->maxViewportDimensions[1] = MAX_IMAGE_SIDE;
@@ -140,6 +158,7 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxSubgroupSize = INTEL_MAX_WIDTH;
     limits->maxComputeWorkgroupSubgroups = INTEL_MAX_INVOCATIONS / INTEL_MIN_WIDTH;
     limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    limits->subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
     limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
@@ -172,12 +191,15 @@ static void describe(struct intel_physical_device *self)
     physical->target = &intel_target;
     physical->extensions.EXT_shader_stencil_export = true;
 
+    physical->extensions.EXT_conditional_rendering = true;
     describe_features(&physical->features);
     describe_images(physical);
+    describe_shaders(&physical->extensions, &physical->features);
     describe_limits(&physical->properties, &self->card);
     intel_describe_primitive_stages(physical);
     intel_describe_fixed_state(physical);
     intel_describe_mesh_stages(physical);
+    intel_describe_feedback(physical);
     describe_memory(&physical->memory, &self->card);
     for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
         physical->descriptors[type] =

@@ -108,6 +108,7 @@ void backend_compile(UNUSED const struct vk_device *device, const struct vk_pipe
         const struct intel_compile_options options = {build->layout, build->subgroups[IR_STAGE_COMPUTE].required_size,
                                                       build->flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT};
         intel_compile(build->shaders[IR_STAGE_COMPUTE], &options, &shaders[IR_STAGE_COMPUTE]);
+        shaders[IR_STAGE_COMPUTE].is_internal = build->internal;
     } else {
         compile_graphics(build, shaders);
     }

@@ -3,8 +3,6 @@
 
 enum { PAGE_SIZE = 4096, ALL_PAGES = (1 << 20) - 1, CONSTANT_KILOBYTES = 6 };
 
-/* The top half of these registers says which bits of the bottom half are written. */
-#define MASKED(bit, value) (BIT(16 + (bit)) | (value) << (bit))
 enum { REPLAY_MODE_BIT = 0, QUICK_LINE_FIX_BIT = 5, ABSOLUTE_CONSTANTS_BIT = 4, L3_ALL_WAYS = BIT(9) };
 
 static void set_bases(struct intel_command_buffer *cmd)
@@ -27,9 +25,8 @@ static void set_bases(struct intel_command_buffer *cmd)
 static void turn_off_unused_stages(struct intel_command_buffer *cmd)
 {
     static const uint8_t empty[] = {
-        INTEL_LAYOUT_mesh_shader,       INTEL_LAYOUT_task_shader, INTEL_LAYOUT_primitive_replication,
-        INTEL_LAYOUT_line_parameters,   INTEL_LAYOUT_chroma_key,  INTEL_LAYOUT_depth_operation,
-        INTEL_LAYOUT_vertex_statistics,
+        INTEL_LAYOUT_mesh_shader,     INTEL_LAYOUT_task_shader, INTEL_LAYOUT_primitive_replication,
+        INTEL_LAYOUT_line_parameters, INTEL_LAYOUT_chroma_key,  INTEL_LAYOUT_depth_operation,
     };
     for (size_t i = 0; i < ARRAY_SIZE(empty); i++)
         intel_emit_empty(cmd, empty[i]);
@@ -45,17 +42,26 @@ static void set_sample_places(struct intel_command_buffer *cmd)
                .sixteen_high = (uint64_t)sixteen[3] << 32 | sixteen[2]);
 }
 
-void intel_write_preamble(struct intel_command_buffer *cmd)
+static void share_pixels(struct intel_command_buffer *cmd, const struct intel_card *card)
+{
+    bool has_one_pipe = bit_count(intel_pixel_pipes(card->drawing_subslices)) == 1;
+    INTEL_EMIT(cmd, slice_table, .valid = true, .offset = offsetof(struct intel_heap_header, slice_tables));
+    INTEL_EMIT(cmd, mode_3d, .tile_size = has_one_pipe ? INTEL_SLICE_TILE_16 : INTEL_SLICE_TILE_32,
+               .set_tile_size = bit_mask(2), .use_slice_table = true, .set_slice_table = true);
+}
+
+void intel_write_preamble(struct intel_command_buffer *cmd, const struct intel_card *card)
 {
     intel_select_pipeline(cmd, INTEL_MODE_3D);
     set_bases(cmd);
     intel_set_register(cmd, INTEL_REGISTER_STREAMER_CHICKEN,
-                       MASKED(REPLAY_MODE_BIT, 0)); /* preempt only between draws */
-    intel_set_register(cmd, INTEL_REGISTER_RASTER_CHICKEN, MASKED(QUICK_LINE_FIX_BIT, 1));
+                       intel_masked_bit(REPLAY_MODE_BIT, 0)); /* preempt only between draws */
+    intel_set_register(cmd, INTEL_REGISTER_RASTER_CHICKEN, intel_masked_bit(QUICK_LINE_FIX_BIT, 1));
     intel_set_register(cmd, INTEL_REGISTER_STREAMER_DEBUG,
-                       MASKED(ABSOLUTE_CONSTANTS_BIT, 1)); /* not from the dynamic base */
+                       intel_masked_bit(ABSOLUTE_CONSTANTS_BIT, 1)); /* not from the dynamic base */
     intel_set_register(cmd, INTEL_REGISTER_L3_ALLOCATION, L3_ALL_WAYS);
     turn_off_unused_stages(cmd);
+    share_pixels(cmd, card);
     for (unsigned stage = 0; stage <= IR_STAGE_FRAGMENT; stage++)
         INTEL_EMIT_AS(cmd, INTEL_LAYOUT_constant_space_vertex + stage, constant_space_vertex,
                       .kilobytes = CONSTANT_KILOBYTES, .offset = stage * CONSTANT_KILOBYTES);

@@ -12,6 +12,7 @@ void intel_describe_primitive_stages(struct vk_physical_device *physical)
     struct vk_properties *limits = &physical->properties;
     uint32_t components = limits->maxVertexOutputComponents;
     features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
+    features->multiviewTessellationShader = features->multiviewGeometryShader = true;
     limits->maxTessellationGenerationLevel = TESS_MAX_LEVEL;
     limits->maxTessellationPatchSize = MAX_PATCH_SIZE;
     limits->maxTessellationControlPerVertexInputComponents = limits->maxGeometryInputComponents = components;
@@ -73,14 +74,16 @@ static void describe_tessellation(struct intel_pipeline *pipeline, const struct 
         .enable = true,
         .kernel = hull->code.address - INTEL_DRIVER_BASE,
         .scratch_surface = hull->scratch_surface,
-        .primitive_id = true,
+        .statistics = true,
+        .primitive_id = hull->shader.interface.reads_primitive_id,
         .patch_threshold = patch_threshold(assembly->patch_control_points),
         .dispatch = INTEL_HULL_EIGHT_PATCHES,
         .first_register = hull->shader.interface.first_register % 32,
         .vertex_handles = true,
         .first_register_high = hull->shader.interface.first_register / 32,
     };
-    /* Patches go to whichever slice is free, in blocks of the sizes that ANV uses. */
+    /* Slices get patches only in turn (22012699309), and not at all if those have ids (14015055625). The sizes of the
+     * blocks are Intel's advice. */
     pipeline->primitives.tessellator = (struct intel_tessellator){
         .enable = true,
         .domain = triangles                                 ? INTEL_DOMAIN_TRIANGLES
@@ -88,7 +91,7 @@ static void describe_tessellation(struct intel_pipeline *pipeline, const struct 
                                                             : INTEL_DOMAIN_ISOLINES,
         .output = interface->corners - 1 + (interface->corners == 3 && !clockwise),
         .spacing = spacings[info->tess.spacing],
-        .distribution = 2,
+        .distribution = pipeline->primitives.counts_primitives ? INTEL_PATCHES_ONE_SLICE : INTEL_PATCHES_IN_TURN,
         .small_patch = 3,
         .block_size = 8,
         .accumulator = 1,
@@ -103,6 +106,8 @@ static void describe_tessellation(struct intel_pipeline *pipeline, const struct 
         .enable = true,
         .third_coordinate = triangles,
         .simd8 = true,
+        .no_primitive_id = !interface->reads_primitive_id,
+        .statistics = true,
         .max_threads = DOMAIN_THREADS - 1,
         .cull_distances = intel_cull_mask(interface),
         .clip_distances = intel_clip_mask(interface),
@@ -125,7 +130,10 @@ static struct intel_geometry_shader describe_geometry(const struct intel_stage *
         .last_vertex_slot = interface->vertex_slots - 1,
         .enable = true,
         .swap_leading = true,
-        .primitive_id = true,
+        .statistics = true,
+        .primitive_id = interface->reads_primitive_id,
+        .default_stream = interface->has_streams ? 0 : lowest_bit(MAX(info->active_streams, 1)),
+        .stream_ids = interface->has_streams,
         .dispatch = INTEL_GEOMETRY_SIMD8,
         .last_instance = MAX(info->geometry.invocations, 1) - 1,
         .cut_rows = interface->cut_rows,
@@ -138,12 +146,24 @@ static struct intel_geometry_shader describe_geometry(const struct intel_stage *
 void intel_init_primitive_stages(struct intel_pipeline *pipeline,
                                  const struct ir_shader_info *const shaders[IR_STAGE_COUNT])
 {
+    const unsigned stages = pipeline->base.stages & bit_mask(IR_STAGE_FRAGMENT);
+    bool counts = pipeline->fragment.shader.interface.distance_varyings & BIT(INTEL_PRIMITIVE_ID_VARYING) &&
+                  !pipeline->last->writes_primitive_id;
+    for_each_bit (stage, stages)
+        counts |= intel_stage_of(pipeline, stage)->shader.interface.reads_primitive_id;
+    pipeline->primitives.counts_primitives = counts;
     share_urb(pipeline);
+    intel_init_feedback(pipeline, &shaders[log2_floor(stages)]->feedback);
     if (shaders[IR_STAGE_TESS_EVAL])
         describe_tessellation(pipeline, shaders[IR_STAGE_TESS_EVAL]);
     if (shaders[IR_STAGE_GEOMETRY])
         pipeline->primitives.geometry =
             describe_geometry(intel_stage_of(pipeline, IR_STAGE_GEOMETRY), shaders[IR_STAGE_GEOMETRY]);
+}
+
+void intel_emit_domain_stage(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
+{
+    intel_pack_domain_shader(intel_reserve(cmd, INTEL_DWORDS_domain_shader), &pipeline->primitives.domain);
 }
 
 void intel_emit_primitive_stages(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
@@ -164,6 +184,6 @@ void intel_emit_primitive_stages(struct intel_command_buffer *cmd, const struct 
         intel_emit_empty(cmd, mesh_commands[i]);
     intel_pack_hull_shader(intel_reserve(cmd, INTEL_DWORDS_hull_shader), &state->hull);
     intel_pack_tessellator(intel_reserve(cmd, INTEL_DWORDS_tessellator), &state->tessellator);
-    intel_pack_domain_shader(intel_reserve(cmd, INTEL_DWORDS_domain_shader), &state->domain);
+    intel_emit_domain_stage(cmd, pipeline);
     intel_pack_geometry_shader(intel_reserve(cmd, INTEL_DWORDS_geometry_shader), &state->geometry);
 }

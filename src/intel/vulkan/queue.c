@@ -23,7 +23,8 @@ VkResult backend_queue_init(struct vk_queue *queue)
         result = vk_memory_create(queue->device, PREAMBLE_SIZE, VK_MEMORY_FOR_DRIVER, &self->preamble);
         if (result == VK_SUCCESS) {
             uint32_t *start = self->preamble->map;
-            intel_write_preamble(&(struct intel_command_buffer){.next = start, .end = start + PREAMBLE_SIZE / 4});
+            intel_write_preamble(&(struct intel_command_buffer){.next = start, .end = start + PREAMBLE_SIZE / 4},
+                                 intel_card_of(queue->device));
             return VK_SUCCESS;
         }
         drm_queue_finish(&self->base);

@@ -1,5 +1,5 @@
 /* Rendering: binds the attachments, and clears and resolves them. */
-#include "intel/vulkan/commands.h"
+#include "intel/vulkan/errata.h"
 #include "intel/vulkan/image.h"
 #include "vulkan/meta/meta.h"
 
@@ -80,9 +80,7 @@ static void bind_depth_and_stencil(struct intel_command_buffer *cmd, const struc
     intel_emit_as(cmd, INTEL_LAYOUT_stencil_buffer, dwords);
     INTEL_EMIT(cmd, hierarchical_depth_buffer, .mocs = INTEL_MOCS_CACHED);
     intel_emit_empty(cmd, INTEL_LAYOUT_depth_clear_value);
-    /* An erratum asks for a write after the stencil buffer changes. */
-    INTEL_EMIT(cmd, pipe_control, .write = INTEL_WRITE_VALUE,
-               .address = INTEL_HEAP_BASE + offsetof(struct intel_heap_header, unread));
+    intel_write_nothing_read(cmd);
 }
 
 void backend_cmd_begin_rendering(struct vk_command_buffer *cmd)

@@ -155,7 +155,8 @@ static void set_state(struct sim_intel_state *state, enum intel_layout_id id, co
         state->instancing[checked_index(instancing.element, SIM_INTEL_VERTEX_ELEMENTS, "vertex element")] = instancing;
     } else if (id >= INTEL_LAYOUT_stream_buffer && id <= INTEL_LAYOUT_stream_buffer_3) {
         if (intel_unpack_stream_buffer(dwords).set_offset)
-            state->registers[INTEL_REGISTER_STREAM_OFFSET / 4 + id - INTEL_LAYOUT_stream_buffer] = intel_unpack_stream_buffer(dwords).offset;
+            state->registers[INTEL_REGISTER_STREAM_OFFSET / 4 + id - INTEL_LAYOUT_stream_buffer] =
+                intel_unpack_stream_buffer(dwords).offset;
     } else if (id == INTEL_LAYOUT_stream_declarations) {
         sim_intel_declare_streams(state, dwords, count);
     } else if (id == INTEL_LAYOUT_constants_all) {

@@ -56,8 +56,8 @@ void sim_intel_find_page(struct sim_intel_port *port, uint64_t address, uint32_t
 
 void sim_intel_stale_read(const struct sim_intel_port *port, uint64_t address, uint32_t write)
 {
-    static const char *const names[] = {"data cache",   "render cache",   "depth cache", "stream output",     "sampler cache",
-                                        "vertex cache", "constant cache", "command streamer"};
+    static const char *const names[] = {"data cache",    "render cache", "depth cache",    "stream output",
+                                        "sampler cache", "vertex cache", "constant cache", "command streamer"};
     unsigned writer = write % SIM_INTEL_HISTORY_STEP;
     bool flushed = write / SIM_INTEL_HISTORY_STEP <= port->gpu->visible[SIM_INTEL_DATA_CACHE][writer];
     const char *remedy = port->cache == SIM_INTEL_STREAMER ? "flushed L3 and stalled" : "invalidated the reader";

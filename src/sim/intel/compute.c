@@ -96,6 +96,7 @@ void sim_intel_dispatch(struct sim_intel_gpu *gpu, const struct intel_compute_wa
     uint32_t channels = 8u << walker->width;
     sim_parallel_for(groups, run_group, &dispatch);
     sim_intel_tally(gpu, true, INTEL_REGISTER_COMPUTE_INVOCATIONS,
-                    groups * ((walker->threads - 1) * channels + bit_count(walker->last_thread_mask & bit_mask(channels))));
+                    groups *
+                        ((walker->threads - 1) * channels + bit_count(walker->last_thread_mask & bit_mask(channels))));
     sim_count(&dispatches, 1);
 }

@@ -156,7 +156,8 @@ static void check_slice_table(const struct sim_intel_gpu *gpu)
     const uint32_t *entries = sim_intel_dynamic_state(gpu, table.offset, DWORDS);
     if (!table.valid || !SIM_INTEL_COMMAND(gpu, mode_3d).use_slice_table)
         sim_fail("no table says which pixel pipe has which tile");
-    if (memcmp(entries, entries + DWORDS / INTEL_SLICE_TABLES, sizeof *entries * (DWORDS - DWORDS / INTEL_SLICE_TABLES)) != 0)
+    if (memcmp(entries, entries + DWORDS / INTEL_SLICE_TABLES,
+               sizeof *entries * (DWORDS - DWORDS / INTEL_SLICE_TABLES)) != 0)
         sim_fail("the slice tables differ, and an erratum lets the hardware take any of them");
 }
 

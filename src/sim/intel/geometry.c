@@ -7,7 +7,8 @@ enum { CHANNELS = SIM_INTEL_VERTEX_CHANNELS, FIRST_REGISTER_LOW_BITS = 4 };
 void sim_intel_begin_geometry(struct sim_intel_draw *draw)
 {
     struct intel_geometry_shader state = SIM_INTEL_COMMAND(draw->gpu, geometry_shader);
-    if (state.dispatch != INTEL_GEOMETRY_SIMD8 || (state.stream_ids && state.cut_rows && state.topology != INTEL_TOPOLOGY_POINTS))
+    if (state.dispatch != INTEL_GEOMETRY_SIMD8 ||
+        (state.stream_ids && state.cut_rows && state.topology != INTEL_TOPOLOGY_POINTS))
         sim_fail("only geometry shaders with eight channels, and with points if they have streams, are modelled");
     if (state.topology != INTEL_TOPOLOGY_POINTS && state.topology != INTEL_TOPOLOGY_LINE_STRIP &&
         state.topology != INTEL_TOPOLOGY_TRIANGLE_STRIP)
@@ -19,7 +20,8 @@ void sim_intel_begin_geometry(struct sim_intel_draw *draw)
 static unsigned vertex_controls(struct sim_intel_entry controls, uint32_t vertex, unsigned bits)
 {
     uint32_t bit = vertex * bits;
-    return controls.size ? sim_intel_part(controls, bit / 128, 1).slots[0][bit / 32 % 4] >> bit % 32 & bit_mask(bits) : 0;
+    return controls.size ? sim_intel_part(controls, bit / 128, 1).slots[0][bit / 32 % 4] >> bit % 32 & bit_mask(bits)
+                         : 0;
 }
 
 static void draw_strips(struct sim_intel_draw *draw, const struct intel_geometry_shader *state,
@@ -39,7 +41,9 @@ static void draw_strips(struct sim_intel_draw *draw, const struct intel_geometry
                 shape.vertices[is_odd ? (3 - i) % 3 : i] =
                     sim_intel_part(output, first_cut + cuts.size + (uint64_t)(vertex + 1 - corners + i) * size, size);
             sim_intel_tally(draw->gpu, state->statistics, INTEL_REGISTER_GEOMETRY_PRIMITIVES, 1);
-            sim_intel_output_primitive(draw, &shape, state->stream_ids && cuts.size ? vertex_controls(cuts, vertex, 2) : state->default_stream);
+            sim_intel_output_primitive(draw, &shape,
+                                       state->stream_ids && cuts.size ? vertex_controls(cuts, vertex, 2)
+                                                                      : state->default_stream);
         }
         if (!state->stream_ids && vertex_controls(cuts, vertex, 1))
             length = 0;
@@ -85,7 +89,7 @@ static void pass_through(struct sim_intel_draw *draw, const struct sim_intel_ass
                                     .count = primitive->count > 3 ? primitive->count / 2 : primitive->count,
                                     .provoking = primitive->provoking,
                                     .is_odd = primitive->is_odd,
-.is_rectangle = is_rectangle};
+                                    .is_rectangle = is_rectangle};
     for (unsigned i = 0; i < shape.count; i++)
         shape.vertices[i] = sim_intel_entry(draw, primitive->handles[first + i * step]);
     sim_intel_output_primitive(draw, &shape, 0);

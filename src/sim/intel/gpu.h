@@ -38,8 +38,8 @@ struct sim_intel_state {
     struct sim_intel_allocation *allocations; /* of the batch that is running */
 };
 
-/* The paths to memory. The first three hold writes back until a PIPE_CONTROL flushes them and waits; stream output needs only the wait. The next three
- * keep old data until one invalidates them after that. */
+/* The paths to memory. The first three hold writes back until a PIPE_CONTROL flushes them and waits; stream output
+ * needs only the wait. The next three keep old data until one invalidates them after that. */
 enum sim_intel_cache {
     SIM_INTEL_DATA_CACHE,
     SIM_INTEL_RENDER_CACHE,

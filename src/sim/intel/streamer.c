@@ -17,12 +17,18 @@ uint32_t *sim_intel_register(struct sim_intel_gpu *gpu, uint32_t offset)
     static const struct {
         uint32_t first, bytes;
     } modelled[] = {
-        {INTEL_REGISTER_TIMESTAMP, 8},        {INTEL_REGISTER_PREDICATE_SOURCE_0, 16},
-        {INTEL_REGISTER_PREDICATE_RESULT, 4}, {INTEL_REGISTER_DRAW_START_VERTEX, 20},
-        {INTEL_REGISTER_GROUP_COUNT, 8},      {INTEL_REGISTER_EXTENDED_0, 12},
-        {INTEL_REGISTER_DISPATCH_X, 12},      {INTEL_REGISTER_GENERAL, GENERAL_REGISTERS * 8},
-        {INTEL_REGISTER_COMPUTE_INVOCATIONS, 8}, {INTEL_REGISTER_PATCHES, INTEL_REGISTER_PIXEL_INVOCATIONS + 8 - INTEL_REGISTER_PATCHES},
-        {INTEL_REGISTER_STREAM_WRITTEN, INTEL_STREAMS * 8}, {INTEL_REGISTER_STREAM_NEEDED, INTEL_STREAMS * 8},
+        {INTEL_REGISTER_TIMESTAMP, 8},
+        {INTEL_REGISTER_PREDICATE_SOURCE_0, 16},
+        {INTEL_REGISTER_PREDICATE_RESULT, 4},
+        {INTEL_REGISTER_DRAW_START_VERTEX, 20},
+        {INTEL_REGISTER_GROUP_COUNT, 8},
+        {INTEL_REGISTER_EXTENDED_0, 12},
+        {INTEL_REGISTER_DISPATCH_X, 12},
+        {INTEL_REGISTER_GENERAL, GENERAL_REGISTERS * 8},
+        {INTEL_REGISTER_COMPUTE_INVOCATIONS, 8},
+        {INTEL_REGISTER_PATCHES, INTEL_REGISTER_PIXEL_INVOCATIONS + 8 - INTEL_REGISTER_PATCHES},
+        {INTEL_REGISTER_STREAM_WRITTEN, INTEL_STREAMS * 8},
+        {INTEL_REGISTER_STREAM_NEEDED, INTEL_STREAMS * 8},
         {INTEL_REGISTER_STREAM_OFFSET, INTEL_STREAM_BUFFERS * 4},
     };
     uint32_t *registers = gpu->state->registers;
@@ -86,7 +92,8 @@ static uint64_t *math_operand(struct sim_intel_gpu *gpu, struct calculator *alu,
 static void calculate(struct calculator *alu, unsigned operation)
 {
     bool carry = false;
-    if ((operation == INTEL_STEP_SHIFT_LEFT || operation == INTEL_STEP_SHIFT_RIGHT) && (alu->b > 32 || bit_count(alu->b) != 1))
+    if ((operation == INTEL_STEP_SHIFT_LEFT || operation == INTEL_STEP_SHIFT_RIGHT) &&
+        (alu->b > 32 || bit_count(alu->b) != 1))
         sim_fail("the streamer shifts only by a power of two up to 32");
     switch (operation) {
     case INTEL_STEP_ADD: carry = __builtin_add_overflow(alu->a, alu->b, &alu->result); break;

@@ -142,7 +142,8 @@ static void assemble_run(struct vertex_stage *stage, uint64_t first, uint64_t en
         for (unsigned i = 0; i < SIM_INTEL_MAX_CORNERS; i++)
             at[i] = i;
         struct sim_intel_assembled primitive = {stage->primitive_id++, corners,
-                                                place_corners(stage, number, first + step + corners > end, at), is_odd_triangle(stage, number)};
+                                                place_corners(stage, number, first + step + corners > end, at),
+                                                is_odd_triangle(stage, number)};
         sim_intel_tally(stage->draw->gpu, stage->has_statistics, INTEL_REGISTER_PRIMITIVES, 1);
         for (unsigned i = 0; i < corners; i++)
             ids[i] = read_index(stage, first + at[i]);
