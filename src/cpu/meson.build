@@ -1,4 +1,5 @@
 cpu_sources = files(
+  'runtime/blocks.c',
   'runtime/command.c',
   'runtime/compute.c',
   'runtime/image.c',

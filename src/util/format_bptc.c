@@ -1,6 +1,6 @@
 /* BC6H and BC7, as the Khronos Data Format Specification defines them. A block's mode splits its texels into subsets,
  * each with two end points. */
-#include "util/format_bc.h"
+#include "util/format_bptc.h"
 
 #define EACH_FIELD UINT64_C(0x0001000100010001)
 #define COLOR_BYTES UINT64_C(0x000000ff00ff00ff)
@@ -9,12 +9,7 @@
 enum { FIELD_BITS = 16 };
 enum { HALF_ONE = 0x3c00, HALF_SIGN = 0x8000 };
 
-/* A subset's anchor is the texel whose index leaves out its highest bit. That of the first subset is texel 0. */
-static const struct partition {
-    uint16_t of_two; /* a bit for each texel */
-    uint8_t anchor_of_two, anchors_of_three[2];
-    uint32_t of_three; /* two bits for each texel */
-} partitions[64] = {
+const struct bptc_partition bptc_partitions[64] = {
     {0xcccc, 15, {3, 15}, 0xaa685050},  {0x8888, 15, {3, 8}, 0x6a5a5040},  {0xeeee, 15, {15, 8}, 0x5a5a4200},
     {0xecc8, 15, {15, 3}, 0x5450a0a8},  {0xc880, 15, {8, 15}, 0xa5a50000}, {0xfeec, 15, {3, 15}, 0xa0a05050},
     {0xfec8, 15, {15, 3}, 0x5555a0a0},  {0xec80, 15, {15, 8}, 0x5a5a5050}, {0xc800, 15, {8, 15}, 0xaa550000},
@@ -39,15 +34,16 @@ static const struct partition {
     {0xee22, 15, {3, 8}, 0x2a4a5254},
 };
 
-static const struct bc7_mode {
-    uint8_t subsets, partition_bits, rotation_bits, selector_bits;
-    uint8_t color_bits, alpha_bits;
-    uint8_t parity_bits; /* in a subset: one more bit for all channels of each end point, or of both */
-    uint8_t index_bits[2];
-} bc7_modes[] = {
+const struct bc7_mode bc7_modes[8] = {
     {3, 4, 0, 0, 4, 0, 2, {3, 0}}, {2, 6, 0, 0, 6, 0, 1, {3, 0}}, {3, 6, 0, 0, 5, 0, 0, {2, 0}},
     {2, 6, 0, 0, 7, 0, 2, {2, 0}}, {1, 0, 2, 1, 5, 6, 0, {2, 3}}, {1, 0, 2, 0, 7, 8, 0, {2, 2}},
     {1, 0, 0, 0, 7, 7, 2, {4, 0}}, {2, 6, 0, 0, 5, 5, 2, {2, 0}},
+};
+
+const uint8_t bptc_weights[5][16] = {
+    [2] = {0, 21, 43, 64},
+    [3] = {0, 9, 18, 27, 37, 46, 55, 64},
+    [4] = {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64},
 };
 
 enum bc6h_value { R0, G0, B0, R1, G1, B1, R2, G2, B2, R3, G3, B3, BC6H_VALUES };
@@ -237,22 +233,8 @@ static uint32_t read_bits(struct bit_reader *reader, unsigned count)
 
 static struct texel_indices read_indices(struct bit_reader *reader, unsigned subsets, unsigned number, unsigned bits)
 {
-    static const uint8_t weights[][16] = {
-        [2] = {0, 21, 43, 64},
-        [3] = {0, 9, 18, 27, 37, 46, 55, 64},
-        [4] = {0, 4, 9, 13, 17, 21, 26, 30, 34, 38, 43, 47, 51, 55, 60, 64},
-    };
-    const struct partition *partition = &partitions[number];
-    uint32_t anchors = BIT(0);
-    if (subsets == 2)
-        anchors |= BIT(partition->anchor_of_two);
-    else if (subsets == 3)
-        anchors |= BIT(partition->anchors_of_three[0]) | BIT(partition->anchors_of_three[1]);
-
-    /* With the anchors' missing bits put in, all indices have one size. */
-    struct texel_indices indices = {(uint64_t)reader->bits, weights[bits], bits};
-    for_each_bit (anchor, anchors)
-        indices.packed += indices.packed & ~bit_mask((anchor + 1) * bits - 1);
+    const struct bptc_partition *partition = &bptc_partitions[number];
+    struct texel_indices indices = {bptc_even_indices((uint64_t)reader->bits, subsets, number, bits), bptc_weights[bits], bits};
     reader->bits >>= FORMAT_BC_TEXELS * bits - subsets;
     indices.subsets = subsets == 3 ? partition->of_three : subsets == 2 ? partition->of_two : 0;
     indices.subset_bits = subsets == 3 ? 2 : 1;

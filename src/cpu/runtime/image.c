@@ -1,9 +1,9 @@
 /* Lays images out, and finds texels in them. */
 #include "cpu/runtime/image.h"
 
+#include "cpu/runtime/blocks.h"
 #include "cpu/runtime/jobs.h"
 #include "scoria/backend.h"
-#include "util/format_bc.h"
 
 /* Rows that are a multiple of this apart compete for a few sets of the first-level cache. */
 enum { ALIASING_PITCH = 1024 };
@@ -90,7 +90,7 @@ void cpu_view_decode_block(const struct vk_image_view *view, const uint8_t *texe
     const uint8_t *block = blocks.texels + (size_t)(row / FORMAT_BC_SIDE) * blocks.row_pitch +
                            offset % pitch / block_row_size * blocks.format->block_size;
     uint8_t *corner = (uint8_t *)texel - (size_t)(row % FORMAT_BC_SIDE) * pitch - offset % block_row_size;
-    format_bc_decode(view->format, block, 1, corner, pitch);
+    cpu_decode_blocks(view->format, block, 1, corner, pitch);
 }
 
 struct cpu_surface cpu_image_surface(const struct vk_image *image, VkImageAspectFlags aspect, uint32_t level,

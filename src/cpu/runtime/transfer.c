@@ -1,17 +1,17 @@
 /* Copies, fills and clears, on all cores. */
 #include <immintrin.h>
 
+#include "cpu/runtime/blocks.h"
 #include "cpu/runtime/command.h"
 #include "cpu/runtime/image.h"
 #include "scoria/backend.h"
-#include "util/format_bc.h"
 
 enum {
     PIECE_SIZE = 128 << 10, /* what a thread takes at a time: a few microseconds */
     CACHE_SIZE = 32 << 20,  /* a copy that touches this much would only flush the caches, so it goes past them */
     LONG_RUN = 1 << 10,     /* below this, the faster ways to write do not make up for starting */
     PATTERN_SIZE = 16,
-    DECODED_BLOCKS_PER_PIECE = 512,
+    DECODED_BLOCKS_PER_PIECE = 2048,
 };
 
 struct box {
@@ -155,7 +155,7 @@ static void decode_piece(void *data, uint32_t index, UNUSED unsigned thread)
     uint32_t end = MIN(first + decoded_rows_per_piece(decode), decode->rows * decode->slices);
     for (uint32_t i = first; i < end; i++) {
         uint32_t slice = i / decode->rows, row = i % decode->rows;
-        format_bc_decode(decode->format, row_address(&decode->from, slice, row), decode->columns,
+        cpu_decode_blocks(decode->format, row_address(&decode->from, slice, row), decode->columns,
                          row_address(&decode->to, slice, (uint64_t)row * FORMAT_BC_SIDE), decode->to.row_pitch);
     }
 }
