@@ -33,6 +33,8 @@ void compiler_preprocess(struct ir_shader *shader)
     IR_PASS(shader, ir_lower_variables_to_ssa);
     IR_PASS(shader, ir_lower_to_scalar);
     compiler_lower_locals(shader);
+    if (IR_PASS(shader, ir_resolve_invariance))
+        IR_OPTIONAL_PASS(shader, ir_optimize);
     IR_PASS(shader, ir_lower_bit_size);
 }
 

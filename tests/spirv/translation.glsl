@@ -77,7 +77,13 @@ void main() { int unused = gl_SampleID; }
 [invariant.vert]
 invariant gl_Position;
 layout(location = 3) in vec4 position;
-void main() { gl_Position = position * position.x + position; }
+layout(location = 0) out vec2 other;
+void main()
+{
+    gl_Position = position * position.x + position;
+    precise float kept = position.y * position.z;
+    other = vec2(gl_Position.x * position.w, kept);
+}
 
 [payload.task]
 #extension GL_EXT_mesh_shader : require

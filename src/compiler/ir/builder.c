@@ -200,7 +200,7 @@ static ir_ref emit_alu(struct ir_builder *b, const struct ir_instr *instr)
 
     /* A constant comes second, where rules and instruction selection look for it. */
     bool swap = starts_with_constant && ir_has_trait(instr, IR_TRAIT_COMMUTATIVE) && !ir_is_const(b, instr->src[1]);
-    uint16_t flags = (instr->flags | b->flags) & IR_EXACT;
+    uint16_t flags = (instr->flags | b->flags) & IR_STRICT_FLAGS;
     if (swap || flags != instr->flags) {
         adjusted = *instr;
         adjusted.flags = flags;

@@ -9,7 +9,7 @@ struct ir_builder {
     struct ir_shader *shader;
     struct ir_function *destination;
     struct ir_function function; /* so far */
-    uint16_t flags;              /* added to new arithmetic: IR_EXACT or 0 */
+    uint16_t flags;              /* added to new arithmetic: any of IR_STRICT_FLAGS */
     bool verbatim;               /* no folding, rules or sharing */
     bool unreachable;            /* after a jump, or in an arm that is never taken; what is emitted is dropped */
     const char *source_line;     /* noted for new instructions, unless NULL */

@@ -38,6 +38,8 @@ enum ir_flag {
     IR_DIVERGENT = BIT(1),   /* set by ir_analyze_divergence(), and stale after a rewrite */
     IR_UNROLL = BIT(2),      /* on a loop */
     IR_DONT_UNROLL = BIT(3), /* on a loop */
+    IR_INVARIANT = BIT(4),   /* like IR_EXACT, until ir_resolve_invariance() knows what the result feeds */
+    IR_STRICT_FLAGS = IR_EXACT | IR_INVARIANT,
 };
 
 struct ir_instr {

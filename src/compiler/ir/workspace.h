@@ -155,7 +155,7 @@ static inline __attribute__((always_inline)) ir_ref ir_builder_share(struct ir_b
         const struct ir_shared_value *entry = &state->shared.items[index];
         struct ir_instr *candidate = &b->function.code.items[entry->ref];
         if (entry->hash == hash && ir_instrs_equal(candidate, instr)) {
-            candidate->flags |= instr->flags & IR_EXACT;
+            candidate->flags |= instr->flags & IR_STRICT_FLAGS;
             return entry->ref;
         }
     }

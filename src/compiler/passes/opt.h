@@ -13,6 +13,9 @@ bool ir_lower_to_scalar(struct ir_shader *shader);
 /* Applies the builder's rules to code that has not seen them, as parsed code has not. */
 bool ir_opt_algebra(struct ir_shader *shader);
 
+/* Takes IR_INVARIANT away. What feeds only outputs that are not invariant is free again, and the rest becomes exact. */
+bool ir_resolve_invariance(struct ir_shader *shader);
+
 bool ir_opt_dead_code(struct ir_shader *shader);
 bool ir_opt_if(struct ir_shader *shader);
 bool ir_opt_loops(struct ir_shader *shader);

@@ -8,8 +8,10 @@
  *     store (extract v, 1)                  store (extract v, 1)
  *
  * This runs after most other passes and nothing new can fold, so it closes the gaps in place instead of rewriting.
+ * The same search finds what invariant outputs depend on.
  */
 #include "compiler/ir/scratch.h"
+#include "compiler/passes/derefs.h"
 #include "compiler/passes/opt.h"
 
 enum { ALL_COMPONENTS = BIT(IR_MAX_COMPONENTS) - 1 };
@@ -101,12 +103,12 @@ static inline void visit(struct liveness *live, ir_ref ref)
     }
 }
 
-static void mark(struct liveness *live)
+static inline void mark(struct liveness *live, bool (*is_root)(const struct ir_shader *, const struct ir_instr *), const struct ir_shader *shader)
 {
     ir_for_each_reverse (ref, live->function) {
         live->cursor = ref;
         if (!live->used[ref]) {
-            if (!must_stay(&live->code[ref]))
+            if (!must_stay(&live->code[ref]) || (is_root && !is_root(shader, &live->code[ref])))
                 continue;
             live->used[ref] = ALL_COMPONENTS;
         }
@@ -206,11 +208,9 @@ static void sweep(const struct liveness *live, ir_ref *map)
     function->ops = ops;
 }
 
-bool ir_opt_dead_code(struct ir_shader *shader)
+static struct liveness start_search(struct ir_shader *shader)
 {
     struct ir_function *function = &shader->main;
-    if (function->swept)
-        return false;
     uint32_t count = function->code.count;
     ir_scratch_reset(shader);
     struct liveness live = {
@@ -225,7 +225,51 @@ bool ir_opt_dead_code(struct ir_shader *shader)
     }
     if (ir_has_control_flow(function))
         find_structure(&live);
-    mark(&live);
+    return live;
+}
+
+static bool is_variant_output(const struct ir_shader *shader, ir_ref deref)
+{
+    const struct ir_variable *variable = &shader->variables.items[ir_deref_root(&shader->main, deref)];
+    return variable->mode == IR_MODE_OUTPUT && !variable->io.invariant;
+}
+
+/* Whatever is written to memory might be read back on the way to an invariant output. */
+static bool may_feed_invariant(const struct ir_shader *shader, const struct ir_instr *effect)
+{
+    return effect->op != IR_OP_STORE_DEREF || !is_variant_output(shader, effect->src[0]);
+}
+
+bool ir_resolve_invariance(struct ir_shader *shader)
+{
+    struct ir_function *function = &shader->main;
+    uint16_t flags = 0;
+    array_for_each (instr, &function->code)
+        flags |= instr->flags;
+    if (!(flags & IR_INVARIANT))
+        return false;
+
+    bool reads_outputs = false;
+    array_for_each (instr, &function->code)
+        reads_outputs |= instr->op == IR_OP_LOAD_DEREF && is_variant_output(shader, instr->src[0]);
+    struct liveness live = start_search(shader);
+    mark(&live, reads_outputs ? NULL : may_feed_invariant, shader);
+    ir_for_each (ref, function) {
+        struct ir_instr *instr = &live.code[ref];
+        if (instr->flags & IR_INVARIANT)
+            instr->flags = (instr->flags & ~IR_INVARIANT) | (live.used[ref] ? IR_EXACT : 0);
+    }
+    function->simplified = function->optimized = false;
+    return true;
+}
+
+bool ir_opt_dead_code(struct ir_shader *shader)
+{
+    struct ir_function *function = &shader->main;
+    if (function->swept)
+        return false;
+    struct liveness live = start_search(shader);
+    mark(&live, NULL, shader);
 
     bool progress = find_first_change(&live);
     if (progress)

@@ -84,7 +84,7 @@ static ir_ref direct(struct spirv_reader *r, const struct direct_op *info)
 
 ir_ref spirv_multiply_add(struct ir_builder *b, ir_ref x, ir_ref y, ir_ref z)
 {
-    return b->flags & IR_EXACT ? ir_fadd(b, ir_fmul(b, x, y), z) : ir_ffma(b, x, y, z);
+    return b->flags & IR_STRICT_FLAGS ? ir_fadd(b, ir_fmul(b, x, y), z) : ir_ffma(b, x, y, z);
 }
 
 ir_ref spirv_dot(struct ir_builder *b, ir_ref x, ir_ref y)

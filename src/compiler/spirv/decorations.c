@@ -112,7 +112,7 @@ static void attach(struct spirv_reader *r, uint32_t target, uint32_t member, con
     case SpvDecorationInvariant:
         /* The builder simplifies as it goes, before it is known what feeds the output. */
         if (r->shader->info.stage != IR_STAGE_FRAGMENT)
-            r->float_flags = IR_EXACT;
+            r->float_flags |= IR_INVARIANT;
         break;
     default: break;
     }

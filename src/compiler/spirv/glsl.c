@@ -95,7 +95,7 @@ static ir_ref cross(struct ir_builder *b, ir_ref x, ir_ref y)
 /* x - x * t + y * t gives exactly x at 0 and y at 1, which x + (y - x) * t does not. */
 static ir_ref mix(struct ir_builder *b, ir_ref x, ir_ref y, ir_ref t)
 {
-    ir_ref rest = b->flags & IR_EXACT ? ir_fmul(b, x, ir_fsub(b, ir_imm_float_like(b, t, 1), t))
+    ir_ref rest = b->flags & IR_STRICT_FLAGS ? ir_fmul(b, x, ir_fsub(b, ir_imm_float_like(b, t, 1), t))
                                       : ir_ffma(b, ir_fneg(b, t), x, x);
     return spirv_multiply_add(b, y, t, rest);
 }

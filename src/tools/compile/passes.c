@@ -65,6 +65,7 @@ STAGE_PASS(ir_opt_large_constants, require_no_copies(shader))
 STAGE_PASS(ir_lower_indirect_locals, require_no_copies(shader))
 STAGE_PASS(ir_remove_dead_locals, true)
 STAGE_PASS(ir_optimize, true)
+STAGE_PASS(ir_resolve_invariance, true)
 STAGE_PASS(ir_opt_dead_code, true)
 STAGE_PASS(ir_opt_algebra, true)
 STAGE_PASS(ir_opt_if, true)
@@ -127,6 +128,7 @@ static const struct named_pass passes[] = {
     {ON_STAGE(ir_lower_indirect_locals)},
     {ON_STAGE(ir_remove_dead_locals)},
     {ON_STAGE(ir_optimize)},
+    {ON_STAGE(ir_resolve_invariance)},
     {ON_STAGE(ir_opt_dead_code)},
     {ON_STAGE(ir_opt_algebra)},
     {ON_STAGE(ir_opt_if)},

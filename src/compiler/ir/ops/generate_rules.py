@@ -81,7 +81,7 @@ class Search:
         for index, argument in enumerate(call.arguments):
             self.match(argument, f"{instr}->src[{index}]")
         if self.inexact:
-            self.tests.append(f"!({instr}->flags & IR_EXACT)")
+            self.tests.append(f"!({instr}->flags & IR_STRICT_FLAGS)")
 
     def match(self, term: Term, ref: str) -> None:
         instr = f"(code + {ref})"
