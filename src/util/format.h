@@ -43,6 +43,12 @@ const struct format_info *format_describe(VkFormat format);
 /* The format of one aspect by itself, as a buffer copy has it. Formats with one aspect stay as they are. */
 VkFormat format_of_aspect(VkFormat format, VkImageAspectFlags aspect);
 
+/* Shaders load and store a texel of one 64-bit integer as two words. */
+static inline VkFormat format_as_words(VkFormat format)
+{
+    return format == VK_FORMAT_R64_UINT || format == VK_FORMAT_R64_SINT ? VK_FORMAT_R32G32_UINT : format;
+}
+
 static inline bool format_is_integer(const struct format_info *info)
 {
     return info->channels[0].type == FORMAT_UINT || info->channels[0].type == FORMAT_SINT;

@@ -234,7 +234,8 @@ static uint32_t read_bits(struct bit_reader *reader, unsigned count)
 static struct texel_indices read_indices(struct bit_reader *reader, unsigned subsets, unsigned number, unsigned bits)
 {
     const struct bptc_partition *partition = &bptc_partitions[number];
-    struct texel_indices indices = {bptc_even_indices((uint64_t)reader->bits, subsets, number, bits), bptc_weights[bits], bits};
+    struct texel_indices indices = {bptc_even_indices((uint64_t)reader->bits, subsets, number, bits),
+                                    bptc_weights[bits], bits};
     reader->bits >>= FORMAT_BC_TEXELS * bits - subsets;
     indices.subsets = subsets == 3 ? partition->of_three : subsets == 2 ? partition->of_two : 0;
     indices.subset_bits = subsets == 3 ? 2 : 1;

@@ -36,6 +36,32 @@ void vk_CmdDrawIndexed(VkCommandBuffer handle, uint32_t count, uint32_t instance
                          &(struct vk_draw){true, count, first, vertex_offset, instance_count, first_instance});
 }
 
+void vk_CmdDrawMulti(VkCommandBuffer handle, uint32_t count, const VkMultiDrawInfoEXT *draws, uint32_t instance_count,
+                     uint32_t first_instance, uint32_t stride)
+{
+    for (uint32_t i = 0; i < count && instance_count; i++) {
+        const VkMultiDrawInfoEXT *draw = (const void *)((const char *)draws + (size_t)i * stride);
+        if (draw->vertexCount)
+            backend_cmd_draw(
+                vk_command_buffer_from_handle(handle),
+                &(struct vk_draw){false, draw->vertexCount, draw->firstVertex, 0, instance_count, first_instance, i});
+    }
+}
+
+void vk_CmdDrawMultiIndexed(VkCommandBuffer handle, uint32_t count, const VkMultiDrawIndexedInfoEXT *draws,
+                            uint32_t instance_count, uint32_t first_instance, uint32_t stride,
+                            const int32_t *vertex_offset)
+{
+    for (uint32_t i = 0; i < count && instance_count; i++) {
+        const VkMultiDrawIndexedInfoEXT *draw = (const void *)((const char *)draws + (size_t)i * stride);
+        if (draw->indexCount)
+            backend_cmd_draw(vk_command_buffer_from_handle(handle),
+                             &(struct vk_draw){true, draw->indexCount, draw->firstIndex,
+                                               vertex_offset ? *vertex_offset : draw->vertexOffset, instance_count,
+                                               first_instance, i});
+    }
+}
+
 void vk_CmdDrawMeshTasks(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z)
 {
     if (x && y && z)

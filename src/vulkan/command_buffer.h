@@ -83,6 +83,7 @@ struct vk_draw {
     uint32_t count, first; /* vertices or indices */
     int32_t vertex_offset; /* added to each index */
     uint32_t instance_count, first_instance;
+    uint32_t index; /* what shaders read as DrawIndex; only VK_EXT_multi_draw sets it */
 };
 
 enum vk_indirect_kind { VK_INDIRECT_VERTICES, VK_INDIRECT_INDICES, VK_INDIRECT_MESH, VK_INDIRECT_MESH_NV };

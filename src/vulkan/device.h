@@ -52,7 +52,8 @@ struct vk_physical_device {
     struct vk_descriptor_format {
         uint16_t size, alignment;            /* the size is a multiple of the alignment */
     } descriptors[VK_DESCRIPTOR_TYPE_COUNT]; /* by type; dynamic buffers take no room in a set's memory */
-    uint32_t set_alignment; /* of a set's address and of inline blocks; no less than any descriptor's */
+    uint32_t set_alignment;    /* of a set's address and of inline blocks; no less than any descriptor's */
+    bool has_any_linear_image; /* linear tiling also serves 1D and 3D images, levels and layers */
     const struct target *target;
 
     _Atomic uint64_t heap_usage[VK_MAX_MEMORY_HEAPS];

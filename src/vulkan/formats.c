@@ -138,7 +138,7 @@ static bool supports_image(const struct vk_physical_device *physical, const VkPh
         return false;
     if (info->type == VK_IMAGE_TYPE_1D && format->compression)
         return false;
-    if (info->tiling == VK_IMAGE_TILING_LINEAR && info->type != VK_IMAGE_TYPE_2D)
+    if (info->tiling == VK_IMAGE_TILING_LINEAR && info->type != VK_IMAGE_TYPE_2D && !physical->has_any_linear_image)
         return false;
     return features_allow(features_of_views(physical, info), usage);
 }
@@ -167,15 +167,15 @@ VkResult vk_GetPhysicalDeviceImageFormatProperties2(VkPhysicalDevice handle,
             answer->externalMemoryProperties = memory;
     }
 
-    bool linear = info->tiling == VK_IMAGE_TILING_LINEAR;
+    bool linear = info->tiling == VK_IMAGE_TILING_LINEAR, single = linear && !physical->has_any_linear_image;
     bool multisampled = !linear && info->type == VK_IMAGE_TYPE_2D &&
                         !(info->flags & VK_IMAGE_CREATE_CUBE_COMPATIBLE_BIT) &&
                         image_features(physical, info->format, info->tiling) & ATTACHMENT_FEATURES;
     VkExtent3D extent = largest_extent(limits, info);
     properties->imageFormatProperties = (VkImageFormatProperties){
         .maxExtent = extent,
-        .maxMipLevels = linear ? 1 : log2_floor(extent.width) + 1,
-        .maxArrayLayers = linear || info->type == VK_IMAGE_TYPE_3D ? 1 : limits->maxImageArrayLayers,
+        .maxMipLevels = single ? 1 : log2_floor(extent.width) + 1,
+        .maxArrayLayers = single || info->type == VK_IMAGE_TYPE_3D ? 1 : limits->maxImageArrayLayers,
         .sampleCounts = multisampled ? sample_counts(limits, format_describe(info->format), usage) : 1,
         .maxResourceSize = vk_max_resource_size(physical),
     };

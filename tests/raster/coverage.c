@@ -326,6 +326,38 @@ static void draws_each_mode_of_line(UNUSED void **state)
     }
 }
 
+/* The strip winds along the rows in steps, with a step down at each end, and is long enough to be cut into pieces. */
+static void stipples_along_a_strip(UNUSED void **state)
+{
+    enum { STEP = 3, STEPS = 64, ROWS = 60, COUNT = ROWS * (STEPS + 1), FACTOR = 5, PATTERN = 0x1d37 };
+    VkPhysicalDeviceLineRasterizationFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
+    gpu_require(offered.stippledRectangularLines && offered.stippledBresenhamLines);
+    struct vertex *strip = gpu_scratch(sizeof(struct vertex[COUNT]));
+    for (int i = 0; i < COUNT; i++) {
+        const int row = i / (STEPS + 1), along = i % (STEPS + 1);
+        strip[i] = vertex_at(1 + STEP * (row % 2 ? STEPS - along : along), 2 * row + 0.5, 0);
+    }
+    for (unsigned i = 0; i < 4; i++) {
+        VkPipelineRasterizationLineStateCreateInfoEXT line = {
+            VK_TYPE(PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT),
+            .lineRasterizationMode =
+                i % 2 ? VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT : VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT,
+            true, FACTOR, PATTERN};
+        struct canvas canvas = {.samples = i / 2 ? BIT(log2_floor(canvas_sample_counts())) : 1};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){NULL, &count_frag, VK_PRIMITIVE_TOPOLOGY_LINE_STRIP, .raster.pNext = &line});
+        canvas_draw(strip, COUNT);
+        float *pixels = canvas_end(&canvas);
+        for_each_pixel (x, y, ((VkRect2D){{1, 0}, {STEP * STEPS - 2, ROWS}})) {
+            const int place = y * (STEP * STEPS + 2) + x;
+            assert_true(*pixel(pixels, y % 2 ? STEP * STEPS - x : 1 + x, 2 * y) ==
+                        (PATTERN >> place / FACTOR % 16 & 1));
+        }
+    }
+}
+
 static void routes_to_layers_and_viewports(UNUSED void **state)
 {
     enum { COUNT = 300, LAYERS = 3, SHIFT = 32 };
@@ -409,6 +441,7 @@ int main(void)
         GPU_TEST(draws_lines_and_outlines),
         GPU_TEST(clipping_adds_no_points_or_outlines),
         GPU_TEST(draws_each_mode_of_line),
+        GPU_TEST(stipples_along_a_strip),
         GPU_TEST(routes_to_layers_and_viewports),
         GPU_TEST(shades_any_layer_without_attachments),
         GPU_TEST(draws_each_view),

@@ -253,16 +253,34 @@ static void obeys_a_condition(UNUSED void **state)
     assert_pixels(canvas_end(&canvas), expected, 1, 0);
 }
 
+static void numbers_the_draws_of_one_command(UNUSED void **state)
+{
+    gpu_require(gpu_has_extension(VK_EXT_MULTI_DRAW_EXTENSION_NAME));
+    const VkMultiDrawIndexedInfoEXT draws[] = {{0, 3, 3}, {0, 0, 0}, {0, 3, 0}};
+    struct vertex corners[6];
+    surround_pixel(corners, 0, 0);
+    surround_pixel(corners + 3, 4, 0);
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){&instanced_vert, &flat_frag, .blend = adding});
+    canvas_bind(corners, 6);
+    vkCmdBindIndexBuffer(gpu_commands(), gpu_create_buffer(sizeof(uint16_t[3]), (uint16_t[]){0, 1, 2}).handle, 0,
+                         VK_INDEX_TYPE_UINT16);
+    GPU_PROC(vkCmdDrawMultiIndexedEXT)(gpu_commands(), ARRAY_SIZE(draws), draws, 1, 0, sizeof *draws, NULL);
+    GPU_PROC(vkCmdDrawMultiEXT)
+    (gpu_commands(), 2, (VkMultiDrawInfoEXT[]){{0, 3}, {3, 3}}, 1, 0, sizeof(VkMultiDrawInfoEXT));
+    float *pixels = canvas_end(&canvas);
+    assert_memory_equal(pixel(pixels, 0, 0), ((float[]){0, 0, 0, 2}), sizeof(float[4]));
+    assert_memory_equal(pixel(pixels, 4, 0), ((float[]){0, 0, 6, 1}), sizeof(float[4]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(keeps_primitives_in_order),
-        GPU_TEST(restarts_strips_and_fans),
-        GPU_TEST(draws_instances_indirectly),
-        GPU_TEST(the_last_vertex_provokes_in_a_restarted_list),
-        GPU_TEST(draws_pick_their_own_descriptors),
-        GPU_TEST(fetches_by_divisor_and_format),
-        GPU_TEST(obeys_a_condition),
+        GPU_TEST(keeps_primitives_in_order),        GPU_TEST(restarts_strips_and_fans),
+        GPU_TEST(draws_instances_indirectly),       GPU_TEST(the_last_vertex_provokes_in_a_restarted_list),
+        GPU_TEST(draws_pick_their_own_descriptors), GPU_TEST(fetches_by_divisor_and_format),
+        GPU_TEST(numbers_the_draws_of_one_command), GPU_TEST(obeys_a_condition),
     };
     return cmocka_run_group_tests(tests, gpu_open_robust, gpu_close);
 }

@@ -147,11 +147,32 @@ static void counts_vertices_and_primitives(UNUSED void **state)
     assert_query(query, GPU_LIST(uint32_t, 60, 57, 60, 57));
 }
 
+static void counts_generated_primitives_without_feedback(UNUSED void **state)
+{
+    enum { COUNT = 32, STREAM = 3 };
+    gpu_require(gpu_has_extension(VK_EXT_PRIMITIVES_GENERATED_QUERY_EXTENSION_NAME));
+    VkQueryPool first_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
+    VkQueryPool last_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.geometry = &streams_geom, .points = true});
+    canvas_draw(points_in_a_row(), WIDTH);
+    vkCmdBeginQuery(gpu_commands(), first_stream, 0, 0);
+    GPU_PROC(vkCmdBeginQueryIndexedEXT)(gpu_commands(), last_stream, 0, 0, STREAM);
+    vkCmdDraw(gpu_commands(), COUNT, 1, 0, 0);
+    GPU_PROC(vkCmdEndQueryIndexedEXT)(gpu_commands(), last_stream, 0, STREAM);
+    vkCmdEndQuery(gpu_commands(), first_stream, 0);
+    canvas_end(&canvas);
+    assert_query(first_stream, GPU_LIST(uint32_t, COUNT));
+    assert_query(last_stream, GPU_LIST(uint32_t, COUNT - 1));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(captures_whole_primitives_in_order),
         GPU_TEST(captures_one_stream_and_draws_another),
+        GPU_TEST(counts_generated_primitives_without_feedback),
         GPU_TEST(counts_vertices_and_primitives),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

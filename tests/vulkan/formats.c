@@ -14,11 +14,12 @@ static enum kind kind_of(const struct format_info *format)
                                                      : FLOATS;
 }
 
+/* 64-bit channels need shaders of their own. */
 static VkFormatProperties features_of(VkFormat format)
 {
     VkFormatProperties properties;
     vkGetPhysicalDeviceFormatProperties(gpu.physical, format, &properties);
-    return properties;
+    return format_as_words(format) == format ? properties : (VkFormatProperties){0};
 }
 
 static uint8_t *random_texels(void)
@@ -193,7 +194,10 @@ static void samples_compressed_formats_with_either_sign(UNUSED void **state)
                                                                       .format = format,
                                                                       .extent = {WIDTH, HEIGHT},
                                                                       .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
-        const uint8_t *blocks = random_texels();
+        uint8_t *blocks = random_texels();
+        /* The lowest bit that is set is a block's mode, so the later ones would be rare. */
+        for (size_t i = 0; i < WIDTH * HEIGHT / FORMAT_BC_TEXELS && format >= VK_FORMAT_BC7_UNORM_BLOCK; i++)
+            blocks[16 * i] = (blocks[16 * i] | 1) << i % 9;
         gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, blocks);
         check_blocks(&image, format, blocks);
         if (format_bc_other_sign(format))

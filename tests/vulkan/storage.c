@@ -179,6 +179,24 @@ static void atomics_lose_no_update(UNUSED void **state)
                         sizeof(struct result));
 }
 
+static void keeps_64_bit_texels_whole(UNUSED void **state)
+{
+    gpu_require(gpu_has_extension(VK_EXT_SHADER_IMAGE_ATOMIC_INT64_EXTENSION_NAME));
+    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                                  .format = VK_FORMAT_R64_UINT,
+                                                                  .extent = {3, 1},
+                                                                  .usage = VK_IMAGE_USAGE_STORAGE_BIT});
+    const uint64_t given = 0x123456789abcdef0;
+    gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, (uint64_t[]){1, given, 0});
+    gpu_run(&(struct gpu_dispatch){&wide_comp,
+                                   .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, create_results()),
+                                                           {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                                            .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D)})});
+    assert_memory_equal(gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0),
+                        ((uint64_t[]){1 + INVOCATIONS * (uint64_t)UINT32_MAX, given, 3 * given + 1}),
+                        sizeof(uint64_t[3]));
+}
+
 static void keeps_samples_apart(UNUSED void **state)
 {
     gpu_require(gpu.features.shaderStorageImageMultisample);
@@ -224,6 +242,7 @@ int main(void)
         GPU_TEST(fetches_from_each_level),
         GPU_TEST(tells_sizes),
         GPU_TEST(atomics_lose_no_update),
+        GPU_TEST(keeps_64_bit_texels_whole),
         GPU_TEST(keeps_samples_apart),
         GPU_TEST(null_descriptors_read_as_zero),
     };

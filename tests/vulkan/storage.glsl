@@ -1,5 +1,7 @@
 #extension GL_EXT_samplerless_texture_functions : require
 #extension GL_EXT_shader_image_load_formatted : require
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
+#extension GL_EXT_shader_image_int64 : require
 layout(local_size_x = 64) in;
 layout(binding = 0) buffer Results { uvec4 results[]; };
 #define INDEX int(gl_LocalInvocationIndex)
@@ -25,6 +27,15 @@ void main()
     results[INDEX] = imageLoad(image, PLACE);
     if (INDEX % 3 != 0)
         imageStore(image, PLACE, uvec4(INDEX, 7, 0, 0));
+}
+
+[wide.comp]
+layout(binding = 1, r64ui) uniform u64image2D image;
+void main()
+{
+    imageAtomicAdd(image, ivec2(0), 0xfffffffful);
+    u64vec4 texel = imageLoad(image, ivec2(1, 0));
+    imageStore(image, ivec2(2, 0), u64vec4(3 * texel.x + texel.y + texel.w));
 }
 
 [unnamed.comp]

@@ -7,8 +7,8 @@
 
 enum { INDENT = 4, MAX_INDENT = 64 * INDENT, DATA_BYTES_A_LINE = 32 };
 
-const struct ir_enum_info ir_flag_info = {(const char *const[]){"exact", "divergent", "unroll", "dont_unroll", "invariant"}, 5,
-                                          true};
+const struct ir_enum_info ir_flag_info = {
+    (const char *const[]){"exact", "divergent", "unroll", "dont_unroll", "invariant"}, 5, true};
 const struct ir_enum_info ir_mode_info = {(const char *const[]){"removed", "local", "global", "input", "output"}, 5};
 
 const struct ir_io_field ir_io_fields[IR_IO_FIELD_COUNT] = {

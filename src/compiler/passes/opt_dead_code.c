@@ -103,7 +103,8 @@ static inline void visit(struct liveness *live, ir_ref ref)
     }
 }
 
-static inline void mark(struct liveness *live, bool (*is_root)(const struct ir_shader *, const struct ir_instr *), const struct ir_shader *shader)
+static inline void mark(struct liveness *live, bool (*is_root)(const struct ir_shader *, const struct ir_instr *),
+                        const struct ir_shader *shader)
 {
     ir_for_each_reverse (ref, live->function) {
         live->cursor = ref;

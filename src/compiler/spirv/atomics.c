@@ -116,9 +116,9 @@ static ir_ref load(struct spirv_reader *r, const struct spirv_pointer *pointer)
     if (pointer->space != SPIRV_SPACE_TEXEL)
         return spirv_load(r, pointer).ref;
     const struct spirv_type *image = pointer->outer;
-    ir_ref texel = ir_image_load(r->b, 4, pointer->type->bit_size, pointer->base, pointer->index, pointer->element,
-                                 image->image.dim, pointer->type->base, pointer->access, image->image.format);
-    return ir_extract(r->b, texel, 0);
+    ir_ref texel = ir_image_load(r->b, 4, 32, pointer->base, pointer->index, pointer->element, image->image.dim,
+                                 pointer->type->base, pointer->access, image->image.format);
+    return ir_extract(r->b, spirv_join_texel(r->b, image, texel), 0);
 }
 
 static void store(struct spirv_reader *r, const struct spirv_pointer *pointer)
@@ -128,7 +128,7 @@ static void store(struct spirv_reader *r, const struct spirv_pointer *pointer)
     if (pointer->space != SPIRV_SPACE_TEXEL)
         spirv_store(r, pointer, spirv_ssa(value));
     else
-        ir_image_store(r->b, pointer->base, pointer->index, pointer->element, spirv_resize(r->b, value, 4),
+        ir_image_store(r->b, pointer->base, pointer->index, pointer->element, spirv_split_texel(r->b, value),
                        image->image.dim, pointer->type->base, pointer->access, image->image.format);
 }
 

@@ -12,6 +12,7 @@ static bool is_supported(SpvCapability capability)
     case SpvCapabilityFloat64:
     case SpvCapabilityInt64:
     case SpvCapabilityInt64Atomics:
+    case SpvCapabilityInt64ImageEXT:
     case SpvCapabilityInt16:
     case SpvCapabilityInt8:
     case SpvCapabilityTessellationPointSize:

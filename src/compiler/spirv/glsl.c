@@ -96,7 +96,7 @@ static ir_ref cross(struct ir_builder *b, ir_ref x, ir_ref y)
 static ir_ref mix(struct ir_builder *b, ir_ref x, ir_ref y, ir_ref t)
 {
     ir_ref rest = b->flags & IR_STRICT_FLAGS ? ir_fmul(b, x, ir_fsub(b, ir_imm_float_like(b, t, 1), t))
-                                      : ir_ffma(b, ir_fneg(b, t), x, x);
+                                             : ir_ffma(b, ir_fneg(b, t), x, x);
     return spirv_multiply_add(b, y, t, rest);
 }
 

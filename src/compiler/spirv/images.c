@@ -125,11 +125,28 @@ static enum ir_op conversion(const struct access *access)
     return access->base == IR_BASE_TYPE_FLOAT ? IR_OP_F2F : access->base == IR_BASE_TYPE_INT ? IR_OP_I2I : IR_OP_U2U;
 }
 
+ir_ref spirv_join_texel(struct ir_builder *b, const struct spirv_type *image, ir_ref words)
+{
+    if (image->element->bit_size == 32 || spirv_components(b, words) < 4)
+        return words;
+    ir_ref red = ir_pack_64(b, ir_extract(b, words, 0), ir_extract(b, words, 1)), zero = ir_imm(b, 64, 0);
+    return ir_vec(b, 4, (ir_ref[]){red, zero, zero, ir_u2u(b, 64, ir_extract(b, words, 3))});
+}
+
+ir_ref spirv_split_texel(struct ir_builder *b, ir_ref texel)
+{
+    if (spirv_bit_size(b, texel) == 64) {
+        ir_ref red = spirv_resize(b, texel, 1);
+        texel = ir_vec(b, 2, (ir_ref[]){ir_unpack_64_low(b, red), ir_unpack_64_high(b, red)});
+    }
+    return spirv_resize(b, texel, 4);
+}
+
 static void set_texel(struct spirv_reader *r, const struct access *access, ir_ref texel)
 {
     const struct spirv_type *type = spirv_result_type(r, SPIRV_NUMBER, 0, 0);
     spirv_require(r, type->bit_size >= 16, "a texel has at least 16 bits in a component");
-    texel = spirv_resize(r->b, texel, type->components);
+    texel = spirv_resize(r->b, spirv_join_texel(r->b, access->type, texel), type->components);
     spirv_set_result(r, spirv_convert(r->b, conversion(access), type->bit_size, texel));
 }
 
@@ -238,7 +255,7 @@ static void read_write(struct spirv_reader *r)
     ir_ref coord = read_texel_coordinates(r, access.dim);
     read_options(r, &access, 3, SPIRV_INT);
     ir_ref texel = spirv_vector(r, 2, access.base == IR_BASE_TYPE_FLOAT ? SPIRV_FLOAT : SPIRV_INT, 0, 0);
-    texel = spirv_resize(r->b, spirv_convert(r->b, conversion(&access), 32, texel), 4);
+    texel = spirv_split_texel(r->b, spirv_convert(r->b, conversion(&access), access.type->element->bit_size, texel));
     ir_image_store(r->b, access.image, coord, access.sample, texel, access.dim, access.base,
                    access.flags & ~IR_ACCESS_CONSTANT, access.type->image.format);
 }

@@ -201,7 +201,7 @@ struct spirv_reader {
     ARRAY(const uint32_t *) execution_modes, initialized_variables, outputs;
     const uint32_t *unsupported_capability;
     const char *extensions;
-    uint16_t float_flags; /* IR_EXACT, if that holds for the whole shader */
+    uint16_t float_flags; /* IR_EXACT or IR_INVARIANT, if that holds for the whole shader */
     bool has_demote, has_non_uniform, has_explicit_shared, shared_has_layout;
 
     /* The latest OpLoad of an aggregate from a variable. */
@@ -430,6 +430,9 @@ ir_ref spirv_interpolate(struct spirv_reader *r, const struct spirv_pointer *poi
 /* The other families of instructions */
 
 void spirv_read_constant(struct spirv_reader *r);
+/* Between a texel in an image's sampled type and the four words of the IR, where a 64-bit integer takes two. */
+ir_ref spirv_join_texel(struct ir_builder *b, const struct spirv_type *image, ir_ref words);
+ir_ref spirv_split_texel(struct ir_builder *b, ir_ref texel);
 void spirv_read_image(struct spirv_reader *r);
 void spirv_read_texel_pointer(struct spirv_reader *r);
 void spirv_read_atomic(struct spirv_reader *r);

@@ -248,6 +248,8 @@ static const VkFormat image_formats[] = {
     [SpvImageFormatRgba16ui] = VK_FORMAT_R16G16B16A16_UINT,
     [SpvImageFormatRgba8ui] = VK_FORMAT_R8G8B8A8_UINT,
     [SpvImageFormatR32ui] = VK_FORMAT_R32_UINT,
+    [SpvImageFormatR64ui] = VK_FORMAT_R32G32_UINT, /* see spirv_join_texel() */
+    [SpvImageFormatR64i] = VK_FORMAT_R32G32_UINT,
     [SpvImageFormatRgb10a2ui] = VK_FORMAT_A2B10G10R10_UINT_PACK32,
     [SpvImageFormatRg32ui] = VK_FORMAT_R32G32_UINT,
     [SpvImageFormatRg16ui] = VK_FORMAT_R16G16_UINT,
@@ -263,7 +265,9 @@ static void read_image(struct spirv_reader *r, struct spirv_type *type)
     spirv_require(r, format < ARRAY_SIZE(image_formats), "image format %u is not supported", format);
     type->kind = SPIRV_TYPE_IMAGE;
     type->element = spirv_type(r, spirv_word(r, 0));
-    spirv_require(r, spirv_type_is(type->element, SPIRV_NUMBER, 1, 32), "the sampled type must be a number of 32 bits");
+    spirv_require(r,
+                  spirv_type_is(type->element, SPIRV_NUMBER, 1, 32) || spirv_type_is(type->element, SPIRV_INT, 1, 64),
+                  "the sampled type must be a number of 32 bits or an integer of 64");
     type->image.dim = read_dim(r);
     type->image.storage = spirv_word(r, 5) == USED_WITHOUT_SAMPLER;
     type->image.format = image_formats[format];

@@ -83,6 +83,19 @@ void raster_skip_piece(struct raster_piece *piece)
     piece->strip_start = walk.strip_start;
 }
 
+void raster_find_strips(const struct raster_piece *piece, struct raster_strips *strips)
+{
+    struct walk walk = start_walk(piece);
+    *strips = (struct raster_strips){.is_cut = piece->begin || piece->end < raster_draw_length(walk.draw)};
+    uint32_t count = 0;
+    for (struct strip strip; next_strip(&walk, &strip);) {
+        for (uint32_t number = strip.first; number < strip.end; number++, count++) {
+            if (number)
+                bitset_set(strips->continuing, count);
+        }
+    }
+}
+
 /* Each triangle starts with its provoking vertex, or ends with it, and keeps the strip's winding. */
 static void place_triangle(uint32_t *positions, uint32_t number, bool fan, bool last_provokes)
 {

@@ -29,6 +29,14 @@ static inline struct raster_topology raster_topology_of(const struct vk_assembly
     return (struct raster_topology){shapes[assembly->topology][0], shapes[assembly->topology][1]};
 }
 
+/* Whether the stipple pattern runs on from one assembled line to the next. */
+static inline bool raster_stipples_strips(const struct raster_state *state)
+{
+    return state->stipple_factor && !state->pipeline->amplify &&
+           (state->assembly.topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ||
+            state->assembly.topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY);
+}
+
 /* The draw's count, without the indices that lie outside their buffer. */
 uint32_t raster_draw_length(const struct raster_vertex_draw *draw);
 
@@ -38,6 +46,8 @@ void raster_skip_piece(struct raster_piece *piece);
 
 /* Writes the vertex index of each corner, and sets `corners`. Returns the number of primitives. */
 uint32_t raster_assemble(const struct raster_piece *piece, uint32_t *elements, uint32_t *corners);
+
+void raster_find_strips(const struct raster_piece *piece, struct raster_strips *strips);
 
 /* vertex_stage.c */
 void raster_run_vertex_piece(struct raster_worker *worker, const struct raster_piece *piece);

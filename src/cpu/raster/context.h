@@ -22,7 +22,8 @@ enum {
 /* A vertex that must be clipped has this `x`, and in `y` a bit for each plane that it is outside of. */
 enum { RASTER_UNPROJECTED = INT32_MIN };
 
-/* For a point, a record with its size follows the varyings. */
+/* A record follows the varyings of a point, with its size, and those of a stippled line's first vertex, with the place
+ * in the pattern there and what that gains up to the second. */
 struct raster_vertex {
     int32_t x, y;
     float z, inverse_w;
@@ -91,6 +92,12 @@ struct raster_clear {
     uint32_t words[CPU_MAX_TEXEL_WORDS];
 };
 
+/* Which lines of a piece go on from the one before. */
+struct raster_strips {
+    bool is_cut; /* the draw has other pieces, and all run one after the other */
+    uint64_t continuing[BITSET_WORDS(RASTER_PIECE_PRIMITIVES)];
+};
+
 /* Grows, and keeps nothing when it does. */
 struct raster_scratch {
     void *memory;
@@ -108,7 +115,8 @@ struct raster_target {
     uint32_t first_bin;         /* of the layer */
     uint32_t vertices, vertex_size;
     uint32_t primitive_outputs;
-    bool is_visible; /* some primitive has reached the bins */
+    float stipple_place; /* where the next line starts, in pixels */
+    bool is_visible;     /* some primitive has reached the bins */
 };
 
 struct raster_worker {
@@ -157,6 +165,7 @@ struct cpu_raster {
     uint32_t tile_bytes;                                        /* of all attachments */
     bool all_stored;
     struct raster_feedback feedback;
+    float stipple_places[VK_MAX_VIEWS]; /* where the last piece of a cut line strip ended */
     struct raster_bin *bins;
     uint32_t *used_bins; /* those that have runs */
     uint32_t bin_capacity;
@@ -237,8 +246,14 @@ void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices
                           uint32_t tag);
 void raster_flush_triangles(struct raster_worker *worker);
 
+/* stipple.c. The first comes before each primitive. The second takes the line's provoking vertex and its other one,
+ * and returns a copy of the former with its stipple record, or 0. */
+void raster_start_stipple(struct raster_worker *worker, uint32_t primitive);
+uint32_t raster_stipple_line(struct raster_worker *worker, uint32_t provoking, uint32_t other, bool backwards);
+
 /* feedback.c */
 void raster_capture(struct raster_worker *worker, const struct raster_mesh *mesh);
+void raster_count_generated(struct raster_worker *worker, const struct raster_mesh *mesh);
 void raster_write_captures(struct cpu_raster *raster, uint32_t first_batch, uint32_t end_batch);
 
 /* clip.c. Clips a primitive of the target's mesh, and adds the triangles that draw the rest. */

@@ -47,12 +47,15 @@ static void queue_draw(struct cpu_raster *raster, const struct raster_vertex_dra
 
     const uint32_t primitives = (length - 1) / topology.step + 1;
     const uint32_t limit = primitives_per_piece(raster, draw, topology.corners, (uint64_t)primitives * instances);
+    const bool in_turn = primitives > limit && raster_stipples_strips(draw->base.state);
     for (; piece.first_instance < instances; piece.first_instance += piece.instance_count) {
         piece.instance_count = CLAMP(limit / primitives, 1, instances - piece.first_instance);
         piece.strip_start = piece.first_primitive = 0;
         for (piece.begin = 0; piece.begin < length; piece.begin = piece.end) {
             piece.end = piece.begin + MIN(limit * topology.step, length - piece.begin);
             raster_queue(raster, &piece, MIN(primitives, limit) * piece.instance_count * weight);
+            if (UNLIKELY(in_turn))
+                raster_run_pieces(raster);
             if (piece.end < length)
                 raster_skip_piece(&piece);
         }
@@ -68,10 +71,8 @@ static struct raster_vertex_draw *record_vertex_draw(struct vk_command_buffer *c
                                                      size_t size)
 {
     struct raster_vertex_draw *draw = raster_record_draw(cmd, execute, size);
-    if (draw) {
+    if (draw)
         draw->streams = ((struct cpu_command_buffer *)cmd)->raster.streams;
-        draw->draw_index = 0;
-    }
     return draw;
 }
 
@@ -92,11 +93,12 @@ static struct vk_draw read_arguments(const struct vk_indirect_draw *indirect, ui
                                 source->firstIndex,
                                 source->vertexOffset,
                                 source->instanceCount,
-                                source->firstInstance};
+                                source->firstInstance,
+                                index};
     }
     const VkDrawIndirectCommand *source = address;
-    return (struct vk_draw){false, source->vertexCount,   source->firstVertex,
-                            0,     source->instanceCount, source->firstInstance};
+    return (struct vk_draw){
+        false, source->vertexCount, source->firstVertex, 0, source->instanceCount, source->firstInstance, index};
 }
 
 static void execute_indirect(struct cpu_executor *executor, const struct cpu_command *command)
@@ -110,7 +112,7 @@ static void execute_indirect(struct cpu_executor *executor, const struct cpu_com
         if (!arguments.count || !arguments.instance_count)
             continue;
         struct raster_vertex_draw *draw = raster_alloc_draw(executor->raster, sizeof *draw);
-        *draw = (struct raster_vertex_draw){source->draw.base, source->draw.streams, arguments, index};
+        *draw = (struct raster_vertex_draw){source->draw.base, source->draw.streams, arguments};
         queue_draw(executor->raster, draw);
     }
 }

@@ -72,13 +72,23 @@ static void add_triangle(struct raster_worker *worker, uint32_t first, uint32_t 
         raster_flush_triangles(worker);
 }
 
+static void add_point_or_line(struct raster_worker *worker, uint32_t first, uint32_t second, uint32_t third,
+                              bool backwards, uint32_t tag)
+{
+    if (UNLIKELY(worker->target.state->stipple_factor))
+        first = raster_stipple_line(worker, first, second, backwards);
+    if (first)
+        add_triangle(worker, first, second, third, tag);
+}
+
 void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices, unsigned count, uint32_t marked,
                           uint32_t tag)
 {
     const struct raster_state *state = worker->target.state;
     if (count < 3) {
         uint32_t provoking = vertices[state->last_provokes ? count - 1 : 0];
-        add_triangle(worker, provoking, vertices[state->last_provokes ? 0 : count - 1], provoking, tag);
+        add_point_or_line(worker, provoking, vertices[state->last_provokes ? 0 : count - 1], provoking,
+                          state->last_provokes, tag);
     } else if (state->shape == RASTER_SHAPE_TRIANGLE) {
         for (unsigned i = 2; i < count; i++)
             add_triangle(worker, vertices[0], vertices[i - 1], vertices[i], tag);
@@ -86,7 +96,7 @@ void raster_add_primitive(struct raster_worker *worker, const uint32_t *vertices
         for (unsigned i = 0, second = 1, third = 2; i < count;
              i++, second = third, third = third + 1 < count ? third + 1 : 0) {
             if (marked & BIT(i))
-                add_triangle(worker, vertices[i], vertices[second], vertices[third], tag);
+                add_point_or_line(worker, vertices[i], vertices[second], vertices[third], false, tag);
         }
     }
 }
@@ -106,6 +116,8 @@ static void emit_unfilled(struct raster_worker *worker, uint32_t first, uint32_t
     for (uint32_t primitive = first; primitive < first + count; primitive++) {
         uint32_t vertices[3];
         bool clips = needs_copies;
+        if (UNLIKELY(target->state->stipple_factor))
+            raster_start_stipple(worker, primitive);
         for (unsigned corner = 0; corner < corners; corner++) {
             vertices[corner] = target->vertices + *indices++ * target->vertex_size;
             clips |= ((const struct raster_vertex *)raster_at(worker, vertices[corner]))->x == RASTER_UNPROJECTED;
@@ -181,6 +193,8 @@ void raster_emit(struct raster_worker *worker, const struct raster_mesh *mesh)
     const struct cpu_graphics_pipeline *pipeline = state->pipeline;
     if (pipeline->feedback && worker->raster->feedback.active)
         raster_capture(worker, mesh);
+    if (UNLIKELY(worker->raster->executor->open_queries))
+        raster_count_generated(worker, mesh);
     if (!state->fragment || !mesh->primitive_count)
         return;
     worker->counters[CPU_COUNT_CLIPPING_INVOCATIONS] += mesh->primitive_count;

@@ -89,6 +89,7 @@ static void describe_dynamic_state(struct vk_device_extensions *extensions, stru
     features->extendedDynamicState3PolygonMode = true;
     features->extendedDynamicState3ProvokingVertexMode = true;
     features->extendedDynamicState3LineRasterizationMode = true;
+    features->extendedDynamicState3LineStippleEnable = true;
     features->extendedDynamicState3RasterizationSamples = true;
     features->extendedDynamicState3SampleMask = true;
     features->extendedDynamicState3AlphaToCoverageEnable = true;
@@ -110,6 +111,8 @@ static void describe_extensions(struct vk_physical_device *physical)
     extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
     extensions->EXT_index_type_uint8 = features->indexTypeUint8 = true;
     extensions->EXT_line_rasterization = features->rectangularLines = features->bresenhamLines = true;
+    features->stippledRectangularLines = features->stippledBresenhamLines = true;
+    extensions->EXT_multi_draw = features->multiDraw = true;
     extensions->EXT_primitive_topology_list_restart = features->primitiveTopologyListRestart = true;
     extensions->EXT_provoking_vertex = features->provokingVertexLast = true;
     extensions->EXT_shader_stencil_export = true;
@@ -117,6 +120,7 @@ static void describe_extensions(struct vk_physical_device *physical)
     features->vertexAttributeInstanceRateDivisor = features->vertexAttributeInstanceRateZeroDivisor = true;
 
     physical->properties.lineSubPixelPrecisionBits = RASTER_SUBPIXEL_BITS;
+    physical->properties.maxMultiDrawCount = 1 << 16;
     physical->properties.maxVertexAttribDivisor = UINT32_MAX;
     physical->properties.provokingVertexModePerPipeline = true;
 }
@@ -127,6 +131,9 @@ static void describe_feedback(struct vk_physical_device *physical)
     physical->extensions.EXT_transform_feedback = true;
     physical->features.transformFeedback = physical->features.geometryStreams = true;
     physical->features.transformFeedbackPreservesProvokingVertex = true;
+    physical->extensions.EXT_primitives_generated_query = physical->features.primitivesGeneratedQuery = true;
+    physical->features.primitivesGeneratedQueryWithRasterizerDiscard = true;
+    physical->features.primitivesGeneratedQueryWithNonZeroStreams = true;
     limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
     limits->maxTransformFeedbackStreams = RASTER_MAX_STREAMS;
     limits->maxTransformFeedbackBuffers = VK_MAX_FEEDBACK_BUFFERS;

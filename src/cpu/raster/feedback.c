@@ -71,6 +71,22 @@ void raster_capture(struct raster_worker *worker, const struct raster_mesh *mesh
         capture_stream(worker, mesh, stream);
 }
 
+void raster_count_generated(struct raster_worker *worker, const struct raster_mesh *mesh)
+{
+    const struct cpu_graphics_pipeline *pipeline = mesh->draw->state->pipeline;
+    const uint8_t row = pipeline->last_layout.rows[RASTER_SLOT_STREAM][0];
+    uint64_t *counters = &worker->counters[CPU_COUNT_GENERATED];
+    if (row == RASTER_NO_ROW) {
+        counters[0] += mesh->primitive_count;
+        return;
+    }
+    for (size_t primitive = 0; primitive < mesh->primitive_count; primitive++) {
+        uint32_t vertex = mesh->indices[primitive * mesh->corners];
+        counters[mesh->vertices[raster_block_word(&pipeline->last_layout, pipeline->width, vertex, row)] %
+                 RASTER_MAX_STREAMS]++;
+    }
+}
+
 /* Only whole primitives are written, and only those that fit in all buffers of their stream. */
 static uint32_t count_fitting(const struct raster_feedback *feedback, const struct capture *capture)
 {

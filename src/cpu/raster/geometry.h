@@ -47,6 +47,9 @@ struct raster_mesh {
 
     /* Primitive `i` has the id `first_id + i % id_period`, unless the last stage writes one. 0 is no period. */
     uint32_t first_id, id_period;
+
+    /* For stippled lines that come straight from the vertex shader, else NULL. */
+    const struct raster_strips *strips;
 };
 
 /* While recording: adds a command of `size` bytes with the current state. Returns NULL after a failure. */

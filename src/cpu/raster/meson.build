@@ -29,6 +29,7 @@ raster_sources = files(
   'stages/tessellation.c',
   'stages/tessellation_routines.c',
   'state.c',
+  'stipple.c',
   'texels.c',
   'tile.c',
   'traits.c',
@@ -42,6 +43,7 @@ raster_simd_sources = files(
   'simd/occlusion.c',
   'simd/setup.c',
   'simd/shading.c',
+  'simd/stipple.c',
   'simd/vertices.c',
 )
 

@@ -37,6 +37,10 @@ static void describe_lines(struct raster_state *state, const struct vk_raster_st
     float width = CLAMP(raster->line_width, 1, RASTER_MAX_POINT_SIZE);
     state->rectangular_lines = raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT;
     state->covers_whole_pixels = raster->line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+    if (raster->line_stipple) {
+        state->stipple_factor = MAX(raster->stipple_factor, 1);
+        state->stipple_pattern = raster->stipple_pattern;
+    }
     state->line_radius =
         (int32_t)lrintf((state->covers_whole_pixels ? rintf(width) : width) * (RASTER_SUBPIXELS / 2.0f));
 }
@@ -128,6 +132,7 @@ static void describe_fragments(struct raster_state *state, const struct vk_graph
     state->samples = state->fragment->key.fragment.samples;
     for_each_bit (sample, source->multisample.sample_mask & bit_mask(state->samples))
         state->quad_mask |= 0xfu << 4 * sample;
+    state->drops_samples = state->quad_mask != bit_mask(4 * state->samples) || state->stipple_factor;
 
     if (depth) {
         const struct format_channel *channel = &format_describe(depth)->channels[0];
@@ -170,7 +175,7 @@ static void describe_occlusion(struct raster_state *state)
     state->depth_direction = depth_direction(key->depth_compare);
     state->hides = state->depth_direction && order != RASTER_TESTS_LATE && !key->stencil_test;
     state->fills_depth = state->hides && order == RASTER_TESTS_EARLY && key->depth_write && !key->depth_bounds_test &&
-                         state->quad_mask == bit_mask(4 * state->samples);
+                         !state->drops_samples;
 
     bool replaces = shader && order == RASTER_TESTS_EARLY && !shader->info.fragment.early_tests && replaces_colors(key);
     state->is_opaque = replaces && state->fills_depth;

@@ -68,6 +68,8 @@ struct raster_state {
     bool covers_whole_pixels; /* coverage is decided at the centres, even with several samples */
     bool front_is_clockwise, keeps_clockwise, keeps_counterclockwise;
     bool has_depth_bias;
+    bool drops_samples;                        /* by the sample mask or a stipple pattern */
+    uint16_t stipple_factor, stipple_pattern;  /* the factor is 0 for solid primitives */
     uint32_t quad_mask;                        /* the sample mask, with four bits for each sample */
     uint16_t attachments, written_attachments; /* masks */
     /* 1 or -1 if depths pass by being less or greater, else 0. */
@@ -106,7 +108,6 @@ struct raster_vertex_draw {
     struct raster_draw base;
     const struct raster_streams *streams;
     struct vk_draw arguments;
-    uint32_t draw_index;
 };
 
 static inline struct raster_rect raster_intersect(struct raster_rect a, struct raster_rect b)

@@ -17,6 +17,7 @@ struct vertex_scratch {
     uint32_t vertex_indices[RASTER_PIECE_CORNERS + PADDING];
     uint32_t instance_indices[RASTER_PIECE_CORNERS + PADDING];
     uint16_t cache[CACHE_SIZE];
+    struct raster_strips strips;
 };
 
 /* Gives each distinct index a vertex. The cache needs no clearing, as every hit is checked. */
@@ -154,19 +155,23 @@ void raster_run_vertex_piece(struct raster_worker *worker, const struct raster_p
     worker->counters[CPU_COUNT_VERTICES] += (uint64_t)(piece->end - piece->begin) * piece->instance_count;
 
     struct raster_mesh mesh = {.draw = piece->draw,
-                               .draw_index = draw->draw_index,
+                               .draw_index = arguments->index,
                                .indices = scratch->corners,
                                .first_id = piece->first_primitive};
     mesh.primitive_count = raster_assemble(piece, scratch->corners, &mesh.corners);
     if (!mesh.primitive_count)
         return;
     mesh.vertex_count = find_vertices(draw, scratch, mesh.primitive_count * mesh.corners);
+    if (UNLIKELY(raster_stipples_strips(draw->base.state))) {
+        raster_find_strips(piece, &scratch->strips);
+        mesh.strips = &scratch->strips;
+    }
 
     struct raster_vertex_values values = {
         .instance_index = arguments->first_instance + piece->first_instance,
         .first_vertex = arguments->indexed ? (uint32_t)arguments->vertex_offset : arguments->first,
         .base_instance = arguments->first_instance,
-        .draw_index = draw->draw_index,
+        .draw_index = arguments->index,
     };
     cpu_routine *mixing = NULL;
     if (piece->instance_count > 1 && mesh.vertex_count <= MAX_MIXED_VERTICES)

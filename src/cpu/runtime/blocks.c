@@ -32,14 +32,16 @@ VECTOR_INLINE __m256i mix_channel(__m256i ends, __m256i sixths, int shift, int l
 VECTOR_INLINE __m256i color_palettes(__m256i blocks, enum color_mode mode)
 {
     const __m256i ends = _mm256_shuffle_epi32(blocks, 0);
-    const __m256i falls = mode == ALWAYS_FOUR_COLORS
-                              ? _mm256_set1_epi32(-1)
-                              : _mm256_cmpgt_epi32(_mm256_and_si256(ends, _mm256_set1_epi32(UINT16_MAX)), _mm256_srli_epi32(ends, 16));
+    const __m256i falls =
+        mode == ALWAYS_FOUR_COLORS
+            ? _mm256_set1_epi32(-1)
+            : _mm256_cmpgt_epi32(_mm256_and_si256(ends, _mm256_set1_epi32(UINT16_MAX)), _mm256_srli_epi32(ends, 16));
     const __m256i sixths = _mm256_blendv_epi8(IN_BOTH_HALVES(epi16, 6, 0, 0, 6, 3, 3, 0, 0),
                                               IN_BOTH_HALVES(epi16, 6, 0, 0, 6, 4, 2, 2, 4), falls);
     const __m256i shown = falls | IN_BOTH_HALVES(epi32, -1, -1, -1, mode == THREE_AND_BLACK ? -1 : 0);
     return mix_channel(ends, sixths, 11, 31, 0) | mix_channel(ends, sixths, 5, 63, 8) |
-           mix_channel(ends, sixths, 0, 31, 16) | (shown & _mm256_set1_epi32(mode == ALWAYS_FOUR_COLORS ? 0 : ~0xffffff));
+           mix_channel(ends, sixths, 0, 31, 16) |
+           (shown & _mm256_set1_epi32(mode == ALWAYS_FOUR_COLORS ? 0 : ~0xffffff));
 }
 
 /* `alphas` has a byte for each texel, and counts only with ALWAYS_FOUR_COLORS. */
@@ -124,12 +126,18 @@ VECTOR_INLINE void decode_pair(VkFormat format, const uint8_t *blocks, size_t si
     case VK_FORMAT_BC1_RGBA_UNORM_BLOCK:
     case VK_FORMAT_BC1_RGBA_SRGB_BLOCK: write_colors(first, THREE_AND_TRANSPARENT, first, texels, pitch); break;
     case VK_FORMAT_BC2_UNORM_BLOCK:
-    case VK_FORMAT_BC2_SRGB_BLOCK: write_colors(second, ALWAYS_FOUR_COLORS, explicit_alphas(first), texels, pitch); break;
+    case VK_FORMAT_BC2_SRGB_BLOCK:
+        write_colors(second, ALWAYS_FOUR_COLORS, explicit_alphas(first), texels, pitch);
+        break;
     case VK_FORMAT_BC3_UNORM_BLOCK:
-    case VK_FORMAT_BC3_SRGB_BLOCK: write_colors(second, ALWAYS_FOUR_COLORS, decode_channel(first, false), texels, pitch); break;
+    case VK_FORMAT_BC3_SRGB_BLOCK:
+        write_colors(second, ALWAYS_FOUR_COLORS, decode_channel(first, false), texels, pitch);
+        break;
     case VK_FORMAT_BC4_UNORM_BLOCK:
     case VK_FORMAT_BC4_SNORM_BLOCK: write_one_channel(decode_channel(first, is_signed), texels, pitch); break;
-    default: write_two_channels(decode_channel(first, is_signed), decode_channel(second, is_signed), texels, pitch); break;
+    default:
+        write_two_channels(decode_channel(first, is_signed), decode_channel(second, is_signed), texels, pitch);
+        break;
     }
 }
 
@@ -142,7 +150,8 @@ VECTOR_INLINE uint64_t spread(uint64_t fields, unsigned size)
 /* A 16-bit lane for each texel. */
 VECTOR_INLINE __m256i spread_texels(uint64_t fields, unsigned size)
 {
-    return _mm256_cvtepu8_epi16(_mm_set_epi64x((int64_t)spread(fields >> 8 * size, size), (int64_t)spread(fields, size)));
+    return _mm256_cvtepu8_epi16(
+        _mm_set_epi64x((int64_t)spread(fields >> 8 * size, size), (int64_t)spread(fields, size)));
 }
 
 /* For each texel, a byte for the weight of each end point. */
@@ -179,7 +188,8 @@ VECTOR_INLINE uint64_t bits_at(const uint8_t *block, unsigned position)
 
 VECTOR_INLINE void write_channels(const __m256i channels[4], uint8_t *texels, size_t pitch)
 {
-    __m256i low = channels[0] | _mm256_slli_epi16(channels[1], 8), high = channels[2] | _mm256_slli_epi16(channels[3], 8);
+    __m256i low = channels[0] | _mm256_slli_epi16(channels[1], 8),
+            high = channels[2] | _mm256_slli_epi16(channels[3], 8);
     write_two_rows(_mm256_unpacklo_epi16(low, high), texels, 2 * pitch);
     write_two_rows(_mm256_unpackhi_epi16(low, high), texels + pitch, 2 * pitch);
 }
@@ -193,7 +203,8 @@ VECTOR_INLINE void decode_bc7(const uint8_t *block, uint8_t *texels, size_t pitc
     const unsigned number = lowest_bit(block[0]);
     const struct bc7_mode *mode = &bc7_modes[number];
     const uint32_t header = bits_at(block, number + 1);
-    const unsigned partition = _bzhi_u32(header, mode->partition_bits), rotation = _bzhi_u32(header, mode->rotation_bits);
+    const unsigned partition = _bzhi_u32(header, mode->partition_bits),
+                   rotation = _bzhi_u32(header, mode->rotation_bits);
     const unsigned count = 2 * mode->subsets, extra = mode->parity_bits > 0, channel_size = count * mode->color_bits;
     const unsigned red_start = number + 1 + mode->partition_bits + mode->rotation_bits + mode->selector_bits;
     const unsigned parity_start = red_start + 3 * channel_size + count * mode->alpha_bits;
@@ -207,9 +218,11 @@ VECTOR_INLINE void decode_bc7(const uint8_t *block, uint8_t *texels, size_t pitc
         if (header >> mode->rotation_bits & mode->selector_bits)
             SWAP(color_weights, alpha_weights);
     }
-    const uint32_t subsets = mode->subsets == 3 ? bptc_partitions[partition].of_three
-                                                : _pdep_u32(bptc_partitions[partition].of_two * (mode->subsets - 1), 0x55555555);
-    const __m256i picks = _mm256_mullo_epi16(spread_texels(subsets, 2), _mm256_set1_epi16(0x0202)) | _mm256_set1_epi16(0x0100);
+    const uint32_t subsets = mode->subsets == 3
+                                 ? bptc_partitions[partition].of_three
+                                 : _pdep_u32(bptc_partitions[partition].of_two * (mode->subsets - 1), 0x55555555);
+    const __m256i picks =
+        _mm256_mullo_epi16(spread_texels(subsets, 2), _mm256_set1_epi16(0x0202)) | _mm256_set1_epi16(0x0100);
     const uint64_t parities = mode->parity_bits == 1 ? _pdep_u64(bits_at(block, parity_start), 0x10001) * 0x101
                                                      : spread(bits_at(block, parity_start), extra);
     __m256i channels[4];
@@ -224,7 +237,8 @@ VECTOR_INLINE void decode_bc7(const uint8_t *block, uint8_t *texels, size_t pitc
     write_channels(channels, texels, pitch);
 }
 
-VECTOR_CODE void cpu_decode_blocks(VkFormat format, const uint8_t *blocks, uint32_t count, uint8_t *texels, size_t pitch)
+VECTOR_CODE void cpu_decode_blocks(VkFormat format, const uint8_t *blocks, uint32_t count, uint8_t *texels,
+                                   size_t pitch)
 {
     const size_t block_size = format_describe(format)->block_size;
     const size_t row_size = (size_t)FORMAT_BC_SIDE * format_describe(format_bc_decoded(format))->block_size;

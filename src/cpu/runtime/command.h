@@ -28,7 +28,8 @@ enum cpu_counter {
     CPU_COUNT_SAMPLES_PASSED,
     CPU_COUNT_MESH_PRIMITIVES,
     CPU_COUNT_STREAMS, /* for each of four streams, the primitives that were captured, and that were emitted */
-    CPU_COUNTER_COUNT = CPU_COUNT_STREAMS + 8,
+    CPU_COUNT_GENERATED = CPU_COUNT_STREAMS + 8, /* the primitives in each stream, with or without feedback */
+    CPU_COUNTER_COUNT = CPU_COUNT_GENERATED + 4,
 };
 
 struct cpu_executor {

@@ -87,6 +87,8 @@ static void add_query_command(struct vk_command_buffer *cmd, cpu_command_functio
         query->counters = BIT(CPU_COUNT_MESH_PRIMITIVES);
     if (pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT)
         query->counters = bit_mask(2) << (CPU_COUNT_STREAMS + 2 * stream);
+    if (pool->type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT)
+        query->counters = BIT(CPU_COUNT_GENERATED + stream);
 }
 
 void backend_cmd_reset_queries(struct vk_command_buffer *cmd, struct vk_query_pool *pool, uint32_t first,

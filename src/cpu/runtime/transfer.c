@@ -156,7 +156,7 @@ static void decode_piece(void *data, uint32_t index, UNUSED unsigned thread)
     for (uint32_t i = first; i < end; i++) {
         uint32_t slice = i / decode->rows, row = i % decode->rows;
         cpu_decode_blocks(decode->format, row_address(&decode->from, slice, row), decode->columns,
-                         row_address(&decode->to, slice, (uint64_t)row * FORMAT_BC_SIDE), decode->to.row_pitch);
+                          row_address(&decode->to, slice, (uint64_t)row * FORMAT_BC_SIDE), decode->to.row_pitch);
     }
 }
 

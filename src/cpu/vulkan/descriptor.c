@@ -15,7 +15,7 @@ static struct cpu_view_key view_key(const struct vk_image_view *view)
 {
     const VkComponentMapping *swizzle = &view->swizzle;
     struct cpu_view_key key = {
-        .format = format_of_aspect(view->format, BIT(lowest_bit(view->aspects))),
+        .format = format_as_words(format_of_aspect(view->format, BIT(lowest_bit(view->aspects)))),
         .type = view->type,
         .swizzle = {swizzle->r, swizzle->g, swizzle->b, swizzle->a},
         .has_levels = view->level_count > 1,
@@ -72,7 +72,7 @@ VkResult backend_buffer_view_init(struct vk_device *device, struct vk_buffer_vie
     texture->texels = (const uint8_t *)view->range.address;
     texture->levels[0].size[0] = view->texel_count;
     struct cpu_view_key key = {
-        .format = view->format,
+        .format = format_as_words(view->format),
         .swizzle = {VK_COMPONENT_SWIZZLE_R, VK_COMPONENT_SWIZZLE_G, VK_COMPONENT_SWIZZLE_B, VK_COMPONENT_SWIZZLE_A},
     };
     return find_table(device, texture, &key);

@@ -14,6 +14,10 @@ enum {
     LARGEST_HEAP_ALLOCATION = 32 << 10,
 };
 
+/* Zeros after an allocation. GPUs forgive a shader that overruns a buffer a little, so programs do it unawares. */
+enum { MARGIN = 512 };
+static_assert((int)MARGIN >= (int)CPU_MEMORY_SLACK, "vectors are read whole");
+
 const struct backend_sizes backend_sizes = {
     .device = sizeof(struct cpu_device),
     .queue = sizeof(struct cpu_queue),
@@ -44,7 +48,7 @@ void cpu_device_lose(struct vk_device *device, const char *reason)
 
 static size_t mapping_size(const struct vk_memory *memory)
 {
-    return align_up(memory->size + CPU_MEMORY_SLACK, PAGE_SIZE);
+    return align_up(memory->size + MARGIN, PAGE_SIZE);
 }
 
 /* Huge pages spare the TLB, and fault in several times faster. The kernel gives them only to aligned addresses. */
@@ -67,7 +71,7 @@ static void *map_pages(size_t size)
 
 static void *allocate_from_heap(size_t size)
 {
-    size = align_up(size + CPU_MEMORY_SLACK, CPU_CACHE_LINE);
+    size = align_up(size + MARGIN, CPU_CACHE_LINE);
     void *memory = aligned_alloc(CPU_CACHE_LINE, size);
     return memory ? memset(memory, 0, size) : NULL;
 }

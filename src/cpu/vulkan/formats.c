@@ -43,12 +43,24 @@ static struct vk_format_features color_features(const struct format_info *format
     return (struct vk_format_features){image, image, buffer};
 }
 
+/* These are there for their atomics. */
+static struct vk_format_features wide_integer_features(void)
+{
+    const VkFormatFeatureFlags2 image = FEATURE(TRANSFER_SRC) | FEATURE(TRANSFER_DST) | FEATURE(STORAGE_IMAGE) |
+                                        FEATURE(STORAGE_IMAGE_ATOMIC) | UNNAMED_FORMAT_FEATURES;
+    return (struct vk_format_features){image, image,
+                                       FEATURE(UNIFORM_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER) |
+                                           FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) | UNNAMED_FORMAT_FEATURES};
+}
+
 struct vk_format_features backend_format_features(UNUSED const struct vk_physical_device *physical, VkFormat format)
 {
     const struct format_info *info = format_describe(format);
     /* The host could write linear blocks behind the back of the decoded plane. */
     if (info->compression == FORMAT_BC)
         return (struct vk_format_features){.optimal = READ_FEATURES | FILTER_FEATURES};
+    if (format_as_words(format) != format)
+        return wide_integer_features();
     if (info->compression != FORMAT_UNCOMPRESSED || info->channels[0].bits > 32)
         return (struct vk_format_features){0};
     /* OpenGL over Vulkan keeps luminance and alpha in these two if it can, and gets the alpha wrong. Both are optional.

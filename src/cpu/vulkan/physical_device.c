@@ -50,6 +50,11 @@ static void describe_shader_extensions(struct vk_device_extensions *extensions, 
     features->shaderBufferFloat64Atomics = features->shaderBufferFloat64AtomicAdd = true;
     features->shaderSharedFloat32Atomics = features->shaderSharedFloat32AtomicAdd = true;
     features->shaderSharedFloat64Atomics = features->shaderSharedFloat64AtomicAdd = true;
+    features->shaderImageFloat32Atomics = features->shaderImageFloat32AtomicAdd = true;
+    extensions->EXT_shader_atomic_float2 = features->shaderImageFloat32AtomicMinMax = true;
+    features->shaderBufferFloat32AtomicMinMax = features->shaderBufferFloat64AtomicMinMax = true;
+    features->shaderSharedFloat32AtomicMinMax = features->shaderSharedFloat64AtomicMinMax = true;
+    extensions->EXT_shader_image_atomic_int64 = features->shaderImageInt64Atomics = true;
 }
 
 static void describe_resource_features(struct vk_features *features)
@@ -187,6 +192,7 @@ VkResult backend_enumerate_devices(struct vk_instance *instance)
     snprintf(properties->deviceName, sizeof properties->deviceName, "Scoria CPU (%s)",
              cpu_vector_width() == CPU_MAX_WIDTH ? "AVX-512" : "AVX2");
     physical->target = &cpu_target;
+    physical->has_any_linear_image = true;
     physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     describe_shader_features(&physical->features);

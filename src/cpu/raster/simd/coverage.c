@@ -68,7 +68,7 @@ void FOR_WIDTH(raster_cover_fully)(const struct setup *setup, const uint32_t *qu
         }
         words kept = (words)(quad & ~QUAD_PLACE) | (words)quad >> RASTER_QUAD_COVERAGE_SHIFT;
         store(tile->full_coverage + first,
-              (ints)(cover_samples(&edges, edges.values, form) & kept & tile->state->quad_mask));
+              (ints)(cover_samples(&edges, edges.values, form) & kept & kept_samples(tile, quad)));
     }
 }
 

@@ -55,6 +55,15 @@ void FOR_WIDTH(raster_set_up_varyings)(struct raster_tile *tile);
 /* coverage.c. Fills the tile's `full_coverage`. */
 void FOR_WIDTH(raster_cover_fully)(const struct setup *setup, const uint32_t *quads, uint32_t count);
 
+/* stipple.c. Four bits for each sample of each quad, which are set where its line has a dash. */
+words FOR_WIDTH(raster_stipple)(const struct raster_tile *tile, ints quads);
+
+ALWAYS_INLINE words kept_samples(const struct raster_tile *tile, ints quads)
+{
+    words mask = (words){0} + tile->state->quad_mask;
+    return UNLIKELY(tile->state->stipple_factor) ? mask & FOR_WIDTH(raster_stipple)(tile, quads) : mask;
+}
+
 /* occlusion.c. Both return what fails the depth test everywhere. The primitive will write all depths in `filled`. */
 uint32_t FOR_WIDTH(raster_find_hidden)(struct raster_tile *tile, const struct setup *setup);
 uint64_t FOR_WIDTH(raster_find_hidden_windows)(struct raster_tile *tile, unsigned lane, uint64_t touched,

@@ -6,11 +6,10 @@ enum { MIN_BYPASSING_WINDOWS = 2 };
 static bool needs_trimming(const struct raster_tile *tile)
 {
     const struct raster_rect *bounds = &tile->bounds;
-    return (bounds->min_x | bounds->min_y | ~bounds->max_x | ~bounds->max_y) & 1 ||
-           tile->state->quad_mask != bit_mask(4 * tile->state->samples);
+    return (bounds->min_x | bounds->min_y | ~bounds->max_x | ~bounds->max_y) & 1 || tile->state->drops_samples;
 }
 
-/* Applies the sample mask, and the sides of the scissor that cut through quads. */
+/* Applies the sample mask, the stipple, and the sides of the scissor that cut through quads. */
 static void trim_quads(const struct raster_tile *tile, uint32_t *quads, uint32_t count)
 {
     enum { LEFT = 0x5555, RIGHT = 0xaaaa, UPPER = 0x3333, LOWER = 0xcccc };
@@ -19,7 +18,7 @@ static void trim_quads(const struct raster_tile *tile, uint32_t *quads, uint32_t
         ints quad = load(quads + i), x = x_of_quads(quad), y = y_of_quads(quad);
         ints cut = ((x < bounds->min_x) & LEFT) | ((x >= bounds->max_x) & RIGHT) | ((y < bounds->min_y) & UPPER) |
                    ((y >= bounds->max_y) & LOWER);
-        ints kept = place_coverage((words){0} + tile->state->quad_mask, RASTER_MAX_SAMPLES);
+        ints kept = place_coverage(kept_samples(tile, quad), RASTER_MAX_SAMPLES);
         store(quads + i, quad & ((kept & ~place_coverage((words)cut, RASTER_QUAD_SAMPLES)) | QUAD_PLACE));
     }
 }
@@ -114,7 +113,7 @@ bool FOR_WIDTH(raster_shade_windows)(struct setup *setup, uint32_t waiting, unsi
 {
     struct raster_tile *tile = setup->tile;
     const struct raster_state *state = tile->state;
-    if (bit_count(windows) < MIN_BYPASSING_WINDOWS || tile->counts || state->quad_mask != bit_mask(4 * state->samples))
+    if (bit_count(windows) < MIN_BYPASSING_WINDOWS || tile->counts || state->drops_samples)
         return false;
     cpu_routine *routine = raster_demand_routine(
         state->fragment, tile->in_prepass ? RASTER_ROUTINE_PREPASS_WINDOWS : RASTER_ROUTINE_WINDOWS,
