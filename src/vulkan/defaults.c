@@ -160,6 +160,7 @@ void vk_physical_device_set_defaults(struct vk_physical_device *physical)
     extensions->KHR_push_descriptor = true;
     extensions->KHR_swapchain = true;
     extensions->KHR_swapchain_mutable_format = true;
+    vk_describe_maintenance5(physical);
 }
 
 /* Offering one of these promises a feature that Vulkan 1.3 itself leaves optional. */

@@ -1,7 +1,7 @@
 /* Images, image views and samplers. */
 #include "vulkan/layer.h"
 
-static void init_image(const struct vk_device *device, struct vk_image *image, const VkImageCreateInfo *info)
+struct vk_image *vk_image_init(const struct vk_device *device, struct vk_image *image, const VkImageCreateInfo *info)
 {
     const VkImageStencilUsageCreateInfo *stencil = vk_find_struct(info->pNext, IMAGE_STENCIL_USAGE_CREATE_INFO);
     *image = (struct vk_image){
@@ -17,6 +17,7 @@ static void init_image(const struct vk_device *device, struct vk_image *image, c
         .usage = info->usage | (stencil ? stencil->stencilUsage : 0),
     };
     backend_image_init(device->physical, image);
+    return image;
 }
 
 VkResult vk_CreateImage(VkDevice device_handle, const VkImageCreateInfo *info, const VkAllocationCallbacks *allocator,
@@ -28,7 +29,7 @@ VkResult vk_CreateImage(VkDevice device_handle, const VkImageCreateInfo *info, c
     struct vk_image *image = vk_object_create(device, allocator, BACKEND_SIZE(image));
     if (!image)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    init_image(device, image, info);
+    vk_image_init(device, image, info);
     if (image->size > vk_max_resource_size(device->physical)) {
         vk_object_destroy(device, allocator, image);
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
@@ -59,10 +60,8 @@ void vk_GetImageMemoryRequirements(VkDevice device, VkImage image, VkMemoryRequi
 void vk_GetDeviceImageMemoryRequirements(VkDevice handle, const VkDeviceImageMemoryRequirements *info,
                                          VkMemoryRequirements2 *requirements)
 {
-    /* The call cannot fail, so the image lives on the stack. */
     const struct vk_device *device = vk_device_from_handle(handle);
-    struct vk_image *image = memset(__builtin_alloca(BACKEND_SIZE(image)), 0, BACKEND_SIZE(image));
-    init_image(device, image, info->pCreateInfo);
+    const struct vk_image *image = vk_temporary_image(device, info->pCreateInfo);
     vk_fill_memory_requirements(device, image->size, image->alignment, requirements);
 }
 

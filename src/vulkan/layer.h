@@ -42,6 +42,11 @@ struct vk_format_features vk_format_features(const struct vk_physical_device *ph
 /* queue.c: drops the batches that are still held. */
 void vk_stop_submitting(struct vk_device *device);
 
+/* maintenance5.c */
+void vk_describe_maintenance5(struct vk_physical_device *physical);
+/* `flags` and `chain` are from a pipeline's create info. */
+VkPipelineCreateFlags vk_pipeline_flags(const void *chain, VkPipelineCreateFlags flags);
+
 /* memory.c */
 enum {
     VK_MEMORY_DESCRIPTOR_TYPES =
@@ -61,6 +66,12 @@ static inline uint32_t vk_range_count(uint32_t base, uint32_t count, uint32_t to
 {
     return count == VK_REMAINING_ARRAY_LAYERS ? total - base : count;
 }
+
+/* Returns `image`, which has the device's size. */
+struct vk_image *vk_image_init(const struct vk_device *device, struct vk_image *image, const VkImageCreateInfo *info);
+/* On the caller's stack, for a query that cannot fail. */
+#define vk_temporary_image(device, info) \
+    vk_image_init(device, memset(__builtin_alloca(BACKEND_SIZE(image)), 0, BACKEND_SIZE(image)), info)
 
 /* `view` is zeroed and has the device's size. */
 VkResult vk_image_view_init(struct vk_device *device, struct vk_image_view *view, const VkImageViewCreateInfo *info);

@@ -213,7 +213,6 @@ VkResult vk_CreateBuffer(VkDevice device_handle, const VkBufferCreateInfo *info,
     if (!buffer)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     buffer->size = info->size;
-    buffer->usage = info->usage;
     *handle = vk_buffer_to_handle(buffer);
     return VK_SUCCESS;
 }
@@ -277,7 +276,6 @@ VkResult vk_CreateBufferView(VkDevice device_handle, const VkBufferViewCreateInf
     if (!view)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     view->format = info->format;
-    view->usage = vk_buffer_from_handle(info->buffer)->usage;
     view->range = vk_buffer_range(info->buffer, info->offset, info->range);
     view->texel_count = view->range.size / format_describe(info->format)->block_size;
 

@@ -39,14 +39,12 @@ struct vk_range {
 struct vk_buffer {
     struct vk_object object;
     uint64_t size;
-    VkBufferUsageFlags usage;
     uint64_t address; /* once bound */
 };
 
 struct vk_buffer_view {
     struct vk_object object;
     VkFormat format;
-    VkBufferUsageFlags usage;
     struct vk_range range;
     uint32_t texel_count;
 };

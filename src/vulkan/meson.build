@@ -29,6 +29,7 @@ vulkan_layer_sources = files(
   'formats.c',
   'image.c',
   'instance.c',
+  'maintenance5.c',
   'memory.c',
   'object.c',
   'optional.c',

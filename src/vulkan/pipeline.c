@@ -309,7 +309,8 @@ static VkResult create_pipelines(VkDevice device, VkPipelineCache cache, uint32_
         struct request request = {vk_device_from_handle(device), allocator, compute ? compute + i : NULL,
                                   graphics ? graphics + i : NULL,
                                   .creation.cache = vk_pipeline_cache_from_handle(cache)};
-        VkPipelineCreateFlags flags = compute ? compute[i].flags : graphics[i].flags;
+        VkPipelineCreateFlags flags = compute ? vk_pipeline_flags(compute[i].pNext, compute[i].flags)
+                                              : vk_pipeline_flags(graphics[i].pNext, graphics[i].flags);
         VkResult result =
             create_pipeline(&request, flags, compute ? compute[i].layout : graphics[i].layout, &handles[i]);
         if (result == VK_SUCCESS)

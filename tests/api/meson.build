@@ -12,6 +12,9 @@ api_tests = {
   'tolerance': [],
   'threads': [glsl.process('threads.glsl')],
 }
+if cc.get_define('VK_KHR_maintenance5', prefix: '#include <vulkan/vulkan_core.h>', dependencies: vulkan_headers) != ''
+  api_tests += {'maintenance5': [glsl.process('maintenance5.glsl')]}
+endif
 on_cpu = {'VK_DRIVER_FILES': icd_manifests['cpu']}
 
 api_programs = {}
@@ -21,7 +24,7 @@ foreach name, shaders : api_tests
   test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 
   foreach device, chip : simulated_chips
-    if device in drivers and (name in ['blit', 'caches', 'descriptors', 'render_pass', 'sync'] or
+    if device in drivers and (name in ['blit', 'caches', 'descriptors', 'maintenance5', 'render_pass', 'sync'] or
         (device == 'amd' and name == 'requirements'))
       test(name + ' on ' + chip, scoria_sim, args: [chip, program], depends: icd_libraries[device], suite: 'api',
         env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'})

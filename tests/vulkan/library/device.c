@@ -18,6 +18,7 @@ struct owned {
 struct gpu gpu;
 
 static VkDebugUtilsMessengerEXT messenger;
+static bool has_layer;
 static atomic_uint message_count;
 static struct owned *owned;
 static VkCommandBuffer commands;
@@ -83,6 +84,7 @@ static void create_instance(bool validated)
         if (has_extension(VK_NULL_HANDLE, instance_extensions[i]))
             extensions[info.enabledExtensionCount++] = instance_extensions[i];
     }
+    has_layer = validated;
     assert_vk(vkCreateInstance(&info, NULL, &gpu.instance));
     PFN_vkCreateDebugUtilsMessengerEXT create =
         (PFN_vkCreateDebugUtilsMessengerEXT)vkGetInstanceProcAddr(gpu.instance, "vkCreateDebugUtilsMessengerEXT");
@@ -134,6 +136,11 @@ static void create_device(bool robust)
         {VK_EXT_MUTABLE_DESCRIPTOR_TYPE_EXTENSION_NAME, &mutable},
         {VK_KHR_SWAPCHAIN_EXTENSION_NAME},
         {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME},
+#ifdef VK_KHR_maintenance5
+        /* The validation layer may be older than the headers. */
+        {has_layer ? "" : VK_KHR_MAINTENANCE_5_EXTENSION_NAME,
+         &(VkPhysicalDeviceMaintenance5FeaturesKHR){VK_TYPE(PHYSICAL_DEVICE_MAINTENANCE_5_FEATURES_KHR)}},
+#endif
         {VK_EXT_SHADER_STENCIL_EXPORT_EXTENSION_NAME},
         {VK_KHR_EXTERNAL_MEMORY_FD_EXTENSION_NAME},
         {VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME},
