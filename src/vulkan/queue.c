@@ -351,7 +351,7 @@ static uint64_t wait_until_none_is_held(struct vk_queue *queue)
     struct vk_device *device = queue->device;
     pthread_mutex_lock(&device->sync_lock);
     while (queue->first_held && !device->lost)
-        pthread_cond_wait(&device->sync_changed, &device->sync_lock);
+        vk_wait_for_change(device, INT64_MAX);
     if (device->lost)
         vk_release_held_batches(device);
     uint64_t serial = queue->submitted;

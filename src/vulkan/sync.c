@@ -149,11 +149,26 @@ static struct wait_plan plan_wait(struct vk_device *device, struct wait_list lis
     return plan;
 }
 
+/* Only a wait for a queue finds that the kernel has killed its work. Returns whether any is still running. */
+static bool poll_queues(struct vk_device *device)
+{
+    bool is_busy = false;
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        is_busy |= vk_queue_wait(device->queues[i], device->queues[i]->submitted, 0) != VK_SUCCESS;
+    return is_busy;
+}
+
+bool vk_wait_for_change(struct vk_device *device, uint64_t deadline)
+{
+    const uint64_t until = poll_queues(device) ? MIN(deadline, vk_deadline(VK_SHARED_WAIT_SLICE)) : deadline;
+    return device->lost || vk_wait_condition(&device->sync_changed, &device->sync_lock, until) || until < deadline;
+}
+
 /* Drops the lock while it waits. Gives VK_NOT_READY if the list needs another look. */
 static VkResult follow_plan(struct vk_device *device, const struct wait_plan *plan, uint64_t deadline)
 {
     if (!plan->queue && !plan->shared)
-        return vk_wait_condition(&device->sync_changed, &device->sync_lock, deadline) ? VK_NOT_READY : VK_TIMEOUT;
+        return vk_wait_for_change(device, deadline) ? VK_NOT_READY : VK_TIMEOUT;
     uint64_t slice = plan->other_ways ? WAIT_SLICE : plan->queue ? UINT64_MAX : VK_SHARED_WAIT_SLICE;
     uint64_t until = MIN(deadline, vk_deadline(slice));
     struct vk_shared_payload *kept = plan->shared ? vk_shared_payload_retain(plan->shared) : NULL;
@@ -161,6 +176,8 @@ static VkResult follow_plan(struct vk_device *device, const struct wait_plan *pl
     VkResult result = plan->queue ? vk_queue_wait(plan->queue, plan->serial, until) : wait_for_payload(plan, until);
     vk_shared_payload_release(kept);
     pthread_mutex_lock(&device->sync_lock);
+    if (result == VK_TIMEOUT && !plan->queue)
+        poll_queues(device);
     return result == VK_TIMEOUT && until < deadline ? VK_NOT_READY : result;
 }
 

@@ -66,6 +66,8 @@ VkResult vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence 
 void vk_sync_add_signal(struct vk_device *device, struct vk_signal *signal);
 /* The submitted signal that brings the timeline to a value which it has not reached, or NULL. */
 const struct vk_signal *vk_sync_find_signal(const struct vk_sync *sync, uint64_t value);
+/* Sleeps until `sync_changed`, the loss of the device, or for no reason. Returns false after the deadline. */
+bool vk_wait_for_change(struct vk_device *device, uint64_t deadline);
 /* Makes the held submissions that no longer wait for a signal to be submitted, and wakes all host waits. */
 VkResult vk_release_held_batches(struct vk_device *device);
 

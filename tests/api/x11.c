@@ -1,7 +1,9 @@
 /* Presents to windows of the X server in DISPLAY, and reads them back from it. */
 #include <X11/Xlib-xcb.h>
 #include <stdlib.h>
+#include <xcb/present.h>
 
+#include "dri3.h"
 #include "presenting.h"
 
 #include <vulkan/vulkan_xcb.h>
@@ -82,6 +84,60 @@ static void closed_window_loses_the_surface(UNUSED void **state)
     XSync(display, False);
 }
 
+static uint64_t count_refreshes(xcb_window_t window)
+{
+    const uint32_t selection = xcb_generate_id(connection);
+    xcb_special_event_t *events = xcb_register_for_special_xge(connection, &xcb_present_id, selection, NULL);
+    xcb_present_select_input(connection, selection, window, XCB_PRESENT_EVENT_MASK_COMPLETE_NOTIFY);
+    xcb_present_notify_msc(connection, window, 0, 0, 0, 0);
+    xcb_present_select_input(connection, selection, window, XCB_PRESENT_EVENT_MASK_NO_EVENT);
+    xcb_flush(connection);
+    xcb_present_complete_notify_event_t *event = (void *)xcb_wait_for_special_event(connection, events);
+    assert_non_null(event);
+    const uint64_t count = event->msc;
+    free(event);
+    xcb_unregister_for_special_event(connection, events);
+    return count;
+}
+
+static void fifo_takes_a_refresh_for_each_frame(UNUSED void **state)
+{
+    struct screen screen = open_screen(XCB);
+    create_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    const uint64_t before = count_refreshes(DefaultRootWindow(display));
+    assert_vk(show_frames(&screen));
+    close_and_expect_last_frame(&screen);
+    assert_true(count_refreshes(DefaultRootWindow(display)) - before >= FRAMES - 1);
+    assert_null(xcb_poll_for_event(connection));
+}
+
+/* The server never answers a wait for the refresh of a window that has gone meanwhile. */
+static void window_may_close_while_frames_wait(UNUSED void **state)
+{
+    struct screen screen = open_screen(XCB);
+    create_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    assert_vk(show_frames(&screen));
+    xcb_destroy_window(connection, screen.window);
+    assert_int_equal(show_frames(&screen), VK_ERROR_SURFACE_LOST_KHR);
+    close_screen(&screen);
+}
+
+static void a_gpu_presents_dma_bufs_unless_the_server_refuses(void **state)
+{
+    const bool has_dma_bufs = gpu_has_extension(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
+    const struct dri3 servers[] = {{true, false, 0}, {true, false, 2}, {true, true, 2}};
+    for (size_t i = 0; i < ARRAY_SIZE(servers); i++) {
+        dri3 = servers[i];
+        fifo_takes_a_refresh_for_each_frame(state);
+        assert_int_equal(dri3.presented, has_dma_bufs && !dri3.refuses_buffers ? FRAMES : 0);
+        xcb_window_shows_the_last_frame_in_each_mode(state);
+        xlib_window_can_be_resized(state);
+        window_may_close_while_frames_wait(state);
+        assert_int_equal(dri3.faults, 0);
+    }
+    dri3.is_offered = false;
+}
+
 static void headless_surface_takes_frames(UNUSED void **state)
 {
     struct screen screen = open_screen(HEADLESS);
@@ -100,6 +156,9 @@ int main(void)
         GPU_TEST(xcb_window_shows_the_last_frame_in_each_mode),
         GPU_TEST(xlib_window_can_be_resized),
         GPU_TEST(closed_window_loses_the_surface),
+        GPU_TEST(fifo_takes_a_refresh_for_each_frame),
+        GPU_TEST(window_may_close_while_frames_wait),
+        GPU_TEST(a_gpu_presents_dma_bufs_unless_the_server_refuses),
         GPU_TEST(headless_surface_takes_frames),
     };
     int failures = cmocka_run_group_tests(tests, gpu_open, gpu_close);

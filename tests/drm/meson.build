@@ -2,7 +2,13 @@ mesa_manifests = {'amd': 'radeon', 'intel': 'intel'}
 drm_test = declare_dependency(link_with: static_library('drm_test', 'side.c', dependencies: vulkan_test),
   dependencies: vulkan_test)
 handles_test = executable('test_handles', 'handles.c', dependencies: drm_test)
-drm_tests = {'handles': handles_test}
+drm_tests = {
+  'handles': handles_test,
+  'kernel calls': executable('test_kernel_calls', 'kernel_calls.c', glsl.process('kernel_calls.glsl'),
+    dependencies: [drm_test, libdrm.partial_dependency(compile_args: true, includes: true)], export_dynamic: true),
+  'lost devices': executable('test_lost', 'lost.c', dependencies: drm_test),
+  'swapchain on Wayland': wayland_test,
+}
 
 if 'cpu' in drivers
   test('handles', handles_test, env: on_cpu, depends: icd_libraries['cpu'], suite: 'drm')
@@ -17,6 +23,10 @@ foreach device, chip : simulated_chips
     test(name + ' on ' + chip, scoria_sim, args: [chip, program], env: on_chip, depends: icd_libraries[device],
       suite: 'drm', timeout: 120)
   endforeach
+  if xvfb_run.found()
+    test('swapchain on X11 on ' + chip, xvfb_run, args: ['-a', '-s', server, scoria_sim, chip, swapchain_test],
+      env: on_chip, depends: icd_libraries[device], suite: 'drm', is_parallel: false)
+  endif
 
   # Mesa works on real cards, so this ties the model of the kernel to the real one.
   mesa = '/usr/share/vulkan/icd.d/@0@_icd.x86_64.json'.format(mesa_manifests[device])
