@@ -57,6 +57,7 @@ bool engine_run(struct engine *engine)
     assert_true(messages && saved >= 0 && dup2(fileno(messages), STDERR_FILENO) >= 0);
     bool finished = sim_guard(run_job, &job);
     sim_intel_end_batch(&job.state);
+    sim_intel_reset_state(&job.state);
     dup2(saved, STDERR_FILENO);
     close(saved);
     rewind(messages);

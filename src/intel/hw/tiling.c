@@ -29,6 +29,7 @@ VkOffset2D intel_level_origin(const struct intel_image_layout *layout, unsigned 
 static uint32_t in_row_of_tiles(uint32_t byte, uint32_t row)
 {
     uint32_t offset = 0;
+#pragma GCC unroll 8
     for (size_t i = 0; i < ARRAY_SIZE(intel_tile4_fields); i++)
         offset += ((intel_tile4_fields[i].of_row ? row : byte) & intel_tile4_fields[i].mask)
                   << intel_tile4_fields[i].shift;
@@ -39,7 +40,7 @@ VkExtent2D intel_tile64_extent(const struct intel_image_layout *layout)
 {
     uint32_t planes = MIN(layout->samples, INTEL_TILE64_SAMPLES);
     uint32_t width = (layout->block_size == 1 ? 256 : layout->block_size <= 4 ? 512 : 1024) / (planes > 1 ? 2 : 1);
-    return (VkExtent2D){width, INTEL_TILE64_BYTES / planes / width};
+    return (VkExtent2D){width, INTEL_TILE64_BYTES >> log2_floor(planes * width)};
 }
 
 /* Sixteen 4-kilobyte tiles, of up to four samples. */
@@ -47,10 +48,10 @@ static uint64_t tile64_offset(const struct intel_image_layout *layout, uint32_t 
 {
     VkExtent2D extent = intel_tile64_extent(layout);
     uint32_t planes = MIN(layout->samples, INTEL_TILE64_SAMPLES), width = extent.width, rows = extent.height;
-    uint64_t row = y + (uint64_t)(plane / planes) * layout->layer_rows;
-    uint64_t tile = row / rows * (layout->pitch / width) + byte / width;
-    uint32_t small_tile =
-        (plane % planes * rows + row % rows) / TILE4_ROWS * (width / TILE4_WIDTH) + byte % width / TILE4_WIDTH;
+    uint64_t row = y + (uint64_t)(plane >> log2_floor(planes)) * layout->layer_rows;
+    uint64_t tile = (row >> log2_floor(rows)) * (layout->pitch >> log2_floor(width)) + (byte >> log2_floor(width));
+    uint32_t small_tile = ((plane & (planes - 1)) * rows + (row & (rows - 1))) / TILE4_ROWS * (width / TILE4_WIDTH) +
+                          (byte & (width - 1)) / TILE4_WIDTH;
     return tile * INTEL_TILE64_BYTES + small_tile * TILE4_BYTES + in_row_of_tiles(byte % TILE4_WIDTH, row);
 }
 

@@ -208,7 +208,7 @@ static void set_comparison(struct work *work, unsigned channel, double left, dou
     work->outcomes |= (uint32_t)outcome << channel;
 }
 
-__attribute__((target_clones("fma", "default"))) static void run_floats(struct work *work)
+static void run_floats(struct work *work)
 {
     float a[SIM_INTEL_CHANNELS], b[SIM_INTEL_CHANNELS], c[SIM_INTEL_CHANNELS], out[SIM_INTEL_CHANNELS];
     read_floats(work, 0, a);
@@ -399,8 +399,8 @@ static void run_integers(struct work *work)
     convert_integers(work, out);
 }
 
-void sim_intel_run_alu(struct sim_intel_thread *thread, const struct sim_intel_step *step, uint32_t mask,
-                       uint32_t chosen)
+static __attribute__((noinline)) uint32_t run_any(struct sim_intel_thread *thread, const struct sim_intel_step *step,
+                                                  uint32_t mask, uint32_t chosen)
 {
     static const int roundings[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
     const struct intel_inst *inst = &step->inst;
@@ -425,11 +425,20 @@ void sim_intel_run_alu(struct sim_intel_thread *thread, const struct sim_intel_s
         fesetround(FE_TONEAREST);
 
     store_result(&work);
+    return work.outcomes;
+}
+
+void sim_intel_run_alu(struct sim_intel_thread *thread, const struct sim_intel_step *step, uint32_t mask,
+                       uint32_t chosen)
+{
+    const struct intel_inst *inst = &step->inst;
+    bool is_plain = step->is_plain && !(*sim_intel_control(thread) & INTEL_CONTROL_ROUNDING);
+    uint32_t outcomes = (is_plain ? sim_intel_run_plain_alu : run_any)(thread, step, mask, chosen);
     if (inst->condition && inst->opcode != INTEL_OP_SEL && inst->opcode != INTEL_OP_CSEL) {
         unsigned shift = inst->flag * 16 + inst->first_channel;
         if (shift + inst->size > 64)
             sim_fail("the channels reach beyond the last flag");
         uint64_t *flags = sim_intel_flags(thread);
-        *flags = (*flags & ~((uint64_t)mask << shift)) | (uint64_t)(work.outcomes & mask) << shift;
+        *flags = (*flags & ~((uint64_t)mask << shift)) | (uint64_t)(outcomes & mask) << shift;
     }
 }

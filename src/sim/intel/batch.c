@@ -1,6 +1,7 @@
 /* The command streamer's parser: follows a batch, checks each command, and keeps the state that commands set. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "sim/intel/cache.h"
 #include "sim/intel/record.h"
@@ -9,6 +10,7 @@ enum { MAX_COMMAND_DWORDS = 513, MAX_COMMANDS = 1 << 30, PIPELINE_MASK = 3 };
 
 struct sim_intel_allocation {
     struct sim_intel_allocation *next;
+    size_t size;
     max_align_t data[];
 };
 
@@ -18,11 +20,14 @@ struct parser {
     const char *name;
 };
 
+/* Most of it is never touched, and calloc() might clear it all. */
 void *sim_intel_allocate(struct sim_intel_gpu *gpu, size_t size)
 {
-    struct sim_intel_allocation *allocation = calloc(1, sizeof *allocation + size);
-    if (!allocation)
+    struct sim_intel_allocation *allocation =
+        mmap(NULL, sizeof *allocation + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (allocation == MAP_FAILED)
         sim_fail("the simulator is out of memory");
+    allocation->size = sizeof *allocation + size;
     allocation->next = gpu->state->allocations;
     gpu->state->allocations = allocation;
     return allocation->data;
@@ -33,7 +38,15 @@ void sim_intel_end_batch(struct sim_intel_state *state)
     while (state->allocations) {
         struct sim_intel_allocation *first = state->allocations;
         state->allocations = first->next;
-        free(first);
+        munmap(first, first->size);
+    }
+}
+
+void sim_intel_reset_state(struct sim_intel_state *state)
+{
+    if (state) {
+        free(state->history);
+        *state = (struct sim_intel_state){0};
     }
 }
 
@@ -297,5 +310,6 @@ void sim_intel_run_batch(struct sim_intel_state *state, const struct sim_vm *vm,
         if (++count == MAX_COMMANDS)
             sim_fail("the batch does not end");
     sim_leave(&place);
+    state->actions = gpu.action;
     sim_count(&commands, count);
 }

@@ -2,12 +2,37 @@
 #include "sim/intel/cache.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+static void divide_history(struct sim_intel_gpu *gpu)
+{
+    struct sim_intel_state *state = gpu->state;
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < gpu->vm->count; i++)
+        size += gpu->vm->mappings[i].size;
+    if (size > state->history_size || state->actions > UINT32_MAX / SIM_INTEL_HISTORY_STEP / 2) {
+        free(state->history);
+        state->actions = 0;
+        state->history = calloc(1, size + size / 8);
+        state->history_size = state->history ? size + size / 8 : 0;
+    }
+    if (!state->history)
+        sim_fail("the simulator is out of memory");
+    gpu->histories = sim_intel_allocate(gpu, gpu->vm->count * sizeof *gpu->histories);
+    uint32_t *next = state->history;
+    for (uint32_t i = 0; i < gpu->vm->count; next += gpu->vm->mappings[i++].size / sizeof *next)
+        gpu->histories[i].writes = next;
+}
 
 void sim_intel_init_caches(struct sim_intel_gpu *gpu)
 {
-    gpu->histories = sim_intel_allocate(gpu, gpu->vm->count * sizeof *gpu->histories);
-    for (uint32_t i = 0; i < gpu->vm->count; i++)
-        gpu->histories[i].writes = sim_intel_allocate(gpu, gpu->vm->mappings[i].size);
+    divide_history(gpu);
+    gpu->action = gpu->leaving_l3 = gpu->state->actions;
+    for (unsigned writer = 0; writer < SIM_INTEL_WRITE_CACHES; writer++) {
+        gpu->flushing[writer] = gpu->action;
+        for (unsigned reader = 0; reader < SIM_INTEL_CACHES; reader++)
+            gpu->visible[reader][writer] = gpu->action;
+    }
     /* The pixel back end keeps the order of draws. */
     gpu->visible[SIM_INTEL_RENDER_CACHE][SIM_INTEL_RENDER_CACHE] = UINT32_MAX;
     gpu->visible[SIM_INTEL_DEPTH_CACHE][SIM_INTEL_DEPTH_CACHE] = UINT32_MAX;

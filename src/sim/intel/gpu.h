@@ -36,6 +36,10 @@ struct sim_intel_state {
     struct intel_stream_declaration declarations[INTEL_STREAMS][INTEL_MAX_DECLARATIONS];
     uint64_t samples_passed;
     struct sim_intel_allocation *allocations; /* of the batch that is running */
+    /* Each batch divides this among its mappings. It sees all that earlier actions wrote, so nothing is cleared. */
+    uint32_t *history;
+    uint64_t history_size;
+    uint32_t actions;
 };
 
 /* The paths to memory. The first three hold writes back until a PIPE_CONTROL flushes them and waits; stream output
@@ -53,7 +57,7 @@ enum sim_intel_cache {
     SIM_INTEL_WRITE_CACHES = SIM_INTEL_SAMPLER_CACHE
 };
 
-/* One batch while it runs. Draws and dispatches are its actions, counted from 1. */
+/* One batch while it runs. Draws and dispatches are its actions, counted on from the last batch's. */
 struct sim_intel_gpu {
     struct sim_intel_state *state;
     const struct sim_vm *vm;
@@ -70,6 +74,8 @@ struct sim_intel_gpu {
 /* Runs inside sim_guard(). However that ends, sim_intel_end_batch() follows. */
 void sim_intel_run_batch(struct sim_intel_state *state, const struct sim_vm *vm, uint64_t address);
 void sim_intel_end_batch(struct sim_intel_state *state);
+/* Frees what it holds, and leaves it new. */
+void sim_intel_reset_state(struct sim_intel_state *state);
 uint64_t sim_intel_timestamp(void);
 
 /* Zeroed memory that lasts as long as the batch. Not for parallel loops. */

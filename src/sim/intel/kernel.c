@@ -135,6 +135,7 @@ static void prepare_alu(struct sim_intel_step *step)
     for (unsigned i = 0; i < step->sources; i++)
         copies &= inst->src[i].type == dst.type && !inst->src[i].negate && !inst->src[i].absolute;
     step->computes_floats = inst->src[0].type & INTEL_TYPE_FLOAT && !copies;
+    sim_intel_classify_alu(step);
 }
 
 static void prepare_step(const struct sim_intel_kernel *kernel, struct sim_intel_step *step)

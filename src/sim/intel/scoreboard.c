@@ -64,40 +64,53 @@ static void check_tokens(const struct sim_intel_scoreboard *board, struct sim_in
     }
 }
 
-/* A pipe keeps its own reads and writes in order; only a read of its result has to wait. */
-static void check_pipe(const struct sim_intel_pipe *pipe, const char *name, struct sim_intel_registers reads,
-                       struct sim_intel_registers foreign_writes)
+/* Declares `grf`. A `break` would only leave one half. */
+#define FOR_EACH_REGISTER(grf, registers)                                                                           \
+    for (uint64_t first = 0, bits = (registers).low; first < INTEL_GRF_COUNT; first += 64, bits = (registers).high) \
+        for (uint64_t left = bits, grf; left && (grf = first + lowest_bit(left), true); left &= left - 1)
+
+static inline __attribute__((always_inline)) void check_pipe(const struct sim_intel_scoreboard *board, unsigned index,
+                                                             unsigned grf, bool writes)
 {
-    struct sim_intel_registers touched = sim_intel_union(reads, foreign_writes);
-    for (uint64_t i = pipe->retired; i < pipe->issued; i++) {
-        struct sim_intel_registers written = pipe->writes[i % SIM_INTEL_PIPE_RING];
-        struct sim_intel_registers read = pipe->reads[i % SIM_INTEL_PIPE_RING];
-        if (UNLIKELY(overlap(written, touched)))
-            sim_fail("missing dependency: r%u is still to be written by the instruction %u back in the %s pipe",
-                     first_common(written, touched), (unsigned)(pipe->issued - i), name);
-        if (UNLIKELY(overlap(read, foreign_writes)))
-            sim_fail("missing dependency: r%u is still to be read by the instruction %u back in the %s pipe",
-                     first_common(read, foreign_writes), (unsigned)(pipe->issued - i), name);
-    }
+    const struct sim_intel_pipe *pipe = &board->pipes[index];
+    bool is_unwritten = pipe->last_written[grf] > pipe->retired;
+    if (UNLIKELY(is_unwritten || (writes && pipe->last_read[grf] > pipe->retired)))
+        sim_fail("missing dependency: r%u is still to be %s by the instruction %u back in the %s pipe", grf,
+                 is_unwritten ? "written" : "read",
+                 (unsigned)(pipe->issued + 1 - (is_unwritten ? pipe->last_written : pipe->last_read)[grf]),
+                 index == FLOAT_PIPE ? "float" : "integer");
 }
 
+/* A pipe keeps its own reads and writes in order; only a read of its result has to wait. */
 void sim_intel_issue(struct sim_intel_scoreboard *board, const struct sim_intel_step *step,
                      struct sim_intel_registers reads, struct sim_intel_registers writes)
 {
-    const struct sim_intel_registers none = {0};
+    struct sim_intel_pipe *own = step->pipe == INTEL_PIPE_NONE ? NULL : &board->pipes[step->pipe == INTEL_PIPE_INT];
     check_tokens(board, reads, writes);
-    check_pipe(&board->pipes[FLOAT_PIPE], "float", reads, step->pipe == INTEL_PIPE_FLOAT ? none : writes);
-    check_pipe(&board->pipes[INT_PIPE], "integer", reads, step->pipe == INTEL_PIPE_INT ? none : writes);
+    FOR_EACH_REGISTER(grf, reads)
+    {
+        check_pipe(board, FLOAT_PIPE, grf, false);
+        check_pipe(board, INT_PIPE, grf, false);
+        if (own)
+            own->last_read[grf] = own->issued + 1;
+    }
+    FOR_EACH_REGISTER(grf, writes)
+    {
+        if (step->pipe != INTEL_PIPE_FLOAT)
+            check_pipe(board, FLOAT_PIPE, grf, true);
+        if (step->pipe != INTEL_PIPE_INT)
+            check_pipe(board, INT_PIPE, grf, true);
+        if (own)
+            own->last_written[grf] = own->issued + 1;
+    }
     if (step->reads_address && board->address_written > board->pipes[INT_PIPE].retired)
         sim_fail("missing dependency: a0 is still to be written");
 
-    if (step->pipe != INTEL_PIPE_NONE) {
-        struct sim_intel_pipe *pipe = &board->pipes[step->pipe == INTEL_PIPE_INT];
-        pipe->reads[pipe->issued % SIM_INTEL_PIPE_RING] = reads;
-        pipe->writes[pipe->issued++ % SIM_INTEL_PIPE_RING] = writes;
-        retire(pipe, INTEL_PIPE_DEPTH + 1);
+    if (own) {
+        own->issued++;
+        retire(own, INTEL_PIPE_DEPTH + 1);
         if (step->writes_address)
-            board->address_written = pipe->issued;
+            board->address_written = own->issued;
     } else if (step->inst.swsb.token_use == INTEL_TOKEN_SET) {
         board->busy_tokens |= BIT(step->inst.swsb.token);
         board->token_reads[step->inst.swsb.token] = reads;

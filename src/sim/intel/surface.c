@@ -134,8 +134,10 @@ bool sim_intel_locate(const struct sim_intel_surface *surface, const int32_t at[
         y = intel_interleave(y, surface->samples, sample, 1);
         sample = 0;
     }
-    x /= surface->layout.block_width;
-    y /= surface->layout.block_height;
+    if (surface->format->compression) {
+        x /= surface->layout.block_width;
+        y /= surface->layout.block_height;
+    }
     VkOffset2D origin = intel_level_origin(&surface->layout, level);
     *address =
         surface->address + intel_block_offset(&surface->layout, surface->origin.x + origin.x + x,

@@ -46,6 +46,7 @@ struct sim_intel_step {
     uint8_t format, sources;
     uint8_t pipe, awaited_pipe;
     bool computes_floats;
+    bool is_plain, compares_unsigned; /* see plain_alu.c */
     bool reads_address, writes_address;
     struct sim_intel_operand dst, src[3];
     struct sim_intel_registers reads, writes; /* those known before it runs */
@@ -58,13 +59,11 @@ struct sim_intel_kernel {
     struct sim_intel_step steps[];
 };
 
-enum { SIM_INTEL_PIPE_RING = 16 };
-
 /* The instructions that may not have finished. */
 struct sim_intel_scoreboard {
     struct sim_intel_pipe {
-        uint64_t issued, retired; /* counts */
-        struct sim_intel_registers reads[SIM_INTEL_PIPE_RING], writes[SIM_INTEL_PIPE_RING];
+        uint64_t issued, retired;                                           /* counts */
+        uint64_t last_read[INTEL_GRF_COUNT], last_written[INTEL_GRF_COUNT]; /* `issued` just after that */
     } pipes[2];
     uint64_t address_written; /* the integer pipe's count then */
     uint16_t busy_tokens;
@@ -163,6 +162,11 @@ void sim_intel_run_group(struct sim_intel_gpu *gpu, unsigned worker, uint32_t th
 /* Not for parallel loops. */
 struct sim_intel_group *sim_intel_group(struct sim_intel_gpu *gpu, unsigned worker);
 
+/* Follows the placing of the operands. */
+void sim_intel_classify_alu(struct sim_intel_step *step);
+/* With rounding to even. Returns the channels in which the condition holds. */
+uint32_t sim_intel_run_plain_alu(struct sim_intel_thread *thread, const struct sim_intel_step *step, uint32_t mask,
+                                 uint32_t chosen);
 /* `mask` has the channels that run, and `chosen` those whose predicate is true, both from bit 0. */
 void sim_intel_run_alu(struct sim_intel_thread *thread, const struct sim_intel_step *step, uint32_t mask,
                        uint32_t chosen);

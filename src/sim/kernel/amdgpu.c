@@ -11,8 +11,6 @@ enum { ON_CHIP_DOMAINS = AMDGPU_GEM_DOMAIN_GDS | AMDGPU_GEM_DOMAIN_OA };
 
 static int open_file(struct sim_file *file)
 {
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
-        return sim_refuse(ENODEV, "the model of this chip needs a CPU with AVX2 and FMA");
     struct sim_amdgpu_file *amdgpu = file->driver_data;
     if (!(amdgpu->space = calloc(1, sizeof *amdgpu->space)))
         return -ENOMEM;

@@ -148,8 +148,10 @@ void i915_context_unref(void *context)
     struct i915_context *self = context;
     if (--self->references)
         return;
-    for (unsigned i = 0; i < I915_MAX_ENGINES; i++)
+    for (unsigned i = 0; i < I915_MAX_ENGINES; i++) {
+        sim_intel_reset_state(self->states[i]);
         free(self->states[i]);
+    }
     free(self);
 }
 

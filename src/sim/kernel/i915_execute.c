@@ -172,7 +172,7 @@ static void finish(struct sim_job *job, int error)
     if (error == -ETIME) {
         context->hangs++;
         context->banned = !context->recoverable || context->hangs >= BANNING_HANGS;
-        *submission->state = (struct sim_intel_state){0};
+        sim_intel_reset_state(submission->state);
     }
     sim_vm_finish(&submission->vm);
     i915_context_unref(context);

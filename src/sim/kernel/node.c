@@ -93,6 +93,8 @@ static int attach_file(int fd)
     file->driver_data = file + 1;
     struct flock claim = lock_on_byte(id);
     int error = lseek(fd, id, SEEK_SET) < 0 || fcntl(fd, F_OFD_SETLK, &claim) ? -errno : 0;
+    if (!error && !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")))
+        error = sim_refuse(ENODEV, "the model of this chip needs a CPU with AVX2 and FMA");
     if (!error && driver->open_file)
         error = driver->open_file(file);
     if (error)

@@ -66,17 +66,6 @@ static float texels_crossed(const struct sim_texture *texture, const float at[3]
     return sqrtf(squared);
 }
 
-float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3])
-{
-    return sim_cube_lod(texture, along_x, along_x, along_y);
-}
-
-float sim_cube_lod(const struct sim_texture *texture, const float direction[3], const float along_x[3],
-                   const float along_y[3])
-{
-    return log2f(fmaxf(texels_crossed(texture, direction, along_x), texels_crossed(texture, direction, along_y)));
-}
-
 void sim_texture_aim(const struct sim_texture *texture, const struct sim_sampler *sampler, const float along_x[3],
                      const float along_y[3], struct sim_lookup *lookup)
 {

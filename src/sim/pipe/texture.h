@@ -39,11 +39,6 @@ VkClearColorValue sim_unpack_texel(const struct format_info *format, const void 
 /* The direction that points at s and t, which run from 0 to 1, on a face of a cube. */
 void sim_cube_direction(unsigned face, float s, float t, float direction[3]);
 
-/* The level of detail for coordinates that change so much from one pixel to the next. */
-float sim_texture_lod(const struct sim_texture *texture, const float along_x[3], const float along_y[3]);
-float sim_cube_lod(const struct sim_texture *texture, const float direction[3], const float along_x[3],
-                   const float along_y[3]);
-
 /* Sets the level of detail and the taps of a lookup whose coordinates change so much from one pixel to the next. */
 void sim_texture_aim(const struct sim_texture *texture, const struct sim_sampler *sampler, const float along_x[3],
                      const float along_y[3], struct sim_lookup *lookup);
