@@ -5,14 +5,14 @@
 #include "sim/amd/access.h"
 #include "sim/pipe/texture.h"
 
-enum { QUAD = 4, CUBE_FACES = 6, CUBE_LAYER_STEP = 8, OFFSET_BITS = 6 };
+enum { QUAD = 4, CUBE_FACES = 6, CUBE_LAYER_STEP = 8, OFFSET_BITS = 6, KEPT_LAYOUTS = 4 };
 
 struct image {
     struct sim_amd_wave *wave;
     const struct sim_amd_step *step;
     struct amd_image_address parts;
     const struct format_info *format;
-    struct amd_layout layout;
+    const struct amd_layout *layout;
     uint64_t base;
     enum amd_image_dim dim;
     unsigned selects, border_swizzle, first_level, first_layer, samples;
@@ -27,7 +27,7 @@ static unsigned axes_of(enum amd_image_dim dim)
 
 static uint64_t locate(const struct image *image, const int32_t at[3], unsigned level, unsigned sample)
 {
-    return amd_element_address(&image->layout, image->base, image->first_level + level,
+    return amd_element_address(image->layout, image->base, image->first_level + level,
                                (const uint32_t[]){at[0] / image->format->block_width,
                                                   at[1] / image->format->block_height, at[2] + image->first_layer,
                                                   sample});
@@ -42,6 +42,30 @@ static VkClearColorValue read_texel(const struct image *image, const int32_t at[
 static VkClearColorValue fetch_texel(const void *data, const int32_t at[3], unsigned level)
 {
     return read_texel(data, at, locate(data, at, level, 0));
+}
+
+static bool is_same_surface(const struct amd_surface *a, const struct amd_surface *b)
+{
+    return a->mode == b->mode && a->is_3d == b->is_3d && a->element_size == b->element_size && a->width == b->width &&
+           a->height == b->height && a->levels == b->levels && a->samples == b->samples && a->pitch == b->pitch;
+}
+
+/* A layout takes longer to compute than most instructions take to run, and a shader uses few. */
+static const struct amd_layout *find_layout(const struct amd_surface *surface)
+{
+    static _Thread_local struct amd_surface surfaces[KEPT_LAYOUTS];
+    static _Thread_local struct amd_layout layouts[KEPT_LAYOUTS];
+    static _Thread_local unsigned oldest;
+    for (unsigned i = 0; i < KEPT_LAYOUTS; i++)
+        if (is_same_surface(&surfaces[i], surface))
+            return &layouts[i];
+    struct amd_layout layout;
+    if (!amd_compute_layout(surface, &layout))
+        sim_fail("swizzle mode %u with %u-byte elements is not modelled", surface->mode, surface->element_size);
+    oldest = (oldest + 1) % KEPT_LAYOUTS;
+    surfaces[oldest] = *surface;
+    layouts[oldest] = layout;
+    return &layouts[oldest];
 }
 
 static void read_image(struct image *image, const uint32_t *words)
@@ -80,8 +104,7 @@ static void read_image(struct image *image, const uint32_t *words)
     };
     if (surface.mode == AMD_SWIZZLE_LINEAR && image->dim == AMD_DIM_2D && surface.levels == 1 && depth > width)
         surface.pitch = depth / image->format->block_width;
-    if (!amd_compute_layout(&surface, &image->layout))
-        sim_fail("swizzle mode %u with %u-byte elements is not modelled", surface.mode, surface.element_size);
+    image->layout = find_layout(&surface);
 
     image->samples = surface.samples;
     image->first_level = AMD_GET(words[3], IMAGE3, BASE_LEVEL);
