@@ -1,6 +1,7 @@
 /* Packs and unpacks single texels. */
 #include "util/format.h"
 
+#include <float.h>
 #include <math.h>
 
 /* The floats of 10, 11 and 16 bits and the shared exponent all have a 5-bit exponent. */
@@ -59,7 +60,8 @@ static float decode_small_float(uint32_t bits, int mantissa_bits)
         return mantissa ? NAN : INFINITY;
     if (exponent)
         mantissa |= BIT(mantissa_bits);
-    return ldexpf((float)mantissa, MAX(exponent, 1) - EXPONENT_BIAS - mantissa_bits);
+    const int power = MAX(exponent, 1) - EXPONENT_BIAS - mantissa_bits;
+    return (float)mantissa * bits_to_float((uint32_t)(power + FLT_MAX_EXP - 1) << (FLT_MANT_DIG - 1));
 }
 
 static uint64_t encode_unsigned_float(float value, int bits)
@@ -168,22 +170,34 @@ void format_pack(const struct format_info *info, const VkClearColorValue *value,
     memcpy(texel, words, info->block_size);
 }
 
+static void read_words(uint64_t words[MAX_TEXEL_WORDS], const uint8_t *texel, unsigned size)
+{
+    unsigned whole = 0;
+    for (; size >= sizeof *words; size -= sizeof *words, texel += sizeof *words)
+        memcpy(&words[whole++], texel, sizeof *words);
+    for (unsigned i = 0; i < size; i++)
+        words[whole] |= (uint64_t)texel[i] << 8 * i;
+}
+
 VkClearColorValue format_unpack(const struct format_info *info, const void *texel)
 {
     assert(info->compression == FORMAT_UNCOMPRESSED);
     uint64_t words[MAX_TEXEL_WORDS] = {0};
-    memcpy(words, texel, info->block_size);
+    read_words(words, texel, info->block_size);
 
-    VkClearColorValue value = {.uint32[3] = format_is_integer(info) ? 1 : float_to_bits(1)};
+    /* Two channels to a word, since a processor is slow to read as one what it has just stored in pieces. */
+    const uint64_t alpha = info->channel_count == 4 ? 0 : format_is_integer(info) ? 1 : float_to_bits(1);
+    uint64_t pairs[2] = {0, alpha << 32};
     for (unsigned i = 0; i < info->channel_count; i++) {
         struct format_channel channel = info->channels[i];
         uint64_t encoded = words[channel.shift / 64] >> channel.shift % 64 & bit_mask(channel.bits);
-        if (info->format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32) {
-            int exponent = (int)(words[0] >> SHARED_EXPONENT_SHIFT) - EXPONENT_BIAS - SHARED_MANTISSA_BITS;
-            value.float32[i] = ldexpf((float)encoded, exponent);
-        } else {
-            value.uint32[i] = decode_channel(channel, encoded);
-        }
+        int exponent = (int)(words[0] >> SHARED_EXPONENT_SHIFT) - EXPONENT_BIAS - SHARED_MANTISSA_BITS;
+        uint64_t decoded = info->format == VK_FORMAT_E5B9G9R9_UFLOAT_PACK32
+                               ? float_to_bits(ldexpf((float)encoded, exponent))
+                               : decode_channel(channel, encoded);
+        pairs[i / 2] |= decoded << i % 2 * 32;
     }
+    VkClearColorValue value;
+    memcpy(&value, pairs, sizeof value);
     return value;
 }

@@ -1,4 +1,5 @@
 /* The depth and colour blocks: their registers, the tests, and writes to the attachments. */
+#include <immintrin.h>
 #include <math.h>
 
 #include "sim/amd/graphics.h"
@@ -222,11 +223,15 @@ void sim_amd_prepare_output(struct sim_amd_graphics *graphics)
 
 VkClearColorValue sim_amd_exported_color(enum amd_export_format format, const uint32_t dwords[4])
 {
-    static const VkFormat packed[] = {VK_FORMAT_R16G16B16A16_SFLOAT, VK_FORMAT_R16G16B16A16_UNORM,
-                                      VK_FORMAT_R16G16B16A16_SNORM, VK_FORMAT_R16G16B16A16_UINT,
-                                      VK_FORMAT_R16G16B16A16_SINT};
-    if (format >= AMD_EXPORT_FP16 && format <= AMD_EXPORT_SINT16)
-        return format_unpack(format_describe(packed[format - AMD_EXPORT_FP16]), dwords);
+    static const VkFormat packed[] = {VK_FORMAT_R16G16B16A16_UNORM, VK_FORMAT_R16G16B16A16_SNORM,
+                                      VK_FORMAT_R16G16B16A16_UINT, VK_FORMAT_R16G16B16A16_SINT};
+    if (format == AMD_EXPORT_FP16) {
+        VkClearColorValue color;
+        _mm_storeu_ps(color.float32, _mm_cvtph_ps(_mm_setr_epi32(dwords[0], dwords[1], 0, 0)));
+        return color;
+    }
+    if (format > AMD_EXPORT_FP16 && format <= AMD_EXPORT_SINT16)
+        return format_unpack(format_describe(packed[format - AMD_EXPORT_FP16 - 1]), dwords);
     if (format == AMD_EXPORT_32_AR)
         return (VkClearColorValue){.uint32 = {dwords[0], 0, 0, dwords[1]}};
     return (VkClearColorValue){.uint32 = {dwords[0], dwords[1], dwords[2], dwords[3]}};
@@ -351,7 +356,9 @@ void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_
             sim_amd_exported_color(target->export_format, fragment->exports[target->export_target]);
         /* The second colour of dual-source blending is the export after the first. */
         const VkClearColorValue second =
-            sim_amd_exported_color(target->export_format, fragment->exports[target->export_target + 1]);
+            target->blend.blendEnable
+                ? sim_amd_exported_color(target->export_format, fragment->exports[target->export_target + 1])
+                : color;
         /* A fragment of one sample covers all of a pixel that has more. */
         for_each_bit (sample, (graphics->raster.samples == 1 ? -fragment->coverage : fragment->coverage) &
                                   bit_mask(target->attachment.samples)) {

@@ -185,8 +185,11 @@ static void shade_wave(void *data, uint64_t index, unsigned worker_index)
     for (unsigned lane = 0; lane < lanes; lane++) {
         const struct sim_quad *quad = &graphics->quads[first + lane / SIM_QUAD_PIXELS];
         struct sim_amd_fragment *fragment = &pixels.fragments[lane];
-        *fragment = (struct sim_amd_fragment){quad->x + lane % 2, quad->y + lane / 2 % 2,
-                                              quad->coverage[lane % SIM_QUAD_PIXELS] & samples};
+        fragment->x = quad->x + lane % 2;
+        fragment->y = quad->y + lane / 2 % 2;
+        fragment->coverage = quad->coverage[lane % SIM_QUAD_PIXELS] & samples;
+        if (fragment->coverage)
+            memset(fragment->exports, 0, sizeof fragment->exports);
         if (tests_early)
             sim_amd_test_fragment(graphics, &worker->port, fragment);
         pixels.alive |= (uint64_t)(fragment->coverage != 0) << lane;

@@ -47,7 +47,7 @@ __attribute__((constructor)) static void choose_chip(void)
     if (name && !(sim_chip = sim_find_chip(name)))
         fprintf(stderr, "scoria-sim: " SIM_CHIP_VARIABLE " names the unknown chip '%s'\n", name);
     if (sim_chip && getenv(SIM_STATS_VARIABLE))
-        atexit(sim_print_counters);
+        sim_print_counters_at_exit();
     if (sim_chip && getenv(SIM_RECORD_VARIABLE))
         sim_record_open(getenv(SIM_RECORD_VARIABLE));
 }

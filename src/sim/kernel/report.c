@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 static _Thread_local jmp_buf *escape;
 static _Thread_local const struct sim_place *innermost;
@@ -121,9 +122,12 @@ void sim_parallel_for(uint64_t count, void (*work)(void *data, uint64_t index, u
 
 static pthread_mutex_t counters_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sim_counter *counters; /* by name */
+static bool is_counting;
 
 void sim_count(struct sim_counter *counter, uint64_t amount)
 {
+    if (!is_counting)
+        return;
     atomic_fetch_add_explicit(&counter->value, amount, memory_order_relaxed);
     if (counter->listed || atomic_exchange(&counter->listed, true))
         return;
@@ -136,10 +140,16 @@ void sim_count(struct sim_counter *counter, uint64_t amount)
     pthread_mutex_unlock(&counters_lock);
 }
 
-void sim_print_counters(void)
+static void print_counters(void)
 {
     pthread_mutex_lock(&counters_lock);
     for (const struct sim_counter *counter = counters; counter; counter = counter->next)
         fprintf(stderr, "scoria-sim: %14" PRIu64 " %s\n", (uint64_t)counter->value, counter->name);
     pthread_mutex_unlock(&counters_lock);
+}
+
+void sim_print_counters_at_exit(void)
+{
+    is_counting = true;
+    atexit(print_counters);
 }

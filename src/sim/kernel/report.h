@@ -42,4 +42,5 @@ struct sim_counter {
 };
 
 void sim_count(struct sim_counter *counter, uint64_t amount);
-void sim_print_counters(void);
+/* Nothing is counted before this. */
+void sim_print_counters_at_exit(void);

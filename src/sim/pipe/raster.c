@@ -7,7 +7,7 @@
 
 enum { SUBPIXELS = 256, SAMPLE_GRID = 16, STIPPLE_BITS = 16 };
 enum { GUARD_BAND = 1 << 20 }; /* pixels; it keeps edge functions within 64 bits */
-enum { MAX_PLANES = 7 + SIM_MAX_DISTANCES, MAX_CORNERS = 3 + MAX_PLANES };
+enum { MAX_PLANES = 7 + SIM_MAX_DISTANCES, MAX_CORNERS = 3 + MAX_PLANES, MAX_EDGES = 4 };
 
 /* A corner of the clipped polygon, as weights of the triangle's vertices. */
 struct corner {
@@ -166,6 +166,8 @@ static uint16_t cover_pixel(const struct sim_raster_state *state, const struct e
 {
     if (x < state->min_x || x >= state->end_x || y < state->min_y || y >= state->end_y)
         return 0;
+    if (!edge_count)
+        return state->sample_mask & bit_mask(state->samples);
     uint16_t coverage = 0;
     for (unsigned sample = 0; sample < state->samples; sample++) {
         int64_t sample_x = x * SUBPIXELS + state->sample_x[sample] * (SUBPIXELS / SAMPLE_GRID);
@@ -178,18 +180,38 @@ static uint16_t cover_pixel(const struct sim_raster_state *state, const struct e
     return coverage & state->sample_mask;
 }
 
+/* False if nothing of the quad is covered. Most quads lie on one side of each edge, and need no test of a sample. */
+static bool cover_quad(const struct sim_raster_state *state, const struct edge *edges, unsigned edge_count,
+                       struct sim_quad *quad)
+{
+    struct edge crossing[MAX_EDGES];
+    unsigned count = 0;
+    for (const struct edge *edge = edges; edge < edges + edge_count; edge++) {
+        const int64_t at_centre = edge->at_origin + (edge->dx * (quad->x + 1) + edge->dy * (quad->y + 1)) * SUBPIXELS;
+        const int64_t reach = (llabs(edge->dx) + llabs(edge->dy)) * SUBPIXELS;
+        if (at_centre < -reach)
+            return false;
+        if (at_centre < reach)
+            crossing[count++] = *edge;
+    }
+    uint16_t any = 0;
+    for (int32_t pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++)
+        any |= quad->coverage[pixel] = cover_pixel(state, crossing, count, quad->x + pixel % 2, quad->y + pixel / 2);
+    return any;
+}
+
 /* A convex polygon on the screen, with its corners clockwise. */
 struct outline {
     struct {
         int64_t x, y;
-    } corners[4];
+    } corners[MAX_EDGES];
     unsigned count;
 };
 
 static void scan(const struct sim_raster_state *state, const struct sim_triangle *triangle,
                  const struct outline *outline, const struct sim_quad_sink *sink)
 {
-    struct edge edges[ARRAY_SIZE(outline->corners)];
+    struct edge edges[MAX_EDGES];
     int64_t left = INT32_MAX, top = INT32_MAX, right = 0, bottom = 0;
     for (unsigned i = 0; i < outline->count; i++) {
         int64_t x = outline->corners[i].x, y = outline->corners[i].y;
@@ -203,10 +225,7 @@ static void scan(const struct sim_raster_state *state, const struct sim_triangle
     for (int32_t y = MAX(top, state->min_y) & ~1; y < MIN(bottom, state->end_y); y += 2) {
         for (int32_t x = MAX(left, state->min_x) & ~1; x < MIN(right, state->end_x); x += 2) {
             struct sim_quad quad = {x, y};
-            uint16_t any = 0;
-            for (int32_t pixel = 0; pixel < SIM_QUAD_PIXELS; pixel++)
-                any |= quad.coverage[pixel] = cover_pixel(state, edges, outline->count, x + pixel % 2, y + pixel / 2);
-            if (any)
+            if (cover_quad(state, edges, outline->count, &quad))
                 sink->quad(sink->data, triangle, &quad);
         }
     }
