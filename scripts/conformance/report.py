@@ -14,6 +14,11 @@ BAR_WIDTH = 30
 MAX_LISTED = 30
 
 
+def print_row(name: str, cells: list[str]) -> None:
+    """In Markdown, and aligned for a terminal."""
+    print(f"| {name:22} |", *(f"{cell:>{len(column)}} |" for cell, column in zip(cells, COLUMNS)))
+
+
 class Results:
     """One line a case: its name, status and detail, with tabs between them."""
 
@@ -47,9 +52,10 @@ class Results:
     def print_table(self) -> None:
         counts = Counter((group_of(result.case), result.status) for result in self.results.values())
         counts.update(("total", result.status) for result in self.results.values())
-        print(f"{'group':24}", *(f"{column:>14}" for column in COLUMNS))
+        print_row("group", COLUMNS)
+        print_row("---", ["---:"] * len(COLUMNS))
         for group in [*sorted({group_of(case) for case in self.results}), "total"]:
-            print(f"{group:24}", *(f"{counts[group, column]:14}" for column in COLUMNS))
+            print_row(group, [str(counts[group, column]) for column in COLUMNS])
 
     def compare(self, expectations: Path) -> bool:
         """Prints what differs from the expected failures. Returns whether nothing else failed."""

@@ -21,7 +21,7 @@ class RunnerTest(unittest.TestCase):
         done = subprocess.run([HERE / "../../scripts/cts", "--deqp", HERE / "stand_in.py", "--icd", __file__,
                                "--timeout", "1", "--results", self.results, *arguments], text=True, check=False,
                               env=os.environ | {"XDG_CACHE_HOME": str(self.folder)}, capture_output=True)
-        return done.returncode, " ".join((done.stdout + done.stderr).split())
+        return done.returncode, " ".join((done.stdout + done.stderr).replace("|", "").split())
 
     def test_goes_on_after_a_crash_and_a_hang(self) -> None:
         status, output = self.cts("api", "GLSL")
