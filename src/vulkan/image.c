@@ -182,6 +182,7 @@ VkResult vk_CreateSampler(VkDevice device_handle, const VkSamplerCreateInfo *inf
         .max_anisotropy = info->anisotropyEnable ? info->maxAnisotropy : 1,
         .compare = info->compareEnable,
         .unnormalized = info->unnormalizedCoordinates,
+        .non_seamless = info->flags & VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT,
         .compare_op = info->compareEnable ? info->compareOp : VK_COMPARE_OP_NEVER,
         .reduction = reduction ? reduction->reductionMode : VK_SAMPLER_REDUCTION_MODE_WEIGHTED_AVERAGE,
         .border = info->borderColor,

@@ -41,7 +41,7 @@ struct vk_sampler {
     VkSamplerAddressMode address_modes[3];
     float lod_bias, min_lod, max_lod;
     float max_anisotropy; /* 1 if it is off */
-    bool compare, unnormalized;
+    bool compare, unnormalized, non_seamless;
     VkCompareOp compare_op;
     VkSamplerReductionMode reduction;
     VkBorderColor border;

@@ -326,14 +326,39 @@ static void draws_each_mode_of_line(UNUSED void **state)
     }
 }
 
+static VkPhysicalDeviceLineRasterizationFeaturesEXT line_features(void)
+{
+    VkPhysicalDeviceLineRasterizationFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
+    return offered;
+}
+
+static void fades_the_sides_of_smooth_lines(UNUSED void **state)
+{
+    gpu_require(line_features().smoothLines);
+    VkPipelineRasterizationLineStateCreateInfoEXT line = {VK_TYPE(PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT),
+                                                          .lineRasterizationMode =
+                                                              VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT};
+    struct canvas canvas = {0};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){.blend = adding, .raster.pNext = &line});
+    canvas_fill(0, (float[]){0, 0, 0, 2});
+    canvas_use(&canvas, (struct style){.topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST,
+                                       .blend = adding,
+                                       .raster = {.pNext = &line, .lineWidth = 3}});
+    canvas_draw((struct vertex[]){vertex_at(0, 10.25, 0), vertex_at(90.25, 10.25, 0)}, 2);
+    float *pixels = canvas_end(&canvas);
+    for (int y = 0; y < 6; y++)
+        assert_float_equal(pixel(pixels, 40, 7 + y)[3], (2 + (float[]){0, 0.25f, 1, 1, 0.75f, 0}[y]), 0.01f);
+    assert_float_equal(pixel(pixels, 90, 10)[3], 2.25f, 0.01f);
+}
+
 /* The strip winds along the rows in steps, with a step down at each end, and is long enough to be cut into pieces. */
 static void stipples_along_a_strip(UNUSED void **state)
 {
     enum { STEP = 3, STEPS = 64, ROWS = 60, COUNT = ROWS * (STEPS + 1), FACTOR = 5, PATTERN = 0x1d37 };
-    VkPhysicalDeviceLineRasterizationFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_EXT)};
-    vkGetPhysicalDeviceFeatures2(gpu.physical,
-                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
-    gpu_require(offered.stippledRectangularLines && offered.stippledBresenhamLines);
+    gpu_require(line_features().stippledRectangularLines && line_features().stippledBresenhamLines);
     struct vertex *strip = gpu_scratch(sizeof(struct vertex[COUNT]));
     for (int i = 0; i < COUNT; i++) {
         const int row = i / (STEPS + 1), along = i % (STEPS + 1);
@@ -441,6 +466,7 @@ int main(void)
         GPU_TEST(draws_lines_and_outlines),
         GPU_TEST(clipping_adds_no_points_or_outlines),
         GPU_TEST(draws_each_mode_of_line),
+        GPU_TEST(fades_the_sides_of_smooth_lines),
         GPU_TEST(stipples_along_a_strip),
         GPU_TEST(routes_to_layers_and_viewports),
         GPU_TEST(shades_any_layer_without_attachments),

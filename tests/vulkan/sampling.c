@@ -323,6 +323,10 @@ static void offsets_and_gathers(UNUSED void **state)
     struct model cube = create_model(VK_FORMAT_R16G16_SFLOAT, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){6, 6}, 6);
     cube.gathers = true;
     check(&cube, &gather_cube_comp);
+    if (gpu_has_extension(VK_EXT_NON_SEAMLESS_CUBE_MAP_EXTENSION_NAME)) {
+        cube.sampler.flags = VK_SAMPLER_CREATE_NON_SEAMLESS_CUBE_MAP_BIT_EXT;
+        check(&cube, &gather_cube_comp);
+    }
 }
 
 static void compares_depths(UNUSED void **state)

@@ -106,7 +106,8 @@ static void read_texel(struct lookup *lookup, int level, int *index, double *res
     int sizes[3], outside = 0, slice = lookup->layer;
     level_sizes(lookup, level, sizes);
     for (unsigned axis = 0; axis < lookup->dimensions; axis++) {
-        index[axis] = lookup->cube ? index[axis] : wrap(modes[axis], index[axis], sizes[axis]);
+        index[axis] =
+            lookup->cube && !lookup->model->sampler.flags ? index[axis] : wrap(modes[axis], index[axis], sizes[axis]);
         outside += index[axis] < 0 || index[axis] >= sizes[axis];
     }
     if (lookup->cube) {

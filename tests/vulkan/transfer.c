@@ -134,12 +134,38 @@ static void clears_depth_and_stencil_apart(UNUSED void **state)
     }
 }
 
+static void keeps_linear_levels_and_layers_apart(UNUSED void **state)
+{
+    enum { LEVELS = 3, LAYERS = 2 };
+    const VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
+    VkImageFormatProperties limits;
+    assert_vk(vkGetPhysicalDeviceImageFormatProperties(gpu.physical, format, VK_IMAGE_TYPE_2D, VK_IMAGE_TILING_LINEAR,
+                                                       VK_IMAGE_USAGE_TRANSFER_DST_BIT, 0, &limits));
+    gpu_require(limits.maxMipLevels >= LEVELS && limits.maxArrayLayers >= LAYERS);
+    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                                  .format = format,
+                                                                  .extent = {21, 9},
+                                                                  .mipLevels = LEVELS,
+                                                                  .arrayLayers = LAYERS,
+                                                                  .tiling = VK_IMAGE_TILING_LINEAR});
+    VkDeviceSize end = 0;
+    for (uint32_t i = 0; i < LEVELS * LAYERS; i++) {
+        const VkExtent3D extent = gpu_level_extent(&image, i / LAYERS);
+        VkSubresourceLayout layout;
+        vkGetImageSubresourceLayout(gpu.device, image.handle,
+                                    &(VkImageSubresource){VK_IMAGE_ASPECT_COLOR_BIT, i / LAYERS, i % LAYERS}, &layout);
+        assert_true(layout.offset >= end && layout.rowPitch >= sizeof(uint32_t) * extent.width &&
+                    layout.size >= layout.rowPitch * extent.height);
+        end = layout.offset + layout.size;
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(copies_and_fills_just_the_range),    GPU_TEST(copies_boxes_between_layers_and_depths),
         GPU_TEST(copies_blocks_from_a_padded_buffer), GPU_TEST(clears_one_layer_of_one_level),
-        GPU_TEST(clears_depth_and_stencil_apart),
+        GPU_TEST(clears_depth_and_stencil_apart),     GPU_TEST(keeps_linear_levels_and_layers_apart),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -111,6 +111,7 @@ static void describe_extensions(struct vk_physical_device *physical)
     extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
     extensions->EXT_index_type_uint8 = features->indexTypeUint8 = true;
     extensions->EXT_line_rasterization = features->rectangularLines = features->bresenhamLines = true;
+    features->smoothLines = features->stippledSmoothLines = true;
     features->stippledRectangularLines = features->stippledBresenhamLines = true;
     extensions->EXT_multi_draw = features->multiDraw = true;
     extensions->EXT_primitive_topology_list_restart = features->primitiveTopologyListRestart = true;

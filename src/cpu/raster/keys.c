@@ -65,6 +65,7 @@ static void fill_fragment_key(struct raster_fragment_key *key, const struct cpu_
     bool shades_samples = multisample->sample_shading && multisample->min_sample_shading * key->samples > 1;
     key->sample_shading = key->samples > 1 && (shades_samples || shader->info.uses_sample_shading);
     key->alpha_to_coverage = multisample->alpha_to_coverage;
+    key->smooth_lines = state->raster.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT;
     key->alpha_to_one = multisample->alpha_to_one;
     for (unsigned i = 0; i < formats->color_count; i++) {
         if (formats->colors[i] && shader->info.outputs_written & BIT64(IR_RESULT_COLOR + i))

@@ -25,7 +25,7 @@ struct raster_fragment_key {
     uint8_t samples;
     uint8_t depth_compare;
     bool depth_write, depth_bounds_test, stencil_test;
-    bool sample_shading, alpha_to_coverage, alpha_to_one;
+    bool sample_shading, alpha_to_coverage, alpha_to_one, smooth_lines;
     uint8_t logic_op_mask; /* the colours that it applies to */
     uint8_t logic_op;
     struct vk_stencil_ops stencil[2];

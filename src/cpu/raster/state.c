@@ -35,14 +35,17 @@ static enum raster_shape primitive_shape(const struct cpu_graphics_pipeline *pip
 static void describe_lines(struct raster_state *state, const struct vk_raster_state *raster)
 {
     float width = CLAMP(raster->line_width, 1, RASTER_MAX_POINT_SIZE);
-    state->rectangular_lines = raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT;
-    state->covers_whole_pixels = raster->line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+    bool smooth = raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT;
+    bool bresenham = raster->line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
+    state->rectangular_lines = smooth || raster->line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_EXT;
+    state->covers_whole_pixels = smooth || bresenham;
+    state->constants.smooth = smooth;
     if (raster->line_stipple) {
         state->stipple_factor = MAX(raster->stipple_factor, 1);
         state->stipple_pattern = raster->stipple_pattern;
     }
     state->line_radius =
-        (int32_t)lrintf((state->covers_whole_pixels ? rintf(width) : width) * (RASTER_SUBPIXELS / 2.0f));
+        (int32_t)lrintf((bresenham ? rintf(width) : width + (float)smooth) * (RASTER_SUBPIXELS / 2.0f));
 }
 
 /* The pixels whose centres are in the viewport. */
@@ -196,9 +199,12 @@ static struct raster_variant *find_fragment_variant(const struct vk_command_buff
                                                     struct cpu_graphics_pipeline *pipeline,
                                                     const struct raster_state *last)
 {
-    if (last && last->fragment && !(cmd->graphics.dirty & FRAGMENT_KEY_GROUPS))
+    /* The line mode is in a group that is often dynamic, so it has a check of its own. */
+    bool smooth = cmd->state.raster.line_mode == VK_LINE_RASTERIZATION_MODE_RECTANGULAR_SMOOTH_EXT;
+    if (last && last->fragment && !(cmd->graphics.dirty & FRAGMENT_KEY_GROUPS) &&
+        last->fragment->key.fragment.smooth_lines >= smooth)
         return last->fragment;
-    if (pipeline->static_fragment &&
+    if (pipeline->static_fragment && pipeline->static_fragment->key.fragment.smooth_lines >= smooth &&
         !memcmp(&pipeline->base.formats, &cmd->rendering.formats, sizeof(struct vk_attachment_formats)))
         return pipeline->static_fragment;
     struct raster_key key;

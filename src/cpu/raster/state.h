@@ -49,6 +49,7 @@ struct raster_viewport {
 struct raster_constants {
     float blend[4];
     float depth_bounds[2];
+    uint32_t smooth; /* whether the primitives are smooth lines, whose outlines are half a pixel further out */
     uint32_t stencil_compare_mask[2], stencil_write_mask[2], stencil_reference[2]; /* front, back */
 };
 

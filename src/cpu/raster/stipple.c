@@ -31,8 +31,8 @@ void raster_start_stipple(struct raster_worker *worker, uint32_t primitive)
 
 /* A rectangle counts its length. Other lines count fragments by Bresenham's rule. */
 struct stretch {
-    float lead;   /* from the line's start to where counting begins */
-    float length; /* of the line */
+    float lead;   /* from the outline's start to where counting begins */
+    float length; /* of the outline */
     float count;
 };
 
@@ -49,8 +49,10 @@ static struct stretch measure(const struct raster_state *state, const struct ras
 {
     const float across = (float)(to->x - from->x) / RASTER_SUBPIXELS,
                 down = (float)(to->y - from->y) / RASTER_SUBPIXELS;
-    if (state->rectangular_lines)
-        return (struct stretch){0, hypotf(across, down), hypotf(across, down)};
+    if (state->rectangular_lines) {
+        const float length = hypotf(across, down), added = (float)state->constants.smooth;
+        return (struct stretch){added / 2, length + added, length};
+    }
     const bool steep = fabsf(across) < fabsf(down);
     const int32_t sign = (steep ? down : across) < 0 ? -1 : 1;
     const int32_t start = sign * (steep ? from->y : from->x), stop = sign * (steep ? to->y : to->x);

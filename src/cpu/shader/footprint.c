@@ -18,7 +18,7 @@ struct place {
 static VkSamplerAddressMode sampler_mode(const struct cpu_sampling *sampling, unsigned axis)
 {
     union cpu_sampler_key key = sampling->access->sampler_key;
-    if (sampling->cube)
+    if (sampling->seamless)
         return VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_EDGE;
     return axis == 0 ? key.address_u : axis == 1 ? key.address_v : key.address_w;
 }
@@ -44,7 +44,7 @@ static ir_ref fold_coordinate(const struct cpu_sampling *sampling, unsigned axis
     struct ir_builder *b = sampling->b;
     ir_ref coord = sampling->coord[axis];
     VkSamplerAddressMode mode = sampler_mode(sampling, axis);
-    if (sampling->cube)
+    if (sampling->seamless)
         return ir_fsat(b, coord);
     if (mode == VK_SAMPLER_ADDRESS_MODE_REPEAT)
         return ir_ffract(b, coord);
@@ -82,7 +82,7 @@ static ir_ref find_position(const struct cpu_sampling *sampling, ir_ref level, u
     ir_ref linear = ir_f2i_round(b, ir_ffma(b, coord, scale, ir_immf(b, -0.5f * CPU_SUBTEXEL_STEPS)));
     if (!nearest)
         return linear;
-    if (sampling->cube)
+    if (sampling->seamless)
         nearest = ir_imin(b, nearest, ir_imul_imm(b, cpu_level_field(b, level, last[axis]), CPU_SUBTEXEL_STEPS));
     return ir_bcsel(b, sampling->nearest, ir_iand_imm(b, nearest, -CPU_SUBTEXEL_STEPS), linear);
 }
@@ -164,7 +164,7 @@ static void read_anywhere(const struct place *place, ir_ref *words)
     const struct cpu_sampling *sampling = place->sampling;
     const struct cpu_access *access = sampling->access;
     struct ir_builder *b = sampling->b;
-    bool seamless = sampling->cube && sampling->linear;
+    bool seamless = sampling->seamless && sampling->linear;
     for (unsigned texel = 0; texel < cpu_footprint_size(sampling); texel++) {
         ir_ref index[3], face = sampling->face.index;
         for (unsigned axis = 0; axis < sampling->dimensions; axis++) {

@@ -57,6 +57,7 @@ static struct cpu_sampling begin_sampling(const struct cpu_access *access)
         .cube = type == VK_IMAGE_VIEW_TYPE_CUBE || type == VK_IMAGE_VIEW_TYPE_CUBE_ARRAY,
         .gathers = access->operation.mode >= IR_TEX_MODE_GATHER_R && access->operation.mode <= IR_TEX_MODE_GATHER_A,
     };
+    sampling.seamless = sampling.cube && !key.non_seamless;
     sampling.linear = sampling.gathers || ((key.mag_linear || key.min_linear) && !format_is_integer(access->format));
     sampling.packed = can_pack(&sampling);
 

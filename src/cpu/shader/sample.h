@@ -10,7 +10,7 @@ struct cpu_sampling {
     const struct cpu_access *access;
     struct ir_builder *b;
     unsigned dimensions; /* that are filtered; a cube has two */
-    bool cube, gathers;
+    bool cube, seamless, gathers;
     bool linear; /* some lanes may read two texels on each axis */
     bool packed; /* see struct cpu_color */
 

@@ -20,7 +20,7 @@ union cpu_sampler_key {
     uint32_t bits;
     struct {
         uint32_t mag_linear : 1, min_linear : 1, mip_linear : 1;
-        uint32_t base_level_only : 1, anisotropic : 1, unnormalized : 1;
+        uint32_t base_level_only : 1, anisotropic : 1, unnormalized : 1, non_seamless : 1;
         uint32_t address_u : 3, address_v : 3, address_w : 3; /* VkSamplerAddressMode */
         uint32_t compare_op : 3, reduction : 2;
         uint32_t keeps_zero : 1; /* neither its bias nor its limits raise a level of detail of 0 */

@@ -94,6 +94,7 @@ VkResult backend_sampler_init(UNUSED struct vk_device *device, struct vk_sampler
     key->keeps_zero = sampler->lod_bias <= 0 && sampler->min_lod <= 0;
     key->anisotropic = sampler->max_anisotropy > 1;
     key->unnormalized = sampler->unnormalized;
+    key->non_seamless = sampler->non_seamless;
     key->address_u = sampler->address_modes[0];
     key->address_v = sampler->address_modes[1];
     key->address_w = sampler->address_modes[2];

@@ -195,6 +195,7 @@ VkResult backend_enumerate_devices(struct vk_instance *instance)
     physical->has_any_linear_image = true;
     physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
+    physical->extensions.EXT_non_seamless_cube_map = physical->features.nonSeamlessCubeMap = true;
     describe_shader_features(&physical->features);
     describe_shader_extensions(&physical->extensions, &physical->features);
     describe_resource_features(&physical->features);

@@ -158,6 +158,7 @@ static void create_device(bool robust)
         EXT_WITH_FEATURES(INDEX_TYPE_UINT8, IndexTypeUint8),
         EXT_WITH_FEATURES(LINE_RASTERIZATION, LineRasterization),
         EXT_WITH_FEATURES(MULTI_DRAW, MultiDraw),
+        EXT_WITH_FEATURES(NON_SEAMLESS_CUBE_MAP, NonSeamlessCubeMap),
         EXT_WITH_FEATURES(PRIMITIVES_GENERATED_QUERY, PrimitivesGeneratedQuery),
         EXT_WITH_FEATURES(SHADER_IMAGE_ATOMIC_INT64, ShaderImageAtomicInt64),
         EXT_WITH_FEATURES(PRIMITIVE_TOPOLOGY_LIST_RESTART, PrimitiveTopologyListRestart),

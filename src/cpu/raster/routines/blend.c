@@ -7,8 +7,8 @@ struct operands {
     ir_ref source[4], second[4], destination[4], constant[4];
 };
 
-static ir_ref read_output(const struct fragment_routine *routine, const struct format_info *format, unsigned location,
-                          unsigned channel)
+static ir_ref read_shader_output(const struct fragment_routine *routine, const struct format_info *format,
+                                 unsigned location, unsigned channel)
 {
     struct ir_builder *b = routine->b;
     ir_ref value = routine->colors[location][channel];
@@ -19,6 +19,14 @@ static ir_ref read_output(const struct fragment_routine *routine, const struct f
     if (!format_is_integer(format))
         return ir_f2f(b, 32, value);
     return format->channels[0].type == FORMAT_SINT ? ir_i2i(b, 32, value) : ir_u2u(b, 32, value);
+}
+
+static ir_ref read_output(const struct fragment_routine *routine, const struct format_info *format, unsigned location,
+                          unsigned channel)
+{
+    ir_ref value = read_shader_output(routine, format, location, channel);
+    bool fades = routine->key->smooth_lines && location == 0 && channel == ALPHA && !format_is_integer(format);
+    return fades ? ir_fmul(routine->b, value, fragment_line_coverage(routine)) : value;
 }
 
 static ir_ref clamp_for(struct ir_builder *b, const struct format_info *format, ir_ref value)

@@ -48,6 +48,8 @@ ir_ref fragment_any_sample(const struct fragment_routine *routine, const struct 
 ir_ref fragment_is_helper(const struct fragment_routine *routine);
 /* Sets `weights`, if the shader needs them. */
 void fragment_prepare_inputs(struct fragment_routine *routine);
+/* How much of the pixel a smooth line covers, or 1 for other primitives. */
+ir_ref fragment_line_coverage(const struct fragment_routine *routine);
 ir_ref fragment_load_input(const struct fragment_routine *routine, const struct ir_instr *instr);
 
 /* planes.c. `sample` is one of a `struct coverage`. `old` is IR_NONE if the word has not been read. */

@@ -199,6 +199,25 @@ static ir_ref load_point_coord(const struct fragment_routine *routine)
     return ir_vec(routine->b, 2, (ir_ref[]){weights.second, weights.third});
 }
 
+/* The distance in pixels, up to 1, to the nearer of the two sides between which a weight goes from 0 to 1. */
+static ir_ref fade_to_sides(const struct fragment_routine *routine, unsigned row)
+{
+    struct ir_builder *b = routine->b;
+    ir_ref weight = evaluate(routine, IR_NONE, row, (struct offset){0});
+    ir_ref along_x = fragment_row(routine, row), along_y = fragment_row(routine, row + 1);
+    ir_ref squared = exact(b, IR_OP_FFMA, along_x, along_x, exact(b, IR_OP_FMUL, along_y, along_y, IR_NONE));
+    ir_ref nearer = ir_fmin(b, weight, exact(b, IR_OP_FSUB, ir_immf(b, 1), weight, IR_NONE));
+    return ir_fsat(b, exact(b, IR_OP_FDIV, nearer, exact(b, IR_OP_FSQRT, squared, IR_NONE, IR_NONE), IR_NONE));
+}
+
+ir_ref fragment_line_coverage(const struct fragment_routine *routine)
+{
+    struct ir_builder *b = routine->b;
+    ir_ref along = fade_to_sides(routine, RASTER_ROW_SECOND_X), across = fade_to_sides(routine, RASTER_ROW_THIRD_X);
+    return ir_bcsel(b, ir_ine_imm(b, TILE_FIELD(routine, constants.smooth), 0),
+                    exact(b, IR_OP_FMUL, along, across, IR_NONE), ir_immf(b, 1));
+}
+
 static ir_ref load_sample_position(const struct fragment_routine *routine)
 {
     struct ir_builder *b = routine->b;

@@ -41,6 +41,11 @@ ALWAYS_INLINE void outline_lines(const struct raster_state *state, struct outlin
         floats length = INTRINSIC(sqrt_ps)(max_floats(along_x * along_x + along_y * along_y, splat_float(1)));
         across_x = round_to_ints(along_y / length * (float)state->line_radius);
         across_y = round_to_ints(-along_x / length * (float)state->line_radius);
+        if (state->constants.smooth) {
+            ints beyond_x = round_to_ints(along_x / length * (RASTER_SUBPIXELS / 2.0f));
+            ints beyond_y = round_to_ints(along_y / length * (RASTER_SUBPIXELS / 2.0f));
+            *outlines = (struct outlines){{x[0] - beyond_x, x[1] + beyond_x}, {y[0] - beyond_y, y[1] + beyond_y}};
+        }
     } else {
         across_x = (abs_floats(along_x) < abs_floats(along_y)) & state->line_radius;
         across_y = state->line_radius - across_x;
