@@ -89,6 +89,8 @@ void backend_sampler_finish(struct vk_device *device, struct vk_sampler *sampler
  * come here. A null descriptor has a NULL view or an empty range.
  */
 
+/* The address of a null buffer that the program binds without nullDescriptor, where 0 would do harm. */
+BACKEND_OPTIONAL uint64_t backend_null_buffer_address(struct vk_device *device);
 void backend_write_buffer_descriptor(struct vk_device *device, void *descriptor, VkDescriptorType type,
                                      struct vk_range range);
 void backend_write_texel_descriptor(struct vk_device *device, void *descriptor, VkDescriptorType type,

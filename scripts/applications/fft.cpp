@@ -1,4 +1,6 @@
-// fft LENGTH: transforms random numbers with VkFFT on the first device, and prints the error against a plain DFT.
+// fft LENGTH [BATCH SECONDS]: transforms random numbers with VkFFT on the first device, and prints the error against a
+// plain DFT. With a batch, it then prints the best time of so many transforms at once.
+#include <chrono>
 #include <complex>
 #include <random>
 #include <vector>
@@ -73,11 +75,11 @@ static Sample *create_buffer(uint64_t size, VkBuffer *buffer)
     return static_cast<Sample *>(map);
 }
 
-static void transform(VkBuffer buffer, uint64_t length)
+static VkCommandBuffer record_transform(VkBuffer buffer, uint64_t length, uint64_t batch)
 {
-    uint64_t size = length * sizeof(Sample);
+    uint64_t size = length * batch * sizeof(Sample);
     VkFFTConfiguration configuration = {1, {length}, &physical, &device, &queue, &pool, &fence};
-    configuration.buffer = &buffer;
+    configuration.numberBatches = batch;
     configuration.bufferSize = &size;
     VkFFTApplication fft = {};
     CHECK(initializeVkFFT(&fft, configuration));
@@ -88,13 +90,21 @@ static void transform(VkBuffer buffer, uint64_t length)
     CHECK(vkAllocateCommandBuffers(device, &info, &commands));
     VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
     CHECK(vkBeginCommandBuffer(commands, &begin));
-    VkFFTLaunchParams launch = {&commands};
+    // Given the buffer any earlier, VkFFT 1.2.26 writes descriptors for a prime length before it has made their buffers.
+    VkFFTLaunchParams launch = {&commands, &buffer};
     CHECK(VkFFTAppend(&fft, -1, &launch));
     CHECK(vkEndCommandBuffer(commands));
+    return commands;
+}
+
+static double run_for_seconds(VkCommandBuffer commands)
+{
+    const auto start = std::chrono::steady_clock::now();
     VkSubmitInfo submit = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
     CHECK(vkQueueSubmit(queue, 1, &submit, VK_NULL_HANDLE));
     CHECK(vkQueueWaitIdle(queue));
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 // Root mean square, relative to that of the result. A long transform is checked at a few hundred frequencies.
@@ -115,7 +125,8 @@ static double relative_error(const std::vector<Sample> &input, const Sample *out
 
 int main(int argc, char **argv)
 {
-    CHECK(argc != 2);
+    CHECK(argc != 2 && argc != 4);
+    const uint64_t batch = argc == 4 ? std::stoul(argv[2]) : 1;
     std::vector<Sample> input(std::stoul(argv[1]));
     std::mt19937 generator;
     std::uniform_real_distribution<float> number(-1, 1);
@@ -124,8 +135,18 @@ int main(int argc, char **argv)
 
     open_device();
     VkBuffer buffer;
-    Sample *data = create_buffer(input.size() * sizeof(Sample), &buffer);
-    std::copy(input.begin(), input.end(), data);
-    transform(buffer, input.size());
-    printf("error: %g\n", relative_error(input, data));
+    Sample *data = create_buffer(input.size() * batch * sizeof(Sample), &buffer);
+    VkCommandBuffer commands = record_transform(buffer, input.size(), batch);
+    auto transform = [&] {
+        for (uint64_t i = 0; i < batch; i++)
+            std::copy(input.begin(), input.end(), data + i * input.size());
+        return run_for_seconds(commands);
+    };
+    double best = transform();
+    printf("error: %g\n", relative_error(input, data + (batch - 1) * input.size()));
+    if (argc == 2)
+        return 0;
+    for (double left = std::stod(argv[3]), seconds; left > 0; left -= seconds)
+        best = std::min(best, seconds = transform());
+    printf("milliseconds: %g\n", 1000 * best);
 }

@@ -2,22 +2,31 @@
 
 from pathlib import Path
 
-from session import Session, find, require, require_scoria
+from session import ROOT, Session, find, require, require_scoria
 
-# Powers of two in one and two passes, and mixed radices. For the prime 509, VkFFT 1.2.26 binds a null buffer.
-LENGTHS = (16, 1024, 32768, 1001, 360)
+# Powers of two in one and two passes, mixed radices, and a prime.
+LENGTHS = (16, 1024, 32768, 1001, 360, 509)
 LIBRARIES = """vulkan glslang glslang-default-resource-limits MachineIndependent OSDependent OGLCompiler GenericCodeGen
                SPIRV SPIRV-Tools-opt SPIRV-Tools"""
 
 
+def transform(session: Session, length: int, *timing: str) -> str:
+    """Checks the result and returns the log. The header is large, so the program is compiled only once."""
+    source, program = Path(__file__).with_name("fft.cpp"), ROOT / "build-apps/fft"
+    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
+        session.run(["g++", "-o", program, source, "-Wl,--start-group",
+                     *(f"-l{name}" for name in LIBRARIES.split()), "-Wl,--end-group"])
+    log = session.run([program, str(length), *timing], session.device)
+    require(error_in(log) < 1e-5, f"length {length} has a relative error of {error_in(log)}")
+    return log
+
+
+def error_in(log: str) -> float:
+    return float(find(r"error: (\S+)", log))
+
+
 def transforms(session: Session) -> str:
-    session.run(["g++", "-o", "fft", Path(__file__).with_name("fft.cpp"), "-Wl,--start-group",
-                 *(f"-l{name}" for name in LIBRARIES.split()), "-Wl,--end-group"])
-    worst = 0.0
-    for length in LENGTHS:
-        log = session.run([session.folder / "fft", str(length)], session.device)
+    logs = [transform(session, length) for length in LENGTHS]
+    for log in logs:
         require_scoria("device:", log)
-        error = float(find(r"error: (\S+)", log))
-        require(error < 1e-5, f"length {length} has a relative error of {error}")
-        worst = max(worst, error)
-    return f"{len(LENGTHS)} lengths within {worst:.1e} of a plain DFT"
+    return f"{len(LENGTHS)} lengths within {max(map(error_in, logs)):.1e} of a plain DFT"

@@ -55,8 +55,10 @@ static struct vk_range *dynamic_buffer_at(const struct contents *set, struct cur
     return &set->dynamic_buffers[cursor.binding->dynamic_index + cursor.element];
 }
 
-static struct vk_range buffer_range(const VkDescriptorBufferInfo *info)
+static struct vk_range buffer_range(struct vk_device *device, const VkDescriptorBufferInfo *info)
 {
+    if (UNLIKELY(!info->buffer) && !device->features.nullDescriptor && backend_null_buffer_address)
+        return (struct vk_range){backend_null_buffer_address(device)};
     return vk_buffer_range(info->buffer, info->offset, info->range);
 }
 
@@ -74,10 +76,10 @@ static inline void write_descriptor(struct vk_device *device, const struct conte
     switch (type) {
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
-        backend_write_buffer_descriptor(device, descriptor, type, buffer_range(info));
+        backend_write_buffer_descriptor(device, descriptor, type, buffer_range(device, info));
         break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
-    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: *dynamic_buffer_at(set, cursor) = buffer_range(info); break;
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC: *dynamic_buffer_at(set, cursor) = buffer_range(device, info); break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
         backend_write_texel_descriptor(device, descriptor, type,

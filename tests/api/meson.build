@@ -9,7 +9,7 @@ api_tests = {
   'requirements': [],
   'sharing': [],
   'sync': [],
-  'tolerance': [],
+  'tolerance': [glsl.process('tolerance.glsl')],
   'threads': [glsl.process('threads.glsl')],
 }
 if cc.get_define('VK_KHR_maintenance5', prefix: '#include <vulkan/vulkan_core.h>', dependencies: vulkan_headers) != ''

@@ -1,5 +1,6 @@
 /* Invalid calls that real programs make. The validation layer is off. */
 #include "canvas.h"
+#include "tolerance.glsl.h"
 
 static void fill(const struct gpu_image *image, float value)
 {
@@ -25,9 +26,20 @@ static void a_resolve_stops_at_either_edge(UNUSED void **state)
     }
 }
 
+/* VkFFT 1.2.26 binds one for a prime length. */
+static void a_null_buffer_reads_zeros(UNUSED void **state)
+{
+    enum { LANES = 4 };
+    struct gpu_buffer results = gpu_create_buffer(LANES * sizeof(uint32_t), NULL);
+    gpu_run(&(struct gpu_dispatch){&reach_comp, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                                                        {1, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER})});
+    for (unsigned i = 0; i < LANES; i++)
+        assert_int_equal(((const uint32_t *)results.map)[i], 1);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {GPU_TEST(a_resolve_stops_at_either_edge)};
+    const struct CMUnitTest tests[] = {GPU_TEST(a_resolve_stops_at_either_edge), GPU_TEST(a_null_buffer_reads_zeros)};
     gpu_open_unchecked();
     return cmocka_run_group_tests(tests, NULL, gpu_close);
 }

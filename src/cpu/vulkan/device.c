@@ -35,8 +35,32 @@ VkResult backend_device_init(struct vk_device *device)
     return cpu_routines_init(&((struct cpu_device *)device)->routines, device);
 }
 
+static size_t null_buffer_size(const struct vk_device *device)
+{
+    return (size_t)device->physical->properties.maxStorageBufferRange + MARGIN;
+}
+
+/* GPUs forgive such a descriptor, and shaders here have no bounds checks unless the program asks for them. So it gets
+ * addresses for every offset, which cost no memory until they are written. */
+uint64_t backend_null_buffer_address(struct vk_device *device)
+{
+    struct cpu_device *self = (struct cpu_device *)device;
+    if (!self->null_buffer) {
+        const size_t size = null_buffer_size(device);
+        void *map = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (map == MAP_FAILED)
+            cpu_device_lose(device, "a descriptor has a null buffer, and there is no room to stand in for it");
+        else if (!atomic_compare_exchange_strong(&self->null_buffer, &(void *){NULL}, map))
+            munmap(map, size);
+    }
+    return (uintptr_t)self->null_buffer;
+}
+
 void backend_device_finish(struct vk_device *device)
 {
+    void *null_buffer = ((struct cpu_device *)device)->null_buffer;
+    if (null_buffer)
+        munmap(null_buffer, null_buffer_size(device));
     cpu_routines_finish(&((struct cpu_device *)device)->routines);
 }
 

@@ -9,6 +9,7 @@
 struct cpu_device {
     struct vk_device base;
     struct cpu_routines routines;
+    _Atomic(void *) null_buffer; /* mapped when first needed */
 };
 
 struct cpu_queue {
