@@ -62,6 +62,13 @@ def build_command(arguments: argparse.Namespace) -> tuple[list[str], dict[str, s
     return [*simulator, "stdbuf", "-oL", str(arguments.deqp)], environment, f"{arguments.on}-{build}"
 
 
+def without_layers(environment: dict[str, str]) -> dict[str, str]:
+    """The machine's layers would be tested along with the driver, so they are hidden unless some are asked for."""
+    if "VK_INSTANCE_LAYERS" in environment or "VK_LOADER_LAYERS_ENABLE" in environment:
+        return environment
+    return environment | {"XDG_DATA_DIRS": os.devnull, "XDG_DATA_HOME": os.devnull}
+
+
 def split(groups: list[list[str]], jobs: int) -> list[list[str]]:
     """Starting a process is slow, so a group is cut only to bound a batch or to give each job one."""
     size = max(1, min(MAX_BATCH, -(-sum(map(len, groups)) // jobs)))
@@ -82,7 +89,7 @@ def run(arguments: argparse.Namespace) -> int:
         results = Results(path, [case for group in groups for case in group])
         left = [[case for case in group if case not in results.results] for group in groups]
         print(f"{results.total} cases, {sum(map(len, left))} to run; results go to {path}", file=sys.stderr)
-        runner = Runner(command, arguments.deqp.parent, environment, arguments.timeout, results.add)
+        runner = Runner(command, arguments.deqp.parent, without_layers(environment), arguments.timeout, results.add)
         try:
             list(pool.map(runner.run, split(left, arguments.jobs)))
         finally:
