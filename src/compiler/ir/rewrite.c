@@ -239,7 +239,15 @@ bool ir_lower(struct ir_shader *shader, const enum ir_op *ops, ir_lowering *lowe
     return progress;
 }
 
-void ir_embed(struct ir_builder *b, const struct ir_shader *other, ir_lowering *lower, void *data)
+void ir_rewrite_lower(struct ir_rewrite *rewrite, ir_ref ref, ir_lowering *lower, void *data)
+{
+    if (ir_has_trait(ir_rewrite_old(rewrite, ref), IR_TRAIT_FLOW) || rewrite->out->unreachable)
+        copy(rewrite, ref);
+    else
+        offer(rewrite, ref, lower, data);
+}
+
+void ir_rewrite_begin_embedding(struct ir_rewrite *rewrite, struct ir_builder *b, const struct ir_shader *other)
 {
     struct ir_shader *shader = b->shader;
     shader->info.scratch_size = MAX(shader->info.scratch_size, other->info.scratch_size);
@@ -251,8 +259,14 @@ void ir_embed(struct ir_builder *b, const struct ir_shader *other, ir_lowering *
 
     /* The workspace's map may be in use, since a lowering may embed. */
     size_t count = other->main.code.count;
-    struct ir_rewrite rewrite = {.old = other->main, .out = b, .map = arena_new(shader->arena, ir_ref, 2 * count)};
-    rewrite.copies = rewrite.map + count;
-    rewrite.old.simplified &= !memcmp(shader->legalizers, other->legalizers, sizeof shader->legalizers);
+    *rewrite = (struct ir_rewrite){.old = other->main, .out = b, .map = arena_new(shader->arena, ir_ref, 2 * count)};
+    rewrite->copies = rewrite->map + count;
+    rewrite->old.simplified &= !memcmp(shader->legalizers, other->legalizers, sizeof shader->legalizers);
+}
+
+void ir_embed(struct ir_builder *b, const struct ir_shader *other, ir_lowering *lower, void *data)
+{
+    struct ir_rewrite rewrite;
+    ir_rewrite_begin_embedding(&rewrite, b, other);
     lower_all(&rewrite, lower ? &other->main.ops : &(struct ir_op_set){0}, lower, data);
 }

@@ -37,11 +37,17 @@ struct ir_rewrite {
 void ir_rewrite_begin(struct ir_rewrite *rewrite, struct ir_shader *shader, struct ir_function *function);
 void ir_rewrite_finish(struct ir_rewrite *rewrite);
 
+/* For ir_embed() in steps. It writes through `b`, and needs no finishing. */
+void ir_rewrite_begin_embedding(struct ir_rewrite *rewrite, struct ir_builder *b, const struct ir_shader *other);
+
 /* The old instruction with its sources mapped. They are valid until the next call. */
 struct ir_instr ir_rewrite_mapped(struct ir_rewrite *rewrite, ir_ref ref);
 
 /* Copies one instruction and fills in the map. A marker is copied with its phis, and a phi by itself does nothing. */
 void ir_rewrite_copy(struct ir_rewrite *rewrite, ir_ref ref);
+
+/* Likewise, but first offers it to `lower`. */
+void ir_rewrite_lower(struct ir_rewrite *rewrite, ir_ref ref, ir_lowering *lower, void *data);
 
 /* Copies the instructions from `first` up to, but without, `end`. */
 void ir_rewrite_copy_range(struct ir_rewrite *rewrite, ir_ref first, ir_ref end);

@@ -6,6 +6,8 @@ cpu_compiler_sources = files(
   'encode_gather.c',
   'frame.c',
   'generate.c',
+  'interleave.c',
+  'interleave_cost.c',
   'jumps.c',
   'listing.c',
   'lower_integers.c',

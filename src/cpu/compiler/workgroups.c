@@ -6,6 +6,7 @@
  * Otherwise the vectors of a workgroup run one after another. If it has barriers, each vector runs the loop over the
  * workgroups for itself, and a barrier yields to the next (see frame.c). */
 #include "compiler/ir/io.h"
+#include "cpu/compiler/interleave.h"
 #include "cpu/compiler/lower.h"
 
 /* With fewer invocations along x, a short row of workgroups would leave most of a vector empty. */
@@ -15,10 +16,18 @@ struct wrapper {
     struct ir_builder b;
     const struct ir_shader *shader;
     const uint16_t *size;
-    unsigned width, vectors;
+    unsigned width;
+    unsigned together; /* vectors that run interleaved, as one step */
+    unsigned steps;    /* in a workgroup */
     bool yields;
-    bool pairs; /* each vector is two subgroups */
-    ir_ref workgroup[3], local[3], global_x, index, vector;
+    bool pairs;          /* each vector is two subgroups */
+    ir_ref workgroup[3]; /* in a row, the first */
+};
+
+/* Where the invocations of one vector are. */
+struct place {
+    struct wrapper *w;
+    ir_ref workgroup_x, local[3], global_x, index, vector, active;
 };
 
 static ir_ref load_argument(struct ir_builder *b, size_t offset)
@@ -27,24 +36,25 @@ static ir_ref load_argument(struct ir_builder *b, size_t offset)
                           IR_ACCESS_CONSTANT);
 }
 
-static ir_ref lower_system_value(struct wrapper *w, enum ir_system_value value)
+static ir_ref lower_system_value(const struct place *place, enum ir_system_value value)
 {
+    struct wrapper *w = place->w;
     struct ir_builder *b = &w->b;
-    ir_ref id[3] = {w->global_x};
+    ir_ref id[3] = {place->global_x};
     switch (value) {
-    case IR_SYSTEM_VALUE_WORKGROUP_ID: return ir_vec(b, 3, w->workgroup);
-    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID: return ir_vec(b, 3, w->local);
-    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX: return w->index;
+    case IR_SYSTEM_VALUE_WORKGROUP_ID: return ir_vec(b, 3, (ir_ref[]){place->workgroup_x, w->workgroup[1], w->workgroup[2]});
+    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID: return ir_vec(b, 3, place->local);
+    case IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX: return place->index;
     case IR_SYSTEM_VALUE_SUBGROUP_SIZE: return ir_imm32(b, CPU_SUBGROUP_SIZE);
     case IR_SYSTEM_VALUE_SUBGROUP_ID:
-        return w->pairs ? ir_udiv(b, w->index, ir_imm32(b, CPU_SUBGROUP_SIZE)) : w->vector;
+        return w->pairs ? ir_udiv(b, place->index, ir_imm32(b, CPU_SUBGROUP_SIZE)) : place->vector;
     case IR_SYSTEM_VALUE_SUBGROUP_INVOCATION:
         return w->pairs ? ir_iand_imm(b, cpu_lane_index(b), CPU_SUBGROUP_SIZE - 1) : IR_KEEP;
     case IR_SYSTEM_VALUE_NUM_SUBGROUPS:
         return ir_imm32(b, DIV_ROUND_UP(ir_workgroup_invocations(&w->shader->info), CPU_SUBGROUP_SIZE));
     case IR_SYSTEM_VALUE_GLOBAL_INVOCATION_ID:
         for (unsigned axis = 1; axis < 3; axis++)
-            id[axis] = ir_iadd(b, ir_imul_imm(b, w->workgroup[axis], w->size[axis]), w->local[axis]);
+            id[axis] = ir_iadd(b, ir_imul_imm(b, w->workgroup[axis], w->size[axis]), place->local[axis]);
         return ir_vec(b, 3, id);
     case IR_SYSTEM_VALUE_NUM_WORKGROUPS:
         for (unsigned axis = 0; axis < 3; axis++)
@@ -67,10 +77,11 @@ static ir_ref shared_offset(struct wrapper *w, const struct ir_instr *instr)
 
 static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *data)
 {
-    struct wrapper *w = data;
+    const struct place *place = data;
+    struct wrapper *w = place->w;
     const ir_ref *src = instr->src;
     switch (instr->op) {
-    case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(w, instr->attr[0]);
+    case IR_OP_LOAD_SYSTEM_VALUE: return lower_system_value(place, instr->attr[0]);
     case IR_OP_LOAD_SHARED:
         return ir_load_global(b, instr->components, instr->bit_size, ir_shared_address(b), shared_offset(w, instr),
                               instr->memory.align, instr->memory.access);
@@ -104,12 +115,13 @@ static void end_counting(struct ir_builder *b, ir_ref counter, unsigned step, ir
 }
 
 /* `row` counts the workgroup's rows of invocations along x. */
-static void set_row(struct wrapper *w, ir_ref row)
+static void set_row(struct place *place, ir_ref row)
 {
+    struct wrapper *w = place->w;
     struct ir_builder *b = &w->b;
     ir_ref zero = ir_imm32(b, 0), height = ir_imm32(b, w->size[1]);
-    w->local[1] = w->size[1] == 1 ? zero : w->size[2] == 1 ? row : ir_umod(b, row, height);
-    w->local[2] = w->size[2] == 1 ? zero : ir_udiv(b, row, height);
+    place->local[1] = w->size[1] == 1 ? zero : w->size[2] == 1 ? row : ir_umod(b, row, height);
+    place->local[2] = w->size[2] == 1 ? zero : ir_udiv(b, row, height);
 }
 
 /* Splits `first + lane` at the workgroup's width. A vector that stays within that has a uniform quotient. */
@@ -122,41 +134,63 @@ static ir_ref divide_by_width(struct wrapper *w, ir_ref first, ir_ref *remainder
     return ir_udiv(b, x, size);
 }
 
-static void embed(struct wrapper *w, ir_ref condition)
+static void embed(struct wrapper *w, struct place *places)
 {
-    ir_push_if(&w->b, condition);
-    ir_embed(&w->b, w->shader, lower, w);
-    ir_pop_if(&w->b, 0, NULL);
+    struct cpu_interleaved vectors[CPU_MAX_INTERLEAVED];
+    for (unsigned i = 0; i < w->together; i++)
+        vectors[i] = (struct cpu_interleaved){places[i].active, &places[i]};
+    cpu_embed_interleaved(&w->b, w->shader, lower, vectors, w->together);
+}
+
+static struct place place_in_row(struct wrapper *w, ir_ref row, ir_ref first, ir_ref length)
+{
+    struct ir_builder *b = &w->b;
+    struct place place = {w};
+    ir_ref x = ir_iadd(b, first, cpu_lane_index(b));
+    set_row(&place, row);
+    place.workgroup_x = ir_iadd(b, w->workgroup[0], divide_by_width(w, first, &place.local[0]));
+    place.global_x = ir_iadd(b, ir_imul_imm(b, w->workgroup[0], w->size[0]), x);
+    place.index = ir_iadd(b, ir_imul_imm(b, row, w->size[0]), place.local[0]);
+    place.active = w->size[0] % (w->together * w->width) ? ir_ult(b, x, length) : ir_imm_bool(b, true);
+    return place;
 }
 
 static void emit_rows(struct wrapper *w, ir_ref count)
 {
     struct ir_builder *b = &w->b;
     unsigned rows = w->size[1] * w->size[2];
-    ir_ref first_group = w->workgroup[0], length = ir_imul_imm(b, count, w->size[0]);
+    ir_ref length = ir_imul_imm(b, count, w->size[0]);
     ir_ref row = rows > 1 ? begin_counting(b, ir_imm32(b, 0)) : ir_imm32(b, 0);
-    set_row(w, row);
-
-    ir_ref first = begin_counting(b, ir_imm32(b, 0)), x = ir_iadd(b, first, cpu_lane_index(b));
-    w->workgroup[0] = ir_iadd(b, first_group, divide_by_width(w, first, &w->local[0]));
-    w->global_x = ir_iadd(b, ir_imul_imm(b, first_group, w->size[0]), x);
-    w->index = ir_iadd(b, ir_imul_imm(b, row, w->size[0]), w->local[0]);
-    embed(w, w->size[0] % w->width ? ir_ult(b, x, length) : ir_imm_bool(b, true));
-    end_counting(b, first, w->width, length);
+    ir_ref first = begin_counting(b, ir_imm32(b, 0));
+    struct place places[CPU_MAX_INTERLEAVED];
+    for (unsigned i = 0; i < w->together; i++)
+        places[i] = place_in_row(w, row, ir_iadd_imm(b, first, i * w->width), length);
+    embed(w, places);
+    end_counting(b, first, w->together * w->width, length);
     if (rows > 1)
         end_counting(b, row, 1, ir_imm32(b, rows));
 }
 
-static void emit_vector(struct wrapper *w, ir_ref vector)
+static struct place place_in_group(struct wrapper *w, ir_ref group, ir_ref vector)
 {
     struct ir_builder *b = &w->b;
     unsigned invocations = ir_workgroup_invocations(&w->shader->info);
     ir_ref first = ir_imul_imm(b, vector, w->width);
-    w->vector = vector;
-    w->local[0] = w->index = ir_iadd(b, first, cpu_lane_index(b));
-    set_row(w, invocations > w->size[0] ? divide_by_width(w, first, &w->local[0]) : IR_NONE);
-    w->global_x = ir_iadd(b, ir_imul_imm(b, w->workgroup[0], w->size[0]), w->local[0]);
-    embed(w, invocations % w->width ? ir_ult(b, w->index, ir_imm32(b, invocations)) : ir_imm_bool(b, true));
+    struct place place = {w, ir_iadd(b, w->workgroup[0], group), .vector = vector};
+    place.local[0] = place.index = ir_iadd(b, first, cpu_lane_index(b));
+    set_row(&place, invocations > w->size[0] ? divide_by_width(w, first, &place.local[0]) : IR_NONE);
+    place.global_x = ir_iadd(b, ir_imul_imm(b, place.workgroup_x, w->size[0]), place.local[0]);
+    place.active = invocations % (w->together * w->width) ? ir_ult(b, place.index, ir_imm32(b, invocations))
+                                                          : ir_imm_bool(b, true);
+    return place;
+}
+
+static void emit_step(struct wrapper *w, ir_ref group, ir_ref step)
+{
+    struct place places[CPU_MAX_INTERLEAVED];
+    for (unsigned i = 0; i < w->together; i++)
+        places[i] = place_in_group(w, group, ir_iadd_imm(&w->b, ir_imul_imm(&w->b, step, w->together), i));
+    embed(w, places);
 }
 
 static ir_ref load_finished(struct ir_builder *b, ir_ref offset)
@@ -170,19 +204,18 @@ static void emit_turns(struct wrapper *w, ir_ref count)
 {
     struct ir_builder *b = &w->b;
     uint32_t *shared_size = &b->shader->info.shared_size;
-    ir_ref finished = ir_imm32(b, align_up(*shared_size, 4)), first_group = w->workgroup[0];
+    ir_ref finished = ir_imm32(b, align_up(*shared_size, 4));
     *shared_size = align_up(*shared_size, 4) + 4;
     ir_push_if(b, ir_ieq_imm(b, ir_vector_index(b), 0));
     ir_store_global(b, ir_shared_address(b), finished, ir_imm32(b, 0), 4, IR_ACCESS_VOLATILE);
     ir_pop_if(b, 0, NULL);
 
     ir_ref group = begin_counting(b, ir_imm32(b, 0));
-    w->workgroup[0] = ir_iadd(b, first_group, group);
-    emit_vector(w, ir_vector_index(b));
+    emit_step(w, group, ir_vector_index(b));
     ir_store_global(b, ir_shared_address(b), finished, ir_iadd_imm(b, load_finished(b, finished), 1), 4,
                     IR_ACCESS_VOLATILE);
     ir_push_loop(b, 0, NULL);
-    ir_break_if(b, ir_uge(b, load_finished(b, finished), ir_imul_imm(b, ir_iadd_imm(b, group, 1), w->vectors)), 0,
+    ir_break_if(b, ir_uge(b, load_finished(b, finished), ir_imul_imm(b, ir_iadd_imm(b, group, 1), w->steps)), 0,
                 NULL);
     ir_yield(b);
     ir_pop_loop(b, 0, NULL, NULL);
@@ -193,11 +226,10 @@ static void emit_groups(struct wrapper *w, ir_ref count)
 {
     struct ir_builder *b = &w->b;
     ir_ref group = begin_counting(b, ir_imm32(b, 0));
-    w->workgroup[0] = ir_iadd(b, w->workgroup[0], group);
-    ir_ref vector = w->vectors > 1 ? begin_counting(b, ir_imm32(b, 0)) : ir_imm32(b, 0);
-    emit_vector(w, vector);
-    if (w->vectors > 1)
-        end_counting(b, vector, 1, ir_imm32(b, w->vectors));
+    ir_ref step = w->steps > 1 ? begin_counting(b, ir_imm32(b, 0)) : ir_imm32(b, 0);
+    emit_step(w, group, step);
+    if (w->steps > 1)
+        end_counting(b, step, 1, ir_imm32(b, w->steps));
     end_counting(b, group, 1, count);
 }
 
@@ -255,6 +287,18 @@ static unsigned width_for_groups(const struct ir_shader_info *info, unsigned wid
     return narrow ? CPU_SUBGROUP_SIZE : widest;
 }
 
+/* Vectors that run together are in one workgroup, unless the shader cannot tell. */
+static unsigned choose_together(struct ir_shader *shader, unsigned width, bool by_rows)
+{
+    const struct ir_shader_info *info = &shader->info;
+    unsigned together = sees_subgroups(info) ? 1 : cpu_vectors_to_interleave(shader->arena, shader);
+    if (by_rows && !reads(info, IR_SYSTEM_VALUE_WORKGROUP_ID))
+        return together;
+    while (together > 1 && (by_rows ? info->workgroup_size[0] : ir_workgroup_invocations(info)) % (together * width))
+        together /= 2;
+    return together;
+}
+
 struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader)
 {
     const struct ir_shader_info *info = &shader->info;
@@ -264,13 +308,16 @@ struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader)
 
     struct wrapper w = {.shader = shader, .size = info->workgroup_size};
     w.width = by_rows ? widest : width_for_groups(info, widest);
-    w.vectors = DIV_ROUND_UP(ir_workgroup_invocations(info), w.width);
+    w.together = choose_together(shader, w.width, by_rows);
+    w.steps = DIV_ROUND_UP(ir_workgroup_invocations(info), w.together * w.width);
     w.pairs = w.width > CPU_SUBGROUP_SIZE && sees_subgroups(info);
-    w.yields = has_barrier && w.vectors > 1;
+    w.yields = has_barrier && w.steps > 1;
 
     struct ir_shader *routine = ir_shader_create(shader->arena, shader->target, info->stage, info->name);
     routine->info = *info;
     routine->info.subgroup_size = w.width;
+    if (w.yields) /* each step is one vector to the code that takes turns */
+        memcpy(routine->info.workgroup_size, (uint16_t[]){w.steps * w.width, 1, 1}, sizeof info->workgroup_size);
     routine->scalar = true;
     ir_builder_init(&w.b, routine, &routine->main);
     for (unsigned axis = 0; axis < 3; axis++)

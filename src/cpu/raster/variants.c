@@ -14,6 +14,9 @@ static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
 
 enum { SMALL_SHADER = 64, MAX_THRESHOLD_FACTOR = 1024 };
 
+/* A shader with a loop is slow for its size, and on whole windows it may run interleaved. */
+enum { LOOPING_PIXELS = 1 << 17 };
+
 struct compilation {
     struct raster_code *code;
     enum ir_stage stage;
@@ -109,6 +112,8 @@ static uint32_t threshold_of(const struct raster_variant *variant, enum raster_r
     const struct ir_shader *shader = variant->pipeline->fragment_shader;
     if (routine != RASTER_ROUTINE_WINDOWS || !shader)
         return thresholds[routine];
+    if (ir_function_uses(&shader->main, IR_OP_LOOP))
+        return LOOPING_PIXELS;
     return thresholds[routine] * MIN(1 + shader->main.code.count / SMALL_SHADER, MAX_THRESHOLD_FACTOR);
 }
 

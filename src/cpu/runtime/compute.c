@@ -2,6 +2,7 @@
 #include "cpu/runtime/compute.h"
 
 #include "compiler/ir/pass.h"
+#include "cpu/compiler/interleave.h"
 #include "cpu/runtime/command.h"
 #include "cpu/runtime/program.h"
 #include "scoria/backend.h"
@@ -9,6 +10,7 @@
 enum {
     PIECES_PER_THREAD = 64,       /* so that the last one to finish keeps the others waiting only briefly */
     LEAST_INSTRUCTIONS = 8 << 10, /* in a piece: about what handing it to another core costs */
+    LEAST_PIECES_PER_THREAD = 4,
     MAX_JOINED = 32,
     INLINING_INVOCATIONS = 1 << 21, /* after which inlining has about paid for the compile */
 };
@@ -70,6 +72,7 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk
     struct ir_shader *shader = build->shaders[IR_STAGE_COMPUTE];
     const uint16_t *size = shader->info.workgroup_size;
     self->invocations = size[0] * size[1] * size[2];
+    self->groups_per_step = BIT(log2_ceil(DIV_ROUND_UP(CPU_MAX_INTERLEAVED * CPU_MAX_WIDTH, size[0])));
     bool loops = ir_function_uses(&shader->main, IR_OP_LOOP);
 
     self->kept_shader = cpu_gains_from_example(shader) ? shader : NULL;
@@ -144,6 +147,15 @@ static uint64_t count_groups(const uint32_t grid[3])
     return (uint64_t)grid[0] * grid[1] * grid[2];
 }
 
+/* Vectors may run through a row of narrow workgroups. A piece gets enough to fill them, if each thread still has some. */
+static uint64_t fill_vectors(const struct running_dispatch *running, unsigned threads)
+{
+    uint64_t step = running->command->pipeline->groups_per_step;
+    while (step > 1 && running->groups < step * threads * LEAST_PIECES_PER_THREAD)
+        step /= 2;
+    return align_up(running->groups_per_piece, step);
+}
+
 static void start_dispatch(struct cpu_executor *executor, const struct dispatch_command *command,
                            struct running_dispatch *running)
 {
@@ -158,6 +170,7 @@ static void start_dispatch(struct cpu_executor *executor, const struct dispatch_
 
     uint64_t most_pieces = (uint64_t)cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
     running->groups_per_piece = MAX(DIV_ROUND_UP(running->groups, most_pieces), command->pipeline->least_groups);
+    running->groups_per_piece = fill_vectors(running, cpu_jobs_thread_count(executor->jobs));
     running->pieces = DIV_ROUND_UP(running->groups, running->groups_per_piece);
 }
 

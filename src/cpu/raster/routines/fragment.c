@@ -1,6 +1,8 @@
 /* The fragment routines: a loop over quads or windows, with the tests, the shader and the colour writes inside. */
 #include "cpu/raster/routines/fragment.h"
 
+#include "cpu/compiler/interleave.h"
+
 static ir_ref *output_of(struct fragment_routine *routine, unsigned slot, unsigned component)
 {
     switch (slot) {
@@ -84,28 +86,37 @@ static void merge_outputs(struct fragment_routine *routine)
         *outputs[i] = values[i];
 }
 
-/* Helper lanes get values from outside the triangle, so they run only if they are needed or can do no harm. */
-static void run_shader(struct fragment_routine *routine)
+static void prepare_shader(struct fragment_routine *routine)
 {
     struct ir_builder *b = routine->b;
-    const struct ir_shader *shader = routine->pipeline->fragment_shader;
-    if (shader->info.uses_demote) {
+    if (routine->pipeline->fragment_shader->info.uses_demote) {
         struct ir_variable variable = {"demoted", ir_vector_type(b->shader->arena, IR_BASE_TYPE_BOOL, 1, 1),
                                        IR_MODE_LOCAL};
         routine->demoted = ir_deref_var(b, ir_shader_add_variable(b->shader, &variable));
         ir_store_deref(b, routine->demoted, ir_imm_bool(b, false), 1);
     }
     fragment_prepare_inputs(routine);
+}
 
-    bool with_helpers = shader->info.uses_derivatives || shader->info.uses_subgroups ||
+/* Helper lanes get values from outside the triangle, so they run only if they are needed or can do no harm. Those of a
+ * whole window are inside. */
+static void run_shader(struct fragment_routine *routine, unsigned count)
+{
+    struct ir_builder *b = routine->b;
+    const struct ir_shader *shader = routine->pipeline->fragment_shader;
+    struct cpu_interleaved vectors[CPU_MAX_INTERLEAVED];
+    for (unsigned i = 0; i < count; i++) {
+        prepare_shader(&routine[i]);
+        vectors[i] = (struct cpu_interleaved){ir_imm_bool(b, true), &routine[i]};
+    }
+
+    bool with_helpers = shader->info.uses_derivatives || shader->info.uses_subgroups || count > 1 ||
                         routine->pipeline->fragment_traits.harmless || ir_is_const(b, routine->alive);
     if (!with_helpers)
         ir_push_if(b, routine->alive);
-    ir_embed(b, shader, lower, routine);
+    cpu_embed_interleaved(b, shader, lower, vectors, count);
     if (!with_helpers)
         merge_outputs(routine);
-    if (shader->info.fragment.early_tests)
-        routine->depth = routine->stencil = IR_NONE;
 }
 
 static ir_ref alpha_covers(const struct fragment_routine *routine, ir_ref sample)
@@ -147,32 +158,51 @@ static void count_samples(const struct fragment_routine *routine, const struct c
     ir_pop_if(b, 0, NULL);
 }
 
-static void shade(struct fragment_routine *routine)
+static void test_before_shader(struct fragment_routine *routine, enum raster_test_order order)
+{
+    routine->coverage = routine->rasterised;
+    if (order != RASTER_TESTS_LATE)
+        fragment_test_depth_and_stencil(routine, &routine->coverage, order == RASTER_TESTS_EARLY);
+    if (order == RASTER_TESTS_EARLY)
+        count_samples(routine, &routine->coverage);
+    routine->alive = fragment_any_sample(routine, &routine->coverage);
+}
+
+static void write_results(struct fragment_routine *routine, enum raster_test_order order)
+{
+    struct coverage *coverage = &routine->coverage;
+    if (routine->pipeline->fragment_shader->info.fragment.early_tests)
+        routine->depth = routine->stencil = IR_NONE;
+    apply_shader_coverage(routine, coverage);
+    if (order == RASTER_TESTS_LATE || (order == RASTER_TESTS_TWICE && routine->key->depth_write))
+        fragment_test_depth_and_stencil(routine, coverage, true);
+    if (order != RASTER_TESTS_EARLY)
+        count_samples(routine, coverage);
+    for (unsigned attachment = 0; attachment < VK_MAX_COLOR_ATTACHMENTS; attachment++) {
+        if (routine->key->colors[attachment].format)
+            fragment_write_color(routine, attachment, coverage);
+    }
+}
+
+/* `routine` is the first of `count` vectors that run together. */
+static void shade(struct fragment_routine *routine, unsigned count)
 {
     struct ir_builder *b = routine->b;
     enum raster_test_order order = raster_order_tests(routine->pipeline, routine->key);
-    struct coverage coverage = routine->rasterised;
-    if (order != RASTER_TESTS_LATE)
-        fragment_test_depth_and_stencil(routine, &coverage, order == RASTER_TESTS_EARLY);
-    if (order == RASTER_TESTS_EARLY)
-        count_samples(routine, &coverage);
+    ir_ref alive = ir_imm_bool(b, false);
+    for (unsigned i = 0; i < count; i++) {
+        test_before_shader(&routine[i], order);
+        alive = ir_ior(b, alive, routine[i].alive);
+    }
     if (!routine->pipeline->fragment_shader || routine->prepass)
         return;
 
-    routine->alive = fragment_any_sample(routine, &coverage);
     bool may_be_empty =
-        !ir_is_const(b, routine->alive) && (coverage.samples[0] != routine->rasterised.samples[0] || routine->sample);
-    ir_push_if(b, may_be_empty ? ir_ine_imm(b, ir_lane_bits(b, routine->alive), 0) : ir_imm_bool(b, true));
-    run_shader(routine);
-    apply_shader_coverage(routine, &coverage);
-    if (order == RASTER_TESTS_LATE || (order == RASTER_TESTS_TWICE && routine->key->depth_write))
-        fragment_test_depth_and_stencil(routine, &coverage, true);
-    if (order != RASTER_TESTS_EARLY)
-        count_samples(routine, &coverage);
-    for (unsigned attachment = 0; attachment < VK_MAX_COLOR_ATTACHMENTS; attachment++) {
-        if (routine->key->colors[attachment].format)
-            fragment_write_color(routine, attachment, &coverage);
-    }
+        !ir_is_const(b, alive) && (routine->coverage.samples[0] != routine->rasterised.samples[0] || routine->sample);
+    ir_push_if(b, may_be_empty ? ir_ine_imm(b, ir_lane_bits(b, alive), 0) : ir_imm_bool(b, true));
+    run_shader(routine, count);
+    for (unsigned i = 0; i < count; i++)
+        write_results(&routine[i], order);
     ir_pop_if(b, 0, NULL);
 }
 
@@ -191,7 +221,13 @@ static void shade_samples(struct fragment_routine *routine, ir_ref quad, unsigne
         ir_ref bit = ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), shift + 4 * sample);
         routine->rasterised.samples[sample] = quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
     }
-    shade(routine);
+    struct fragment_routine rows[CPU_MAX_INTERLEAVED] = {*routine};
+    for (unsigned i = 1; i < routine->rows; i++) {
+        rows[i] = *routine;
+        rows[i].offsets[0] = ir_iadd_imm(b, routine->offsets[0], i * RASTER_QUAD_ROW_BYTES);
+        rows[i].y = ir_fadd_imm(b, routine->y, 2 * i);
+    }
+    shade(rows, routine->rows);
     if (routine->sample)
         raster_pop_loop(b, routine->sample, 1, ir_imm32(b, routine->key->samples));
 }
@@ -246,6 +282,8 @@ static void loop_over_windows(struct fragment_routine *routine)
     ir_ref list = raster_pointer_argument(b, RASTER_ARGUMENT_WINDOWS);
     ir_ref end = ir_imul_imm(b, raster_word_argument(b, RASTER_ARGUMENT_WINDOW_COUNT), sizeof(uint32_t));
     routine->triangle = raster_word_argument(b, RASTER_ARGUMENT_TRIANGLE);
+    const struct ir_shader *shader = routine->prepass ? NULL : routine->pipeline->fragment_shader;
+    unsigned rows = routine->rows = shader ? cpu_vectors_to_interleave(b->shader->arena, shader) : 1;
 
     ir_ref position = raster_push_loop(b);
     ir_ref first = raster_load_word(b, list, position);
@@ -254,7 +292,7 @@ static void loop_over_windows(struct fragment_routine *routine)
         ir_ior(b, quad_coordinate(b, first, RASTER_QUAD_X_SHIFT), raster_lane_pattern(b, lane_x, CPU_MAX_WIDTH)));
     ir_ref top =
         ir_ior(b, quad_coordinate(b, first, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4));
-    ir_ref last = ir_iadd_imm(b, first, (RASTER_WINDOW_SIZE / 2 - 1) * RASTER_QUAD_ROW_BYTES);
+    ir_ref last = ir_iadd_imm(b, first, (RASTER_WINDOW_SIZE / 2 - rows) * RASTER_QUAD_ROW_BYTES);
 
     ir_ref values[] = {first, ir_i2f(b, 32, top)};
     ir_push_loop(b, 2, values);
@@ -263,7 +301,7 @@ static void loop_over_windows(struct fragment_routine *routine)
     routine->y = values[1];
     shade_samples(routine, IR_NONE, 0);
     ir_break_if(b, ir_ieq(b, values[0], last), 0, NULL);
-    ir_pop_loop(b, 2, (ir_ref[]){ir_iadd_imm(b, values[0], RASTER_QUAD_ROW_BYTES), ir_fadd_imm(b, values[1], 2)}, NULL);
+    ir_pop_loop(b, 2, (ir_ref[]){ir_iadd_imm(b, values[0], rows * RASTER_QUAD_ROW_BYTES), ir_fadd_imm(b, values[1], 2 * rows)}, NULL);
 
     raster_pop_loop(b, position, sizeof(uint32_t), end);
 }
@@ -281,6 +319,7 @@ void raster_build_fragment_routine(struct ir_shader *shader, const struct raster
         .key = key,
         .whole_windows = kind == RASTER_ROUTINE_WINDOWS || kind == RASTER_ROUTINE_PREPASS_WINDOWS,
         .prepass = kind == RASTER_ROUTINE_PREPASS || kind == RASTER_ROUTINE_PREPASS_WINDOWS,
+        .rows = 1,
         .sample_count = key->sample_shading ? 1 : key->samples,
         .tile = raster_pointer_argument(&b, RASTER_ARGUMENT_TILE),
     };

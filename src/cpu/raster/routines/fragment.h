@@ -21,6 +21,7 @@ struct fragment_routine {
     struct cpu_resources resources;
     bool whole_windows, prepass;
     unsigned sample_count; /* in a `struct coverage` */
+    unsigned rows;         /* of a window, whose vectors run interleaved */
     ir_ref tile;
 
     /* Of the current vector. */
@@ -31,6 +32,7 @@ struct fragment_routine {
     ir_ref planes;                     /* `tile`, moved on by `sample` planes */
     struct weights weights;            /* with perspective, where the shader runs; IR_NONE if not needed */
     struct coverage rasterised;        /* before all tests */
+    struct coverage coverage;          /* after those so far */
     ir_ref alive;                      /* whether any sample was left when the shader started */
     ir_ref demoted;                    /* a deref of a boolean, or IR_NONE */
 
