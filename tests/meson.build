@@ -23,3 +23,21 @@ subdir('amd')
 subdir('intel')
 subdir('reliability')
 subdir('fuzz')
+
+# Most of these shaders are too small to be interleaved of their own accord.
+if 'cpu' in drivers
+  interleaved = {
+    'bounds': reliability_tests['bounds'],
+    'compute': vulkan_test_programs['compute'],
+    'fragments': raster_test_programs['fragments'],
+    'stages': stage_test,
+    'storage': vulkan_test_programs['storage'],
+  }
+  if 'miscompiles' in reliability_tests
+    interleaved += {'miscompiles': reliability_tests['miscompiles']}
+  endif
+  foreach name, program : interleaved
+    test('interleaved-' + name, program, depends: icd_libraries['cpu'], timeout: 180,
+      env: {'VK_DRIVER_FILES': icd_manifests['cpu'], 'SCORIA_DEBUG': 'interleave'})
+  endforeach
+endif

@@ -56,6 +56,7 @@ static const struct flag flags[] = {
     {{NULL, "startup", "startup"}, DEBUG_STARTUP, 0, "say why a device was or was not taken"},
     {{NULL, "sync", "syncshaders", "sync"}, DEBUG_SYNC, 0, "wait for each submission to finish"},
     {{NULL, "sharedpayload"}, DEBUG_SHARED_PAYLOAD, 0, "keep every task shader's payload in shared memory"},
+    {{NULL, "interleave"}, DEBUG_INTERLEAVE, 0, "on the CPU, interleave the vectors of every shader that allows it"},
     {{NULL, NULL, "nodcc nohiz nofmask nofastclears nodma", "noccs nohiz nofc"},
      0,
      0,

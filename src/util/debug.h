@@ -30,6 +30,7 @@ enum debug_flag {
     DEBUG_SYNC = BIT(15),
     DEBUG_SHARED_PAYLOAD = BIT(16),
     DEBUG_IDENTIFY = BIT(17), /* hash each shader's source even if no flag dumps it */
+    DEBUG_INTERLEAVE = BIT(18),
 
     DEBUG_SHADER_DUMPS =
         DEBUG_PRINT | DEBUG_DIFF | DEBUG_SPIRV | DEBUG_LOADED_IR | DEBUG_FINAL_IR | DEBUG_DISASSEMBLY | DEBUG_STATS,

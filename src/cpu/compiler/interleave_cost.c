@@ -1,15 +1,14 @@
 /* Decides how many vectors to interleave. It pays where a turn of a loop waits longer for its chain of results than it
  * takes to issue its instructions. Otherwise it only costs registers, and cache for more streams of addresses. */
-#include <stdlib.h>
-#include <stdio.h>
 #include "compiler/backend/divergence.h"
 #include "cpu/compiler/interleave.h"
+#include "util/debug.h"
 
 enum {
     MAX_SIZE = 2400,    /* of the code for all vectors */
     MAX_CARRIED = 6,    /* values round a loop, with which four vectors still fit the registers */
     HIDDEN_CHAIN = 200, /* of code outside loops: the processor itself starts on the next vector */
-    MISPREDICTION = 16, /* a share of it for each turn of a loop that lanes leave */
+    MISPREDICTION = 40, /* a share of it for each turn of a loop that lanes leave */
     TURNS = 8,          /* of a loop, as a guess */
     MAX_WEIGHT = TURNS * TURNS * TURNS,
 };
@@ -45,12 +44,14 @@ static struct cost cost_of(const struct ir_instr *instr)
     case IR_OP_UMOD: return (struct cost){70, 12};
     case IR_OP_TEX:
     case IR_OP_TEX_FETCH: return (struct cost){0, 200}; /* a call, which nothing overlaps */
+    case IR_OP_LOAD_SHARED:
+    case IR_OP_STORE_SHARED: return (struct cost){30, 2}; /* mostly whole vectors */
     case IR_OP_IMUL: return (struct cost){8, 1};
     default: break;
     }
     if (ir_has_trait(instr, IR_TRAIT_ALU))
         return (struct cost){ir_op_infos[instr->op].result.kind == IR_OPERAND_FLOAT ? 8 : 3, 1};
-    return ir_has_trait(instr, IR_TRAIT_LOAD | IR_TRAIT_EFFECT) ? (struct cost){80, 16} : (struct cost){0, 1};
+    return ir_has_trait(instr, IR_TRAIT_LOAD | IR_TRAIT_EFFECT) ? (struct cost){90, 30} : (struct cost){0, 1};
 }
 
 /* Of the sources that are made at `first` or later. */
@@ -112,11 +113,12 @@ unsigned cpu_vectors_to_interleave(struct arena *arena, const struct ir_shader *
     ir_analyze_divergence(&analysed);
     if (indexes_descriptors(&analysed.main))
         return 1;
+    if (debug_enabled(DEBUG_INTERLEAVE))
+        return CPU_MAX_INTERLEAVED;
 
     struct estimate e = {analysed.main.code.items, arena_new(arena, uint32_t, size)};
     estimate_turn(&e, 1, size, 1);
-    if (getenv("V")) fprintf(stderr, "[%.2f c%u s%u]", (double)e.waiting / (e.issuing + 1), e.carried, size);
     if (e.waiting <= e.issuing)
         return 1;
-    return e.waiting > 2 * e.issuing && e.carried <= MAX_CARRIED && 4 * size <= MAX_SIZE ? 4 : 2;
+    return 2 * e.waiting > 3 * e.issuing && e.carried <= MAX_CARRIED && 4 * size <= MAX_SIZE ? 4 : 2;
 }

@@ -42,7 +42,8 @@ static ir_ref lower_system_value(const struct place *place, enum ir_system_value
     struct ir_builder *b = &w->b;
     ir_ref id[3] = {place->global_x};
     switch (value) {
-    case IR_SYSTEM_VALUE_WORKGROUP_ID: return ir_vec(b, 3, (ir_ref[]){place->workgroup_x, w->workgroup[1], w->workgroup[2]});
+    case IR_SYSTEM_VALUE_WORKGROUP_ID:
+        return ir_vec(b, 3, (ir_ref[]){place->workgroup_x, w->workgroup[1], w->workgroup[2]});
     case IR_SYSTEM_VALUE_LOCAL_INVOCATION_ID: return ir_vec(b, 3, place->local);
     case IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX: return place->index;
     case IR_SYSTEM_VALUE_SUBGROUP_SIZE: return ir_imm32(b, CPU_SUBGROUP_SIZE);
@@ -215,8 +216,7 @@ static void emit_turns(struct wrapper *w, ir_ref count)
     ir_store_global(b, ir_shared_address(b), finished, ir_iadd_imm(b, load_finished(b, finished), 1), 4,
                     IR_ACCESS_VOLATILE);
     ir_push_loop(b, 0, NULL);
-    ir_break_if(b, ir_uge(b, load_finished(b, finished), ir_imul_imm(b, ir_iadd_imm(b, group, 1), w->steps)), 0,
-                NULL);
+    ir_break_if(b, ir_uge(b, load_finished(b, finished), ir_imul_imm(b, ir_iadd_imm(b, group, 1), w->steps)), 0, NULL);
     ir_yield(b);
     ir_pop_loop(b, 0, NULL, NULL);
     end_counting(b, group, 1, count);

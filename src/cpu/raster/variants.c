@@ -112,6 +112,8 @@ static uint32_t threshold_of(const struct raster_variant *variant, enum raster_r
     const struct ir_shader *shader = variant->pipeline->fragment_shader;
     if (routine != RASTER_ROUTINE_WINDOWS || !shader)
         return thresholds[routine];
+    if (debug_enabled(DEBUG_INTERLEAVE))
+        return 1;
     if (ir_function_uses(&shader->main, IR_OP_LOOP))
         return LOOPING_PIXELS;
     return thresholds[routine] * MIN(1 + shader->main.code.count / SMALL_SHADER, MAX_THRESHOLD_FACTOR);

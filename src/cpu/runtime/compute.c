@@ -147,7 +147,8 @@ static uint64_t count_groups(const uint32_t grid[3])
     return (uint64_t)grid[0] * grid[1] * grid[2];
 }
 
-/* Vectors may run through a row of narrow workgroups. A piece gets enough to fill them, if each thread still has some. */
+/* Vectors may run through a row of narrow workgroups. A piece gets enough to fill them, if each thread still has some.
+ */
 static uint64_t fill_vectors(const struct running_dispatch *running, unsigned threads)
 {
     uint64_t step = running->command->pipeline->groups_per_step;

@@ -8,8 +8,8 @@
 struct cpu_compute_pipeline {
     struct vk_pipeline base;
     struct cpu_code code;
-    uint32_t invocations;  /* in a workgroup */
-    uint32_t least_groups; /* that are worth another thread's time */
+    uint32_t invocations;     /* in a workgroup */
+    uint32_t least_groups;    /* that are worth another thread's time */
     uint32_t groups_per_step; /* that span the most lanes that a routine runs at once; a power of two */
 
     /* A shader that calls texture routines is compiled once more when it has run enough, with them inside. Only the

@@ -301,7 +301,9 @@ static void loop_over_windows(struct fragment_routine *routine)
     routine->y = values[1];
     shade_samples(routine, IR_NONE, 0);
     ir_break_if(b, ir_ieq(b, values[0], last), 0, NULL);
-    ir_pop_loop(b, 2, (ir_ref[]){ir_iadd_imm(b, values[0], rows * RASTER_QUAD_ROW_BYTES), ir_fadd_imm(b, values[1], 2 * rows)}, NULL);
+    ir_pop_loop(
+        b, 2, (ir_ref[]){ir_iadd_imm(b, values[0], rows * RASTER_QUAD_ROW_BYTES), ir_fadd_imm(b, values[1], 2 * rows)},
+        NULL);
 
     raster_pop_loop(b, position, sizeof(uint32_t), end);
 }
