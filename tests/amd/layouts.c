@@ -1,4 +1,8 @@
-/* Run on RADV: the sizes that AMD's address library gives images are those of hw/layout.c. */
+/* Run on RADV: the sizes and levels that AMD's address library gives images are those of hw/layout.c. */
+#include <amdgpu.h>
+#include <amdgpu_drm.h>
+#include <dlfcn.h>
+
 #include "amd/hw/layout.h"
 #include "random_image.h"
 
@@ -116,9 +120,78 @@ static void linear_levels_agree(UNUSED void **state)
     }
 }
 
+static uint64_t reserved_address, bound_address;
+
+/* Vulkan hides where a tiled level is, but binding a block of a sparse image tells the kernel. This stands in for
+ * libdrm's function, and notes the addresses of sparse images instead of passing them on. */
+__attribute__((visibility("default"))) int amdgpu_bo_va_op_raw(amdgpu_device_handle dev, amdgpu_bo_handle bo,
+                                                               uint64_t offset, uint64_t size, uint64_t addr,
+                                                               uint64_t flags, uint32_t ops)
+{
+    if (bo && ops != AMDGPU_VA_OP_REPLACE) {
+        void *library = dlopen("libdrm_amdgpu.so.1", RTLD_LAZY | RTLD_NOLOAD);
+        __typeof__(amdgpu_bo_va_op_raw) *real = (__typeof__(real))dlsym(library, "amdgpu_bo_va_op_raw");
+        dlclose(library);
+        return real(dev, bo, offset, size, addr, flags, ops);
+    }
+    *(bo ? &bound_address : &reserved_address) = addr;
+    return 0;
+}
+
+/* The block with the level's last texel depends on both its offset and its pitch. */
+static void check_last_block(VkImage image, const VkImageCreateInfo *info, uint32_t level, VkExtent3D block,
+                             VkDeviceMemory memory)
+{
+    const struct format_info *format = format_describe(info->format);
+    const VkExtent3D size = gpu_level_extent(&(struct gpu_image){image, *info}, level);
+    const VkOffset3D at = {(size.width - 1) / block.width * block.width,
+                           (size.height - 1) / block.height * block.height};
+    const VkSparseImageMemoryBind bind = {{VK_IMAGE_ASPECT_COLOR_BIT, level, info->arrayLayers - 1},
+                                          at,
+                                          {size.width - at.x, size.height - at.y, MIN(size.depth, block.depth)},
+                                          memory};
+    const VkBindSparseInfo binds = {VK_TYPE(BIND_SPARSE_INFO), .imageBindCount = 1,
+                                    .pImageBinds = &(VkSparseImageMemoryBindInfo){image, 1, &bind}};
+    assert_vk(vkQueueBindSparse(gpu.queue, 1, &binds, VK_NULL_HANDLE));
+    assert_vk(vkQueueWaitIdle(gpu.queue));
+    const struct amd_layout layout = layout_of(info, AMD_SWIZZLE_64K_S_X);
+    const uint32_t element[AMD_AXES] = {at.x / format->block_width, at.y / format->block_height, info->arrayLayers - 1};
+    assert_int_equal(bound_address - reserved_address, amd_element_address(&layout, 0, level, element) & -LARGE_BLOCK);
+}
+
+static void tiled_levels_agree(UNUSED void **state)
+{
+    VkDeviceMemory memory;
+    assert_vk(vkAllocateMemory(gpu.device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, LARGE_BLOCK},
+                               NULL, &memory));
+    gpu_own(VK_OBJECT_TYPE_DEVICE_MEMORY, memory);
+    unsigned checked = 0;
+    for (unsigned i = 0; i < IMAGES; i++) {
+        VkImageCreateInfo info =
+            random_image(color_formats[i % ARRAY_SIZE(color_formats)], i % 3 ? VK_IMAGE_TYPE_2D : VK_IMAGE_TYPE_3D);
+        info.flags = VK_IMAGE_CREATE_SPARSE_BINDING_BIT | VK_IMAGE_CREATE_SPARSE_RESIDENCY_BIT;
+        VkImage image;
+        VkSparseImageMemoryRequirements needs;
+        assert_vk(vkCreateImage(gpu.device, &info, NULL, &image));
+        vkGetImageSparseMemoryRequirements(gpu.device, image, &(uint32_t){1}, &needs);
+        const struct amd_layout layout = layout_of(&info, AMD_SWIZZLE_64K_S_X);
+        for (uint32_t level = 0; level < info.mipLevels; level++) {
+            const bool is_in_tail = layout.levels[level].tail_x || layout.levels[level].tail_y;
+            if (level <= needs.imageMipTailFirstLod && info.mipLevels > 1)
+                assert_int_equal(is_in_tail, level == needs.imageMipTailFirstLod);
+            if (level < needs.imageMipTailFirstLod)
+                check_last_block(image, &info, level, needs.formatProperties.imageGranularity, memory);
+            checked += level && level < needs.imageMipTailFirstLod;
+        }
+        vkDestroyImage(gpu.device, image, NULL);
+    }
+    assert_true(checked > IMAGES / 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {GPU_TEST(flat_images_agree), GPU_TEST(volumes_agree),
-                                       GPU_TEST(attachments_agree), GPU_TEST(linear_levels_agree)};
+                                       GPU_TEST(attachments_agree), GPU_TEST(linear_levels_agree),
+                                       GPU_TEST(tiled_levels_agree)};
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -16,7 +16,7 @@ foreach name : ['encodings', 'faults', 'random']
 endforeach
 
 amd_programs = {'commands': executable('test_amd_commands', 'commands.c', dependencies: vulkan_test)}
-foreach name : ['compute', 'formats', 'storage', 'transfer']
+foreach name : ['compute', 'formats', 'sampling', 'storage', 'transfer']
   amd_programs += {name: vulkan_test_programs[name]}
 endforeach
 foreach name : ['attachments', 'coverage', 'draws', 'feedback', 'fragments']
@@ -31,12 +31,15 @@ endforeach
 # RADV works on real cards, so these tie the simulator and the image layouts to the hardware.
 radv_manifest = '/usr/share/vulkan/icd.d/radeon_icd.x86_64.json'
 if import('fs').exists(radv_manifest)
-  radv_programs = {'layouts': executable('test_amd_layouts', 'layouts.c', dependencies: [vulkan_test, amd_hw])}
-  foreach name : ['storage']
-    radv_programs += {name: vulkan_test_programs[name]}
+  radv_programs = {'layouts': executable('test_amd_layouts', 'layouts.c', export_dynamic: true,
+                                         dependencies: [vulkan_test, amd_hw, libdrm.partial_dependency(compile_args: true)])}
+  # docs/amd-checks.md says what RADV gets wrong in these.
+  radv_faults = {'sampling': 'takes_any_gradients_on_a_cube', 'transfer': 'copies_boxes_between_layers_and_depths'}
+  foreach name : ['formats', 'fragments', 'sampling', 'storage', 'transfer']
+    radv_programs += {name: amd_programs[name]}
   endforeach
   foreach name, program : radv_programs
-    test('radv-' + name, scoria_sim, args: ['navi21', program], suite: 'amd', timeout: 120,
+    test('radv-' + name, scoria_sim, args: ['navi21', program, radv_faults.get(name, [])], suite: 'amd', timeout: 120,
          env: {'VK_DRIVER_FILES': radv_manifest, 'MESA_SHADER_CACHE_DISABLE': 'true'})
   endforeach
 endif

@@ -25,7 +25,7 @@ foreach name, shaders : api_tests
 
   foreach device, chip : simulated_chips
     if device in drivers and (name in ['blit', 'caches', 'descriptors', 'maintenance5', 'render_pass', 'sync'] or
-        (device == 'amd' and name == 'requirements'))
+        (device == 'amd' and name != 'sharing'))
       test(name + ' on ' + chip, scoria_sim, args: [chip, program], depends: icd_libraries[device], suite: 'api',
         env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'})
     endif

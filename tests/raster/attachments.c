@@ -119,10 +119,14 @@ static void set_blend_state(const struct canvas *canvas, const struct style *sty
 static void blends(UNUSED void **state)
 {
     gpu_require(gpu.features.dualSrcBlend);
+    VkPhysicalDeviceExtendedDynamicState3FeaturesEXT offered = {
+        VK_TYPE(PHYSICAL_DEVICE_EXTENDED_DYNAMIC_STATE_3_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
     for (unsigned i = 0; i < ARRAY_SIZE(formats); i++) {
         const struct format_info *format = format_describe(formats[i]);
         const int rows = i < 2 ? HEIGHT : 24;
-        const int first_dynamic = gpu_has_extension(VK_EXT_EXTENDED_DYNAMIC_STATE_3_EXTENSION_NAME) ? rows / 2 : rows;
+        const int first_dynamic = offered.extendedDynamicState3ColorBlendEquation ? rows / 2 : rows;
         struct canvas canvas = {.format = formats[i], .keeps = true};
         struct style styles[HEIGHT];
         VkClearColorValue sources[HEIGHT];

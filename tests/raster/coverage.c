@@ -297,14 +297,22 @@ static void clipping_adds_no_points_or_outlines(UNUSED void **state)
     }
 }
 
+static VkPhysicalDeviceLineRasterizationFeaturesEXT line_features(void)
+{
+    VkPhysicalDeviceLineRasterizationFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
+    return offered;
+}
+
 static void draws_each_mode_of_line(UNUSED void **state)
 {
-    gpu_require(gpu_has_extension(VK_EXT_LINE_RASTERIZATION_EXTENSION_NAME));
+    gpu_require(line_features().bresenhamLines);
     /* The rectangle is 5 wide, around a line that goes 3 down for every 4 across. */
     const struct vertex ends[] = {vertex_at(20.25, 20.03125, 0), vertex_at(180.25, 140.03125, 0)};
     const struct vertex corners[] = {vertex_at(21.75, 18.03125, 0), vertex_at(181.75, 138.03125, 0),
                                      vertex_at(18.75, 22.03125, 0), vertex_at(178.75, 142.03125, 0)};
-    for (unsigned rectangular = 0; rectangular < 2; rectangular++) {
+    for (unsigned rectangular = 0; rectangular <= line_features().rectangularLines; rectangular++) {
         float *expected = new_pixels();
         for (unsigned half = 0; half < 2 * rectangular; half++)
             count_triangle(expected, corners + half, 4, whole_canvas);
@@ -324,14 +332,6 @@ static void draws_each_mode_of_line(UNUSED void **state)
         canvas_draw(ends, 2);
         assert_pixels(canvas_end(&canvas), expected, 1, 0);
     }
-}
-
-static VkPhysicalDeviceLineRasterizationFeaturesEXT line_features(void)
-{
-    VkPhysicalDeviceLineRasterizationFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_LINE_RASTERIZATION_FEATURES_EXT)};
-    vkGetPhysicalDeviceFeatures2(gpu.physical,
-                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
-    return offered;
 }
 
 static void fades_the_sides_of_smooth_lines(UNUSED void **state)
@@ -358,13 +358,13 @@ static void fades_the_sides_of_smooth_lines(UNUSED void **state)
 static void stipples_along_a_strip(UNUSED void **state)
 {
     enum { STEP = 3, STEPS = 64, ROWS = 60, COUNT = ROWS * (STEPS + 1), FACTOR = 5, PATTERN = 0x1d37 };
-    gpu_require(line_features().stippledRectangularLines && line_features().stippledBresenhamLines);
+    gpu_require(line_features().stippledBresenhamLines);
     struct vertex *strip = gpu_scratch(sizeof(struct vertex[COUNT]));
     for (int i = 0; i < COUNT; i++) {
         const int row = i / (STEPS + 1), along = i % (STEPS + 1);
         strip[i] = vertex_at(1 + STEP * (row % 2 ? STEPS - along : along), 2 * row + 0.5, 0);
     }
-    for (unsigned i = 0; i < 4; i++) {
+    for (unsigned i = 0; i < 4; i += line_features().stippledRectangularLines ? 1 : 2) {
         VkPipelineRasterizationLineStateCreateInfoEXT line = {
             VK_TYPE(PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT),
             .lineRasterizationMode =

@@ -354,15 +354,36 @@ static void reduces_to_the_least_or_greatest(UNUSED void **state)
 static void finds_the_level_from_gradients(UNUSED void **state)
 {
     struct model flat = create_2d(VK_FORMAT_R8G8B8A8_UNORM);
-    struct model cube = create_model(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){64, 64}, 6);
     struct model volume =
         create_model(VK_FORMAT_R16G16B16A16_SFLOAT, VK_IMAGE_VIEW_TYPE_3D, (VkExtent3D){20, 12, 9}, 1);
     if (gpu.features.shaderResourceMinLod)
         check(&flat, &least_level_comp);
-    flat.gradients = cube.gradients = volume.gradients = true;
+    flat.gradients = volume.gradients = true;
     check(&volume, &gradient_3d_comp);
     check(&flat, &gradient_2d_comp);
-    check(&cube, &gradient_cube_comp);
+}
+
+static void check_cube_gradients(bool outwards)
+{
+    struct model cube = create_model(VK_FORMAT_R8G8B8A8_UNORM, VK_IMAGE_VIEW_TYPE_CUBE, (VkExtent3D){64, 64}, 6);
+    cube.gradients = true;
+    struct probe *probes = random_probes(&cube, 2.5f);
+    for (unsigned i = 0; outwards && i < 3 * PROBES; i++) {
+        struct probe *probe = &probes[i / 3];
+        probe->ddx[i % 3] = copysignf(probe->ddx[i % 3], probe->coord[i % 3]);
+        probe->ddy[i % 3] = copysignf(probe->ddy[i % 3], probe->coord[i % 3]);
+    }
+    check_probes(&cube, &gradient_cube_comp, probes);
+}
+
+static void takes_outward_gradients_on_a_cube(UNUSED void **state)
+{
+    check_cube_gradients(true);
+}
+
+static void takes_any_gradients_on_a_cube(UNUSED void **state)
+{
+    check_cube_gradients(false);
 }
 
 /* Each level is one value: its number. */
@@ -518,7 +539,8 @@ static void a_busy_shader_still_takes_other_descriptors(UNUSED void **state)
     }
 }
 
-int main(void)
+/* An argument names tests to leave out. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(filters_texels_of_each_size),
@@ -533,6 +555,8 @@ int main(void)
         GPU_TEST(compares_depths),
         GPU_TEST(reduces_to_the_least_or_greatest),
         GPU_TEST(finds_the_level_from_gradients),
+        GPU_TEST(takes_outward_gradients_on_a_cube),
+        GPU_TEST(takes_any_gradients_on_a_cube),
         GPU_TEST(anisotropy_picks_a_finer_level),
         GPU_TEST(anisotropy_averages_along_the_long_axis),
         GPU_TEST(derives_the_level_in_fragments),
@@ -540,5 +564,7 @@ int main(void)
         GPU_TEST(lanes_pick_their_own_texture_and_sampler),
         GPU_TEST(a_busy_shader_still_takes_other_descriptors),
     };
+    if (argc > 1)
+        cmocka_set_skip_filter(argv[1]);
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

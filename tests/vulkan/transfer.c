@@ -160,12 +160,15 @@ static void keeps_linear_levels_and_layers_apart(UNUSED void **state)
     }
 }
 
-int main(void)
+/* An argument names tests to leave out. */
+int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(copies_and_fills_just_the_range),    GPU_TEST(copies_boxes_between_layers_and_depths),
         GPU_TEST(copies_blocks_from_a_padded_buffer), GPU_TEST(clears_one_layer_of_one_level),
         GPU_TEST(clears_depth_and_stencil_apart),     GPU_TEST(keeps_linear_levels_and_layers_apart),
     };
+    if (argc > 1)
+        cmocka_set_skip_filter(argv[1]);
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }
