@@ -2,6 +2,7 @@
 #include "common.h"
 
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 void check_result(VkResult result, const char *call)
@@ -32,4 +33,19 @@ VkDeviceMemory allocate_memory(VkPhysicalDevice physical, VkDevice device, VkMem
         return memory;
     }
     errx(EXIT_FAILURE, "no memory type is suitable");
+}
+
+/* getrusage() would count the process that started this one. */
+double peak_kib(void)
+{
+    static const char field[] = "VmHWM:";
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status)) {
+        if (strncmp(line, field, strlen(field)) == 0) {
+            fclose(status);
+            return strtod(line + strlen(field), NULL);
+        }
+    }
+    errx(EXIT_FAILURE, "cannot read %s from /proc/self/status", field);
 }

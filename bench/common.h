@@ -15,3 +15,5 @@ void check_result(VkResult result, const char *call);
 void *must(void *allocation);
 VkDeviceMemory allocate_memory(VkPhysicalDevice physical, VkDevice device, VkMemoryRequirements needs,
                                VkMemoryPropertyFlags flags);
+/* The most memory that this program has had resident. */
+double peak_kib(void);

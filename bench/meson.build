@@ -22,7 +22,7 @@ if not build_tests
 endif
 
 executable('operation-runner', 'operations/operations.c', glsl.process('operations/operations.glsl'),
-  dependencies: vulkan_test)
+  dependencies: [bench_common, vulkan_test])
 
 # A scene that states its right result is also a test. It is skipped on a device that lacks a feature.
 checked_scenes = [

@@ -6,12 +6,25 @@ import os
 import statistics
 import subprocess
 
+START_UPS = 20
+
+
+def run(arguments: argparse.Namespace, manifest: str, names: list[str]) -> dict[str, float]:
+    """A peer that fails has times only for what came before."""
+    # Implicit layers would add the same to each driver's start-up.
+    settings = {"VK_DRIVER_FILES": manifest, "MESA_SHADER_CACHE_DISABLE": "true",
+                "VK_LOADER_LAYERS_DISABLE": "~implicit~", "NODEVICE_SELECT": "1"}
+    output = subprocess.run([arguments.program, str(arguments.ms), *names], stdout=subprocess.PIPE, text=True,
+                            env=os.environ | settings, check=manifest == arguments.icd).stdout
+    return {name: float(time) for name, time in map(str.split, output.splitlines())}
+
 
 def measure(arguments: argparse.Namespace, manifest: str) -> dict[str, float]:
-    """A peer that fails has times only for what came before."""
-    output = subprocess.run([arguments.program, str(arguments.ms), *arguments.names], stdout=subprocess.PIPE, text=True,
-                            env=os.environ | {"VK_DRIVER_FILES": manifest}, check=manifest == arguments.icd).stdout
-    return {name: float(time) for name, time in map(str.split, output.splitlines())}
+    """A process starts only once, so the best start-up takes several."""
+    results = run(arguments, manifest, arguments.names)
+    for _ in range(START_UPS if "start-up" in results else 0):
+        results |= {name: min(value, results[name]) for name, value in run(arguments, manifest, ["start-up"]).items()}
+    return results
 
 
 def main() -> None:

@@ -6,9 +6,11 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "common.h"
 #include "operations.glsl.h"
 
 enum { WIDTH = 1920, HEIGHT = 1080, SIDE = 1024, LEVELS = 11, BUFFER_SIZE = 32 << 20, REPEATS = 2000 };
+enum { SMALL_BUFFER_SIZE = 64 << 10 };
 
 struct operation {
     const char *name;
@@ -227,6 +229,27 @@ static double best_time(const struct operation *operation, double duration)
     return best;
 }
 
+/* The time from nothing to the end of a submission, and the memory of a program that compiles and runs one shader. */
+static void start_up(bool report)
+{
+    double start = microseconds();
+    gpu_open_unchecked();
+    gpu_commands();
+    gpu_finish();
+    if (!report)
+        return;
+    printf("start-up\t%.1f\n", microseconds() - start);
+
+    buffer = gpu_create_buffer(SMALL_BUFFER_SIZE, NULL);
+    set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(1, buffer)));
+    pipeline = gpu_create_compute_pipeline(set.layout, gpu_stage(&count_comp, NULL, 0));
+    bind(gpu_commands());
+    vkCmdDispatch(gpu_commands(), 1, 1, 1);
+    gpu_finish();
+    gpu_end_test(NULL);
+    printf("start-up-KiB\t%.0f\n", peak_kib());
+}
+
 int main(int argc, char **argv)
 {
     double duration = argc > 1 ? 1000 * strtod(argv[1], NULL) : 0;
@@ -234,12 +257,7 @@ int main(int argc, char **argv)
         fputs("usage: operation-runner MILLISECONDS [NAME...]\n", stderr);
         return EXIT_FAILURE;
     }
-    double start = microseconds();
-    gpu_open_unchecked();
-    gpu_commands();
-    gpu_finish();
-    if (argc == 2)
-        printf("start-up\t%.1f\n", microseconds() - start);
+    start_up(argc == 2 || strcmp(argv[2], "start-up") == 0);
     for (const struct operation *operation = operations; operation < operations + ARRAY_SIZE(operations); operation++) {
         bool wanted = argc == 2;
         for (int i = 2; i < argc; i++)

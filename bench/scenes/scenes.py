@@ -34,6 +34,7 @@ class Result:
     data: bytes
     cold_ms: float
     frame_ms: float
+    peak_mib: float
 
 
 def compile_scene(path: Path, work: Path) -> dict[str, str]:
@@ -63,8 +64,7 @@ def run(command: list[str], icd: str, settings: dict[str, str], work: Path) -> R
         return "unsupported"
     if done.returncode:
         return f"exit {done.returncode}: {done.stderr.strip()[-400:]}"
-    cold, frame = done.stdout.split()[-2:]
-    return Result(out.read_bytes(), float(cold), float(frame))
+    return Result(out.read_bytes(), *map(float, done.stdout.split()[-3:]))
 
 
 def matches(ours: bytes, theirs: bytes, settings: dict[str, str]) -> bool:
@@ -98,6 +98,7 @@ def main() -> int:
     parser.add_argument("--icd", required=True, help="manifest of the driver under test")
     parser.add_argument("--peer", action="append", default=[], help="manifest of a peer; may repeat")
     parser.add_argument("--wrap", default="", help="command that starts the driver under test, such as a simulator")
+    parser.add_argument("--wrap-peers", default="", help="likewise for the peers")
     parser.add_argument("--ms", type=int, default=0, help="time each scene for this long; 0 only checks the result")
     parser.add_argument("--size", choices=SIZES, default="full", help="scales down the scenes that have no crc")
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="override a scene setting")
@@ -113,7 +114,7 @@ def main() -> int:
             settings |= dict(s.split("=", 1) for s in scale + args.set)
             picture = {"png": str(args.png / f"{scene.stem}.png")} if args.png else {}
             ours = run([*shlex.split(args.wrap), args.runner], args.icd, settings | picture, work)
-            results = [run([args.runner], peer, settings, work) for peer in args.peer]
+            results = [run([*shlex.split(args.wrap_peers), args.runner], peer, settings, work) for peer in args.peer]
             peers = [result for result in results if isinstance(result, Result)]
             line = verdict(ours, peers, settings)
             passed += line == "ok"
@@ -123,7 +124,8 @@ def main() -> int:
                 speedups.append(frame / ours.frame_ms)
                 cold_speedups.append(cold / ours.cold_ms)
                 line += (f"  frame {ours.frame_ms:8.2f} ms, best peer {frame:8.2f} ({speedups[-1]:.2f}x)"
-                         f"  cold {ours.cold_ms:8.2f} ms, best peer {cold:8.2f} ({cold_speedups[-1]:.2f}x)")
+                         f"  cold {ours.cold_ms:8.2f} ms, best peer {cold:8.2f} ({cold_speedups[-1]:.2f}x)"
+                         f"  peak {ours.peak_mib:4.0f} MiB, best peer {min(p.peak_mib for p in peers):4.0f}")
             print(f"{scene.stem:24}{line}", flush=True)
     summary = f"{passed} of {len(args.scenes)} right"
     if speedups:
