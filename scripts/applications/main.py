@@ -96,7 +96,7 @@ def main() -> int:
     results = []
     for chip in arguments.on or ["cpu"]:
         simulator = [] if chip == "cpu" else [str(build / "src/tools/scoria-sim/scoria-sim"), chip]
-        device = Device(chip, build / f"icd/scoria_{DRIVERS[chip]}_icd.x86_64.json", simulator)
+        device = Device(chip, build / f"icd/scoria_{DRIVERS[chip]}_icd.x86_64.json", simulator, bool(simulator))
         results += [check(name, device, arguments) for name in names
                     if not simulator or arguments.programs or PROGRAMS[name].simulated]
     return 0 if all(results) else 1

@@ -11,11 +11,13 @@ from session import LAVAPIPE, Device, Session, find, require, require_scoria
 
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 PIGLIT_SECONDS = 30
+ZINK_ON_CPU = {"GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+ZINK_ON_GPU = {"MESA_LOADER_DRIVER_OVERRIDE": "zink"}
 
 
 def use_zink(session: Session) -> None:
     session.open_display((1024, 768))
-    session.environment |= {"GALLIUM_DRIVER": "zink", "LIBGL_ALWAYS_SOFTWARE": "1"}
+    session.environment |= ZINK_ON_GPU if session.device.is_gpu else ZINK_ON_CPU
 
 
 def versions(session: Session) -> str:

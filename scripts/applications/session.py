@@ -56,7 +56,8 @@ def eventually(attempt: Callable[[], Result]) -> Result:
 class Device:
     name: str
     manifest: Path
-    simulator: list[str] = field(default_factory=list)
+    wrapper: list[str] = field(default_factory=list)  # the command that runs its programs, such as a simulator
+    is_gpu: bool = False
 
 
 LAVAPIPE = Device("lavapipe", Path("/usr/share/vulkan/icd.d/lvp_icd.x86_64.json"))
@@ -100,7 +101,7 @@ class Session:
         drivers = str(device.manifest) if device else os.devnull
         environment = self.environment | variables | {"VK_DRIVER_FILES": drivers, "VK_ICD_FILENAMES": drivers}
         with log_file.open("wb") as log:
-            child = subprocess.Popen([*(device.simulator if device else []), *command], env=environment,
+            child = subprocess.Popen([*(device.wrapper if device else []), *command], env=environment,
                                      cwd=self.folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                                      start_new_session=True)
         process = Process(child, log_file)

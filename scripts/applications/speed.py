@@ -2,6 +2,7 @@
 and its ratio to the fastest peer's."""
 
 import argparse
+import json
 import math
 import re
 import shutil
@@ -23,6 +24,8 @@ GLMARK2_SCENES = ("build:use-vbo=true", "texture:texture-filter=mipmap", "shadin
 FILTERS = {"lanczos": "w=1280:h=720:upscaler=lanczos", "polar": "w=960:h=540:upscaler=ewa_lanczos",
            "deband": "w=640:h=360:deband=true"}
 TRANSFORMS = ((1024, 256), (1000, 256), (65536, 4))  # the length, and how many at once
+ROUGH_ERROR = 1e-3  # some peers have a rough sine
+NEWER_LIBRARIES = ("libstdc++.so.6", "libgcc_s.so.1", "libdrm.so.2", "libxcb-dri3.so.0", "libxcb-present.so.0")
 SECONDS = 0.7  # for each figure
 
 Times = Iterator[tuple[str, float]]  # in milliseconds
@@ -54,7 +57,7 @@ def filter_frames(session: Session, options: str, count: int) -> float:
 def time_libplacebo(session: Session) -> Times:
     """The difference between a short and a long run leaves out the start."""
     for name, options in FILTERS.items():
-        few, many = 2, 22
+        few, many = 2, 14
         short = min(filter_frames(session, options, few) for _ in range(2))
         long = filter_frames(session, options, many)
         require(long > short, "the machine is too busy for a measurement")
@@ -63,7 +66,7 @@ def time_libplacebo(session: Session) -> Times:
 
 def time_vkfft(session: Session) -> Times:
     for length, batch in TRANSFORMS:
-        log = vkfft.transform(session, length, str(batch), str(SECONDS))
+        log = vkfft.transform(session, length, ROUGH_ERROR, str(batch), str(SECONDS))
         yield f"{batch} of length {length}", float(find(r"milliseconds: (\S+)", log))
 
 
@@ -97,6 +100,14 @@ def compare(program: str, devices: list[Device]) -> list[float]:
     return [ratio for ratio in ratios if not math.isnan(ratio)]
 
 
+def peer_device(name: str, manifest: Path) -> Device:
+    """A driver from conda needs the newer libraries that lie beside it, and a program would load the system's first."""
+    folder = Path(json.loads(manifest.read_text())["ICD"]["library_path"]).parent
+    libraries = [folder / library for library in NEWER_LIBRARIES if folder.is_absolute()]
+    preloaded = ":".join(str(library) for library in libraries if library.exists())
+    return Device(name, manifest.resolve(), ["env", f"LD_PRELOAD={preloaded}"] if preloaded else [])
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench-apps", description=__doc__)
     parser.add_argument("programs", nargs="*", metavar="PROGRAM", type=str.lower, help=", ".join(TIMERS))
@@ -120,7 +131,7 @@ def main() -> int:
     build = (arguments.build or ROOT / "build-release").resolve()
     devices = [Device("Scoria", build / "icd/scoria_cpu_icd.x86_64.json")]
     for number, manifest in enumerate(arguments.peer, 1):
-        devices.append(Device(f"peer {number}", manifest.resolve()))
+        devices.append(peer_device(f"peer {number}", manifest))
         print(f"peer {number}: {manifest}")
     print(f"{'milliseconds':<28}{''.join(f'{device.name:>10}' for device in devices)}{'ratio':>10}", flush=True)
     results = {program: compare(program, devices) for program in programs}

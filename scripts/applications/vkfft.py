@@ -10,14 +10,14 @@ LIBRARIES = """vulkan glslang glslang-default-resource-limits MachineIndependent
                SPIRV SPIRV-Tools-opt SPIRV-Tools"""
 
 
-def transform(session: Session, length: int, *timing: str) -> str:
+def transform(session: Session, length: int, tolerance: float, *timing: str) -> str:
     """Checks the result and returns the log. The header is large, so the program is compiled only once."""
     source, program = Path(__file__).with_name("fft.cpp"), ROOT / "build-apps/fft"
     if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
         session.run(["g++", "-o", program, source, "-Wl,--start-group",
                      *(f"-l{name}" for name in LIBRARIES.split()), "-Wl,--end-group"])
     log = session.run([program, str(length), *timing], session.device)
-    require(error_in(log) < 1e-5, f"length {length} has a relative error of {error_in(log)}")
+    require(error_in(log) < tolerance, f"length {length} has a relative error of {error_in(log)}")
     return log
 
 
@@ -26,7 +26,7 @@ def error_in(log: str) -> float:
 
 
 def transforms(session: Session) -> str:
-    logs = [transform(session, length) for length in LENGTHS]
+    logs = [transform(session, length, 1e-5) for length in LENGTHS]
     for log in logs:
         require_scoria("device:", log)
     return f"{len(LENGTHS)} lengths within {max(map(error_in, logs)):.1e} of a plain DFT"
