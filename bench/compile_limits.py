@@ -78,7 +78,7 @@ def main() -> int:
     parser.add_argument("shapes", nargs="*", default=SHAPES)
     parser.add_argument("--target", default="cpu")
     parser.add_argument("--powers", default="10,12,14,16,24", help="the values of N")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     command = [arguments.compiler, "--target", arguments.target, "--print", "none"]
     powers = [int(power) for power in arguments.powers.split(",")]
 

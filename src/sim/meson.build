@@ -75,11 +75,14 @@ sim_dependencies = [util, amd_hw, intel_hw, libdrm.partial_dependency(compile_ar
 
 # The simulator runs whole programs, so it is optimised in every build. It keeps guest data in untyped memory.
 # The chips' lanes run as AVX2 code; the kernel model refuses to open the node on a CPU without it.
+# Sanitizers are there to watch the drivers, and would make it slow to build and to run.
+sim_arguments = ['-fno-strict-aliasing', get_option('b_sanitize') == 'none' ? [] : '-fno-sanitize=all',
+                 cc.get_id() == 'clang' ? '-Wno-pass-failed' : []]
 sim_chips = static_library('sim_chips', sim_chip_sources, dependencies: sim_dependencies,
-                         c_args: ['-fno-strict-aliasing', '-fno-trapping-math', '-march=x86-64-v3'],
+                         c_args: [sim_arguments, '-fno-trapping-math', '-march=x86-64-v3'],
                          override_options: ['optimization=2'])
 sim = declare_dependency(
-  link_with: static_library('sim', sim_sources, dependencies: sim_dependencies, c_args: '-fno-strict-aliasing',
+  link_with: static_library('sim', sim_sources, dependencies: sim_dependencies, c_args: sim_arguments,
                             link_with: sim_chips, override_options: ['optimization=2']),
   dependencies: sim_dependencies,
 )
