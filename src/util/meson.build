@@ -4,6 +4,7 @@ util_sources = files(
   'debug.c',
   'debug_output.c',
   'disk_cache.c',
+  'stack.c',
   'tessellator.c',
   'format.c',
   'format_bc.c',

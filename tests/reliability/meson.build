@@ -15,6 +15,7 @@ endforeach
 if is_variable('spirv_test')
   reliability_tests += {'miscompiles': executable('test_miscompiles', 'miscompiles.c', glsl.process('miscompiles.glsl'),
     dependencies: [drawing, spirv_test])}
+  reliability_tests += {'nesting': executable('test_nesting', 'nesting.c', dependencies: spirv_test)}
 endif
 
 wrapped_calls = []

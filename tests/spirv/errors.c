@@ -176,6 +176,29 @@ static void limits_inlining(UNUSED void **state)
     arena_finish(&arena);
 }
 
+/* The reader sees one instruction for each copy. */
+static void limits_lowering(UNUSED void **state)
+{
+    FILE *text = assemble_begin();
+    fputs(MODULE_HEAD MODULE_ENTRY(1) MODULE_TYPES
+          "%n = OpConstant %uint 100000 %array = OpTypeArray %uint %n %t = OpTypePointer Private %array\n"
+          "%to_private = OpTypePointer Private %uint\n"
+          "%a = OpVariable %t Private %b = OpVariable %t Private " BEGIN "%i = OpLoad %uint %index_variable\n"
+          "%in_a = OpAccessChain %to_private %a %i %in_b = OpAccessChain %to_private %b %i\n",
+          text);
+    for (unsigned i = 0; i < 20; i++)
+        fputs("OpStore %in_a %i OpCopyMemory %b %a OpStore %in_b %u1 OpCopyMemory %a %b\n", text);
+    fputs("%x = OpLoad %uint %in_a %p = OpAccessChain %to_word %buffer %u0 %u0 OpStore %p %x " END, text);
+    expect_cause(assemble_end(text), "the shader has more than 1048576 instructions once it is lowered");
+}
+
+static void limits_memory(UNUSED void **state)
+{
+    struct arena arena = {.reserved = (size_t)ARENA_MAX_MEBIBYTES << 20};
+    assert_null(load(&arena, integers_comp));
+    assert_string_equal(arena.message, "compiling needs more than the limit of 768 MiB");
+}
+
 static void limits_types(UNUSED void **state)
 {
     expect_cause(assemble(COMPUTE("%n = OpConstant %uint 1024 %row = OpTypeArray %uint %n %all = OpTypeArray %row %n "
@@ -217,6 +240,8 @@ int main(void)
         cmocka_unit_test(refuses_damaged_words),  cmocka_unit_test(refuses_bad_modules),
         cmocka_unit_test(limits_nesting),         cmocka_unit_test(ignores_feedback_in_fragment_shaders),
         cmocka_unit_test(limits_inlining),        cmocka_unit_test(limits_types),
+        cmocka_unit_test(limits_lowering),
+        cmocka_unit_test(limits_memory),
         cmocka_unit_test(survives_random_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

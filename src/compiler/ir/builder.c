@@ -4,6 +4,9 @@
 
 enum { MIN_CAPACITY = 128 };
 
+/* Passes take time and memory in proportion to this, so it bounds what a shader can cost. */
+enum { MAX_INSTRUCTIONS = 1 << 20 };
+
 /* Rules emit through the builder, which applies rules again. No useful chain is this long. */
 enum { MAX_RULE_DEPTH = 24 };
 
@@ -32,8 +35,15 @@ void ir_builder_grow_buckets(struct ir_builder *b)
     set_bucket_count(b, 2 * b->state->bucket_count);
 }
 
+static void check_length(const struct ir_builder *b)
+{
+    if (b->function.code.count > MAX_INSTRUCTIONS)
+        arena_fail(b->shader->arena, "the shader has more than %u instructions once it is lowered", MAX_INSTRUCTIONS);
+}
+
 void ir_builder_grow(struct ir_builder *b, size_t source_count)
 {
+    check_length(b);
     array_reserve(b->shader->arena, &b->function.code, b->function.code.count + (size_t)1);
     array_reserve(b->shader->arena, &b->function.sources, b->function.sources.count + source_count);
 }
@@ -79,6 +89,7 @@ void ir_builder_finish(struct ir_builder *b)
     assert(b->state->frames.count == 0);
     if (b->unreachable)
         b->function.code.count = b->state->first_dead;
+    check_length(b);
     b->function.name = b->destination->name;
     b->function.simplified = !b->verbatim;
     b->shader->workspace->spare = *b->destination;

@@ -4,6 +4,10 @@
  * It is cut off when its arm ends.
  */
 #include "compiler/ir/workspace.h"
+#include "util/stack.h"
+
+/* The most that a pass or a back end takes for each level of control flow. Some recurse without building. */
+enum { STACK_FOR_A_LEVEL = 384 };
 
 static struct ir_instr *edit(struct ir_builder *b, ir_ref ref)
 {
@@ -145,6 +149,8 @@ static struct ir_frame *push_frame(struct ir_builder *b)
         .first_break = state->breaks.count,
     };
     array_push(b->shader->arena, &state->frames, frame);
+    if (state->frames.count % STACK_CHECK_INTERVAL == 0)
+        stack_require(b->shader->arena, (size_t)state->frames.count * STACK_FOR_A_LEVEL);
     return &array_last(&state->frames);
 }
 

@@ -35,10 +35,6 @@ ir_ref ir_deref_part(struct ir_builder *b, ir_ref parent, uint32_t index)
 
 void ir_expand_copy(struct ir_builder *b, ir_ref to, ir_ref from, bool keep_arrays)
 {
-    enum { MAX_INSTRUCTIONS = 1 << 21 };
-    if (b->function.code.count > MAX_INSTRUCTIONS)
-        arena_fail(b->shader->arena, "the shader has more than %u instructions once its copies are split",
-                   MAX_INSTRUCTIONS);
     const struct ir_type *type = ir_get(b, to)->deref.type;
     if (type->kind == IR_TYPE_VECTOR) {
         ir_store_deref(b, to, ir_load_deref(b, type->length, type->bit_size, from), bit_mask(type->length));

@@ -51,6 +51,7 @@ struct pass {
     uint32_t *index; /* of the construct that an instruction starts */
     struct construct *constructs;
     uint64_t budget;
+    unsigned turns_to_try; /* in search of trip counts, which costs time even where nothing comes of it */
 };
 
 static struct construct *construct_at(const struct pass *pass, ir_ref start)
@@ -92,7 +93,7 @@ static void choose_turns(struct pass *pass, ir_ref start, struct construct *loop
             continue;
         struct ir_trip_count count = {0};
         if (code[ref].op == IR_OP_IF && construct_at(pass, ref)->breaks)
-            count = ir_find_trip_count(&pass->shader->main, start, code[ref].src[0], limit);
+            count = ir_find_trip_count(&pass->shader->main, start, code[ref].src[0], limit, &pass->turns_to_try);
         uint64_t full_turns = count.turns - 1u, turn_cost = loop->cost - MIN(loop->cost, count.folded + 2);
         if (count.turns && full_turns * loop->length <= pass->budget &&
             (full_turns <= 1 ||
@@ -286,6 +287,7 @@ bool ir_opt_loops(struct ir_shader *shader)
         .index = ir_scratch_new(shader, uint32_t, count),
         .constructs = ir_scratch_new(shader, struct construct, ir_count_constructs(function) + 1),
         .budget = GROWTH_BUDGET + count,
+        .turns_to_try = GROWTH_BUDGET,
     };
     if (!plan(&pass))
         return false;

@@ -95,7 +95,7 @@ static bool advance(struct slice *slice)
 }
 
 struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition,
-                                        unsigned limit)
+                                        unsigned limit, unsigned *allowance)
 {
     struct slice slice = {.code = function->code.items, .loop = loop, .count = 1};
     const struct step *result = &slice.steps[add_step(&slice, condition)];
@@ -108,7 +108,8 @@ struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_r
         count.folded += ir_has_trait(instr, IR_TRAIT_ALU);
     }
 
-    for (count.turns = 1; result != slice.steps && count.turns <= limit; count.turns++) {
+    for (count.turns = 1; result != slice.steps && count.turns <= limit && *allowance; count.turns++) {
+        --*allowance;
         for (unsigned i = 1; i < slice.count; i++) {
             if (ir_has_trait(slice.steps[i].instr, IR_TRAIT_ALU))
                 evaluate(&slice, &slice.steps[i]);

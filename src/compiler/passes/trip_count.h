@@ -9,6 +9,6 @@ struct ir_trip_count {
     unsigned folded; /* the cost of what would fold away in each turn */
 };
 
-/* Looks at no more than `limit` turns. */
+/* Looks at no more than `limit` turns, nor than `*allowance`, from which it takes them. */
 struct ir_trip_count ir_find_trip_count(const struct ir_function *function, ir_ref loop, ir_ref condition,
-                                        unsigned limit);
+                                        unsigned limit, unsigned *allowance);

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "util/stack.h"
+
 void spirv_fail(struct spirv_reader *r, const char *format, ...)
 {
     char cause[sizeof r->arena->message];
@@ -109,4 +111,6 @@ void spirv_nest(struct spirv_reader *r)
 {
     r->nesting++;
     spirv_require(r, r->nesting <= SPIRV_MAX_NESTING, "control flow and calls nest too deeply");
+    if (r->nesting % STACK_CHECK_INTERVAL == 0)
+        stack_require(r->arena, 0);
 }
