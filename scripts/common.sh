@@ -67,7 +67,10 @@ build_sanitized() {
         die "cannot install the packages"
     case $kind in
     address)
-        options=('-Db_sanitize=address,undefined' '-Dc_args=-g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all') ;;
+        # The check of pointer arithmetic refuses NULL + 0, which every empty array gives and C2y defines.
+        options=('-Db_sanitize=address,undefined'
+            '-Dc_args=-g1 -fsanitize=fuzzer-no-link -fno-sanitize-recover=all -fno-sanitize=pointer-overflow')
+        ;;
     thread) options=(-Db_sanitize=thread -Dc_args=-g1) ;;
     esac
     CC="$(command -v ccache) clang" target="$*" build "$root/build-$kind" -Dbuildtype=custom -Doptimization=1 \

@@ -25,8 +25,9 @@ static void print_level(FILE *file, const char *text, unsigned level)
 static struct gpu_shader make_shader(const struct shape *shape)
 {
     FILE *file = assemble_begin();
-    fputs("OpCapability GroupNonUniformBallot " MODULE_HEAD MODULE_ENTRY(8) MODULE_TYPES "%main = OpFunction %void None %action %entry = OpLabel\n"
-                                                   "%p = OpAccessChain %to_word %buffer %u0 %u0\n",
+    fputs("OpCapability GroupNonUniformBallot " MODULE_HEAD MODULE_ENTRY(8) MODULE_TYPES
+          "%main = OpFunction %void None %action %entry = OpLabel\n"
+          "%p = OpAccessChain %to_word %buffer %u0 %u0\n",
           file);
     print_level(file, shape->before, 0);
     for (unsigned level = 0; level < shape->depth; level++)
@@ -80,7 +81,9 @@ static void try_stacks(struct shape shape)
 }
 
 /* The conditions are uniform, since the GPUs have their own limits on divergent nesting. */
-#define CONDITION "%x# = OpAtomicLoad %uint %p %u1 %u0 %y# = OpGroupNonUniformBroadcastFirst %uint %u3 %x# %c# = OpIEqual %bool %y# %u2 "
+#define CONDITION                                                                                                   \
+    "%x# = OpAtomicLoad %uint %p %u1 %u0 %y# = OpGroupNonUniformBroadcastFirst %uint %u3 %x# %c# = OpIEqual %bool " \
+    "%y# %u2 "
 
 static void selections(UNUSED void **state)
 {

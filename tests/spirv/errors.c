@@ -240,8 +240,7 @@ int main(void)
         cmocka_unit_test(refuses_damaged_words),  cmocka_unit_test(refuses_bad_modules),
         cmocka_unit_test(limits_nesting),         cmocka_unit_test(ignores_feedback_in_fragment_shaders),
         cmocka_unit_test(limits_inlining),        cmocka_unit_test(limits_types),
-        cmocka_unit_test(limits_lowering),
-        cmocka_unit_test(limits_memory),
+        cmocka_unit_test(limits_lowering),        cmocka_unit_test(limits_memory),
         cmocka_unit_test(survives_random_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
