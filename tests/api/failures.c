@@ -28,6 +28,8 @@ static VkBool32 keep_message(UNUSED VkDebugUtilsMessageSeverityFlagBitsEXT sever
 
 #define INSTANCE_PROC(name) ((PFN_##name)vkGetInstanceProcAddr(instance, #name))
 
+static uint32_t mapped_type;
+
 static int open_instance(UNUSED void **state)
 {
     VkApplicationInfo application = {VK_TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
@@ -40,6 +42,10 @@ static int open_instance(UNUSED void **state)
         VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT,    keep_message};
     assert_vk(INSTANCE_PROC(vkCreateDebugUtilsMessengerEXT)(instance, &messages, NULL, &messenger));
     assert_vk(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical));
+    VkPhysicalDeviceMemoryProperties memory;
+    vkGetPhysicalDeviceMemoryProperties(physical, &memory);
+    while (!(memory.memoryTypes[mapped_type].propertyFlags & VK_MEMORY_PROPERTY_HOST_COHERENT_BIT))
+        mapped_type++;
     return 0;
 }
 
@@ -81,7 +87,7 @@ static VkResult create_resources(struct program *program)
     VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue, .pEnabledFeatures = program->features};
     TRY(vkCreateDevice(physical, &info, program->allocator, &program->device));
     VkDevice device = program->device;
-    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, 0}, NULL,
+    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, mapped_type}, NULL,
                          &program->memory));
     TRY(vkMapMemory(device, program->memory, 0, VK_WHOLE_SIZE, 0, (void **)&program->result));
     memset(program->result, 0, MEMORY_SIZE);

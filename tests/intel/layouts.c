@@ -55,7 +55,7 @@ static bool differ_by_padding(const VkImageCreateInfo *info, VkDeviceSize padded
     const struct format_info *format = format_describe(info->format);
     bool interleaved = info->samples > 1 && format->aspects != VK_IMAGE_ASPECT_COLOR_BIT;
     VkDeviceSize bytes = (VkDeviceSize)DIV_ROUND_UP(info->extent.width, format->block_width) * format->block_size
-                         << interleaved;
+                         << (interleaved ? 1 + (info->samples > 4) : 0);
     for (VkDeviceSize pitch = align_up(bytes, TILE_WIDTH); pitch < bytes + PADDED_WIDTH; pitch += TILE_WIDTH)
         if (size && size % pitch == 0 && size / pitch * align_up(pitch, PADDED_WIDTH) == padded)
             return true;
@@ -109,8 +109,9 @@ static void depth_and_stencil_agree(UNUSED void **state)
         *info = random_image(depths[i % ARRAY_SIZE(depths)], VK_IMAGE_TYPE_2D);
         info->usage |= VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
         if (i % 2) {
-            info->samples = VK_SAMPLE_COUNT_4_BIT;
+            info->samples = VK_SAMPLE_COUNT_2_BIT << gpu_random() % 4;
             info->mipLevels = 1;
+            info->extent.height = DIV_ROUND_UP(info->extent.height, 8);
         }
     }
     compare();
@@ -122,9 +123,9 @@ static void multisampled_colors_agree(UNUSED void **state)
         VkImageCreateInfo *info = &samples[i].info;
         *info = random_image(colors[i % UNCOMPRESSED_COLORS], VK_IMAGE_TYPE_2D);
         info->usage |= VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT;
-        info->samples = VK_SAMPLE_COUNT_4_BIT;
+        info->samples = VK_SAMPLE_COUNT_2_BIT << gpu_random() % 4;
         info->mipLevels = 1;
-        info->extent.height = DIV_ROUND_UP(info->extent.height, 8);
+        info->extent.height = DIV_ROUND_UP(info->extent.height, 32);
     }
     compare();
 }

@@ -136,6 +136,8 @@ static struct intel_format_support find_swapped(VkFormat format)
 
 struct intel_format_support intel_format_support(VkFormat format)
 {
+    if (format >= VK_FORMAT_A8B8G8R8_UNORM_PACK32 && format <= VK_FORMAT_A8B8G8R8_SRGB_PACK32)
+        return find(VK_FORMAT_R8G8B8A8_UNORM + (format - VK_FORMAT_A8B8G8R8_UNORM_PACK32));
     switch (format) {
     case VK_FORMAT_D16_UNORM: return find(VK_FORMAT_R16_UNORM);
     case VK_FORMAT_D32_SFLOAT: return find(VK_FORMAT_R32_SFLOAT);

@@ -132,6 +132,11 @@ static inline bool intel_counts(const struct intel_command_buffer *cmd)
     return !cmd->base.base.drawing_for_driver;
 }
 
+static inline bool intel_kills(const struct intel_command_buffer *cmd, const struct intel_interface *fragment)
+{
+    return fragment->kills || fragment->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage;
+}
+
 /* A patch counts as a triangle. */
 static inline unsigned intel_corners_of(VkPrimitiveTopology topology)
 {

@@ -3,7 +3,7 @@
 
 enum { DRAW_VALUES_BUFFER = VK_MAX_VERTEX_BUFFERS, VERTEX_ID_COMPONENT = 2, INSTANCE_ID_COMPONENT = 3 };
 enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64 };
-enum { DEPTH_ANYWHERE = 1, FORCE_ON = 2 };
+enum { DEPTH_ANYWHERE = 1 };
 
 static void emit_vertex_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
 {
@@ -25,8 +25,7 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
     const struct intel_stage *stage = &pipeline->fragment;
     const struct intel_shader *shader = &stage->shader;
     const struct intel_interface *interface = &shader->interface;
-    /* Without a write to any attachment the hardware would skip a shader that kills, which a query can tell. */
-    bool kills = interface->kills || interface->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage;
+    bool kills = intel_kills(cmd, interface);
     bool counts_primitives =
         interface->distance_varyings & BIT(INTEL_PRIMITIVE_ID_VARYING) && !pipeline->last->writes_primitive_id;
     INTEL_EMIT(cmd, attributes, .id_attribute = counts_primitives ? intel_primitive_id_varying(interface) : 0,
@@ -37,12 +36,6 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
                .force_length = !pipeline->mesh.shader.threads,
                .point_coordinates = interface->reads_point_coordinates ? BIT(interface->varyings - 1) : 0,
                .flat = interface->flat_varyings, .components = UINT64_MAX);
-    INTEL_EMIT(cmd, windower, .barycentrics = interface->barycentrics,
-               .position_at = interface->per_sample ? INTEL_POSITION_SAMPLE : INTEL_POSITION_PIXEL,
-               .force_dispatch = interface->writes_memory || kills ? FORCE_ON : 0, .statistics = intel_counts(cmd),
-               .early_tests = interface->tests_early     ? INTEL_EARLY_TESTS_ALWAYS
-                              : interface->writes_memory ? INTEL_EARLY_TESTS_NEVER
-                                                         : INTEL_EARLY_TESTS_IF_SAFE);
     INTEL_EMIT(cmd, pixel_shader, .kernel_0 = shader->width ? stage->code.address - INTEL_DRIVER_BASE : 0,
                .binding_count = log2_ceil(interface->colors + 1), .run_helpers = interface->runs_helpers,
                .scratch_surface = stage->scratch_surface, .simd8 = shader->width == 8, .simd16 = shader->width == 16,

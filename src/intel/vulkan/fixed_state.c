@@ -11,6 +11,7 @@ enum {
     DIRECT3D_RULES = 1,
     CLAMP_TO_FORMAT = 2
 };
+enum { FORCE_ON = 2, STIPPLE_ONE = 1 << 16 };
 enum { GUARD_BAND = 16384, LINEAR_BARYCENTRICS = 0x38, LINE_SUBPIXEL_BITS = 4 };
 
 /* Returns memory for `dwords`, and its offset from the dynamic base. */
@@ -40,6 +41,21 @@ static bool draws_thin_lines(const struct vk_graphics_state *state, unsigned cor
     return is_line &&
            (mode == VK_LINE_RASTERIZATION_MODE_DEFAULT_EXT ? state->multisample.samples <= 1
                                                            : mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT);
+}
+
+/* Without a write to any attachment the hardware would skip a shader that kills, which a query can tell. */
+static void emit_windower(struct intel_command_buffer *cmd, const struct intel_interface *fragment)
+{
+    const struct vk_raster_state *raster = &cmd->base.base.state.raster;
+    INTEL_EMIT(cmd, windower, .barycentrics = fragment->barycentrics, .stipple = raster->line_stipple,
+               .position_at = fragment->per_sample ? INTEL_POSITION_SAMPLE : INTEL_POSITION_PIXEL,
+               .force_dispatch = fragment->writes_memory || intel_kills(cmd, fragment) ? FORCE_ON : 0, .statistics = intel_counts(cmd),
+               .early_tests = fragment->tests_early     ? INTEL_EARLY_TESTS_ALWAYS
+                              : fragment->writes_memory ? INTEL_EARLY_TESTS_NEVER
+                                                         : INTEL_EARLY_TESTS_IF_SAFE);
+    unsigned factor = MAX(raster->stipple_factor, 1);
+    if (raster->line_stipple)
+        INTEL_EMIT(cmd, line_stipple, .pattern = raster->stipple_pattern, .factor = factor, .inverse_factor = DIV_ROUND_UP(STIPPLE_ONE, factor));
 }
 
 static void emit_rasterization(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
@@ -74,6 +90,7 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
                .back_fill = raster->polygon_mode, .bias_points = raster->depth_bias, .bias_lines = raster->depth_bias,
                .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
                .bias_slope = state->depth_bias.slope, .bias_clamp = state->depth_bias.clamp);
+    emit_windower(cmd, &pipeline->fragment.shader.interface);
     INTEL_EMIT(cmd, multisample, .log_samples = log2_floor(state->multisample.samples | 1));
     INTEL_EMIT(cmd, sample_mask, .mask = state->multisample.sample_mask & UINT16_MAX);
 }
@@ -307,6 +324,7 @@ void intel_describe_fixed_state(struct vk_physical_device *physical)
     extensions->EXT_depth_clip_enable = features->depthClipEnable = true;
     extensions->EXT_index_type_uint8 = features->indexTypeUint8 = true;
     extensions->EXT_line_rasterization = features->rectangularLines = features->bresenhamLines = true;
+    features->stippledBresenhamLines = features->extendedDynamicState3LineStippleEnable = true;
     extensions->EXT_primitive_topology_list_restart = features->primitiveTopologyListRestart = true;
     extensions->EXT_provoking_vertex = features->provokingVertexLast = true;
     extensions->EXT_vertex_attribute_divisor = true;

@@ -32,7 +32,7 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
     /* Shaders unpack what the data port cannot load, if SPIR-V has a name for it. */
     VkFormatFeatureFlags2 without_format =
         VK_FORMAT_FEATURE_2_STORAGE_WRITE_WITHOUT_FORMAT_BIT |
-        flags_if(can & INTEL_CAN_LOAD || info->packed_bits, VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT);
+        flags_if(format != VK_FORMAT_B8G8R8A8_UNORM, VK_FORMAT_FEATURE_2_STORAGE_READ_WITHOUT_FORMAT_BIT);
     bool has_atomics = format == VK_FORMAT_R32_UINT || format == VK_FORMAT_R32_SINT;
     bool is_plain = !format_is_srgb(info) && !info->compression && !support.swaps_red_and_blue;
     struct vk_format_features features = {

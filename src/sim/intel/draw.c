@@ -71,15 +71,17 @@ void sim_intel_finish_shader(struct sim_intel_draw *draw)
             sim_fail("a %s thread waits for a barrier", draw->thread.program->stage);
 }
 
-static void load_sample_positions(const struct sim_intel_gpu *gpu, struct sim_raster_state *raster)
+/* Without multisampled rasterisation, all samples are at the centre. */
+static void load_sample_positions(const struct sim_intel_gpu *gpu, struct sim_raster_state *raster, bool are_apart)
 {
+    enum { CENTRE = 8 };
     struct intel_sample_pattern pattern = SIM_INTEL_COMMAND(gpu, sample_pattern);
     const uint64_t first_eight[] = {pattern.one, pattern.two, pattern.four,
                                     (uint64_t)pattern.eight_high << 32 | pattern.eight_low, pattern.sixteen_low};
     for (unsigned i = 0; i < raster->samples; i++) {
         uint8_t position = (i < 8 ? first_eight[log2_floor(raster->samples)] : pattern.sixteen_high) >> i % 8 * 8;
-        raster->sample_x[i] = position >> 4;
-        raster->sample_y[i] = position & 15;
+        raster->sample_x[i] = are_apart ? position >> 4 : CENTRE;
+        raster->sample_y[i] = are_apart ? position & 15 : CENTRE;
     }
 }
 
@@ -161,6 +163,18 @@ static void check_slice_table(const struct sim_intel_gpu *gpu)
         sim_fail("the slice tables differ, and an erratum lets the hardware take any of them");
 }
 
+static void load_stipple(struct sim_intel_draw *draw)
+{
+    enum { INVERSE_ONE = 1 << 16 };
+    if (!SIM_INTEL_COMMAND(draw->gpu, windower).stipple)
+        return;
+    struct intel_line_stipple state = SIM_INTEL_COMMAND(draw->gpu, line_stipple);
+    if (!state.factor || state.inverse_factor - INVERSE_ONE / state.factor > 1)
+        sim_fail("the stipple's factor and its inverse do not agree");
+    draw->stipple = (struct sim_stipple){state.pattern, state.factor};
+    draw->raster.stipple = &draw->stipple;
+}
+
 static void begin_raster(struct sim_intel_draw *draw)
 {
     const struct sim_intel_gpu *gpu = draw->gpu;
@@ -191,7 +205,8 @@ static void begin_raster(struct sim_intel_draw *draw)
     };
     check_slice_table(gpu);
     load_distances(draw);
-    load_sample_positions(gpu, &draw->raster);
+    load_sample_positions(gpu, &draw->raster, raster.multisample);
+    load_stipple(draw);
     select_viewport(draw, 0);
     sim_intel_begin_output(draw);
     sim_intel_begin_pixels(draw);
@@ -255,6 +270,8 @@ static void rasterize_replica(struct sim_intel_draw *draw, const struct sim_inte
     draw->layer += draw->replication.layer_offsets >> 4 * replica & 15;
     draw->shape = shape;
     const struct sim_quad_sink sink = {sim_intel_add_quad, sim_intel_shade_quads, draw};
+    if (shape->count != 2 || !shape->continues)
+        draw->stipple.distance = 0;
     if (shape->count == 1)
         sim_rasterize_point(&draw->raster, corners, &sink);
     else if (shape->count == 2)

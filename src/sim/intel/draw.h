@@ -35,6 +35,7 @@ struct sim_intel_assembled {
     uint32_t id;
     uint8_t count, provoking;
     bool is_odd; /* in a strip of triangles */
+    bool continues; /* a strip of lines */
     uint16_t handles[SIM_INTEL_MAX_CORNERS];
 };
 
@@ -53,7 +54,7 @@ struct sim_intel_shape {
     const uint32_t *header;     /* with the layer and the viewport; NULL for the provoking vertex's */
     uint32_t id;
     uint8_t count, provoking;
-    bool is_odd, is_rectangle;
+    bool is_odd, continues, is_rectangle;
 };
 
 /* A shader stage of the draw. */
@@ -108,6 +109,7 @@ struct sim_intel_draw {
     struct intel_setup setup;
     struct intel_clip clip;
     struct sim_raster_state raster;
+    struct sim_stipple stipple;
     struct intel_depth_range depth_range;
     const struct sim_intel_shape *shape;
     uint32_t viewport, layer; /* of that */

@@ -143,7 +143,7 @@ static void assemble_run(struct vertex_stage *stage, uint64_t first, uint64_t en
             at[i] = i;
         struct sim_intel_assembled primitive = {stage->primitive_id++, corners,
                                                 place_corners(stage, number, first + step + corners > end, at),
-                                                is_odd_triangle(stage, number)};
+                                                is_odd_triangle(stage, number), number && step < corners};
         sim_intel_tally(stage->draw->gpu, stage->has_statistics, INTEL_REGISTER_PRIMITIVES, 1);
         for (unsigned i = 0; i < corners; i++)
             ids[i] = read_index(stage, first + at[i]);
