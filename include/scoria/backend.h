@@ -72,6 +72,9 @@ BACKEND_OPTIONAL VkResult backend_memory_export(struct vk_device *device, const 
 /* Only with VK_EXT_memory_budget: the bytes that could still be allocated. */
 BACKEND_OPTIONAL uint64_t backend_heap_available(const struct vk_physical_device *physical, uint32_t heap);
 
+/* Only with VK_EXT_calibrated_timestamps, where timestamps are not nanoseconds of CLOCK_MONOTONIC. */
+BACKEND_OPTIONAL VkResult backend_read_clock(struct vk_device *device, uint64_t *ticks);
+
 /* Lays the image out and sets `size` and `alignment`. It allocates nothing: the image may be a temporary. */
 void backend_image_init(const struct vk_physical_device *physical, struct vk_image *image);
 VkSubresourceLayout backend_image_layout(const struct vk_image *image, const VkImageSubresource *subresource);

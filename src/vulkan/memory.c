@@ -1,4 +1,5 @@
 /* Device memory, buffers and buffer views. */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "vulkan/layer.h"
@@ -290,4 +291,15 @@ VkResult vk_CreateBufferView(VkDevice device_handle, const VkBufferViewCreateInf
 void vk_DestroyBufferView(VkDevice device, VkBufferView view, const VkAllocationCallbacks *allocator)
 {
     vk_object_destroy(vk_device_from_handle(device), allocator, view);
+}
+
+/* Unlike the count of free pages, MemAvailable includes the caches that the kernel would give up. */
+uint64_t vk_available_host_memory(void)
+{
+    unsigned long kibibytes;
+    FILE *file = fopen("/proc/meminfo", "re");
+    bool known = file && fscanf(file, "MemTotal: %*u kB MemFree: %*u kB MemAvailable: %lu", &kibibytes) == 1;
+    if (file)
+        fclose(file);
+    return known ? kibibytes << 10 : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }

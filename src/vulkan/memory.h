@@ -71,3 +71,6 @@ static inline uint64_t vk_buffer_address(VkBuffer buffer, uint64_t offset)
 VkResult vk_memory_create(struct vk_device *device, uint64_t size, enum vk_memory_use use, struct vk_memory **memory);
 /* Accepts NULL. */
 void vk_memory_destroy(struct vk_device *device, struct vk_memory *memory);
+
+/* The bytes that the system could still give to programs. */
+uint64_t vk_available_host_memory(void);

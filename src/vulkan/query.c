@@ -158,13 +158,16 @@ VkResult vk_GetPhysicalDeviceCalibrateableTimeDomains(UNUSED VkPhysicalDevice ph
     return *count < ARRAY_SIZE(offered) ? VK_INCOMPLETE : VK_SUCCESS;
 }
 
-VkResult vk_GetCalibratedTimestamps(UNUSED VkDevice device, uint32_t count,
-                                    UNUSED const VkCalibratedTimestampInfoEXT *infos, uint64_t *timestamps,
-                                    uint64_t *max_deviation)
+VkResult vk_GetCalibratedTimestamps(VkDevice handle, uint32_t count, const VkCalibratedTimestampInfoEXT *infos,
+                                    uint64_t *timestamps, uint64_t *max_deviation)
 {
-    const uint64_t now = vk_now();
+    struct vk_device *device = vk_device_from_handle(handle);
+    uint64_t now = vk_now(), ticks = now;
+    if (backend_read_clock)
+        VK_TRY(backend_read_clock(device, &ticks));
+    *max_deviation = vk_now() - now + (uint64_t)device->physical->properties.timestampPeriod + 1;
+    ticks &= bit_mask(device->physical->queue_families[0].timestampValidBits);
     for (uint32_t i = 0; i < count; i++)
-        timestamps[i] = now;
-    *max_deviation = 1;
+        timestamps[i] = infos[i].timeDomain == VK_TIME_DOMAIN_DEVICE_EXT ? ticks : now;
     return VK_SUCCESS;
 }

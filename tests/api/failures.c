@@ -87,8 +87,8 @@ static VkResult create_resources(struct program *program)
     VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue, .pEnabledFeatures = program->features};
     TRY(vkCreateDevice(physical, &info, program->allocator, &program->device));
     VkDevice device = program->device;
-    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, mapped_type}, NULL,
-                         &program->memory));
+    TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, mapped_type},
+                         NULL, &program->memory));
     TRY(vkMapMemory(device, program->memory, 0, VK_WHOLE_SIZE, 0, (void **)&program->result));
     memset(program->result, 0, MEMORY_SIZE);
     VkBufferCreateInfo buffer = {VK_TYPE(BUFFER_CREATE_INFO), NULL, 0, 4, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};

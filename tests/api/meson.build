@@ -4,6 +4,7 @@ api_tests = {
   'conditions': [glsl.process('pipelines.glsl')],
   'descriptors': [glsl.process('descriptors.glsl')],
   'failures': [glsl.process('failures.glsl')],
+  'monitoring': [],
   'pipelines': [glsl.process('pipelines.glsl')],
   'render_pass': [glsl.process('render_pass.glsl')],
   'requirements': [],
@@ -24,8 +25,7 @@ foreach name, shaders : api_tests
   test(name, program, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 
   foreach device, chip : simulated_chips
-    if device in drivers and (name in ['blit', 'caches', 'descriptors', 'maintenance5', 'render_pass', 'sync'] or
-        (device == 'amd' and name != 'sharing'))
+    if device in drivers and name != 'sharing'
       test(name + ' on ' + chip, scoria_sim, args: [chip, program], depends: icd_libraries[device], suite: 'api',
         env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'})
     endif

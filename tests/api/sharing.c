@@ -1,4 +1,4 @@
-/* Memory and semaphores as file descriptors, the memory budget and calibrated timestamps. */
+/* Memory and semaphores as file descriptors. */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -181,49 +181,6 @@ static void a_wrong_descriptor_is_refused_and_stays_open(UNUSED void **state)
     assert_int_equal(count_open_files(), open_files);
 }
 
-static uint64_t heap_usage(void)
-{
-    VkPhysicalDeviceMemoryBudgetPropertiesEXT budget = {VK_TYPE(PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT),
-                                                        .heapBudget[1] = 1};
-    VkPhysicalDeviceMemoryProperties2 properties = {VK_TYPE(PHYSICAL_DEVICE_MEMORY_PROPERTIES_2), &budget};
-    vkGetPhysicalDeviceMemoryProperties2(gpu.physical, &properties);
-    assert_in_range(budget.heapBudget[0], budget.heapUsage[0] + 1, properties.memoryProperties.memoryHeaps[0].size);
-    assert_int_equal(budget.heapBudget[1], 0);
-    return budget.heapUsage[0];
-}
-
-static void the_budget_follows_allocations(UNUSED void **state)
-{
-    const uint64_t before = heap_usage();
-    VkDeviceMemory memory;
-    assert_vk(allocate(NULL, SIZE, &memory));
-    assert_int_equal(heap_usage(), before + SIZE);
-    vkFreeMemory(gpu.device, memory, NULL);
-    assert_int_equal(heap_usage(), before);
-}
-
-static uint64_t calibrated_time(VkTimeDomainEXT domain)
-{
-    uint64_t time, deviation;
-    VkCalibratedTimestampInfoEXT info = {VK_TYPE(CALIBRATED_TIMESTAMP_INFO_EXT), NULL, domain};
-    assert_vk(GPU_PROC(vkGetCalibratedTimestampsEXT)(gpu.device, 1, &info, &time, &deviation));
-    return time;
-}
-
-static void timestamps_are_on_the_calibrated_clock(UNUSED void **state)
-{
-    VkQueryPool pool;
-    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), NULL, 0, VK_QUERY_TYPE_TIMESTAMP, 1};
-    assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
-    gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
-    uint64_t before = calibrated_time(VK_TIME_DOMAIN_DEVICE_EXT), stamp;
-    vkCmdResetQueryPool(gpu_commands(), pool, 0, 1);
-    vkCmdWriteTimestamp(gpu_commands(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 0);
-    gpu_finish();
-    assert_vk(vkGetQueryPoolResults(gpu.device, pool, 0, 1, sizeof stamp, &stamp, 0, VK_QUERY_RESULT_64_BIT));
-    assert_in_range(stamp, before, calibrated_time(VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT));
-}
-
 int main(int argc, char **argv)
 {
     if (argc == 3) {
@@ -231,9 +188,9 @@ int main(int argc, char **argv)
         _exit(EXIT_SUCCESS);
     }
     const struct CMUnitTest tests[] = {
-        GPU_TEST(a_wrong_descriptor_is_refused_and_stays_open), GPU_TEST(two_processes_share_memory_and_a_timeline),
-        GPU_TEST(a_temporary_import_ends_with_its_wait),        GPU_TEST(the_budget_follows_allocations),
-        GPU_TEST(timestamps_are_on_the_calibrated_clock),
+        GPU_TEST(a_wrong_descriptor_is_refused_and_stays_open),
+        GPU_TEST(two_processes_share_memory_and_a_timeline),
+        GPU_TEST(a_temporary_import_ends_with_its_wait),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -7,7 +7,8 @@ enum { TRIANGLES = 6 };
 static uint8_t *paint(struct canvas *canvas, unsigned triangles)
 {
     canvas_begin(canvas);
-    canvas_use(canvas, (struct style){.depth = {.depthTestEnable = true, .depthWriteEnable = true,
+    canvas_use(canvas, (struct style){.depth = {.depthTestEnable = true,
+                                                .depthWriteEnable = true,
                                                 .depthCompareOp = VK_COMPARE_OP_ALWAYS}});
     for (unsigned i = 0; i < triangles; i++) {
         struct vertex corners[3];
@@ -49,10 +50,11 @@ static void copies_each_sample_of_a_rectangle(UNUSED void **state)
 static void copies_interleaved_depth(UNUSED void **state)
 {
     for (uint32_t samples = 2; samples <= 16; samples *= 2)
-        copy_rectangle((struct canvas){.format = VK_FORMAT_R8_UNORM,
-                                       .depth_format = log2_floor(samples) % 2 ? VK_FORMAT_D16_UNORM : VK_FORMAT_D32_SFLOAT,
-                                       .samples = samples,
-                                       .depth_resolve = VK_RESOLVE_MODE_AVERAGE_BIT});
+        copy_rectangle(
+            (struct canvas){.format = VK_FORMAT_R8_UNORM,
+                            .depth_format = log2_floor(samples) % 2 ? VK_FORMAT_D16_UNORM : VK_FORMAT_D32_SFLOAT,
+                            .samples = samples,
+                            .depth_resolve = VK_RESOLVE_MODE_AVERAGE_BIT});
 }
 
 int main(void)

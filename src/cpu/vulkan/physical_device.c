@@ -165,15 +165,9 @@ static void describe_memory_and_queue(struct vk_physical_device *physical)
     physical->properties.timestampComputeAndGraphics = physical->extensions.EXT_calibrated_timestamps = true;
 }
 
-/* Unlike the count of free pages, MemAvailable includes the caches that the kernel would give up. */
 uint64_t backend_heap_available(UNUSED const struct vk_physical_device *physical, UNUSED uint32_t heap)
 {
-    unsigned long kibibytes;
-    FILE *file = fopen("/proc/meminfo", "re");
-    bool known = file && fscanf(file, "MemTotal: %*u kB MemFree: %*u kB MemAvailable: %lu", &kibibytes) == 1;
-    if (file)
-        fclose(file);
-    return known ? kibibytes << 10 : (uint64_t)sysconf(_SC_AVPHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return vk_available_host_memory();
 }
 
 VkResult backend_enumerate_devices(struct vk_instance *instance)

@@ -39,7 +39,7 @@ enum { INTEL_INLINE_DWORDS = 7, INTEL_PUSHED_DWORDS = 31 };
 struct intel_shader_inputs {
     uint8_t inline_count;
     uint8_t inline_dwords[INTEL_PUSHED_DWORDS]; /* indices into the root */
-    bool reads_root, reads_group_count, reads_dynamic_buffers, reads_draw_index, reads_view;
+    bool reads_root, reads_group_count, reads_dynamic_buffers, reads_attachments, reads_draw_index, reads_view;
 };
 
 /* In rows of 32 bytes. */

@@ -175,7 +175,10 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
     case IR_OP_LOAD_SSBO:
     case IR_OP_STORE_SSBO:
     case IR_OP_SSBO_ATOMIC: return lower_buffer_access(b, instr);
-    default: return intel_lower_image(b, instr);
+    default:
+        lowering->inputs->reads_attachments |=
+            instr->image.dim == IR_DIM_SUBPASS || instr->image.dim == IR_DIM_SUBPASS_MS;
+        return intel_lower_image(b, instr);
     }
 }
 

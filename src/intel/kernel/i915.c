@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <xf86drm.h>
 
+#include "intel/hw/layouts.h"
 #include "intel/kernel/kernel.h"
 
 enum { MAX_REGIONS = 8, MAX_TOPOLOGY_BYTES = 1024 };
@@ -58,6 +59,8 @@ static int describe_memory(int fd, struct intel_card *card)
         } else if (region->region.memory_class == I915_MEMORY_CLASS_DEVICE && !region->region.memory_instance) {
             card->device_memory = region->probed_size;
             card->visible_memory = region->probed_cpu_visible_size;
+            card->free_device_memory = region->unallocated_size;
+            card->free_visible_memory = region->unallocated_cpu_visible_size;
         }
     }
     return 0;
@@ -168,6 +171,15 @@ static int submit(int fd, const struct intel_job *job)
     return error;
 }
 
+static int read_clock(int fd, uint64_t *ticks)
+{
+    struct drm_i915_reg_read request = {.offset = INTEL_REGISTER_TIMESTAMP | I915_REG_READ_8B_WA};
+    int error = call(fd, DRM_IOCTL_I915_REG_READ, &request);
+    *ticks = request.val;
+    return error;
+}
+
 const struct intel_kernel intel_i915 = {
-    "i915", describe_card, create_buffer, get_map_offset, create_context, destroy_context, was_reset, submit,
+    "i915",          describe_card, create_buffer, get_map_offset, create_context,
+    destroy_context, was_reset,     submit,        read_clock,
 };

@@ -5,6 +5,7 @@
 
 struct intel_card {
     uint64_t device_memory, visible_memory, system_memory; /* visible: the part of the card's that the CPU can map */
+    uint64_t free_device_memory, free_visible_memory;      /* all of it, for a process that may not watch others */
     uint32_t execution_units;
     uint32_t drawing_subslices; /* a mask of the dual ones that are not fused off or only for computing */
     uint32_t timestamp_hertz;
@@ -46,6 +47,8 @@ struct intel_kernel {
     bool (*was_reset)(int fd, uint32_t context);
     /* Caches are invalidated before each job and flushed after it. */
     int (*submit)(int fd, const struct intel_job *job);
+    /* The counter that timestamps come from. */
+    int (*read_clock)(int fd, uint64_t *ticks);
 };
 
 extern const struct intel_kernel intel_i915;

@@ -132,9 +132,13 @@ static inline bool intel_counts(const struct intel_command_buffer *cmd)
     return !cmd->base.base.drawing_for_driver;
 }
 
-static inline bool intel_kills(const struct intel_command_buffer *cmd, const struct intel_interface *fragment)
+/* With this, depth and stencil are written after the shader, which may be reading them as an input attachment. */
+static inline bool intel_kills(const struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
 {
-    return fragment->kills || fragment->writes_mask || cmd->base.base.state.multisample.alpha_to_coverage;
+    const struct intel_shader *fragment = &pipeline->fragment.shader;
+    return fragment->interface.kills || fragment->interface.writes_mask ||
+           cmd->base.base.state.multisample.alpha_to_coverage ||
+           (fragment->inputs.reads_attachments && (pipeline->base.formats.depth || pipeline->base.formats.stencil));
 }
 
 /* A patch counts as a triangle. */

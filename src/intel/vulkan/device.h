@@ -21,7 +21,8 @@
 /* The kernel's table of cache settings has, at this index, the one that keeps everything in L3. */
 enum { INTEL_MOCS_CACHED = 3 << 1 };
 
-enum { INTEL_MAX_LINE_WIDTH = 8, INTEL_MAX_POINT_SIZE = 255, INTEL_MAX_ANISOTROPY = 16 };
+enum { INTEL_MAX_LINE_WIDTH = 8, INTEL_MAX_ANISOTROPY = 16 };
+enum { INTEL_POINT_UNITS = 8, INTEL_MAX_POINT_UNITS = 2047 }; /* in a pixel, and in the largest point */
 
 enum {
     INTEL_SMALLEST_SCRATCH = 1024,

@@ -25,7 +25,7 @@ static void emit_pixel_shader(struct intel_command_buffer *cmd, const struct int
     const struct intel_stage *stage = &pipeline->fragment;
     const struct intel_shader *shader = &stage->shader;
     const struct intel_interface *interface = &shader->interface;
-    bool kills = intel_kills(cmd, interface);
+    bool kills = intel_kills(cmd, pipeline);
     bool counts_primitives =
         interface->distance_varyings & BIT(INTEL_PRIMITIVE_ID_VARYING) && !pipeline->last->writes_primitive_id;
     INTEL_EMIT(cmd, attributes, .id_attribute = counts_primitives ? intel_primitive_id_varying(interface) : 0,

@@ -3,14 +3,7 @@
 
 #include "intel/vulkan/errata.h"
 
-enum {
-    LINE_WIDTH_ONE = 128,
-    POINT_SIZE_ONE = 8,
-    MAX_POINT_SIZE = 2047,
-    OPENGL_RULES = 0,
-    DIRECT3D_RULES = 1,
-    CLAMP_TO_FORMAT = 2
-};
+enum { LINE_WIDTH_ONE = 128, OPENGL_RULES = 0, DIRECT3D_RULES = 1, CLAMP_TO_FORMAT = 2 };
 enum { FORCE_ON = 2, STIPPLE_ONE = 1 << 16 };
 enum { GUARD_BAND = 16384, LINEAR_BARYCENTRICS = 0x38, LINE_SUBPIXEL_BITS = 4 };
 
@@ -44,18 +37,21 @@ static bool draws_thin_lines(const struct vk_graphics_state *state, unsigned cor
 }
 
 /* Without a write to any attachment the hardware would skip a shader that kills, which a query can tell. */
-static void emit_windower(struct intel_command_buffer *cmd, const struct intel_interface *fragment)
+static void emit_windower(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
 {
+    const struct intel_interface *fragment = &pipeline->fragment.shader.interface;
     const struct vk_raster_state *raster = &cmd->base.base.state.raster;
     INTEL_EMIT(cmd, windower, .barycentrics = fragment->barycentrics, .stipple = raster->line_stipple,
                .position_at = fragment->per_sample ? INTEL_POSITION_SAMPLE : INTEL_POSITION_PIXEL,
-               .force_dispatch = fragment->writes_memory || intel_kills(cmd, fragment) ? FORCE_ON : 0, .statistics = intel_counts(cmd),
+               .force_dispatch = fragment->writes_memory || intel_kills(cmd, pipeline) ? FORCE_ON : 0,
+               .statistics = intel_counts(cmd),
                .early_tests = fragment->tests_early     ? INTEL_EARLY_TESTS_ALWAYS
                               : fragment->writes_memory ? INTEL_EARLY_TESTS_NEVER
-                                                         : INTEL_EARLY_TESTS_IF_SAFE);
+                                                        : INTEL_EARLY_TESTS_IF_SAFE);
     unsigned factor = MAX(raster->stipple_factor, 1);
     if (raster->line_stipple)
-        INTEL_EMIT(cmd, line_stipple, .pattern = raster->stipple_pattern, .factor = factor, .inverse_factor = DIV_ROUND_UP(STIPPLE_ONE, factor));
+        INTEL_EMIT(cmd, line_stipple, .pattern = raster->stipple_pattern, .factor = factor,
+                   .inverse_factor = DIV_ROUND_UP(STIPPLE_ONE, factor));
 }
 
 static void emit_rasterization(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
@@ -78,10 +74,10 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
                .force_layer_zero = !vertex->writes_layer,
                .last_viewport = vertex->writes_viewport ? MAX(state->viewports.count, 1) - 1 : 0,
                .clip_distances = intel_clip_mask(vertex), .cull_distances = intel_cull_mask(vertex),
-               .max_point = MAX_POINT_SIZE, .min_point = 1);
+               .max_point = INTEL_MAX_POINT_UNITS, .min_point = 1);
     INTEL_EMIT(cmd, setup, .statistics = intel_counts(cmd), .transform = true, .release_block = pipeline->release_block,
                .line_width = lrintf(CLAMP(raster->line_width, 1, INTEL_MAX_LINE_WIDTH) * LINE_WIDTH_ONE),
-               .point_width = POINT_SIZE_ONE, .fixed_point_width = !vertex->writes_point_size,
+               .point_width = INTEL_POINT_UNITS, .fixed_point_width = !vertex->writes_point_size,
                .true_line_distance = true, .provoking = 2 * last, .line_provoking = last, .fan_provoking = 1 + last);
     INTEL_EMIT(cmd, raster, .clip_near = vk_clips_depth(raster), .clip_far = vk_clips_depth(raster), .scissor = true,
                .multisample = !thin_lines, .cull = culls[raster->cull_mode],
@@ -90,7 +86,7 @@ static void emit_rasterization(struct intel_command_buffer *cmd, const struct in
                .back_fill = raster->polygon_mode, .bias_points = raster->depth_bias, .bias_lines = raster->depth_bias,
                .bias_solid = raster->depth_bias, .bias = state->depth_bias.constant,
                .bias_slope = state->depth_bias.slope, .bias_clamp = state->depth_bias.clamp);
-    emit_windower(cmd, &pipeline->fragment.shader.interface);
+    emit_windower(cmd, pipeline);
     INTEL_EMIT(cmd, multisample, .log_samples = log2_floor(state->multisample.samples | 1));
     INTEL_EMIT(cmd, sample_mask, .mask = state->multisample.sample_mask & UINT16_MAX);
 }

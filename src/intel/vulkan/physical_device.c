@@ -1,5 +1,7 @@
 /* Finds Arc cards, and describes what the driver can do with them. */
+#include <fcntl.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "intel/vulkan/image.h"
 #include "util/debug.h"
@@ -7,6 +9,7 @@
 
 enum { PCI_VENDOR = 0x8086, TIMESTAMP_BITS = 36, CACHE_LINE = 64 };
 enum { MAX_IMAGE_SIDE = 16384, MAX_SLICES = 2048, MAX_TEXEL_BUFFER = 1 << 27, SUBTEXEL_BITS = 8, MAX_LOD_BIAS = 15 };
+enum { DEVICE_HEAP, SYSTEM_HEAP, WINDOW_HEAP };
 enum { MAX_SAMPLERS = 1 << 16, MAX_GATHER_OFFSET = 31 };
 
 static bool is_dg2(uint16_t device)
@@ -143,7 +146,8 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxInterpolationOffset = 0.5f - 1.0f / 16;
     limits->subPixelInterpolationOffsetBits = 4;
     limits->lineWidthRange[1] = INTEL_MAX_LINE_WIDTH;
-    limits->pointSizeRange[1] = INTEL_MAX_POINT_SIZE;
+    limits->pointSizeRange[0] = 1.0f / INTEL_POINT_UNITS;
+    limits->pointSizeRange[1] = (float)INTEL_MAX_POINT_UNITS / INTEL_POINT_UNITS;
     limits->lineWidthGranularity = limits->pointSizeGranularity = 1.0f / 8;
     limits->subPixelPrecisionBits = SUBTEXEL_BITS;
     limits->timestampPeriod = 1e9f / card->timestamp_hertz;
@@ -165,7 +169,6 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
 /* With a small window into the card's memory, what is behind it is a heap of its own. */
 static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const struct intel_card *card)
 {
-    enum { DEVICE_HEAP, SYSTEM_HEAP, WINDOW_HEAP };
     const VkMemoryPropertyFlags mapped = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     bool has_window = card->visible_memory < card->device_memory;
     *memory = (VkPhysicalDeviceMemoryProperties){
@@ -181,6 +184,29 @@ static void describe_memory(VkPhysicalDeviceMemoryProperties *memory, const stru
     };
 }
 
+uint64_t backend_heap_available(const struct vk_physical_device *physical, uint32_t heap)
+{
+    const struct intel_physical_device *self = CONTAINER_OF(physical, struct intel_physical_device, base);
+    struct intel_card now;
+    int fd = open(self->node.path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    int error = self->kernel->describe_card(fd, &now);
+    close(fd);
+    if (error)
+        return 0;
+    if (heap != DEVICE_HEAP)
+        return heap == SYSTEM_HEAP ? vk_available_host_memory() : now.free_visible_memory;
+    bool has_window = physical->memory.memoryHeapCount > WINDOW_HEAP;
+    return now.free_device_memory - (has_window ? MIN(now.free_visible_memory, now.free_device_memory) : 0);
+}
+
+VkResult backend_read_clock(struct vk_device *device, uint64_t *ticks)
+{
+    const struct intel_device *self = intel_device_of(device);
+    return self->kernel->read_clock(self->fd, ticks) ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_SUCCESS;
+}
+
 static void describe(struct intel_physical_device *self)
 {
     struct vk_physical_device *physical = &self->base;
@@ -189,6 +215,7 @@ static void describe(struct intel_physical_device *self)
     snprintf(physical->properties.deviceName, sizeof physical->properties.deviceName,
              "Scoria Intel DG2 (%u vector engines)", self->card.execution_units);
     physical->target = &intel_target;
+    physical->extensions.EXT_memory_budget = physical->extensions.EXT_calibrated_timestamps = true;
     physical->extensions.EXT_shader_stencil_export = true;
 
     physical->extensions.EXT_conditional_rendering = true;

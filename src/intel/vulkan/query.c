@@ -47,8 +47,13 @@ void backend_cmd_write_timestamp(struct vk_command_buffer *cmd, struct vk_query_
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
     intel_settle(self, INTEL_OWES_L3_FLUSH);
-    INTEL_EMIT(self, pipe_control, .streamer_stall = true, .write = INTEL_WRITE_TIMESTAMP,
-               .address = vk_query_address(pool, query));
+    uint64_t address = vk_query_address(pool, query);
+    INTEL_EMIT(self, pipe_control, .streamer_stall = true, .write = INTEL_WRITE_TIMESTAMP, .address = address);
+    /* Nothing is promised about the bits above the counter's, and Vulkan wants zeros. */
+    intel_load_general(self, INTEL_GPR_A, address, sizeof(uint64_t));
+    intel_set_general(self, INTEL_GPR_B, bit_mask(cmd->device->physical->queue_families[0].timestampValidBits));
+    intel_calculate(self, INTEL_STEP_AND, INTEL_GPR_A, INTEL_GPR_A, INTEL_GPR_B);
+    intel_store_wide_register(self, intel_general_register(INTEL_GPR_A), address);
     make_available(self, pool, query);
 }
 

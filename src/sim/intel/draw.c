@@ -197,6 +197,7 @@ static void begin_raster(struct sim_intel_draw *draw)
         .line_width = draw->setup.line_width ? (float)draw->setup.line_width / LINE_UNITS : 1,
         .rectangular_lines = raster.multisample,
         .diamond_lines = !raster.multisample,
+        .projected_lines = true,
         .cull_front = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_FRONT,
         .cull_back = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_BACK,
         .counter_clockwise_front = raster.counter_clockwise,

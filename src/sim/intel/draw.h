@@ -34,7 +34,7 @@ struct sim_intel_urb {
 struct sim_intel_assembled {
     uint32_t id;
     uint8_t count, provoking;
-    bool is_odd; /* in a strip of triangles */
+    bool is_odd;    /* in a strip of triangles */
     bool continues; /* a strip of lines */
     uint16_t handles[SIM_INTEL_MAX_CORNERS];
 };

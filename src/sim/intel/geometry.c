@@ -36,7 +36,8 @@ static void draw_strips(struct sim_intel_draw *draw, const struct intel_geometry
     for (uint32_t vertex = 0, length = 1; vertex < count; vertex++, length++) {
         if (length >= corners) {
             bool is_odd = corners == 3 && length % 2 == 0;
-            struct sim_intel_shape shape = {.id = id, corners, sim_intel_provoking(draw, corners, is_odd), is_odd, length > corners};
+            struct sim_intel_shape shape = {
+                .id = id, corners, sim_intel_provoking(draw, corners, is_odd), is_odd, length > corners};
             for (unsigned i = 0; i < corners; i++)
                 shape.vertices[is_odd ? (3 - i) % 3 : i] =
                     sim_intel_part(output, first_cut + cuts.size + (uint64_t)(vertex + 1 - corners + i) * size, size);
@@ -88,7 +89,8 @@ static void pass_through(struct sim_intel_draw *draw, const struct sim_intel_ass
     struct sim_intel_shape shape = {.id = primitive->id,
                                     .count = primitive->count > 3 ? primitive->count / 2 : primitive->count,
                                     .provoking = primitive->provoking,
-                                    .is_odd = primitive->is_odd, .continues = primitive->continues,
+                                    .is_odd = primitive->is_odd,
+                                    .continues = primitive->continues,
                                     .is_rectangle = is_rectangle};
     for (unsigned i = 0; i < shape.count; i++)
         shape.vertices[i] = sim_intel_entry(draw, primitive->handles[first + i * step]);

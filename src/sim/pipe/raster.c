@@ -310,8 +310,9 @@ static void scan_line(const struct sim_raster_state *state, struct sim_triangle 
     across[major] *= state->rectangular_lines;
 
     struct screen_vertex at[3] = {*start, *end, *start};
-    at[2].x += has_diamonds && width == 1 ? -way[1] : across[0];
-    at[2].y += has_diamonds && width == 1 ? way[0] : across[1];
+    const bool at_right_angle = has_diamonds && width == 1 && !state->projected_lines;
+    at[2].x += at_right_angle ? -way[1] : across[0];
+    at[2].y += at_right_angle ? way[0] : across[1];
     fit_planes(at, &shape);
     if (has_diamonds) {
         back_out_of_diamond(from, way, major, width);

@@ -34,6 +34,7 @@ struct sim_raster_state {
     float line_width;
     bool rectangular_lines;      /* or else widened along the axis in which they move least */
     bool diamond_lines;          /* those have a whole width, and end as the diamond-exit rule says */
+    bool projected_lines;        /* even the thinnest of those keep their values along the other axis */
     struct sim_stipple *stipple; /* NULL for solid lines */
     uint32_t samples, sample_mask;
     uint8_t sample_x[SIM_MAX_SAMPLES], sample_y[SIM_MAX_SAMPLES]; /* sixteenths of a pixel */

@@ -241,7 +241,7 @@ static VkClearColorValue sample_levels(const struct sim_texture *texture, const 
         return sample_level(texture, sampler, lookup, ceilf(lod + 0.5f) - 1, linear);
     VkClearColorValue sum = start_filter(sampler);
     filter(sampler, &sum, sample_level(texture, sampler, lookup, lod, linear), ceilf(lod) - lod);
-    filter(sampler, &sum, sample_level(texture, sampler, lookup, lod + 1, linear), lod - floorf(lod));
+    filter(sampler, &sum, sample_level(texture, sampler, lookup, ceilf(lod), linear), lod - floorf(lod));
     return sum;
 }
 
