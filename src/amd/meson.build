@@ -55,6 +55,7 @@ amd_vulkan_sources = files(
   'vulkan/sync.c',
   'vulkan/tessellation.c',
   'vulkan/transfer.c',
+  'vulkan/user_data.c',
 )
 
 # Without this folder on the include path, "vulkan/device.h" is the API layer's.

@@ -70,17 +70,16 @@ void backend_command_pool_trim(struct vk_command_pool *pool)
     }
 }
 
+bool drm_cmd_renew_upload(struct drm_command_buffer *cmd, uint32_t size, enum vk_memory_use use)
+{
+    const struct vk_memory *chunk = drm_cmd_new_chunk(cmd, size, use);
+    if (chunk)
+        cmd->uploads[use] = (struct drm_upload){chunk->map, chunk->address, 0, chunk->size};
+    return chunk;
+}
+
 void *backend_cmd_alloc(struct vk_command_buffer *cmd, uint32_t size, enum vk_memory_use use, uint64_t *address)
 {
-    struct drm_command_buffer *owner = CONTAINER_OF(cmd, struct drm_command_buffer, base);
-    struct drm_upload *upload = &owner->uploads[use];
-    uint64_t offset = align_up(upload->used, cmd->device->physical->set_alignment);
-    if (!upload->memory || offset + size > upload->memory->size) {
-        offset = 0;
-        if (!(upload->memory = drm_cmd_new_chunk(owner, size, use)))
-            return NULL;
-    }
-    upload->used = offset + size;
-    *address = upload->memory->address + offset;
-    return (char *)upload->memory->map + offset;
+    return drm_cmd_alloc(CONTAINER_OF(cmd, struct drm_command_buffer, base), size, cmd->device->physical->set_alignment,
+                         use, address);
 }

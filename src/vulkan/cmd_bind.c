@@ -15,9 +15,11 @@ void vk_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPip
         char *place = (char *)&cmd->state + word->offset;
         uint64_t before;
         memcpy(&before, place, sizeof before);
-        uint64_t after = (before & word->kept) | word->value;
-        memcpy(place, &after, sizeof after);
-        dirty |= after != before ? word->dirty : 0;
+        const uint64_t change = (before ^ word->value) & word->mask;
+        if (UNLIKELY(change)) {
+            memcpy(place, &(uint64_t){before ^ change}, sizeof before);
+            dirty |= word->dirty;
+        }
     }
     bindings->dirty |= dirty;
 }
@@ -60,7 +62,7 @@ void vk_CmdPushConstants(VkCommandBuffer handle, UNUSED VkPipelineLayout layout,
     struct vk_command_buffer *cmd = vk_command_buffer_from_handle(handle);
     cmd->graphics.dirty |= VK_DIRTY_PUSH_CONSTANTS;
     cmd->compute.dirty |= VK_DIRTY_PUSH_CONSTANTS;
-    memcpy(cmd->push_constants + offset, values, size);
+    vk_copy_push_constants(cmd->push_constants + offset, values, size);
 }
 
 void vk_CmdBindIndexBuffer(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset, VkIndexType type)

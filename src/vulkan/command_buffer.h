@@ -122,5 +122,16 @@ static inline struct vk_bindings *vk_bindings_at(struct vk_command_buffer *cmd, 
     return point == VK_PIPELINE_BIND_POINT_COMPUTE ? &cmd->compute : &cmd->graphics;
 }
 
+/* `size` is a multiple of 4. For so few bytes, a call to memcpy() would be much of the cost of a draw. */
+static inline void vk_copy_push_constants(void *to, const void *from, size_t size)
+{
+    enum { PIECE = 16, WORD = 4 };
+    size_t done = 0;
+    for (; done + PIECE <= size; done += PIECE)
+        memcpy((char *)to + done, (const char *)from + done, PIECE);
+    for (; done < size; done += WORD)
+        memcpy((char *)to + done, (const char *)from + done, WORD);
+}
+
 /* Zeroed host memory that lasts until the reset. Returns NULL after failing the command buffer. */
 void *vk_command_buffer_alloc(struct vk_command_buffer *cmd, size_t size);

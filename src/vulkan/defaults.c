@@ -217,6 +217,7 @@ void vk_physical_device_complete(struct vk_physical_device *physical)
     for (uint32_t i = 0; i < physical->queue_family_count; i++)
         graphics |= physical->queue_families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT;
     physical->features.graphicsPipelineLibrary = graphics;
+    physical->properties.graphicsPipelineLibraryIndependentInterpolationDecoration = graphics;
     physical->extensions.EXT_graphics_pipeline_library = graphics;
     physical->extensions.KHR_pipeline_library = graphics;
     physical->extensions.EXT_load_store_op_none = graphics;

@@ -310,6 +310,25 @@ static void remove_dynamic_fields(struct vk_state_recipe *recipe, const VkGraphi
     }
 }
 
+#define LEAVE(field) memset(&recipe->mask.field, 0, sizeof recipe->mask.field)
+
+/* A bind need not set what only a feature that is off would read. */
+static void leave_unread_fields(struct vk_state_recipe *recipe, const VkGraphicsPipelineCreateInfo *info)
+{
+    const struct vk_graphics_state *state = &recipe->values;
+    if (!state->raster.depth_bias && !DYNAMIC(DEPTH_BIAS_ENABLE))
+        LEAVE(depth_bias);
+    if (!state->depth_stencil.depth_bounds_test && !DYNAMIC(DEPTH_BOUNDS_TEST_ENABLE))
+        LEAVE(depth_bounds);
+    if (!state->depth_stencil.stencil_test && !DYNAMIC(STENCIL_TEST_ENABLE))
+        LEAVE(stencil_values);
+    bool blends = DYNAMIC(COLOR_BLEND_ENABLE_EXT);
+    for (uint32_t i = 0; i < recipe->formats.color_count; i++)
+        blends |= state->blend.attachments[i].enable;
+    if (!blends)
+        LEAVE(blend_constants);
+}
+
 static bool has_color_attachment(const struct vk_attachment_formats *formats)
 {
     bool any = false;
@@ -349,6 +368,7 @@ void vk_read_graphics_state(struct vk_state_recipe *recipe, const VkGraphicsPipe
     if (output)
         read_blend(recipe, info, rasterizes && has_color_attachment(formats) ? info->pColorBlendState : NULL);
     remove_dynamic_fields(recipe, info);
+    leave_unread_fields(recipe, info);
 }
 
 void vk_add_graphics_state(struct vk_state_recipe *recipe, const struct vk_state_recipe *other)
@@ -386,7 +406,7 @@ uint32_t vk_list_state_words(const struct vk_state_recipe *recipe, struct vk_sta
         memcpy(&mask, (const char *)&recipe->mask + offset, sizeof mask);
         memcpy(&value, (const char *)&recipe->values + offset, sizeof value);
         if (mask)
-            words[count++] = (struct vk_state_word){~mask, value, offset, group_at(offset)};
+            words[count++] = (struct vk_state_word){mask, value, offset, group_at(offset)};
     }
     return count;
 }

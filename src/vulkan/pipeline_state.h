@@ -4,7 +4,7 @@
 #include "vulkan/graphics_state.h"
 
 struct vk_state_word {
-    uint64_t kept, value; /* the new word is (old & kept) | value */
+    uint64_t mask, value; /* a bind sets the bits of the mask */
     uint32_t offset;      /* in `struct vk_graphics_state` */
     uint32_t dirty;
 };

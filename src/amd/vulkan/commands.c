@@ -110,6 +110,7 @@ void backend_cmd_execute(struct vk_command_buffer *cmd, struct vk_command_buffer
     amd->scratch_size = MAX(amd->scratch_size, called->scratch_size);
     amd->attachments_are_flushed = amd->knows_count_control = false;
     amd->last_pipeline = NULL;
+    amd->instance_count = 0;
     amd_cmd_resume_statistics(amd);
     amd_cmd_execute_tasks(amd, called);
     for (const struct amd_segment *segment = called->first_segment; segment && amd_cmd_reserve(amd, segment->dwords);

@@ -1,16 +1,16 @@
 /* Dispatches. */
 #include "amd/vulkan/graphics.h"
+#include "amd/vulkan/user_data.h"
 
 enum { MAX_DISPATCH_DWORDS = 80 };
 
-static uint32_t *put_user_data(uint32_t *out, struct vk_command_buffer *cmd, const struct amd_user_data *plan,
+static uint32_t *put_user_data(uint32_t *out, struct vk_command_buffer *cmd, const struct amd_shader *shader,
                                const struct vk_dispatch *dispatch)
 {
-    uint32_t sgprs[AMD_MAX_USER_SGPRS];
-    amd_gather_user_data(cmd, &cmd->compute, plan, sgprs);
-    if (plan->grid)
-        memcpy(&sgprs[plan->grid], dispatch->groups, sizeof dispatch->groups);
-    out = amd_put_user_data(out, AMD_REG_COMPUTE_USER_DATA, plan, sgprs);
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    const struct amd_user_data *plan = &shader->user_data;
+    memcpy(amd->user_words.grid, dispatch->groups, sizeof dispatch->groups);
+    out = amd_put_user_data(out, amd, shader, &cmd->compute, VK_DIRTY_ALL);
     if (plan->grid && dispatch->indirect)
         out = amd_put_packet(out, LOAD_SH_REG_INDEX, AMD_LOW_HIGH(dispatch->indirect),
                              AMD_REG_COMPUTE_USER_DATA + plan->grid - AMD_SH_REGISTERS, 3);
@@ -41,7 +41,7 @@ void backend_cmd_dispatch(struct vk_command_buffer *cmd, const struct vk_dispatc
         amd->scratch_size = MAX(amd->scratch_size, pipeline->scratch_size);
     }
     if (cmd->compute.dirty || plan->grid)
-        out = put_user_data(out, cmd, plan, dispatch);
+        out = put_user_data(out, cmd, &pipeline->shaders[0], dispatch);
     cmd->compute.dirty = 0;
     out = amd_put_statistics_pause(out, amd, pipeline->is_internal);
 

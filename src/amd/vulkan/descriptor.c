@@ -7,17 +7,6 @@
 
 enum { DEFAULT_PERFORMANCE_MODE = 4 };
 
-void amd_pack_buffer_descriptor(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records,
-                                unsigned format, unsigned selects)
-{
-    descriptor[0] = address;
-    descriptor[1] = AMD_SET(BUFFER1, BASE_HI, address >> 32) | AMD_SET(BUFFER1, STRIDE, stride);
-    descriptor[2] = records;
-    descriptor[3] = AMD_SET(BUFFER3, DST_SEL, selects) | AMD_SET(BUFFER3, FORMAT, format) |
-                    AMD_SET(BUFFER3, RESOURCE_LEVEL, 1) |
-                    AMD_SET(BUFFER3, OOB_SELECT, stride ? AMD_OOB_INDEX_AND_OFFSET : AMD_OOB_RAW);
-}
-
 /* The hardware checks every access against the size, so robustness costs nothing. */
 void amd_write_buffer_descriptor(uint32_t *descriptor, struct vk_range range)
 {

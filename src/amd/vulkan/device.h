@@ -81,6 +81,17 @@ struct amd_shader {
     uint64_t address;        /* as the registers take it */
     uint16_t first_register; /* of its user SGPRs */
     struct amd_user_data user_data;
+    uint16_t sources[AMD_MAX_USER_SGPRS]; /* of their values: offsets in the command buffer */
+    uint32_t user_dirt, upload_dirt;      /* the dirty bits that outdate them, and the memory that they point to */
+};
+
+enum { AMD_VERTEX_DIRT = VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_STRIDES | VK_DIRTY_VERTEX_BUFFERS };
+
+/* What an attribute's descriptor takes from the vertex input state. All zeros reads zeros. */
+struct amd_fetch {
+    uint16_t format, selects;
+    uint16_t offset;
+    uint8_t binding, size;
 };
 
 struct amd_pipeline {
@@ -97,6 +108,9 @@ struct amd_pipeline {
     uint8_t first_shader;    /* the one with the vertex or mesh shader */
     uint8_t later_shaders;   /* a mask of the others on the graphics ring */
     uint16_t stream_buffers; /* VGT_STRMOUT_BUFFER_CONFIG */
+
+    uint32_t attribute_count;
+    struct amd_fetch fetches[VK_MAX_VERTEX_ATTRIBUTES]; /* unless the vertex input is dynamic */
 
     uint32_t packet_dwords;
     uint32_t packets[AMD_MAX_PIPELINE_DWORDS]; /* that bind it */
@@ -127,7 +141,15 @@ struct amd_command_buffer {
     bool tasks_may_run; /* that ring has waited for all barriers so far */
 
     const struct amd_pipeline *last_pipeline; /* of a draw */
-    uint32_t vertex_table, feedback_table, open_queries;
+    struct {
+        uint32_t zero, state, grid[3];
+        uint32_t first_vertex, first_instance;
+        uint32_t vertex_table, feedback_table, uploads[AMD_MAX_SHADERS + 1]; /* the last is for compute */
+    } user_words; /* the values of user SGPRs that the API layer does not keep */
+    uint32_t
+        instance_count; /* in its register; 0 if that, or the SGPRs of the first vertex and instance, are unknown */
+    struct amd_fetch fetches[VK_MAX_VERTEX_ATTRIBUTES]; /* of a dynamic vertex input */
+    uint32_t open_queries;
     uint64_t condition; /* the address, or 0 */
     bool inverts_condition, pauses_statistics;
     bool knows_count_control, counts_samples, attachments_are_flushed;
@@ -139,8 +161,6 @@ struct amd_command_buffer {
 VkResult amd_submit(struct amd_device *device, struct amd_submission *job, const struct vk_memory *displayed);
 
 void amd_write_buffer_descriptor(uint32_t *descriptor, struct vk_range range);
-void amd_pack_buffer_descriptor(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records,
-                                unsigned format, unsigned selects);
 const struct amd_texel_format *amd_texel_format(VkFormat format);
 /* The layout of the driver's own compute shaders. */
 struct vk_pipeline_layout amd_transfer_layout(struct arena *arena);

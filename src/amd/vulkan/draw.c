@@ -1,27 +1,39 @@
 /* Draws, and the state that they send first. */
 #include "amd/hw/formats.h"
 #include "amd/vulkan/graphics.h"
+#include "amd/vulkan/user_data.h"
 
 enum { INDEX_TYPE_INDEX = 2 };
-enum { USER_DATA_DIRT = VK_DIRTY_PIPELINE | VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS };
-enum { VERTEX_DIRT = VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_STRIDES | VK_DIRTY_VERTEX_BUFFERS };
+enum { BINDING_DIRT = VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS };
 
 static const struct amd_pipeline *pipeline_of(const struct vk_command_buffer *cmd)
 {
     return AMD_OBJECT(amd_pipeline, cmd->graphics.pipeline);
 }
 
-/* A vertex is in bounds if all of the attribute is. Without a stride the bound is in bytes. */
-static void write_attribute(uint32_t *descriptor, const struct vk_command_buffer *cmd,
-                            const struct vk_vertex_attribute *attribute)
+void amd_list_fetches(struct amd_fetch *fetches, const struct vk_vertex_input_state *input, uint32_t attributes)
 {
-    const struct format_info *format = format_describe(attribute->format);
-    const struct vk_range *buffer = &cmd->vertex_buffers[attribute->binding];
-    const uint32_t stride = cmd->state.vertex_strides[attribute->binding], end = attribute->offset + format->block_size;
-    const uint64_t records = buffer->size < end ? 0 : stride ? (buffer->size - end) / stride + 1 : format->block_size;
-    const struct amd_texel_format *texel = amd_texel_format(attribute->format);
-    amd_pack_buffer_descriptor(descriptor, buffer->address + attribute->offset, stride, MIN(records, UINT32_MAX),
-                               texel->number, texel->selects);
+    for_each_bit (location, attributes) {
+        const struct vk_vertex_attribute *attribute = &input->attributes[location];
+        const struct format_info *format =
+            input->attribute_mask & BIT(location) ? format_describe(attribute->format) : NULL;
+        const struct amd_texel_format *texel = amd_texel_format(attribute->format);
+        *fetches++ = format ? (struct amd_fetch){texel->number, texel->selects, attribute->offset, attribute->binding,
+                                                 format->block_size}
+                            : (struct amd_fetch){0};
+    }
+}
+
+/* A vertex is in bounds if all of the attribute is. Without a stride the bound is in bytes. */
+static void write_attribute(uint32_t *descriptor, const struct vk_command_buffer *cmd, struct amd_fetch fetch)
+{
+    const struct vk_range *buffer = &cmd->vertex_buffers[fetch.binding];
+    const uint32_t stride = cmd->state.vertex_strides[fetch.binding], end = fetch.offset + fetch.size;
+    const uint64_t records = !fetch.size || buffer->size < end ? 0
+                             : stride                          ? (buffer->size - end) / stride + 1
+                                                               : fetch.size;
+    amd_pack_buffer_descriptor(descriptor, buffer->address + fetch.offset, stride, MIN(records, UINT32_MAX),
+                               fetch.format, fetch.selects);
 }
 
 /* No instance reaches the largest divisor, so that stands for zero. */
@@ -31,52 +43,29 @@ static uint32_t divisor_of(const struct vk_vertex_input_state *input, unsigned l
     return input->instanced_mask & BIT(binding) ? input->divisors[binding] ?: UINT32_MAX : AMD_PER_VERTEX;
 }
 
-/* Returns the low half of the table's address. */
-static uint32_t upload_attributes(struct vk_command_buffer *cmd, uint32_t attributes)
+static void upload_attributes(struct amd_command_buffer *cmd, const struct amd_pipeline *pipeline, uint32_t dirty)
 {
-    const struct vk_vertex_input_state *input = &cmd->state.vertex_input;
-    const bool is_dynamic = cmd->graphics.pipeline->dynamic_groups & VK_DIRTY_VERTEX_INPUT;
-    const uint32_t size = bit_count(attributes) * (AMD_BUFFER_DESCRIPTOR_SIZE + is_dynamic * sizeof(uint32_t));
-    uint64_t address = 0;
-    uint32_t *out = backend_cmd_alloc(cmd, size, VK_MEMORY_FOR_DESCRIPTORS, &address);
-    for_each_bit (location, out ? attributes : 0) {
-        if (input->attribute_mask & BIT(location))
-            write_attribute(out, cmd, &input->attributes[location]);
-        else
-            memset(out, 0, AMD_BUFFER_DESCRIPTOR_SIZE);
-        out += AMD_BUFFER_DESCRIPTOR_SIZE / sizeof *out;
-    }
-    for_each_bit (location, out && is_dynamic ? attributes : 0)
+    const struct vk_vertex_input_state *input = &cmd->base.base.state.vertex_input;
+    const bool is_dynamic = pipeline->base.dynamic_groups & VK_DIRTY_VERTEX_INPUT;
+    if (is_dynamic && dirty & VK_DIRTY_VERTEX_INPUT)
+        amd_list_fetches(cmd->fetches, input, pipeline->attributes);
+
+    const uint32_t count = pipeline->attribute_count;
+    uint64_t address;
+    uint32_t *out = amd_cmd_upload(cmd, count * (AMD_BUFFER_DESCRIPTOR_SIZE + is_dynamic * sizeof *out), &address);
+    if (!out)
+        return;
+    cmd->user_words.vertex_table = address;
+    const struct amd_fetch *fetches = is_dynamic ? cmd->fetches : pipeline->fetches;
+    for (uint32_t i = 0; i < count; i++, out += AMD_BUFFER_DESCRIPTOR_SIZE / sizeof *out)
+        write_attribute(out, &cmd->base.base, fetches[i]);
+    for_each_bit (location, is_dynamic ? pipeline->attributes : 0)
         *out++ = divisor_of(input, location);
-    return address;
 }
 
 static const struct amd_shader *first_shader(const struct vk_command_buffer *cmd)
 {
     return &pipeline_of(cmd)->shaders[pipeline_of(cmd)->first_shader];
-}
-
-static uint32_t *put_stage_data(uint32_t *out, struct amd_command_buffer *cmd, const struct amd_shader *shader)
-{
-    const struct amd_user_data *plan = &shader->user_data;
-    uint32_t sgprs[AMD_MAX_USER_SGPRS] = {0};
-    amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
-    sgprs[plan->vertex_buffers] = cmd->vertex_table;
-    sgprs[plan->state] = amd_state_word(&cmd->base.base.state);
-    sgprs[plan->feedback] = cmd->feedback_table;
-    return amd_put_user_data(out, shader->first_register, plan, sgprs);
-}
-
-static uint32_t *put_user_data(uint32_t *out, struct amd_command_buffer *cmd, uint32_t dirty)
-{
-    struct vk_command_buffer *base = &cmd->base.base;
-    const struct amd_pipeline *pipeline = pipeline_of(base);
-    if (dirty & VERTEX_DIRT && pipeline->attributes)
-        cmd->vertex_table = upload_attributes(base, pipeline->attributes);
-    out = put_stage_data(out, cmd, first_shader(base));
-    for_each_bit (index, dirty & USER_DATA_DIRT ? pipeline->later_shaders : 0)
-        out = put_stage_data(out, cmd, &pipeline->shaders[index]);
-    return out;
 }
 
 /* Returns the groups of state that depend on what differs from the last pipeline. */
@@ -86,19 +75,13 @@ static uint32_t change_pipeline(struct amd_command_buffer *cmd, const struct amd
     cmd->last_pipeline = pipeline;
     cmd->scratch_size = MAX(cmd->scratch_size, pipeline->scratch_size);
     if (!last)
-        return 0;
+        return VK_DIRTY_VERTEX_INPUT;
     return (last->attributes != pipeline->attributes ? VK_DIRTY_VERTEX_INPUT : 0) |
            (pipeline->base.dynamic_groups & ~last->base.dynamic_groups & VK_DIRTY_VERTEX_INPUT) |
            (last->color_mask != pipeline->color_mask ? VK_DIRTY_BLEND : 0) |
            (last->output != pipeline->output || last->has_mesh_shader != pipeline->has_mesh_shader ? VK_DIRTY_ASSEMBLY
                                                                                                    : 0) |
            (last->per_sample != pipeline->per_sample ? VK_DIRTY_MULTISAMPLE : 0);
-}
-
-static bool reads_state(const struct amd_pipeline *pipeline)
-{
-    return pipeline->shaders[AMD_SHADER_GEOMETRY].user_data.state ||
-           pipeline->shaders[AMD_SHADER_PIXEL].user_data.state;
 }
 
 /* With instances packed into one wave, the statistics of primitives with adjacency come out wrong. */
@@ -115,33 +98,58 @@ static uint32_t *put_index_type(uint32_t *out, const struct vk_command_buffer *c
                                           has_adjacency && cmd->device->features.pipelineStatisticsQuery));
 }
 
-uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
+/* All but the user SGPRs. Adds what a new pipeline outdates to `dirty`. */
+static uint32_t *put_fixed_functions(uint32_t *out, struct amd_command_buffer *amd, uint32_t *dirty)
 {
-    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
-    uint32_t *out = amd_cmd_reserve(amd, AMD_MAX_DRAW_DWORDS), dirty = cmd->graphics.dirty;
-    if (!out)
-        return NULL;
-    amd->attachments_are_flushed = false;
-    cmd->graphics.dirty = 0;
-    if (dirty & VK_DIRTY_PIPELINE) {
-        const struct amd_pipeline *pipeline = pipeline_of(cmd);
+    const struct vk_command_buffer *cmd = &amd->base.base;
+    const struct amd_pipeline *pipeline = pipeline_of(cmd);
+    if (*dirty & VK_DIRTY_PIPELINE) {
         /* Navi 21 hangs if the legacy stages follow NGG without this. */
         if (pipeline->is_legacy && !(amd->last_pipeline && amd->last_pipeline->is_legacy))
             out = amd_put_event(out, AMD_EVENT_VGT_FLUSH);
-        dirty |= change_pipeline(amd, pipeline);
+        *dirty |= change_pipeline(amd, pipeline);
         out = amd_put_count_control(amd_put_words(out, pipeline->packets, pipeline->packet_dwords), amd);
     }
-    if (dirty & ~(uint32_t)USER_DATA_DIRT)
-        out = amd_put_state(out, amd, dirty);
-    if (dirty & (VK_DIRTY_RASTER | VK_DIRTY_MULTISAMPLE) && reads_state(pipeline_of(cmd)))
-        dirty |= VK_DIRTY_PUSH_CONSTANTS;
-    if (dirty & (USER_DATA_DIRT | VERTEX_DIRT))
-        out = put_user_data(out, amd, dirty);
-    if (dirty & (VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY))
-        out = put_index_type(out, cmd);
+    if (*dirty & ~(uint32_t)(BINDING_DIRT | AMD_VERTEX_DIRT | VK_DIRTY_PIPELINE | VK_DIRTY_INDEX_BUFFER)) {
+        out = amd_put_state(out, amd, *dirty);
+        amd->user_words.state = amd_state_word(&cmd->state);
+    }
+    if (*dirty & AMD_VERTEX_DIRT && pipeline->attributes)
+        upload_attributes(amd, pipeline, *dirty);
+    return *dirty & (VK_DIRTY_INDEX_BUFFER | VK_DIRTY_ASSEMBLY) ? put_index_type(out, cmd) : out;
+}
+
+static uint32_t *put_changes(uint32_t *out, struct amd_command_buffer *amd)
+{
+    struct vk_bindings *bindings = &amd->base.base.graphics;
+    const struct amd_pipeline *pipeline = pipeline_of(&amd->base.base);
+    uint32_t dirty = bindings->dirty;
+    bindings->dirty = 0;
+    if (dirty & ~(uint32_t)BINDING_DIRT)
+        out = put_fixed_functions(out, amd, &dirty);
+    for_each_bit (index, BIT(pipeline->first_shader) | pipeline->later_shaders)
+        out = amd_put_user_data(out, amd, &pipeline->shaders[index], bindings, dirty);
+    return out;
+}
+
+static inline uint32_t *prepare_draw(struct amd_command_buffer *amd)
+{
+    const struct vk_command_buffer *cmd = &amd->base.base;
+    uint32_t *out = amd_cmd_reserve(amd, AMD_MAX_DRAW_DWORDS);
+    if (!out)
+        return NULL;
+    amd->attachments_are_flushed = false;
+    if (cmd->graphics.dirty)
+        out = put_changes(out, amd);
     return UNLIKELY(amd->pauses_statistics != cmd->drawing_for_driver)
                ? amd_put_statistics_pause(out, amd, cmd->drawing_for_driver)
                : out;
+}
+
+uint32_t *amd_begin_draw(struct vk_command_buffer *cmd)
+{
+    AMD_OBJECT(amd_command_buffer, cmd)->instance_count = 0;
+    return prepare_draw(AMD_OBJECT(amd_command_buffer, cmd));
 }
 
 static bool is_conditional(const struct amd_command_buffer *cmd)
@@ -200,26 +208,58 @@ static uint32_t index_count(const struct vk_command_buffer *cmd)
     return MIN(cmd->index_buffer.size >> log2_floor(cmd->index_size), UINT32_MAX);
 }
 
-/* Each view is a draw of its own. Navi 2x hangs on an empty index buffer, where any index would be out of bounds. */
-void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
+static uint32_t first_vertex_of(const struct vk_draw *draw)
 {
-    if (draw->indexed && draw->first >= index_count(cmd))
-        return;
+    return draw->indexed ? (uint32_t)draw->vertex_offset : draw->first;
+}
+
+static inline uint32_t *put_draw(uint32_t *out, const struct vk_command_buffer *cmd, const struct vk_draw *draw)
+{
+    if (!draw->indexed)
+        return amd_put_packet(out, DRAW_INDEX_AUTO, draw->count, initiator_of(false));
+    const uint64_t indices = cmd->index_buffer.address + (uint64_t)draw->first * cmd->index_size;
+    return amd_put_packet(out, DRAW_INDEX_2, index_count(cmd) - draw->first, AMD_LOW_HIGH(indices), draw->count,
+                          initiator_of(true));
+}
+
+/* Each view is a draw of its own. */
+static __attribute__((noinline)) void draw_with_views_or_condition(struct vk_command_buffer *cmd,
+                                                                   const struct vk_draw *draw)
+{
     uint32_t *start = begin_packets(cmd), *out = start;
     if (!out)
         return;
     out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
-    for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
-        out = put_draw_values(out, cmd, draw->indexed ? (uint32_t)draw->vertex_offset : draw->first,
-                              draw->first_instance, view);
-        const uint64_t indices = cmd->index_buffer.address + (uint64_t)draw->first * cmd->index_size;
-        if (draw->indexed)
-            out = amd_put_packet(out, DRAW_INDEX_2, index_count(cmd) - draw->first, AMD_LOW_HIGH(indices), draw->count,
-                                 initiator_of(true));
-        else
-            out = amd_put_packet(out, DRAW_INDEX_AUTO, draw->count, initiator_of(false));
-    }
+    for_each_bit (view, cmd->rendering.formats.view_mask ?: 1)
+        out = put_draw(put_draw_values(out, cmd, first_vertex_of(draw), draw->first_instance, view), cmd, draw);
     end_packets(cmd, start, out);
+}
+
+/* Navi 2x hangs on an empty index buffer, where any index would be out of bounds. */
+void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
+{
+    struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
+    if (draw->indexed && draw->first >= index_count(cmd))
+        return;
+    if (UNLIKELY(cmd->rendering.formats.view_mask || amd->condition)) {
+        draw_with_views_or_condition(cmd, draw);
+        return;
+    }
+    uint32_t *out = prepare_draw(amd);
+    if (!out)
+        return;
+    const uint32_t first_vertex = first_vertex_of(draw);
+    if (!amd->instance_count || first_vertex != amd->user_words.first_vertex ||
+        draw->first_instance != amd->user_words.first_instance) {
+        amd->user_words.first_vertex = first_vertex;
+        amd->user_words.first_instance = draw->first_instance;
+        out = put_draw_values(out, cmd, first_vertex, draw->first_instance, 0);
+    }
+    if (draw->instance_count != amd->instance_count) {
+        amd->instance_count = draw->instance_count;
+        out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
+    }
+    amd->next = put_draw(out, cmd, draw);
 }
 
 /* The prefetcher loads the counter, and must not run ahead of its write. */

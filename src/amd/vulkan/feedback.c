@@ -38,7 +38,7 @@ void backend_cmd_begin_feedback(struct vk_command_buffer *cmd, struct vk_feedbac
         backend_cmd_alloc(cmd, AMD_STREAMOUT_BUFFERS * sizeof *addresses, VK_MEMORY_FOR_DESCRIPTORS, &table);
     if (!addresses || !amd_cmd_reserve(amd, MAX_DWORDS))
         return;
-    amd->feedback_table = table;
+    amd->user_words.feedback_table = table;
     cmd->graphics.dirty |= VK_DIRTY_SETS;
 
     uint32_t *out = put_offset_flush(amd->next), bound = 0;

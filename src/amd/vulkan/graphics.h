@@ -2,6 +2,7 @@
 #pragma once
 
 #include "amd/compiler/compiler.h"
+#include "amd/hw/formats.h"
 #include "amd/hw/isa.h"
 #include "amd/vulkan/packets.h"
 
@@ -69,12 +70,19 @@ void amd_cmd_resume_statistics(struct amd_command_buffer *cmd);
 /* Draws as many vertices as the registers of transform feedback say. */
 void amd_cmd_draw_opaque(struct vk_command_buffer *cmd, const struct vk_feedback_draw *source);
 
-/* Fills in the user SGPRs that every stage has, by their numbers. */
-void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
-                          const struct amd_user_data *plan, uint32_t sgprs[AMD_MAX_USER_SGPRS]);
-/* Sets all but the rings'. `first_register` is that of SGPR 0. */
-uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
-                            const uint32_t *sgprs);
+static inline void amd_pack_buffer_descriptor(uint32_t *descriptor, uint64_t address, uint32_t stride, uint32_t records,
+                                              unsigned format, unsigned selects)
+{
+    descriptor[0] = address;
+    descriptor[1] = AMD_SET(BUFFER1, BASE_HI, address >> 32) | AMD_SET(BUFFER1, STRIDE, stride);
+    descriptor[2] = records;
+    descriptor[3] = AMD_SET(BUFFER3, DST_SEL, selects) | AMD_SET(BUFFER3, FORMAT, format) |
+                    AMD_SET(BUFFER3, RESOURCE_LEVEL, 1) |
+                    AMD_SET(BUFFER3, OOB_SELECT, stride ? AMD_OOB_INDEX_AND_OFFSET : AMD_OOB_RAW);
+}
+
+/* Fills an item for each of these locations, in order. */
+void amd_list_fetches(struct amd_fetch *fetches, const struct vk_vertex_input_state *input, uint32_t attributes);
 
 uint32_t *amd_put_tessellation_rings(uint32_t *out, const struct amd_device *device);
 uint32_t *amd_put_hull_stage(uint32_t *out, const struct amd_pipeline *pipeline, const struct amd_binary *hull,

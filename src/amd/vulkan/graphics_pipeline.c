@@ -93,6 +93,8 @@ VkResult amd_graphics_pipeline_init(struct amd_pipeline *pipeline, const struct 
                               ~BIT(pipeline->first_shader);
     pipeline->attributes =
         binaries->hull.vertex.attributes | binaries->geometry.vertex.attributes | binaries->vertex.vertex.attributes;
+    pipeline->attribute_count = bit_count(pipeline->attributes);
+    amd_list_fetches(pipeline->fetches, &pipeline->base.state->vertex_input, pipeline->attributes);
     pipeline->output = binaries->geometry.subgroup.output ?: binaries->vertex.subgroup.output;
     pipeline->stream_buffers = binaries->vertex.capture.stream_buffers;
     pipeline->color_mask = pixel->pixel.color_mask;

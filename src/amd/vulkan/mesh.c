@@ -1,6 +1,7 @@
 /* Mesh draws. A mesh workgroup is a point that the graphics ring draws. Task shaders run on a compute ring, from a
  * second stream of packets, and the two rings' firmware pass the launches through the task rings. */
 #include "amd/vulkan/graphics.h"
+#include "amd/vulkan/user_data.h"
 
 enum { MAX_TASK_DWORDS = 192, MAX_COPY_DWORDS = 16, DWORD = sizeof(uint32_t) };
 
@@ -117,10 +118,9 @@ static void dispatch_tasks(struct amd_command_buffer *cmd, const struct mesh_dra
     const struct amd_pipeline *pipeline = pipeline_of(cmd);
     const struct amd_user_data *plan = &pipeline->shaders[AMD_SHADER_TASK].user_data;
     const struct vk_indirect_draw *indirect = &draw->indirect;
-    uint32_t words[MAX_TASK_DWORDS], sgprs[AMD_MAX_USER_SGPRS] = {0};
-    amd_gather_user_data(&cmd->base.base, &cmd->base.base.graphics, plan, sgprs);
+    uint32_t words[MAX_TASK_DWORDS];
     uint32_t *out = amd_put_words(words, pipeline->task_packets, pipeline->task_packet_dwords);
-    out = amd_put_user_data(out, AMD_REG_COMPUTE_USER_DATA, plan, sgprs);
+    out = amd_put_user_data(out, cmd, &pipeline->shaders[AMD_SHADER_TASK], &cmd->base.base.graphics, VK_DIRTY_ALL);
     out = put_draw_values(out, AMD_REG_COMPUTE_USER_DATA, plan, draw);
 
     /* A workgroup that was preempted would keep the graphics ring waiting for its entry. */

@@ -12,6 +12,12 @@ static inline uint32_t *amd_cmd_reserve(struct amd_command_buffer *cmd, uint32_t
     return LIKELY(cmd->end - cmd->next >= dwords) ? cmd->next : amd_cmd_grow(cmd, dwords);
 }
 
+/* Memory for constants and buffer descriptors, or NULL after failing the command buffer. */
+static inline void *amd_cmd_upload(struct amd_command_buffer *cmd, uint32_t size, uint64_t *address)
+{
+    return drm_cmd_alloc(&cmd->base, size, AMD_BUFFER_DESCRIPTOR_SIZE, VK_MEMORY_FOR_DESCRIPTORS, address);
+}
+
 static inline uint32_t *amd_put_words(uint32_t *out, const void *words, uint32_t count)
 {
     return (uint32_t *)memcpy(out, words, count * sizeof *out) + count;

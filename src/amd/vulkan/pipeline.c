@@ -1,5 +1,6 @@
 /* What compute and graphics pipelines share: their code, statistics and user SGPRs. */
 #include "amd/vulkan/graphics.h"
+#include "amd/vulkan/user_data.h"
 
 enum { DWORD = sizeof(uint32_t) };
 
@@ -47,6 +48,7 @@ VkResult amd_add_shader(struct amd_pipeline *pipeline, unsigned index, VkShaderS
     pipeline->scratch_size =
         MAX(pipeline->scratch_size, binary->scratch_size * (amd_wave_size(binary->stage) / AMD_WAVE_SIZE));
     shader->first_register = first_registers[binary->stage];
+    amd_list_user_data(shader, index, pipeline->base.bind_point);
     return describe_executable(&pipeline->base, stage, binary);
 }
 
@@ -147,42 +149,4 @@ void backend_pipeline_finish(struct vk_device *device, struct vk_pipeline *pipel
     for (unsigned i = 0; i < AMD_MAX_SHADERS; i++)
         drm_code_free(device, &AMD_OBJECT(amd_device, device)->code_heap,
                       &AMD_OBJECT(amd_pipeline, pipeline)->shaders[i].code);
-}
-
-/* Returns the low half of the address. */
-static uint32_t upload_constants(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
-                                 const struct amd_user_data *plan)
-{
-    const uint32_t size = plan->upload_size, sets = plan->uploaded_sets ? VK_MAX_SETS : 0;
-    const uint32_t count = bindings->pipeline->layout.dynamic_count, offset = count * AMD_BUFFER_DESCRIPTOR_SIZE;
-    uint64_t address = 0;
-    char *upload = backend_cmd_alloc(cmd, offset + size + sets * DWORD, VK_MEMORY_FOR_DESCRIPTORS, &address);
-    if (upload)
-        memcpy(upload + offset, cmd->push_constants, size);
-    for (uint32_t set = 0; upload && set < sets; set++)
-        memcpy(upload + offset + size + set * DWORD, &bindings->sets[set], DWORD);
-    for (uint32_t i = 0; upload && i < count; i++)
-        amd_write_buffer_descriptor((uint32_t *)(upload + i * AMD_BUFFER_DESCRIPTOR_SIZE),
-                                    bindings->dynamic_buffers[i]);
-    return address;
-}
-
-/* A value that the shader does not need lands in SGPR 0, which is never sent. */
-void amd_gather_user_data(struct vk_command_buffer *cmd, const struct vk_bindings *bindings,
-                          const struct amd_user_data *plan, uint32_t sgprs[AMD_MAX_USER_SGPRS])
-{
-    uint32_t *constant = &sgprs[plan->constants];
-    for (unsigned set = 0; set < VK_MAX_SETS; set++)
-        sgprs[plan->sets[set]] = bindings->sets[set];
-    for_each_bit (dword, plan->constant_mask)
-        memcpy(constant++, &cmd->push_constants[dword * DWORD], DWORD);
-    if (plan->upload)
-        sgprs[plan->upload] = upload_constants(cmd, bindings, plan);
-}
-
-uint32_t *amd_put_user_data(uint32_t *out, uint32_t first_register, const struct amd_user_data *plan,
-                            const uint32_t *sgprs)
-{
-    const unsigned first = AMD_SCRATCH_SGPR + 1, count = plan->changing - first;
-    return count ? amd_put_words(amd_begin_registers(out, first_register + first, count), &sgprs[first], count) : out;
 }

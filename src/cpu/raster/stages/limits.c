@@ -70,6 +70,7 @@ void raster_stages_describe(struct vk_physical_device *physical)
 {
     struct vk_features *features = &physical->features;
     features->tessellationShader = features->geometryShader = features->shaderTessellationAndGeometryPointSize = true;
+    features->extendedDynamicState2PatchControlPoints = features->extendedDynamicState3TessellationDomainOrigin = true;
     features->multiviewTessellationShader = features->multiviewGeometryShader = features->multiview;
     features->multiviewMeshShader = features->multiview;
     features->taskShader = features->meshShader = features->taskShaderNV = features->meshShaderNV = true;

@@ -71,7 +71,8 @@ static struct raster_patch_layout lay_out_patch(const struct ir_shader_info *con
     return layout;
 }
 
-static struct tess_mode tessellation_mode(const struct ir_shader_info *eval, bool origin_is_lower_left)
+/* With the origin at the upper left. */
+static struct tess_mode tessellation_mode(const struct ir_shader_info *eval)
 {
     enum ir_primitive domain = eval->tess.domain;
     enum ir_spacing spacing = eval->tess.spacing;
@@ -82,7 +83,7 @@ static struct tess_mode tessellation_mode(const struct ir_shader_info *eval, boo
         .spacing = spacing == IR_SPACING_FRACTIONAL_ODD    ? TESS_FRACTIONAL_ODD
                    : spacing == IR_SPACING_FRACTIONAL_EVEN ? TESS_FRACTIONAL_EVEN
                                                            : TESS_EQUAL,
-        .clockwise = (eval->tess.winding == IR_WINDING_CW) != origin_is_lower_left,
+        .clockwise = eval->tess.winding == IR_WINDING_CW,
         .points = eval->tess.point_mode,
     };
 }
@@ -95,8 +96,7 @@ static void init_tessellation(struct cpu_graphics_pipeline *pipeline, struct ir_
     stage->control_points = eval->info.tess.output_vertices;
     require(eval, stage->control_points - 1 < RASTER_MAX_PATCH_SIZE, "the size of the output patch");
     stage->patches_per_group = MAX(CPU_SUBGROUP_SIZE / stage->control_points, 1);
-    stage->mode = tessellation_mode(&eval->info, pipeline->base.state->assembly.domain_origin ==
-                                                     VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT);
+    stage->mode = tessellation_mode(&eval->info);
     stage->patch = lay_out_patch(&control->info, &eval->info);
     stage->needs_patch_ids = reads_primitive_id(geometry ? geometry : shaders[IR_STAGE_FRAGMENT]);
     if (geometry)

@@ -1,6 +1,7 @@
 /* Runs the tessellation stages on a worker: the control shader for a few patches, then for each of them the tessellator
  * and the evaluation shader. The points of small patches are collected, so that the next stage gets full vectors. */
 #include "cpu/raster/stages/stages.h"
+#include "cpu/raster/state.h"
 
 enum {
     CONTROL_BATCH = 24, /* patches: whole workgroups of triangles or quads, and bounded memory for their records */
@@ -15,6 +16,7 @@ struct tessellator {
     struct raster_worker *worker;
     const struct cpu_graphics_pipeline *pipeline;
     const struct raster_tessellation *stage;
+    struct tess_mode mode;
 
     uint32_t written_levels[LEVEL_WORDS]; /* of the last patch; all zeros discards it, as at the start */
     bool is_visible;
@@ -67,10 +69,10 @@ static bool tessellate(struct tessellator *tessellator, const char *record)
     memcpy(tessellator->written_levels, record, sizeof tessellator->written_levels);
     struct tess_levels levels;
     const float *outer = (const float *)record;
-    tessellator->is_visible = tess_round_levels(&levels, &tessellator->stage->mode, outer, outer + 4);
+    tessellator->is_visible = tess_round_levels(&levels, &tessellator->mode, outer, outer + 4);
     if (tessellator->is_visible && memcmp(&levels, &tessellator->levels, sizeof levels) != 0) {
         tessellator->levels = levels;
-        tess_generate(tessellator->patch, &tessellator->stage->mode, &levels);
+        tess_generate(tessellator->patch, &tessellator->mode, &levels);
     }
     return tessellator->is_visible;
 }
@@ -102,7 +104,9 @@ void raster_run_tessellation(struct raster_worker *worker, const struct raster_m
 {
     const struct cpu_graphics_pipeline *pipeline = raster_draw_pipeline(patches->draw);
     const struct raster_tessellation *stage = &pipeline->stages->tessellation;
-    struct tessellator tessellator = {worker, pipeline, stage};
+    struct tessellator tessellator = {worker, pipeline, stage, stage->mode};
+    if (patches->draw->state->assembly.domain_origin == VK_TESSELLATION_DOMAIN_ORIGIN_LOWER_LEFT)
+        tessellator.mode.clockwise = !stage->mode.clockwise;
     tessellator.output = (struct raster_mesh){patches->draw, patches->view, patches->draw_index,
                                               .corners = tess_corners(&stage->mode), .id_period = 1};
     if (!allocate(&tessellator))
