@@ -7,3 +7,10 @@ if llvm_mc.found()
   print_encodings = executable('print_encodings', 'print_encodings.c', dependencies: [cmocka, cpu_compiler])
   test('x86 encodings', python, args: [files('encodings.py'), print_encodings, llvm_mc.full_path()], suite: 'backend')
 endif
+
+# People debug their programs under Valgrind, which knows only the usual encoding of each instruction.
+valgrind = find_program('valgrind', required: false)
+if valgrind.found() and 'cpu' in drivers and get_option('b_sanitize') == 'none'
+  test('generated code under Valgrind', valgrind, args: ['--quiet', '--tool=none', raster_test_programs['fragments']],
+    depends: icd_libraries['cpu'], timeout: 180, env: {'VK_DRIVER_FILES': icd_manifests['cpu']})
+endif

@@ -30,6 +30,7 @@ static struct x86_place random_place(enum x86_op op, bool evex)
 {
     const struct x86_op_info *info = &x86_op_infos[op];
     bool register_only = (info->flags & X86_MASK_OP && !IS(op, X86_KMOV, X86_KSTORE)) ||
+                         info->flags & X86_RM_IN_OPCODE ||
                          IS(op, X86_VMOVMSKPS, X86_VPBROADCASTD, X86_VCOMPRESSPS, X86_VPMOVM2Q) ||
                          (info->operands[1] == 'v' && info->operands[0] <= '7');
     bool memory_only = info->operands[2] == 'm' || IS(op, X86_KSTORE, X86_VPMASKMOVD, X86_VPMASKMOVD_OUT, X86_PREFETCH,

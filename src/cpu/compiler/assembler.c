@@ -6,6 +6,7 @@ enum {
     MASK_OP = X86_MASK_OP,
     EVEX_ONLY = X86_EVEX_ONLY,
     WIDE = X86_WIDE,
+    EVEX_WIDE = X86_EVEX_WIDE,
     ALWAYS_64 = X86_ALWAYS_64,
     IMM8 = X86_IMM8,
     IMM32 = X86_IMM32,
@@ -16,6 +17,7 @@ enum {
     VVVV_LAST = X86_VVVV_LAST,
     BROADCASTS = X86_BROADCASTS,
     COMMUTES = X86_COMMUTES,
+    RM_IN_OPCODE = X86_RM_IN_OPCODE,
 };
 
 const struct x86_op_info x86_op_infos[X86_OP_COUNT] = {
@@ -138,7 +140,8 @@ static uint8_t *put_vector_prefix(uint8_t *out, const struct x86_instr *instr, u
     const struct x86_op_info *info = &x86_op_infos[instr->op];
     unsigned pp = info->prefix == 0x66 ? 1 : info->prefix == 0xf3 ? 2 : info->prefix == 0xf2 ? 3 : 0;
     unsigned map = info->map == 0x0f ? 1 : info->map == 0x38 ? 2 : 3;
-    unsigned w = info->flags & X86_WIDE || (info->flags & X86_GENERAL && instr->size == 8);
+    unsigned w =
+        info->flags & (X86_WIDE | (evex ? X86_EVEX_WIDE : 0)) || (info->flags & X86_GENERAL && instr->size == 8);
     unsigned length = info->flags & X86_MASK_OP ? info->operands[1] == 'k' : instr->size / 32;
     unsigned rxb = extension_bits(reg, instr->rm), vvvv = info->operands[1] == '-' ? 0 : instr->vvvv;
 
@@ -177,7 +180,10 @@ void x86_emit(struct x86_assembler *as, const struct x86_instr *instr)
     uint8_t *out = begin_instruction(as);
     out = info->flags & X86_LEGACY ? put_legacy_prefixes(out, instr, reg) : put_vector_prefix(out, instr, reg, evex);
     *out++ = info->opcode + (is_short ? 2 : 0) + (info->flags & X86_CONDITIONAL ? instr->imm : 0);
-    out = put_modrm(as, out, reg, instr->rm, evex ? (int)x86_memory_size(instr) : 1, immediate_size);
+    if (info->flags & X86_RM_IN_OPCODE)
+        out[-1] += instr->rm.reg & 7;
+    else
+        out = put_modrm(as, out, reg, instr->rm, evex ? (int)x86_memory_size(instr) : 1, immediate_size);
     put32(out, info->flags & X86_FOURTH_REGISTER ? instr->imm << 4 : instr->imm);
     end_instruction(as, out + immediate_size);
     if (UNLIKELY(as->listing))

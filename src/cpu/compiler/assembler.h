@@ -28,13 +28,15 @@ enum x86_op_flag {
     X86_VVVV_LAST = BIT(12),       /* in the listing */
     X86_BROADCASTS = BIT(13),      /* with EVEX, memory may be one 32-bit value for all lanes */
     X86_COMMUTES = BIT(14),
+    X86_RM_IN_OPCODE = BIT(15), /* rm is a register, and there is no ModRM byte */
+    X86_EVEX_WIDE = BIT(16),    /* W is set only with EVEX. VEX ignores it, but Valgrind does not */
 };
 
 struct x86_op_info {
     char mnemonic[14];
     uint8_t prefix, map, opcode;
     char operands[4];
-    uint16_t flags;      /* enum x86_op_flag */
+    uint32_t flags;      /* enum x86_op_flag */
     uint8_t memory_size; /* where it is not the size of the rm register */
     const char *evex_mnemonic;
 };
