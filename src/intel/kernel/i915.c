@@ -82,12 +82,12 @@ static int describe_card(int fd, struct intel_card *card)
 
 static int create_buffer(int fd, uint64_t size, enum intel_placement placement, uint32_t *handle)
 {
-    /* The kernel wants system memory as the way out for a buffer that must stay visible. */
+    /* The kernel wants system memory as the way out for a buffer that must stay visible, or that others import. */
     const struct drm_i915_gem_memory_class_instance regions[] = {{I915_MEMORY_CLASS_DEVICE},
                                                                  {I915_MEMORY_CLASS_SYSTEM}};
     struct drm_i915_gem_create_ext_memory_regions list = {
         .base.name = I915_GEM_CREATE_EXT_MEMORY_REGIONS,
-        .num_regions = placement == INTEL_IN_VISIBLE_DEVICE ? 2 : 1,
+        .num_regions = placement == INTEL_IN_VISIBLE_DEVICE || placement == INTEL_IN_SHARED_DEVICE ? 2 : 1,
         .regions = (uintptr_t)&regions[placement == INTEL_IN_SYSTEM],
     };
     struct drm_i915_gem_create_ext create = {

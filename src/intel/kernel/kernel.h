@@ -14,6 +14,7 @@ struct intel_card {
 enum intel_placement {
     INTEL_IN_SYSTEM,         /* cached and coherent for the CPU */
     INTEL_IN_DEVICE,         /* not to be mapped */
+    INTEL_IN_SHARED_DEVICE,  /* likewise; the kernel moves it to system memory for another device */
     INTEL_IN_VISIBLE_DEVICE, /* write-combined for the CPU */
 };
 

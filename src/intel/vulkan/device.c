@@ -92,7 +92,8 @@ static VkResult create_buffer(struct intel_device *device, struct intel_allocati
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     allocation->handle = handle;
     allocation->size = size;
-    VkResult result = placement == INTEL_IN_DEVICE ? VK_SUCCESS : map_buffer(device, allocation);
+    const bool is_mapped = placement == INTEL_IN_SYSTEM || placement == INTEL_IN_VISIBLE_DEVICE;
+    VkResult result = is_mapped ? map_buffer(device, allocation) : VK_SUCCESS;
     if (result == VK_SUCCESS && !list_buffer(device, allocation))
         result = VK_ERROR_OUT_OF_HOST_MEMORY;
     if (result != VK_SUCCESS)
@@ -202,7 +203,7 @@ static VkResult provide_memory(struct intel_device *device, struct intel_memory 
     if (!memory->base.sharing)
         return allocate(device, &memory->allocation, memory->base.size, memory->base.use, placement);
     if (memory->base.sharing != VK_MEMORY_IMPORTED)
-        return allocate_shared(device, memory, placement);
+        return allocate_shared(device, memory, placement == INTEL_IN_DEVICE ? INTEL_IN_SHARED_DEVICE : placement);
     VkResult result = import_shared(device, memory, placement != INTEL_IN_DEVICE);
     if (result != VK_SUCCESS && memory->shared)
         release_shared(device, memory->shared);
