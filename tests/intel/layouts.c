@@ -1,7 +1,8 @@
 /* Compares the layouts of two drivers, ANV and then Scoria, whose manifests are the arguments.
  *
- * Only their pitches may differ. ANV pads the rows of most tiled images to 512 bytes, which compression would need, and
- * does not pad linear ones. So tiled images must have as many rows, and linear levels the same row and column.
+ * Only their pitches may differ: ANV pads the rows of most tiled images to 512 bytes, which compression would need, and
+ * does not pad linear ones. So places are compared as rows and columns. Vulkan allows asking only for a linear image's,
+ * but for a tiled one both drivers name the tile in which the level begins.
  */
 #include <stdlib.h>
 
@@ -9,12 +10,12 @@
 #include "util/format.h"
 
 enum { IMAGES = 1500, DRIVERS = 2, MAX_LEVELS = MAX_SIDE_LOG2 + 1, MAX_TEXELS = 1 << 22 };
-enum { TILE_WIDTH = 128, PADDED_WIDTH = 512 };
+enum { TILE_BYTES = 4096, TILE_ROWS = 32 };
 
 struct sample {
     VkImageCreateInfo info;
     struct answer {
-        VkDeviceSize size, rows[MAX_LEVELS], columns[MAX_LEVELS];
+        VkDeviceSize all_rows, layer_rows, rows[MAX_LEVELS], columns[MAX_LEVELS];
     } answers[DRIVERS];
 };
 
@@ -37,29 +38,25 @@ static struct answer ask(const VkImageCreateInfo *info)
     VkMemoryRequirements needs;
     assert_vk(vkCreateImage(gpu.device, info, NULL, &image));
     vkGetImageMemoryRequirements(gpu.device, image, &needs);
-    struct answer answer = {info->tiling == VK_IMAGE_TILING_LINEAR ? 0 : needs.size};
-    for (uint32_t level = 0; level < info->mipLevels && info->tiling == VK_IMAGE_TILING_LINEAR; level++) {
-        const VkImageSubresource part = {VK_IMAGE_ASPECT_COLOR_BIT, level, info->arrayLayers - 1};
+    bool is_tiled = info->tiling == VK_IMAGE_TILING_OPTIMAL;
+    const struct format_info *format = format_describe(info->format);
+    /* ANV's answers disagree with its own sizes in two cases: a later layer's place, where samples share a tile, and
+     * the distance between layers of blocks. */
+    uint32_t layer = info->samples > 1 && format->aspects == VK_IMAGE_ASPECT_COLOR_BIT ? 0 : info->arrayLayers - 1;
+    bool has_distance = info->arrayLayers * info->extent.depth > 1 && !format->compression;
+    struct answer answer = {0};
+    for (uint32_t level = 0; level < info->mipLevels; level++) {
+        const VkImageSubresource part = {format->aspects, level, layer};
         VkSubresourceLayout layout;
         vkGetImageSubresourceLayout(gpu.device, image, &part, &layout);
-        answer.rows[level] = layout.offset / layout.rowPitch;
-        answer.columns[level] = layout.offset % layout.rowPitch;
+        VkDeviceSize row_size = layout.rowPitch * (is_tiled ? TILE_ROWS : 1);
+        answer.rows[level] = layout.offset / row_size;
+        answer.columns[level] = layout.offset % row_size / (is_tiled ? TILE_BYTES : 1);
+        answer.all_rows = is_tiled ? needs.size / layout.rowPitch : 0;
+        answer.layer_rows = has_distance ? layout.arrayPitch / layout.rowPitch : 0;
     }
     vkDestroyImage(gpu.device, image, NULL);
     return answer;
-}
-
-/* Scoria's pitch is not public, but it is within a few tiles of the first level's. */
-static bool differ_by_padding(const VkImageCreateInfo *info, VkDeviceSize padded, VkDeviceSize size)
-{
-    const struct format_info *format = format_describe(info->format);
-    bool interleaved = info->samples > 1 && format->aspects != VK_IMAGE_ASPECT_COLOR_BIT;
-    VkDeviceSize bytes = (VkDeviceSize)DIV_ROUND_UP(info->extent.width, format->block_width) * format->block_size
-                         << (interleaved ? 1 + (info->samples > 4) : 0);
-    for (VkDeviceSize pitch = align_up(bytes, TILE_WIDTH); pitch < bytes + PADDED_WIDTH; pitch += TILE_WIDTH)
-        if (size && size % pitch == 0 && size / pitch * align_up(pitch, PADDED_WIDTH) == padded)
-            return true;
-    return false;
 }
 
 static void compare(void)
@@ -79,12 +76,11 @@ static void compare(void)
     for (const struct sample *sample = samples; sample < samples + IMAGES; sample++) {
         const VkImageCreateInfo *info = &sample->info;
         const struct answer *answers = sample->answers;
-        if (memcmp(&answers[0], &answers[1], sizeof *answers) != 0 &&
-            !differ_by_padding(info, answers[0].size, answers[1].size))
-            fail_msg("%s, %ux%ux%u, %u levels, %u layers, %u samples: the layouts of %zu and %zu bytes differ",
+        if (memcmp(&answers[0], &answers[1], sizeof *answers) != 0)
+            fail_msg("%s, %ux%ux%u, %u levels, %u layers, %u samples: the layouts of %zu and %zu rows differ",
                      format_describe(info->format)->name, info->extent.width, info->extent.height, info->extent.depth,
-                     info->mipLevels, info->arrayLayers, info->samples, (size_t)answers[0].size,
-                     (size_t)answers[1].size);
+                     info->mipLevels, info->arrayLayers, info->samples, (size_t)answers[0].all_rows,
+                     (size_t)answers[1].all_rows);
     }
 }
 

@@ -254,7 +254,7 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
         .first_instance = draw->first_instance,
         .base_vertex = draw->indexed ? draw->vertex_offset : 0,
     };
-    emit_primitive(self, pipeline, &primitive, 0);
+    emit_primitive(self, pipeline, &primitive, draw->index);
 }
 
 void intel_draw_counted(struct intel_command_buffer *cmd, uint32_t instances, uint32_t first_instance)

@@ -325,9 +325,10 @@ void intel_describe_fixed_state(struct vk_physical_device *physical)
     extensions->EXT_provoking_vertex = features->provokingVertexLast = true;
     extensions->EXT_vertex_attribute_divisor = true;
     features->vertexAttributeInstanceRateDivisor = features->vertexAttributeInstanceRateZeroDivisor = true;
+    extensions->EXT_multi_draw = features->multiDraw = true;
     features->variableMultisampleRate = true;
 
     physical->properties.lineSubPixelPrecisionBits = LINE_SUBPIXEL_BITS;
-    physical->properties.maxVertexAttribDivisor = UINT32_MAX;
+    physical->properties.maxMultiDrawCount = physical->properties.maxVertexAttribDivisor = UINT32_MAX;
     physical->properties.provokingVertexModePerPipeline = true;
 }

@@ -78,6 +78,7 @@ static void describe_images(struct vk_physical_device *physical)
     features->customBorderColorWithoutFormat = true;
     extensions->EXT_border_color_swizzle = features->borderColorSwizzle = features->borderColorSwizzleFromImage = true;
     extensions->EXT_image_2d_view_of_3d = features->image2DViewOf3D = features->sampler2DViewOf3D = true;
+    extensions->EXT_non_seamless_cube_map = features->nonSeamlessCubeMap = true;
     extensions->EXT_robustness2 = features->nullDescriptor = true;
     features->mutableDescriptorType = true;
     features->robustBufferAccess2 = features->robustImageAccess2 = true;

@@ -65,7 +65,7 @@ static struct intel_sampler_state describe_sampler(const struct vk_sampler *samp
         .mag_filter = mag_filter,
         .mip_filter = sampler->unnormalized ? INTEL_MIP_NONE : mip,
         .clamp_lod_first = CLAMP_LOD_AS_OPENGL,
-        .cube_override = true,
+        .cube_override = !sampler->non_seamless,
         .shadow_function = failures[sampler->compare_op],
         .max_lod = fixed_lod(sampler->max_lod),
         .min_lod = fixed_lod(sampler->min_lod),

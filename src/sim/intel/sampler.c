@@ -114,13 +114,12 @@ static void load_sampler(struct request *request, const struct sim_intel_program
     bool is_cube = surface->type == INTEL_SURFACE_CUBE;
     if (has_gradients(request->desc.operation) && surface->type > INTEL_SURFACE_2D)
         sim_fail("DG2 takes no gradients for a volume or a cube");
-    if (is_cube && !state.cube_override)
-        sim_fail("cube maps with seams are not modelled");
     request->sampler = (struct sim_sampler){
         .linear_min = state.min_filter,
         .linear_mag = state.mag_filter,
         .linear_mip = state.mip_filter == INTEL_MIP_LINEAR,
         .unnormalized = state.unnormalized,
+        .has_seams = !state.cube_override,
         .compares = orders[request->desc.operation][0] == REFERENCE,
         .compare = passes[state.shadow_function],
         .reduction = !state.reduces || state.reduction < INTEL_REDUCTION_MIN

@@ -71,8 +71,9 @@ static bool test_sample(struct sim_intel_output_stage *output, const VkStencilOp
     uint64_t depth_address = 0, stencil_address = 0;
     bool has_depth = sim_intel_locate(depth, at, 0, sample, &depth_address), depth_passed = true;
     uint32_t packed = 0;
-    if (has_depth) {
+    if (has_depth)
         format_pack(depth->format, &(VkClearColorValue){.float32 = {z}}, &packed);
+    if (has_depth && (output->tests.test_depth || output->bounds.enable)) {
         float stored =
             format_unpack(depth->format, sim_intel_read(&depth->port, depth_address, depth->format->block_size))
                 .float32[0];

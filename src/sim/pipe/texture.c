@@ -158,7 +158,7 @@ static struct footprint find_footprint(const struct sim_texture *texture, const 
         position = linear ? rint(position * SUBTEXELS) / SUBTEXELS - 0.5 : floor(position);
         footprint.first[axis] = (int32_t)floor(position) + lookup->offset[axis];
         footprint.weights[axis] = position - floor(position);
-        if (texture->is_cube && !linear)
+        if (texture->is_cube && !sampler->has_seams && !linear)
             footprint.first[axis] = CLAMP(footprint.first[axis], 0, level_size(&footprint, axis) - 1);
     }
     return footprint;
@@ -182,16 +182,17 @@ static VkClearColorValue read_texel(const struct footprint *footprint, int32_t x
     const struct sim_texture *texture = footprint->texture;
     int32_t at[] = {x, y, z}, side = level_size(footprint, 0);
     VkClearColorValue texel = {0};
-    if (texture->is_cube && (uint32_t)x >= (uint32_t)side && (uint32_t)y >= (uint32_t)side) {
+    const bool crosses_edges = texture->is_cube && !footprint->sampler->has_seams;
+    if (crosses_edges && (uint32_t)x >= (uint32_t)side && (uint32_t)y >= (uint32_t)side) {
         int32_t inside_x = CLAMP(x, 0, side - 1), inside_y = CLAMP(y, 0, side - 1); /* three texels meet at a corner */
         accumulate(&texel, read_texel(footprint, inside_x, inside_y, z), 1.0f / 3);
         accumulate(&texel, read_texel(footprint, x, inside_y, z), 1.0f / 3);
         accumulate(&texel, read_texel(footprint, inside_x, y, z), 1.0f / 3);
         return texel;
     }
-    if (texture->is_cube && ((uint32_t)x >= (uint32_t)side || (uint32_t)y >= (uint32_t)side))
+    if (crosses_edges && ((uint32_t)x >= (uint32_t)side || (uint32_t)y >= (uint32_t)side))
         cross_edge(at, side);
-    for (unsigned axis = 0; axis < texture->dimensions && !texture->is_cube; axis++)
+    for (unsigned axis = 0; axis < texture->dimensions && !crosses_edges; axis++)
         at[axis] = wrap(footprint->sampler->wrap[axis], at[axis], level_size(footprint, axis));
     texel =
         (at[0] | at[1] | at[2]) < 0 ? footprint->sampler->border : texture->fetch(texture->data, at, footprint->level);

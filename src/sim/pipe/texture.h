@@ -16,6 +16,7 @@ struct sim_texture {
 struct sim_sampler {
     bool linear_min, linear_mag, linear_mip;
     bool unnormalized, compares;
+    bool has_seams; /* each face of a cube wraps by itself */
     VkCompareOp compare;
     VkSamplerReductionMode reduction;
     VkSamplerAddressMode wrap[3];
