@@ -183,7 +183,7 @@ static void run_subgroup(struct sim_amd_graphics *graphics)
     if (sim_amd_is_ngg(graphics))
         draw_exports(graphics);
     else
-        sim_amd_finish_legacy_subgroup(graphics, waves);
+        sim_amd_finish_legacy_subgroup(graphics);
 }
 
 void sim_amd_flush_subgroup(struct sim_amd_graphics *graphics)

@@ -167,7 +167,7 @@ void sim_amd_export_geometry(struct sim_amd_wave *wave, const struct amd_instruc
 /* The legacy stages. A geometry shader leaves its vertices in a ring, and the vertex stage then copies them out. */
 void sim_amd_prepare_legacy_geometry(struct sim_amd_graphics *graphics);
 void sim_amd_start_legacy_subgroup(struct sim_amd_graphics *graphics, unsigned waves);
-void sim_amd_finish_legacy_subgroup(struct sim_amd_graphics *graphics, unsigned waves);
+void sim_amd_finish_legacy_subgroup(struct sim_amd_graphics *graphics);
 void sim_amd_prepare_vertex_stage(struct sim_amd_graphics *graphics);
 void sim_amd_add_to_vertex_wave(struct sim_amd_graphics *graphics, const struct sim_amd_input_vertex *vertices,
                                 unsigned count, unsigned stream);

@@ -101,9 +101,9 @@ static void assemble_strips(struct sim_amd_graphics *graphics, unsigned thread, 
     }
 }
 
-void sim_amd_finish_legacy_subgroup(struct sim_amd_graphics *graphics, unsigned waves)
+void sim_amd_finish_legacy_subgroup(struct sim_amd_graphics *graphics)
 {
-    if (graphics->emitted.finished_waves != bit_mask(waves))
+    if (bit_mask(DIV_ROUND_UP(graphics->subgroup.primitive_count, AMD_LEGACY_WAVE_SIZE)) & ~graphics->emitted.finished_waves)
         sim_fail("hang: a wave of the geometry shader ended without GS_DONE");
     for (unsigned stream = 0; stream < AMD_STREAMS; stream++)
         for (unsigned thread = 0; thread < graphics->subgroup.primitive_count; thread++)
