@@ -15,6 +15,7 @@ amd_compiler_sources = files(
   'compiler/lower_merged.c',
   'compiler/lower_mesh.c',
   'compiler/lower_pixel.c',
+  'compiler/lower_pointers.c',
   'compiler/lower_resources.c',
   'compiler/lower_subgroups.c',
   'compiler/lower_task.c',

@@ -96,7 +96,8 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
     lower_stage(shader, options, binary);
     IR_PASS(shader, amd_lower_images);
     IR_PASS(shader, amd_lower_subgroups);
-    IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
+    IR_PASS(shader, amd_lower_variable_pointers, options, &binary->user_data);
+IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
     compiler_finish(shader);
     if (IR_PASS(shader, ir_lower_int64, false))
         ir_optimize(shader);

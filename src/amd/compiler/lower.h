@@ -16,6 +16,9 @@ static inline ir_ref amd_address_in(struct ir_builder *b, const struct amd_compi
     return ir_pack_64(b, amd_argument(b, sgpr), ir_imm32(b, options->address_high));
 }
 
+/* The low half. */
+ir_ref amd_set_address(struct ir_builder *b, const struct amd_compile_options *options, const struct amd_user_data *plan, unsigned set);
+
 /* For a user SGPR that the shader may lack. */
 static inline ir_ref amd_argument_or_zero(struct ir_builder *b, unsigned sgpr)
 {

@@ -65,12 +65,7 @@ static ir_ref pointer_in(struct ir_builder *b, const struct lowering *lowering, 
 
 static ir_ref pointer_into_set(struct ir_builder *b, const struct lowering *lowering, unsigned set, uint32_t offset)
 {
-    const struct amd_user_data *plan = lowering->plan;
-    if (plan->sets[set])
-        return pointer_in(b, lowering, plan->sets[set], offset);
-    ir_ref place = ir_imm32(b, amd_uploaded_set_offset(lowering->options->layout, plan, set));
-    ir_ref low = ir_load_global(b, 1, 32, pointer_in(b, lowering, plan->upload, 0), place, DWORD,
-                                IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
+    ir_ref low = amd_set_address(b, lowering->options, lowering->plan, set);
     return ir_pack_64(b, ir_iadd_imm(b, low, offset), ir_imm32(b, lowering->options->address_high));
 }
 
@@ -132,8 +127,10 @@ static ir_ref loop_over_descriptors(struct ir_builder *b, const struct ir_instr 
 static ir_ref lower_descriptor_use(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
 {
     const struct ir_instr *descriptor = ir_get(b, instr->src[0]);
-    if (descriptor->op != IR_OP_DESCRIPTOR)
-        arena_fail(b->shader->arena, "the AMD device does not support variable pointers");
+    if (descriptor->op == IR_OP_AMD_LOAD_DESCRIPTOR)
+return IR_KEEP;
+if (descriptor->op != IR_OP_DESCRIPTOR)
+arena_fail(b->shader->arena, "only a pointer to a storage buffer can be variable");
     const struct vk_binding_layout *binding = amd_find_binding(b->shader, lowering->options->layout, descriptor);
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && instr->op == IR_OP_LOAD_UBO)
         return load_constant_memory(

@@ -114,6 +114,7 @@ uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const 
                                  unsigned set);
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
+bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options, const struct amd_user_data *plan);
 bool amd_lower_subgroups(struct ir_shader *shader);
 bool amd_lower_images(struct ir_shader *shader);
 

@@ -266,12 +266,13 @@ static void select_shared_atomic(struct amd_selector *s, ir_ref ref, const struc
         [IR_ATOMIC_UMIN] = AMD_DS_MIN_U32,       [IR_ATOMIC_IMAX] = AMD_DS_MAX_I32,
         [IR_ATOMIC_UMAX] = AMD_DS_MAX_U32,       [IR_ATOMIC_AND] = AMD_DS_AND_B32,
         [IR_ATOMIC_OR] = AMD_DS_OR_B32,          [IR_ATOMIC_XOR] = AMD_DS_XOR_B32,
-        [IR_ATOMIC_EXCHANGE] = AMD_DS_WRITE_B32, [IR_ATOMIC_COMPARE_EXCHANGE] = AMD_DS_CMPST_B32};
+        [IR_ATOMIC_EXCHANGE] = AMD_DS_WRITE_B32, [IR_ATOMIC_COMPARE_EXCHANGE] = AMD_DS_CMPST_B32, [IR_ATOMIC_FADD] = AMD_DS_ADD_F32};
     const struct ir_instr *instr = amd_ir(s, ref);
-    if (instr->memory.atomic >= ARRAY_SIZE(opcodes))
+    if (instr->memory.atomic >= ARRAY_SIZE(opcodes) || (instr->memory.atomic == IR_ATOMIC_FADD && instr->bit_size != 32))
         amd_unsupported(s, ref);
     const unsigned size = amd_dwords(instr);
-    const unsigned number = amd_opcodes[opcodes[instr->memory.atomic]].number + (s->use_counts[ref] ? RETURNING : 0) +
+    const unsigned returning = instr->memory.atomic == IR_ATOMIC_FADD ? amd_opcodes[AMD_DS_ADD_RTN_F32].number - amd_opcodes[AMD_DS_ADD_F32].number : RETURNING;
+const unsigned number = amd_opcodes[opcodes[instr->memory.atomic]].number + (s->use_counts[ref] ? returning : 0) +
                             (size == 2 ? WIDE : 0);
     struct mir_operand uses[3] = {address->uses[0]};
     unsigned count = 1;
@@ -371,7 +372,10 @@ bool amd_select_memory(struct amd_selector *s, ir_ref ref)
     const struct ir_instr *instr = amd_ir(s, ref);
     switch (instr->op) {
     case IR_OP_DESCRIPTOR: select_descriptor(s, ref); break;
-    case IR_OP_BUFFER_SIZE: s->parts[ref] = &s->parts[instr->src[0]][BUFFER_SIZE_DWORD]; break;
+    case IR_OP_AMD_LOAD_DESCRIPTOR:
+amd_define(s, ref, amd_emit(s, AMD_S_LOAD_DWORDX4, amd_temp(s, AMD_FILE_SCALAR, 4), AMD_USES(amd_value(s, instr->src[0]), amd_special(AMD_NULL)), NULL)->defs[0]);
+break;
+case IR_OP_BUFFER_SIZE: s->parts[ref] = &s->parts[instr->src[0]][BUFFER_SIZE_DWORD]; break;
     case IR_OP_LOAD_UBO:
     case IR_OP_LOAD_SSBO:
     case IR_OP_STORE_SSBO: select_access(s, ref, SPACE_BUFFER); break;

@@ -56,6 +56,21 @@ static void describe_features(struct vk_features *features)
     features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
 }
 
+static void describe_shader_extensions(struct vk_physical_device *physical)
+{
+    struct vk_features *features = &physical->features;
+    features->variablePointers = features->variablePointersStorageBuffer = true;
+    features->vulkanMemoryModelAvailabilityVisibilityChains = true;
+    physical->extensions.EXT_shader_subgroup_ballot = physical->extensions.EXT_shader_subgroup_vote = true;
+    physical->extensions.KHR_shader_subgroup_uniform_control_flow = features->shaderSubgroupUniformControlFlow = true;
+    physical->extensions.KHR_workgroup_memory_explicit_layout = features->workgroupMemoryExplicitLayout = true;
+    features->workgroupMemoryExplicitLayout8BitAccess = features->workgroupMemoryExplicitLayout16BitAccess = true;
+    features->workgroupMemoryExplicitLayoutScalarBlockLayout = true;
+    physical->extensions.EXT_shader_atomic_float = features->shaderSharedFloat32AtomicAdd = true;
+    features->shaderBufferFloat32Atomics = features->shaderBufferFloat64Atomics = true;
+    features->shaderSharedFloat32Atomics = features->shaderSharedFloat64Atomics = true;
+}
+
 static void describe_graphics(struct vk_features *features, struct vk_properties *limits)
 {
     features->fullDrawIndexUint32 = features->independentBlend = features->sampleRateShading = true;
@@ -236,7 +251,8 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
         limits->maxComputeWorkGroupSize[axis] = AMD_MAX_INVOCATIONS;
     limits->subgroupSize = limits->minSubgroupSize = limits->maxSubgroupSize = AMD_WAVE_SIZE;
     limits->maxComputeWorkgroupSubgroups = AMD_MAX_INVOCATIONS / AMD_WAVE_SIZE;
-    limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS;
+limits->subgroupQuadOperationsInAllStages = true;
     limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
@@ -296,6 +312,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     describe_state_extensions(physical);
     describe_mesh(physical, kernel);
     describe_feedback(physical);
+describe_shader_extensions(physical);
     describe_amplifying_stages(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;

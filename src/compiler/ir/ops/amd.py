@@ -10,6 +10,7 @@ TABLE = Table([
     Op("amd_keep_pixels", "alive:b[1]", Trait.EFFECT, doc="Only these lanes export. Nothing but exports follows."),
     Op("amd_load_vertex", "table:u64[1] index:u32[1] -> x32[4]", INPUT, "descriptor",
        doc="Fetches and converts an attribute, by one of a table of buffer descriptors."),
+    Op("amd_load_descriptor", "address:u64[1] -> u64[1]", Trait.LOAD, doc="Of a buffer, from a uniform address."),
     Op("amd_interpolate", "i:f32[1] j:f32[1] -> f32[1]", INPUT, "attribute channel"),
     Op("amd_load_flat", "-> x32[1]", INPUT, "attribute channel"),
     Op("amd_pack_halves", "low:f32[1] high:f32[1] -> u32[1]", Trait.PURE, doc="Rounds towards zero."),
