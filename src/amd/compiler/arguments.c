@@ -32,16 +32,15 @@ static unsigned sgpr_of(const struct amd_binary *binary, enum amd_stage stage, u
     }
 }
 
-/* The start leaves the lanes that were active at first in VCC. */
-static void start_pixel_shader(struct amd_selector *s)
-{
+static void start_pixel_shader(struct amd_selector *s, bool needs_covered_lanes) {
     if (s->binary->pixel.inputs || s->binary->pixel.per_primitive || s->binary->pixel.has_point_coordinates)
         amd_emit(s, AMD_S_MOV_B32, amd_special(AMD_M0), &s->arguments[AMD_ARGUMENT_PRIMITIVES], 1, NULL);
-    s->arguments[AMD_ARGUMENT_COVERED_LANES] =
-        amd_scalar(s, AMD_S_MOV_B32, amd_special(s->binary->pixel.whole_quads ? AMD_VCC : AMD_EXEC));
+    if (needs_covered_lanes)
+s->arguments[AMD_ARGUMENT_COVERED_LANES] = amd_scalar(s, AMD_S_MOV_B32, amd_special(s->binary->pixel.whole_quads ? AMD_VCC : AMD_EXEC));
+array_last(&s->base.program->code).flags |= MIR_EFFECT;
 }
 
-static struct mir_operand pointer_to(struct amd_selector *s, struct mir_operand low)
+struct mir_operand amd_pointer_to(struct amd_selector *s, struct mir_operand low)
 {
     return amd_gather(s, AMD_FILE_SCALAR, AMD_USES(low, mir_constant(s->options->address_high)));
 }
@@ -50,15 +49,15 @@ static void define_pointers(struct amd_selector *s)
 {
     const struct amd_user_data *plan = &s->binary->user_data;
     if (plan->upload)
-        s->upload = pointer_to(s, s->arguments[plan->upload]);
+        s->upload = amd_pointer_to(s, s->arguments[plan->upload]);
     for (unsigned set = 0; set < VK_MAX_SETS; set++)
         if (plan->sets[set])
-            s->sets[set] = pointer_to(s, s->arguments[plan->sets[set]]);
+            s->sets[set] = amd_pointer_to(s, s->arguments[plan->sets[set]]);
     for_each_bit (set, plan->uploaded_sets) {
         const struct mir_operand low = amd_temp(s, AMD_FILE_SCALAR, 1);
         amd_emit(s, AMD_S_LOAD_DWORD, low, AMD_USES(s->upload, amd_special(AMD_NULL)),
                  &(struct amd_attributes){.immediate = amd_uploaded_set_offset(s->options->layout, plan, set)});
-        s->sets[set] = pointer_to(s, low);
+        s->sets[set] = amd_pointer_to(s, low);
     }
 }
 
@@ -69,7 +68,8 @@ void amd_define_arguments(struct amd_selector *s)
     binary->lane_arguments = complete_lane_arguments(stage, binary->lane_arguments);
     binary->arguments |=
         bit_mask(binary->user_data.count) | (stage == AMD_STAGE_PIXEL ? BIT(AMD_ARGUMENT_PRIMITIVES) : 0);
-    binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
+    const bool needs_covered_lanes = binary->arguments & BIT(AMD_ARGUMENT_COVERED_LANES);
+binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
     binary->scratch_address_sgpr = sgpr_of(binary, stage, AMD_SCRATCH_SGPR);
     binary->scratch_offset_sgpr = amd_is_merged_stage(stage) ? MERGED_SCRATCH_OFFSET : bit_count(binary->arguments);
 
@@ -77,6 +77,7 @@ void amd_define_arguments(struct amd_selector *s)
                                          bit_count(binary->arguments) + bit_count(binary->lane_arguments), 0);
     struct mir_operand *def = start->defs;
     start->flags = MIR_EFFECT;
+start->attr[0] = needs_covered_lanes;
 
     for_each_bit (index, binary->arguments) {
         s->arguments[index] = amd_temp(s, AMD_FILE_SCALAR, 1);
@@ -87,6 +88,6 @@ void amd_define_arguments(struct amd_selector *s)
         *def++ = mir_fixed(s->lane_arguments[index], bit_count(binary->lane_arguments & bit_mask(index)));
     }
     if (stage == AMD_STAGE_PIXEL)
-        start_pixel_shader(s);
+        start_pixel_shader(s, needs_covered_lanes);
     define_pointers(s);
 }

@@ -25,7 +25,9 @@ static enum amd_opcode opposite_of(enum amd_opcode branch)
     switch (branch) {
     case AMD_S_CBRANCH_SCC0: return AMD_S_CBRANCH_SCC1;
     case AMD_S_CBRANCH_SCC1: return AMD_S_CBRANCH_SCC0;
-    case AMD_S_CBRANCH_EXECZ: return AMD_S_CBRANCH_EXECNZ;
+    case AMD_S_CBRANCH_VCCZ: return AMD_S_CBRANCH_VCCNZ;
+case AMD_S_CBRANCH_VCCNZ: return AMD_S_CBRANCH_VCCZ;
+case AMD_S_CBRANCH_EXECZ: return AMD_S_CBRANCH_EXECNZ;
     case AMD_S_CBRANCH_EXECNZ: return AMD_S_CBRANCH_EXECZ;
     default: return AMD_NO_OPCODE;
     }
@@ -87,6 +89,47 @@ static void add_restore(struct simplifier *s, struct amd_instruction restore)
         s->out[s->count++] = restore;
 }
 
+/* An empty first arm takes its lanes only to swap them for the others. */
+static bool skips_empty_arm(struct simplifier *s, const struct amd_instruction *instruction)
+{
+    struct amd_instruction *last = &s->out[MAX(s->count, 1) - 1];
+    if (!s->count || (last->opcode != AMD_S_AND_SAVEEXEC_B32 && last->opcode != AMD_S_ANDN1_SAVEEXEC_B32) ||
+        !is_andn2_with_exec(instruction, AMD_EXEC, last->results[0]))
+        return false;
+    last->opcode = last->opcode == AMD_S_AND_SAVEEXEC_B32 ? AMD_S_ANDN1_SAVEEXEC_B32 : AMD_S_AND_SAVEEXEC_B32;
+    return true;
+}
+
+static bool reads_exec(const struct amd_instruction *instruction)
+{
+    const struct amd_opcode_info *info = &amd_opcodes[instruction->opcode];
+    return info->encoding > AMD_ENCODING_SMEM || info->flags & AMD_OP_WRITES_EXEC || instruction->sources[0] == AMD_EXEC ||
+           instruction->sources[1] == AMD_EXEC || instruction->opcode == AMD_S_CBRANCH_EXECZ ||
+           instruction->opcode == AMD_S_CBRANCH_EXECNZ ||
+           (instruction->opcode == AMD_S_SENDMSG && instruction->immediate != AMD_MESSAGE_GS_ALLOC_REQ);
+}
+
+/* Walks backwards, and takes it that a loop's start reads EXEC. No instruction's SCC is used once it has written that. */
+static void remove_unused_masks(struct amd_code *code)
+{
+    struct amd_instruction *first = code->instructions.items, *end = first + code->instructions.count, *kept = end;
+    bool *is_unused_at = arena_new(code->arena, bool, code->label_count), is_used = false;
+    for (const struct amd_instruction *instruction = end; instruction-- > first;) {
+        if (amd_is_label(instruction)) {
+            is_unused_at[instruction->immediate] = !is_used;
+        } else if (instruction->results[0] == AMD_EXEC) {
+            if (!is_used)
+                continue;
+            is_used = reads_exec(instruction);
+        } else {
+            is_used |= reads_exec(instruction) || (amd_is_branch(instruction) && !is_unused_at[instruction->immediate]);
+        }
+        *--kept = *instruction;
+    }
+    code->instructions.count = end - kept;
+    memmove(first, kept, code->instructions.count * sizeof *first);
+}
+
 void amd_simplify_branches(struct amd_code *code)
 {
     struct simplifier s = {code->instructions.items, 0, arena_new(code->arena, uint32_t, code->label_count)};
@@ -104,15 +147,8 @@ void amd_simplify_branches(struct amd_code *code)
         } else if (s.count && s.out[s.count - 1].opcode == AMD_S_BRANCH) {
             if (amd_is_branch(&instruction))
                 s.references[instruction.immediate]--;
-        } else if (instruction.opcode == AMD_S_ENDPGM) {
-            while (s.count && s.out[s.count - 1].results[0] == AMD_EXEC)
-                s.count--;
-            s.out[s.count++] = instruction;
         } else if (instruction.opcode == AMD_S_MOV_B32 && instruction.results[0] == AMD_EXEC) {
             add_restore(&s, instruction);
-        } else {
-            s.out[s.count++] = instruction;
-        }
-    }
-    code->instructions.count = s.count;
+        } else if (!skips_empty_arm(&s, &instruction)) { s.out[s.count++] = instruction; } } code->instructions.count = s.count;
+remove_unused_masks(code);
 }

@@ -8,16 +8,17 @@
 #include "compiler/passes/opt.h"
 #include "scoria/compiler.h"
 
-static unsigned widen_all(UNUSED const struct ir_instr *instr, UNUSED unsigned bit_size)
+static unsigned widen(const struct ir_instr *instr, unsigned bit_size)
 {
-    return 32;
+    const bool only_moves = instr->op == IR_OP_BCSEL || instr->op == IR_OP_FNEG || instr->op == IR_OP_FABS;
+    return only_moves || (bit_size == 16 && amd_packed_opcode(instr->op)) ? 0 : 32;
 }
 
 const struct target amd_target = {
     .name = "navi21",
     .lowerings = TARGET_LOWER_FDIV | TARGET_LOWER_FPOW | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV |
                  TARGET_LOWER_BITFIELD,
-    .widen = widen_all,
+    .widen = widen,
     .max_unrolled_size = 512,
     .max_select_size = 8,
     .max_indexed_size = 16,
@@ -86,7 +87,8 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
 {
     shader->info.subgroup_size = AMD_WAVE_SIZE;
     IR_PASS(shader, ir_lower_to_scalar);
-    if (ir_stage_has_workgroups(shader->info.stage))
+    IR_OPTIONAL_PASS(shader, amd_mark_constant_buffers);
+if (ir_stage_has_workgroups(shader->info.stage))
         derive_compute_values(shader);
     if (options->merged)
         IR_PASS(options->merged, ir_lower_to_scalar);
@@ -183,7 +185,8 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
     struct mir_program program = {.arena = shader->arena, .op_name = name_operation};
     amd_select(shader, options, &binary, &program);
     mir_remove_dead_code(&program);
-    amd_schedule(&program);
+    amd_combine(&program);
+amd_schedule(&program);
     mir_allocate(&program);
 
     struct amd_code code = amd_expand(&program, &binary);

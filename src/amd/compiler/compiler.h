@@ -129,6 +129,7 @@ struct amd_patch_layout {
     uint32_t points_size, size;                 /* bytes of a patch's points, and of all of it */
     uint8_t input_points, output_points, count; /* the last is the patches in a workgroup */
     enum ir_primitive domain;
+bool has_levels; /* the evaluation shader reads them */
 };
 
 /* How a legacy geometry shader lays out its vertices. */

@@ -104,8 +104,7 @@ static void set_up_scratch(struct expander *e)
 }
 
 /* All lanes that will ever run are turned on here, before an argument can be spilled. */
-static void expand_start(struct expander *e)
-{
+static void expand_start(struct expander *e, bool saves_lanes) {
     if (e->binary->scratch_size)
         set_up_scratch(e);
     if (e->code.wave_size > AMD_WAVE_SIZE)
@@ -113,7 +112,8 @@ static void expand_start(struct expander *e)
     if (amd_is_merged_stage(e->binary->stage)) {
         add(e, AMD_S_MOV_B32, AMD_EXEC, AMD_MINUS_ONE, 0);
     } else if (e->binary->pixel.whole_quads) {
-        add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
+        if (saves_lanes)
+add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
         add(e, AMD_S_WQM_B32, AMD_EXEC, AMD_EXEC, 0);
     }
 }
@@ -163,7 +163,7 @@ static enum amd_opcode mirror_of(enum amd_opcode opcode)
 /* The short encodings have no modifiers, need a VGPR as the second source, and keep masks in VCC. */
 static void choose_form(struct amd_instruction *instruction)
 {
-    const bool has_modifiers = instruction->neg || instruction->abs || instruction->clamp;
+    const bool has_modifiers = instruction->neg || instruction->abs || instruction->clamp || instruction->omod;
     uint16_t *sources = instruction->sources;
     if (instruction->opcode == AMD_V_FMA_F32 && !has_modifiers && sources[2] == instruction->results[0] &&
         MAX(sources[0], sources[1]) >= AMD_V0) {
@@ -182,17 +182,29 @@ static void choose_form(struct amd_instruction *instruction)
         instruction->form = AMD_FORM_VOP3;
 }
 
+/* The longer encoding is needed only if the allocator has not put them in a row. */
+static void scatter_addresses(const struct expander *e, struct amd_instruction *instruction, const struct mir_instr *instr)
+{
+    const unsigned count = MAX(instr->num_uses, AMD_MAX_SOURCES) - AMD_MAX_SOURCES;
+    const struct mir_operand *extra = &instr->uses[AMD_MAX_SOURCES];
+    for (unsigned i = 0; i < count; i++)
+        if (extra[i].reg != instr->uses[0].reg + 1 + i)
+            instruction->image.extra_words = DIV_ROUND_UP(count, DWORD);
+    for (unsigned i = 0; i < count && instruction->image.extra_words; i++)
+        instruction->image.extra_addresses[i] = register_of(e, &extra[i]) - AMD_V0;
+}
+
 static void expand_plain(struct expander *e, const struct mir_instr *instr, const struct amd_attributes *attributes)
 {
     struct amd_instruction *instruction =
         add(e, instr->op - MIR_FIRST_TARGET_OP, instr->num_defs ? register_of(e, &instr->defs[0]) : 0, 0, 0);
     const struct amd_opcode_info *info = &amd_opcodes[instruction->opcode];
-    for (unsigned i = 0; i < instr->num_uses; i++)
-        if (info->sources[i])
+    for (unsigned i = 0; i < MIN(instr->num_uses, AMD_MAX_SOURCES); i++) if (info->sources[i])
             set_source(e, instruction, i, &instr->uses[i]);
     instruction->results[1] = info->results[1] ? AMD_NULL : 0;
     instruction->immediate = attributes->immediate;
     instruction->clamp = attributes->clamp;
+instruction->omod = attributes->omod;
     instruction->glc = attributes->glc;
     instruction->dlc = attributes->dlc;
     if (attributes->dpp) {
@@ -206,6 +218,11 @@ static void expand_plain(struct expander *e, const struct mir_instr *instr, cons
         instruction->image.dmask = attributes->dmask;
         instruction->image.dim = attributes->dim;
         instruction->image.unorm = !info->sources[2];
+scatter_addresses(e, instruction, instr);
+} else if (info->encoding == AMD_ENCODING_VOP3P) {
+instruction->op_sel = attributes->dmask;
+instruction->op_sel_hi = attributes->dim;
+instruction->neg_hi = instruction->neg;
     } else if (info->encoding == AMD_ENCODING_EXP) {
         instruction->export.target = attributes->immediate;
         instruction->export.enable = attributes->dmask;
@@ -232,7 +249,7 @@ static void expand_instruction(struct expander *e, const struct mir_instr *instr
     case MIR_LABEL: add(e, AMD_NO_OPCODE, 0, 0, 0)->immediate = instr->attr[0]; break;
     case MIR_MOVE: expand_move(e, &instr->defs[0], &instr->uses[0]); break;
     case MIR_SWAP: expand_swap(e, register_of(e, &instr->defs[0]), register_of(e, &instr->defs[1])); break;
-    case MIR_FIRST_TARGET_OP + AMD_PSEUDO_START: expand_start(e); break;
+    case MIR_FIRST_TARGET_OP + AMD_PSEUDO_START: expand_start(e, instr->attr[0]); break;
     case MIR_FIRST_TARGET_OP + AMD_PSEUDO_SELECT: expand_select(e, instr, attributes.test); break;
     case MIR_FIRST_TARGET_OP + AMD_PSEUDO_CONSTANT_ADDRESS:
         expand_constant_address(e, register_of(e, &instr->defs[0]));

@@ -40,7 +40,7 @@ static inline ir_ref amd_lane_index(struct ir_builder *b)
 
 /* Whether the lane runs the first or the second half of a merged stage. */
 #define AMD_IS_LANE_OF(b, half) \
-    ir_ult(b, amd_lane_index(b), AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), MERGED_WAVE_INFO, half))
+    ir_amd_first_lanes(b, ir_ushr_imm(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), AMD_FIELD_LOW(MERGED_WAVE_INFO, half)))
 
 /* -1 for any other instruction. */
 static inline int amd_system_value_of(const struct ir_instr *instr)
@@ -87,12 +87,18 @@ void amd_capture_vertex(struct ir_builder *b, ir_ref (*outputs)[IR_SLOT_WORDS], 
 enum { AMD_SLOT_SIZE = IR_SLOT_WORDS * sizeof(uint32_t) };
 
 ir_ref amd_merged_thread(struct ir_builder *b);
-/* Emits `options->merged`, which leaves `slots` of its outputs in LDS, and a barrier. */
-void amd_run_merged_shader(struct ir_builder *b, const struct amd_compile_options *options,
-                           const struct amd_binary *binary, uint64_t slots);
+/* Emits `options->merged`, which leaves `slots` of its outputs in LDS, and a barrier. Words that have a variable in
+ * `variables`, which may be NULL,  go there. */
+void amd_run_merged_shader(struct ir_builder *b, const struct amd_compile_options *options, const struct amd_binary *binary, uint64_t slots, ir_ref (*variables)[IR_SLOT_WORDS]);
+/* Of an input's or output's word, among slots. */
+static inline unsigned amd_word_alignment(const struct ir_instr *instr)
+{
+    return BIT(lowest_bit(instr->io.component * sizeof(uint32_t) | AMD_SLOT_SIZE));
+}
+
 /* Where the word of an input or output operation is, among vertices that each have `slots`. */
 ir_ref amd_slot_offset(struct ir_builder *b, uint64_t slots, ir_ref vertex, const struct ir_instr *instr);
-/* What replaces such an operation, if its word is in LDS. */
+/* What replaces such an operation, if its slot is in LDS. */
 ir_ref amd_load_word(struct ir_builder *b, const struct ir_instr *load, ir_ref offset);
 ir_ref amd_store_word(struct ir_builder *b, const struct ir_instr *store, ir_ref offset);
 

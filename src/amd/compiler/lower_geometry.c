@@ -135,9 +135,8 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
         return IR_REMOVE;
     switch (instr->op) {
     case IR_OP_STORE_OUTPUT:
-        return amd_store_word(
-            b, instr,
-            vertex_offset(b, stage, next_vertex(b, stage), stage->offsets[instr->io.slot][instr->io.component]));
+        ir_store_shared(b, vertex_offset(b, stage, next_vertex(b, stage), stage->offsets[instr->io.slot][instr->io.component]), ir_u2u(b, 32, instr->src[IR_IO_VALUE]), DWORD, 0);
+return IR_REMOVE;
     case IR_OP_EMIT_VERTEX:
         finish_vertex(
             b, stage,
@@ -217,7 +216,7 @@ bool amd_lower_geometry(struct ir_shader *shader, const struct amd_compile_optio
     stage.emitted = amd_add_variable(b, "emitted");
     stage.strip = amd_add_variable(b, "strip");
     amd_allocate_whole_subgroup(b);
-    amd_run_merged_shader(b, options, binary, stage.inputs);
+    amd_run_merged_shader(b, options, binary, stage.inputs, NULL);
     run_invocations(&rewrite, &stage);
     ir_push_if(
         b, ir_ult(b, stage.thread, AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_GROUP_INFO), GS_TG_INFO, VERTICES)));

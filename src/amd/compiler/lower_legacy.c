@@ -140,7 +140,7 @@ bool amd_lower_legacy_geometry(struct ir_shader *shader, const struct amd_compil
     struct ir_builder *b = &rewrite.b;
     ir_rewrite_begin(&rewrite, shader, &shader->main);
     start_emitter(b, &emitter, options, binary);
-    amd_run_merged_shader(b, options, binary, emitter.inputs);
+    amd_run_merged_shader(b, options, binary, emitter.inputs, NULL);
     ir_push_if(b, AMD_IS_LANE_OF(b, SECOND_LANES));
     amd_rewrite_body(&rewrite, lower_instruction, &emitter);
     ir_pop_if(b, 0, NULL);

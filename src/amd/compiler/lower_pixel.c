@@ -257,7 +257,7 @@ static void export_pixel(struct ir_builder *b, struct pixel_stage *stage)
     if (!count)
         exports[count++] = (struct export){.target = AMD_EXPORT_NULL};
 
-    if (info->whole_quads || info->discards)
+    if (info->discards)
         ir_amd_keep_pixels(b, is_alive(b, stage));
     for (const struct export *export = exports; export < exports + count; export ++)
         ir_amd_export(b, export->values[0], export->values[1], export->values[2], export->values[3], export->target,

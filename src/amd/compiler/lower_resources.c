@@ -58,15 +58,9 @@ static ir_ref load_constant_memory(struct ir_builder *b, const struct ir_instr *
                           IR_ACCESS_CONSTANT | (ir_is_const(b, offset) ? IR_ACCESS_SPECULATE : 0));
 }
 
-static ir_ref pointer_in(struct ir_builder *b, const struct lowering *lowering, unsigned sgpr, uint32_t offset)
+static ir_ref set_pointer(struct ir_builder *b, const struct lowering *lowering, unsigned set)
 {
-    return ir_pack_64(b, ir_iadd_imm(b, amd_argument(b, sgpr), offset), ir_imm32(b, lowering->options->address_high));
-}
-
-static ir_ref pointer_into_set(struct ir_builder *b, const struct lowering *lowering, unsigned set, uint32_t offset)
-{
-    ir_ref low = amd_set_address(b, lowering->options, lowering->plan, set);
-    return ir_pack_64(b, ir_iadd_imm(b, low, offset), ir_imm32(b, lowering->options->address_high));
+    return ir_pack_64(b, amd_set_address(b, lowering->options, lowering->plan, set), ir_imm32(b, lowering->options->address_high));
 }
 
 static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
@@ -74,10 +68,7 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
     const struct amd_user_data *plan = lowering->plan;
     const uint64_t dwords = amd_constant_dwords(instr, ir_get(b, instr->src[0]));
     if (!dwords || dwords & ~plan->constant_mask)
-        return load_constant_memory(b, instr,
-                                    pointer_in(b, lowering, plan->upload,
-                                               lowering->options->layout->dynamic_count * AMD_BUFFER_DESCRIPTOR_SIZE),
-                                    instr->src[0]);
+        return load_constant_memory(b, instr, amd_address_in(b, lowering->options, plan->upload), ir_iadd_imm(b, instr->src[0], (uint64_t)lowering->options->layout->dynamic_count * AMD_BUFFER_DESCRIPTOR_SIZE));
     unsigned sgpr = plan->constants + bit_count(plan->constant_mask & bit_mask(lowest_bit(dwords)));
     ir_ref components[IR_MAX_COMPONENTS];
     for (unsigned i = 0; i < instr->components; i++) {
@@ -134,7 +125,7 @@ arena_fail(b->shader->arena, "only a pointer to a storage buffer can be variable
     const struct vk_binding_layout *binding = amd_find_binding(b->shader, lowering->options->layout, descriptor);
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && instr->op == IR_OP_LOAD_UBO)
         return load_constant_memory(
-            b, instr, pointer_into_set(b, lowering, descriptor->descriptor.set, binding->offset), instr->src[1]);
+            b, instr, set_pointer(b, lowering, descriptor->descriptor.set), ir_iadd_imm(b, instr->src[1], binding->offset));
     if (is_non_uniform(b, instr->src[0]) || (instr->op == IR_OP_TEX && is_non_uniform(b, instr->src[1])))
         return loop_over_descriptors(b, instr);
     return IR_KEEP;
@@ -160,4 +151,26 @@ bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_opti
                            IR_OP_TEX_FETCH, IR_OP_IMAGE_LOAD, IR_OP_IMAGE_STORE, IR_OP_IMAGE_ATOMIC, IR_OP_IMAGE_SIZE,
                            IR_OP_IMAGE_LEVELS, IR_OP_IMAGE_SAMPLES),
                     lower_instruction, &(struct lowering){options, plan});
+}
+
+static ir_ref mark_constant(struct ir_builder *b, const struct ir_instr *instr, UNUSED void *data)
+{
+    struct ir_instr load = *instr;
+    load.memory.access |= IR_ACCESS_CONSTANT;
+    return instr->memory.access & (IR_ACCESS_CONSTANT | IR_ACCESS_COHERENT | IR_ACCESS_VOLATILE) ? IR_KEEP : ir_emit(b, &load);
+}
+
+/* A shader that neither writes to buffers nor waits for other invocations' writes may use the scalar cache. */
+bool amd_mark_constant_buffers(struct ir_shader *shader)
+{
+    if (!ir_function_uses(&shader->main, IR_OP_LOAD_SSBO))
+        return false;
+    array_for_each (instr, &shader->main.code) {
+        const bool to_image = instr->op == IR_OP_IMAGE_STORE || instr->op == IR_OP_IMAGE_ATOMIC;
+        if (instr->op == IR_OP_STORE_SSBO || instr->op == IR_OP_SSBO_ATOMIC || instr->op == IR_OP_STORE_GLOBAL ||
+            instr->op == IR_OP_GLOBAL_ATOMIC || (to_image && instr->image.dim == IR_DIM_BUFFER) ||
+            (instr->op == IR_OP_BARRIER && instr->barrier.semantics & IR_SEMANTICS_BUFFER))
+            return false;
+    }
+    return ir_lower(shader, IR_OPS(IR_OP_LOAD_SSBO), mark_constant, NULL);
 }

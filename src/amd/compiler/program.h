@@ -16,9 +16,10 @@ enum { AMD_RESERVED_VGPRS = 16 };
 enum { AMD_SPARE_SGPR = AMD_VCC + 1 };
 
 /* A machine IR operation is MIR_FIRST_TARGET_OP plus an enum amd_opcode, or plus one of these. Its uses are the
- * opcode's sources in order; one more, after them, may be the value that the result overwrites. */
+ * opcode's sources in order; one more, after them, may be the value that the result overwrites. An image
+ * instruction's uses after the fourth are the addresses after its first. */
 enum amd_pseudo {
-    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers */
+    AMD_PSEUDO_START = AMD_OPCODE_COUNT, /* defines what the hardware has put in registers; attr[0] saves EXEC in VCC */
     AMD_PSEUDO_SELECT,                   /* `test` on the first two uses, then s_cselect_b32 on the others */
     AMD_PSEUDO_CONSTANT_ADDRESS,
     AMD_PSEUDO_END
@@ -30,9 +31,10 @@ enum amd_modifier { AMD_NEGATE = BIT(0), AMD_ABSOLUTE = BIT(1) };
 struct amd_attributes {
     int32_t immediate; /* or a branch's label, an export's target or an attribute */
     uint16_t test;
-    uint8_t dmask, dim; /* or an export's mask, and an attribute's channel */
+    uint8_t dmask, dim; /* or an export's mask and an attribute's channel, or op_sel and op_sel_hi */
     bool dpp : 1, zero_outside : 1, clamp : 1, glc : 1, dlc : 1, offen : 1, idxen : 1, compressed : 1, done : 1;
     bool constant : 1; /* no store reaches what it loads */
+uint8_t omod : 2;
 };
 
 static_assert(sizeof(struct amd_attributes) <= sizeof((struct mir_instr){0}.attr), "they must fit");
@@ -115,6 +117,7 @@ uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const 
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
 bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options, const struct amd_user_data *plan);
+bool amd_mark_constant_buffers(struct ir_shader *shader);
 bool amd_lower_subgroups(struct ir_shader *shader);
 bool amd_lower_images(struct ir_shader *shader);
 
@@ -123,10 +126,14 @@ const struct vk_binding_layout *amd_find_binding(const struct ir_shader *shader,
                                                  const struct vk_pipeline_layout *layout,
                                                  const struct ir_instr *descriptor);
 
+/* For an operation on half floats; AMD_NO_OPCODE if it takes single precision. */
+enum amd_opcode amd_packed_opcode(enum ir_op op);
+
 /* Also notes in `binary` which system values the shader takes. */
 void amd_select(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary,
                 struct mir_program *program);
 
+void amd_combine(struct mir_program *program);
 void amd_schedule(struct mir_program *program);
 /* Takes allocated code. Also notes in `binary` the registers and the scratch memory that it needs. */
 struct amd_code amd_expand(const struct mir_program *program, struct amd_binary *binary);

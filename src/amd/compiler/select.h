@@ -10,7 +10,7 @@
 #include "amd/compiler/program.h"
 #include "compiler/backend/select.h"
 
-enum { AMD_MAX_PARTS = 16 };
+enum { AMD_MAX_PARTS = 16, AMD_MAX_UNPAIRED = 4 };
 
 enum amd_tex_source {
     AMD_TEX_IMAGE,
@@ -30,6 +30,7 @@ struct amd_region {
     ir_ref start;
     uint32_t skip;    /* where the wave goes when no lane is left in this arm or loop; AMD_NO_LABEL before a break */
     bool loses_lanes; /* to a break */
+bool had_all_lanes; /* so they need no SGPR */
 };
 
 #define AMD_NO_LABEL UINT32_MAX
@@ -47,6 +48,8 @@ struct amd_selector {
     enum amd_file vector_file;                    /* for new results */
     ir_ref last_selected, last_marker;            /* nothing between these two is control flow */
     ARRAY(struct amd_region) regions;
+ARRAY(struct mir_operand) high_halves; /* by temporary: the dword whose upper half it is a copy of, if any */
+ir_ref unpaired[AMD_MAX_UNPAIRED];     /* the last operations on half floats that had no partner */
 };
 
 static inline const struct ir_instr *amd_ir(const struct amd_selector *s, ir_ref ref)
@@ -119,11 +122,20 @@ uint32_t amd_bound_of(const struct amd_selector *s, const struct ir_instr *instr
 
 /* Each returns false for an operation that is not its own. */
 bool amd_select_alu(struct amd_selector *s, ir_ref ref);
+bool amd_select_halves(struct amd_selector *s, ir_ref ref);
 bool amd_select_memory(struct amd_selector *s, ir_ref ref);
 bool amd_select_image(struct amd_selector *s, ir_ref ref);
 bool amd_select_subgroup(struct amd_selector *s, ir_ref ref);
 bool amd_select_graphics(struct amd_selector *s, ir_ref ref);
 
+/* Takes a dword's two 16-bit values apart, and joins two. */
+struct mir_operand amd_high_half(struct amd_selector *s, struct mir_operand dword);
+struct mir_operand amd_join_halves(struct amd_selector *s, struct mir_operand low, struct mir_operand high);
+
+/* Writes the mask of an amd_first_lanes to a pair of SGPRs, and returns that. */
+struct mir_operand amd_first_lanes(struct amd_selector *s, const struct ir_instr *instr, struct mir_operand pair);
+/* The address in the 32-bit range with this low half. */
+struct mir_operand amd_pointer_to(struct amd_selector *s, struct mir_operand low);
 void amd_define_arguments(struct amd_selector *s);
 /* Reads the components of `ref` that are used, converted from the format that the buffer descriptor names. */
 void amd_load_formatted(struct amd_selector *s, ir_ref ref, struct mir_operand index, struct mir_operand descriptor);

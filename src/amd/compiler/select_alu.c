@@ -94,7 +94,7 @@ static struct mir_operand binary(struct amd_selector *s, enum ir_op op, struct m
     return opcodes[op].reversed ? amd_vector(s, opcodes[op].vector, y, x) : amd_vector(s, opcodes[op].vector, x, y);
 }
 
-static struct mir_operand from_table(struct amd_selector *s, ir_ref ref, bool clamp)
+static struct mir_operand from_table(struct amd_selector *s, ir_ref ref, const struct amd_attributes *attributes)
 {
     const struct ir_instr *instr = amd_ir(s, ref);
     const struct alu_opcodes *row = &opcodes[instr->op];
@@ -108,14 +108,32 @@ static struct mir_operand from_table(struct amd_selector *s, ir_ref ref, bool cl
         return amd_scalar_with(s, row->scalar, uses, instr->num_srcs);
     if (row->reversed)
         SWAP(uses[0], uses[1]);
-    return amd_vector_with(s, is_wide ? row->vector_64 : row->vector, uses, instr->num_srcs,
-                           &(struct amd_attributes){.clamp = clamp});
+    return amd_vector_with(s, is_wide ? row->vector_64 : row->vector, uses, instr->num_srcs, attributes);
 }
 
 static bool is_scalar_comparison(const struct amd_selector *s, const struct ir_instr *instr)
 {
     return amd_opcodes[opcodes[instr->op].scalar].encoding == AMD_ENCODING_SOPC && source_bits(s, instr) == 32 &&
            is_scalar_work(s, instr);
+}
+
+static bool is_constant(const struct amd_selector *s, ir_ref ref, uint64_t value)
+{
+    return amd_ir(s, ref)->op == IR_OP_LOAD_CONST && amd_ir(s, ref)->value == value;
+}
+
+/* Whether some bits are set is a by-product of picking them. */
+static bool test_bits(struct amd_selector *s, const struct ir_instr *comparison, struct amd_test *test)
+{
+    const struct ir_instr *picked = amd_ir(s, comparison->src[0]);
+    if ((comparison->op != IR_OP_IEQ && comparison->op != IR_OP_INE) || !is_constant(s, comparison->src[1], 0) ||
+        picked->op != IR_OP_IAND || amd_ir(s, picked->src[1])->op != IR_OP_LOAD_CONST)
+        return false;
+    const struct ir_instr *shift = amd_ir(s, picked->src[0]);
+    const bool shifts = shift->op == IR_OP_USHR && amd_ir(s, shift->src[1])->op == IR_OP_LOAD_CONST;
+    const uint32_t mask = amd_ir(s, picked->src[1])->value << (shifts ? amd_ir(s, shift->src[1])->value % 32 : 0);
+    *test = (struct amd_test){AMD_S_AND_B32, amd_value(s, shifts ? shift->src[0] : picked->src[0]), mir_constant(mask), comparison->op == IR_OP_IEQ};
+    return test->left.kind == MIR_TEMP && !amd_is_vector(test->left);
 }
 
 struct amd_test amd_test_of(struct amd_selector *s, ir_ref condition)
@@ -128,7 +146,10 @@ struct amd_test amd_test_of(struct amd_selector *s, ir_ref condition)
     }
     if (!is_scalar_comparison(s, instr))
         return (struct amd_test){AMD_S_AND_B32, amd_value(s, condition), amd_special(AMD_EXEC)};
-    struct mir_operand pair[] = {amd_value(s, instr->src[0]), amd_value(s, instr->src[1])};
+    struct amd_test test;
+if (test_bits(s, instr, &test))
+return test;
+struct mir_operand pair[] = {amd_value(s, instr->src[0]), amd_value(s, instr->src[1])};
     amd_share_literal(s, pair);
     return (struct amd_test){opcodes[instr->op].scalar, pair[0], pair[1]};
 }
@@ -172,9 +193,9 @@ static struct mir_operand select_masks(struct amd_selector *s, ir_ref ref)
             if (amd_ir(s, instr->src[i])->op == IR_OP_INOT)
                 return amd_scalar(s, instr->op == IR_OP_IAND ? AMD_S_ANDN2_B32 : AMD_S_ORN2_B32, i ? x : y,
                                   amd_value(s, amd_ir(s, instr->src[i])->src[0]));
-        return from_table(s, ref, false);
+        return from_table(s, ref, NULL);
     case IR_OP_INOT:
-    case IR_OP_IXOR: return from_table(s, ref, false);
+    case IR_OP_IXOR: return from_table(s, ref, NULL);
     default: amd_unsupported(s, ref);
     }
 }
@@ -198,10 +219,10 @@ static const struct fusion {
     {IR_OP_FMAX, IR_OP_FMAX, AMD_V_MAX3_F32},
 };
 
-/* Whether a source is vector work that nothing else needs, and near enough to be in the same loop. */
+/* Whether nothing else needs a source, and it is near enough to be in the same loop. */
 static bool can_absorb(const struct amd_selector *s, ir_ref source)
 {
-    return s->use_counts[source] == 1 && source > s->last_marker && amd_is_vector(s->parts[source][0]);
+    return s->use_counts[source] == 1 && source > s->last_marker ;
 }
 
 static struct mir_operand fuse(struct amd_selector *s, const struct ir_instr *outer)
@@ -230,6 +251,28 @@ static struct mir_operand extract_field(struct amd_selector *s, struct mir_opera
     return amd_scalar(s, is_signed ? AMD_S_BFE_I32 : AMD_S_BFE_U32, x, mir_constant(offset | width << 16));
 }
 
+/* Whether a source is one instruction that could also scale or clamp its result. */
+static bool takes_output_modifier(const struct amd_selector *s, ir_ref source)
+{
+    const struct ir_instr *instr = amd_ir(s, source);
+    return can_absorb(s, source) && instr->bit_size == 32 && opcodes[instr->op].vector && !opcodes[instr->op].scalar &&
+           instr->op != IR_OP_FMIN && instr->op != IR_OP_FMAX;
+}
+
+/* A scaled result loses the sign of zero. */
+static struct mir_operand fuse_constants(struct amd_selector *s, const struct ir_instr *instr)
+{
+    static const float scales[] = {2, 4, 0.5f};
+    const struct ir_instr *inner = amd_ir(s, instr->src[0]);
+    for (unsigned i = 0; instr->op == IR_OP_FMUL && i < ARRAY_SIZE(scales); i++)
+        if (is_constant(s, instr->src[1], float_to_bits(scales[i])) && takes_output_modifier(s, instr->src[0]) && !(instr->flags & IR_EXACT))
+            return from_table(s, instr->src[0], &(struct amd_attributes){.omod = 1 + i});
+    if (instr->op == IR_OP_FMIN && inner->op == IR_OP_FMAX && amd_ir(s, inner->src[1])->op == IR_OP_LOAD_CONST &&
+        bits_to_float(amd_ir(s, inner->src[1])->value) < bits_to_float(amd_ir(s, instr->src[1])->value))
+        return amd_vector(s, AMD_V_MED3_F32, float_source(s, inner->src[0]), amd_value(s, inner->src[1]), amd_value(s, instr->src[1]));
+    return AMD_NONE;
+}
+
 static struct mir_operand select_binary(struct amd_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = amd_ir(s, ref), *left = amd_ir(s, instr->src[0]), *right = amd_ir(s, instr->src[1]);
@@ -241,16 +284,16 @@ static struct mir_operand select_binary(struct amd_selector *s, ir_ref ref)
         left->op == IR_OP_USHR && amd_ir(s, left->src[1])->op == IR_OP_LOAD_CONST)
         return extract_field(s, amd_value(s, left->src[0]), amd_ir(s, left->src[1])->value % 32,
                              bit_count(right->value), false);
-    struct mir_operand fused = instr->bit_size == 32 ? fuse(s, instr) : AMD_NONE;
-    return fused.kind ? fused : from_table(s, ref, false);
+    struct mir_operand fused = instr->bit_size == 32 && !(opcodes[instr->op].scalar && is_scalar_work(s, instr)) ? fuse(s, instr) : AMD_NONE;
+    if (!fused.kind && instr->bit_size == 32 && right->op == IR_OP_LOAD_CONST)
+fused = fuse_constants(s, instr);
+return fused.kind ? fused : from_table(s, ref, NULL);
 }
 
 static struct mir_operand select_saturate(struct amd_selector *s, const struct ir_instr *instr)
 {
-    const struct ir_instr *source = amd_ir(s, instr->src[0]);
-    if (can_absorb(s, instr->src[0]) &&
-        (source->op == IR_OP_FADD || source->op == IR_OP_FMUL || source->op == IR_OP_FFMA))
-        return from_table(s, instr->src[0], true);
+    if (takes_output_modifier(s, instr->src[0]))
+return from_table(s, instr->src[0], &(struct amd_attributes){.clamp = true});
     struct mir_operand x = float_source(s, instr->src[0]);
     return amd_vector_with(s, instr->bit_size == 64 ? AMD_V_MAX_F64 : AMD_V_MAX_F32, AMD_USES(x, x),
                            &(struct amd_attributes){.clamp = true});
@@ -339,7 +382,7 @@ static struct mir_operand select_scalar_result(struct amd_selector *s, ir_ref re
         subtrahend.modifiers ^= AMD_NEGATE;
         return amd_vector(s, AMD_V_ADD_F64, float_source(s, instr->src[0]), subtrahend);
     }
-    return instr->num_srcs == 2 ? select_binary(s, ref) : from_table(s, ref, false);
+    return instr->num_srcs == 2 ? select_binary(s, ref) : from_table(s, ref, NULL);
 }
 
 /* These treat the dwords of a value one by one. */

@@ -30,7 +30,7 @@ static void branch(struct mir_selector *base, ir_ref condition, bool when, uint3
 
 static struct mir_operand saved_lanes(const struct amd_selector *s, const struct amd_region *region)
 {
-    return amd_special(AMD_SGPR_COUNT - 1 - (region - s->regions.items));
+    return region->had_all_lanes ? mir_constant(UINT32_MAX) : amd_special(AMD_SGPR_COUNT - 1 - (region - s->regions.items));
 }
 
 static struct mir_operand open_region(struct amd_selector *s, ir_ref start, uint32_t skip)
@@ -50,14 +50,30 @@ static void skip_if_empty(struct amd_selector *s, uint32_t label)
     emit_branch(s, AMD_S_CBRANCH_EXECZ, label);
 }
 
+static bool else_comes_first(struct mir_selector *base, ir_ref start)
+{
+    const struct ir_instr *instr = mir_ir(base, start), *end = mir_ir(base, instr->flow.end);
+    bool passes_old_value = false;
+    for (unsigned i = 0; instr->flow.middle + 1 == instr->flow.end && i < end->num_srcs; i++)
+        passes_old_value |= mir_ir(base, end->src[i])->op != IR_OP_UNDEF;
+    return passes_old_value;
+}
+
+/* A merged stage turns on all lanes at its start. */
 static void begin_if(struct mir_selector *base, ir_ref start, uint32_t skip)
 {
     struct amd_selector *s = selector(base);
-    const struct ir_instr *condition = amd_ir(s, amd_ir(s, start)->src[0]);
-    const bool inverted = condition->op == IR_OP_INOT;
-    struct mir_operand mask = amd_value(s, inverted ? condition->src[0] : amd_ir(s, start)->src[0]);
-    amd_emit(s, inverted ? AMD_S_ANDN1_SAVEEXEC_B32 : AMD_S_AND_SAVEEXEC_B32, open_region(s, start, skip), &mask, 1,
-             NULL);
+    const ir_ref given = amd_ir(s, start)->src[0];
+    const bool is_negation = amd_ir(s, given)->op == IR_OP_INOT, inverted = is_negation != else_comes_first(base, start);
+    const ir_ref condition = is_negation ? amd_ir(s, given)->src[0] : given;
+    const struct mir_operand mask = amd_value(s, condition), saved = open_region(s, start, skip);
+    array_last(&s->regions).had_all_lanes = s->regions.count == 1 && amd_is_merged_stage(s->binary->stage);
+    if (!array_last(&s->regions).had_all_lanes)
+        amd_emit(s, inverted ? AMD_S_ANDN1_SAVEEXEC_B32 : AMD_S_AND_SAVEEXEC_B32, saved, &mask, 1, NULL);
+    else if (!inverted && amd_ir(s, condition)->op == IR_OP_AMD_FIRST_LANES)
+        amd_first_lanes(s, amd_ir(s, condition), mir_register(AMD_FILE_SCALAR, AMD_EXEC, 2));
+    else
+        amd_emit(s, inverted ? AMD_S_NOT_B32 : AMD_S_MOV_B32, amd_special(AMD_EXEC), &mask, 1, NULL);
     skip_if_empty(s, skip);
 }
 
@@ -191,5 +207,6 @@ const struct mir_select_hooks amd_flow_hooks = {
     .phi_source = phi_source,
     .branch = branch,
     .jump = jump,
-    .divergent = &divergent_hooks,
+    .else_comes_first = else_comes_first,
+.divergent = &divergent_hooks,
 };

@@ -171,35 +171,74 @@ struct amd_attributes amd_load_attributes(const struct ir_instr *instr)
         .glc = bypasses_caches, .dlc = bypasses_caches, .constant = ir_is_pure(instr) || instr->op == IR_OP_LOAD_UBO};
 }
 
-static void select_access(struct amd_selector *s, ir_ref ref, enum space space)
+static void load_parts(struct amd_selector *s, struct address address, const struct ir_instr *instr, unsigned bits,
+                       uint32_t wanted, struct mir_operand *results)
+{
+    for (unsigned done = lowest_bit(wanted), end = log2_floor(wanted) + 1, count; done < end; done += count) {
+        const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | instr->memory.align));
+        count = bits < 32 ? 1 : dwords_at_once(address.space, end - done, align);
+        const struct mir_operand result = emit_access(s, address, bits, count, skip, align, AMD_NONE);
+        for (unsigned i = 0; i < count; i++)
+            results[done + i] = mir_part(result, i, 1);
+    }
+}
+
+static bool moves_pairs(const struct ir_instr *access, const struct ir_instr *value)
+{
+    return value->bit_size == 16 && value->components % 2 == 0 && access->memory.align >= DWORD;
+}
+
+static void select_load(struct amd_selector *s, ir_ref ref, enum space space)
 {
     const struct ir_instr *instr = amd_ir(s, ref);
-    const ir_ref stored = instr->components ? IR_NONE : instr->src[instr->num_srcs - 1];
-    const struct ir_instr *value = stored ? amd_ir(s, stored) : instr;
-    const unsigned bits = MIN(value->bit_size, 32), parts = amd_dwords(value);
-    if (bits == 1)
-        amd_unsupported(s, ref);
+    const bool in_pairs = moves_pairs(instr, instr);
+    const unsigned bits = in_pairs ? 32 : MIN(instr->bit_size, 32), parts = amd_dwords(instr) >> in_pairs;
+
     /* The scalar cache does not see writes, so it serves only memory that none can reach. */
-    if (!stored && !ir_is_divergent(instr) && bits == 32 && space <= SPACE_GLOBAL && instr->memory.align >= DWORD &&
+    if (!ir_is_divergent(instr) && bits == 32 && space <= SPACE_GLOBAL && instr->memory.align >= DWORD &&
         (instr->op == IR_OP_LOAD_UBO || instr->memory.access & IR_ACCESS_CONSTANT))
         space += SPACE_SCALAR_BUFFER;
-
     struct address address = locate(s, instr, space, parts * bits / 8);
-    if (!stored && space != SPACE_SHARED) {
+    if (space != SPACE_SHARED) {
         const struct amd_attributes load = amd_load_attributes(instr);
         address.attributes.glc = address.attributes.dlc = load.glc;
         address.attributes.constant = load.constant;
     }
-    struct mir_operand *results = stored ? NULL : amd_new_parts(s, ref, parts);
-    for (unsigned done = 0, count; done < parts; done += count) {
-        const unsigned skip = done * bits / 8,
-                       align = skip ? MIN(instr->memory.align, BIT(lowest_bit(skip))) : instr->memory.align;
-        count = bits < 32 ? 1 : dwords_at_once(space, parts - done, align);
-        struct mir_operand data = stored ? amd_gather(s, AMD_FILE_VECTOR, s->parts[stored] + done, count) : AMD_NONE;
-        struct mir_operand result = emit_access(s, address, bits, count, skip, align, data);
-        for (unsigned i = 0; results && i < count; i++)
-            results[done + i] = mir_part(result, i, 1);
+    struct mir_operand *results = memset(amd_new_parts(s, ref, amd_dwords(instr)), 0, amd_dwords(instr) * sizeof *results);
+    const uint32_t read = parts == instr->components ? s->component_masks[ref] & bit_mask(parts) : 0;
+    load_parts(s, address, instr, bits, read ?: bit_mask(parts), results);
+    for (size_t i = in_pairs ? parts : 0; i-- > 0;) {
+        results[2 * i + 1] = amd_high_half(s, results[i]);
+        results[2 * i] = results[i];
     }
+}
+
+static void select_store(struct amd_selector *s, const struct ir_instr *instr, enum space space)
+{
+    const ir_ref stored = instr->src[instr->num_srcs - 1];
+    const struct ir_instr *value = amd_ir(s, stored);
+    const bool in_pairs = moves_pairs(instr, value);
+    const unsigned bits = in_pairs ? 32 : MIN(value->bit_size, 32), parts = amd_dwords(value) >> in_pairs;
+    struct mir_operand data[AMD_MAX_PARTS];
+    for (size_t i = 0; i < parts; i++)
+        data[i] = in_pairs ? amd_join_halves(s, s->parts[stored][2 * i], s->parts[stored][2 * i + 1]) : s->parts[stored][i];
+    const struct address address = locate(s, instr, space, parts * bits / 8);
+    for (unsigned done = 0, count; done < parts; done += count) {
+        const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | instr->memory.align));
+        count = bits < 32 ? 1 : dwords_at_once(space, parts - done, align);
+        emit_access(s, address, bits, count, skip, align, amd_gather(s, AMD_FILE_VECTOR, data + done, count));
+    }
+}
+
+static void select_access(struct amd_selector *s, ir_ref ref, enum space space)
+{
+    const struct ir_instr *instr = amd_ir(s, ref);
+    if ((instr->components ? instr : amd_ir(s, instr->src[instr->num_srcs - 1]))->bit_size == 1)
+        amd_unsupported(s, ref);
+    if (instr->components)
+        select_load(s, ref, space);
+    else
+        select_store(s, instr, space);
 }
 
 unsigned amd_atomic_offset(const struct amd_selector *s, ir_ref ref, enum ir_atomic atomic)

@@ -99,10 +99,13 @@ static struct amd_wait_counts needed_by(const struct waiter *waiter, const struc
     /* An export also reads EXEC late. */
     if (instruction->results[0] == AMD_EXEC || amd_opcodes[instruction->opcode].flags & AMD_OP_WRITES_EXEC)
         require_registers(state, &counts, AMD_EXEC, 1, true);
-    for (unsigned i = 0; i < AMD_MAX_SOURCES; i++)
-        require_registers(state, &counts, instruction->sources[i],
-                          amd_source_size(instruction, i, waiter->code->wave_size),
-                          instruction->opcode == AMD_V_SWAP_B32);
+    const bool is_scattered = amd_opcodes[instruction->opcode].encoding == AMD_ENCODING_MIMG && instruction->image.extra_words;
+    for (unsigned i = 0; i < AMD_MAX_SOURCES; i++) {
+        unsigned size = amd_source_size(instruction, i, waiter->code->wave_size);
+        for (; i == 0 && is_scattered && size > 1; size--)
+            require_registers(state, &counts, AMD_V0 + instruction->image.extra_addresses[size - 2], 1, false);
+        require_registers(state, &counts, instruction->sources[i], size, instruction->opcode == AMD_V_SWAP_B32);
+    }
     const uint32_t loop_start = amd_is_branch(instruction) ? waiter->positions[instruction->immediate] : 0;
     for (const struct pending *load = state->loads; loop_start && load < state->loads + state->count; load++)
         if (load->origin >= loop_start)

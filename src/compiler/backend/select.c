@@ -82,13 +82,18 @@ static void place_join(struct mir_selector *s, const struct join *join)
         s->hooks->define_phi(s, join->marker + 1 + i, phis[i]);
 }
 
+static bool else_comes_first(struct mir_selector *s, ir_ref start)
+{
+    return s->hooks->else_comes_first && s->hooks->else_comes_first(s, start);
+}
+
 /* The first arm decides where values are after the `if`, so it should be the one that matters. */
 static void select_uniform_if(struct mir_selector *s, ir_ref start, struct loop *loop)
 {
     const struct ir_instr *instr = mir_ir(s, start);
     ir_ref first[2] = {start + 1, instr->flow.middle + 1}, end[2] = {instr->flow.middle, instr->flow.end};
     enum mir_arm rare = s->hooks->rare_arm ? s->hooks->rare_arm(s, start) : MIR_NEITHER_ARM;
-    bool swapped = rare == MIR_THEN_ARM;
+    bool swapped = rare == MIR_THEN_ARM || else_comes_first(s, start);
     struct join join = new_join(s, MIR_BOTH_GRAPHS, instr->flow.end);
     uint32_t other_arm = mir_new_label(s->program, MIR_BOTH_GRAPHS);
 
@@ -120,16 +125,18 @@ static void select_divergent_if(struct mir_selector *s, ir_ref start, struct loo
 {
     const struct mir_divergent_hooks *hooks = s->hooks->divergent;
     const struct ir_instr *instr = mir_ir(s, start);
-    struct join join = new_join(s, MIR_LOGICAL, instr->flow.end);
+    ir_ref first[2] = {start + 1, instr->flow.middle + 1}, end[2] = {instr->flow.middle, instr->flow.end};
+bool swapped = else_comes_first(s, start);
+struct join join = new_join(s, MIR_LOGICAL, instr->flow.end);
     uint32_t else_arm = mir_new_label(s->program, MIR_LOGICAL);
     uint32_t skip_then = mir_new_label(s->program, MIR_LINEAR), skip_else = mir_new_label(s->program, MIR_LINEAR);
 
     hooks->begin_if(s, start, skip_then);
     mir_add_edge(s, else_arm);
-    select_masked_arm(s, start + 1, instr->flow.middle, skip_then, &join, loop);
+    select_masked_arm(s, first[swapped], end[swapped], skip_then, &join, loop);
     mir_place_label(s, else_arm);
     hooks->begin_else(s, start, skip_else);
-    select_masked_arm(s, instr->flow.middle + 1, instr->flow.end, skip_else, &join, loop);
+    select_masked_arm(s, first[!swapped], end[!swapped], skip_else, &join, loop);
     hooks->end_if(s, start);
     place_join(s, &join);
 }
