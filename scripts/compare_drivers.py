@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Runs scenes on a simulated chip with Scoria and with Mesa's driver, and compares what the two give the hardware.
+"""Runs scenes and vkcube on a simulated chip with Scoria and with Mesa, and compares what the two give the hardware.
 
 It fails if a field of the state at a draw or dispatch differs, or if Scoria uses an opcode, packet or field value that
 Mesa never did, unless the chip's file of differences gives a reason. Programs only add to what Mesa has used."""
 
 import argparse
+import ctypes
 import fnmatch
 import os
 import shlex
@@ -12,7 +13,9 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,9 +24,16 @@ ROOT = Path(__file__).resolve().parent.parent
 # For each chip: Scoria's device, and Mesa's manifest.
 CHIPS = {"navi21": ("amd", "radeon_icd.x86_64.json"), "dg2": ("intel", "intel_icd.x86_64.json")}
 MESA_MANIFESTS = Path("/usr/share/vulkan/icd.d")
-MESA_SETTINGS = {"RADV_PERFTEST": "ext_ms,nv_ms,cswave32,gewave32,pswave32", "ANV_MESH_SHADER": "1"}
+MESA_SETTINGS = {"RADV_PERFTEST": "ext_ms,nv_ms,cswave32,gewave32,pswave32", "MESA_VK_WSI_DEBUG": "sw",
+                 "ANV_EXPERIMENTAL_NV_MESH_SHADER": "1"}
 RUNNER = "bench/scene-runner"
+CPU_MANIFEST = "icd/scoria_cpu_icd.x86_64.json"
 UNSET = "unset"
+CUBE = Path("vkcube")
+SCREEN_SIDE, CUBE_SIDE = 400, 160
+CUBE_COMMAND = ["vkcube", "--c", "10", "--width", str(CUBE_SIDE), "--height", str(CUBE_SIDE)]
+# The share of the picture's bytes that may be more than this far from the CPU device's.
+CUBE_OUTLIERS, CUBE_TOLERANCE = 0.002, 4
 
 
 @dataclass
@@ -53,10 +63,54 @@ def record(simulator: list[str], command: list[str], manifest: Path) -> Record |
         return None if done.returncode else result
 
 
+@contextmanager
+def display() -> Iterator[tuple[list[str], Path]]:
+    """Gives what runs a command on a new X server, and the file with its pixels. A window without a background lies
+    under all others, so that their last frames stay."""
+    with tempfile.TemporaryDirectory() as folder, subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-fbdir", folder, "-nocursor", "-screen", "0",
+             f"{SCREEN_SIDE}x{SCREEN_SIDE}x24"], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout
+            name = ":" + server.stdout.readline().strip()
+            xlib = ctypes.CDLL("libX11.so.6")
+            xlib.XOpenDisplay.restype = ctypes.c_void_p
+            connection = ctypes.c_void_p(xlib.XOpenDisplay(name.encode()))
+            window = xlib.XCreateSimpleWindow(connection, xlib.XDefaultRootWindow(connection), 0, 0, SCREEN_SIDE,
+                                              SCREEN_SIDE, 0, 0, 0)
+            xlib.XSetWindowBackgroundPixmap(connection, window, 0)
+            xlib.XMapWindow(connection, window)
+            xlib.XSync(connection, False)
+            yield ["env", f"DISPLAY={name}"], Path(folder, "Xvfb_screen0")
+            xlib.XCloseDisplay(connection)
+        finally:
+            server.terminate()
+
+
+def screen_bytes(screen: Path) -> bytes:
+    """Red, green and blue. The pixels come last in the file."""
+    return bytes(byte for place, byte in enumerate(screen.read_bytes()[-4 * SCREEN_SIDE**2:]) if place % 4 < 3)
+
+
+def record_cube(simulator: list[str], build: Path, manifest: Path) -> Record | None:
+    """The cube turns by a step for each frame, so each device ends on the same picture."""
+    with display() as (on_display, screen):
+        subprocess.run([*on_display, f"VK_DRIVER_FILES={build / CPU_MANIFEST}", *CUBE_COMMAND], check=True,
+                       capture_output=True)
+        expected = screen_bytes(screen)
+    with display() as (on_display, screen):
+        result = record(simulator, [*on_display, *CUBE_COMMAND], manifest)
+        outliers = sum(abs(x - y) > CUBE_TOLERANCE for x, y in zip(screen_bytes(screen), expected))
+    print(f"vkcube with {manifest.name}: {outliers} of {3 * CUBE_SIDE**2} values differ from the CPU device's")
+    return result if outliers <= CUBE_OUTLIERS * 3 * CUBE_SIDE**2 and len(set(expected)) > 16 else None
+
+
 def record_scene(simulator: list[str], build: Path, manifest: Path, scene: Path) -> Record | None:
     """The CPU device says whether the result is right."""
+    if scene == CUBE:
+        return record_cube(simulator, build, manifest)
     command = [sys.executable, ROOT / "bench/scenes/scenes.py", scene, "--size", "tiny", "--runner", build / RUNNER,
-               "--wrap", "{}", "--peer", build / "icd/scoria_cpu_icd.x86_64.json", "--icd", manifest]
+               "--wrap", "{}", "--peer", build / CPU_MANIFEST, "--icd", manifest]
     return record(simulator, list(map(str, command)), manifest)
 
 
@@ -99,7 +153,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("chip", choices=CHIPS)
     parser.add_argument("build", type=Path, help="the build folder")
-    parser.add_argument("scenes", nargs="*", type=Path, default=sorted(ROOT.glob("bench/scenes/*/*.scene")))
+    parser.add_argument("scenes", nargs="*", type=Path, help="scene files, or vkcube (default: all)",
+                        default=[CUBE, *sorted(ROOT.glob("bench/scenes/*/*.scene"))])
     parser.add_argument("--program", action="append", default=[], help="a further command to run on Mesa; may repeat")
     args = parser.parse_args()
     device, mesa_name = CHIPS[args.chip]
