@@ -194,11 +194,11 @@ static void llvm_agrees_with_every_opcode(UNUSED void **state)
 
 static void unknown_bits_do_not_decode(UNUSED void **state)
 {
-    enum { DS_GDS_BIT = 17 };
+    enum { DS_RESERVED_BIT = 16 };
     uint32_t words[AMD_MAX_INSTRUCTION_WORDS];
     struct amd_instruction instruction = with_operands(AMD_DS_READ_B32, AMD_FORM_PLAIN);
     unsigned length = amd_encode(&instruction, words);
-    words[0] |= BIT(DS_GDS_BIT);
+    words[0] |= BIT(DS_RESERVED_BIT);
     assert_int_equal(amd_decode(words, length, &instruction), 0);
 }
 

@@ -16,6 +16,7 @@ foreach name : ['encodings', 'faults', 'random']
 endforeach
 
 amd_programs = {'commands': executable('test_amd_commands', 'commands.c', dependencies: vulkan_test)}
+amd_programs += {'stages': executable('test_amd_stages', 'stages.c', glsl.process('stages.glsl'), dependencies: vulkan_test)}
 foreach name : ['compute', 'formats', 'sampling', 'storage', 'transfer']
   amd_programs += {name: vulkan_test_programs[name]}
 endforeach
@@ -34,8 +35,9 @@ if import('fs').exists(radv_manifest)
   radv_programs = {'layouts': executable('test_amd_layouts', 'layouts.c', export_dynamic: true,
                                          dependencies: [vulkan_test, amd_hw, libdrm.partial_dependency(compile_args: true)])}
   # docs/amd-checks.md says what RADV gets wrong in these.
-  radv_faults = {'sampling': 'takes_any_gradients_on_a_cube', 'transfer': 'copies_boxes_between_layers_and_depths'}
-  foreach name : ['formats', 'fragments', 'sampling', 'storage', 'transfer']
+  radv_faults = {'stages': 'redraws_vertices_with_a_long_stride',
+                 'sampling': 'takes_any_gradients_on_a_cube', 'transfer': 'copies_boxes_between_layers_and_depths'}
+  foreach name : ['feedback', 'formats', 'fragments', 'sampling', 'stages', 'storage', 'transfer']
     radv_programs += {name: amd_programs[name]}
   endforeach
   foreach name, program : radv_programs

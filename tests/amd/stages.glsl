@@ -18,6 +18,7 @@ void main()
 {
     for (int i = 0; i < 6; i++)
         results[6 * gl_PrimitiveIDIn + i] = number[i];
+    gl_PointSize = 1;
 }
 
 [two_points.tesc]
@@ -84,7 +85,7 @@ layout(local_size_x = 1) in;
 taskPayloadSharedEXT int sum;
 void main()
 {
-    sum = value1 + value2 + value3 + value4 + value5 + value6 + value7 + pushed[gl_DrawID + 1] + gl_ViewIndex;
+    sum = value1 + value2 + value3 + value4 + value5 + value6 + value7 + pushed[gl_DrawID + 1];
     results[0] = sum;
     EmitMeshTasksEXT(1, 1, 1);
 }

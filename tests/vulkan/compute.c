@@ -285,6 +285,7 @@ static void counts_invocations_and_time(UNUSED void **state)
     VkCommandBuffer commands = gpu_commands();
     vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, times, 0);
     vkCmdDispatch(commands, 1, 1, 1);
+    gpu_barrier();
     vkCmdBeginQuery(commands, counts, 1, 0);
     vkCmdDispatch(commands, 6, 5, 4);
     vkCmdEndQuery(commands, counts, 1);

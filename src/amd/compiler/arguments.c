@@ -32,12 +32,14 @@ static unsigned sgpr_of(const struct amd_binary *binary, enum amd_stage stage, u
     }
 }
 
-static void start_pixel_shader(struct amd_selector *s, bool needs_covered_lanes) {
+static void start_pixel_shader(struct amd_selector *s, bool needs_covered_lanes)
+{
     if (s->binary->pixel.inputs || s->binary->pixel.per_primitive || s->binary->pixel.has_point_coordinates)
         amd_emit(s, AMD_S_MOV_B32, amd_special(AMD_M0), &s->arguments[AMD_ARGUMENT_PRIMITIVES], 1, NULL);
     if (needs_covered_lanes)
-s->arguments[AMD_ARGUMENT_COVERED_LANES] = amd_scalar(s, AMD_S_MOV_B32, amd_special(s->binary->pixel.whole_quads ? AMD_VCC : AMD_EXEC));
-array_last(&s->base.program->code).flags |= MIR_EFFECT;
+        s->arguments[AMD_ARGUMENT_COVERED_LANES] =
+            amd_scalar(s, AMD_S_MOV_B32, amd_special(s->binary->pixel.whole_quads ? AMD_VCC : AMD_EXEC));
+    array_last(&s->base.program->code).flags |= MIR_EFFECT;
 }
 
 struct mir_operand amd_pointer_to(struct amd_selector *s, struct mir_operand low)
@@ -69,7 +71,7 @@ void amd_define_arguments(struct amd_selector *s)
     binary->arguments |=
         bit_mask(binary->user_data.count) | (stage == AMD_STAGE_PIXEL ? BIT(AMD_ARGUMENT_PRIMITIVES) : 0);
     const bool needs_covered_lanes = binary->arguments & BIT(AMD_ARGUMENT_COVERED_LANES);
-binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
+    binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
     binary->scratch_address_sgpr = sgpr_of(binary, stage, AMD_SCRATCH_SGPR);
     binary->scratch_offset_sgpr = amd_is_merged_stage(stage) ? MERGED_SCRATCH_OFFSET : bit_count(binary->arguments);
 
@@ -77,7 +79,7 @@ binary->arguments &= ~BIT(AMD_ARGUMENT_COVERED_LANES);
                                          bit_count(binary->arguments) + bit_count(binary->lane_arguments), 0);
     struct mir_operand *def = start->defs;
     start->flags = MIR_EFFECT;
-start->attr[0] = needs_covered_lanes;
+    start->attr[0] = needs_covered_lanes;
 
     for_each_bit (index, binary->arguments) {
         s->arguments[index] = amd_temp(s, AMD_FILE_SCALAR, 1);

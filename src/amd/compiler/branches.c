@@ -26,8 +26,8 @@ static enum amd_opcode opposite_of(enum amd_opcode branch)
     case AMD_S_CBRANCH_SCC0: return AMD_S_CBRANCH_SCC1;
     case AMD_S_CBRANCH_SCC1: return AMD_S_CBRANCH_SCC0;
     case AMD_S_CBRANCH_VCCZ: return AMD_S_CBRANCH_VCCNZ;
-case AMD_S_CBRANCH_VCCNZ: return AMD_S_CBRANCH_VCCZ;
-case AMD_S_CBRANCH_EXECZ: return AMD_S_CBRANCH_EXECNZ;
+    case AMD_S_CBRANCH_VCCNZ: return AMD_S_CBRANCH_VCCZ;
+    case AMD_S_CBRANCH_EXECZ: return AMD_S_CBRANCH_EXECNZ;
     case AMD_S_CBRANCH_EXECNZ: return AMD_S_CBRANCH_EXECZ;
     default: return AMD_NO_OPCODE;
     }
@@ -103,13 +103,14 @@ static bool skips_empty_arm(struct simplifier *s, const struct amd_instruction *
 static bool reads_exec(const struct amd_instruction *instruction)
 {
     const struct amd_opcode_info *info = &amd_opcodes[instruction->opcode];
-    return info->encoding > AMD_ENCODING_SMEM || info->flags & AMD_OP_WRITES_EXEC || instruction->sources[0] == AMD_EXEC ||
-           instruction->sources[1] == AMD_EXEC || instruction->opcode == AMD_S_CBRANCH_EXECZ ||
-           instruction->opcode == AMD_S_CBRANCH_EXECNZ ||
+    return info->encoding > AMD_ENCODING_SMEM || info->flags & AMD_OP_WRITES_EXEC ||
+           instruction->sources[0] == AMD_EXEC || instruction->sources[1] == AMD_EXEC ||
+           instruction->opcode == AMD_S_CBRANCH_EXECZ || instruction->opcode == AMD_S_CBRANCH_EXECNZ ||
            (instruction->opcode == AMD_S_SENDMSG && instruction->immediate != AMD_MESSAGE_GS_ALLOC_REQ);
 }
 
-/* Walks backwards, and takes it that a loop's start reads EXEC. No instruction's SCC is used once it has written that. */
+/* Walks backwards, and takes it that a loop's start reads EXEC. No instruction's SCC is used once it has written that.
+ */
 static void remove_unused_masks(struct amd_code *code)
 {
     struct amd_instruction *first = code->instructions.items, *end = first + code->instructions.count, *kept = end;
@@ -149,6 +150,10 @@ void amd_simplify_branches(struct amd_code *code)
                 s.references[instruction.immediate]--;
         } else if (instruction.opcode == AMD_S_MOV_B32 && instruction.results[0] == AMD_EXEC) {
             add_restore(&s, instruction);
-        } else if (!skips_empty_arm(&s, &instruction)) { s.out[s.count++] = instruction; } } code->instructions.count = s.count;
-remove_unused_masks(code);
+        } else if (!skips_empty_arm(&s, &instruction)) {
+            s.out[s.count++] = instruction;
+        }
+    }
+    code->instructions.count = s.count;
+    remove_unused_masks(code);
 }

@@ -47,7 +47,9 @@ static int compare_loads(const void *first, const void *second)
     const struct scalar_load *x = first, *y = second;
     if (x->base != y->base || x->offset != y->offset)
         return (x->base != y->base ? x->base < y->base : x->offset < y->offset) ? -1 : 1;
-    return x->first_dword != y->first_dword ? (x->first_dword < y->first_dword ? -1 : 1) : x->position < y->position ? -1 : 1;
+    return x->first_dword != y->first_dword ? (x->first_dword < y->first_dword ? -1 : 1)
+           : x->position < y->position      ? -1
+                                            : 1;
 }
 
 /* How many loads from `first` on one load of `size` dwords is worth replacing. Only a buffer can be read past them. */
@@ -103,7 +105,9 @@ static void note_load(struct combiner *c, const struct mir_instr *instr, uint32_
     struct amd_attributes attributes;
     memcpy(&attributes, instr->attr, sizeof attributes);
     if (!attributes.glc && attributes.immediate % DWORD == 0)
-        array_push(c->program->arena, &c->loads, (struct scalar_load){key_of(&instr->uses[0]), key_of(&instr->uses[1]), attributes.immediate / DWORD, position});
+        array_push(c->program->arena, &c->loads,
+                   (struct scalar_load){key_of(&instr->uses[0]), key_of(&instr->uses[1]), attributes.immediate / DWORD,
+                                        position});
 }
 
 /* The instruction in this stretch that makes an operand for no other use, or NULL. */
@@ -148,7 +152,8 @@ static void combine_test(struct combiner *c, struct mir_instr *test)
     struct mir_instr *compare = private_source(c, &test->uses[0]), *branch = test + 2;
     if (!compare || encoding_of(compare) != AMD_ENCODING_VOPC || test->uses[1].kind != MIR_REGISTER)
         return;
-    branch->op = MIR_FIRST_TARGET_OP + (opcode_of(branch) == AMD_S_CBRANCH_SCC1 ? AMD_S_CBRANCH_VCCNZ : AMD_S_CBRANCH_VCCZ);
+    branch->op =
+        MIR_FIRST_TARGET_OP + (opcode_of(branch) == AMD_S_CBRANCH_SCC1 ? AMD_S_CBRANCH_VCCNZ : AMD_S_CBRANCH_VCCZ);
     redirect(compare, test, AMD_VCC);
 }
 

@@ -88,7 +88,7 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
     shader->info.subgroup_size = AMD_WAVE_SIZE;
     IR_PASS(shader, ir_lower_to_scalar);
     IR_OPTIONAL_PASS(shader, amd_mark_constant_buffers);
-if (ir_stage_has_workgroups(shader->info.stage))
+    if (ir_stage_has_workgroups(shader->info.stage))
         derive_compute_values(shader);
     if (options->merged)
         IR_PASS(options->merged, ir_lower_to_scalar);
@@ -99,7 +99,7 @@ if (ir_stage_has_workgroups(shader->info.stage))
     IR_PASS(shader, amd_lower_images);
     IR_PASS(shader, amd_lower_subgroups);
     IR_PASS(shader, amd_lower_variable_pointers, options, &binary->user_data);
-IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
+    IR_PASS(shader, amd_lower_resources, options, &binary->user_data);
     compiler_finish(shader);
     if (IR_PASS(shader, ir_lower_int64, false))
         ir_optimize(shader);
@@ -186,7 +186,7 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
     amd_select(shader, options, &binary, &program);
     mir_remove_dead_code(&program);
     amd_combine(&program);
-amd_schedule(&program);
+    amd_schedule(&program);
     mir_allocate(&program);
 
     struct amd_code code = amd_expand(&program, &binary);

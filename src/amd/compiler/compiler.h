@@ -129,7 +129,7 @@ struct amd_patch_layout {
     uint32_t points_size, size;                 /* bytes of a patch's points, and of all of it */
     uint8_t input_points, output_points, count; /* the last is the patches in a workgroup */
     enum ir_primitive domain;
-bool has_levels; /* the evaluation shader reads them */
+    bool has_levels; /* the evaluation shader reads them */
 };
 
 /* How a legacy geometry shader lays out its vertices. */
@@ -194,13 +194,13 @@ struct amd_capture {
 
 struct amd_binary {
     const uint32_t *words;
-    enum amd_stage stage;
-    bool is_internal;
     uint32_t size; /* in bytes: the code, its padding and its constant data */
     uint32_t code_size, instructions;
     uint32_t vgprs, sgprs, spills;
     uint32_t lds_size, scratch_size; /* bytes for a workgroup, and for a lane */
     uint32_t rsrc1, rsrc2;           /* all this as the stage's registers have it */
+    enum amd_stage stage;
+    bool is_internal;
 
     struct amd_user_data user_data;
     struct amd_vertex_outputs vertex;

@@ -104,7 +104,8 @@ static void set_up_scratch(struct expander *e)
 }
 
 /* All lanes that will ever run are turned on here, before an argument can be spilled. */
-static void expand_start(struct expander *e, bool saves_lanes) {
+static void expand_start(struct expander *e, bool saves_lanes)
+{
     if (e->binary->scratch_size)
         set_up_scratch(e);
     if (e->code.wave_size > AMD_WAVE_SIZE)
@@ -113,7 +114,7 @@ static void expand_start(struct expander *e, bool saves_lanes) {
         add(e, AMD_S_MOV_B32, AMD_EXEC, AMD_MINUS_ONE, 0);
     } else if (e->binary->pixel.whole_quads) {
         if (saves_lanes)
-add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
+            add(e, AMD_S_MOV_B32, AMD_VCC, AMD_EXEC, 0);
         add(e, AMD_S_WQM_B32, AMD_EXEC, AMD_EXEC, 0);
     }
 }
@@ -183,7 +184,8 @@ static void choose_form(struct amd_instruction *instruction)
 }
 
 /* The longer encoding is needed only if the allocator has not put them in a row. */
-static void scatter_addresses(const struct expander *e, struct amd_instruction *instruction, const struct mir_instr *instr)
+static void scatter_addresses(const struct expander *e, struct amd_instruction *instruction,
+                              const struct mir_instr *instr)
 {
     const unsigned count = MAX(instr->num_uses, AMD_MAX_SOURCES) - AMD_MAX_SOURCES;
     const struct mir_operand *extra = &instr->uses[AMD_MAX_SOURCES];
@@ -199,12 +201,13 @@ static void expand_plain(struct expander *e, const struct mir_instr *instr, cons
     struct amd_instruction *instruction =
         add(e, instr->op - MIR_FIRST_TARGET_OP, instr->num_defs ? register_of(e, &instr->defs[0]) : 0, 0, 0);
     const struct amd_opcode_info *info = &amd_opcodes[instruction->opcode];
-    for (unsigned i = 0; i < MIN(instr->num_uses, AMD_MAX_SOURCES); i++) if (info->sources[i])
+    for (unsigned i = 0; i < MIN(instr->num_uses, AMD_MAX_SOURCES); i++)
+        if (info->sources[i])
             set_source(e, instruction, i, &instr->uses[i]);
     instruction->results[1] = info->results[1] ? AMD_NULL : 0;
     instruction->immediate = attributes->immediate;
     instruction->clamp = attributes->clamp;
-instruction->omod = attributes->omod;
+    instruction->omod = attributes->omod;
     instruction->glc = attributes->glc;
     instruction->dlc = attributes->dlc;
     if (attributes->dpp) {
@@ -218,11 +221,11 @@ instruction->omod = attributes->omod;
         instruction->image.dmask = attributes->dmask;
         instruction->image.dim = attributes->dim;
         instruction->image.unorm = !info->sources[2];
-scatter_addresses(e, instruction, instr);
-} else if (info->encoding == AMD_ENCODING_VOP3P) {
-instruction->op_sel = attributes->dmask;
-instruction->op_sel_hi = attributes->dim;
-instruction->neg_hi = instruction->neg;
+        scatter_addresses(e, instruction, instr);
+    } else if (info->encoding == AMD_ENCODING_VOP3P) {
+        instruction->op_sel = attributes->dmask;
+        instruction->op_sel_hi = attributes->dim;
+        instruction->neg_hi = instruction->neg;
     } else if (info->encoding == AMD_ENCODING_EXP) {
         instruction->export.target = attributes->immediate;
         instruction->export.enable = attributes->dmask;

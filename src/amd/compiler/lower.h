@@ -17,7 +17,8 @@ static inline ir_ref amd_address_in(struct ir_builder *b, const struct amd_compi
 }
 
 /* The low half. */
-ir_ref amd_set_address(struct ir_builder *b, const struct amd_compile_options *options, const struct amd_user_data *plan, unsigned set);
+ir_ref amd_set_address(struct ir_builder *b, const struct amd_compile_options *options,
+                       const struct amd_user_data *plan, unsigned set);
 
 /* For a user SGPR that the shader may lack. */
 static inline ir_ref amd_argument_or_zero(struct ir_builder *b, unsigned sgpr)
@@ -40,7 +41,8 @@ static inline ir_ref amd_lane_index(struct ir_builder *b)
 
 /* Whether the lane runs the first or the second half of a merged stage. */
 #define AMD_IS_LANE_OF(b, half) \
-    ir_amd_first_lanes(b, ir_ushr_imm(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), AMD_FIELD_LOW(MERGED_WAVE_INFO, half)))
+    ir_amd_first_lanes(b,       \
+                       ir_ushr_imm(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), AMD_FIELD_LOW(MERGED_WAVE_INFO, half)))
 
 /* -1 for any other instruction. */
 static inline int amd_system_value_of(const struct ir_instr *instr)
@@ -89,7 +91,8 @@ enum { AMD_SLOT_SIZE = IR_SLOT_WORDS * sizeof(uint32_t) };
 ir_ref amd_merged_thread(struct ir_builder *b);
 /* Emits `options->merged`, which leaves `slots` of its outputs in LDS, and a barrier. Words that have a variable in
  * `variables`, which may be NULL,  go there. */
-void amd_run_merged_shader(struct ir_builder *b, const struct amd_compile_options *options, const struct amd_binary *binary, uint64_t slots, ir_ref (*variables)[IR_SLOT_WORDS]);
+void amd_run_merged_shader(struct ir_builder *b, const struct amd_compile_options *options,
+                           const struct amd_binary *binary, uint64_t slots, ir_ref (*variables)[IR_SLOT_WORDS]);
 /* Of an input's or output's word, among slots. */
 static inline unsigned amd_word_alignment(const struct ir_instr *instr)
 {

@@ -135,8 +135,10 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
         return IR_REMOVE;
     switch (instr->op) {
     case IR_OP_STORE_OUTPUT:
-        ir_store_shared(b, vertex_offset(b, stage, next_vertex(b, stage), stage->offsets[instr->io.slot][instr->io.component]), ir_u2u(b, 32, instr->src[IR_IO_VALUE]), DWORD, 0);
-return IR_REMOVE;
+        ir_store_shared(
+            b, vertex_offset(b, stage, next_vertex(b, stage), stage->offsets[instr->io.slot][instr->io.component]),
+            ir_u2u(b, 32, instr->src[IR_IO_VALUE]), DWORD, 0);
+        return IR_REMOVE;
     case IR_OP_EMIT_VERTEX:
         finish_vertex(
             b, stage,

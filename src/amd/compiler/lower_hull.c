@@ -16,10 +16,10 @@ enum { LEVEL_SLOTS = 2, DWORD = sizeof(uint32_t) };
 
 struct hull_stage {
     const struct amd_patch_layout *layout;
-struct amd_patch_layout copy; /* in LDS */
-uint64_t inputs; /* the slots in LDS */
-ir_ref own_inputs[IR_SLOT_PATCH][IR_SLOT_WORDS]; /* derefs */
-ir_ref rings, offchip, patch, point, first_input, outputs;
+    struct amd_patch_layout copy;                    /* in LDS */
+    uint64_t inputs;                                 /* the slots in LDS */
+    ir_ref own_inputs[IR_SLOT_PATCH][IR_SLOT_WORDS]; /* derefs */
+    ir_ref rings, offchip, patch, point, first_input, outputs;
 };
 
 static void measure(struct amd_patch_layout *layout)
@@ -40,12 +40,12 @@ struct amd_patch_layout amd_lay_out_patches(const struct ir_shader *control, con
         .input_points = input_points,
         .output_points = in->tess.output_vertices,
         .domain = in->tess.domain,
-.has_levels = in->inputs_read & levels,
+        .has_levels = in->inputs_read & levels,
     };
     if (!input_points || !layout.output_points || MAX(input_points, layout.output_points) > AMD_WAVE_SIZE)
         arena_fail(control->arena, "a patch has from 1 to %d points", AMD_WAVE_SIZE);
     measure(&layout);
-layout.count = MIN(AMD_WAVE_SIZE / MAX(input_points, layout.output_points), AMD_OFFCHIP_BLOCK_SIZE / layout.size);
+    layout.count = MIN(AMD_WAVE_SIZE / MAX(input_points, layout.output_points), AMD_OFFCHIP_BLOCK_SIZE / layout.size);
     return layout;
 }
 
@@ -67,7 +67,8 @@ static ir_ref locate(struct ir_builder *b, const struct amd_patch_layout *layout
 }
 
 /* The workgroup's part of the off-chip ring. */
-static ir_ref offchip_address(struct ir_builder *b, const struct amd_compile_options *options, const struct amd_binary *binary)
+static ir_ref offchip_address(struct ir_builder *b, const struct amd_compile_options *options,
+                              const struct amd_binary *binary)
 {
     ir_ref rings = amd_argument(b, binary->user_data.rings[AMD_RING_TESSELLATION]);
     ir_ref low = ir_iadd(b, ir_iadd_imm(b, rings, AMD_FACTOR_RING_SIZE), amd_argument(b, AMD_ARGUMENT_OFFCHIP_OFFSET));
@@ -77,8 +78,10 @@ static ir_ref offchip_address(struct ir_builder *b, const struct amd_compile_opt
 static ir_ref load_input(struct ir_builder *b, const struct ir_instr *instr, const struct hull_stage *stage)
 {
     if (!(stage->inputs & BIT64(instr->io.slot)))
-        return ir_u2u(b, instr->bit_size, ir_load_deref(b, 1, 32, stage->own_inputs[instr->io.slot][instr->io.component]));
-    return amd_load_word(b, instr, amd_slot_offset(b, stage->inputs, ir_iadd(b, stage->first_input, instr->src[IR_IO_VERTEX]), instr));
+        return ir_u2u(b, instr->bit_size,
+                      ir_load_deref(b, 1, 32, stage->own_inputs[instr->io.slot][instr->io.component]));
+    return amd_load_word(
+        b, instr, amd_slot_offset(b, stage->inputs, ir_iadd(b, stage->first_input, instr->src[IR_IO_VERTEX]), instr));
 }
 
 static void store_output(struct ir_builder *b, const struct ir_instr *instr, const struct hull_stage *stage)
@@ -87,7 +90,8 @@ static void store_output(struct ir_builder *b, const struct ir_instr *instr, con
     if (is_level || (of_point ? stage->copy.point_slots : stage->copy.patch_slots >> LEVEL_SLOTS))
         amd_store_word(b, instr, locate(b, &stage->copy, instr, stage->outputs));
     if (!is_level || stage->layout->has_levels)
-        ir_store_global(b, stage->offchip, locate(b, stage->layout, instr, ir_imul_imm(b, stage->patch, stage->layout->size)),
+        ir_store_global(b, stage->offchip,
+                        locate(b, stage->layout, instr, ir_imul_imm(b, stage->patch, stage->layout->size)),
                         ir_u2u(b, 32, instr->src[IR_IO_VALUE]), DWORD, 0);
 }
 
@@ -125,10 +129,13 @@ static void write_factors(struct ir_builder *b, const struct hull_stage *stage)
     ir_shared_memory_barrier(b);
     ir_push_if(b, ir_ieq_imm(b, stage->point, 0));
     for (unsigned i = 0; i < LEVEL_SLOTS; i++)
-        levels[i] = ir_load_shared(b, IR_SLOT_WORDS, 32, ir_iadd_imm(b, stage->outputs, stage->copy.points_size + i * AMD_SLOT_SIZE), AMD_SLOT_SIZE, 0);
+        levels[i] = ir_load_shared(b, IR_SLOT_WORDS, 32,
+                                   ir_iadd_imm(b, stage->outputs, stage->copy.points_size + i * AMD_SLOT_SIZE),
+                                   AMD_SLOT_SIZE, 0);
     for (unsigned i = 0; words[i]; i++) {
         const unsigned word = words[i] - '0';
-        ir_store_global(b, stage->rings, ir_iadd_imm(b, to, (uint64_t)i * DWORD), ir_extract(b, levels[word / IR_SLOT_WORDS], word % IR_SLOT_WORDS), DWORD, 0);
+        ir_store_global(b, stage->rings, ir_iadd_imm(b, to, (uint64_t)i * DWORD),
+                        ir_extract(b, levels[word / IR_SLOT_WORDS], word % IR_SLOT_WORDS), DWORD, 0);
     }
     ir_pop_if(b, 0, NULL);
 }
@@ -162,13 +169,13 @@ bool amd_lower_hull(struct ir_shader *shader, const struct amd_compile_options *
     struct ir_builder *b = &rewrite.b;
     ir_rewrite_begin(&rewrite, shader, &shader->main);
     place_inputs(b, &stage, &rewrite.old);
-const uint32_t inputs_size = layout->count * layout->input_points * bit_count(stage.inputs) * AMD_SLOT_SIZE;
-shader->info.shared_size = inputs_size + layout->count * stage.copy.size;
-amd_run_merged_shader(b, options, binary, stage.inputs, stage.own_inputs);
+    const uint32_t inputs_size = layout->count * layout->input_points * bit_count(stage.inputs) * AMD_SLOT_SIZE;
+    shader->info.shared_size = inputs_size + layout->count * stage.copy.size;
+    amd_run_merged_shader(b, options, binary, stage.inputs, stage.own_inputs);
     ir_push_if(b, AMD_IS_LANE_OF(b, SECOND_LANES));
     stage.rings = amd_address_in(b, options, binary->user_data.rings[AMD_RING_TESSELLATION]);
     stage.offchip = offchip_address(b, options, binary);
-stage.patch = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, PATCH);
+    stage.patch = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, PATCH);
     stage.point = AMD_IR_FIELD(b, amd_lane_argument(b, VGPR_RELATIVE_IDS), HS_REL_IDS, POINT);
     stage.first_input = ir_imul_imm(b, stage.patch, layout->input_points);
     stage.outputs = ir_iadd_imm(b, ir_imul_imm(b, stage.patch, stage.copy.size), inputs_size);
@@ -191,11 +198,13 @@ ir_ref amd_lower_evaluation_input(struct ir_builder *b, const struct ir_instr *i
     const unsigned first = amd_first_vertex_vgpr(binary->stage);
     if (instr->op == IR_OP_LOAD_INPUT) {
         /* The loads of a slot's words are equal, and become one. The ring's last use may still be in the caches. */
-struct ir_instr slot = *instr;
-slot.io.component = 0;
-ir_ref patch = ir_iand_imm(b, amd_lane_argument(b, first + VGPR_RELATIVE_PATCH), UINT8_MAX);
-ir_ref words = ir_load_global(b, IR_SLOT_WORDS, 32, offchip_address(b, options, binary), locate(b, layout, &slot, ir_imul_imm(b, patch, layout->size)), AMD_SLOT_SIZE, IR_ACCESS_CONSTANT | IR_ACCESS_COHERENT);
-return ir_u2u(b, instr->bit_size, ir_extract(b, words, instr->io.component));
+        struct ir_instr slot = *instr;
+        slot.io.component = 0;
+        ir_ref patch = ir_iand_imm(b, amd_lane_argument(b, first + VGPR_RELATIVE_PATCH), UINT8_MAX);
+        ir_ref words = ir_load_global(b, IR_SLOT_WORDS, 32, offchip_address(b, options, binary),
+                                      locate(b, layout, &slot, ir_imul_imm(b, patch, layout->size)), AMD_SLOT_SIZE,
+                                      IR_ACCESS_CONSTANT | IR_ACCESS_COHERENT);
+        return ir_u2u(b, instr->bit_size, ir_extract(b, words, instr->io.component));
     }
     switch (amd_system_value_of(instr)) {
     case IR_SYSTEM_VALUE_TESS_COORD: {

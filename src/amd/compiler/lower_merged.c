@@ -9,15 +9,15 @@ struct merged_shader {
     const struct amd_binary *binary;
     uint64_t slots;
     ir_ref (*variables)[IR_SLOT_WORDS];
-ir_ref thread;
+    ir_ref thread;
     uint32_t constant_start;
 };
 
 ir_ref amd_merged_thread(struct ir_builder *b)
 {
     if (b->shader->info.stage == IR_STAGE_TESS_CONTROL)
-return amd_lane_index(b);
-ir_ref wave = AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), MERGED_WAVE_INFO, WAVE_INDEX);
+        return amd_lane_index(b);
+    ir_ref wave = AMD_IR_FIELD(b, amd_argument(b, AMD_ARGUMENT_WAVE_INFO), MERGED_WAVE_INFO, WAVE_INDEX);
     return ir_iadd(b, ir_imul_imm(b, wave, AMD_WAVE_SIZE), amd_lane_index(b));
 }
 
@@ -49,9 +49,9 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
     if (instr->op != IR_OP_STORE_OUTPUT)
         return amd_lower_vertex_input(b, instr, merged->options->merged->info.stage, merged->options, merged->binary);
     ir_ref variable = merged->variables ? merged->variables[instr->io.slot][instr->io.component] : IR_NONE;
-if (variable)
-ir_store_deref(b, variable, ir_u2u(b, 32, instr->src[IR_IO_VALUE]), 1);
-return merged->slots & BIT64(instr->io.slot)
+    if (variable)
+        ir_store_deref(b, variable, ir_u2u(b, 32, instr->src[IR_IO_VALUE]), 1);
+    return merged->slots & BIT64(instr->io.slot)
                ? amd_store_word(b, instr, amd_slot_offset(b, merged->slots, merged->thread, instr))
                : IR_REMOVE;
 }
@@ -62,8 +62,8 @@ void amd_run_merged_shader(struct ir_builder *b, const struct amd_compile_option
 {
     struct ir_shader *shader = b->shader;
     const struct ir_shader *first = options->merged;
-    struct merged_shader merged = {options, binary, slots, variables, amd_merged_thread(b),
-                                   align_up(shader->info.constant_size, AMD_SLOT_SIZE)};
+    struct merged_shader merged = {
+        options, binary, slots, variables, amd_merged_thread(b), align_up(shader->info.constant_size, AMD_SLOT_SIZE)};
     const uint32_t size = merged.constant_start + first->info.constant_size;
     uint8_t *constants = arena_zalloc(shader->arena, size);
     if (shader->info.constant_size)

@@ -155,7 +155,7 @@ static ir_ref lower_instruction(struct ir_builder *b, const struct ir_instr *ins
                                     instr->image.mode == IR_TEX_MODE_BIAS || instr->image.mode == IR_TEX_MODE_QUERY_LOD;
         return IR_KEEP;
     case IR_OP_QUAD_SWIZZLE: stage->info->whole_quads = true; return IR_KEEP;
-case IR_OP_STORE_SSBO:
+    case IR_OP_STORE_SSBO:
     case IR_OP_STORE_GLOBAL:
     case IR_OP_IMAGE_STORE:
     case IR_OP_SSBO_ATOMIC:

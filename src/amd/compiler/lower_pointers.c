@@ -5,7 +5,8 @@
  *     x = load_ssbo d, offset                        =>    loop
  *                                                              first = read_first_invocation a
  *                                                              if first == a
- *                                                                  break (load_ssbo (amd_load_descriptor first), offset)
+ *                                                                  break (load_ssbo (amd_load_descriptor first),
+ * offset)
  */
 #include "amd/compiler/lower.h"
 
@@ -17,7 +18,8 @@ static bool takes_buffer(const struct ir_instr *instr)
            instr->op == IR_OP_BUFFER_SIZE;
 }
 
-static bool is_storage_buffer(const struct ir_shader *shader, const struct ir_instr *instr, const struct vk_pipeline_layout *layout)
+static bool is_storage_buffer(const struct ir_shader *shader, const struct ir_instr *instr,
+                              const struct vk_pipeline_layout *layout)
 {
     if (instr->op != IR_OP_DESCRIPTOR)
         return false;
@@ -31,7 +33,8 @@ static bool has_variable_pointers(const struct ir_shader *shader, const struct v
     array_for_each (instr, &shader->main.code) {
         for (unsigned i = 0; i < instr->num_srcs; i++) {
             const struct ir_instr *source = &code[instr->src[i]];
-            if (i == 0 && takes_buffer(instr) ? source->op != IR_OP_DESCRIPTOR : is_storage_buffer(shader, source, layout))
+            if (i == 0 && takes_buffer(instr) ? source->op != IR_OP_DESCRIPTOR
+                                              : is_storage_buffer(shader, source, layout))
                 return true;
         }
     }
@@ -39,14 +42,15 @@ static bool has_variable_pointers(const struct ir_shader *shader, const struct v
 }
 
 /* Only the low half, since the null pointer is zero. */
-static ir_ref address_of(struct ir_builder *b, const struct ir_instr *descriptor, const struct amd_compile_options *options,
-                         const struct amd_user_data *plan)
+static ir_ref address_of(struct ir_builder *b, const struct ir_instr *descriptor,
+                         const struct amd_compile_options *options, const struct amd_user_data *plan)
 {
     const struct vk_binding_layout *binding = amd_find_binding(b->shader, options->layout, descriptor);
     const uint32_t set = descriptor->descriptor.set;
     ir_ref index = ir_umin(b, descriptor->src[0], ir_imm32(b, binding->count - 1));
     if (!vk_descriptor_is_dynamic(binding->type))
-        return ir_iadd(b, amd_set_address(b, options, plan, set), ir_iadd_imm(b, ir_imul_imm(b, index, binding->stride), binding->offset));
+        return ir_iadd(b, amd_set_address(b, options, plan, set),
+                       ir_iadd_imm(b, ir_imul_imm(b, index, binding->stride), binding->offset));
     index = ir_iadd_imm(b, index, options->layout->dynamic_start[set] + binding->dynamic_index);
     return ir_iadd(b, amd_argument(b, plan->upload), ir_imul_imm(b, index, AMD_BUFFER_DESCRIPTOR_SIZE));
 }
@@ -65,14 +69,16 @@ static ir_ref loop_over_addresses(struct ir_builder *b, const struct ir_instr *a
     ir_push_loop(b, 0, NULL);
     ir_ref first = ir_read_first_invocation(b, own);
     ir_push_if(b, ir_ieq(b, first, own));
-    ir_ref result = access_through(b, *access, ir_amd_load_descriptor(b, ir_pack_64(b, first, ir_imm32(b, address_high))));
+    ir_ref result =
+        access_through(b, *access, ir_amd_load_descriptor(b, ir_pack_64(b, first, ir_imm32(b, address_high))));
     ir_break(b, access->components != 0, &result);
     ir_pop_if(b, 0, NULL);
     ir_pop_loop(b, 0, NULL, &result);
     return result;
 }
 
-bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options, const struct amd_user_data *plan)
+bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options,
+                                 const struct amd_user_data *plan)
 {
     if (!has_variable_pointers(shader, options->layout))
         return false;

@@ -60,7 +60,8 @@ static ir_ref load_constant_memory(struct ir_builder *b, const struct ir_instr *
 
 static ir_ref set_pointer(struct ir_builder *b, const struct lowering *lowering, unsigned set)
 {
-    return ir_pack_64(b, amd_set_address(b, lowering->options, lowering->plan, set), ir_imm32(b, lowering->options->address_high));
+    return ir_pack_64(b, amd_set_address(b, lowering->options, lowering->plan, set),
+                      ir_imm32(b, lowering->options->address_high));
 }
 
 static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
@@ -68,7 +69,10 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
     const struct amd_user_data *plan = lowering->plan;
     const uint64_t dwords = amd_constant_dwords(instr, ir_get(b, instr->src[0]));
     if (!dwords || dwords & ~plan->constant_mask)
-        return load_constant_memory(b, instr, amd_address_in(b, lowering->options, plan->upload), ir_iadd_imm(b, instr->src[0], (uint64_t)lowering->options->layout->dynamic_count * AMD_BUFFER_DESCRIPTOR_SIZE));
+        return load_constant_memory(
+            b, instr, amd_address_in(b, lowering->options, plan->upload),
+            ir_iadd_imm(b, instr->src[0],
+                        (uint64_t)lowering->options->layout->dynamic_count * AMD_BUFFER_DESCRIPTOR_SIZE));
     unsigned sgpr = plan->constants + bit_count(plan->constant_mask & bit_mask(lowest_bit(dwords)));
     ir_ref components[IR_MAX_COMPONENTS];
     for (unsigned i = 0; i < instr->components; i++) {
@@ -119,13 +123,13 @@ static ir_ref lower_descriptor_use(struct ir_builder *b, const struct ir_instr *
 {
     const struct ir_instr *descriptor = ir_get(b, instr->src[0]);
     if (descriptor->op == IR_OP_AMD_LOAD_DESCRIPTOR)
-return IR_KEEP;
-if (descriptor->op != IR_OP_DESCRIPTOR)
-arena_fail(b->shader->arena, "only a pointer to a storage buffer can be variable");
+        return IR_KEEP;
+    if (descriptor->op != IR_OP_DESCRIPTOR)
+        arena_fail(b->shader->arena, "only a pointer to a storage buffer can be variable");
     const struct vk_binding_layout *binding = amd_find_binding(b->shader, lowering->options->layout, descriptor);
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && instr->op == IR_OP_LOAD_UBO)
-        return load_constant_memory(
-            b, instr, set_pointer(b, lowering, descriptor->descriptor.set), ir_iadd_imm(b, instr->src[1], binding->offset));
+        return load_constant_memory(b, instr, set_pointer(b, lowering, descriptor->descriptor.set),
+                                    ir_iadd_imm(b, instr->src[1], binding->offset));
     if (is_non_uniform(b, instr->src[0]) || (instr->op == IR_OP_TEX && is_non_uniform(b, instr->src[1])))
         return loop_over_descriptors(b, instr);
     return IR_KEEP;
@@ -157,7 +161,8 @@ static ir_ref mark_constant(struct ir_builder *b, const struct ir_instr *instr, 
 {
     struct ir_instr load = *instr;
     load.memory.access |= IR_ACCESS_CONSTANT;
-    return instr->memory.access & (IR_ACCESS_CONSTANT | IR_ACCESS_COHERENT | IR_ACCESS_VOLATILE) ? IR_KEEP : ir_emit(b, &load);
+    return instr->memory.access & (IR_ACCESS_CONSTANT | IR_ACCESS_COHERENT | IR_ACCESS_VOLATILE) ? IR_KEEP
+                                                                                                 : ir_emit(b, &load);
 }
 
 /* A shader that neither writes to buffers nor waits for other invocations' writes may use the scalar cache. */

@@ -34,7 +34,7 @@ struct amd_attributes {
     uint8_t dmask, dim; /* or an export's mask and an attribute's channel, or op_sel and op_sel_hi */
     bool dpp : 1, zero_outside : 1, clamp : 1, glc : 1, dlc : 1, offen : 1, idxen : 1, compressed : 1, done : 1;
     bool constant : 1; /* no store reaches what it loads */
-uint8_t omod : 2;
+    uint8_t omod : 2;
 };
 
 static_assert(sizeof(struct amd_attributes) <= sizeof((struct mir_instr){0}.attr), "they must fit");
@@ -116,7 +116,8 @@ uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const 
                                  unsigned set);
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
-bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options, const struct amd_user_data *plan);
+bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options,
+                                 const struct amd_user_data *plan);
 bool amd_mark_constant_buffers(struct ir_shader *shader);
 bool amd_lower_subgroups(struct ir_shader *shader);
 bool amd_lower_images(struct ir_shader *shader);

@@ -185,7 +185,8 @@ struct mir_operand amd_vector_with(struct amd_selector *s, enum amd_opcode opcod
     const enum amd_type type = info->results[0];
     for (unsigned i = 0; i < MIN(count, 3); i++) {
         /* A constant's bits would be read differently as 16 bits, and a mask must be in a register. */
-        if (uses[i].kind == MIR_CONSTANT && (info->sources[i] == AMD_TYPE_F16 || info->sources[i] == AMD_TYPE_PF16 || info->sources[i] == AMD_TYPE_MASK))
+        if (uses[i].kind == MIR_CONSTANT && (info->sources[i] == AMD_TYPE_F16 || info->sources[i] == AMD_TYPE_PF16 ||
+                                             info->sources[i] == AMD_TYPE_MASK))
             uses[i] = move_to(s, AMD_FILE_SCALAR, uses[i]);
     }
     /* In a wave of 64 a mask is a pair of SGPRs. The second stands for the lanes that are never active. */
@@ -238,7 +239,8 @@ static void select_pair(struct amd_selector *s, ir_ref ref)
 {
     join_sources(s, ref);
     const struct mir_operand *parts = s->parts[ref];
-    if (parts[0].kind == MIR_TEMP && !amd_is_vector(parts[0]) && parts[1].kind == MIR_CONSTANT && parts[1].constant == s->options->address_high)
+    if (parts[0].kind == MIR_TEMP && !amd_is_vector(parts[0]) && parts[1].kind == MIR_CONSTANT &&
+        parts[1].constant == s->options->address_high)
         amd_define(s, ref, amd_pointer_to(s, parts[0]));
 }
 
@@ -247,22 +249,22 @@ void amd_select_instruction(struct mir_selector *base, ir_ref ref)
     struct amd_selector *s = CONTAINER_OF(base, struct amd_selector, base);
     const struct ir_instr *instr = amd_ir(s, ref);
     if (ref != s->last_selected + 1)
-s->last_marker = ref - 1;
+        s->last_marker = ref - 1;
     s->last_selected = ref;
     switch (instr->op) {
     case IR_OP_NOP: break;
     case IR_OP_LOAD_CONST:
     case IR_OP_UNDEF: select_constant(s, ref); break;
     case IR_OP_VEC: join_sources(s, ref); break;
-case IR_OP_PACK_64: select_pair(s, ref); break;
+    case IR_OP_PACK_64: select_pair(s, ref); break;
     case IR_OP_EXTRACT: s->parts[ref] = s->parts[instr->src[0]] + instr->attr[0] * amd_dwords(instr); break;
     case IR_OP_UNPACK_64_LOW:
     case IR_OP_UNPACK_64_HIGH: s->parts[ref] = s->parts[instr->src[0]] + (instr->op == IR_OP_UNPACK_64_HIGH); break;
     case IR_OP_LOAD_ARGUMENT: s->parts[ref] = &s->arguments[instr->attr[0]]; break;
     case IR_OP_LOAD_LANE_ARGUMENT: s->parts[ref] = &s->lane_arguments[instr->attr[0]]; break;
     default:
-        if (!amd_select_halves(s, ref) && !amd_select_alu(s, ref) && !amd_select_memory(s, ref) && !amd_select_image(s, ref) &&
-            !amd_select_subgroup(s, ref) && !amd_select_graphics(s, ref))
+        if (!amd_select_halves(s, ref) && !amd_select_alu(s, ref) && !amd_select_memory(s, ref) &&
+            !amd_select_image(s, ref) && !amd_select_subgroup(s, ref) && !amd_select_graphics(s, ref))
             amd_unsupported(s, ref);
     }
 }

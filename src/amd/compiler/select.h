@@ -28,9 +28,9 @@ enum amd_tex_source {
 /* A divergent `if` or loop that is open. Its saved lanes are in an SGPR that the allocator does not hand out. */
 struct amd_region {
     ir_ref start;
-    uint32_t skip;    /* where the wave goes when no lane is left in this arm or loop; AMD_NO_LABEL before a break */
-    bool loses_lanes; /* to a break */
-bool had_all_lanes; /* so they need no SGPR */
+    uint32_t skip;      /* where the wave goes when no lane is left in this arm or loop; AMD_NO_LABEL before a break */
+    bool loses_lanes;   /* to a break */
+    bool had_all_lanes; /* so they need no SGPR */
 };
 
 #define AMD_NO_LABEL UINT32_MAX
@@ -48,8 +48,8 @@ struct amd_selector {
     enum amd_file vector_file;                    /* for new results */
     ir_ref last_selected, last_marker;            /* nothing between these two is control flow */
     ARRAY(struct amd_region) regions;
-ARRAY(struct mir_operand) high_halves; /* by temporary: the dword whose upper half it is a copy of, if any */
-ir_ref unpaired[AMD_MAX_UNPAIRED];     /* the last operations on half floats that had no partner */
+    ARRAY(struct mir_operand) high_halves; /* by temporary: the dword whose upper half it is a copy of, if any */
+    ir_ref unpaired[AMD_MAX_UNPAIRED];     /* the last operations on half floats that had no partner */
 };
 
 static inline const struct ir_instr *amd_ir(const struct amd_selector *s, ir_ref ref)

@@ -132,7 +132,8 @@ static bool test_bits(struct amd_selector *s, const struct ir_instr *comparison,
     const struct ir_instr *shift = amd_ir(s, picked->src[0]);
     const bool shifts = shift->op == IR_OP_USHR && amd_ir(s, shift->src[1])->op == IR_OP_LOAD_CONST;
     const uint32_t mask = amd_ir(s, picked->src[1])->value << (shifts ? amd_ir(s, shift->src[1])->value % 32 : 0);
-    *test = (struct amd_test){AMD_S_AND_B32, amd_value(s, shifts ? shift->src[0] : picked->src[0]), mir_constant(mask), comparison->op == IR_OP_IEQ};
+    *test = (struct amd_test){AMD_S_AND_B32, amd_value(s, shifts ? shift->src[0] : picked->src[0]), mir_constant(mask),
+                              comparison->op == IR_OP_IEQ};
     return test->left.kind == MIR_TEMP && !amd_is_vector(test->left);
 }
 
@@ -147,9 +148,9 @@ struct amd_test amd_test_of(struct amd_selector *s, ir_ref condition)
     if (!is_scalar_comparison(s, instr))
         return (struct amd_test){AMD_S_AND_B32, amd_value(s, condition), amd_special(AMD_EXEC)};
     struct amd_test test;
-if (test_bits(s, instr, &test))
-return test;
-struct mir_operand pair[] = {amd_value(s, instr->src[0]), amd_value(s, instr->src[1])};
+    if (test_bits(s, instr, &test))
+        return test;
+    struct mir_operand pair[] = {amd_value(s, instr->src[0]), amd_value(s, instr->src[1])};
     amd_share_literal(s, pair);
     return (struct amd_test){opcodes[instr->op].scalar, pair[0], pair[1]};
 }
@@ -222,7 +223,7 @@ static const struct fusion {
 /* Whether nothing else needs a source, and it is near enough to be in the same loop. */
 static bool can_absorb(const struct amd_selector *s, ir_ref source)
 {
-    return s->use_counts[source] == 1 && source > s->last_marker ;
+    return s->use_counts[source] == 1 && source > s->last_marker;
 }
 
 static struct mir_operand fuse(struct amd_selector *s, const struct ir_instr *outer)
@@ -265,11 +266,13 @@ static struct mir_operand fuse_constants(struct amd_selector *s, const struct ir
     static const float scales[] = {2, 4, 0.5f};
     const struct ir_instr *inner = amd_ir(s, instr->src[0]);
     for (unsigned i = 0; instr->op == IR_OP_FMUL && i < ARRAY_SIZE(scales); i++)
-        if (is_constant(s, instr->src[1], float_to_bits(scales[i])) && takes_output_modifier(s, instr->src[0]) && !(instr->flags & IR_EXACT))
+        if (is_constant(s, instr->src[1], float_to_bits(scales[i])) && takes_output_modifier(s, instr->src[0]) &&
+            !(instr->flags & IR_EXACT))
             return from_table(s, instr->src[0], &(struct amd_attributes){.omod = 1 + i});
     if (instr->op == IR_OP_FMIN && inner->op == IR_OP_FMAX && amd_ir(s, inner->src[1])->op == IR_OP_LOAD_CONST &&
         bits_to_float(amd_ir(s, inner->src[1])->value) < bits_to_float(amd_ir(s, instr->src[1])->value))
-        return amd_vector(s, AMD_V_MED3_F32, float_source(s, inner->src[0]), amd_value(s, inner->src[1]), amd_value(s, instr->src[1]));
+        return amd_vector(s, AMD_V_MED3_F32, float_source(s, inner->src[0]), amd_value(s, inner->src[1]),
+                          amd_value(s, instr->src[1]));
     return AMD_NONE;
 }
 
@@ -284,16 +287,17 @@ static struct mir_operand select_binary(struct amd_selector *s, ir_ref ref)
         left->op == IR_OP_USHR && amd_ir(s, left->src[1])->op == IR_OP_LOAD_CONST)
         return extract_field(s, amd_value(s, left->src[0]), amd_ir(s, left->src[1])->value % 32,
                              bit_count(right->value), false);
-    struct mir_operand fused = instr->bit_size == 32 && !(opcodes[instr->op].scalar && is_scalar_work(s, instr)) ? fuse(s, instr) : AMD_NONE;
+    struct mir_operand fused =
+        instr->bit_size == 32 && !(opcodes[instr->op].scalar && is_scalar_work(s, instr)) ? fuse(s, instr) : AMD_NONE;
     if (!fused.kind && instr->bit_size == 32 && right->op == IR_OP_LOAD_CONST)
-fused = fuse_constants(s, instr);
-return fused.kind ? fused : from_table(s, ref, NULL);
+        fused = fuse_constants(s, instr);
+    return fused.kind ? fused : from_table(s, ref, NULL);
 }
 
 static struct mir_operand select_saturate(struct amd_selector *s, const struct ir_instr *instr)
 {
     if (takes_output_modifier(s, instr->src[0]))
-return from_table(s, instr->src[0], &(struct amd_attributes){.clamp = true});
+        return from_table(s, instr->src[0], &(struct amd_attributes){.clamp = true});
     struct mir_operand x = float_source(s, instr->src[0]);
     return amd_vector_with(s, instr->bit_size == 64 ? AMD_V_MAX_F64 : AMD_V_MAX_F32, AMD_USES(x, x),
                            &(struct amd_attributes){.clamp = true});

@@ -30,7 +30,8 @@ static void branch(struct mir_selector *base, ir_ref condition, bool when, uint3
 
 static struct mir_operand saved_lanes(const struct amd_selector *s, const struct amd_region *region)
 {
-    return region->had_all_lanes ? mir_constant(UINT32_MAX) : amd_special(AMD_SGPR_COUNT - 1 - (region - s->regions.items));
+    return region->had_all_lanes ? mir_constant(UINT32_MAX)
+                                 : amd_special(AMD_SGPR_COUNT - 1 - (region - s->regions.items));
 }
 
 static struct mir_operand open_region(struct amd_selector *s, ir_ref start, uint32_t skip)
@@ -64,7 +65,8 @@ static void begin_if(struct mir_selector *base, ir_ref start, uint32_t skip)
 {
     struct amd_selector *s = selector(base);
     const ir_ref given = amd_ir(s, start)->src[0];
-    const bool is_negation = amd_ir(s, given)->op == IR_OP_INOT, inverted = is_negation != else_comes_first(base, start);
+    const bool is_negation = amd_ir(s, given)->op == IR_OP_INOT,
+               inverted = is_negation != else_comes_first(base, start);
     const ir_ref condition = is_negation ? amd_ir(s, given)->src[0] : given;
     const struct mir_operand mask = amd_value(s, condition), saved = open_region(s, start, skip);
     array_last(&s->regions).had_all_lanes = s->regions.count == 1 && amd_is_merged_stage(s->binary->stage);
@@ -208,5 +210,5 @@ const struct mir_select_hooks amd_flow_hooks = {
     .branch = branch,
     .jump = jump,
     .else_comes_first = else_comes_first,
-.divergent = &divergent_hooks,
+    .divergent = &divergent_hooks,
 };

@@ -30,8 +30,9 @@ enum amd_opcode amd_packed_opcode(enum ir_op op)
 
 struct mir_operand amd_high_half(struct amd_selector *s, struct mir_operand dword)
 {
-    const struct mir_operand copy = amd_is_vector(dword) ? amd_vector(s, AMD_V_LSHRREV_B32, mir_constant(HALF_BITS), dword)
-                                                         : amd_scalar(s, AMD_S_LSHR_B32, dword, mir_constant(HALF_BITS));
+    const struct mir_operand copy = amd_is_vector(dword)
+                                        ? amd_vector(s, AMD_V_LSHRREV_B32, mir_constant(HALF_BITS), dword)
+                                        : amd_scalar(s, AMD_S_LSHR_B32, dword, mir_constant(HALF_BITS));
     while (s->high_halves.count < copy.temp)
         array_push(s->base.program->arena, &s->high_halves, AMD_NONE);
     array_push(s->base.program->arena, &s->high_halves, dword);
@@ -40,7 +41,8 @@ struct mir_operand amd_high_half(struct amd_selector *s, struct mir_operand dwor
 
 static struct half half_in(const struct amd_selector *s, struct mir_operand operand)
 {
-    const bool is_copy = operand.kind == MIR_TEMP && operand.temp < s->high_halves.count && s->high_halves.items[operand.temp].kind;
+    const bool is_copy =
+        operand.kind == MIR_TEMP && operand.temp < s->high_halves.count && s->high_halves.items[operand.temp].kind;
     return (struct half){is_copy ? s->high_halves.items[operand.temp] : operand, is_copy};
 }
 
@@ -48,7 +50,8 @@ static bool share_dword(struct half first, struct half second)
 {
     if (first.dword.kind != second.dword.kind)
         return false;
-    return first.dword.kind == MIR_CONSTANT || (first.dword.temp == second.dword.temp && first.dword.offset == second.dword.offset);
+    return first.dword.kind == MIR_CONSTANT ||
+           (first.dword.temp == second.dword.temp && first.dword.offset == second.dword.offset);
 }
 
 static struct mir_operand join_constants(struct mir_operand low, struct mir_operand high)

@@ -204,7 +204,8 @@ static void select_load(struct amd_selector *s, ir_ref ref, enum space space)
         address.attributes.glc = address.attributes.dlc = load.glc;
         address.attributes.constant = load.constant;
     }
-    struct mir_operand *results = memset(amd_new_parts(s, ref, amd_dwords(instr)), 0, amd_dwords(instr) * sizeof *results);
+    struct mir_operand *results =
+        memset(amd_new_parts(s, ref, amd_dwords(instr)), 0, amd_dwords(instr) * sizeof *results);
     const uint32_t read = parts == instr->components ? s->component_masks[ref] & bit_mask(parts) : 0;
     load_parts(s, address, instr, bits, read ?: bit_mask(parts), results);
     for (size_t i = in_pairs ? parts : 0; i-- > 0;) {
@@ -221,7 +222,8 @@ static void select_store(struct amd_selector *s, const struct ir_instr *instr, e
     const unsigned bits = in_pairs ? 32 : MIN(value->bit_size, 32), parts = amd_dwords(value) >> in_pairs;
     struct mir_operand data[AMD_MAX_PARTS];
     for (size_t i = 0; i < parts; i++)
-        data[i] = in_pairs ? amd_join_halves(s, s->parts[stored][2 * i], s->parts[stored][2 * i + 1]) : s->parts[stored][i];
+        data[i] =
+            in_pairs ? amd_join_halves(s, s->parts[stored][2 * i], s->parts[stored][2 * i + 1]) : s->parts[stored][i];
     const struct address address = locate(s, instr, space, parts * bits / 8);
     for (unsigned done = 0, count; done < parts; done += count) {
         const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | instr->memory.align));
@@ -305,13 +307,17 @@ static void select_shared_atomic(struct amd_selector *s, ir_ref ref, const struc
         [IR_ATOMIC_UMIN] = AMD_DS_MIN_U32,       [IR_ATOMIC_IMAX] = AMD_DS_MAX_I32,
         [IR_ATOMIC_UMAX] = AMD_DS_MAX_U32,       [IR_ATOMIC_AND] = AMD_DS_AND_B32,
         [IR_ATOMIC_OR] = AMD_DS_OR_B32,          [IR_ATOMIC_XOR] = AMD_DS_XOR_B32,
-        [IR_ATOMIC_EXCHANGE] = AMD_DS_WRITE_B32, [IR_ATOMIC_COMPARE_EXCHANGE] = AMD_DS_CMPST_B32, [IR_ATOMIC_FADD] = AMD_DS_ADD_F32};
+        [IR_ATOMIC_EXCHANGE] = AMD_DS_WRITE_B32, [IR_ATOMIC_COMPARE_EXCHANGE] = AMD_DS_CMPST_B32,
+        [IR_ATOMIC_FADD] = AMD_DS_ADD_F32};
     const struct ir_instr *instr = amd_ir(s, ref);
-    if (instr->memory.atomic >= ARRAY_SIZE(opcodes) || (instr->memory.atomic == IR_ATOMIC_FADD && instr->bit_size != 32))
+    if (instr->memory.atomic >= ARRAY_SIZE(opcodes) ||
+        (instr->memory.atomic == IR_ATOMIC_FADD && instr->bit_size != 32))
         amd_unsupported(s, ref);
     const unsigned size = amd_dwords(instr);
-    const unsigned returning = instr->memory.atomic == IR_ATOMIC_FADD ? amd_opcodes[AMD_DS_ADD_RTN_F32].number - amd_opcodes[AMD_DS_ADD_F32].number : RETURNING;
-const unsigned number = amd_opcodes[opcodes[instr->memory.atomic]].number + (s->use_counts[ref] ? returning : 0) +
+    const unsigned returning = instr->memory.atomic == IR_ATOMIC_FADD
+                                   ? amd_opcodes[AMD_DS_ADD_RTN_F32].number - amd_opcodes[AMD_DS_ADD_F32].number
+                                   : RETURNING;
+    const unsigned number = amd_opcodes[opcodes[instr->memory.atomic]].number + (s->use_counts[ref] ? returning : 0) +
                             (size == 2 ? WIDE : 0);
     struct mir_operand uses[3] = {address->uses[0]};
     unsigned count = 1;
@@ -412,9 +418,12 @@ bool amd_select_memory(struct amd_selector *s, ir_ref ref)
     switch (instr->op) {
     case IR_OP_DESCRIPTOR: select_descriptor(s, ref); break;
     case IR_OP_AMD_LOAD_DESCRIPTOR:
-amd_define(s, ref, amd_emit(s, AMD_S_LOAD_DWORDX4, amd_temp(s, AMD_FILE_SCALAR, 4), AMD_USES(amd_value(s, instr->src[0]), amd_special(AMD_NULL)), NULL)->defs[0]);
-break;
-case IR_OP_BUFFER_SIZE: s->parts[ref] = &s->parts[instr->src[0]][BUFFER_SIZE_DWORD]; break;
+        amd_define(s, ref,
+                   amd_emit(s, AMD_S_LOAD_DWORDX4, amd_temp(s, AMD_FILE_SCALAR, 4),
+                            AMD_USES(amd_value(s, instr->src[0]), amd_special(AMD_NULL)), NULL)
+                       ->defs[0]);
+        break;
+    case IR_OP_BUFFER_SIZE: s->parts[ref] = &s->parts[instr->src[0]][BUFFER_SIZE_DWORD]; break;
     case IR_OP_LOAD_UBO:
     case IR_OP_LOAD_SSBO:
     case IR_OP_STORE_SSBO: select_access(s, ref, SPACE_BUFFER); break;

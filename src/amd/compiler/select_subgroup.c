@@ -104,7 +104,9 @@ static struct mir_operand select_lane_move(struct amd_selector *s, const struct 
 /* The 32-bit instruction could not make a mask of all lanes. */
 struct mir_operand amd_first_lanes(struct amd_selector *s, const struct ir_instr *instr, struct mir_operand pair)
 {
-    return amd_emit(s, AMD_S_BFM_B64, pair, AMD_USES(amd_as_scalar(s, amd_value(s, instr->src[0])), mir_constant(0)), NULL)->defs[0];
+    return amd_emit(s, AMD_S_BFM_B64, pair, AMD_USES(amd_as_scalar(s, amd_value(s, instr->src[0])), mir_constant(0)),
+                    NULL)
+        ->defs[0];
 }
 
 bool amd_select_subgroup(struct amd_selector *s, ir_ref ref)
@@ -114,8 +116,10 @@ bool amd_select_subgroup(struct amd_selector *s, ir_ref ref)
     struct mir_operand result;
     switch (instr->op) {
     case IR_OP_LOAD_SYSTEM_VALUE: result = amd_vector(s, AMD_V_MBCNT_LO_U32_B32, all, none); break;
-    case IR_OP_AMD_FIRST_LANES: result = mir_part(amd_first_lanes(s, instr, amd_temp(s, AMD_FILE_SCALAR, 2)), 0, 1); break;
-case IR_OP_ELECT:
+    case IR_OP_AMD_FIRST_LANES:
+        result = mir_part(amd_first_lanes(s, instr, amd_temp(s, AMD_FILE_SCALAR, 2)), 0, 1);
+        break;
+    case IR_OP_ELECT:
         result = amd_scalar(s, AMD_S_LSHL_B32, mir_constant(1), amd_scalar(s, AMD_S_FF1_I32_B32, exec));
         break;
     case IR_OP_BALLOT: result = amd_scalar(s, AMD_S_AND_B32, amd_value(s, instr->src[0]), exec); break;

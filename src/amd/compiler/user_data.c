@@ -131,9 +131,12 @@ void amd_plan_user_data(const struct ir_shader *shader, const struct amd_compile
         plan->rings[ring] = take_sgprs(plan, 1);
 }
 
-ir_ref amd_set_address(struct ir_builder *b, const struct amd_compile_options *options, const struct amd_user_data *plan, unsigned set)
+ir_ref amd_set_address(struct ir_builder *b, const struct amd_compile_options *options,
+                       const struct amd_user_data *plan, unsigned set)
 {
     if (plan->sets[set])
         return amd_argument(b, plan->sets[set]);
-    return ir_load_global(b, 1, 32, amd_address_in(b, options, plan->upload), ir_imm32(b, amd_uploaded_set_offset(options->layout, plan, set)), DWORD, IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
+    return ir_load_global(b, 1, 32, amd_address_in(b, options, plan->upload),
+                          ir_imm32(b, amd_uploaded_set_offset(options->layout, plan, set)), DWORD,
+                          IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
 }

@@ -99,7 +99,8 @@ static struct amd_wait_counts needed_by(const struct waiter *waiter, const struc
     /* An export also reads EXEC late. */
     if (instruction->results[0] == AMD_EXEC || amd_opcodes[instruction->opcode].flags & AMD_OP_WRITES_EXEC)
         require_registers(state, &counts, AMD_EXEC, 1, true);
-    const bool is_scattered = amd_opcodes[instruction->opcode].encoding == AMD_ENCODING_MIMG && instruction->image.extra_words;
+    const bool is_scattered =
+        amd_opcodes[instruction->opcode].encoding == AMD_ENCODING_MIMG && instruction->image.extra_words;
     for (unsigned i = 0; i < AMD_MAX_SOURCES; i++) {
         unsigned size = amd_source_size(instruction, i, waiter->code->wave_size);
         for (; i == 0 && is_scattered && size > 1; size--)

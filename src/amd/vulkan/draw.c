@@ -189,12 +189,12 @@ static uint32_t draw_register(const struct vk_command_buffer *cmd)
 }
 
 static uint32_t *put_draw_values(uint32_t *out, const struct vk_command_buffer *cmd, uint32_t first_vertex,
-                                 uint32_t first_instance, uint32_t view)
+                                 uint32_t first_instance, uint32_t index, uint32_t view)
 {
     if (cmd->rendering.formats.view_mask)
         out = amd_put_view(out, pipeline_of(cmd), view);
     if (first_shader(cmd)->user_data.draw_count > AMD_DRAW_INDEX)
-        return amd_put_registers(out, draw_register(cmd), first_vertex, first_instance, 0);
+        return amd_put_registers(out, draw_register(cmd), first_vertex, first_instance, index);
     return amd_put_registers(out, draw_register(cmd), first_vertex, first_instance);
 }
 
@@ -222,16 +222,16 @@ static inline uint32_t *put_draw(uint32_t *out, const struct vk_command_buffer *
                           initiator_of(true));
 }
 
-/* Each view is a draw of its own. */
-static __attribute__((noinline)) void draw_with_views_or_condition(struct vk_command_buffer *cmd,
-                                                                   const struct vk_draw *draw)
+/* With views, each a draw of its own, a condition or a number. */
+static __attribute__((noinline)) void draw_in_full(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     uint32_t *start = begin_packets(cmd), *out = start;
     if (!out)
         return;
     out = amd_put_packet(out, NUM_INSTANCES, draw->instance_count);
     for_each_bit (view, cmd->rendering.formats.view_mask ?: 1)
-        out = put_draw(put_draw_values(out, cmd, first_vertex_of(draw), draw->first_instance, view), cmd, draw);
+        out = put_draw(put_draw_values(out, cmd, first_vertex_of(draw), draw->first_instance, draw->index, view), cmd,
+                       draw);
     end_packets(cmd, start, out);
 }
 
@@ -241,8 +241,8 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
     struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
     if (draw->indexed && draw->first >= index_count(cmd))
         return;
-    if (UNLIKELY(cmd->rendering.formats.view_mask || amd->condition)) {
-        draw_with_views_or_condition(cmd, draw);
+    if (UNLIKELY(cmd->rendering.formats.view_mask || amd->condition || draw->index)) {
+        draw_in_full(cmd, draw);
         return;
     }
     uint32_t *out = prepare_draw(amd);
@@ -253,7 +253,7 @@ void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
         draw->first_instance != amd->user_words.first_instance) {
         amd->user_words.first_vertex = first_vertex;
         amd->user_words.first_instance = draw->first_instance;
-        out = put_draw_values(out, cmd, first_vertex, draw->first_instance, 0);
+        out = put_draw_values(out, cmd, first_vertex, draw->first_instance, 0, 0);
     }
     if (draw->instance_count != amd->instance_count) {
         amd->instance_count = draw->instance_count;
@@ -275,7 +275,7 @@ void amd_cmd_draw_opaque(struct vk_command_buffer *cmd, const struct vk_feedback
                          AMD_REG_VGT_STRMOUT_DRAW_OPAQUE_BUFFER_FILLED_SIZE - AMD_CONTEXT_REGISTERS, 1);
     out = amd_put_packet(out, NUM_INSTANCES, source->instance_count);
     for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
-        out = put_draw_values(out, cmd, 0, source->first_instance, view);
+        out = put_draw_values(out, cmd, 0, source->first_instance, 0, view);
         out = amd_put_packet(out, DRAW_INDEX_AUTO, 0, initiator_of(false) | AMD_SET(VGT_DRAW_INITIATOR, USE_OPAQUE, 1));
     }
     end_packets(cmd, start, out);
@@ -309,7 +309,7 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
                              draw->stride,
                              initiator_of(indexed)};
     for_each_bit (view, cmd->rendering.formats.view_mask ?: 1) {
-        out = put_draw_values(out, cmd, 0, 0, view);
+        out = put_draw_values(out, cmd, 0, 0, 0, view);
         *out++ = amd_packet_header(indexed ? AMD_PM4_DRAW_INDEX_INDIRECT_MULTI : AMD_PM4_DRAW_INDIRECT_MULTI,
                                    ARRAY_SIZE(body));
         out = amd_put_words(out, body, ARRAY_SIZE(body));

@@ -135,7 +135,8 @@ static void describe_state_extensions(struct vk_physical_device *physical)
     extensions->EXT_vertex_input_dynamic_state = features->vertexInputDynamicState = true;
     extensions->EXT_vertex_attribute_divisor = features->vertexAttributeInstanceRateDivisor = true;
     features->vertexAttributeInstanceRateZeroDivisor = true;
-    physical->properties.maxVertexAttribDivisor = UINT32_MAX;
+    physical->properties.maxVertexAttribDivisor = physical->properties.maxMultiDrawCount = UINT32_MAX;
+    extensions->EXT_multi_draw = features->multiDraw = true;
     features->variableMultisampleRate = features->inheritedQueries = true;
 
     extensions->EXT_extended_dynamic_state3 = features->extendedDynamicState2LogicOp = true;
@@ -251,8 +252,9 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
         limits->maxComputeWorkGroupSize[axis] = AMD_MAX_INVOCATIONS;
     limits->subgroupSize = limits->minSubgroupSize = limits->maxSubgroupSize = AMD_WAVE_SIZE;
     limits->maxComputeWorkgroupSubgroups = AMD_MAX_INVOCATIONS / AMD_WAVE_SIZE;
-    limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS;
-limits->subgroupQuadOperationsInAllStages = true;
+    limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages =
+        VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS;
+    limits->subgroupQuadOperationsInAllStages = true;
     limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
@@ -312,7 +314,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     describe_state_extensions(physical);
     describe_mesh(physical, kernel);
     describe_feedback(physical);
-describe_shader_extensions(physical);
+    describe_shader_extensions(physical);
     describe_amplifying_stages(&physical->features, &physical->properties);
     describe_memory(&physical->memory, &kernel->memory);
     physical->buffer_alignment = CACHE_LINE;

@@ -126,8 +126,8 @@ static void select_divergent_if(struct mir_selector *s, ir_ref start, struct loo
     const struct mir_divergent_hooks *hooks = s->hooks->divergent;
     const struct ir_instr *instr = mir_ir(s, start);
     ir_ref first[2] = {start + 1, instr->flow.middle + 1}, end[2] = {instr->flow.middle, instr->flow.end};
-bool swapped = else_comes_first(s, start);
-struct join join = new_join(s, MIR_LOGICAL, instr->flow.end);
+    bool swapped = else_comes_first(s, start);
+    struct join join = new_join(s, MIR_LOGICAL, instr->flow.end);
     uint32_t else_arm = mir_new_label(s->program, MIR_LOGICAL);
     uint32_t skip_then = mir_new_label(s->program, MIR_LINEAR), skip_else = mir_new_label(s->program, MIR_LINEAR);
 

@@ -103,7 +103,8 @@ static void assemble_strips(struct sim_amd_graphics *graphics, unsigned thread, 
 
 void sim_amd_finish_legacy_subgroup(struct sim_amd_graphics *graphics)
 {
-    if (bit_mask(DIV_ROUND_UP(graphics->subgroup.primitive_count, AMD_LEGACY_WAVE_SIZE)) & ~graphics->emitted.finished_waves)
+    if (bit_mask(DIV_ROUND_UP(graphics->subgroup.primitive_count, AMD_LEGACY_WAVE_SIZE)) &
+        ~graphics->emitted.finished_waves)
         sim_fail("hang: a wave of the geometry shader ended without GS_DONE");
     for (unsigned stream = 0; stream < AMD_STREAMS; stream++)
         for (unsigned thread = 0; thread < graphics->subgroup.primitive_count; thread++)
