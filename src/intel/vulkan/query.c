@@ -72,7 +72,7 @@ static void write_counters(struct intel_command_buffer *cmd, const struct vk_que
         INTEL_REGISTER_PIXEL_INVOCATIONS,
         INTEL_REGISTER_PATCHES,
         INTEL_REGISTER_DOMAIN_INVOCATIONS,
-        INTEL_REGISTER_COMPUTE_INVOCATIONS,
+        INTEL_REGISTER_COMPUTE_INVOCATIONS, INTEL_REGISTER_TASK_INVOCATIONS, INTEL_REGISTER_MESH_INVOCATIONS,
     };
     if (pool->type == VK_QUERY_TYPE_OCCLUSION)
         intel_select_pipeline(cmd, INTEL_MODE_3D);
@@ -80,6 +80,8 @@ static void write_counters(struct intel_command_buffer *cmd, const struct vk_que
     if (pool->type == VK_QUERY_TYPE_OCCLUSION) {
         INTEL_EMIT(cmd, pipe_control, .depth_stall = true, .streamer_stall = true, .write = INTEL_WRITE_DEPTH_COUNT,
                    .address = address);
+    } else if (pool->type == VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT) {
+        intel_store_wide_register(cmd, INTEL_REGISTER_MESH_PRIMITIVES, address);
     } else if (pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT) {
         intel_store_wide_register(cmd, INTEL_REGISTER_STREAM_WRITTEN + VALUE_BYTES * stream, address);
         intel_store_wide_register(cmd, INTEL_REGISTER_STREAM_NEEDED + VALUE_BYTES * stream, address + VALUE_BYTES);

@@ -10,6 +10,7 @@ struct stage {
     const struct sim_intel_kernel *kernel;
     struct intel_task_shader state;
     struct intel_mesh_data data;
+    bool has_statistics;
 };
 
 static void begin_stage(struct stage *stage, struct sim_intel_draw *draw, enum sim_intel_stage id, bool has_parameter)
@@ -31,6 +32,7 @@ static void begin_stage(struct stage *stage, struct sim_intel_draw *draw, enum s
                     BIT(INTEL_UNIT_URB), sim_intel_access_urb, draw},
         .kernel = sim_intel_load_kernel(gpu, state.kernel),
         .state = state,
+        .has_statistics = control.statistics,
     };
     stage->state.needs_parameter &= has_parameter;
     if (state.has_inline_data)
@@ -68,6 +70,7 @@ static uint32_t run_group(const struct stage *stage, struct intel_mesh_header he
     for (uint32_t i = 0; i < header.threads; i++)
         if (group->threads[i].urb_needs_fence)
             sim_fail("a %s thread ends without a fence after its writes to the URB", stage->program.stage);
+    sim_intel_tally(stage->draw->gpu, stage->has_statistics, stage->id == SIM_INTEL_TASK ? INTEL_REGISTER_TASK_INVOCATIONS : INTEL_REGISTER_MESH_INVOCATIONS, stage->state.last_local_x + 1);
     return header.output;
 }
 
@@ -115,7 +118,9 @@ static void draw_mesh(struct sim_intel_draw *draw, struct sim_intel_entry entry)
 static void run_mesh(const struct stage *mesh, struct intel_mesh_header header)
 {
     uint32_t handle = run_group(mesh, header);
-    draw_mesh(mesh->draw, sim_intel_entry(mesh->draw, handle));
+    struct sim_intel_entry entry = sim_intel_entry(mesh->draw, handle);
+    sim_intel_tally(mesh->draw->gpu, mesh->has_statistics, INTEL_REGISTER_MESH_PRIMITIVES, entry.slots[0][0]);
+    draw_mesh(mesh->draw, entry);
     mesh->draw->urb.count = handle;
 }
 
