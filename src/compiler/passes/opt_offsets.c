@@ -10,7 +10,7 @@
 #include "compiler/passes/opt.h"
 
 /* Each operation that a constant passes may end up computed twice. */
-enum { MAX_DISTANCE = 6 };
+enum { MAX_DISTANCE = 10 };
 
 /* A value is its base plus `constant`. */
 struct split {

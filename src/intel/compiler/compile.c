@@ -11,6 +11,7 @@
 
 /* Beyond this many dwords, uniform values give up their own file, which cannot spill. */
 enum { MAX_SCALAR_PRESSURE = 256, MAX_SCALAR_USAGE = 384 };
+enum { MAX_PRESSURE_WITH_BLOCKS = 160 };
 enum { SPARE_VECTORS = 3 }; /* messages need runs, which leave holes */
 
 static unsigned widen(UNUSED const struct ir_instr *instr, UNUSED unsigned bit_size)
@@ -129,6 +130,11 @@ static void select_and_allocate(struct ir_shader *shader, struct intel_selection
     selection.width = fixed_width ? fixed_width : INTEL_SUBGROUP_SIZE;
     intel_select(shader, selection, program);
     mir_measure_pressure(&program->mir, pressure);
+    if (pressure[INTEL_SCALAR_FILE] > MIN(MAX_PRESSURE_WITH_BLOCKS, MAX_SCALAR_PRESSURE - 2u * program->payload.end)) {
+        selection.without_blocks = true;
+        intel_select(shader, selection, program);
+        mir_measure_pressure(&program->mir, pressure);
+    }
     if (pressure[INTEL_SCALAR_FILE] > MAX_SCALAR_PRESSURE - 2u * program->payload.end) {
         selection.without_scalars = true;
         intel_select(shader, selection, program);

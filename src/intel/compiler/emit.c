@@ -196,16 +196,19 @@ static void emit_spread(struct intel_emitter *e, const struct mir_instr *instr)
     }
 }
 
-/* The sampler also reads the thread's identity from it, which is in register 0. */
-static void emit_sampler_header(struct intel_emitter *e, const struct mir_instr *instr)
+/* A vector of nibbles can only be added to words without gaps. */
+static void emit_pixel(struct intel_emitter *e, const struct mir_instr *instr)
 {
-    enum { FIRST_FIELD = 2 };
-    unsigned start = intel_place(e, instr->defs[0], INTEL_ONE_LANE).number * INTEL_GRF_BYTES;
-    intel_add_mov(e, (struct intel_lanes){0, INTEL_GRF_DWORDS, true}, intel_grf(start, INTEL_UD, 1),
-                  intel_grf(0, INTEL_UD, 1));
-    for (unsigned i = 0; i < instr->num_uses; i++)
-        intel_add_mov(e, INTEL_ONE_LANE, intel_grf(start + (FIRST_FIELD + i) * 4, INTEL_UD, 1),
-                      intel_place(e, instr->uses[i], INTEL_ONE_LANE));
+    static const uint32_t within_quads[] = {0x10101010, 0x11001100};
+    const struct intel_lanes lanes = {0, e->program->width};
+    const unsigned axis = instr->attr[INTEL_ATTR_COMPONENT];
+    struct intel_operand words = intel_grf(e->spare_grf * INTEL_GRF_BYTES, INTEL_UW, 1);
+    struct intel_operand origins = intel_place(e, intel_typed(instr->uses[0], INTEL_UW), lanes);
+    origins.byte += 2 * axis;
+    origins.width = 4;
+    origins.vstride = 2;
+    intel_add_alu(e, INTEL_OP_ADD, lanes, words, origins, intel_imm(within_quads[axis], INTEL_V));
+    intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes), words);
 }
 
 static void emit_pick_lane(struct intel_emitter *e, const struct mir_instr *instr)
@@ -278,7 +281,7 @@ static void emit_branch(struct intel_emitter *e, const struct mir_instr *instr)
 {
     enum intel_opcode opcode = instr->op - MIR_FIRST_TARGET_OP;
     uint32_t label = instr->attr[INTEL_ATTR_LABEL];
-    e->has_descriptor = false;
+    e->has_descriptor = e->has_controls = false;
     if (opcode == INTEL_OP_ENDIF && shorten_if(e))
         return;
     if ((opcode == INTEL_OP_JMPI || opcode == INTEL_OP_WHILE) && e->assembly.labels[label])
@@ -297,7 +300,7 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case MIR_COLLECT: break;
     case MIR_LABEL:
         e->assembly.labels[instr->attr[0]] = e->assembly.lines.count;
-        e->has_descriptor = false;
+        e->has_descriptor = e->has_controls = false;
         break;
     case MIR_MOVE: emit_move(e, instr->defs[0], instr->uses[0]); break;
     case MIR_SWAP: emit_swap(e, instr); break;
@@ -307,9 +310,9 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case INTEL_MIR_DEINTERLEAVE: emit_deinterleave(e, instr); break;
     case INTEL_MIR_PACK_EIGHTS: emit_pack_eights(e, instr); break;
     case INTEL_MIR_UNPACK_EIGHTS: emit_unpack_eights(e, instr); break;
-    case INTEL_MIR_SAMPLER_HEADER: emit_sampler_header(e, instr); break;
     case INTEL_MIR_PACK_NARROW: emit_pack_narrow(e, instr); break;
     case INTEL_MIR_SPREAD: emit_spread(e, instr); break;
+    case INTEL_MIR_PIXEL: emit_pixel(e, instr); break;
     case INTEL_MIR_PICK_LANE: emit_pick_lane(e, instr); break;
     case INTEL_MIR_REDUCE: emit_reduce(e, instr); break;
     case INTEL_MIR_BARRIER: intel_emit_barrier(e); break;
@@ -323,20 +326,27 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
             emit_alu(e, instr);
     }
     for (const struct mir_operand *def = instr->defs; def < instr->defs + instr->num_defs; def++)
-        if (def->file == INTEL_SCALAR_FILE && (unsigned)(e->descriptor_handle.reg - def->reg) < def->size)
+        if (def->file == e->descriptor_handle.file && (unsigned)(e->descriptor_handle.reg - def->reg) < def->size)
             e->has_descriptor = false;
 }
 
-/* An erratum demands that a thread's first instruction has channels on, so there always is this one. */
-static void emit_lane_numbers(struct intel_emitter *e)
+static bool needs_lane_numbers(const struct intel_program *program)
 {
+    return program->uses_lane_numbers || program->mir.usage[INTEL_VECTOR_FILE].slots;
+}
+
+/* The sampler reads the thread's identity from its header, which is in register 0. */
+static void emit_prologue(struct intel_emitter *e)
+{
+    const struct intel_lanes eight = {0, INTEL_GRF_DWORDS, true};
     struct intel_operand first = intel_lane_numbers(e, INTEL_ONE_LANE);
-    intel_add_mov(e, (struct intel_lanes){0, 8, true}, first, intel_imm(EIGHT_LANE_NUMBERS, INTEL_V));
-    bool wanted = e->program->uses_lane_numbers || e->program->mir.usage[INTEL_VECTOR_FILE].slots;
-    for (unsigned done = 8; done < e->program->width && wanted; done *= 2) {
+    intel_add_mov(e, eight, first, intel_imm(EIGHT_LANE_NUMBERS, INTEL_V));
+    for (unsigned done = 8; done < e->program->width && needs_lane_numbers(e->program); done *= 2) {
         struct intel_lanes lanes = {done, done, true};
         intel_add_alu(e, INTEL_OP_ADD, lanes, intel_lane_numbers(e, lanes), first, intel_imm(done, INTEL_UW));
     }
+    if (e->program->uses_sampler_header)
+        intel_add_mov(e, eight, intel_header_dword(e, 0), intel_grf(0, INTEL_UD, 1));
 }
 
 struct intel_assembly intel_emit(const struct intel_program *program)
@@ -355,8 +365,11 @@ struct intel_assembly intel_emit(const struct intel_program *program)
                            DIV_ROUND_UP(mir->usage[INTEL_SCALAR_FILE].registers, INTEL_GRF_DWORDS) + INTEL_GRF_COUNT -
                            e.first_vector_grf;
     array_reserve(mir->arena, &e.assembly.lines, mir->code.count * (program->width / e.piece) + 16);
-    emit_lane_numbers(&e);
+    emit_prologue(&e);
     array_for_each (instr, &mir->code)
         emit_instruction(&e, instr);
+    /* An erratum demands that a thread's first instruction has channels on (14017989577). */
+    if (e.assembly.lines.items[1].inst.no_mask && intel_opcodes[e.assembly.lines.items[1].inst.opcode].format == INTEL_FORMAT_ALU && !needs_lane_numbers(program))
+        e.assembly.lines.items[0].inst.opcode = INTEL_OP_NOP;
     return e.assembly;
 }

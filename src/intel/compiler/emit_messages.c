@@ -50,12 +50,11 @@ static struct intel_inst *add_send(struct intel_emitter *e, struct intel_lanes l
 
 /* A surface's handle reaches the message through a0, with the unit and the length of the data. An undefined handle
  * stands for the thread's scratch surface. */
-static void load_descriptor(struct intel_emitter *e, struct mir_operand handle, enum intel_unit unit, struct part data)
+static void load_descriptor(struct intel_emitter *e, struct mir_operand handle, uint32_t beyond, enum intel_unit unit, struct part data)
 {
-    uint32_t bits = unit | intel_extended_message_bits(&(struct intel_extended_message){.data_length = data.count});
+    uint32_t bits = beyond | unit | intel_extended_message_bits(&(struct intel_extended_message){.data_length = data.count});
     struct mir_operand *held = &e->descriptor_handle;
-    if (e->has_descriptor && e->descriptor_bits == bits && held->kind == handle.kind && held->file == handle.file &&
-        held->reg == handle.reg && (handle.kind != MIR_CONSTANT || held->constant == handle.constant))
+    if (e->has_descriptor && e->descriptor_bits == bits && intel_is_same(*held, handle))
         return;
     e->has_descriptor = true;
     e->descriptor_bits = bits;
@@ -63,7 +62,7 @@ static void load_descriptor(struct intel_emitter *e, struct mir_operand handle, 
 
     struct intel_operand a0 = intel_arf(INTEL_ARF_ADDRESS, DESCRIPTOR_DWORD * 4, INTEL_UD);
     if (handle.kind == MIR_CONSTANT) {
-        intel_add_mov(e, INTEL_ONE_LANE, a0, intel_imm(handle.constant | bits, INTEL_UD));
+        intel_add_mov(e, INTEL_ONE_LANE, a0, intel_imm(handle.constant + bits, INTEL_UD));
         return;
     }
     if (handle.kind == MIR_UNDEFINED) {
@@ -72,7 +71,7 @@ static void load_descriptor(struct intel_emitter *e, struct mir_operand handle, 
         intel_add_alu(e, INTEL_OP_AND, INTEL_ONE_LANE, a0, intel_grf(INTEL_ARGUMENT_SCRATCH * 4, INTEL_UD, 0),
                       intel_imm(surface, INTEL_UD));
     }
-    intel_add_alu(e, INTEL_OP_OR, INTEL_ONE_LANE, a0, handle.kind ? intel_place(e, handle, INTEL_ONE_LANE) : a0,
+    intel_add_alu(e, INTEL_OP_ADD, INTEL_ONE_LANE, a0, handle.kind ? intel_place(e, handle, INTEL_ONE_LANE) : a0,
                   intel_imm(bits, INTEL_UD));
 }
 
@@ -100,6 +99,22 @@ static uint32_t typed_descriptor(uint32_t bits, struct intel_lanes lanes)
     return intel_typed_message_bits(&desc);
 }
 
+static void fill_sampler_header(struct intel_emitter *e, const struct mir_instr *instr)
+{
+    enum { CONTROLS_DWORD = 2, SAMPLER_DWORD };
+    struct intel_operand controls = intel_place(e, instr->uses[INTEL_USE_CONTROLS], INTEL_ONE_LANE);
+    struct intel_operand base = intel_place(e, instr->uses[INTEL_USE_SAMPLER], INTEL_ONE_LANE);
+    if (!e->has_controls || e->controls != controls.immediate)
+        intel_add_mov(e, INTEL_ONE_LANE, intel_header_dword(e, CONTROLS_DWORD), controls);
+    e->has_controls = true;
+    e->controls = controls.immediate;
+    if (base.file == INTEL_IMM)
+        intel_add_mov(e, INTEL_ONE_LANE, intel_header_dword(e, SAMPLER_DWORD), base);
+    else
+        intel_add_alu(e, INTEL_OP_ADD, INTEL_ONE_LANE, intel_header_dword(e, SAMPLER_DWORD), base,
+                      intel_place(e, instr->uses[INTEL_USE_SAMPLER + 1], INTEL_ONE_LANE));
+}
+
 void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr)
 {
     enum intel_unit unit = instr->attr[INTEL_ATTR_FUNCTION];
@@ -108,13 +123,15 @@ void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr)
     bool in_eights =
         is_typed || unit == INTEL_UNIT_URB ||
         (unit == INTEL_UNIT_SAMPLER && intel_unpack_sampler_message(&instr->attr[INTEL_ATTR_DESCRIPTOR]).width == 1);
+    if (instr->num_uses == INTEL_USES_WITH_HEADER)
+        fill_sampler_header(e, instr);
     intel_for_each_piece (lanes, e, instr, in_eights ? 8u : e->piece) {
         uint32_t desc =
             is_typed ? typed_descriptor(instr->attr[INTEL_ATTR_DESCRIPTOR], lanes) : instr->attr[INTEL_ATTR_DESCRIPTOR];
         struct part response = instr->num_defs ? find_part(e, instr->defs[0], lanes) : (struct part){0};
         struct part data = find_part(e, instr->uses[1], lanes);
         if (has_surface)
-            load_descriptor(e, instr->uses[2], unit, data);
+            load_descriptor(e, instr->uses[2], instr->attr[INTEL_ATTR_EXTENDED], unit, data);
         struct intel_inst *send = add_send(e, lanes, unit, desc, response, find_part(e, instr->uses[0], lanes), data);
         if (has_surface)
             use_descriptor(send);
@@ -138,7 +155,7 @@ void intel_emit_spill(struct intel_emitter *e, struct mir_operand slot, struct m
             struct part value = find_part(e, mir_part(vector, i, 1), lanes);
             intel_add_alu(e, INTEL_OP_SHL, lanes, addresses, intel_lane_numbers(e, lanes), intel_imm(2, INTEL_UD));
             intel_add_alu(e, INTEL_OP_ADD, lanes, addresses, addresses, intel_imm(offset, INTEL_UD));
-            load_descriptor(e, (struct mir_operand){0}, INTEL_UNIT_UNTYPED, stores ? value : none);
+            load_descriptor(e, (struct mir_operand){0}, 0, INTEL_UNIT_UNTYPED, stores ? value : none);
             use_descriptor(add_send(e, lanes, INTEL_UNIT_UNTYPED, intel_lsc_message_bits(&desc), stores ? none : value,
                                     payload, stores ? value : none));
         }
@@ -169,9 +186,12 @@ static struct part raise_part(struct intel_emitter *e, struct part part, unsigne
 {
     if (!part.count || part.first >= lowest)
         return part;
-    for (unsigned i = part.count; i-- > 0;)
-        intel_add_mov(e, ONE_REGISTER, intel_grf((end - part.count + i) * INTEL_GRF_BYTES, INTEL_UD, 1),
-                      intel_grf((part.first + i) * INTEL_GRF_BYTES, INTEL_UD, 1));
+    const unsigned distance = end - part.count - part.first;
+    for (unsigned left = part.count; left;) {
+        unsigned step = MIN(left, distance > 1 ? 2 : 1), from = part.first + (left -= step);
+        intel_add_mov(e, (struct intel_lanes){0, step * INTEL_GRF_DWORDS, true},
+                      intel_grf((from + distance) * INTEL_GRF_BYTES, INTEL_UD, 1), intel_grf(from * INTEL_GRF_BYTES, INTEL_UD, 1));
+    }
     return (struct part){end - part.count, part.count};
 }
 
@@ -192,8 +212,8 @@ void intel_emit_end(struct intel_emitter *e, const struct mir_instr *instr)
     if (e->used_accumulator)
         intel_add_mov(e, (struct intel_lanes){0, 16, true}, intel_arf(INTEL_ARF_ACCUMULATOR, 0, INTEL_F),
                       intel_imm(0, INTEL_F));
-    data = raise_part(e, data, INTEL_FIRST_EOT_GRF + payload.count, INTEL_GRF_COUNT);
-    payload = raise_part(e, payload, INTEL_FIRST_EOT_GRF, data.count ? data.first : INTEL_GRF_COUNT);
+    data = raise_part(e, data, INTEL_FIRST_EOT_GRF + (data.first + data.count + payload.count > INTEL_GRF_COUNT ? payload.count : 0), INTEL_GRF_COUNT);
+    payload = raise_part(e, payload, INTEL_FIRST_EOT_GRF, data.count && data.first >= INTEL_FIRST_EOT_GRF + payload.count ? data.first : INTEL_GRF_COUNT);
     uint32_t end = intel_gateway_message_bits(&(struct intel_gateway_message){.operation = INTEL_GATEWAY_END});
     struct intel_inst *send =
         add_send(e, lanes, instr->num_uses ? instr->attr[INTEL_ATTR_FUNCTION] : INTEL_UNIT_GATEWAY,

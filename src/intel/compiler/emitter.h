@@ -13,6 +13,10 @@ struct intel_emitter {
     bool has_descriptor;
     struct mir_operand descriptor_handle;
     uint32_t descriptor_bits;
+
+    /* The same for the controls in the sampler's header. */
+    bool has_controls;
+    uint32_t controls;
 };
 
 /* The lanes of one instruction. */
@@ -69,4 +73,9 @@ static inline struct intel_inst *intel_add_mov(struct intel_emitter *e, struct i
 static inline struct intel_operand intel_lane_numbers(const struct intel_emitter *e, struct intel_lanes lanes)
 {
     return intel_grf((e->program->payload.end + INTEL_LANES_GRF) * INTEL_GRF_BYTES + lanes.first * 2, INTEL_UW, 1);
+}
+
+static inline struct intel_operand intel_header_dword(const struct intel_emitter *e, unsigned dword)
+{
+    return intel_grf((e->program->payload.end + INTEL_HEADER_GRF) * INTEL_GRF_BYTES + 4 * dword, INTEL_UD, 1);
 }

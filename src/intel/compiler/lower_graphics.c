@@ -140,10 +140,9 @@ static ir_ref lower_input(struct lowering *lowering, const struct ir_instr *inst
 static ir_ref fragment_coordinates(struct lowering *lowering)
 {
     struct ir_builder *b = lowering->b;
-    ir_ref origin = lane_argument(b, INTEL_LANE_QUAD_ORIGIN), parts[4];
+    ir_ref parts[4];
     for (unsigned axis = 0; axis < 2; axis++) {
-        ir_ref corner = ir_iand_imm(b, ir_ushr_imm(b, origin, 16 * axis), UINT16_MAX);
-        ir_ref pixel = ir_u2f(b, 32, ir_iadd(b, corner, ir_iand_imm(b, ir_ushr_imm(b, own_lane(b), axis), 1)));
+        ir_ref pixel = ir_u2f(b, 32, lane_argument(b, INTEL_LANE_PIXEL_X + axis));
         parts[axis] = ir_fadd(b, pixel,
                               lowering->interface->per_sample ? sample_place(lowering, own_sample(lowering), axis)
                                                               : ir_immf(b, 0.5f));

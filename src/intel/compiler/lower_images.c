@@ -193,8 +193,14 @@ static void move_coordinates(struct ir_builder *b, ir_ref *sources)
 /* The sampler becomes its state's offset in the heap, in the high half. */
 static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref *sources)
 {
-    ir_ref descriptor = ir_ushr_imm(b, ir_unpack_64_low(b, sources[INTEL_TEX_SAMPLER]), INTEL_HANDLE_SHIFT);
-    sources[INTEL_TEX_SAMPLER] = ir_pack_64(b, ir_imm32(b, 0), ir_iadd_imm(b, descriptor, INTEL_SURFACE_STATE_BYTES));
+    ir_ref handle = ir_unpack_64_low(b, sources[INTEL_TEX_SAMPLER]);
+    uint32_t beyond = INTEL_SURFACE_STATE_BYTES;
+    const struct ir_instr *sum = ir_get(b, handle);
+    if (sum->op == IR_OP_IADD && ir_is_const(b, sum->src[1])) { /* the samplers of a set then share the shift */
+        beyond += ir_get(b, sum->src[1])->value >> INTEL_HANDLE_SHIFT;
+        handle = sum->src[0];
+    }
+    sources[INTEL_TEX_SAMPLER] = ir_pack_64(b, ir_imm32(b, 0), ir_iadd_imm(b, ir_ushr_imm(b, handle, INTEL_HANDLE_SHIFT), beyond));
     if (sources[INTEL_TEX_OFFSET] && !fits_header(b, sources[INTEL_TEX_OFFSET]))
         move_coordinates(b, sources);
     if (instr->image.mode == IR_TEX_MODE_GRADIENT &&

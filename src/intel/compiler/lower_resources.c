@@ -1,7 +1,7 @@
 /* Turns descriptors, push constants and system values into a thread's arguments and loads from the root.
  *
  *     d = descriptor i (set 0, binding 1)     ->     h = iadd (load_argument 17), ((64 + i * 64) << 6)
- *     x = load_ubo d, o                              x = load_ssbo (pack_64 h, 0), o
+ *     x = load_ubo d, o                              x = load_ubo (pack_64 h, 0), o
  *
  * The high half of a lowered descriptor is the offset in the heap of an inline block's data.
  */
@@ -9,9 +9,13 @@
 
 #define ROOT_DWORD(member) (offsetof(struct intel_root, member) / 4)
 
+enum { VALID_DESCRIPTORS = 8 };
+
 struct lowering {
     const struct intel_compile_options *options;
     struct intel_shader_inputs *inputs;
+    ir_ref valid[VALID_DESCRIPTORS]; /* the last ones that the application must have written */
+    unsigned valid_count;
 };
 
 uint32_t intel_descriptor_size(VkDescriptorType type)
@@ -83,7 +87,10 @@ static ir_ref lower_descriptor(struct ir_builder *b, struct lowering *lowering, 
                           ir_iadd_imm(b, ir_ushr_imm(b, first, INTEL_HANDLE_SHIFT), offset));
     ir_ref index = binding->count == 1 ? ir_imm32(b, 0) : instr->src[0];
     ir_ref handle = ir_iadd(b, first, ir_imul_imm(b, index, stride << INTEL_HANDLE_SHIFT));
-    return ir_pack_64(b, ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT), ir_imm32(b, 0));
+    ir_ref descriptor = ir_pack_64(b, ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT), ir_imm32(b, 0));
+    if (binding->count == 1 && !binding->flags)
+        lowering->valid[lowering->valid_count++ % VALID_DESCRIPTORS] = descriptor;
+    return descriptor;
 }
 
 /* The low bits of a raw buffer's size do not count, so they say how much the size was rounded up. */
@@ -118,14 +125,23 @@ ir_ref intel_emit_with_one_surface(struct ir_builder *b, const struct ir_instr *
     return instr->components ? result : IR_REMOVE;
 }
 
-static ir_ref lower_buffer_access(struct ir_builder *b, const struct ir_instr *instr)
+/* The surface bounds a load through such a descriptor, so no branch has to guard it. */
+static bool is_surely_valid(const struct lowering *lowering, ir_ref descriptor)
+{
+    for (unsigned i = 0; i < VALID_DESCRIPTORS; i++)
+        if (lowering->valid[i] == descriptor)
+            return true;
+    return false;
+}
+
+static ir_ref lower_buffer_access(struct ir_builder *b, const struct lowering *lowering, const struct ir_instr *instr)
 {
     ir_ref sources[4];
     struct ir_instr lowered = *instr;
     memcpy(sources, instr->src, instr->num_srcs * sizeof *sources);
     lowered.src = sources;
     if (instr->op == IR_OP_LOAD_UBO) {
-        lowered.op = IR_OP_LOAD_SSBO;
+        lowered.memory.access |= is_surely_valid(lowering, sources[0]) ? IR_ACCESS_SPECULATE : 0;
         sources[1] = ir_iadd(b, sources[1], ir_unpack_64_high(b, sources[0]));
     }
     return intel_emit_with_one_surface(b, &lowered, sources);
@@ -174,7 +190,7 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *da
     case IR_OP_LOAD_UBO:
     case IR_OP_LOAD_SSBO:
     case IR_OP_STORE_SSBO:
-    case IR_OP_SSBO_ATOMIC: return lower_buffer_access(b, instr);
+    case IR_OP_SSBO_ATOMIC: return lower_buffer_access(b, lowering, instr);
     default:
         lowering->inputs->reads_attachments |=
             instr->image.dim == IR_DIM_SUBPASS || instr->image.dim == IR_DIM_SUBPASS_MS;

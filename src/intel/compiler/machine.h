@@ -6,7 +6,7 @@
  *
  * The scalar file counts dwords. It holds uniform values, and whatever is written without the mask.
  *
- * The registers hold, in order: the payload, two of lane numbers, two for the emitter, the scalars, and at the top the
+ * The registers hold, in order: the payload, two of lane numbers, two for the emitter, the sampler's header, the scalars, and at the top the
  * vectors.
  */
 #pragma once
@@ -17,7 +17,7 @@
 #include "intel/hw/isa.h"
 
 /* Counted from the end of the payload. */
-enum { INTEL_LANES_GRF = 0, INTEL_SPARE_GRF = 2, INTEL_FIRST_SCALAR_GRF = 4 };
+enum { INTEL_LANES_GRF = 0, INTEL_SPARE_GRF = 2, INTEL_HEADER_GRF = 4, INTEL_FIRST_SCALAR_GRF };
 enum { INTEL_BANK_LANES = 16 };
 
 /* Only the first two are allocated. Registers of the next count dwords from r0; the last has the numbers of the ARF. */
@@ -42,26 +42,28 @@ enum intel_mir_op {
     INTEL_MIR_DEINTERLEAVE,
     INTEL_MIR_PACK_EIGHTS, /* a run with all uses of the first eight lanes, then of the next eight, and so on */
     INTEL_MIR_UNPACK_EIGHTS,
-    INTEL_MIR_SAMPLER_HEADER, /* uses: the dword of controls, and the sampler's offset */
     INTEL_MIR_PACK_NARROW,    /* a register of type `attr[0]` for each use, for each half of the thread */
     INTEL_MIR_SPREAD,         /* attributes: those of intel_spread() */
+    INTEL_MIR_PIXEL, /* one coordinate, from the origins of the quads */
     INTEL_MIR_PICK_LANE,      /* from a run of the scalar file, at a byte offset */
     INTEL_MIR_REDUCE,         /* defs: the result and two runs to work in; uses: the value and the identity */
     INTEL_MIR_BARRIER,
     INTEL_MIR_END, /* with uses, a send */
 };
 
-/* The attributes of an operation. A send's uses are the address, the data and the surface's handle. */
+/* The attributes of an operation. A send's uses are the address, the data and the surface's handle. If the sampler's header comes first, three more fill that: its dword of controls, and the sampler's offset as a sum. */
 enum {
     INTEL_ATTR_CONDITION = 0,
     INTEL_ATTR_DESCRIPTOR = 0, /* of a send, without lengths */
     INTEL_ATTR_LABEL = 0,      /* of a jmpi or a while */
     INTEL_ATTR_COMPONENT = 0,  /* that is unpacked */
     INTEL_ATTR_OPCODE = 1,     /* of a reduction */
-    INTEL_ATTR_EXTENDED = 1,   /* the extended descriptor of a send without a surface */
+    INTEL_ATTR_EXTENDED = 1,   /* the extended descriptor of a send, or what is added to the surface's handle */
     INTEL_ATTR_FUNCTION = 2,
     INTEL_ATTR_CONTROLS = 3,
 };
+
+enum { INTEL_SEND_USES = 3, INTEL_USE_CONTROLS = INTEL_SEND_USES, INTEL_USE_SAMPLER, INTEL_USES_WITH_HEADER = INTEL_USE_SAMPLER + 2 };
 
 enum intel_control {
     INTEL_ONCE = BIT(0), /* for one channel, without the mask */
@@ -82,18 +84,29 @@ struct intel_program {
     struct intel_payload payload;
     uint32_t width;
     uint32_t spill_offset;                             /* in the thread's scratch memory */
-    bool uses_barrier, uses_lane_numbers, bypasses_l1; /* the last: with a write */
+    bool uses_barrier, uses_lane_numbers, uses_sampler_header, bypasses_l1; /* the last: with a write */
 };
 
 struct intel_selection {
     struct intel_shader *result; /* its interface is completed */
     const struct intel_compile_options *options;
     uint32_t width;
+    bool without_blocks;
     bool without_scalars; /* treats every value as divergent */
 };
 
 /* Starts `program` afresh. The shader has been through ir_analyze_divergence(). */
 void intel_select(struct ir_shader *shader, struct intel_selection selection, struct intel_program *program);
+
+/* Whatever their modifiers. Temporaries are the same by name, and others by place. */
+static inline bool intel_is_same(struct mir_operand a, struct mir_operand b)
+{
+    if (a.kind != b.kind || a.kind == MIR_UNDEFINED)
+        return a.kind == b.kind;
+    if (a.kind == MIR_CONSTANT)
+        return a.constant == b.constant;
+    return a.file == b.file && a.reg == b.reg && (a.kind != MIR_TEMP || (a.temp == b.temp && a.offset == b.offset));
+}
 
 static inline struct mir_operand intel_typed(struct mir_operand operand, enum intel_type type)
 {

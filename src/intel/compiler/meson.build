@@ -17,6 +17,7 @@ intel_compiler_sources = files(
   'scoreboard.c',
   'select.c',
   'select_alu.c',
+  'select_blocks.c',
   'select_graphics.c',
   'select_images.c',
   'select_memory.c',

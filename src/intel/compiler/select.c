@@ -81,6 +81,15 @@ struct mir_operand intel_in_vector(struct intel_selector *s, struct mir_operand 
     return intel_is_vector(operand) ? operand : intel_unary(s, INTEL_OP_MOV, intel_new_vector(s, 1), operand);
 }
 
+/* Several images are often sampled at one place. */
+static bool was_collected(const struct intel_selector *s, const struct mir_operand *parts, unsigned count)
+{
+    bool same = s->collected.whole.size == count;
+    for (unsigned i = 0; i < count && same; i++)
+        same = intel_is_same(parts[i], s->collected.parts[i]) && parts[i].modifiers == s->collected.parts[i].modifiers;
+    return same;
+}
+
 struct mir_operand intel_collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count)
 {
     bool in_place = true;
@@ -89,6 +98,8 @@ struct mir_operand intel_collect(struct intel_selector *s, const struct mir_oper
             intel_is_vector(parts[i]) && parts[i].temp == parts[0].temp && parts[i].offset == parts[0].offset + i;
     if (in_place)
         return mir_part(parts[0], 0, count);
+    if (count > 1 && was_collected(s, parts, count))
+        return s->collected.whole;
     struct mir_operand members[INTEL_MAX_COLLECTED], whole;
     for (unsigned i = 0; i < count; i++) {
         bool needs_no_register = count > 1 && (parts[i].kind == MIR_CONSTANT || parts[i].kind == MIR_UNDEFINED);
@@ -98,7 +109,26 @@ struct mir_operand intel_collect(struct intel_selector *s, const struct mir_oper
         return members[0];
     whole = intel_new_vector(s, count);
     intel_append(s, MIR_COLLECT, whole, count, members);
-    return whole;
+    memcpy(s->collected.parts, parts, count * sizeof *parts);
+    return s->collected.whole = whole;
+}
+
+struct intel_sum intel_split_sum(const struct intel_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = intel_ir(s, ref);
+    if (instr->op == IR_OP_LOAD_CONST)
+        return (struct intel_sum){IR_NONE, instr->value};
+    if (instr->op == IR_OP_IADD && intel_ir(s, instr->src[1])->op == IR_OP_LOAD_CONST)
+        return (struct intel_sum){instr->src[0], intel_ir(s, instr->src[1])->value};
+    return (struct intel_sum){ref, 0};
+}
+
+struct mir_operand intel_descriptor_half(struct intel_selector *s, ir_ref descriptor, unsigned half, uint32_t *constant)
+{
+    const struct ir_instr *pair = intel_ir(s, descriptor);
+    struct intel_sum sum = pair->op == IR_OP_PACK_64 ? intel_split_sum(s, pair->src[half]) : (struct intel_sum){0};
+    *constant = sum.base ? sum.constant : 0;
+    return intel_in_scalar(s, sum.base ? intel_part(s, sum.base, 0) : intel_part(s, descriptor, half));
 }
 
 static unsigned dword_count(const struct ir_instr *instr)
@@ -165,8 +195,10 @@ static bool select_value(struct intel_selector *s, ir_ref ref)
 static void select_instruction(struct mir_selector *base, ir_ref ref)
 {
     struct intel_selector *s = selector_of(base);
-    if (s->last + 1 != ref)
+    if (s->last + 1 != ref) {
         s->flag = IR_NONE;
+        s->collected.whole.size = 0;
+    }
     s->last = ref;
     const struct ir_instr *instr = intel_ir(s, ref);
     if (!select_value(s, ref) && !intel_select_alu(s, ref) && !intel_select_memory(s, ref) &&
@@ -263,7 +295,7 @@ static const struct mir_select_hooks hooks = {select_instruction, phi_class, def
 static const char *op_name(unsigned op)
 {
     static const char *const names[] = {"lane_number",   "multiply_high",  "interleave",  "deinterleave", "pack_eights",
-                                        "unpack_eights", "sampler_header", "pack_narrow", "spread",       "pick_lane",
+                                        "unpack_eights",  "pack_narrow", "spread", "pixel",       "pick_lane",
                                         "reduce",        "barrier",        "end"};
     return op >= INTEL_MIR_LANE_NUMBER ? names[op - INTEL_MIR_LANE_NUMBER]
                                        : intel_opcodes[op - MIR_FIRST_TARGET_OP].name;
@@ -280,7 +312,7 @@ static void study_uses(struct intel_selector *s, struct ir_function *function)
             source->uses += source->uses < UINT16_MAX;
             source->feeds_ternary |= instr->op == IR_OP_FFMA;
         }
-        if ((instr->op == IR_OP_LOAD_SSBO || instr->op == IR_OP_LOAD_SHARED) && !ir_is_divergent(instr))
+        if ((instr->op == IR_OP_LOAD_SSBO || instr->op == IR_OP_LOAD_SHARED || (instr->op == IR_OP_LOAD_UBO && instr->bit_size < 32)) && !ir_is_divergent(instr))
             s->values[instr->src[instr->num_srcs - 1]].addresses_block = true;
     }
 }
@@ -302,6 +334,8 @@ void intel_select(struct ir_shader *shader, struct intel_selection selection, st
     };
     intel_lay_out_payload(shader, selection.result, program);
     study_uses(&s, &shader->main);
+    if (!selection.without_blocks && !selection.without_scalars)
+        intel_plan_blocks(&s);
     mir_select(&s.base);
     intel_select_end(&s, selection);
     mir_remove_dead_code(&program->mir);

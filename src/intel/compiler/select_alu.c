@@ -219,6 +219,29 @@ static bool select_triple_sum(struct intel_selector *s, const struct ir_instr *i
     return false;
 }
 
+static bool is_complement(const struct intel_selector *s, const struct ir_instr *count, ir_ref other)
+{
+    return count->op == IR_OP_ISUB && count->src[1] == other && intel_ir(s, count->src[0])->op == IR_OP_LOAD_CONST &&
+           intel_ir(s, count->src[0])->value % 32 == 0;
+}
+
+/* Shifts count modulo 32, so the two counts need only add up to a multiple of that. */
+static bool select_rotation(struct intel_selector *s, const struct ir_instr *instr, struct mir_operand dst)
+{
+    bool swapped = intel_ir(s, instr->src[0])->op == IR_OP_USHR;
+    const struct ir_instr *left = intel_ir(s, instr->src[swapped]), *right = intel_ir(s, instr->src[!swapped]);
+    if (left->op != IR_OP_ISHL || right->op != IR_OP_USHR || left->src[0] != right->src[0] || instr->bit_size != 32)
+        return false;
+    const struct ir_instr *up = intel_ir(s, left->src[1]), *down = intel_ir(s, right->src[1]);
+    bool complete = up->op == IR_OP_LOAD_CONST && down->op == IR_OP_LOAD_CONST && (up->value + down->value) % 32 == 0;
+    if (!complete && !is_complement(s, up, right->src[1]) && !is_complement(s, down, left->src[1]))
+        return false;
+    bool leftwards = complete || is_complement(s, down, left->src[1]);
+    intel_binary(s, leftwards ? INTEL_OP_ROL : INTEL_OP_ROR, dst, in_register(s, plain(s, left->src[0], INTEL_UD)),
+                 plain(s, (leftwards ? left : right)->src[1], INTEL_UD));
+    return true;
+}
+
 static bool is_known_word(const struct intel_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
@@ -355,7 +378,7 @@ bool intel_select_alu(struct intel_selector *s, ir_ref ref)
     }
     struct mir_operand dst = new_result(s, ref, instr->op == IR_OP_FFMA || instr->op == IR_OP_FSAT);
     intel_define(s, ref, dst);
-    if (instr->op == IR_OP_IADD && select_triple_sum(s, instr, dst))
+    if ((instr->op == IR_OP_IADD && select_triple_sum(s, instr, dst)) || (instr->op == IR_OP_IOR && select_rotation(s, instr, dst)))
         return true;
     if (!simple_ops[instr->op].opcode)
         return select_special(s, ref, dst);

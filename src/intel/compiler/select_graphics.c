@@ -78,8 +78,12 @@ static struct mir_operand lane_argument(struct intel_selector *s, unsigned index
 {
     const struct intel_payload *payload = &s->program->payload;
     unsigned width = s->program->width;
-    if (index == INTEL_LANE_QUAD_ORIGIN)
-        return intel_spread(s, intel_argument(s, INTEL_ARGUMENT_PIXEL_HEADER + QUAD_ORIGINS_DWORD), 0, 4, 1);
+    if (index == INTEL_LANE_PIXEL_X || index == INTEL_LANE_PIXEL_Y) {
+        struct mir_operand origins = intel_argument(s, INTEL_ARGUMENT_PIXEL_HEADER + QUAD_ORIGINS_DWORD);
+        struct mir_operand result = intel_new_vector(s, 1);
+        intel_append(s, INTEL_MIR_PIXEL, result, 1, &origins)->attr[INTEL_ATTR_COMPONENT] = index - INTEL_LANE_PIXEL_X;
+        return result;
+    }
     if (index < INTEL_LANE_DEPTH && width > INTEL_GRF_DWORDS) {
         struct mir_operand pair = payload_dwords(payload->barycentrics[index / 2] * INTEL_GRF_DWORDS, 2 * width);
         struct mir_operand result = intel_new_vector(s, 1);

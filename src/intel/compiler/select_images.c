@@ -33,11 +33,15 @@ static bool is_zero(const struct intel_selector *s, ir_ref ref)
     return !ref || (intel_ir(s, ref)->op == IR_OP_LOAD_CONST && !intel_ir(s, ref)->value);
 }
 
-static struct mir_instr *send(struct intel_selector *s, enum intel_unit unit, uint32_t desc,
-                              struct mir_operand response, const struct mir_operand uses[3])
+/* `uses` leaves the place of the handle free. */
+static struct mir_instr *send(struct intel_selector *s, ir_ref ref, enum intel_unit unit, uint32_t desc,
+                              struct mir_operand response, struct mir_operand *uses, unsigned count)
 {
-    struct mir_instr *sent = intel_append(s, INTEL_MIR(INTEL_OP_SEND), response, 3, uses);
+    uint32_t beyond_handle;
+    uses[INTEL_SEND_USES - 1] = intel_descriptor_half(s, intel_ir(s, ref)->src[0], 0, &beyond_handle);
+    struct mir_instr *sent = intel_append(s, INTEL_MIR(INTEL_OP_SEND), response, count, uses);
     sent->attr[INTEL_ATTR_DESCRIPTOR] = desc;
+    sent->attr[INTEL_ATTR_EXTENDED] = beyond_handle;
     sent->attr[INTEL_ATTR_FUNCTION] = unit;
     return sent;
 }
@@ -79,9 +83,9 @@ static struct mir_operand unpack_eights(struct intel_selector *s, struct mir_ope
     return vector;
 }
 
-/* `header` may be undefined. A response that is too short for four components leaves out the last. With many
+/* `controls` is undefined for a message without a header. A response that is too short for four components leaves out the last. With many
  * parameters, a message has room for only eight lanes. */
-static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, struct mir_operand header,
+static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, struct mir_operand controls,
                    const struct parameters *parameters)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
@@ -91,17 +95,25 @@ static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, str
         .surface = INTEL_BINDING_BINDLESS,
         .operation = operation,
         .width = in_eights ? 1 : MIN(s->program->width, INTEL_BANK_LANES) / INTEL_GRF_DWORDS,
-        .has_header = header.kind != MIR_UNDEFINED,
+        .has_header = controls.kind != MIR_UNDEFINED,
         .half_inputs = has_words,
     };
-    struct mir_operand handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
     struct mir_operand values = has_words   ? pack_words(s, parameters)
                                 : in_eights ? pack_eights(s, parameters)
                                             : intel_collect(s, parameters->values, parameters->count);
-    struct mir_operand uses[] = {desc.has_header ? header : values, desc.has_header ? values : header, handle};
+    struct mir_operand uses[INTEL_USES_WITH_HEADER] = {values};
+    if (desc.has_header) {
+        uint32_t beyond;
+        uses[0] = mir_register(INTEL_PAYLOAD_FILE, (s->program->payload.end + INTEL_HEADER_GRF) * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS);
+        uses[1] = values;
+        uses[INTEL_USE_CONTROLS] = controls;
+        uses[INTEL_USE_SAMPLER] = intel_descriptor_half(s, instr->src[INTEL_TEX_SAMPLER], 1, &beyond);
+        uses[INTEL_USE_SAMPLER + 1] = intel_immediate(beyond, INTEL_UD);
+        s->program->uses_sampler_header = true;
+    }
     struct mir_operand response = (in_eights ? new_eights : intel_new_vector)(s, instr->components);
-    send(s, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc),
-         in_eights ? mir_flagged(response, MIR_EARLY) : response, uses);
+    send(s, ref, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc),
+         in_eights ? mir_flagged(response, MIR_EARLY) : response, uses, desc.has_header ? INTEL_USES_WITH_HEADER : INTEL_SEND_USES);
     intel_define_parts(s, ref, instr->components);
     for (unsigned i = 0; i < instr->components; i++)
         define_component(s, ref, i, in_eights ? unpack_eights(s, response, i) : mir_part(response, i, 1));
@@ -113,7 +125,7 @@ static int32_t texel_offset(struct intel_selector *s, ir_ref offset, unsigned ax
     return offset && axis < intel_ir(s, offset)->components ? (int32_t)intel_part(s, offset, axis).constant : 0;
 }
 
-static struct mir_operand sampler_header(struct intel_selector *s, const struct ir_instr *instr, unsigned gathered)
+static struct mir_operand header_controls(struct intel_selector *s, const struct ir_instr *instr, unsigned gathered)
 {
     ir_ref offset = instr->src[INTEL_TEX_OFFSET];
     uint32_t dwords[INTEL_DWORDS_sampler_header];
@@ -122,11 +134,7 @@ static struct mir_operand sampler_header(struct intel_selector *s, const struct 
                                                                      .offset_z = texel_offset(s, offset, 2),
                                                                      .skipped = 15 & ~bit_mask(instr->components),
                                                                      .gathered = gathered});
-    struct mir_operand fields[] = {intel_immediate(dwords[HEADER_CONTROLS_DWORD], INTEL_UD),
-                                   intel_in_scalar(s, intel_part(s, instr->src[INTEL_TEX_SAMPLER], 1))};
-    struct mir_operand header = intel_new_run(s, INTEL_GRF_DWORDS);
-    intel_append(s, INTEL_MIR_SAMPLER_HEADER, mir_flagged(header, MIR_EARLY), ARRAY_SIZE(fields), fields);
-    return header;
+    return intel_immediate(dwords[HEADER_CONTROLS_DWORD], INTEL_UD);
 }
 
 static void select_gradients(struct intel_selector *s, ir_ref ref)
@@ -138,7 +146,7 @@ static void select_gradients(struct intel_selector *s, ir_ref ref)
         add_parameters(&parameters, s, instr->src[INTEL_TEX_DDX], axis, axis + 1);
         add_parameters(&parameters, s, instr->src[INTEL_TEX_DDY], axis, axis + 1);
     }
-    sample(s, ref, INTEL_SAMPLE_GRADIENTS, sampler_header(s, instr, 0), &parameters);
+    sample(s, ref, INTEL_SAMPLE_GRADIENTS, header_controls(s, instr, 0), &parameters);
 }
 
 static void select_sampling(struct intel_selector *s, ir_ref ref)
@@ -161,7 +169,7 @@ static void select_sampling(struct intel_selector *s, ir_ref ref)
     unsigned operation = operations[gathers ? 4 : 2 * (instr->image.mode != IR_TEX_MODE_LOD) + has_lod][compares];
     if (instr->image.mode == IR_TEX_MODE_QUERY_LOD)
         operation = INTEL_SAMPLE_QUERY_LOD;
-    sample(s, ref, operation, sampler_header(s, instr, gathers ? instr->image.mode - IR_TEX_MODE_GATHER_R : 0),
+    sample(s, ref, operation, header_controls(s, instr, gathers ? instr->image.mode - IR_TEX_MODE_GATHER_R : 0),
            &parameters);
 }
 
@@ -191,11 +199,10 @@ static void send_typed(struct intel_selector *s, ir_ref ref, struct intel_typed_
     const struct ir_instr *instr = intel_ir(s, ref);
     struct parameters coordinates = {.count = 0};
     add_value(&coordinates, s, instr->src[1]);
-    struct mir_operand handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
-    struct mir_operand uses[] = {pack_eights(s, &coordinates), pack_eights(s, data), handle};
+    struct mir_operand uses[INTEL_SEND_USES] = {pack_eights(s, &coordinates), pack_eights(s, data)};
     struct mir_operand response = results ? mir_flagged(new_eights(s, results), MIR_EARLY) : (struct mir_operand){0};
     desc.surface = INTEL_BINDING_BINDLESS;
-    send(s, INTEL_UNIT_DATA_CACHE_1, intel_typed_message_bits(&desc), response, uses)->flags =
+    send(s, ref, INTEL_UNIT_DATA_CACHE_1, intel_typed_message_bits(&desc), response, uses, INTEL_SEND_USES)->flags =
         data->count ? MIR_EFFECT : 0;
     response.flags = 0;
     intel_define_parts(s, ref, MAX(results, 1));

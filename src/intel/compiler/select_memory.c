@@ -9,6 +9,7 @@ struct message {
     bool once; /* a uniform load */
     struct intel_lsc_message desc;
     struct mir_operand response, data;
+    struct mir_operand address; /* undefined for the instruction's own */
 };
 
 static struct mir_operand block_address(struct intel_selector *s, struct mir_operand offset)
@@ -27,6 +28,8 @@ static struct mir_operand new_pairs(struct intel_selector *s, unsigned values)
 static struct mir_operand message_address(struct intel_selector *s, const struct ir_instr *instr,
                                           const struct message *message)
 {
+    if (message->address.kind)
+        return message->address;
     if (message->space == GLOBAL) {
         struct mir_operand pairs = message->once ? intel_new_run(s, 2) : new_pairs(s, 1);
         intel_append(s, INTEL_MIR_INTERLEAVE, mir_flagged(pairs, MIR_EARLY), 2, s->values[instr->src[0]].parts);
@@ -46,12 +49,14 @@ static void send(struct intel_selector *s, const struct ir_instr *instr, struct 
     if (message->space <= GLOBAL && is_shared_between_groups)
         message->desc.caching = INTEL_LSC_CACHING_L3_ONLY;
     struct mir_operand handle = {0};
+    uint32_t beyond_handle = 0;
     if (message->space == BUFFER)
-        handle = intel_in_scalar(s, intel_part(s, instr->src[0], 0));
+        handle = intel_descriptor_half(s, instr->src[0], 0, &beyond_handle);
     struct mir_operand uses[] = {message_address(s, instr, message), message->data, handle};
     struct mir_instr *sent = intel_append(s, INTEL_MIR(INTEL_OP_SEND), message->response, ARRAY_SIZE(uses), uses);
     sent->flags = message->data.kind || ir_access_of(instr) & IR_ACCESS_VOLATILE ? MIR_EFFECT : 0;
     sent->attr[INTEL_ATTR_DESCRIPTOR] = intel_lsc_message_bits(&message->desc);
+    sent->attr[INTEL_ATTR_EXTENDED] = beyond_handle;
     sent->attr[INTEL_ATTR_FUNCTION] = message->space == SHARED ? INTEL_UNIT_SHARED : INTEL_UNIT_UNTYPED;
     sent->attr[INTEL_ATTR_CONTROLS] |= message->space == SCRATCH ? INTEL_IN_SCRATCH : 0;
     s->program->bypasses_l1 |= message->data.kind && message->desc.caching;
@@ -85,6 +90,14 @@ static void select_load(struct intel_selector *s, ir_ref ref, enum space space)
     struct mir_operand *parts = intel_define_parts(s, ref, instr->components);
     for (unsigned i = 0; i < instr->components; i++)
         parts[i] = mir_part(message.response, i, 1);
+}
+
+struct mir_operand intel_load_uniformly(struct intel_selector *s, const struct ir_instr *load, struct mir_operand address, unsigned dwords)
+{
+    struct message message = {BUFFER, true, describe_transfer(load, false, true), intel_new_run(s, dwords), .address = address};
+    message.desc.vector = dwords <= 4 ? dwords - 1 : log2_floor(dwords) + 1;
+    send(s, load, &message);
+    return message.response;
 }
 
 static void select_store(struct intel_selector *s, const struct ir_instr *instr, enum space space)
@@ -206,6 +219,12 @@ bool intel_select_memory(struct intel_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
     switch (instr->op) {
+    case IR_OP_LOAD_UBO:
+        if (s->values[ref].block)
+            intel_select_from_block(s, ref);
+        else
+            select_load(s, ref, BUFFER);
+        break;
     case IR_OP_LOAD_SSBO: select_load(s, ref, BUFFER); break;
     case IR_OP_LOAD_GLOBAL: select_load(s, ref, GLOBAL); break;
     case IR_OP_LOAD_SHARED: select_load(s, ref, SHARED); break;

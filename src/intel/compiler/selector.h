@@ -5,11 +5,14 @@
 #include "compiler/backend/select.h"
 #include "intel/compiler/machine.h"
 
+enum { INTEL_MAX_COLLECTED = 8 };
+
 /* An IR value is one operand for each of its dwords. */
 struct intel_value {
     struct mir_operand *parts; /* NULL until it is selected */
     struct mir_operand single;
     struct mir_operand loaded; /* a constant in a register, for instructions that take no immediate */
+    struct intel_block *block; /* that serves a uniform load */
     uint16_t uses;             /* saturates */
     bool feeds_ternary;
     bool addresses_block; /* it is the offset of a uniform load, which must begin a register */
@@ -21,6 +24,9 @@ struct intel_selector {
     struct intel_value *values;
     bool without_scalars;
     struct mir_operand outputs[IR_SLOT_PATCH][4];
+    struct {
+        struct mir_operand whole, parts[INTEL_MAX_COLLECTED];
+    } collected; /* last in this stretch of code */
     ir_ref last;       /* the instruction selected before this one */
     ir_ref flag;       /* the condition that f0 holds, or IR_NONE */
     bool flag_is_wide; /* for every lane, not only in bit 0 */
@@ -75,7 +81,6 @@ struct mir_operand intel_binary(struct intel_selector *s, enum intel_opcode opco
                                 struct mir_operand x, struct mir_operand y);
 
 struct mir_operand intel_in_vector(struct intel_selector *s, struct mir_operand operand);
-enum { INTEL_MAX_COLLECTED = 8 };
 /* The operands side by side, as one temporary of the vector file. */
 struct mir_operand intel_collect(struct intel_selector *s, const struct mir_operand *parts, unsigned count);
 /* For a value that is the same in all active lanes, even if that was not proved. A constant stays one. */
@@ -88,6 +93,20 @@ struct mir_operand intel_spread(struct intel_selector *s, struct mir_operand sou
 void intel_lay_out_payload(const struct ir_shader *shader, struct intel_shader *result, struct intel_program *program);
 struct mir_operand intel_argument(const struct intel_selector *s, unsigned index);
 void intel_select_end(struct intel_selector *s, struct intel_selection selection);
+
+struct intel_sum {
+    ir_ref base; /* IR_NONE for a constant */
+    uint32_t constant;
+};
+
+struct intel_sum intel_split_sum(const struct intel_selector *s, ir_ref ref);
+/* One half of a descriptor as a scalar, less a constant that the message is to add. */
+struct mir_operand intel_descriptor_half(struct intel_selector *s, ir_ref descriptor, unsigned half, uint32_t *constant);
+
+void intel_plan_blocks(struct intel_selector *s);
+void intel_select_from_block(struct intel_selector *s, ir_ref ref);
+/* Returns a run of 1 to 4, 8, 16 or 32 dwords from the buffer of `load`. */
+struct mir_operand intel_load_uniformly(struct intel_selector *s, const struct ir_instr *load, struct mir_operand address, unsigned dwords);
 
 /* A fence is complete when its response arrives. */
 void intel_send_fence(struct intel_selector *s, enum intel_unit unit, uint32_t desc);

@@ -9,6 +9,13 @@ struct dispatch {
     const struct intel_compute_walker *walker;
 };
 
+void sim_intel_count_width(unsigned width, uint64_t threads)
+{
+    static struct sim_counter counters[] = {{.name = "compute and pixel threads of 8 lanes"},
+        {.name = "compute and pixel threads of 16 lanes"}, {.name = "compute and pixel threads of 32 lanes"}};
+    sim_count(&counters[width], threads);
+}
+
 struct sim_intel_group *sim_intel_group(struct sim_intel_gpu *gpu, unsigned worker)
 {
     if (!gpu->groups[worker])
@@ -98,5 +105,6 @@ void sim_intel_dispatch(struct sim_intel_gpu *gpu, const struct intel_compute_wa
     sim_intel_tally(gpu, true, INTEL_REGISTER_COMPUTE_INVOCATIONS,
                     groups *
                         ((walker->threads - 1) * channels + bit_count(walker->last_thread_mask & bit_mask(channels))));
+    sim_intel_count_width(walker->width, groups * walker->threads);
     sim_count(&dispatches, 1);
 }

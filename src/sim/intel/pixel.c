@@ -315,6 +315,7 @@ void sim_intel_shade_quads(void *data, const struct sim_triangle *triangle)
                  stage->first_registers[width]);
     write_attributes(draw, after_constants);
     sim_intel_finish_shader(draw);
+    sim_intel_count_width(width, 1);
     sim_intel_tally(draw->gpu, stage->windower.statistics, INTEL_REGISTER_PIXEL_INVOCATIONS, bit_count(covered));
     pixels->count = 0;
 }

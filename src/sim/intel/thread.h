@@ -159,6 +159,8 @@ bool sim_intel_run_thread(struct sim_intel_thread *thread);
  * is as commands encode it. */
 void sim_intel_run_group(struct sim_intel_gpu *gpu, unsigned worker, uint32_t threads, bool has_barrier,
                          uint32_t shared_size);
+/* For --stats. `width` is as commands encode it. */
+void sim_intel_count_width(unsigned width, uint64_t threads);
 /* Not for parallel loops. */
 struct sim_intel_group *sim_intel_group(struct sim_intel_gpu *gpu, unsigned worker);
 
