@@ -8,6 +8,7 @@ unfilled = {'MALLOC_PERTURB_': '0'}
 
 test('intel faults', executable('test_intel_faults', 'faults.c', dependencies: intel_engine), env: unfilled,
   suite: 'intel')
+test('intel slices', executable('test_intel_slices', 'slices.c', dependencies: [intel_hw, cmocka]), suite: 'intel')
 test('intel random shaders',
   executable('test_intel_random', 'random.c', dependencies: [intel_engine, intel_compiler, shader_oracle]),
   env: unfilled + (iga.found() ? {'IGA': iga.full_path()} : {}), suite: 'intel', timeout: 180)
@@ -20,7 +21,9 @@ intel_programs = {
   'formats': vulkan_test_programs['formats'],
   'compute': vulkan_test_programs['compute'],
   'copies': executable('test_intel_copies', 'copies.c', link_with: canvas, dependencies: vulkan_test),
-  'dump': executable('test_intel_dump', 'dump.c', dependencies: vulkan_test),
+  'dump': executable('test_intel_dump', 'dump.c', link_with: canvas, dependencies: vulkan_test),
+  'feedback': raster_test_programs['feedback'],
+  'shaders': executable('test_intel_shaders', 'shaders.c', glsl.process('shaders.glsl'), dependencies: vulkan_test),
   'sampling': vulkan_test_programs['sampling'],
   'storage': vulkan_test_programs['storage'],
   'transfer': vulkan_test_programs['transfer'],

@@ -144,7 +144,11 @@ static void counts_vertices_and_primitives(UNUSED void **state)
     vkCmdDraw(gpu_commands(), 20, 3, 0, 0);
     vkCmdEndQuery(gpu_commands(), query, 0);
     canvas_end(&canvas);
-    assert_query(query, GPU_LIST(uint32_t, 60, 57, 60, 57));
+    /* A vertex may be shaded again for the next line. */
+    uint32_t values[4];
+    assert_vk(vkGetQueryPoolResults(gpu.device, query, 0, 1, sizeof values, values, sizeof values, 0));
+    assert_in_range(values[2], 60, 2 * 57);
+    assert_query(query, GPU_LIST(uint32_t, 60, 57, values[2], 57));
 }
 
 static void counts_generated_primitives_without_feedback(UNUSED void **state)

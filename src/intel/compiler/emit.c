@@ -369,7 +369,8 @@ struct intel_assembly intel_emit(const struct intel_program *program)
     array_for_each (instr, &mir->code)
         emit_instruction(&e, instr);
     /* An erratum demands that a thread's first instruction has channels on (14017989577). */
-    if (e.assembly.lines.items[1].inst.no_mask && intel_opcodes[e.assembly.lines.items[1].inst.opcode].format == INTEL_FORMAT_ALU && !needs_lane_numbers(program))
+    if (e.assembly.lines.items[1].inst.no_mask &&
+        intel_opcodes[e.assembly.lines.items[1].inst.opcode].format == INTEL_FORMAT_ALU && !needs_lane_numbers(program))
         e.assembly.lines.items[0].inst.opcode = INTEL_OP_NOP;
     return e.assembly;
 }

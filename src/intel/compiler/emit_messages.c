@@ -50,9 +50,11 @@ static struct intel_inst *add_send(struct intel_emitter *e, struct intel_lanes l
 
 /* A surface's handle reaches the message through a0, with the unit and the length of the data. An undefined handle
  * stands for the thread's scratch surface. */
-static void load_descriptor(struct intel_emitter *e, struct mir_operand handle, uint32_t beyond, enum intel_unit unit, struct part data)
+static void load_descriptor(struct intel_emitter *e, struct mir_operand handle, uint32_t beyond, enum intel_unit unit,
+                            struct part data)
 {
-    uint32_t bits = beyond | unit | intel_extended_message_bits(&(struct intel_extended_message){.data_length = data.count});
+    uint32_t bits =
+        beyond | unit | intel_extended_message_bits(&(struct intel_extended_message){.data_length = data.count});
     struct mir_operand *held = &e->descriptor_handle;
     if (e->has_descriptor && e->descriptor_bits == bits && intel_is_same(*held, handle))
         return;
@@ -190,7 +192,8 @@ static struct part raise_part(struct intel_emitter *e, struct part part, unsigne
     for (unsigned left = part.count; left;) {
         unsigned step = MIN(left, distance > 1 ? 2 : 1), from = part.first + (left -= step);
         intel_add_mov(e, (struct intel_lanes){0, step * INTEL_GRF_DWORDS, true},
-                      intel_grf((from + distance) * INTEL_GRF_BYTES, INTEL_UD, 1), intel_grf(from * INTEL_GRF_BYTES, INTEL_UD, 1));
+                      intel_grf((from + distance) * INTEL_GRF_BYTES, INTEL_UD, 1),
+                      intel_grf(from * INTEL_GRF_BYTES, INTEL_UD, 1));
     }
     return (struct part){end - part.count, part.count};
 }
@@ -212,8 +215,12 @@ void intel_emit_end(struct intel_emitter *e, const struct mir_instr *instr)
     if (e->used_accumulator)
         intel_add_mov(e, (struct intel_lanes){0, 16, true}, intel_arf(INTEL_ARF_ACCUMULATOR, 0, INTEL_F),
                       intel_imm(0, INTEL_F));
-    data = raise_part(e, data, INTEL_FIRST_EOT_GRF + (data.first + data.count + payload.count > INTEL_GRF_COUNT ? payload.count : 0), INTEL_GRF_COUNT);
-    payload = raise_part(e, payload, INTEL_FIRST_EOT_GRF, data.count && data.first >= INTEL_FIRST_EOT_GRF + payload.count ? data.first : INTEL_GRF_COUNT);
+    data = raise_part(
+        e, data, INTEL_FIRST_EOT_GRF + (data.first + data.count + payload.count > INTEL_GRF_COUNT ? payload.count : 0),
+        INTEL_GRF_COUNT);
+    payload =
+        raise_part(e, payload, INTEL_FIRST_EOT_GRF,
+                   data.count && data.first >= INTEL_FIRST_EOT_GRF + payload.count ? data.first : INTEL_GRF_COUNT);
     uint32_t end = intel_gateway_message_bits(&(struct intel_gateway_message){.operation = INTEL_GATEWAY_END});
     struct intel_inst *send =
         add_send(e, lanes, instr->num_uses ? instr->attr[INTEL_ATTR_FUNCTION] : INTEL_UNIT_GATEWAY,

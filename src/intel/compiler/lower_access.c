@@ -124,8 +124,9 @@ static ir_ref lower_access(struct ir_builder *b, const struct ir_instr *instr, U
 bool intel_lower_access(struct ir_shader *shader)
 {
     return ir_lower(shader,
-                    IR_OPS(IR_OP_LOAD_UBO, IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_LOAD_SHARED, IR_OP_STORE_SHARED, IR_OP_LOAD_SCRATCH,
-                           IR_OP_STORE_SCRATCH, IR_OP_LOAD_GLOBAL, IR_OP_STORE_GLOBAL, IR_OP_GLOBAL_ATOMIC),
+                    IR_OPS(IR_OP_LOAD_UBO, IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_LOAD_SHARED, IR_OP_STORE_SHARED,
+                           IR_OP_LOAD_SCRATCH, IR_OP_STORE_SCRATCH, IR_OP_LOAD_GLOBAL, IR_OP_STORE_GLOBAL,
+                           IR_OP_GLOBAL_ATOMIC),
                     lower_access, NULL);
 }
 

@@ -200,7 +200,8 @@ static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref 
         beyond += ir_get(b, sum->src[1])->value >> INTEL_HANDLE_SHIFT;
         handle = sum->src[0];
     }
-    sources[INTEL_TEX_SAMPLER] = ir_pack_64(b, ir_imm32(b, 0), ir_iadd_imm(b, ir_ushr_imm(b, handle, INTEL_HANDLE_SHIFT), beyond));
+    sources[INTEL_TEX_SAMPLER] =
+        ir_pack_64(b, ir_imm32(b, 0), ir_iadd_imm(b, ir_ushr_imm(b, handle, INTEL_HANDLE_SHIFT), beyond));
     if (sources[INTEL_TEX_OFFSET] && !fits_header(b, sources[INTEL_TEX_OFFSET]))
         move_coordinates(b, sources);
     if (instr->image.mode == IR_TEX_MODE_GRADIENT &&

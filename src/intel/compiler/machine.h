@@ -6,8 +6,8 @@
  *
  * The scalar file counts dwords. It holds uniform values, and whatever is written without the mask.
  *
- * The registers hold, in order: the payload, two of lane numbers, two for the emitter, the sampler's header, the scalars, and at the top the
- * vectors.
+ * The registers hold, in order: the payload, two of lane numbers, two for the emitter, the sampler's header, the
+ * scalars, and at the top the vectors.
  */
 #pragma once
 
@@ -42,16 +42,17 @@ enum intel_mir_op {
     INTEL_MIR_DEINTERLEAVE,
     INTEL_MIR_PACK_EIGHTS, /* a run with all uses of the first eight lanes, then of the next eight, and so on */
     INTEL_MIR_UNPACK_EIGHTS,
-    INTEL_MIR_PACK_NARROW,    /* a register of type `attr[0]` for each use, for each half of the thread */
-    INTEL_MIR_SPREAD,         /* attributes: those of intel_spread() */
-    INTEL_MIR_PIXEL, /* one coordinate, from the origins of the quads */
-    INTEL_MIR_PICK_LANE,      /* from a run of the scalar file, at a byte offset */
-    INTEL_MIR_REDUCE,         /* defs: the result and two runs to work in; uses: the value and the identity */
+    INTEL_MIR_PACK_NARROW, /* a register of type `attr[0]` for each use, for each half of the thread */
+    INTEL_MIR_SPREAD,      /* attributes: those of intel_spread() */
+    INTEL_MIR_PIXEL,       /* one coordinate, from the origins of the quads */
+    INTEL_MIR_PICK_LANE,   /* from a run of the scalar file, at a byte offset */
+    INTEL_MIR_REDUCE,      /* defs: the result and two runs to work in; uses: the value and the identity */
     INTEL_MIR_BARRIER,
     INTEL_MIR_END, /* with uses, a send */
 };
 
-/* The attributes of an operation. A send's uses are the address, the data and the surface's handle. If the sampler's header comes first, three more fill that: its dword of controls, and the sampler's offset as a sum. */
+/* The attributes of an operation. A send's uses are the address, the data and the surface's handle. If the sampler's
+ * header comes first, three more fill that: its dword of controls, and the sampler's offset as a sum. */
 enum {
     INTEL_ATTR_CONDITION = 0,
     INTEL_ATTR_DESCRIPTOR = 0, /* of a send, without lengths */
@@ -63,7 +64,12 @@ enum {
     INTEL_ATTR_CONTROLS = 3,
 };
 
-enum { INTEL_SEND_USES = 3, INTEL_USE_CONTROLS = INTEL_SEND_USES, INTEL_USE_SAMPLER, INTEL_USES_WITH_HEADER = INTEL_USE_SAMPLER + 2 };
+enum {
+    INTEL_SEND_USES = 3,
+    INTEL_USE_CONTROLS = INTEL_SEND_USES,
+    INTEL_USE_SAMPLER,
+    INTEL_USES_WITH_HEADER = INTEL_USE_SAMPLER + 2
+};
 
 enum intel_control {
     INTEL_ONCE = BIT(0), /* for one channel, without the mask */
@@ -83,7 +89,7 @@ struct intel_program {
     struct mir_program mir;
     struct intel_payload payload;
     uint32_t width;
-    uint32_t spill_offset;                             /* in the thread's scratch memory */
+    uint32_t spill_offset;                                                  /* in the thread's scratch memory */
     bool uses_barrier, uses_lane_numbers, uses_sampler_header, bypasses_l1; /* the last: with a write */
 };
 

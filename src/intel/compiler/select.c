@@ -294,9 +294,9 @@ static const struct mir_select_hooks hooks = {select_instruction, phi_class, def
 
 static const char *op_name(unsigned op)
 {
-    static const char *const names[] = {"lane_number",   "multiply_high",  "interleave",  "deinterleave", "pack_eights",
-                                        "unpack_eights",  "pack_narrow", "spread", "pixel",       "pick_lane",
-                                        "reduce",        "barrier",        "end"};
+    static const char *const names[] = {"lane_number",   "multiply_high", "interleave", "deinterleave", "pack_eights",
+                                        "unpack_eights", "pack_narrow",   "spread",     "pixel",        "pick_lane",
+                                        "reduce",        "barrier",       "end"};
     return op >= INTEL_MIR_LANE_NUMBER ? names[op - INTEL_MIR_LANE_NUMBER]
                                        : intel_opcodes[op - MIR_FIRST_TARGET_OP].name;
 }
@@ -312,7 +312,9 @@ static void study_uses(struct intel_selector *s, struct ir_function *function)
             source->uses += source->uses < UINT16_MAX;
             source->feeds_ternary |= instr->op == IR_OP_FFMA;
         }
-        if ((instr->op == IR_OP_LOAD_SSBO || instr->op == IR_OP_LOAD_SHARED || (instr->op == IR_OP_LOAD_UBO && instr->bit_size < 32)) && !ir_is_divergent(instr))
+        if ((instr->op == IR_OP_LOAD_SSBO || instr->op == IR_OP_LOAD_SHARED ||
+             (instr->op == IR_OP_LOAD_UBO && instr->bit_size < 32)) &&
+            !ir_is_divergent(instr))
             s->values[instr->src[instr->num_srcs - 1]].addresses_block = true;
     }
 }

@@ -378,7 +378,8 @@ bool intel_select_alu(struct intel_selector *s, ir_ref ref)
     }
     struct mir_operand dst = new_result(s, ref, instr->op == IR_OP_FFMA || instr->op == IR_OP_FSAT);
     intel_define(s, ref, dst);
-    if ((instr->op == IR_OP_IADD && select_triple_sum(s, instr, dst)) || (instr->op == IR_OP_IOR && select_rotation(s, instr, dst)))
+    if ((instr->op == IR_OP_IADD && select_triple_sum(s, instr, dst)) ||
+        (instr->op == IR_OP_IOR && select_rotation(s, instr, dst)))
         return true;
     if (!simple_ops[instr->op].opcode)
         return select_special(s, ref, dst);

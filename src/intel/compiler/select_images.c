@@ -83,8 +83,8 @@ static struct mir_operand unpack_eights(struct intel_selector *s, struct mir_ope
     return vector;
 }
 
-/* `controls` is undefined for a message without a header. A response that is too short for four components leaves out the last. With many
- * parameters, a message has room for only eight lanes. */
+/* `controls` is undefined for a message without a header. A response that is too short for four components leaves out
+ * the last. With many parameters, a message has room for only eight lanes. */
 static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, struct mir_operand controls,
                    const struct parameters *parameters)
 {
@@ -104,7 +104,8 @@ static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, str
     struct mir_operand uses[INTEL_USES_WITH_HEADER] = {values};
     if (desc.has_header) {
         uint32_t beyond;
-        uses[0] = mir_register(INTEL_PAYLOAD_FILE, (s->program->payload.end + INTEL_HEADER_GRF) * INTEL_GRF_DWORDS, INTEL_GRF_DWORDS);
+        uses[0] = mir_register(INTEL_PAYLOAD_FILE, (s->program->payload.end + INTEL_HEADER_GRF) * INTEL_GRF_DWORDS,
+                               INTEL_GRF_DWORDS);
         uses[1] = values;
         uses[INTEL_USE_CONTROLS] = controls;
         uses[INTEL_USE_SAMPLER] = intel_descriptor_half(s, instr->src[INTEL_TEX_SAMPLER], 1, &beyond);
@@ -113,7 +114,8 @@ static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, str
     }
     struct mir_operand response = (in_eights ? new_eights : intel_new_vector)(s, instr->components);
     send(s, ref, INTEL_UNIT_SAMPLER, intel_sampler_message_bits(&desc),
-         in_eights ? mir_flagged(response, MIR_EARLY) : response, uses, desc.has_header ? INTEL_USES_WITH_HEADER : INTEL_SEND_USES);
+         in_eights ? mir_flagged(response, MIR_EARLY) : response, uses,
+         desc.has_header ? INTEL_USES_WITH_HEADER : INTEL_SEND_USES);
     intel_define_parts(s, ref, instr->components);
     for (unsigned i = 0; i < instr->components; i++)
         define_component(s, ref, i, in_eights ? unpack_eights(s, response, i) : mir_part(response, i, 1));

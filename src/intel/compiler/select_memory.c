@@ -92,9 +92,11 @@ static void select_load(struct intel_selector *s, ir_ref ref, enum space space)
         parts[i] = mir_part(message.response, i, 1);
 }
 
-struct mir_operand intel_load_uniformly(struct intel_selector *s, const struct ir_instr *load, struct mir_operand address, unsigned dwords)
+struct mir_operand intel_load_uniformly(struct intel_selector *s, const struct ir_instr *load,
+                                        struct mir_operand address, unsigned dwords)
 {
-    struct message message = {BUFFER, true, describe_transfer(load, false, true), intel_new_run(s, dwords), .address = address};
+    struct message message = {BUFFER, true, describe_transfer(load, false, true), intel_new_run(s, dwords),
+                              .address = address};
     message.desc.vector = dwords <= 4 ? dwords - 1 : log2_floor(dwords) + 1;
     send(s, load, &message);
     return message.response;

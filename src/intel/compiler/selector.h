@@ -26,7 +26,7 @@ struct intel_selector {
     struct mir_operand outputs[IR_SLOT_PATCH][4];
     struct {
         struct mir_operand whole, parts[INTEL_MAX_COLLECTED];
-    } collected; /* last in this stretch of code */
+    } collected;       /* last in this stretch of code */
     ir_ref last;       /* the instruction selected before this one */
     ir_ref flag;       /* the condition that f0 holds, or IR_NONE */
     bool flag_is_wide; /* for every lane, not only in bit 0 */
@@ -101,12 +101,14 @@ struct intel_sum {
 
 struct intel_sum intel_split_sum(const struct intel_selector *s, ir_ref ref);
 /* One half of a descriptor as a scalar, less a constant that the message is to add. */
-struct mir_operand intel_descriptor_half(struct intel_selector *s, ir_ref descriptor, unsigned half, uint32_t *constant);
+struct mir_operand intel_descriptor_half(struct intel_selector *s, ir_ref descriptor, unsigned half,
+                                         uint32_t *constant);
 
 void intel_plan_blocks(struct intel_selector *s);
 void intel_select_from_block(struct intel_selector *s, ir_ref ref);
 /* Returns a run of 1 to 4, 8, 16 or 32 dwords from the buffer of `load`. */
-struct mir_operand intel_load_uniformly(struct intel_selector *s, const struct ir_instr *load, struct mir_operand address, unsigned dwords);
+struct mir_operand intel_load_uniformly(struct intel_selector *s, const struct ir_instr *load,
+                                        struct mir_operand address, unsigned dwords);
 
 /* A fence is complete when its response arrives. */
 void intel_send_fence(struct intel_selector *s, enum intel_unit unit, uint32_t desc);

@@ -10,7 +10,8 @@ void intel_describe_mesh_stages(struct vk_physical_device *physical)
     struct vk_features *features = &physical->features;
     struct vk_properties *limits = &physical->properties;
     features->taskShader = features->meshShader = features->taskShaderNV = features->meshShaderNV = true;
-    physical->extensions.EXT_mesh_shader = physical->extensions.NV_mesh_shader = features->multiviewMeshShader = features->meshShaderQueries = true;
+    physical->extensions.EXT_mesh_shader = physical->extensions.NV_mesh_shader = features->multiviewMeshShader =
+        features->meshShaderQueries = true;
     for (unsigned axis = 0; axis < 3; axis++) {
         limits->maxTaskWorkGroupCount[axis] = limits->maxMeshWorkGroupCount[axis] = UINT16_MAX;
         limits->maxTaskWorkGroupSize[axis] = limits->maxMeshWorkGroupSize[axis] = MAX_INVOCATIONS;

@@ -12,7 +12,8 @@ struct dispatch {
 void sim_intel_count_width(unsigned width, uint64_t threads)
 {
     static struct sim_counter counters[] = {{.name = "compute and pixel threads of 8 lanes"},
-        {.name = "compute and pixel threads of 16 lanes"}, {.name = "compute and pixel threads of 32 lanes"}};
+                                            {.name = "compute and pixel threads of 16 lanes"},
+                                            {.name = "compute and pixel threads of 32 lanes"}};
     sim_count(&counters[width], threads);
 }
 

@@ -70,7 +70,9 @@ static uint32_t run_group(const struct stage *stage, struct intel_mesh_header he
     for (uint32_t i = 0; i < header.threads; i++)
         if (group->threads[i].urb_needs_fence)
             sim_fail("a %s thread ends without a fence after its writes to the URB", stage->program.stage);
-    sim_intel_tally(stage->draw->gpu, stage->has_statistics, stage->id == SIM_INTEL_TASK ? INTEL_REGISTER_TASK_INVOCATIONS : INTEL_REGISTER_MESH_INVOCATIONS, stage->state.last_local_x + 1);
+    sim_intel_tally(stage->draw->gpu, stage->has_statistics,
+                    stage->id == SIM_INTEL_TASK ? INTEL_REGISTER_TASK_INVOCATIONS : INTEL_REGISTER_MESH_INVOCATIONS,
+                    stage->state.last_local_x + 1);
     return header.output;
 }
 
