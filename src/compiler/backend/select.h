@@ -35,13 +35,13 @@ struct mir_select_hooks {
     /* Branches to `label` if the uniform `condition` is `when`. */
     void (*branch)(struct mir_selector *s, ir_ref condition, bool when, uint32_t label);
     void (*jump)(struct mir_selector *s, uint32_t label);
-    /* Optional. The first arm decides where the phis are, so an `else` that only passes on old values needs no moves if
-     * it comes first. `begin_if` must then take the other lanes. */
-    bool (*else_comes_first)(struct mir_selector *s, ir_ref start);
 
     const struct mir_divergent_hooks *divergent;
     /* Optional: the arm of a uniform `if` that is rare, or so slow that a jump to it costs nothing. */
     enum mir_arm (*rare_arm)(struct mir_selector *s, ir_ref start);
+    /* Optional. The first arm decides where the phis are, so an `else` that only passes on old values needs no moves if
+     * it comes first. `begin_if` must then take the other lanes. */
+    bool (*else_comes_first)(struct mir_selector *s, ir_ref start);
 };
 
 /* A target embeds this in its own state. */
