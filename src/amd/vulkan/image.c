@@ -19,7 +19,7 @@ static struct amd_texel_format texel_formats[CORE_FORMATS + ALPHA_FIRST_FORMATS]
 static void translate_formats(void)
 {
     for (VkFormat format = VK_FORMAT_UNDEFINED + 1; format < (int)CORE_FORMATS; format++)
-        texel_formats[format] = amd_translate_format(format);
+        texel_formats[format] = amd_translate_format(format_as_words(format));
     for (unsigned i = 0; i < ALPHA_FIRST_FORMATS; i++)
         texel_formats[CORE_FORMATS + i] = amd_translate_format(VK_FORMAT_A4R4G4B4_UNORM_PACK16 + i);
 }
@@ -37,9 +37,19 @@ const struct amd_texel_format *amd_texel_format(VkFormat format)
 static const VkFormatFeatureFlags2 READ_FEATURES =
     FEATURE(TRANSFER_SRC) | FEATURE(TRANSFER_DST) | FEATURE(SAMPLED_IMAGE) | FEATURE(BLIT_SRC);
 
+static const VkFormatFeatureFlags2 UNNAMED_FEATURES =
+    FEATURE(STORAGE_READ_WITHOUT_FORMAT) | FEATURE(STORAGE_WRITE_WITHOUT_FORMAT);
+
+/* A 64-bit integer is two words to all but an atomic operation. */
+static struct vk_format_features wide_integer_features(void)
+{
+    const VkFormatFeatureFlags2 image = FEATURE(TRANSFER_SRC) | FEATURE(TRANSFER_DST) | FEATURE(STORAGE_IMAGE) |
+                                        FEATURE(STORAGE_IMAGE_ATOMIC) | UNNAMED_FEATURES;
+    return (struct vk_format_features){image, image, FEATURE(STORAGE_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) | UNNAMED_FEATURES};
+}
+
 static struct vk_format_features color_features(const struct format_info *info, const struct amd_texel_format *texel)
 {
-    const VkFormatFeatureFlags2 unnamed = FEATURE(STORAGE_READ_WITHOUT_FORMAT) | FEATURE(STORAGE_WRITE_WITHOUT_FORMAT);
     const bool is_scaled = texel->type == AMD_NUMBER_USCALED || texel->type == AMD_NUMBER_SSCALED,
                is_integer = format_is_integer(info);
     const bool in_buffers = texel->number < BUFFER_FORMATS;
@@ -56,8 +66,8 @@ static struct vk_format_features color_features(const struct format_info *info, 
             FEATURE(COLOR_ATTACHMENT) | FEATURE(BLIT_DST) | (is_integer ? 0 : FEATURE(COLOR_ATTACHMENT_BLEND));
     /* The two orders that may be stored to are each their own inverse. */
     if (in_buffers && texel->has_swap && texel->swap <= AMD_SWAP_ALTERNATE) {
-        features.optimal |= FEATURE(STORAGE_IMAGE) | unnamed;
-        features.buffer |= FEATURE(STORAGE_TEXEL_BUFFER) | unnamed;
+        features.optimal |= FEATURE(STORAGE_IMAGE) | UNNAMED_FEATURES;
+        features.buffer |= FEATURE(STORAGE_TEXEL_BUFFER) | UNNAMED_FEATURES;
     }
     if (texel->data == AMD_DATA_32 && is_integer) {
         features.optimal |= FEATURE(STORAGE_IMAGE_ATOMIC);
@@ -75,6 +85,8 @@ struct vk_format_features backend_format_features(UNUSED const struct vk_physica
         amd_texel_format(has_depth ? format_of_aspect(format, VK_IMAGE_ASPECT_DEPTH_BIT) : format);
     if (!texel->number)
         return (struct vk_format_features){0};
+    if (format_as_words(format) != format)
+        return wide_integer_features();
     if (info->aspects == VK_IMAGE_ASPECT_COLOR_BIT)
         return color_features(info, texel);
     return (struct vk_format_features){
