@@ -195,6 +195,7 @@ VkResult backend_sampler_init(struct vk_device *device, struct vk_sampler *sampl
         AMD_SET(SAMPLER0, DEPTH_COMPARE_FUNC, sampler->compare ? sampler->compare_op : 0) |
         AMD_SET(SAMPLER0, FORCE_UNNORMALIZED, sampler->unnormalized) | AMD_SET(SAMPLER0, MAX_ANISO_RATIO, anisotropy) |
         AMD_SET(SAMPLER0, ANISO_THRESHOLD, anisotropy / 2) | AMD_SET(SAMPLER0, ANISO_BIAS, anisotropy) |
+        AMD_SET(SAMPLER0, DISABLE_CUBE_WRAP, sampler->non_seamless) |
         AMD_SET(SAMPLER0, FILTER_MODE, sampler->reduction) | AMD_SET(SAMPLER0, TRUNC_COORD, !linear_min && !linear_mag);
     descriptor[1] = AMD_SET(SAMPLER1, MIN_LOD, fixed_lod(sampler->min_lod, 0)) |
                     AMD_SET(SAMPLER1, MAX_LOD, fixed_lod(sampler->max_lod, 0));

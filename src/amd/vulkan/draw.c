@@ -203,9 +203,28 @@ static uint32_t initiator_of(bool indexed)
     return AMD_SET(VGT_DRAW_INITIATOR, SOURCE_SELECT, indexed ? AMD_DRAW_FROM_INDICES : AMD_DRAW_AUTO_INDEX);
 }
 
-static uint32_t index_count(const struct vk_command_buffer *cmd)
+struct indices {
+    uint64_t address;
+    uint32_t count;
+};
+
+/* Navi 2x hangs on an empty index buffer, so one of a single zero stands in. */
+static __attribute__((noinline)) struct indices no_indices(struct vk_command_buffer *cmd)
 {
-    return MIN(cmd->index_buffer.size >> log2_floor(cmd->index_size), UINT32_MAX);
+    struct indices zero = {.count = 1};
+    uint32_t *index = backend_cmd_alloc(cmd, sizeof *index, VK_MEMORY_FOR_DRIVER, &zero.address);
+    if (index)
+        *index = 0;
+    return zero;
+}
+
+/* Those past the end read as zero. */
+static inline struct indices indices_from(struct vk_command_buffer *cmd, uint32_t first)
+{
+    const uint32_t count = MIN(cmd->index_buffer.size >> log2_floor(cmd->index_size), UINT32_MAX);
+    if (UNLIKELY(first >= count))
+        return no_indices(cmd);
+    return (struct indices){cmd->index_buffer.address + (uint64_t)first * cmd->index_size, count - first};
 }
 
 static uint32_t first_vertex_of(const struct vk_draw *draw)
@@ -213,12 +232,12 @@ static uint32_t first_vertex_of(const struct vk_draw *draw)
     return draw->indexed ? (uint32_t)draw->vertex_offset : draw->first;
 }
 
-static inline uint32_t *put_draw(uint32_t *out, const struct vk_command_buffer *cmd, const struct vk_draw *draw)
+static inline uint32_t *put_draw(uint32_t *out, struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     if (!draw->indexed)
         return amd_put_packet(out, DRAW_INDEX_AUTO, draw->count, initiator_of(false));
-    const uint64_t indices = cmd->index_buffer.address + (uint64_t)draw->first * cmd->index_size;
-    return amd_put_packet(out, DRAW_INDEX_2, index_count(cmd) - draw->first, AMD_LOW_HIGH(indices), draw->count,
+    const struct indices indices = indices_from(cmd, draw->first);
+    return amd_put_packet(out, DRAW_INDEX_2, indices.count, AMD_LOW_HIGH(indices.address), draw->count,
                           initiator_of(true));
 }
 
@@ -235,12 +254,9 @@ static __attribute__((noinline)) void draw_in_full(struct vk_command_buffer *cmd
     end_packets(cmd, start, out);
 }
 
-/* Navi 2x hangs on an empty index buffer, where any index would be out of bounds. */
 void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     struct amd_command_buffer *amd = AMD_OBJECT(amd_command_buffer, cmd);
-    if (draw->indexed && draw->first >= index_count(cmd))
-        return;
     if (UNLIKELY(cmd->rendering.formats.view_mask || amd->condition || draw->index)) {
         draw_in_full(cmd, draw);
         return;
@@ -288,12 +304,13 @@ void backend_cmd_draw_indirect(struct vk_command_buffer *cmd, const struct vk_in
         return;
     }
     const bool indexed = draw->kind == VK_INDIRECT_INDICES;
-    uint32_t *start = draw->count && (!indexed || index_count(cmd)) ? begin_packets(cmd) : NULL, *out = start;
+    uint32_t *start = draw->count ? begin_packets(cmd) : NULL, *out = start;
     if (!out)
         return;
     if (indexed) {
-        out = amd_put_packet(out, INDEX_BASE, AMD_LOW_HIGH(cmd->index_buffer.address));
-        out = amd_put_packet(out, INDEX_BUFFER_SIZE, index_count(cmd));
+        const struct indices indices = indices_from(cmd, 0);
+        out = amd_put_packet(out, INDEX_BASE, AMD_LOW_HIGH(indices.address));
+        out = amd_put_packet(out, INDEX_BUFFER_SIZE, indices.count);
     }
     out = amd_put_packet(out, SET_BASE, AMD_BASE_INDIRECT_ARGUMENTS, AMD_LOW_HIGH(draw->address));
     const bool numbers_draws = first_shader(cmd)->user_data.draw_count > AMD_DRAW_INDEX;

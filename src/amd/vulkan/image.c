@@ -45,7 +45,8 @@ static struct vk_format_features wide_integer_features(void)
 {
     const VkFormatFeatureFlags2 image = FEATURE(TRANSFER_SRC) | FEATURE(TRANSFER_DST) | FEATURE(STORAGE_IMAGE) |
                                         FEATURE(STORAGE_IMAGE_ATOMIC) | UNNAMED_FEATURES;
-    return (struct vk_format_features){image, image, FEATURE(STORAGE_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) | UNNAMED_FEATURES};
+    return (struct vk_format_features){
+        image, image, FEATURE(STORAGE_TEXEL_BUFFER) | FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC) | UNNAMED_FEATURES};
 }
 
 static struct vk_format_features color_features(const struct format_info *info, const struct amd_texel_format *texel)

@@ -307,6 +307,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     physical->extensions.EXT_index_type_uint8 = physical->extensions.EXT_color_write_enable = true;
     physical->extensions.EXT_shader_stencil_export = physical->extensions.EXT_memory_budget = true;
     physical->extensions.EXT_shader_image_atomic_int64 = physical->features.shaderImageInt64Atomics = true;
+    physical->extensions.EXT_non_seamless_cube_map = physical->features.nonSeamlessCubeMap = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     physical->extensions.EXT_conditional_rendering = physical->extensions.EXT_primitive_topology_list_restart = true;
     describe_features(&physical->features);
