@@ -85,7 +85,10 @@ static void set_primitive_vgprs(const struct sim_amd_graphics *graphics, struct 
 {
     static const enum vgpr pairs[] = {VGPR_VERTICES_0_1, VGPR_VERTICES_2_3, VGPR_VERTICES_4_5};
     const uint8_t *vertices = primitive->vertices;
-    const unsigned last = SIM_FIELD(graphics->queue, SPI_SHADER_PGM_RSRC1_GS, GS_VGPR_COMP_CNT);
+    /* A primitive of six vertices gets all registers, whatever the count says. */
+    const unsigned last = primitive->vertex_count == SIM_AMD_PRIMITIVE_VERTICES
+                              ? VGPR_INVOCATION
+                              : SIM_FIELD(graphics->queue, SPI_SHADER_PGM_RSRC1_GS, GS_VGPR_COMP_CNT);
     const uint32_t scale = SIM_REG(graphics->queue, VGT_ESGS_RING_ITEMSIZE);
     for (unsigned i = 0; i < ARRAY_SIZE(pairs); i++)
         if (MIN(pairs[i], VGPR_INVOCATION) <= last)
@@ -231,7 +234,7 @@ void sim_amd_add_primitive(struct sim_amd_graphics *graphics, const struct sim_a
     }
     /* A vertex that carries its primitive's id cannot serve two. */
     const bool shares = !SIM_FIELD(graphics->queue, VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE);
-    struct sim_amd_input_primitive primitive = {.id = id};
+    struct sim_amd_input_primitive primitive = {.vertex_count = count, .id = id};
     for (; primitive.invocation < graphics->invocations; primitive.invocation++) {
         bool is_full = subgroup->primitive_count == graphics->max_primitives ||
                        (!primitive.invocation && !has_room(graphics, count));

@@ -50,7 +50,7 @@ struct sim_amd_subgroup {
         uint32_t vgprs[4]; /* a vertex's index, two unused ones and its instance; or a point of a patch */
     } vertices[SIM_AMD_SUBGROUP_SIZE];
     struct sim_amd_input_primitive {
-        uint8_t vertices[SIM_AMD_PRIMITIVE_VERTICES];
+        uint8_t vertices[SIM_AMD_PRIMITIVE_VERTICES], vertex_count;
         uint32_t id, invocation;
     } primitives[SIM_AMD_SUBGROUP_SIZE];
 
