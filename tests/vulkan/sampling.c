@@ -415,9 +415,7 @@ static void anisotropy_picks_a_finer_level(UNUSED void **state)
     for (int i = 0; i < PROBES; i++) {
         int level = MAX(MIN(i % 6, i / 6 % 6), MAX(i % 6, i / 6 % 6) - 3);
         assert_float_equal(results[4 * i], level, 0.01);
-        /* A device may leave anisotropy out of a nearest filter. */
-        if (fabsf(nearest[4 * i] - (float)MAX(i % 6, i / 6 % 6)) > 0.01f)
-            assert_float_equal(nearest[4 * i], level, 0.01);
+        assert_float_equal(nearest[4 * i], level, 0.01);
     }
 }
 

@@ -74,6 +74,17 @@ static void bind_depth_and_stencil(struct intel_command_buffer *cmd, const struc
 {
     struct intel_depth_buffer depth = describe_depth_buffer(rendering->depth.view, VK_IMAGE_ASPECT_DEPTH_BIT);
     struct intel_depth_buffer stencil = describe_depth_buffer(rendering->stencil.view, VK_IMAGE_ASPECT_STENCIL_BIT);
+    /* The depth buffer's state gives the size of both. */
+    if (!rendering->depth.view && rendering->stencil.view)
+        depth = (struct intel_depth_buffer){.type = stencil.type,
+                                            .format = depth.format,
+                                            .mocs = depth.mocs,
+                                            .last_x = stencil.last_x,
+                                            .last_y = stencil.last_y,
+                                            .first_layer = stencil.first_layer,
+                                            .last_layer = stencil.last_layer,
+                                            .last_view_layer = stencil.last_view_layer,
+                                            .level = stencil.level};
     intel_pack_depth_buffer(intel_reserve(cmd, INTEL_DWORDS_depth_buffer), &depth);
     uint32_t dwords[INTEL_DWORDS_depth_buffer];
     intel_pack_depth_buffer(dwords, &stencil);

@@ -3,7 +3,7 @@
 
 #include "intel/vulkan/image.h"
 
-enum { LOD_ONE = 256, MAX_LOD = 14, CLAMP_LOD_AS_OPENGL = 2, ROUND_MIN = 0x15, ROUND_MAG = 0x2a };
+enum { LOD_ONE = 256, MAX_LOD = 14, LEAST_ANISOTROPY = 2, CLAMP_LOD_AS_OPENGL = 2, ROUND_MIN = 0x15, ROUND_MAG = 0x2a };
 
 void intel_init_border_colors(struct intel_device *device)
 {
@@ -38,12 +38,12 @@ static uint32_t fixed_lod(float lod)
     return lrintf(CLAMP(lod, 0, MAX_LOD) * LOD_ONE);
 }
 
-/* The anisotropic filter is always linear, and its least ratio is 2. */
-static unsigned filter_of(const struct vk_sampler *sampler, VkFilter filter)
+/* The anisotropic filter is always linear, so a sampler with two nearest filters goes without: it may be for integers.
+ */
+static bool is_anisotropic(const struct vk_sampler *sampler)
 {
-    return filter == VK_FILTER_NEAREST   ? INTEL_FILTER_NEAREST
-           : sampler->max_anisotropy < 2 ? INTEL_FILTER_LINEAR
-                                         : INTEL_FILTER_ANISOTROPIC;
+    return sampler->max_anisotropy >= LEAST_ANISOTROPY &&
+           (sampler->min_filter == VK_FILTER_LINEAR || sampler->mag_filter == VK_FILTER_LINEAR);
 }
 
 static struct intel_sampler_state describe_sampler(const struct vk_sampler *sampler, uint32_t border)
@@ -55,11 +55,14 @@ static struct intel_sampler_state describe_sampler(const struct vk_sampler *samp
     static const uint8_t failures[] = {
         INTEL_COMPARE_ALWAYS,           INTEL_COMPARE_LESS_OR_EQUAL, INTEL_COMPARE_NOT_EQUAL, INTEL_COMPARE_LESS,
         INTEL_COMPARE_GREATER_OR_EQUAL, INTEL_COMPARE_EQUAL,         INTEL_COMPARE_GREATER,   INTEL_COMPARE_NEVER};
-    unsigned min_filter = filter_of(sampler, sampler->min_filter), mag_filter = filter_of(sampler, sampler->mag_filter);
+    unsigned linear = is_anisotropic(sampler) ? INTEL_FILTER_ANISOTROPIC : INTEL_FILTER_LINEAR;
+    unsigned min_filter =
+        sampler->min_filter == VK_FILTER_LINEAR || is_anisotropic(sampler) ? linear : INTEL_FILTER_NEAREST;
+    unsigned mag_filter = sampler->mag_filter == VK_FILTER_LINEAR ? linear : INTEL_FILTER_NEAREST;
     unsigned mip = sampler->mipmap_mode == VK_SAMPLER_MIPMAP_MODE_LINEAR ? INTEL_MIP_LINEAR : INTEL_MIP_NEAREST;
     return (struct intel_sampler_state){
-        .elliptical = sampler->max_anisotropy >= 2,
-        .anisotropy = (uint32_t)CLAMP(sampler->max_anisotropy, 2, INTEL_MAX_ANISOTROPY) / 2 - 1,
+        .elliptical = is_anisotropic(sampler),
+        .anisotropy = (uint32_t)CLAMP(sampler->max_anisotropy, LEAST_ANISOTROPY, INTEL_MAX_ANISOTROPY) / 2 - 1,
         .bias = lrintf(sampler->lod_bias * LOD_ONE),
         .min_filter = min_filter,
         .mag_filter = mag_filter,

@@ -111,7 +111,10 @@ void sim_intel_load_depth_buffer(struct sim_intel_surface *surface, const struct
         .samples = samples,
         .interleaved = true,
     };
-    if (state->type != INTEL_SURFACE_NULL)
+    /* Without an address, the depth buffer's state only gives the stencil buffer its size. */
+    if (!state->address && !state->writable && !is_stencil)
+        surface->type = INTEL_SURFACE_NULL;
+    if (surface->type != INTEL_SURFACE_NULL)
         finish_image(surface);
 }
 

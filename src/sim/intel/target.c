@@ -43,6 +43,8 @@ void sim_intel_begin_output(struct sim_intel_draw *draw)
     struct intel_depth_buffer stencil =
         intel_unpack_depth_buffer(sim_intel_command(draw->gpu, INTEL_LAYOUT_stencil_buffer));
     output->bounds = SIM_INTEL_COMMAND(draw->gpu, depth_bounds);
+    if (depth.type != INTEL_SURFACE_NULL && !depth.address && (tests.test_depth || output->bounds.enable))
+        sim_fail("depth is tested, but its buffer has no address");
     output->depth_writable = depth.writable && tests.write_depth;
     output->stencil_writable = stencil.writable && tests.write_stencil;
     sim_intel_load_depth_buffer(&output->depth, draw->gpu, &depth, depth_format(&depth), draw->raster.samples);
@@ -179,6 +181,8 @@ static void write_pixel(const struct target *target, const int32_t at[3], uint16
     for (unsigned i = 0; i < 4; i++)
         if (surface->selects[i] >= INTEL_SELECT_R)
             placed.uint32[surface->selects[i] - INTEL_SELECT_R] = color.uint32[i];
+    bool replaces = !target->blend.blendEnable && !target->state.logic && target->blend.colorWriteMask == bit_mask(4);
+    const void *finished = NULL;
     for_each_bit (sample, format ? coverage : 0) {
         uint64_t address;
         if (!sim_intel_locate(surface, at, 0, sample, &address))
@@ -186,6 +190,11 @@ static void write_pixel(const struct target *target, const int32_t at[3], uint16
         if (target->blend.blendEnable || target->state.logic)
             sim_intel_read(&surface->port, address, format->block_size);
         void *texel = sim_intel_write(&surface->port, address, format->block_size);
+        if (finished) {
+            memcpy(texel, finished, format->block_size);
+            continue;
+        }
+        finished = replaces ? texel : NULL;
         sim_write_colors(&target->blend, target->constants, format,
                          target->state.logic ? sim_logic_operation(target->state.logic_function, format, placed, texel)
                                              : placed,
