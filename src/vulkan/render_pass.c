@@ -1,6 +1,13 @@
 /* Creates render passes and framebuffers. */
 #include "vulkan/render_pass.h"
 
+/* Vulkan adds this one before the change to an attachment's final layout, so a later barrier need not name the writes. */
+static const struct vk_barrier implicit_dependency = {
+    .src_stages = VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
+    .dst_stages = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,
+    .src_access = VK_ACCESS_COLOR_ATTACHMENT_WRITE_BIT | VK_ACCESS_DEPTH_STENCIL_ATTACHMENT_WRITE_BIT,
+};
+
 static struct vk_render_pass *allocate_pass(VkDevice device, const VkAllocationCallbacks *allocator,
                                             uint32_t attachment_count, uint32_t subpass_count)
 {
@@ -10,6 +17,7 @@ static struct vk_render_pass *allocate_pass(VkDevice device, const VkAllocationC
     if (pass) {
         pass->attachment_count = attachment_count;
         pass->subpass_count = subpass_count;
+        pass->after = implicit_dependency;
         pass->attachments = (struct vk_pass_attachment *)((char *)pass + size);
     }
     return pass;

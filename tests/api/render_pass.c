@@ -127,6 +127,24 @@ static void subpass_reads_its_own_cleared_attachment(UNUSED void **state)
     expect_halves(&image, 0, CLEARED, __builtin_bswap32(CLEARED));
 }
 
+/* The change to the final layout makes the writes available, so the barrier after it names none. */
+static void a_pass_ends_with_an_implicit_dependency(UNUSED void **state)
+{
+    const struct gpu_image image = create_canvas(1, 1);
+    const VkAttachmentReference optimal = {0, VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL};
+    const struct pass pass = create_pass(&image, 1, &(VkSubpassDescription){DRAWS_TO(optimal)}, 1, NULL);
+    const struct gpu_buffer texel = gpu_create_buffer(sizeof(uint32_t), NULL);
+    begin_pass(&pass, VK_SUBPASS_CONTENTS_INLINE);
+    draw(gpu_commands(), (struct drawing){WHOLE_CANVAS, pass.handle});
+    vkCmdEndRenderPass(gpu_commands());
+    vkCmdPipelineBarrier(gpu_commands(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1,
+                         &(VkMemoryBarrier){VK_TYPE(MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT}, 0, NULL, 0, NULL);
+    vkCmdCopyImageToBuffer(gpu_commands(), image.handle, GENERAL, texel.handle, 1,
+                           &(VkBufferImageCopy){.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {1, 1, 1}});
+    gpu_finish();
+    assert_int_equal(*(const uint32_t *)texel.map, PAINTED);
+}
+
 static void subpass_resolves_its_samples(UNUSED void **state)
 {
     struct gpu_image images[] = {create_canvas(1, 4), create_canvas(1, 1)};
@@ -272,7 +290,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(second_subpass_reads_the_first),         GPU_TEST(subpass_reads_its_own_cleared_attachment),
-        GPU_TEST(subpass_resolves_its_samples),           GPU_TEST(each_view_is_cleared_at_its_first_use),
+        GPU_TEST(subpass_resolves_its_samples), GPU_TEST(a_pass_ends_with_an_implicit_dependency),           GPU_TEST(each_view_is_cleared_at_its_first_use),
         GPU_TEST(secondary_continues_a_subpass),          GPU_TEST(imageless_pass_resolves_depth_and_stencil),
         GPU_TEST(resumed_rendering_does_not_clear_again),
     };
