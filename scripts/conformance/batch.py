@@ -90,6 +90,9 @@ class Runner:
                 self.report(Result(case, STATUSES[result[1]], f"{result[2].removesuffix(')')} {said}".strip()))
                 done.add(case)
                 case = ""
+                if "VK_ERROR_DEVICE_LOST" in line:  # the cases that follow would share the device
+                    process.kill()
+                    break
             elif line.strip():
                 said = line.strip()
         timer.cancel()
