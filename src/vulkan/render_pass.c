@@ -1,7 +1,8 @@
 /* Creates render passes and framebuffers. */
 #include "vulkan/render_pass.h"
 
-/* Vulkan adds this one before the change to an attachment's final layout, so a later barrier need not name the writes. */
+/* Vulkan adds this one before the change to an attachment's final layout, so a later barrier need not name the writes.
+ */
 static const struct vk_barrier implicit_dependency = {
     .src_stages = VK_PIPELINE_STAGE_ALL_GRAPHICS_BIT,
     .dst_stages = VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT,

@@ -138,9 +138,11 @@ static void a_pass_ends_with_an_implicit_dependency(UNUSED void **state)
     draw(gpu_commands(), (struct drawing){WHOLE_CANVAS, pass.handle});
     vkCmdEndRenderPass(gpu_commands());
     vkCmdPipelineBarrier(gpu_commands(), VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, 1,
-                         &(VkMemoryBarrier){VK_TYPE(MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT}, 0, NULL, 0, NULL);
-    vkCmdCopyImageToBuffer(gpu_commands(), image.handle, GENERAL, texel.handle, 1,
-                           &(VkBufferImageCopy){.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {1, 1, 1}});
+                         &(VkMemoryBarrier){VK_TYPE(MEMORY_BARRIER), .dstAccessMask = VK_ACCESS_TRANSFER_READ_BIT}, 0,
+                         NULL, 0, NULL);
+    vkCmdCopyImageToBuffer(
+        gpu_commands(), image.handle, GENERAL, texel.handle, 1,
+        &(VkBufferImageCopy){.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {1, 1, 1}});
     gpu_finish();
     assert_int_equal(*(const uint32_t *)texel.map, PAINTED);
 }
@@ -289,9 +291,13 @@ static void resumed_rendering_does_not_clear_again(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(second_subpass_reads_the_first),         GPU_TEST(subpass_reads_its_own_cleared_attachment),
-        GPU_TEST(subpass_resolves_its_samples), GPU_TEST(a_pass_ends_with_an_implicit_dependency),           GPU_TEST(each_view_is_cleared_at_its_first_use),
-        GPU_TEST(secondary_continues_a_subpass),          GPU_TEST(imageless_pass_resolves_depth_and_stencil),
+        GPU_TEST(second_subpass_reads_the_first),
+        GPU_TEST(subpass_reads_its_own_cleared_attachment),
+        GPU_TEST(subpass_resolves_its_samples),
+        GPU_TEST(a_pass_ends_with_an_implicit_dependency),
+        GPU_TEST(each_view_is_cleared_at_its_first_use),
+        GPU_TEST(secondary_continues_a_subpass),
+        GPU_TEST(imageless_pass_resolves_depth_and_stencil),
         GPU_TEST(resumed_rendering_does_not_clear_again),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

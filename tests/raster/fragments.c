@@ -369,6 +369,37 @@ static void takes_the_stencil_reference_from_the_shader(UNUSED void **state)
         assert_int_equal(stencils[y * WIDTH + x], x);
 }
 
+static const VkPipelineDepthStencilStateCreateInfo writing_depth = {
+    .depthTestEnable = true, .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_ALWAYS};
+
+static void only_clamping_holds_the_shaders_depth_to_the_viewport(UNUSED void **state)
+{
+    for (unsigned clamps = 0; clamps < 2; clamps++) {
+        struct canvas canvas = {.depth_format = VK_FORMAT_D32_SFLOAT};
+        canvas_begin(&canvas);
+        canvas_use(&canvas,
+                   (struct style){NULL, &own_depth_frag, .raster.depthClampEnable = clamps, .depth = writing_depth});
+        vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, VIEWPORT, VIEWPORT, 0.25f, 0.5f});
+        canvas_fill(0, (float[]){0, 0, 0, 0.75f});
+        canvas_end(&canvas);
+        const float *depths = gpu_download(&canvas.depth, VK_IMAGE_ASPECT_DEPTH_BIT, 0);
+        assert_float_equal(depths[0], clamps ? 0.5f : 0.75f, 1e-6);
+    }
+}
+
+static void early_tests_ignore_the_shaders_depth_and_mask(UNUSED void **state)
+{
+    struct canvas canvas = {.depth_format = VK_FORMAT_D32_SFLOAT};
+    canvas_begin(&canvas);
+    canvas_use(&canvas, (struct style){NULL, &early_frag, .depth = writing_depth});
+    canvas_fill(0.25f, white);
+    float(*pixels)[4] = canvas_end(&canvas), *depths = gpu_download(&canvas.depth, VK_IMAGE_ASPECT_DEPTH_BIT, 0);
+    for_each_pixel (x, y, whole_canvas) {
+        assert_float_equal(depths[y * WIDTH + x], 0.25f, 1e-6);
+        assert_int_equal(pixels[y * WIDTH + x][0], x % 2);
+    }
+}
+
 static void the_shader_and_alpha_remove_samples(UNUSED void **state)
 {
     const bool to_one = gpu.features.alphaToOne;
@@ -431,6 +462,8 @@ int main(void)
         GPU_TEST(biases_clamps_and_bounds_depth),
         GPU_TEST(tests_stencil_with_dynamic_state),
         GPU_TEST(takes_the_stencil_reference_from_the_shader),
+        GPU_TEST(only_clamping_holds_the_shaders_depth_to_the_viewport),
+        GPU_TEST(early_tests_ignore_the_shaders_depth_and_mask),
         GPU_TEST(the_shader_and_alpha_remove_samples),
         GPU_TEST(counts_the_samples_that_pass),
     };

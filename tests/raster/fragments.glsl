@@ -63,6 +63,16 @@ void main()
     color = passed;
 }
 
+[early.frag]
+layout(early_fragment_tests) in;
+layout(location = 0) out vec4 color;
+void main()
+{
+    gl_FragDepth = 0.75;
+    gl_SampleMask[0] = int(gl_FragCoord.x) % 2;
+    color = vec4(1);
+}
+
 [heavy.frag]
 layout(location = 0) in vec4 passed;
 layout(location = 0) out vec4 color;

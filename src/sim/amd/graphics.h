@@ -222,7 +222,8 @@ struct sim_amd_fragment {
 };
 
 void sim_amd_prepare_output(struct sim_amd_graphics *graphics);
-/* Clears the coverage of samples that fail. */
+/* These clear the coverage of samples that the shader's mask or alpha leaves out, and of those that fail a test. */
+void sim_amd_mask_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_fragment *fragment);
 void sim_amd_test_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
                            struct sim_amd_fragment *fragment);
 void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,

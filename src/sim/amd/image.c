@@ -280,44 +280,44 @@ static unsigned first_coordinate(struct amd_image_address parts)
 }
 
 /* A cube's coordinates run from 1 to 2, and its third is the face plus eight times the layer. */
-static void place_on_cube(const struct image *image, const float given[3], float coordinates[4])
-{
-    const float layer = floorf(given[2] / CUBE_LAYER_STEP), s = given[0] - 1, t = given[1] - 1;
-    const float face = fminf(fmaxf(given[2] - layer * CUBE_LAYER_STEP, 0), CUBE_FACES - 1);
-    const unsigned last_cube = image->texture.layers / CUBE_FACES - 1;
-    memcpy(coordinates, (const float[]){s, t, CLAMP(layer, 0, last_cube) * CUBE_FACES + face, layer}, sizeof(float[4]));
-    if (image->texture.is_cube)
-        sim_cube_direction(face, s, t, coordinates);
-}
-
-static void read_coordinates(const struct image *image, unsigned lane, float coordinates[4])
+static void read_coordinates(const struct image *image, unsigned lane, bool as_direction, float coordinates[4])
 {
     for (unsigned i = 0; i < image->parts.coordinates; i++)
         coordinates[i] = read_float(image, first_coordinate(image->parts) + i, lane);
-    if (image->dim == AMD_DIM_CUBE)
-        place_on_cube(image, coordinates, coordinates);
+    if (image->dim != AMD_DIM_CUBE)
+        return;
+    const float layer = floorf(coordinates[2] / CUBE_LAYER_STEP), s = coordinates[0] - 1, t = coordinates[1] - 1;
+    const float face = fminf(fmaxf(coordinates[2] - layer * CUBE_LAYER_STEP, 0), CUBE_FACES - 1);
+    const unsigned last_cube = image->texture.layers / CUBE_FACES - 1;
+    memcpy(coordinates, (const float[]){s, t, CLAMP(layer, 0, last_cube) * CUBE_FACES + face, layer}, sizeof(float[4]));
+    if (as_direction)
+        sim_cube_direction(face, s, t, coordinates);
 }
 
-/* Without gradients, they come from the lane's quad, whether its other lanes are active or not. A cube's given
- * gradients lie in the face. */
-static void aim(const struct image *image, const struct sim_sampler *sampler, unsigned lane, struct sim_lookup *lookup)
+/* Without gradients, they come from the lane's quad, whether its other lanes are active or not. On a cube the quad may
+ * span faces, while given gradients lie in the lane's. */
+static struct sim_lookup aim(const struct image *image, const struct sim_sampler *sampler, unsigned lane)
 {
     const struct amd_image_address parts = image->parts;
     const unsigned axes = parts.gradients / 2, gradients = first_coordinate(parts) - parts.gradients;
     float corner[4] = {0}, along[2][4] = {{0}};
+    struct sim_lookup lookup = {0};
     struct sim_texture texture = image->texture;
-    texture.is_cube &= !parts.gradients;
+    texture.is_cube = image->dim == AMD_DIM_CUBE && !parts.gradients;
     for (unsigned i = 0; i < parts.gradients; i++)
         along[i >= axes][i >= axes ? i - axes : i] = read_float(image, gradients + i, lane);
     for (unsigned direction = 0; direction < 2 && !parts.gradients; direction++) {
-        read_coordinates(image, lane & -QUAD, corner);
-        read_coordinates(image, (lane & -QUAD) + 1 + direction, along[direction]);
+        read_coordinates(image, lane & -QUAD, true, corner);
+        read_coordinates(image, (lane & -QUAD) + 1 + direction, true, along[direction]);
         for (unsigned axis = 0; axis < 3; axis++)
             along[direction][axis] -= corner[axis];
     }
-    sim_texture_aim(&texture, sampler, along[0], along[1], lookup);
+    if (texture.is_cube)
+        read_coordinates(image, lane, true, lookup.coordinates);
+    sim_texture_aim(&texture, sampler, along[0], along[1], &lookup);
     if (texture.is_cube != image->texture.is_cube)
-        lookup->taps = 1;
+        lookup.taps = 1;
+    return lookup;
 }
 
 static struct sim_lookup read_lookup(const struct image *image, const struct sim_sampler *sampler, unsigned lane)
@@ -325,9 +325,9 @@ static struct sim_lookup read_lookup(const struct image *image, const struct sim
     const struct amd_image_address parts = image->parts;
     const unsigned last = first_coordinate(parts) + parts.coordinates;
     struct sim_lookup lookup = {.lod = parts.lod ? read_float(image, last, lane) : 0};
-    read_coordinates(image, lane, lookup.coordinates);
     if (!parts.lod && !parts.lod_zero)
-        aim(image, sampler, lane, &lookup);
+        lookup = aim(image, sampler, lane);
+    read_coordinates(image, lane, image->texture.is_cube, lookup.coordinates);
     if (parts.bias)
         lookup.lod += read_float(image, parts.offset, lane);
     if (parts.clamp)

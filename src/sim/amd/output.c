@@ -202,6 +202,9 @@ void sim_amd_prepare_output(struct sim_amd_graphics *graphics)
     const enum amd_depth_format depth_format = SIM_FIELD(queue, DB_Z_INFO, FORMAT);
     read_colors(queue, output);
     output->shader_control = SIM_REG(queue, DB_SHADER_CONTROL);
+    if (AMD_GET(output->shader_control, DB_SHADER_CONTROL, DEPTH_BEFORE_SHADER))
+        output->shader_control &= ~(AMD_SET(DB_SHADER_CONTROL, Z_EXPORT_ENABLE, 1) |
+                                    AMD_SET(DB_SHADER_CONTROL, STENCIL_TEST_VAL_EXPORT_ENABLE, 1));
     output->counts_samples = SIM_FIELD(queue, DB_COUNT_CONTROL, ZPASS_ENABLE);
     output->alpha_to_coverage = SIM_FIELD(queue, DB_ALPHA_TO_MASK, ALPHA_TO_MASK_ENABLE) &&
                                 !AMD_GET(output->shader_control, DB_SHADER_CONTROL, ALPHA_TO_MASK_DISABLE);
@@ -304,8 +307,7 @@ static bool test_sample(const struct sim_amd_graphics *graphics, struct sim_amd_
     return depth_passed && stencil_passed;
 }
 
-void sim_amd_test_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
-                           struct sim_amd_fragment *fragment)
+void sim_amd_mask_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_fragment *fragment)
 {
     const struct sim_amd_output *output = &graphics->output;
     if (AMD_GET(output->shader_control, DB_SHADER_CONTROL, MASK_EXPORT_ENABLE))
@@ -316,6 +318,12 @@ void sim_amd_test_fragment(const struct sim_amd_graphics *graphics, struct sim_a
                 .float32[3];
         fragment->coverage &= bit_mask(lrintf(fminf(fmaxf(alpha, 0), 1) * graphics->raster.samples));
     }
+}
+
+void sim_amd_test_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
+                           struct sim_amd_fragment *fragment)
+{
+    const struct sim_amd_output *output = &graphics->output;
     for_each_bit (sample, output->depth.format || output->stencil.format ? fragment->coverage : 0)
         if (!test_sample(graphics, port, fragment, sample))
             fragment->coverage &= ~BIT(sample);

@@ -205,6 +205,7 @@ static void shade_wave(void *data, uint64_t index, unsigned worker_index)
     sim_amd_count(graphics->queue, AMD_STAT_PIXELS, bit_count(covered));
     check_exports(&pixels);
     for_each_bit (lane, covered & pixels.alive) {
+        sim_amd_mask_fragment(graphics, &pixels.fragments[lane]);
         if (!tests_early)
             sim_amd_test_fragment(graphics, &worker->port, &pixels.fragments[lane]);
         sim_amd_write_fragment(graphics, &worker->port, &pixels.fragments[lane]);

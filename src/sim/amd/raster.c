@@ -16,7 +16,7 @@ static void read_samples(const struct sim_amd_queue *queue, struct sim_raster_st
     if (raster->samples > SIM_MAX_SAMPLES)
         sim_fail("too many samples");
     const bool multisamples = raster->samples > 1 && SIM_FIELD(queue, PA_SC_MODE_CNTL_0, MSAA_ENABLE);
-    raster->diamond_lines = !multisamples;
+    raster->diamond_lines = raster->projected_lines = !multisamples;
     for (unsigned i = 0; i < raster->samples; i++) {
         uint32_t place = multisamples ? SIM_REG_AT(queue, PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0, i / SAMPLES_PER_REGISTER) >>
                                             i % SAMPLES_PER_REGISTER * 8
