@@ -42,7 +42,9 @@ struct intel_command_buffer {
     enum intel_mode mode; /* the pipeline that is selected */
     struct intel_dynamic_buffers {
         uint32_t handle, count;
-    } dynamic_buffers[2]; /* their surfaces as last written, by bind point */
+    } dynamic_buffers[2];     /* their surfaces as last written, by bind point */
+    uint32_t vertex_buffers;  /* a mask of those that the vertex elements read */
+    uint16_t blended_outputs; /* of the fragment shader that the blend state was written for */
     bool has_draw_values;
     uint32_t draw_values[2]; /* the first vertex and instance that the vertex shader reads */
     uint32_t discarded[INTEL_LONGEST_COMMAND +

@@ -119,12 +119,20 @@ struct intel_feedback_state {
     uint16_t rows[INTEL_MAX_DECLARATIONS][INTEL_STREAMS];
 };
 
+/* The commands that describe the vertex elements, ready to copy. */
+struct intel_vertex_input {
+    uint32_t buffers; /* a mask of the bindings that they read */
+    uint32_t count;
+    uint32_t dwords[1 + (INTEL_MAX_ATTRIBUTES + 1) * (INTEL_DWORDS_vertex_instancing + INTEL_DWORDS_vertex_element)];
+};
+
 struct intel_pipeline {
     struct vk_pipeline base;
     struct intel_stage first, fragment; /* the first is the compute, the vertex or the mesh shader */
     const struct intel_interface *last; /* of the stage before the rasteriser */
     uint8_t release_block;
     struct intel_compute_walker walker;
+    struct intel_vertex_input vertex_input; /* unless it is dynamic */
     struct intel_primitive_state primitives;
     struct intel_mesh_state mesh;
     struct intel_feedback_state feedback;
@@ -143,6 +151,8 @@ struct intel_compute_walker intel_describe_walker(const struct ir_shader_info *i
 /* `start` and `blocks` count 8 kilobytes. */
 struct intel_urb_vertex intel_divide_urb(const struct intel_stage *stage, unsigned start, unsigned blocks,
                                          unsigned max_entries);
+void intel_pack_vertex_input(struct intel_vertex_input *packed, const struct vk_vertex_input_state *input,
+                             const struct intel_interface *interface);
 /* These follow the compiling of the stages. */
 void intel_init_primitive_stages(struct intel_pipeline *pipeline,
                                  const struct ir_shader_info *const shaders[IR_STAGE_COUNT]);

@@ -3,7 +3,8 @@
 
 enum { DRAW_VALUES_BUFFER = VK_MAX_VERTEX_BUFFERS, VERTEX_ID_COMPONENT = 2, INSTANCE_ID_COMPONENT = 3 };
 enum { VERTEX_THREADS = 546, PIXEL_THREADS = 64 };
-enum { DEPTH_ANYWHERE = 1 };
+enum { DEPTH_ANYWHERE = 1, REGISTER_BYTES = 32 };
+enum { BINDING_DIRT = VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS };
 
 static void emit_vertex_shader(struct intel_command_buffer *cmd, const struct intel_stage *stage)
 {
@@ -52,8 +53,9 @@ static void push_arguments(struct intel_command_buffer *cmd, const struct intel_
 {
     uint32_t registers = intel_pushed_registers(&stage->shader.inputs);
     uint64_t address = 0;
-    uint32_t *arguments =
-        registers ? backend_cmd_alloc(&cmd->base.base, registers * 32, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
+    uint32_t *arguments = registers ? drm_cmd_alloc(&cmd->base, registers * REGISTER_BYTES, REGISTER_BYTES,
+                                                    VK_MEMORY_FOR_DESCRIPTORS, &address)
+                                    : NULL;
     if (arguments)
         intel_write_arguments(cmd, stage, NULL, arguments);
     uint32_t *dwords = intel_reserve(cmd, INTEL_DWORDS_constants_all + (arguments ? INTEL_DWORDS_constant_range : 0));
@@ -64,7 +66,8 @@ static void push_arguments(struct intel_command_buffer *cmd, const struct intel_
                                   &(struct intel_constant_range){registers, address});
     }
     /* The constants take effect with this. */
-    intel_emit_empty(cmd, INTEL_LAYOUT_bindings_vertex + id);
+    const uint32_t bindings[INTEL_DWORDS_bindings_vertex] = {intel_layouts[INTEL_LAYOUT_bindings_vertex + id].header};
+    memcpy(intel_reserve(cmd, ARRAY_SIZE(bindings)), bindings, sizeof bindings);
 }
 
 static struct intel_vertex_element describe_element(VkFormat format, unsigned buffer, unsigned offset)
@@ -85,26 +88,46 @@ static struct intel_vertex_element describe_element(VkFormat format, unsigned bu
 }
 
 /* The hardware needs one element even for a shader that reads none. */
-static void emit_vertex_elements(struct intel_command_buffer *cmd, const struct intel_interface *interface)
+void intel_pack_vertex_input(struct intel_vertex_input *packed, const struct vk_vertex_input_state *input,
+                             const struct intel_interface *interface)
 {
-    const struct vk_vertex_input_state *input = &cmd->base.base.state.vertex_input;
-    struct intel_vertex_element elements[INTEL_MAX_ATTRIBUTES + 1];
-    unsigned count = 0;
-    for_each_bit (location, interface->attributes) {
-        struct vk_vertex_attribute attribute =
-            input->attribute_mask & BIT(location) ? input->attributes[location] : (struct vk_vertex_attribute){0};
-        INTEL_EMIT(cmd, vertex_instancing, .element = count, .enable = input->instanced_mask & BIT(attribute.binding),
-                   .rate = input->divisors[attribute.binding]);
-        elements[count++] = describe_element(attribute.format, attribute.binding, attribute.offset);
+    const size_t count = MAX(intel_vertex_elements(interface), 1);
+    uint32_t *list = packed->dwords + count * INTEL_DWORDS_vertex_instancing;
+    *list++ = intel_layouts[INTEL_LAYOUT_vertex_elements].header + count * INTEL_DWORDS_vertex_element - 1;
+    packed->count = list + count * INTEL_DWORDS_vertex_element - packed->dwords;
+    packed->buffers = 0;
+    uint32_t locations = interface->attributes;
+    for (size_t i = 0; i < count; i++, locations &= locations - 1) {
+        struct intel_vertex_instancing instancing = {.element = i};
+        struct vk_vertex_attribute attribute = {.binding = DRAW_VALUES_BUFFER};
+        if (locations && input->attribute_mask & BIT(lowest_bit(locations))) {
+            attribute = input->attributes[lowest_bit(locations)];
+            instancing.enable = input->instanced_mask & BIT(attribute.binding);
+            instancing.rate = input->divisors[attribute.binding];
+            packed->buffers |= BIT(attribute.binding);
+        } else if (!locations && interface->reads_draw_values) {
+            attribute.format = VK_FORMAT_R32G32_UINT;
+        }
+        const struct intel_vertex_element element =
+            describe_element(attribute.format, attribute.binding, attribute.offset);
+        intel_pack_vertex_instancing(packed->dwords + i * INTEL_DWORDS_vertex_instancing, &instancing);
+        intel_pack_vertex_element(list + i * INTEL_DWORDS_vertex_element, &element);
     }
-    if (interface->reads_draw_values || !count) {
-        INTEL_EMIT(cmd, vertex_instancing, .element = count);
-        elements[count++] = describe_element(interface->reads_draw_values ? VK_FORMAT_R32G32_UINT : VK_FORMAT_UNDEFINED,
-                                             DRAW_VALUES_BUFFER, 0);
+}
+
+/* Returns the buffers that have come into use. */
+static uint32_t emit_vertex_elements(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline)
+{
+    struct intel_vertex_input dynamic;
+    const struct intel_vertex_input *packed = &pipeline->vertex_input;
+    if (pipeline->base.dynamic_groups & VK_DIRTY_VERTEX_INPUT) {
+        intel_pack_vertex_input(&dynamic, &cmd->base.base.state.vertex_input, &pipeline->first.shader.interface);
+        packed = &dynamic;
     }
-    uint32_t *dwords = intel_reserve_list(cmd, INTEL_LAYOUT_vertex_elements, count * INTEL_DWORDS_vertex_element);
-    for (unsigned i = 0; i < count; i++)
-        intel_pack_vertex_element(dwords + i * INTEL_DWORDS_vertex_element, &elements[i]);
+    memcpy(intel_reserve(cmd, packed->count), packed->dwords, packed->count * sizeof *packed->dwords);
+    const uint32_t added = packed->buffers & ~cmd->vertex_buffers;
+    cmd->vertex_buffers = packed->buffers;
+    return added;
 }
 
 static void emit_vertex_buffer(struct intel_command_buffer *cmd, unsigned index, struct vk_range range, unsigned stride)
@@ -139,15 +162,10 @@ static void emit_distribution(struct intel_command_buffer *cmd, const struct int
 static void emit_vertex_input(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, uint32_t dirty)
 {
     struct vk_command_buffer *base = &cmd->base.base;
-    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_VERTEX_INPUT))
-        emit_vertex_elements(cmd, &pipeline->first.shader.interface);
-    if (dirty & (VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES)) {
-        uint32_t used = 0;
-        for_each_bit (location, base->state.vertex_input.attribute_mask)
-            used |= BIT(base->state.vertex_input.attributes[location].binding);
-        for_each_bit (binding, used)
-            emit_vertex_buffer(cmd, binding, base->vertex_buffers[binding], base->state.vertex_strides[binding]);
-    }
+    const uint32_t added =
+        dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_VERTEX_INPUT) ? emit_vertex_elements(cmd, pipeline) : 0;
+    for_each_bit (binding, dirty & (VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES) ? cmd->vertex_buffers : added)
+        emit_vertex_buffer(cmd, binding, base->vertex_buffers[binding], base->state.vertex_strides[binding]);
     if (dirty & VK_DIRTY_INDEX_BUFFER && base->index_size)
         INTEL_EMIT(cmd, index_buffer, .mocs = INTEL_MOCS_CACHED, .log_index_size = log2_floor(base->index_size),
                    .through_l3 = true, .address = base->index_buffer.address, .size = base->index_buffer.size);
@@ -175,8 +193,7 @@ const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd
     }
     if (dirty & VK_DIRTY_DYNAMIC_BUFFERS)
         cmd->dynamic_buffers[VK_PIPELINE_BIND_POINT_GRAPHICS].count = 0;
-    if (dirty &
-        (VK_DIRTY_PIPELINE | VK_DIRTY_SETS | VK_DIRTY_DYNAMIC_BUFFERS | VK_DIRTY_PUSH_CONSTANTS | VK_DIRTY_RENDERING)) {
+    if (dirty & (VK_DIRTY_PIPELINE | BINDING_DIRT | VK_DIRTY_RENDERING)) {
         if (is_mesh)
             intel_emit_mesh_arguments(cmd, pipeline);
         for_each_bit (id, pipeline->base.stages & bit_mask(IR_STAGE_FRAGMENT))
@@ -186,9 +203,11 @@ const struct intel_pipeline *intel_prepare_draw(struct intel_command_buffer *cmd
             intel_pushed_registers(&pipeline->fragment.shader.inputs))
             push_arguments(cmd, &pipeline->fragment, IR_STAGE_FRAGMENT);
     }
-    if (!is_mesh)
-        emit_vertex_input(cmd, pipeline, dirty);
-    intel_emit_fixed_state(cmd, pipeline, dirty);
+    if (dirty & ~(uint32_t)BINDING_DIRT) {
+        if (!is_mesh)
+            emit_vertex_input(cmd, pipeline, dirty);
+        intel_emit_fixed_state(cmd, pipeline, dirty);
+    }
     cmd->debts = INTEL_OWES_ALL;
     bindings->dirty = is_mesh ? dirty & (VK_DIRTY_VERTEX_INPUT | VK_DIRTY_VERTEX_BUFFERS | VK_DIRTY_VERTEX_STRIDES |
                                          VK_DIRTY_INDEX_BUFFER)
@@ -241,7 +260,10 @@ static void set_draw_values(struct intel_command_buffer *cmd, const uint32_t val
 void backend_cmd_draw(struct vk_command_buffer *cmd, const struct vk_draw *draw)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
-    const struct intel_pipeline *pipeline = intel_prepare_draw(self);
+    const struct intel_pipeline *pipeline = CONTAINER_OF(cmd->graphics.pipeline, struct intel_pipeline, base);
+    if (cmd->graphics.dirty)
+        intel_prepare_draw(self);
+    self->debts = INTEL_OWES_ALL;
     if (pipeline->first.shader.interface.reads_draw_values)
         set_draw_values(
             self, (uint32_t[]){draw->indexed ? (uint32_t)draw->vertex_offset : draw->first, draw->first_instance});

@@ -287,8 +287,11 @@ void intel_emit_fixed_state(struct intel_command_buffer *cmd, const struct intel
         emit_scissors(cmd, &state->scissors);
     if (dirty & (VK_DIRTY_RENDERING | VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_DEPTH_BOUNDS | VK_DIRTY_STENCIL_VALUES))
         emit_depth_stencil(cmd);
-    if (dirty & (VK_DIRTY_PIPELINE | VK_DIRTY_BLEND | VK_DIRTY_MULTISAMPLE))
-        emit_blend(cmd, &pipeline->fragment.shader.interface);
+    const struct intel_interface *fragment = &pipeline->fragment.shader.interface;
+    const uint16_t outputs = fragment->colors | fragment->two_sources << VK_MAX_COLOR_ATTACHMENTS;
+    if (dirty & (VK_DIRTY_RENDERING | VK_DIRTY_BLEND | VK_DIRTY_MULTISAMPLE) || outputs != cmd->blended_outputs)
+        emit_blend(cmd, fragment);
+    cmd->blended_outputs = outputs;
     if (dirty & VK_DIRTY_BLEND_CONSTANTS) {
         const float *color = state->blend_constants;
         uint32_t offset;

@@ -141,6 +141,8 @@ VkResult backend_pipeline_init(UNUSED struct vk_device *device, struct vk_pipeli
         intel_init_mesh_stages(self, infos[IR_STAGE_TASK], infos[IR_STAGE_MESH]);
     else
         intel_init_primitive_stages(self, infos);
+    if (infos[IR_STAGE_VERTEX])
+        intel_pack_vertex_input(&self->vertex_input, &pipeline->state->vertex_input, &self->first.shader.interface);
     return VK_SUCCESS;
 }
 

@@ -1,6 +1,8 @@
 /* Gathers what a shader is given: descriptor sets, dynamic buffers, push constants and the size of the dispatch. */
 #include "intel/vulkan/commands.h"
 
+enum { FIRST_CONSTANT = offsetof(struct intel_root, push_constants) };
+
 static uint32_t write_dynamic_buffers(struct intel_command_buffer *cmd, VkPipelineBindPoint point)
 {
     struct vk_bindings *bindings = vk_bindings_at(&cmd->base.base, point);
@@ -26,28 +28,31 @@ uint64_t intel_write_arguments(struct intel_command_buffer *cmd, const struct in
     struct vk_command_buffer *base = &cmd->base.base;
     const struct intel_shader_inputs *inputs = &stage->shader.inputs;
     VkPipelineBindPoint point = dispatch ? VK_PIPELINE_BIND_POINT_COMPUTE : VK_PIPELINE_BIND_POINT_GRAPHICS;
-    union {
-        struct intel_root fields;
-        uint32_t dwords[sizeof(struct intel_root) / 4];
-    } root;
+    struct intel_root root; /* without its push constants */
     for (uint32_t set = 0; set < VK_MAX_SETS; set++)
-        root.fields.sets[set] = intel_heap_handle(vk_bindings_at(base, point)->sets[set]);
-    root.fields.dynamic_buffers = inputs->reads_dynamic_buffers ? write_dynamic_buffers(cmd, point) : 0;
+        root.sets[set] = intel_heap_handle(vk_bindings_at(base, point)->sets[set]);
+    root.dynamic_buffers = inputs->reads_dynamic_buffers ? write_dynamic_buffers(cmd, point) : 0;
     for (unsigned axis = 0; axis < 3; axis++) {
-        root.fields.groups[axis] = dispatch ? dispatch->groups[axis] : 0;
-        root.fields.base_group[axis] = dispatch ? dispatch->base[axis] : 0;
+        root.groups[axis] = dispatch ? dispatch->groups[axis] : 0;
+        root.base_group[axis] = dispatch ? dispatch->base[axis] : 0;
     }
-    root.fields.view = cmd->view;
-    root.fields.draw = cmd->draw;
-    memcpy(root.fields.constant_data, &stage->constant_data, sizeof root.fields.constant_data);
-    memcpy(root.fields.push_constants, base->push_constants, sizeof root.fields.push_constants);
+    root.view = cmd->view;
+    root.draw = cmd->draw;
+    memcpy(root.constant_data, &stage->constant_data, sizeof root.constant_data);
 
     uint64_t address = 0;
-    void *copy = inputs->reads_root ? backend_cmd_alloc(base, sizeof root, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
-    if (copy)
-        memcpy(copy, &root, sizeof root);
+    struct intel_root *copy =
+        inputs->reads_root ? backend_cmd_alloc(base, sizeof root, VK_MEMORY_FOR_DESCRIPTORS, &address) : NULL;
+    if (copy) {
+        memcpy(copy, &root, FIRST_CONSTANT);
+        memcpy(copy->push_constants, base->push_constants, sizeof copy->push_constants);
+    }
     arguments[0] = address - INTEL_HEAP_BASE;
-    for (unsigned i = 0; i < inputs->inline_count; i++)
-        arguments[1 + i] = root.dwords[inputs->inline_dwords[i]];
+    for (unsigned i = 0, count = inputs->inline_count; i < count; i++) {
+        const size_t offset = inputs->inline_dwords[i] * sizeof *arguments;
+        const uint8_t *source = offset < FIRST_CONSTANT ? (const uint8_t *)&root + offset
+                                                        : base->push_constants + (offset - FIRST_CONSTANT);
+        memcpy(&arguments[1 + i], source, sizeof *arguments);
+    }
     return address;
 }
