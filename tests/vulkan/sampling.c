@@ -166,6 +166,26 @@ static void set_address_modes(struct model *model, unsigned first)
     model->sampler.addressModeW = (first + 3) % ADDRESS_MODES;
 }
 
+/* Each 16 probes cross two rows at a step of their own, so that some span just less than a vector load, and some more.
+ */
+static struct probe *orderly_probes(const struct model *model)
+{
+    enum { RUN = 16 };
+    const VkExtent3D extent = model->image.info.extent;
+    struct probe *probes = random_probes(model, 1);
+    for (struct probe *run = probes; run < probes + PROBES; run += RUN) {
+        float x = gpu_random_between(0, 6), y = gpu_random_between(0, (float)extent.height);
+        float step = gpu_random_between(0, 2.2f);
+        for (unsigned i = 0; i < RUN; i++) {
+            unsigned column = i / 2;
+            run[i].coord[0] = (x + step * (float)column) / (float)extent.width;
+            run[i].coord[1] = (y + (float)(i % 2)) / (float)extent.height;
+            run[i].lod = 0;
+        }
+    }
+    return probes;
+}
+
 static void filters_texels_of_each_size(UNUSED void **state)
 {
     const VkFormat formats[] = {
@@ -182,6 +202,9 @@ static void filters_texels_of_each_size(UNUSED void **state)
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         struct model model = create_2d(formats[i]);
         check(&model, &lod_2d_comp);
+        check_probes(&model, &lod_2d_comp, orderly_probes(&model));
+        set_filters(&model, 0);
+        check_probes(&model, &lod_2d_comp, orderly_probes(&model));
     }
 }
 

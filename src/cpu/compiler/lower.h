@@ -33,6 +33,17 @@ struct cpu_masked {
 ir_ref cpu_lower_subgroup(struct cpu_masked *m, const struct ir_instr *instr);
 ir_ref cpu_lower_memory(struct cpu_masked *m, const struct ir_instr *instr);
 
+/* Where each lane's offset is in two vectors of memory. */
+struct cpu_nearby {
+    ir_ref starts[2], in_first;
+    ir_ref index, shift; /* of the word, and in bits within it; no shift is IR_NONE */
+};
+
+/* Starts an `if` whose first arm can use the result. The offsets are multiples of `align`. */
+struct cpu_nearby cpu_push_nearby(struct ir_builder *b, ir_ref offset, unsigned align);
+/* Unless `whole` is set, only the first `align` bytes of the word are right. */
+ir_ref cpu_nearby_word(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word, bool whole);
+
 /* Combines `x` over the lanes in `mask`, as the operations of the same names do. */
 ir_ref cpu_reduce(struct ir_builder *b, ir_ref x, ir_ref mask, enum ir_reduction reduction, unsigned cluster_size);
 ir_ref cpu_scan(struct ir_builder *b, ir_ref x, ir_ref mask, enum ir_reduction reduction, bool inclusive);

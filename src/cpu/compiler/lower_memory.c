@@ -254,6 +254,16 @@ static ir_ref readable(struct ir_builder *b, const struct access *access, ir_ref
     return ir_bcsel(b, access->mask, x, cpu_permute(b, x, cpu_first_lane(b, access->mask)));
 }
 
+static void gather(struct ir_builder *b, ir_ref base, ir_ref offset, unsigned word_size, ir_ref *words, unsigned count)
+{
+    for (unsigned first = 0, taken; first < count; first += taken) {
+        taken = word_size == 32 ? MIN(count - first, IR_MAX_COMPONENTS) : 1;
+        ir_ref gathered = ir_gather(b, taken, word_size, base, ir_iadd_imm(b, offset, first * word_size / 8), 1, 0);
+        for (unsigned i = 0; i < taken; i++)
+            words[first + i] = taken > 1 ? ir_extract(b, gathered, i) : gathered;
+    }
+}
+
 /* The mask is not empty. Lanes outside it get anything. */
 static ir_ref load(struct ir_builder *b, const struct access *access, unsigned components, unsigned bit_size)
 {
@@ -268,13 +278,31 @@ static ir_ref load(struct ir_builder *b, const struct access *access, unsigned c
     base = joined.base_diverges ? readable(b, access, joined.base) : base;
     offset = joined.base_diverges ? joined.offset : readable(b, access, offset);
     unsigned word_size = cpu_word_size(components, bit_size), count = components * bit_size / word_size;
-    for (unsigned first = 0, taken; first < count; first += taken) {
-        taken = word_size == 32 ? MIN(count - first, IR_MAX_COMPONENTS) : 1;
-        ir_ref gathered = ir_gather(b, taken, word_size, base, ir_iadd_imm(b, offset, first * word_size / 8), 1, 0);
-        for (unsigned i = 0; i < taken; i++)
-            words[first + i] = taken > 1 ? ir_extract(b, gathered, i) : gathered;
+    bool may_be_nearby = access->flags & IR_ACCESS_NEARBY && !joined.base_diverges && (word_size == 32 || count == 1);
+    if (may_be_nearby) {
+        struct cpu_nearby nearby = cpu_push_nearby(b, offset, word_size / 8);
+        for (unsigned i = 0; i < count; i++)
+            words[i] = ir_u2u(b, word_size, cpu_nearby_word(b, &nearby, base, i, false));
+        ir_push_else(b, count, words);
     }
+    gather(b, base, offset, word_size, words, count);
+    if (may_be_nearby)
+        ir_pop_if(b, count, words);
     return cpu_join_words(b, words, components, bit_size);
+}
+
+static ir_ref lower_gather_rows(struct ir_builder *b, const struct ir_instr *instr)
+{
+    ir_ref words[4];
+    struct cpu_nearby nearby = cpu_push_nearby(b, instr->src[1], instr->attr[0]);
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = cpu_nearby_word(b, &nearby, instr->src[i < 2 ? 0 : 2], i % 2, true);
+    ir_push_else(b, 4, words);
+    ir_ref gathered = ir_emit(b, instr);
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = ir_extract(b, gathered, i);
+    ir_pop_if(b, 4, words);
+    return ir_vec(b, 4, words);
 }
 
 /* `wanted` is the instruction's own mask, which may be empty. */
@@ -379,6 +407,7 @@ ir_ref cpu_lower_memory(struct cpu_masked *m, const struct ir_instr *instr)
                      cpu_source_is_divergent(m, 3));
         return IR_REMOVE;
     case IR_OP_GLOBAL_ATOMIC: access = access_of(m, instr); return lower_atomic(m, &access, instr);
+    case IR_OP_GATHER_ROWS: return lower_gather_rows(m->b, instr);
     case IR_OP_LOAD_LANES:
     case IR_OP_LOAD_RUN:
     case IR_OP_STORE_LANES: return lower_lanes(m, access_of(m, instr), instr);

@@ -13,6 +13,7 @@ cpu_compiler_sources = files(
   'lower_integers.c',
   'lower_math.c',
   'lower_memory.c',
+  'lower_nearby.c',
   'lower_spaces.c',
   'lower_strides.c',
   'lower_subgroups.c',

@@ -11,7 +11,7 @@
 
 #include "vulkan/image.h"
 
-enum { CPU_MEMORY_SLACK = 64, CPU_ATTACHMENT_BLOCK = 4 };
+enum { CPU_MEMORY_SLACK = 128, CPU_ATTACHMENT_BLOCK = 4 };
 
 /* In bytes. A slice is a layer, or a depth in a 3D image. */
 struct cpu_level {

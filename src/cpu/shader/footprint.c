@@ -178,7 +178,8 @@ static void read_anywhere(const struct place *place, ir_ref *words)
             prefetch_ahead(place, offset);
         if (access->view->live_blocks)
             cpu_decode_live_blocks(access, ir_iadd(b, offset, cpu_level_field(b, place->level, offset)));
-        cpu_format_load(b, access->format, level_texels(place), offset, 0,
+        cpu_format_load(b, access->format, level_texels(place), offset,
+                        sampling->linear ? 0 : cpu_nearby_access(access->format),
                         &words[texel * cpu_format_words(access->format)]);
     }
 }
@@ -195,8 +196,8 @@ static void read_row(const struct cpu_access *access, ir_ref base, ir_ref offset
     }
     for (unsigned done = 0; done < count; done += IR_MAX_COMPONENTS) {
         unsigned part = MIN(count, IR_MAX_COMPONENTS);
-        ir_ref loaded =
-            ir_load_global(b, part, 32, base, ir_iadd_imm(b, offset, done * sizeof(uint32_t)), sizeof(uint32_t), 0);
+        ir_ref loaded = ir_load_global(b, part, 32, base, ir_iadd_imm(b, offset, done * sizeof(uint32_t)),
+                                       sizeof(uint32_t), cpu_nearby_access(access->format));
         for (unsigned i = 0; i < part; i++)
             words[done + i] = ir_extract(b, loaded, i);
     }
@@ -227,7 +228,8 @@ static void read_inside(const struct place *place, ir_ref *words)
             read_row(sampling->access, row_base(place, texel), offset, &words[texel * cpu_format_words(format)]);
             continue;
         }
-        ir_ref square = ir_gather_rows(b, row_base(place, texel), offset, row_base(place, texel + 2));
+        ir_ref square =
+            ir_gather_rows(b, row_base(place, texel), offset, row_base(place, texel + 2), format->block_size);
         for (unsigned i = 0; i < 4; i++) {
             unsigned byte = i / 2 * sizeof(uint64_t) + i % 2 * format->block_size;
             words[texel + i] = ir_ushr_imm(b, ir_extract(b, square, byte / 4), 8 * (byte % 4));

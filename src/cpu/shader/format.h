@@ -45,3 +45,9 @@ ir_ref cpu_linear_to_srgb(struct ir_builder *b, ir_ref value);
 
 /* `x OP y` on floats. */
 ir_ref cpu_compare_floats(struct ir_builder *b, VkCompareOp op, ir_ref x, ir_ref y);
+
+/* For reads of an image. A vector's pixels span more than two vector loads if its texels are larger. */
+static inline unsigned cpu_nearby_access(const struct format_info *format)
+{
+    return format->block_size <= 8 && is_power_of_two(format->block_size) ? IR_ACCESS_NEARBY : 0;
+}

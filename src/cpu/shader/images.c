@@ -11,6 +11,7 @@
 #include "cpu/shader/images.h"
 
 #include "compiler/ir/rewrite.h"
+#include "cpu/shader/format.h"
 #include "cpu/shader/routines.h"
 #include "cpu/shader/texel.h"
 
@@ -255,6 +256,7 @@ static ir_ref access_directly(struct ir_builder *b, const struct ir_instr *instr
     ir_ref zero = ir_imm32(b, 0), coord[IR_MAX_COMPONENTS] = {zero, zero, zero}, values[4] = {zero, zero, zero, zero};
     split(b, instr->src[TEXEL_COORD], coord);
     struct cpu_texel texel = cpu_locate_texel(&access, instr->image.dim, coord, instr->src[TEXEL_SAMPLE], IR_NONE);
+    unsigned nearby = instr->image.dim == IR_DIM_BUFFER ? 0 : cpu_nearby_access(format);
     switch (instr->op) {
     case IR_OP_IMAGE_ATOMIC: return emit_atomic(&access, instr, texel);
     case IR_OP_IMAGE_STORE:
@@ -262,7 +264,7 @@ static ir_ref access_directly(struct ir_builder *b, const struct ir_instr *instr
         cpu_write_texel(&access, texel, values);
         return IR_REMOVE;
     default:
-        cpu_read_texel(&access, texel, instr->image.access & ~IR_ACCESS_NON_UNIFORM, values);
+        cpu_read_texel(&access, texel, (instr->image.access & ~IR_ACCESS_NON_UNIFORM) | nearby, values);
         return ir_vec(b, instr->components, values);
     }
 }

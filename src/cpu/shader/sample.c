@@ -134,7 +134,7 @@ static struct detail find_detail(const struct cpu_sampling *sampling, const stru
 {
     struct ir_builder *b = sampling->b;
     ir_ref x = squared_length(sampling, gradients->along[0]), y = squared_length(sampling, gradients->along[1]);
-    struct detail detail = {ir_fmax(b, x, y)};
+    struct detail detail = {ir_umax(b, x, y)}; /* neither is negative, and this needs no test for NaN */
     if (sampling->access->operation.mode == IR_TEX_MODE_LOD || !is_anisotropic(sampling))
         return detail;
 

@@ -50,8 +50,8 @@ struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim d
 void cpu_read_texel(const struct cpu_access *access, struct cpu_texel texel, unsigned flags, ir_ref values[4])
 {
     ir_ref words[CPU_MAX_TEXEL_WORDS];
-    cpu_format_load_masked(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside, flags,
-                           words);
+    cpu_format_load_masked(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside,
+                           flags | IR_ACCESS_FROM_START, words);
     cpu_format_decode(access->b, access->format, words, values);
 }
 
@@ -117,7 +117,8 @@ void cpu_emit_fetch(const struct cpu_access *access, ir_ref results[4])
     if (access->view->live_blocks)
         cpu_decode_live_blocks(access, ir_bcsel(access->b, texel.inside, texel.offset, ir_imm32(access->b, 0)));
     ir_ref values[4];
-    cpu_read_texel(access, texel, 0, values);
+    cpu_read_texel(access, texel, access->operation.dim == IR_DIM_BUFFER ? 0 : cpu_nearby_access(access->format),
+                   values);
     for (unsigned i = 0; i < 4; i++)
         results[i] = cpu_swizzle(access, values, i);
 }

@@ -17,7 +17,8 @@ IMAGE = "dim:dim type:base_type access:access"
 ENUMS = [
     Enum("base_type", "float int uint bool"),
     # from_start: the base is where the buffer starts, so a load that is possible at any offset is possible at zero.
-    Enum("access", "constant coherent volatile non_uniform restrict speculate from_start", flags=True),
+    # nearby: lanes tend to read close together, and 128 bytes after each address can be read too.
+    Enum("access", "constant coherent volatile non_uniform restrict speculate from_start nearby", flags=True),
     Enum("atomic", "add imin umin imax umax and or xor exchange compare_exchange fadd fmin fmax"),
     Enum("scope", "none subgroup workgroup device"),
     Enum("semantics", "acquire release buffer shared image output", flags=True),
