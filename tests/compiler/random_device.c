@@ -1,6 +1,4 @@
 /* Random shaders give the interpreter's result on a Vulkan device, from SPIR-V to memory. */
-#include <stdlib.h>
-
 #include "gpu.h"
 #include "library/random_shader.h"
 #include "library/spirv_writer.h"
@@ -55,6 +53,5 @@ static void the_device_keeps_results(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {GPU_TEST(the_device_keeps_results)};
-    /* The layer would take most of a long run's time. */
-    return cmocka_run_group_tests(tests, getenv("SCORIA_TEST_SEEDS") ? gpu_open_without_layer : gpu_open, gpu_close);
+    return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

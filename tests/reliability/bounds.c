@@ -161,6 +161,25 @@ static void index_fetch(UNUSED void **state)
     }
 }
 
+static void new_memory_shows_no_earlier_data(UNUSED void **state)
+{
+    VkPhysicalDeviceMemoryProperties heaps;
+    vkGetPhysicalDeviceMemoryProperties(gpu.physical, &heaps);
+    for (uint32_t type = 0; type < heaps.memoryTypeCount; type++) {
+        bool is_visible = heaps.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
+        for (size_t round = 0; is_visible && round < 12; round++) {
+            VkMemoryAllocateInfo info = {VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, (size_t)64 << round / 2 * 3, type};
+            VkDeviceMemory memory;
+            void *map;
+            assert_vk(vkAllocateMemory(gpu.device, &info, NULL, &memory));
+            assert_vk(vkMapMemory(gpu.device, memory, 0, VK_WHOLE_SIZE, 0, &map));
+            assert_null(memchr(map, CANARY_BYTE, info.allocationSize));
+            memset(map, CANARY_BYTE, info.allocationSize);
+            vkFreeMemory(gpu.device, memory, NULL);
+        }
+    }
+}
+
 static void local_arrays(UNUSED void **state)
 {
     run(&locals_comp, 2);
@@ -206,6 +225,7 @@ int main(int argc, char **argv)
         GPU_TEST(images),
         GPU_TEST(vertex_fetch),
         GPU_TEST(index_fetch),
+        GPU_TEST(new_memory_shows_no_earlier_data),
     };
     const struct CMUnitTest variables[] = {
         GPU_TEST(local_arrays),

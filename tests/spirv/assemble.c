@@ -16,6 +16,7 @@ struct gpu_shader assemble(const char *text)
     if (spvTextToBinaryWithOptions(context, text, strlen(text), SPV_TEXT_TO_BINARY_OPTION_PRESERVE_NUMERIC_IDS, &binary,
                                    &diagnostic) != SPV_SUCCESS)
         fail_msg("line %zu: %s", diagnostic->position.line + 1, diagnostic->error);
+    spvDiagnosticDestroy(diagnostic);
     return (struct gpu_shader){VK_SHADER_STAGE_COMPUTE_BIT, binary->code, binary->wordCount * sizeof(uint32_t)};
 }
 

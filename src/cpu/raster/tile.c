@@ -222,6 +222,8 @@ void raster_draw_tile(struct raster_worker *worker, uint32_t bin_index, enum ras
     tile->counts = raster->executor->open_queries;
     tile->state = NULL;
     tile->depth_direction = 0;
+    /* Idle lanes read their corners too, and an earlier round's may be where another thread now writes. */
+    memset(tile->corners, 0, sizeof tile->corners);
 
     draw_runs(tile, raster_take_runs(raster, bin));
     raster_store_attachments(tile, end);

@@ -110,6 +110,24 @@ EXPORT int fstat64(int fd, struct stat64 *status)
     return fstat(fd, (struct stat *)status);
 }
 
+/* Programs built for a C library before 2.33 call these, and so does the thread sanitizer. */
+EXPORT int old_stat(int version, const char *path, struct stat *status) __asm__("__xstat");
+EXPORT int old_fstat(int version, int fd, struct stat *status) __asm__("__fxstat");
+EXPORT int old_stat64(int version, const char *path, struct stat *status) __asm__("__xstat64")
+    __attribute__((alias("__xstat")));
+EXPORT int old_fstat64(int version, int fd, struct stat *status) __asm__("__fxstat64")
+    __attribute__((alias("__fxstat")));
+
+int old_stat(UNUSED int version, const char *path, struct stat *status)
+{
+    return stat(path, status);
+}
+
+int old_fstat(UNUSED int version, int fd, struct stat *status)
+{
+    return fstat(fd, status);
+}
+
 EXPORT int access(const char *path, int mode)
 {
     return is(path, NODE) ? 0 : NEXT(access)(path, mode);

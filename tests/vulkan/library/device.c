@@ -64,6 +64,8 @@ void gpu_require(bool is_offered)
 
 static void create_instance(bool validated)
 {
+    /* For long runs, and for the thread sanitizer, which cannot see how the layer's own threads agree. */
+    validated &= !getenv("SCORIA_TEST_WITHOUT_LAYER");
     VkDebugUtilsMessengerCreateInfoEXT messages = {
         VK_TYPE(DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT),
         .messageSeverity =
