@@ -81,3 +81,22 @@ void vk_GetDeviceMemoryCommitment(UNUSED VkDevice device, VkDeviceMemory memory,
 {
     *committed = vk_memory_from_handle(memory)->size;
 }
+
+/* VK_EXT_extended_dynamic_state3 must have these entry points, though their state belongs to extensions that no device
+ * offers. */
+void vk_CmdSetConservativeRasterizationMode(UNUSED VkCommandBuffer cmd, UNUSED VkConservativeRasterizationModeEXT mode)
+{
+}
+
+void vk_CmdSetExtraPrimitiveOverestimationSize(UNUSED VkCommandBuffer cmd, UNUSED float size)
+{
+}
+
+void vk_CmdSetSampleLocationsEnable(UNUSED VkCommandBuffer cmd, UNUSED VkBool32 enable)
+{
+}
+
+void vk_CmdSetColorBlendAdvanced(UNUSED VkCommandBuffer cmd, UNUSED uint32_t first, UNUSED uint32_t count,
+                                 UNUSED const VkColorBlendAdvancedEXT *blends)
+{
+}
