@@ -30,6 +30,7 @@ struct target {
     uint16_t max_select_size;   /* instructions in the arms of an `if` that becomes selects */
     uint16_t max_indexed_size;  /* elements of a local array that is indexed with selects; longer ones go to scratch */
     uint8_t max_access_bytes;   /* what adjacent loads or stores are merged up to; 0 merges none */
+    bool texels_diverge;        /* an image answers each lane, and making one value of that costs more than it saves */
     bool payload_needs_shared;  /* the task payload cannot take atomics or 8-bit and 16-bit access */
     bool widens_interface;      /* 16-bit inputs and outputs are converted from and to 32 bits */
 };

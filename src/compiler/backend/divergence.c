@@ -108,7 +108,10 @@ static void analyze_range(struct ir_instr *code, ir_ref first, ir_ref end, bool 
 void ir_analyze_divergence(struct ir_shader *shader)
 {
     struct ir_instr *code = shader->main.code.items;
-    ir_for_each (ref, &shader->main)
+    ir_for_each (ref, &shader->main) {
+        bool is_texel = code[ref].op == IR_OP_TEX || code[ref].op == IR_OP_TEX_FETCH || code[ref].op == IR_OP_IMAGE_LOAD;
         code[ref].flags &= ~IR_DIVERGENT;
+        mark(&code[ref], is_texel && shader->target->texels_diverge);
+    }
     analyze_range(code, 1, shader->main.code.count, false);
 }

@@ -28,6 +28,7 @@ const struct target intel_target = {
     .max_select_size = 8,
     .max_indexed_size = 8,
     .max_access_bytes = 16,
+    .texels_diverge = true,
     .payload_needs_shared = true,
     .widens_interface = true,
 };

@@ -46,12 +46,6 @@ static struct mir_instr *send(struct intel_selector *s, ir_ref ref, enum intel_u
     return sent;
 }
 
-/* These messages answer for each lane, even where the IR knows that all agree. */
-static void define_component(struct intel_selector *s, ir_ref ref, unsigned index, struct mir_operand vector)
-{
-    s->values[ref].parts[index] = ir_is_divergent(intel_ir(s, ref)) ? vector : intel_in_scalar(s, vector);
-}
-
 static struct mir_operand pack_words(struct intel_selector *s, const struct parameters *parameters)
 {
     unsigned halves = DIV_ROUND_UP(s->program->width, INTEL_BANK_LANES);
@@ -118,7 +112,7 @@ static void sample(struct intel_selector *s, ir_ref ref, unsigned operation, str
          desc.has_header ? INTEL_USES_WITH_HEADER : INTEL_SEND_USES);
     intel_define_parts(s, ref, instr->components);
     for (unsigned i = 0; i < instr->components; i++)
-        define_component(s, ref, i, in_eights ? unpack_eights(s, response, i) : mir_part(response, i, 1));
+        s->values[ref].parts[i] = in_eights ? unpack_eights(s, response, i) : mir_part(response, i, 1);
 }
 
 /* Lowering has left only constants that fit. */
@@ -209,7 +203,7 @@ static void send_typed(struct intel_selector *s, ir_ref ref, struct intel_typed_
     response.flags = 0;
     intel_define_parts(s, ref, MAX(results, 1));
     for (unsigned i = 0; i < results; i++)
-        define_component(s, ref, i, unpack_eights(s, response, i));
+        s->values[ref].parts[i] = unpack_eights(s, response, i);
 }
 
 static bool select_image_atomic(struct intel_selector *s, ir_ref ref)
