@@ -26,6 +26,7 @@ executable('operation-runner', 'operations/operations.c', glsl.process('operatio
 
 # A scene that states its right result is also a test. It is skipped on a device that lacks a feature.
 checked_scenes = [
+  'contended-atomics',
   'large-constants',
   'link-arrays',
   'mesh-large-outputs',

@@ -216,30 +216,6 @@ static void store(struct cpu_masked *m, struct access access, ir_ref value, bool
     ir_pop_if(b, 0, NULL);
 }
 
-static ir_ref lower_atomic(struct cpu_masked *m, const struct access *access, const struct ir_instr *instr)
-{
-    struct ir_builder *b = m->b;
-    enum ir_atomic kind = instr->memory.atomic;
-    if (!access->base_diverges && !access->offset_diverges && kind < IR_ATOMIC_EXCHANGE) {
-        ir_ref total = cpu_reduce(b, instr->src[2], access->mask, reductions[kind], 0);
-        ir_ref old = update(b, kind, access->base, access->offset, total, IR_NONE);
-        return cpu_combine(b, reductions[kind], old, cpu_scan(b, instr->src[2], access->mask, reductions[kind], false));
-    }
-
-    struct lane_loop loop = begin_lane_loop(m, access);
-    loop.atomic = instr;
-    for (; loop.count < 2 && instr->src[2 + loop.count]; loop.count++)
-        loop.values[loop.count] =
-            store_vector(&loop, instr->src[2 + loop.count], cpu_source_is_divergent(m, 2 + loop.count));
-    loop.result = (struct stored){.slot = loop.slots, .diverges = m->is_used[m->old]};
-    run_lane_loop(&loop);
-
-    ir_ref words[2];
-    for (unsigned i = 0; i < instr->bit_size / 32u; i++)
-        words[i] = ir_load_lanes(b, 32, slot_address(m, loop.result.slot + i), ir_imm32(b, 0), 4, 0, 0, 0);
-    return cpu_join_words(b, words, 1, instr->bit_size);
-}
-
 /* Lanes outside the mask take an address that can be read. */
 static ir_ref readable(struct ir_builder *b, const struct access *access, ir_ref x)
 {
@@ -303,6 +279,57 @@ static ir_ref lower_gather_rows(struct ir_builder *b, const struct ir_instr *ins
         words[i] = ir_extract(b, gathered, i);
     ir_pop_if(b, 4, words);
     return ir_vec(b, 4, words);
+}
+
+static ir_ref update_by_lane(struct cpu_masked *m, const struct access *access, const struct ir_instr *instr)
+{
+    struct ir_builder *b = m->b;
+    struct lane_loop loop = begin_lane_loop(m, access);
+    loop.atomic = instr;
+    for (; loop.count < 2 && instr->src[2 + loop.count]; loop.count++)
+        loop.values[loop.count] =
+            store_vector(&loop, instr->src[2 + loop.count], cpu_source_is_divergent(m, 2 + loop.count));
+    loop.result = (struct stored){.slot = loop.slots, .diverges = m->is_used[m->old]};
+    run_lane_loop(&loop);
+
+    ir_ref words[2];
+    for (unsigned i = 0; i < instr->bit_size / 32u; i++)
+        words[i] = ir_load_lanes(b, 32, slot_address(m, loop.result.slot + i), ir_imm32(b, 0), 4, 0, 0, 0);
+    return cpu_join_words(b, words, 1, instr->bit_size);
+}
+
+/* Most minima, maxima and probes of a table change nothing. One gather finds those lanes, and fetches the lines of the
+ * others all at once, which locked instructions would do one after another. */
+static ir_ref update_changing_lanes(struct cpu_masked *m, struct access access, const struct ir_instr *instr)
+{
+    struct ir_builder *b = m->b;
+    ir_ref seen = load(b, &access, 1, instr->bit_size);
+    ir_ref changes = ir_ine(b, updated(b, instr->memory.atomic, seen, instr->src[2], instr->src[3]), seen);
+    access.mask = ir_iand(b, access.mask, changes);
+    ir_push_if(b, ir_any_lane(b, access.mask));
+    ir_ref old = ir_bcsel(b, changes, update_by_lane(m, &access, instr), seen);
+    ir_push_else(b, 1, &old);
+    ir_pop_if(b, 1, &seen);
+    return seen;
+}
+
+static bool often_changes_nothing(enum ir_atomic kind)
+{
+    return kind != IR_ATOMIC_ADD && kind != IR_ATOMIC_FADD && kind != IR_ATOMIC_XOR && kind != IR_ATOMIC_EXCHANGE;
+}
+
+static ir_ref lower_atomic(struct cpu_masked *m, const struct access *access, const struct ir_instr *instr)
+{
+    struct ir_builder *b = m->b;
+    enum ir_atomic kind = instr->memory.atomic;
+    if (!access->base_diverges && !access->offset_diverges && kind < IR_ATOMIC_EXCHANGE) {
+        ir_ref total = cpu_reduce(b, instr->src[2], access->mask, reductions[kind], 0);
+        ir_ref old = update(b, kind, access->base, access->offset, total, IR_NONE);
+        return cpu_combine(b, reductions[kind], old, cpu_scan(b, instr->src[2], access->mask, reductions[kind], false));
+    }
+    bool spread = access->base_diverges || access->offset_diverges;
+    return spread && often_changes_nothing(kind) ? update_changing_lanes(m, *access, instr)
+                                                 : update_by_lane(m, access, instr);
 }
 
 /* `wanted` is the instruction's own mask, which may be empty. */
