@@ -193,7 +193,7 @@ static void execute_write_event(UNUSED struct cpu_executor *executor, const stru
 static void execute_wait_event(struct cpu_executor *executor, const struct cpu_command *command)
 {
     const struct event_command *event = (const struct event_command *)command;
-    while (atomic_load(event->word) != event->value && !atomic_load(&executor->device->lost))
+    while (atomic_load(event->word) != event->value && !cpu_device_has_failed(executor->device))
         usleep(EVENT_POLL_MICROSECONDS);
 }
 

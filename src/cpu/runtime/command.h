@@ -118,5 +118,7 @@ static inline void *cpu_cmd_add(struct vk_command_buffer *cmd, const char *name,
  * the bits for sets and push constants. May return NULL likewise. */
 const struct cpu_bindings *cpu_cmd_bindings(struct vk_command_buffer *cmd, VkPipelineBindPoint point);
 
-/* For a command that cannot go on, as when memory runs out: reports `reason`, and loses the device. */
+/* For a command that cannot go on, as when memory runs out: reports `reason`, and loses the device. The
+ * application learns of that only once the submission has stopped, since it may then free what the commands use. */
 void cpu_device_lose(struct vk_device *device, const char *reason);
+bool cpu_device_has_failed(const struct vk_device *device);

@@ -162,7 +162,7 @@ static void resolve(uintptr_t texture, uintptr_t sampler, uintptr_t frame, uintp
 {
     struct cpu_routine_table *table = ((const struct cpu_texture *)texture)->table;
     struct vk_device *device = table->owner->device;
-    struct cpu_routine_entry *entry = atomic_load(&device->lost) ? NULL : get_entry(table, key);
+    struct cpu_routine_entry *entry = cpu_device_has_failed(device) ? NULL : get_entry(table, key);
     if (entry) {
         entry->code.run(texture, sampler, frame, key, hint, 0);
         return;

@@ -66,8 +66,13 @@ void backend_device_finish(struct vk_device *device)
 
 void cpu_device_lose(struct vk_device *device, const char *reason)
 {
-    if (!atomic_exchange(&device->lost, true))
+    if (!atomic_exchange(&((struct cpu_device *)device)->failed, true))
         vk_report_error(device->physical->instance, "the device is lost: %s", reason);
+}
+
+bool cpu_device_has_failed(const struct vk_device *device)
+{
+    return ((const struct cpu_device *)device)->failed || device->lost;
 }
 
 static size_t mapping_size(const struct vk_memory *memory)

@@ -10,6 +10,7 @@ struct cpu_device {
     struct vk_device base;
     struct cpu_routines routines;
     _Atomic(void *) null_buffer; /* mapped when first needed */
+    atomic_bool failed;
 };
 
 struct cpu_queue {

@@ -50,8 +50,10 @@ static void run_queue(void *data)
     struct cpu_queue *queue = data;
     for (struct cpu_submission *submission = queue->first; (submission = wait_for_next(queue, submission));) {
         cpu_wait_for_payloads(submission->shared_steps);
-        for (uint32_t i = 0; i < submission->count && !atomic_load(&queue->base.device->lost); i++)
+        for (uint32_t i = 0; i < submission->count && !cpu_device_has_failed(queue->base.device); i++)
             cpu_execute(&queue->executor, submission->commands[i]);
+        if (cpu_device_has_failed(queue->base.device))
+            queue->base.device->lost = true;
         cpu_signal_payloads(submission->shared_steps);
         atomic_store(&queue->completed, submission->serial);
         cpu_signal_raise(&queue->progressed, UINT32_MAX);
