@@ -187,6 +187,16 @@ static void decoration_groups_apply(UNUSED void **state)
     assert_int_equal(code[store->src[1]].value, 12);
 }
 
+#define WITH_NULL_POINTER(body)                                                                      \
+    MODULE_HEAD MODULE_ENTRY(1) MODULE_TYPES "%null = OpConstantNull %to_local\n"                     \
+    "%main = OpFunction %void None %action %entry = OpLabel " body " OpReturn OpFunctionEnd"
+
+static void a_null_local_pointer_may_exist_but_not_be_used(UNUSED void **state)
+{
+    must_load(assemble(WITH_NULL_POINTER("")));
+    assert_null(load(&arena, assemble(WITH_NULL_POINTER("OpStore %null %u1"))));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +210,7 @@ int main(void)
         cmocka_unit_test_teardown(a_launch_in_a_callee_ends_the_shader, end_test),
         cmocka_unit_test_teardown(image_operands_become_plain_ones, end_test),
         cmocka_unit_test_teardown(nv_mesh_outputs_have_their_places, end_test),
+        cmocka_unit_test_teardown(a_null_local_pointer_may_exist_but_not_be_used, end_test),
         cmocka_unit_test_teardown(decoration_groups_apply, end_test),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,7 +51,9 @@ void spirv_read_constant(struct spirv_reader *r)
     case SpvOpConstantComposite:
     case SpvOpSpecConstantComposite: spirv_set_value(r, spirv_construct(r)); break;
     case SpvOpConstantNull:
-        spirv_require_value_type(r, r->instr.type);
+        /* Any pointer may be null, even one that nothing may then use. */
+        if (r->instr.type->kind != SPIRV_TYPE_POINTER)
+            spirv_require_value_type(r, r->instr.type);
         spirv_set_value(r, (struct spirv_value){.kind = SPIRV_VALUE_ZERO});
         break;
     case SpvOpSpecConstantOp: read_operation(r); break;
