@@ -187,9 +187,10 @@ static void decoration_groups_apply(UNUSED void **state)
     assert_int_equal(code[store->src[1]].value, 12);
 }
 
-#define WITH_NULL_POINTER(body)                                                                      \
-    MODULE_HEAD MODULE_ENTRY(1) MODULE_TYPES "%null = OpConstantNull %to_local\n"                     \
-    "%main = OpFunction %void None %action %entry = OpLabel " body " OpReturn OpFunctionEnd"
+#define WITH_NULL_POINTER(body)                                                                             \
+    MODULE_HEAD MODULE_ENTRY(1) MODULE_TYPES "%null = OpConstantNull %to_local\n"                           \
+                                             "%main = OpFunction %void None %action %entry = OpLabel " body \
+                                             " OpReturn OpFunctionEnd"
 
 static void a_null_local_pointer_may_exist_but_not_be_used(UNUSED void **state)
 {
