@@ -1,4 +1,5 @@
 #include "compiler/backend/divergence.h"
+#include "scoria/target.h"
 
 /* A chain of loop phis becomes divergent one link a walk. After this many walks, all of them are taken to be. */
 enum { MAX_LOOP_WALKS = 4 };
@@ -109,7 +110,8 @@ void ir_analyze_divergence(struct ir_shader *shader)
 {
     struct ir_instr *code = shader->main.code.items;
     ir_for_each (ref, &shader->main) {
-        bool is_texel = code[ref].op == IR_OP_TEX || code[ref].op == IR_OP_TEX_FETCH || code[ref].op == IR_OP_IMAGE_LOAD;
+        bool is_texel =
+            code[ref].op == IR_OP_TEX || code[ref].op == IR_OP_TEX_FETCH || code[ref].op == IR_OP_IMAGE_LOAD;
         code[ref].flags &= ~IR_DIVERGENT;
         mark(&code[ref], is_texel && shader->target->texels_diverge);
     }
