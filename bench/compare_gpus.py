@@ -47,7 +47,7 @@ class Driver:
         """Each run is a new process, after one that has filled the disk cache."""
         cache = {"XDG_CACHE_HOME": tempfile.mkdtemp(dir=self.work)}
         _, *times = [read(self.run("once", pipelines, variables=cache))[0] for _ in range(1 + runs)]
-        return {name: min(run[name] for run in times) for name in set.intersection(*map(set, times))}
+        return {name: min(run[name] for run in times) for name in set(times[0]).intersection(*times)}
 
     def record(self, pipelines: Path) -> dict[str, float]:
         lines = self.run("record", pipelines, variables=NO_CACHES).read_text().splitlines()[1:]

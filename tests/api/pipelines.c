@@ -46,6 +46,23 @@ static void static_and_dynamic_state_take_turns(UNUSED void **state)
     expect_halves(&canvas, 0, 3, 1);
 }
 
+/* A device may leave out values that the last draw has set, but an indirect draw sets them too. */
+static void draw_after_an_indirect_one_has_its_own_values(UNUSED void **state)
+{
+    struct gpu_image canvas = create_canvas(1, 1);
+    VkPipelineLayout layout = gpu_create_set(NULL, 0).layout;
+    const VkDrawIndirectCommand nothing = {.vertexCount = 3, .instanceCount = 0, .firstVertex = 30};
+    gpu_begin_rendering(&canvas);
+    vkCmdBindPipeline(gpu_commands(), GRAPHICS, create_painter(layout, (VkGraphicsPipelineCreateInfo){0}));
+    paint(layout, 1);
+    vkCmdPushConstants(gpu_commands(), layout, VK_SHADER_STAGE_ALL, 0, 4, &(uint32_t){2});
+    vkCmdSetScissor(gpu_commands(), 0, 1, &LEFT_HALF);
+    vkCmdDrawIndirect(gpu_commands(), gpu_create_buffer(sizeof nothing, &nothing).handle, 0, 1, 0);
+    vkCmdDraw(gpu_commands(), 3, 1, 0, 0);
+    vkCmdEndRendering(gpu_commands());
+    expect_halves(&canvas, 0, 2, 1);
+}
+
 static void blit_leaves_the_state_alone(UNUSED void **state)
 {
     struct gpu_image canvas = create_canvas(1, 1), other = create_canvas(1, 1);
@@ -205,9 +222,13 @@ static void private_data_belongs_to_one_object_and_slot(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(static_and_dynamic_state_take_turns),         GPU_TEST(blit_leaves_the_state_alone),
-        GPU_TEST(libraries_link_into_several_pipelines),       GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
-        GPU_TEST(pipeline_reports_statistics_and_feedback),    GPU_TEST(compile_ignores_and_keeps_the_rounding_mode),
+        GPU_TEST(static_and_dynamic_state_take_turns),
+        GPU_TEST(blit_leaves_the_state_alone),
+        GPU_TEST(libraries_link_into_several_pipelines),
+        GPU_TEST(cache_data_names_the_device_and_may_be_damaged),
+        GPU_TEST(pipeline_reports_statistics_and_feedback),
+        GPU_TEST(compile_ignores_and_keeps_the_rounding_mode),
+        GPU_TEST(draw_after_an_indirect_one_has_its_own_values),
         GPU_TEST(private_data_belongs_to_one_object_and_slot),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);

@@ -6,6 +6,7 @@
 enum { THREADS = 16, ROUNDS = 12 };
 
 static struct gpu_set set;
+static VkPipelineCache cache;
 static VkPipelineShaderStageCreateInfo stage;
 static struct gpu_image images[THREADS];
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -50,7 +51,8 @@ static void add_term(struct worker *worker, uint32_t term)
     VkComputePipelineCreateInfo info = {VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), .stage = stage, .layout = set.layout};
     info.stage.pSpecializationInfo = &(VkSpecializationInfo){2, entries, sizeof constants, constants};
     VkPipeline pipeline;
-    TRY(vkCreateComputePipelines(gpu.device, NULL, 1, &info, NULL, &pipeline));
+    TRY(vkCreateComputePipelines(gpu.device, cache, 1, &info, NULL, &pipeline));
+    TRY(vkGetPipelineCacheData(gpu.device, cache, &(size_t){0}, NULL));
     record(worker, pipeline);
 
     pthread_mutex_lock(&queue_lock);
@@ -83,6 +85,9 @@ static void each_thread_gets_its_own_results(UNUSED void **state)
     struct gpu_buffer results = gpu_create_buffer(THREADS * sizeof(uint32_t), NULL);
     set = gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results)));
     stage = gpu_stage(&add_comp, NULL, 0);
+    assert_vk(vkCreatePipelineCache(gpu.device, &(VkPipelineCacheCreateInfo){VK_TYPE(PIPELINE_CACHE_CREATE_INFO)}, NULL,
+                                    &cache));
+    gpu_own(VK_OBJECT_TYPE_PIPELINE_CACHE, cache);
     for (uint32_t i = 0; i < THREADS; i++) {
         VkFormat format = i % 2 ? VK_FORMAT_R8G8B8A8_UNORM : VK_FORMAT_B8G8R8A8_UNORM;
         images[i] = gpu_create_image(
