@@ -363,6 +363,10 @@ static void compares_depths(UNUSED void **state)
         model.gathers = true;
         check(&model, &gather_compare_comp);
     }
+    struct model cubes = create_model(VK_FORMAT_D16_UNORM, VK_IMAGE_VIEW_TYPE_CUBE_ARRAY, (VkExtent3D){16, 16}, 12);
+    cubes.sampler.compareEnable = true;
+    cubes.sampler.compareOp = VK_COMPARE_OP_LESS;
+    check(&cubes, &compare_cube_array_comp);
 }
 
 static void reduces_to_the_least_or_greatest(UNUSED void **state)
@@ -419,6 +423,18 @@ static struct model create_numbered_levels(void)
     }
     gpu_barrier();
     return model;
+}
+
+/* Adding one to the last float below a level would round past the next. */
+static void blends_neighbouring_levels(UNUSED void **state)
+{
+    struct model model = create_numbered_levels();
+    struct probe *probes = gpu_scratch(PROBES * sizeof *probes);
+    for (unsigned i = 0; i < PROBES; i++)
+        probes[i].lod = nextafterf((float)(1 + i % 4), 0);
+    const float *results = sample(&model, &lod_2d_comp, probes);
+    for (size_t i = 0; i < PROBES; i++)
+        assert_float_equal(results[4 * i], probes[i].lod, 0.01);
 }
 
 static void anisotropy_picks_a_finer_level(UNUSED void **state)
@@ -580,6 +596,7 @@ int main(int argc, char **argv)
         GPU_TEST(finds_the_level_from_gradients),
         GPU_TEST(takes_outward_gradients_on_a_cube),
         GPU_TEST(takes_any_gradients_on_a_cube),
+        GPU_TEST(blends_neighbouring_levels),
         GPU_TEST(anisotropy_picks_a_finer_level),
         GPU_TEST(anisotropy_averages_along_the_long_axis),
         GPU_TEST(derives_the_level_in_fragments),

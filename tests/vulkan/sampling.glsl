@@ -42,6 +42,11 @@ PROBE(sampler2D, textureGrad(tex, p.coord.xy, p.ddx.xy, p.ddy.xy))
 PROBE(samplerCube, textureGrad(tex, p.coord.xyz, p.ddx.xyz, p.ddy.xyz))
 [compare.comp]
 PROBE(sampler2DShadow, textureLod(tex, vec3(p.coord.xy, p.compare), p.lod))
+[compare_cube_array.comp]
+#extension GL_EXT_spirv_intrinsics : require
+/* OpImageSampleDrefExplicitLod, which GLSL lacks for this type. */
+spirv_instruction(id = 90) float compareAtLevel(samplerCubeArrayShadow, vec4, float, spirv_literal int, float);
+PROBE(samplerCubeArrayShadow, compareAtLevel(tex, p.coord, p.compare, 2, p.lod))
 [gather.comp]
 PROBE(sampler2D, textureGatherOffset(tex, p.coord.xy, p.offset, 1))
 [gather_cube.comp]

@@ -1,5 +1,6 @@
 /* Buffers and images at integer coordinates, inside their bounds and outside. */
 #include "storage.glsl.h"
+#include "util/format.h"
 
 enum { INVOCATIONS = 64 };
 
@@ -100,6 +101,36 @@ static void loads_and_stores_with_a_named_format(UNUSED void **state)
 static void loads_and_stores_without_one(UNUSED void **state)
 {
     check_storage_image(&unnamed_comp);
+}
+
+static void check_packed_texels(VkFormat format, const struct gpu_shader *shader)
+{
+    const uint32_t finite = 0xf7dffbff; /* clears a bit of each small float's exponent */
+    uint32_t texels[INVOCATIONS], ones;
+    for (int i = 0; i < INVOCATIONS; i++)
+        texels[i] = gpu_random() & finite;
+    struct gpu_image image = gpu_create_image((VkImageCreateInfo){
+        .imageType = VK_IMAGE_TYPE_1D, .format = format, .extent = {INVOCATIONS, 1}, .usage = VK_IMAGE_USAGE_STORAGE_BIT});
+    gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, texels);
+    struct gpu_buffer results = create_results();
+    gpu_run(&(struct gpu_dispatch){shader, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+        {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view_as(&image, VK_IMAGE_VIEW_TYPE_1D)})});
+    const uint32_t *after = gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0);
+    format_pack(format_describe(format), &(VkClearColorValue){.float32 = {1, 1, 1, 1}}, &ones);
+    for (size_t i = 0; i < INVOCATIONS; i++) {
+        const VkClearColorValue expected = format_unpack(format_describe(format), &texels[i]);
+        for (size_t channel = 0; channel < 4; channel++)
+            assert_float_equal(((float *)results.map)[4 * i + channel], expected.float32[channel], 1e-6);
+        assert_int_equal(after[i], ones);
+    }
+}
+
+static void loads_and_stores_packed_texels(UNUSED void **state)
+{
+    check_packed_texels(VK_FORMAT_B10G11R11_UFLOAT_PACK32, &packed_named_comp);
+    check_packed_texels(VK_FORMAT_B10G11R11_UFLOAT_PACK32, &packed_unnamed_comp);
+    check_packed_texels(VK_FORMAT_A2B10G10R10_UNORM_PACK32, &packed_unnamed_comp);
+    check_packed_texels(VK_FORMAT_R8G8B8A8_UNORM, &packed_unnamed_comp);
 }
 
 static void fetches_from_each_level(UNUSED void **state)
@@ -239,6 +270,7 @@ int main(void)
         GPU_TEST(buffers_end_at_their_range),
         GPU_TEST(loads_and_stores_with_a_named_format),
         GPU_TEST(loads_and_stores_without_one),
+        GPU_TEST(loads_and_stores_packed_texels),
         GPU_TEST(fetches_from_each_level),
         GPU_TEST(tells_sizes),
         GPU_TEST(atomics_lose_no_update),

@@ -38,6 +38,22 @@ void main()
     imageStore(image, ivec2(2, 0), u64vec4(3 * texel.x + texel.y + texel.w));
 }
 
+[packed_named.comp]
+layout(binding = 1, r11f_g11f_b10f) uniform image1D image;
+void main()
+{
+    results[INDEX] = floatBitsToUint(imageLoad(image, INDEX));
+    imageStore(image, INDEX, vec4(1));
+}
+
+[packed_unnamed.comp]
+layout(binding = 1) uniform image1D image;
+void main()
+{
+    results[INDEX] = floatBitsToUint(imageLoad(image, INDEX));
+    imageStore(image, INDEX, vec4(1));
+}
+
 [unnamed.comp]
 layout(binding = 1) uniform uimage2DArray image;
 void main()
