@@ -287,32 +287,41 @@ static void reads_its_own_attachment_after_a_clear_and_a_barrier(UNUSED void **s
 static void reads_depth_before_writing_it(UNUSED void **state)
 {
     const VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
-    struct canvas canvas = {.format = VK_FORMAT_R32G32B32A32_SFLOAT, .depth_format = VK_FORMAT_D32_SFLOAT,
+    struct canvas canvas = {.format = VK_FORMAT_R32G32B32A32_SFLOAT,
+                            .depth_format = VK_FORMAT_D32_SFLOAT,
                             .usage = VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT};
     canvas_create(&canvas);
     const VkAttachmentDescription attachments[] = {
         {0, canvas.format, 1, VK_ATTACHMENT_LOAD_OP_CLEAR, .initialLayout = general, .finalLayout = general},
         {0, canvas.depth_format, 1, VK_ATTACHMENT_LOAD_OP_CLEAR, .initialLayout = general, .finalLayout = general}};
     const VkAttachmentReference color = {0, general}, depth = {1, general};
-    const VkSubpassDescription subpass = {.inputAttachmentCount = 1, &depth, 1, &color, .pDepthStencilAttachment = &depth};
+    const VkSubpassDescription subpass = {
+        .inputAttachmentCount = 1, &depth, 1, &color, .pDepthStencilAttachment = &depth};
     VkRenderPassBeginInfo begin = {VK_TYPE(RENDER_PASS_BEGIN_INFO), .renderArea = whole_canvas, 2,
                                    (VkClearValue[]){{.color.float32 = {0}}, {.depthStencil.depth = 0.25f}}};
-    const VkRenderPassCreateInfo pass = {VK_TYPE(RENDER_PASS_CREATE_INFO), .attachmentCount = 2, attachments, 1, &subpass};
+    const VkRenderPassCreateInfo pass = {VK_TYPE(RENDER_PASS_CREATE_INFO), .attachmentCount = 2, attachments, 1,
+                                         &subpass};
     assert_vk(vkCreateRenderPass(gpu.device, &pass, NULL, &begin.renderPass));
     gpu_own(VK_OBJECT_TYPE_RENDER_PASS, begin.renderPass);
     const VkImageViewCreateInfo flat = {.viewType = VK_IMAGE_VIEW_TYPE_2D};
     const VkImageView views[] = {gpu_create_view(&canvas.color, flat), gpu_create_view(&canvas.depth, flat)};
-    const VkFramebufferCreateInfo info = {VK_TYPE(FRAMEBUFFER_CREATE_INFO), .renderPass = begin.renderPass, 2, views, WIDTH, HEIGHT, 1};
+    const VkFramebufferCreateInfo info = {
+        VK_TYPE(FRAMEBUFFER_CREATE_INFO), .renderPass = begin.renderPass, 2, views, WIDTH, HEIGHT, 1};
     assert_vk(vkCreateFramebuffer(gpu.device, &info, NULL, &begin.framebuffer));
     gpu_own(VK_OBJECT_TYPE_FRAMEBUFFER, begin.framebuffer);
-    struct gpu_set set = gpu_create_set(GPU_LIST(struct gpu_descriptor, {0, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, .view = views[1]}));
+    struct gpu_set set =
+        gpu_create_set(GPU_LIST(struct gpu_descriptor, {0, VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT, .view = views[1]}));
 
     gpu_barrier();
     vkCmdBeginRenderPass(gpu_commands(), &begin, VK_SUBPASS_CONTENTS_INLINE);
     vkCmdSetViewport(gpu_commands(), 0, 1, &(VkViewport){0, 0, VIEWPORT, VIEWPORT, 0, 1});
     vkCmdSetScissor(gpu_commands(), 0, 1, &whole_canvas);
-    canvas_use(&canvas, (struct style){.fragment = &add_input_frag, .set = &set, .pass = begin.renderPass,
-        .depth = {.depthTestEnable = true, .depthWriteEnable = true, .depthCompareOp = VK_COMPARE_OP_ALWAYS}});
+    canvas_use(&canvas, (struct style){.fragment = &add_input_frag,
+                                       .set = &set,
+                                       .pass = begin.renderPass,
+                                       .depth = {.depthTestEnable = true,
+                                                 .depthWriteEnable = true,
+                                                 .depthCompareOp = VK_COMPARE_OP_ALWAYS}});
     canvas_fill(0.75f, (float[4]){0});
     vkCmdEndRenderPass(gpu_commands());
     gpu_barrier();
@@ -411,7 +420,7 @@ int main(void)
         GPU_TEST(loads_what_a_draw_leaves),
         GPU_TEST(reads_its_own_attachment_after_a_clear_and_a_barrier),
         GPU_TEST(reads_depth_before_writing_it),
-GPU_TEST(writes_several_attachments),
+        GPU_TEST(writes_several_attachments),
         GPU_TEST(resolves_in_a_rendering_and_after_it),
         GPU_TEST(resolves_depth),
     };

@@ -109,12 +109,15 @@ static void check_packed_texels(VkFormat format, const struct gpu_shader *shader
     uint32_t texels[INVOCATIONS], ones;
     for (int i = 0; i < INVOCATIONS; i++)
         texels[i] = gpu_random() & finite;
-    struct gpu_image image = gpu_create_image((VkImageCreateInfo){
-        .imageType = VK_IMAGE_TYPE_1D, .format = format, .extent = {INVOCATIONS, 1}, .usage = VK_IMAGE_USAGE_STORAGE_BIT});
+    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_1D,
+                                                                  .format = format,
+                                                                  .extent = {INVOCATIONS, 1},
+                                                                  .usage = VK_IMAGE_USAGE_STORAGE_BIT});
     gpu_upload(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0, texels);
     struct gpu_buffer results = create_results();
     gpu_run(&(struct gpu_dispatch){shader, .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
-        {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE, .view = view_as(&image, VK_IMAGE_VIEW_TYPE_1D)})});
+                                                                   {1, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                                                    .view = view_as(&image, VK_IMAGE_VIEW_TYPE_1D)})});
     const uint32_t *after = gpu_download(&image, VK_IMAGE_ASPECT_COLOR_BIT, 0);
     format_pack(format_describe(format), &(VkClearColorValue){.float32 = {1, 1, 1, 1}}, &ones);
     for (size_t i = 0; i < INVOCATIONS; i++) {
@@ -267,16 +270,11 @@ static void null_descriptors_read_as_zero(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(buffers_end_at_their_range),
-        GPU_TEST(loads_and_stores_with_a_named_format),
-        GPU_TEST(loads_and_stores_without_one),
-        GPU_TEST(loads_and_stores_packed_texels),
-        GPU_TEST(fetches_from_each_level),
-        GPU_TEST(tells_sizes),
-        GPU_TEST(atomics_lose_no_update),
-        GPU_TEST(keeps_64_bit_texels_whole),
-        GPU_TEST(keeps_samples_apart),
-        GPU_TEST(null_descriptors_read_as_zero),
+        GPU_TEST(buffers_end_at_their_range),   GPU_TEST(loads_and_stores_with_a_named_format),
+        GPU_TEST(loads_and_stores_without_one), GPU_TEST(loads_and_stores_packed_texels),
+        GPU_TEST(fetches_from_each_level),      GPU_TEST(tells_sizes),
+        GPU_TEST(atomics_lose_no_update),       GPU_TEST(keeps_64_bit_texels_whole),
+        GPU_TEST(keeps_samples_apart),          GPU_TEST(null_descriptors_read_as_zero),
     };
     return cmocka_run_group_tests(tests, gpu_open_robust, gpu_close);
 }
