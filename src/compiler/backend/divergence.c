@@ -3,6 +3,8 @@
 
 #include "scoria/target.h"
 
+#include "scoria/target.h"
+
 /* A chain of loop phis becomes divergent one link a walk. After this many walks, all of them are taken to be. */
 enum { MAX_LOOP_WALKS = 4 };
 
