@@ -33,7 +33,7 @@ TABLE = Table([
        doc="Each quad, active or not, reads 16 bytes at its own uniform offset."),
     Op("xor_quads", "base:u64[1] value:x32[1] offsets...:u32[1]", Trait.EFFECT, "offset",
        doc="Each quad in turn, active or not, flips the bits of `value` in the 16 bytes at its own uniform offset."),
-    Op("gather_rows", "base:u64[1] offset:u32[1] below:u64[1] -> x32[4]", Trait.LOAD | Trait.DIVERGENT, "align",
+    Op("gather_rows", "base:u64[1] offset:u32[1] below:u64[1] -> x32[4]", Trait.LOAD | Trait.DIVERGENT, "texel_size",
        doc="Every lane, active or not, reads two words at its offset from each of two uniform addresses. "
            "The lanes are taken to be nearby."),
     Op("lane_value", "x:x32[1] lane:u32[1] -> x32[1]", Trait.PURE | Trait.UNIFORM, doc="One lane, active or not."),
