@@ -140,7 +140,7 @@ def main() -> int:
     means = {program: statistics.geometric_mean(ratios) for program, ratios in results.items()}
     print("Geometric means:", ", ".join(f"{program} {mean:.2f}x" for program, mean in means.items()))
     print(f"Of the programs: {statistics.geometric_mean(means.values()):.2f}x; "
-          f"the worst case: {min(map(min, results.values())):.2f}x")
+          f"the worst case: {min(min(ratios) for ratios in results.values()):.2f}x")
     return 0
 
 
