@@ -48,6 +48,7 @@ struct vk_physical_device {
     VkPhysicalDeviceMemoryProperties memory; /* one type at least is host-visible and coherent */
     VkQueueFamilyProperties queue_families[VK_MAX_QUEUE_FAMILIES];
     uint32_t queue_family_count;
+    bool shows_images_in_place; /* a colour image of any tiling is plain rows, and may be in imported pages */
     uint32_t buffer_alignment; /* of a buffer's address, and its memory size */
     struct vk_descriptor_format {
         uint16_t size, alignment;            /* the size is a multiple of the alignment */

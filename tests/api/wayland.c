@@ -48,10 +48,13 @@ static bool read_buffer(struct wl_resource *resource, uint32_t *pixels)
         const struct dma_buf *plane = wl_resource_get_user_data(resource);
         return read_dma_buf(plane->file, plane->pitch, (VkExtent2D){WIDTH, HEIGHT}, pixels);
     }
-    return wl_shm_buffer_get_width(buffer) == WIDTH && wl_shm_buffer_get_height(buffer) == HEIGHT &&
-           wl_shm_buffer_get_stride(buffer) == WIDTH * sizeof *pixels &&
-           wl_shm_buffer_get_format(buffer) == WL_SHM_FORMAT_XRGB8888 &&
-           memcpy(pixels, wl_shm_buffer_get_data(buffer), sizeof *pixels * WIDTH * HEIGHT);
+    if (wl_shm_buffer_get_width(buffer) != WIDTH || wl_shm_buffer_get_height(buffer) != HEIGHT ||
+        wl_shm_buffer_get_format(buffer) != WL_SHM_FORMAT_XRGB8888)
+        return false;
+    const char *row = wl_shm_buffer_get_data(buffer);
+    for (size_t y = 0; y < HEIGHT; y++, row += wl_shm_buffer_get_stride(buffer))
+        memcpy(pixels + y * WIDTH, row, WIDTH * sizeof *pixels);
+    return true;
 }
 
 static bool holds_frame(struct wl_resource *resource, uint32_t frame)

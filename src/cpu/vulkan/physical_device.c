@@ -152,7 +152,7 @@ static void describe_memory_and_queue(struct vk_physical_device *physical)
     };
     physical->extensions.EXT_external_memory_host = physical->extensions.EXT_memory_budget = true;
     physical->extensions.KHR_external_memory_fd = physical->extensions.KHR_external_semaphore_fd = true;
-    physical->extensions.KHR_external_fence_fd = true;
+    physical->extensions.KHR_external_fence_fd = physical->shows_images_in_place = true;
     physical->properties.minImportedHostPointerAlignment = sysconf(_SC_PAGESIZE);
     physical->buffer_alignment = CPU_CACHE_LINE;
     physical->queue_family_count = 1;

@@ -1,6 +1,7 @@
 /* Swapchains. Presenting submits a copy of the image into memory that the display server can read: a linear dma-buf
- * if both sides have those, else shared pages. Where the platform allows it, the swapchain's thread shows the copy once
- * it is done, so that vkQueuePresentKHR does not wait. */
+ * if both sides have those, else shared pages. A device that can keep the image itself in such pages needs no copy.
+ * Where the platform allows it, the swapchain's thread shows a frame once it is done, so that vkQueuePresentKHR does
+ * not wait. */
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -17,12 +18,12 @@ enum { MAILBOX_IMAGES = 4 };
 struct swapchain_image {
     VkImage image;
     VkDeviceMemory memory;
-    VkFence copied;
+    VkFence copied; /* or without a copy, drawn */
     bool is_copying; /* the fence has been submitted since the image was last acquired */
 
-    /* A headless swapchain has none of these. */
+    /* A headless swapchain has none of these, and an image that is shown in place only the first. */
     struct wsi_pixels pixels;
-    struct vk_memory *staging; /* the pixels themselves, unless they are pages that the device cannot import */
+    struct vk_memory *staging; /* the dma-buf, or what the host copies to the pages */
     VkCommandBuffer copies[VK_MAX_QUEUE_FAMILIES];
 };
 
@@ -82,7 +83,7 @@ static VkResult wait_for_copy(const struct vk_swapchain *chain, const struct swa
 /* The copy into any pages must be done. */
 static VkResult show_image(struct vk_swapchain *chain, struct swapchain_image *image)
 {
-    if (image->pixels.data && !image->staging->imported)
+    if (image->pixels.data && image->staging)
         memcpy(image->pixels.data, image->staging->map, image->pixels.size);
     return chain->platform ? chain->platform->show(&chain->window, &image->pixels) : VK_SUCCESS;
 }
@@ -163,9 +164,10 @@ static VkResult create_dma_buf(struct vk_swapchain *chain, struct swapchain_imag
     return chain->platform->share_dma_buf(&chain->window, &image->pixels, file);
 }
 
-static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
+static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent, uint32_t pitch,
+                             size_t size)
 {
-    size_t size = align_up((size_t)extent.width * extent.height * WSI_PIXEL_SIZE, sysconf(_SC_PAGESIZE));
+    size = align_up(size, sysconf(_SC_PAGESIZE));
     int file = memfd_create("scoria-swapchain", MFD_CLOEXEC);
     if (file < 0)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -175,14 +177,19 @@ static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image 
         close(file);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
-    image->pixels = (struct wsi_pixels){extent, extent.width * WSI_PIXEL_SIZE, data, size};
-    VK_TRY(chain->platform->share(&chain->window, &image->pixels, file));
+    image->pixels = (struct wsi_pixels){extent, pitch, data, size};
+    return chain->platform->share(&chain->window, &image->pixels, file);
+}
 
-    struct vk_device *device = chain->device;
-    if (device->physical->extensions.EXT_external_memory_host &&
-        vk_memory_import(device, data, size, &image->staging) == VK_SUCCESS)
-        return VK_SUCCESS;
-    return vk_memory_create(device, size, VK_MEMORY_FOR_DRIVER, &image->staging);
+static VkResult bind_to_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
+{
+    const struct vk_image *own = vk_image_from_handle(image->image);
+    const VkSubresourceLayout rows = backend_image_layout(own, &(VkImageSubresource){VK_IMAGE_ASPECT_COLOR_BIT});
+    VK_TRY(create_pages(chain, image, extent, rows.rowPitch, own->size));
+    struct vk_memory *memory;
+    VK_TRY(vk_memory_import(chain->device, image->pixels.data, image->pixels.size, &memory));
+    image->memory = vk_memory_to_handle(memory);
+    return vk_BindImageMemory(vk_device_to_handle(chain->device), image->image, image->memory, 0);
 }
 
 static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
@@ -195,7 +202,9 @@ static VkResult create_pixels(struct vk_swapchain *chain, struct swapchain_image
         image->staging = NULL;
         chain->window.uses_dma_bufs = false;
     }
-    return create_pages(chain, image, extent);
+    const uint32_t pitch = extent.width * WSI_PIXEL_SIZE;
+    VK_TRY(create_pages(chain, image, extent, pitch, (size_t)pitch * extent.height));
+    return vk_memory_create(chain->device, image->pixels.size, VK_MEMORY_FOR_DRIVER, &image->staging);
 }
 
 static VkResult record_copy(struct vk_swapchain *chain, struct swapchain_image *image, uint32_t family)
@@ -236,6 +245,10 @@ static VkResult create_image(struct vk_swapchain *chain, struct swapchain_image 
         .usage = info->imageUsage | VK_IMAGE_USAGE_TRANSFER_SRC_BIT,
     };
     VK_TRY(vk_CreateImage(device, &image_info, NULL, &image->image));
+    VK_TRY(vk_CreateFence(device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO)}, NULL, &image->copied));
+    if (chain->platform && physical->shows_images_in_place)
+        return bind_to_pages(chain, image, info->imageExtent);
+
     VkMemoryAllocateInfo memory_info = {
         VK_TYPE(MEMORY_ALLOCATE_INFO),
         .allocationSize = vk_image_from_handle(image->image)->size,
@@ -243,7 +256,6 @@ static VkResult create_image(struct vk_swapchain *chain, struct swapchain_image 
     };
     VK_TRY(vk_AllocateMemory(device, &memory_info, NULL, &image->memory));
     VK_TRY(vk_BindImageMemory(device, image->image, image->memory, 0));
-    VK_TRY(vk_CreateFence(device, &(VkFenceCreateInfo){VK_TYPE(FENCE_CREATE_INFO)}, NULL, &image->copied));
     if (!chain->platform)
         return VK_SUCCESS;
 
@@ -416,7 +428,7 @@ static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_
 {
     struct swapchain_image *image = &chain->images[index];
     submit.pCommandBuffers = &image->copies[vk_queue_from_handle(queue)->family];
-    submit.commandBufferCount = chain->platform != NULL;
+    submit.commandBufferCount = image->staging != NULL;
     vk_ResetFences(vk_device_to_handle(chain->device), 1, &image->copied);
     const struct vk_memory *displayed = image->staging && image->staging->sharing ? image->staging : NULL;
     VK_TRY(vk_queue_submit_frame(vk_queue_from_handle(queue), &submit, displayed, image->copied));

@@ -9,7 +9,7 @@
 
 enum { WSI_MAX_IMAGES = 16, WSI_PIXEL_SIZE = 4 };
 
-/* One frame as rows of B8G8R8A8: in a dma-buf, or without padding in pages that a display server can map. */
+/* One frame as rows of B8G8R8A8: in a dma-buf, or in pages that a display server can map. */
 struct wsi_pixels {
     VkExtent2D extent;
     uint32_t pitch;

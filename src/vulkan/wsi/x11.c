@@ -149,6 +149,7 @@ static void x11_unshare(struct wsi_window *window, struct wsi_pixels *pixels)
         x11_ignore_errors(connection, xcb_free_pixmap_checked(connection, pixels->pixmap));
 }
 
+/* The request has no pitch, so padding goes as pixels that are clipped. */
 static void put_rows(const struct wsi_window *window, const struct wsi_pixels *pixels)
 {
     xcb_connection_t *connection = x11_connection(window->surface);
@@ -156,11 +157,14 @@ static void put_rows(const struct wsi_window *window, const struct wsi_pixels *p
     uint64_t limit = (uint64_t)xcb_get_maximum_request_length(connection) * sizeof(uint32_t);
     uint64_t header = sizeof(xcb_put_image_request_t) + sizeof(uint32_t); /* with a big request's length */
     uint32_t step = limit > header + pitch ? (limit - header) / pitch : 1;
+    const xcb_rectangle_t picture = {0, 0, pixels->extent.width, pixels->extent.height};
+    x11_ignore_errors(connection, xcb_set_clip_rectangles_checked(connection, XCB_CLIP_ORDERING_UNSORTED,
+                                                                  window->x11.context, 0, 0, 1, &picture));
     for (uint32_t y = 0; y < pixels->extent.height; y += step) {
         uint32_t rows = MIN(step, pixels->extent.height - y);
         x11_ignore_errors(connection, xcb_put_image_checked(
                                           connection, XCB_IMAGE_FORMAT_Z_PIXMAP, x11_window(window->surface),
-                                          window->x11.context, pixels->extent.width, rows, 0, y, 0, window->x11.depth,
+                                          window->x11.context, pitch / WSI_PIXEL_SIZE, rows, 0, y, 0, window->x11.depth,
                                           rows * pitch, (const uint8_t *)pixels->data + (size_t)y * pitch));
     }
 }
@@ -172,7 +176,7 @@ static VkResult put_pages(struct wsi_window *window, const struct wsi_pixels *pi
     VkExtent2D size = pixels->extent;
     if (pixels->segment)
         x11_ignore_errors(connection, xcb_shm_put_image_checked(connection, x11_window(window->surface),
-                                                                window->x11.context, size.width, size.height, 0, 0,
+                                                                window->x11.context, pixels->pitch / WSI_PIXEL_SIZE, size.height, 0, 0,
                                                                 size.width, size.height, 0, 0, window->x11.depth,
                                                                 XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->segment, 0));
     else
