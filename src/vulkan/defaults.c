@@ -221,6 +221,9 @@ void vk_physical_device_complete(struct vk_physical_device *physical)
     physical->extensions.EXT_graphics_pipeline_library = graphics;
     physical->extensions.KHR_pipeline_library = graphics;
     physical->extensions.EXT_load_store_op_none = graphics;
+    /* No device compresses images, so a layout changes nothing. */
+    physical->extensions.EXT_attachment_feedback_loop_layout = graphics;
+    physical->features.attachmentFeedbackLoopLayout = graphics;
     physical->features.mutableDescriptorType |= has_one_descriptor_format(physical);
     physical->extensions.EXT_mutable_descriptor_type = physical->features.mutableDescriptorType;
     match_extensions_to_features(&physical->extensions, &physical->features);

@@ -49,7 +49,7 @@ struct vk_physical_device {
     VkQueueFamilyProperties queue_families[VK_MAX_QUEUE_FAMILIES];
     uint32_t queue_family_count;
     bool shows_images_in_place; /* a colour image of any tiling is plain rows, and may be in imported pages */
-    uint32_t buffer_alignment; /* of a buffer's address, and its memory size */
+    uint32_t buffer_alignment;  /* of a buffer's address, and its memory size */
     struct vk_descriptor_format {
         uint16_t size, alignment;            /* the size is a multiple of the alignment */
     } descriptors[VK_DESCRIPTOR_TYPE_COUNT]; /* by type; dynamic buffers take no room in a set's memory */

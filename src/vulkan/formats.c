@@ -71,6 +71,7 @@ static bool features_allow(VkFormatFeatureFlags2 features, VkImageUsageFlags usa
         {VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VK_FORMAT_FEATURE_COLOR_ATTACHMENT_BIT},
         {VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT, VK_FORMAT_FEATURE_DEPTH_STENCIL_ATTACHMENT_BIT},
         {VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT, ATTACHMENT_FEATURES},
+        {VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT, ATTACHMENT_FEATURES},
     };
     for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {
         if (usage & needs[i].usage && !(features & needs[i].any_of))

@@ -201,6 +201,8 @@ static struct vk_pipeline *allocate_pipeline(const struct request *request, VkPi
     pipeline->bind_point = request->graphics ? VK_PIPELINE_BIND_POINT_GRAPHICS : VK_PIPELINE_BIND_POINT_COMPUTE;
     pipeline->device = request->device;
     pipeline->flags = flags;
+    for (uint32_t i = 0; request->graphics && i < request->libraries->libraryCount; i++)
+        pipeline->flags |= library_at(request, i)->flags & VK_FEEDBACK_LOOP_FLAGS;
     if (request->graphics) {
         pipeline->formats = recipe->formats;
         pipeline->dynamic_groups = recipe->dynamic_groups;

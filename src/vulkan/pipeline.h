@@ -20,6 +20,12 @@ struct vk_executable {
     char *assembly; /* or NULL; from malloc(), and freed with the pipeline */
 };
 
+/* With one of these, a shader may sample an attachment. */
+enum {
+    VK_FEEDBACK_LOOP_FLAGS = VK_PIPELINE_CREATE_COLOR_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT |
+                             VK_PIPELINE_CREATE_DEPTH_STENCIL_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT
+};
+
 struct vk_pipeline {
     struct vk_object object;
     struct vk_device *device;

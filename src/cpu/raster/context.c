@@ -238,10 +238,10 @@ void raster_queue(struct cpu_raster *raster, const struct raster_piece *piece, u
 {
     if (UNLIKELY(raster_skips(raster)))
         return;
-    /* Input attachments are read from memory, and a load operation comes before that without any barrier. */
+    /* Shaders read attachments from memory, and a load operation comes before that without any barrier. */
     const struct raster_state *state = piece->draw->state;
     if (UNLIKELY(raster->pass->clears_inputs) && !raster->all_stored && state &&
-        state->pipeline->fragment_traits.reads_attachments)
+        (state->pipeline->fragment_traits.reads_attachments || state->pipeline->base.flags & VK_FEEDBACK_LOOP_FLAGS))
         cpu_raster_flush(raster->executor);
 
     raster->queued_cost += raster->piece_costs[raster->piece_count] = MIN(cost, MAX_BATCH_COST) + 1;

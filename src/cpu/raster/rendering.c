@@ -44,7 +44,8 @@ static void add_attachment(struct raster_pass *pass, unsigned index, const struc
     struct raster_rect extent = {0, 0, (int32_t)attachment->surface.width - 1, (int32_t)attachment->surface.height - 1};
     pass->area = raster_intersect(pass->area, extent);
     pass->attachment_mask |= BIT(index);
-    pass->clears_inputs |= source->clear && source->view->usage & VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT;
+    pass->clears_inputs |= source->clear && source->view->usage & (VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT |
+                                                                   VK_IMAGE_USAGE_ATTACHMENT_FEEDBACK_LOOP_BIT_EXT);
 }
 
 static void execute_begin(struct cpu_executor *executor, const struct cpu_command *command)

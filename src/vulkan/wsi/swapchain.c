@@ -18,7 +18,7 @@ enum { MAILBOX_IMAGES = 4 };
 struct swapchain_image {
     VkImage image;
     VkDeviceMemory memory;
-    VkFence copied; /* or without a copy, drawn */
+    VkFence copied;  /* or without a copy, drawn */
     bool is_copying; /* the fence has been submitted since the image was last acquired */
 
     /* A headless swapchain has none of these, and an image that is shown in place only the first. */
@@ -164,8 +164,8 @@ static VkResult create_dma_buf(struct vk_swapchain *chain, struct swapchain_imag
     return chain->platform->share_dma_buf(&chain->window, &image->pixels, file);
 }
 
-static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent, uint32_t pitch,
-                             size_t size)
+static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent,
+                             uint32_t pitch, size_t size)
 {
     size = align_up(size, sysconf(_SC_PAGESIZE));
     int file = memfd_create("scoria-swapchain", MFD_CLOEXEC);

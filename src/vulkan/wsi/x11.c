@@ -175,10 +175,10 @@ static VkResult put_pages(struct wsi_window *window, const struct wsi_pixels *pi
     xcb_connection_t *connection = x11_connection(window->surface);
     VkExtent2D size = pixels->extent;
     if (pixels->segment)
-        x11_ignore_errors(connection, xcb_shm_put_image_checked(connection, x11_window(window->surface),
-                                                                window->x11.context, pixels->pitch / WSI_PIXEL_SIZE, size.height, 0, 0,
-                                                                size.width, size.height, 0, 0, window->x11.depth,
-                                                                XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->segment, 0));
+        x11_ignore_errors(connection, xcb_shm_put_image_checked(
+                                          connection, x11_window(window->surface), window->x11.context,
+                                          pixels->pitch / WSI_PIXEL_SIZE, size.height, 0, 0, size.width, size.height, 0,
+                                          0, window->x11.depth, XCB_IMAGE_FORMAT_Z_PIXMAP, false, pixels->segment, 0));
     else
         put_rows(window, pixels);
     return VK_SUCCESS;
