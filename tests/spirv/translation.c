@@ -198,6 +198,13 @@ static void a_null_local_pointer_may_exist_but_not_be_used(UNUSED void **state)
     assert_null(load(&arena, assemble(WITH_NULL_POINTER("OpStore %null %u1"))));
 }
 
+static void a_runtime_array_may_be_undefined(UNUSED void **state)
+{
+    must_load(assemble(WITH_NULL_POINTER("%any = OpUndef %words")));
+    assert_null(
+        load(&arena, assemble(WITH_NULL_POINTER("%any = OpUndef %words %first = OpCompositeExtract %uint %any 0"))));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -212,6 +219,7 @@ int main(void)
         cmocka_unit_test_teardown(image_operands_become_plain_ones, end_test),
         cmocka_unit_test_teardown(nv_mesh_outputs_have_their_places, end_test),
         cmocka_unit_test_teardown(a_null_local_pointer_may_exist_but_not_be_used, end_test),
+        cmocka_unit_test_teardown(a_runtime_array_may_be_undefined, end_test),
         cmocka_unit_test_teardown(decoration_groups_apply, end_test),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,6 +20,13 @@ static uint32_t read_stream(struct spirv_reader *r)
     return stream;
 }
 
+/* OpUndef may name these types, although no variable could hold the result. */
+static bool may_be_only_undefined(const struct spirv_type *type)
+{
+    return type->kind == SPIRV_TYPE_VOID || type->kind == SPIRV_TYPE_POINTER ||
+           (type->kind == SPIRV_TYPE_ARRAY && !type->length);
+}
+
 static void read_other(struct spirv_reader *r)
 {
     struct ir_builder *b = r->b;
@@ -33,7 +40,7 @@ static void read_other(struct spirv_reader *r)
     case SpvOpFunctionCall: spirv_read_call(r); break;
     case SpvOpExpectKHR: spirv_set_value(r, spirv_operand(r, 0, r->instr.type)); break;
     case SpvOpUndef:
-        if (r->instr.type->kind != SPIRV_TYPE_VOID && r->instr.type->kind != SPIRV_TYPE_POINTER)
+        if (!may_be_only_undefined(r->instr.type))
             spirv_require_value_type(r, r->instr.type);
         spirv_set_value(r, (struct spirv_value){.kind = SPIRV_VALUE_UNDEF});
         break;
