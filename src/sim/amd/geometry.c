@@ -162,6 +162,7 @@ static void draw_exports(struct sim_amd_graphics *graphics)
     for (unsigned i = 0; i < subgroup->primitives_out; i++)
         if (!AMD_GET(subgroup->exports[i].primitive[0], PRIMITIVE, CULLED))
             sim_amd_rasterize(graphics, &subgroup->exports[i]);
+    sim_amd_shade_quads(graphics);
 }
 
 static void run_subgroup(struct sim_amd_graphics *graphics)

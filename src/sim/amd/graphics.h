@@ -123,6 +123,17 @@ struct sim_amd_primitive {
     const struct sim_amd_exports *vertices[3], *provoking, *own;
     unsigned layer, viewport;
     bool is_point, is_polygon;
+    float depth_range[2];
+    struct sim_triangle triangle; /* of the piece that clipping left */
+};
+
+/* Quads that wait to be shaded. Small primitives share a wave, so all but the last have theirs in the first. */
+struct sim_amd_quads {
+    struct sim_quad quads[SIM_AMD_QUAD_BATCH];
+    uint8_t owners[SIM_AMD_QUAD_BATCH];
+    struct sim_amd_primitive primitives[SIM_AMD_LANES / SIM_QUAD_PIXELS];
+    unsigned count, primitive_count;
+    bool last_is_open;
 };
 
 struct sim_amd_graphics {
@@ -138,12 +149,9 @@ struct sim_amd_graphics {
 
     struct sim_raster_state raster;
     struct sim_amd_primitive primitive;
-    const struct sim_triangle *triangle;
     struct sim_stipple stipple;
     uint32_t line_end[4]; /* the position at which the last line ended */
-    float depth_range[2];
-    struct sim_quad quads[SIM_AMD_QUAD_BATCH];
-    unsigned quad_count;
+    struct sim_amd_quads waiting;
 
     struct sim_amd_stage pixel;
     uint32_t input_controls[SIM_AMD_PARAMETERS];
@@ -212,11 +220,12 @@ void sim_amd_prepare_raster(struct sim_amd_graphics *graphics);
 void sim_amd_rasterize(struct sim_amd_graphics *graphics, const struct sim_amd_exports *own);
 
 void sim_amd_prepare_pixels(struct sim_amd_graphics *graphics);
-/* Shades and writes the batch of quads, which all belong to `graphics->triangle`. */
+/* Shades and writes the quads that wait. This must come before the exports of their vertices are overwritten. */
 void sim_amd_shade_quads(struct sim_amd_graphics *graphics);
 
 /* A pixel on its way to the attachments. */
 struct sim_amd_fragment {
+    const struct sim_amd_primitive *primitive;
     uint32_t x, y, coverage;
     uint32_t exports[AMD_EXPORT_NULL][4]; /* the colours, then depth, stencil and the sample mask */
 };

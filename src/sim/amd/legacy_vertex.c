@@ -130,6 +130,7 @@ void sim_amd_flush_vertex_wave(struct sim_amd_graphics *graphics)
                            AMD_SET(PRIMITIVE, INDEX2, corners[2]);
         sim_amd_rasterize(graphics, &own);
     }
+    sim_amd_shade_quads(graphics);
     batch->vertex_count = batch->primitive_count = 0;
 }
 

@@ -240,12 +240,12 @@ VkClearColorValue sim_amd_exported_color(enum amd_export_format format, const ui
     return (VkClearColorValue){.uint32 = {dwords[0], dwords[1], dwords[2], dwords[3]}};
 }
 
-static uint64_t locate(const struct sim_amd_graphics *graphics, const struct sim_amd_attachment *attachment,
-                       const struct sim_amd_fragment *fragment, unsigned sample)
+static uint64_t locate(const struct sim_amd_attachment *attachment, const struct sim_amd_fragment *fragment,
+                       unsigned sample)
 {
     if (fragment->x >= attachment->width || fragment->y >= attachment->height)
         sim_fail("pixel %u, %u is outside its attachment", fragment->x, fragment->y);
-    const uint32_t layer = MIN(attachment->first_layer + graphics->primitive.layer, attachment->last_layer);
+    const uint32_t layer = MIN(attachment->first_layer + fragment->primitive->layer, attachment->last_layer);
     return amd_element_address(&attachment->layout, attachment->base, attachment->level,
                                (const uint32_t[]){fragment->x, fragment->y, layer, sample % attachment->samples});
 }
@@ -254,11 +254,12 @@ static float sample_depth(const struct sim_amd_graphics *graphics, const struct 
                           unsigned sample)
 {
     const struct sim_raster_state *raster = &graphics->raster;
-    float depth = sim_plane_at(&graphics->triangle->z, fragment->x + (double)raster->sample_x[sample] / SAMPLE_GRID,
-                               fragment->y + (double)raster->sample_y[sample] / SAMPLE_GRID);
+    float depth =
+        sim_plane_at(&fragment->primitive->triangle.z, fragment->x + (double)raster->sample_x[sample] / SAMPLE_GRID,
+                     fragment->y + (double)raster->sample_y[sample] / SAMPLE_GRID);
     if (AMD_GET(graphics->output.shader_control, DB_SHADER_CONTROL, Z_EXPORT_ENABLE))
         depth = bits_to_float(fragment->exports[AMD_EXPORT_MRTZ][EXPORTED_DEPTH]);
-    return fminf(fmaxf(depth, graphics->depth_range[0]), graphics->depth_range[1]);
+    return fminf(fmaxf(depth, fragment->primitive->depth_range[0]), fragment->primitive->depth_range[1]);
 }
 
 /* Without a depth export, stencil and mask are 16-bit values in the first two dwords. */
@@ -281,7 +282,7 @@ static bool test_sample(const struct sim_amd_graphics *graphics, struct sim_amd_
     uint64_t depth_address = 0;
     uint32_t depth = 0;
     if (format) {
-        depth_address = locate(graphics, &output->depth, fragment, sample);
+        depth_address = locate(&output->depth, fragment, sample);
         float stored =
             format_unpack(format, sim_amd_load(port, depth_address, format->block_size, SIM_AMD_UNCHECKED)).float32[0];
         if (AMD_GET(control, DB_DEPTH_CONTROL, DEPTH_BOUNDS_ENABLE) &&
@@ -294,10 +295,10 @@ static bool test_sample(const struct sim_amd_graphics *graphics, struct sim_amd_
     }
     if (output->stencil.format) {
         VkStencilOpState face =
-            output->stencil_faces[graphics->primitive.is_polygon && !graphics->triangle->front_facing];
+            output->stencil_faces[fragment->primitive->is_polygon && !fragment->primitive->triangle.front_facing];
         if (AMD_GET(output->shader_control, DB_SHADER_CONTROL, STENCIL_TEST_VAL_EXPORT_ENABLE))
             face.reference = exported_value(graphics, fragment, EXPORTED_STENCIL) & UINT8_MAX;
-        uint8_t *stencil = sim_amd_store(port, locate(graphics, &output->stencil, fragment, sample), 1, SIM_AMD_DEPTH);
+        uint8_t *stencil = sim_amd_store(port, locate(&output->stencil, fragment, sample), 1, SIM_AMD_DEPTH);
         stencil_passed = sim_stencil_test(&face, *stencil);
         *stencil = sim_stencil_update(&face, *stencil, stencil_passed, depth_passed);
     }
@@ -342,12 +343,11 @@ static void resolve(const struct sim_amd_graphics *graphics, struct sim_amd_port
     VkClearColorValue mean = {0};
     for (unsigned sample = 0; sample < from->samples; sample++) {
         const void *texel =
-            sim_amd_load(port, locate(graphics, from, fragment, sample), from->format->block_size, SIM_AMD_UNCHECKED);
+            sim_amd_load(port, locate(from, fragment, sample), from->format->block_size, SIM_AMD_UNCHECKED);
         for (unsigned i = 0; i < CHANNELS; i++)
             mean.float32[i] += format_unpack(from->format, texel).float32[i] / from->samples;
     }
-    format_pack(to->format, &mean,
-                sim_amd_store(port, locate(graphics, to, fragment, 0), to->format->block_size, SIM_AMD_COLOR));
+    format_pack(to->format, &mean, sim_amd_store(port, locate(to, fragment, 0), to->format->block_size, SIM_AMD_COLOR));
 }
 
 void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_amd_port *port,
@@ -370,8 +370,8 @@ void sim_amd_write_fragment(const struct sim_amd_graphics *graphics, struct sim_
         /* A fragment of one sample covers all of a pixel that has more. */
         for_each_bit (sample, (graphics->raster.samples == 1 ? -fragment->coverage : fragment->coverage) &
                                   bit_mask(target->attachment.samples)) {
-            void *texel = sim_amd_store(port, locate(graphics, &target->attachment, fragment, sample),
-                                        target->format.block_size, SIM_AMD_COLOR);
+            void *texel = sim_amd_store(port, locate(&target->attachment, fragment, sample), target->format.block_size,
+                                        SIM_AMD_COLOR);
             const VkClearColorValue result =
                 target->rop3 == AMD_ROP3_COPY
                     ? color

@@ -27,11 +27,12 @@ static void export_pixels(struct sim_amd_wave *wave, const struct amd_instructio
     pixels->done = instruction->export.done;
 }
 
-static void read_attribute(const struct sim_amd_wave *wave, UNUSED unsigned lane, unsigned attribute, unsigned channel,
+static void read_attribute(const struct sim_amd_wave *wave, unsigned lane, unsigned attribute, unsigned channel,
                            uint32_t values[3])
 {
-    const struct sim_amd_graphics *graphics = ((const struct pixel_wave *)wave->stage_data)->graphics;
-    const struct sim_amd_primitive *primitive = &graphics->primitive;
+    const struct pixel_wave *pixels = wave->stage_data;
+    const struct sim_amd_graphics *graphics = pixels->graphics;
+    const struct sim_amd_primitive *primitive = pixels->fragments[lane].primitive;
     if (attribute >= graphics->all_inputs)
         sim_fail("SPI_PS_IN_CONTROL gives the shader only %u inputs", graphics->all_inputs);
     const uint32_t control = graphics->input_controls[attribute], offset = AMD_GET(control, SPI_PS_INPUT_CNTL, OFFSET);
@@ -102,10 +103,10 @@ static void move_to_sample(const struct sim_raster_state *raster, unsigned sampl
 static unsigned compute_input(const struct sim_amd_graphics *graphics, enum amd_pixel_input input,
                               const struct sim_amd_fragment *fragment, unsigned sample, uint32_t values[3])
 {
-    const struct sim_triangle *triangle = graphics->triangle;
+    const struct sim_triangle *triangle = &fragment->primitive->triangle;
     const struct sim_raster_state *raster = &graphics->raster;
     const bool is_position = input >= AMD_PS_X && input <= AMD_PS_W,
-               front = triangle->front_facing || !graphics->primitive.is_polygon;
+               front = triangle->front_facing || !fragment->primitive->is_polygon;
     double at[2] = {fragment->x + 0.5, fragment->y + 0.5};
     if (input == AMD_PS_PERSPECTIVE_SAMPLE || input == AMD_PS_LINEAR_SAMPLE ||
         (is_position && SIM_FIELD(graphics->queue, SPI_BARYC_CNTL, POS_FLOAT_LOCATION) == POSITION_AT_SAMPLE))
@@ -127,7 +128,7 @@ static unsigned compute_input(const struct sim_amd_graphics *graphics, enum amd_
             SIM_FIELD(graphics->queue, SPI_BARYC_CNTL, FRONT_FACE_ALL_BITS) ? front : float_to_bits(front ? 1 : -1);
         return 1;
     case AMD_PS_ANCILLARY:
-        values[0] = AMD_SET(ANCILLARY, SAMPLE, sample) | AMD_SET(ANCILLARY, LAYER, graphics->primitive.layer);
+        values[0] = AMD_SET(ANCILLARY, SAMPLE, sample) | AMD_SET(ANCILLARY, LAYER, fragment->primitive->layer);
         return 1;
     case AMD_PS_COVERAGE: values[0] = fragment->coverage; return 1;
     case AMD_PS_FIXED_POSITION: values[0] = fragment->x | fragment->y << 16; return 1;
@@ -148,7 +149,7 @@ static void set_inputs(const struct pixel_wave *pixels, struct sim_amd_wave *wav
         }
         vgpr += input == AMD_PS_PULL_MODEL ? 3 : input < AMD_PS_LINE_STIPPLE ? 2 : 1;
     }
-    /* After the user data comes the mask that tells a wave's primitives apart; this wave has one. */
+    /* After the user data comes the mask that tells a wave's primitives apart, which only interpolation reads. */
     unsigned next = graphics->pixel.sgpr_count;
     memcpy(wave->s, graphics->pixel.sgprs, next * sizeof *wave->s);
     wave->s[next++] = 0;
@@ -172,10 +173,11 @@ static void check_exports(const struct pixel_wave *pixels)
 static void shade_wave(void *data, uint64_t index, unsigned worker_index)
 {
     const struct sim_amd_graphics *graphics = data;
+    const struct sim_amd_quads *waiting = &graphics->waiting;
     struct sim_amd_worker *worker = sim_amd_get_worker(graphics->queue, worker_index);
     const unsigned quads = graphics->pixel.program.wave_size / SIM_QUAD_PIXELS, passes = graphics->shading_passes;
     const unsigned sample = index % passes, first = index / passes * quads;
-    const unsigned lanes = MIN(quads, graphics->quad_count - first) * SIM_QUAD_PIXELS;
+    const unsigned lanes = MIN(quads, waiting->count - first) * SIM_QUAD_PIXELS;
     const bool tests_early = AMD_GET(graphics->output.shader_control, DB_SHADER_CONTROL, DEPTH_BEFORE_SHADER);
     const uint32_t samples = UINT16_MAX / bit_mask(passes) << sample;
 
@@ -183,8 +185,9 @@ static void shade_wave(void *data, uint64_t index, unsigned worker_index)
     pixels.graphics = graphics;
     pixels.alive = pixels.exported = pixels.done = 0;
     for (unsigned lane = 0; lane < lanes; lane++) {
-        const struct sim_quad *quad = &graphics->quads[first + lane / SIM_QUAD_PIXELS];
+        const struct sim_quad *quad = &waiting->quads[first + lane / SIM_QUAD_PIXELS];
         struct sim_amd_fragment *fragment = &pixels.fragments[lane];
+        fragment->primitive = &waiting->primitives[waiting->owners[first + lane / SIM_QUAD_PIXELS]];
         fragment->x = quad->x + lane % 2;
         fragment->y = quad->y + lane / 2 % 2;
         fragment->coverage = quad->coverage[lane % SIM_QUAD_PIXELS] & samples;
@@ -196,6 +199,9 @@ static void shade_wave(void *data, uint64_t index, unsigned worker_index)
     }
     if (!pixels.alive)
         return;
+    /* A shader may enable lanes that have no quad. */
+    for (unsigned lane = lanes; lane < graphics->pixel.program.wave_size; lane++)
+        pixels.fragments[lane].primitive = waiting->primitives;
 
     const uint64_t covered = pixels.alive;
     struct sim_amd_wave *wave = sim_amd_start_wave(worker, &graphics->pixel.program, 0, covered);
@@ -212,15 +218,23 @@ static void shade_wave(void *data, uint64_t index, unsigned worker_index)
     }
 }
 
-/* The quads of one triangle never overlap, so their order does not matter. */
+static void shade_later_wave(void *data, uint64_t index, unsigned worker_index)
+{
+    shade_wave(data, ((const struct sim_amd_graphics *)data)->shading_passes + index, worker_index);
+}
+
+/* The quads after the first wave's are of one triangle. They never overlap, so their order does not matter. */
 void sim_amd_shade_quads(struct sim_amd_graphics *graphics)
 {
     static struct sim_counter quads = {.name = "quads"};
-    const unsigned waves = DIV_ROUND_UP(graphics->quad_count * SIM_QUAD_PIXELS, graphics->pixel.program.wave_size) *
-                           graphics->shading_passes;
-    sim_count(&quads, graphics->quad_count);
-    if (waves >= MIN_PARALLEL_WAVES)
-        sim_parallel_for(waves, shade_wave, graphics);
-    for (unsigned i = 0; waves < MIN_PARALLEL_WAVES && i < waves; i++)
+    struct sim_amd_quads *waiting = &graphics->waiting;
+    const unsigned waves =
+        DIV_ROUND_UP(waiting->count * SIM_QUAD_PIXELS, graphics->pixel.program.wave_size) * graphics->shading_passes;
+    const unsigned in_order = waves < MIN_PARALLEL_WAVES ? waves : graphics->shading_passes;
+    sim_count(&quads, waiting->count);
+    for (unsigned i = 0; i < in_order; i++)
         shade_wave(graphics, i, 0);
+    if (in_order < waves)
+        sim_parallel_for(waves - in_order, shade_later_wave, graphics);
+    waiting->count = waiting->primitive_count = waiting->last_is_open = 0;
 }

@@ -110,9 +110,10 @@ static void select_viewport(struct sim_amd_graphics *graphics, unsigned viewport
     }
     const bool clamps = !SIM_FIELD(queue, DB_RENDER_OVERRIDE, DISABLE_VIEWPORT_CLAMP);
     for (unsigned i = 0; i < 2; i++)
-        graphics->depth_range[i] = clamps ? sim_amd_float_register(queue, AMD_REG_PA_SC_VPORT_ZMIN + 2 * viewport + i)
-                                   : i    ? INFINITY
-                                          : -INFINITY;
+        graphics->primitive.depth_range[i] =
+            clamps ? sim_amd_float_register(queue, AMD_REG_PA_SC_VPORT_ZMIN + 2 * viewport + i)
+            : i    ? INFINITY
+                   : -INFINITY;
     raster->min_x = raster->min_y = 0;
     raster->end_x = raster->end_y = INT16_MAX;
     apply_scissor(raster, SIM_REG(queue, PA_SC_WINDOW_SCISSOR_TL), SIM_REG(queue, PA_SC_WINDOW_SCISSOR_BR));
@@ -121,22 +122,27 @@ static void select_viewport(struct sim_amd_graphics *graphics, unsigned viewport
                       SIM_REG_AT(queue, PA_SC_VPORT_SCISSOR_0_TL, 2 * viewport + 1));
 }
 
-static void flush_quads(void *data, const struct sim_triangle *triangle)
-{
-    struct sim_amd_graphics *graphics = data;
-    if (!graphics->quad_count)
-        return;
-    graphics->triangle = triangle;
-    sim_amd_shade_quads(graphics);
-    graphics->quad_count = 0;
-}
-
 static void add_quad(void *data, const struct sim_triangle *triangle, const struct sim_quad *quad)
 {
     struct sim_amd_graphics *graphics = data;
-    graphics->quads[graphics->quad_count++] = *quad;
-    if (graphics->quad_count == SIM_AMD_QUAD_BATCH)
-        flush_quads(graphics, triangle);
+    struct sim_amd_quads *waiting = &graphics->waiting;
+    if (!waiting->last_is_open) {
+        graphics->primitive.triangle = *triangle;
+        waiting->primitives[waiting->primitive_count++] = graphics->primitive;
+        waiting->last_is_open = true;
+    }
+    waiting->owners[waiting->count] = waiting->primitive_count - 1;
+    waiting->quads[waiting->count++] = *quad;
+    if (waiting->count == SIM_AMD_QUAD_BATCH)
+        sim_amd_shade_quads(graphics);
+}
+
+static void end_triangle(void *data, UNUSED const struct sim_triangle *triangle)
+{
+    struct sim_amd_graphics *graphics = data;
+    graphics->waiting.last_is_open = false;
+    if (graphics->waiting.count * SIM_QUAD_PIXELS >= graphics->pixel.program.wave_size)
+        sim_amd_shade_quads(graphics);
 }
 
 static float point_size(const struct sim_amd_queue *queue, const struct sim_amd_exports *exports)
@@ -220,7 +226,7 @@ void sim_amd_rasterize(struct sim_amd_graphics *graphics, const struct sim_amd_e
         primitive->vertices[SIM_FIELD(queue, PA_SU_SC_MODE_CNTL, PROVOKING_VTX_LAST) ? count - 1 : 0];
     choose_layer_and_viewport(graphics, control);
 
-    const struct sim_quad_sink sink = {add_quad, flush_quads, graphics};
+    const struct sim_quad_sink sink = {add_quad, end_triangle, graphics};
     switch (type) {
     case AMD_OUT_POINTS: sim_rasterize_point(&graphics->raster, vertices, &sink); break;
     case AMD_OUT_LINES: draw_line(graphics, vertices, &sink); break;
