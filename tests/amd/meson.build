@@ -23,7 +23,7 @@ endforeach
 foreach name : ['attachments', 'coverage', 'draws', 'feedback', 'fragments']
   amd_programs += {name: raster_test_programs[name]}
 endforeach
-amd_programs += get_variable('spirv_test_programs', {})
+amd_programs += get_variable('spirv_test_programs', {}) + {'linked-stages': stage_test}
 foreach name, program : 'amd' in drivers ? amd_programs : {}
   test('amd-' + name, scoria_sim, args: ['navi21', program], suite: 'amd', timeout: 120,
        env: {'VK_DRIVER_FILES': icd_manifests['amd'], 'MALLOC_PERTURB_': '0'}, depends: icd_libraries['amd'])

@@ -275,8 +275,11 @@ static void each_view_runs_each_stage(UNUSED void **state)
 
 static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlags statistics)
 {
-    if (!gpu.features.pipelineStatisticsQuery)
-        skip();
+    VkPhysicalDeviceMeshShaderFeaturesEXT mesh = {VK_TYPE(PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &mesh});
+    gpu_require(type == VK_QUERY_TYPE_PIPELINE_STATISTICS ? gpu.features.pipelineStatisticsQuery
+                                                          : mesh.meshShaderQueries);
     VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, .queryCount = LAYERS,
                                   .pipelineStatistics = statistics};
     VkQueryPool pool;
