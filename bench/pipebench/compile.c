@@ -30,7 +30,7 @@ static void add_statistic(struct outcome *outcome, const VkPipelineExecutableSta
         {"Instructions", INSTRUCTIONS}, {"Instruction Count", INSTRUCTIONS},
         {"Code size", CODE_BYTES},      {"VGPRs", REGISTERS},
         {"Registers", REGISTERS},       {"Spilled SGPRs", SPILLS},
-        {"Spilled VGPRs", SPILLS},      {"Spill Count", SPILLS},
+        {"Spilled VGPRs", SPILLS},      {"Spill Count", SPILLS}, {"Spills", SPILLS},
     };
     if (statistic->format != VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR &&
         statistic->format != VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR)
@@ -54,8 +54,8 @@ static void print_executable(const char *name, const VkPipelineExecutablePropert
     struct outcome own = {0};
     for (uint32_t i = 0; i < count; i++)
         add_statistic(&own, &statistics[i]);
-    printf("#\t%s\t%u\t%u\t%" PRId64 "\t%" PRId64 "\n", name, executable->stages, executable->subgroupSize,
-           own.columns[INSTRUCTIONS], own.columns[SPILLS]);
+    printf("#\t%s\t%u\t%u\t%" PRId64 "\t%" PRId64 "\t%" PRId64 "\n", name, executable->stages, executable->subgroupSize,
+           own.columns[INSTRUCTIONS], own.columns[SPILLS], own.columns[REGISTERS]);
 }
 
 static void read_statistics(const char *name, VkPipeline pipeline, struct outcome *outcome)

@@ -198,7 +198,6 @@ static void shade_vertices(struct ir_rewrite *rewrite, const struct amd_compile_
         binary->subgroup.stages = (amd_feeding_stages(true) & ~AMD_SET(VGT_SHADER_STAGES_EN, ES_EN, -1)) |
                                   AMD_SET(VGT_SHADER_STAGES_EN, VS_EN, AMD_VS_FROM_TESSELLATOR);
     } else if (options->parameters & BIT64(IR_SLOT_PRIMITIVE_ID)) {
-        binary->subgroup.numbers_primitives = true;
         outputs[IR_SLOT_PRIMITIVE_ID][0] = amd_lane_argument(b, VGPR_PRIMITIVE_ID);
     }
     amd_run_vertex_shader(rewrite, options, binary, outputs);

@@ -60,7 +60,11 @@ static void describe_shader_extensions(struct vk_physical_device *physical)
 {
     struct vk_features *features = &physical->features;
     features->variablePointers = features->variablePointersStorageBuffer = true;
-    features->vulkanMemoryModelAvailabilityVisibilityChains = true;
+    features->vulkanMemoryModelAvailabilityVisibilityChains = features->storageInputOutput16 = true;
+    struct vk_properties *limits = &physical->properties;
+    limits->shaderSignedZeroInfNanPreserveFloat16 = limits->shaderRoundingModeRTEFloat16 = true;
+    limits->shaderSignedZeroInfNanPreserveFloat32 = limits->shaderRoundingModeRTEFloat32 = true;
+    limits->shaderSignedZeroInfNanPreserveFloat64 = limits->shaderRoundingModeRTEFloat64 = true;
     physical->extensions.EXT_shader_subgroup_ballot = physical->extensions.EXT_shader_subgroup_vote = true;
     physical->extensions.KHR_shader_subgroup_uniform_control_flow = features->shaderSubgroupUniformControlFlow = true;
     physical->extensions.KHR_workgroup_memory_explicit_layout = features->workgroupMemoryExplicitLayout = true;
@@ -189,6 +193,7 @@ static void describe_mesh(struct vk_physical_device *physical, const struct amd_
     limits->prefersLocalInvocationVertexOutput = limits->prefersLocalInvocationPrimitiveOutput = true;
     limits->prefersCompactVertexOutput = true;
     limits->subgroupSupportedStages |= VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT;
+    limits->requiredSubgroupSizeStages = limits->subgroupSupportedStages;
 }
 
 static void describe_amplifying_stages(struct vk_features *features, struct vk_properties *limits)

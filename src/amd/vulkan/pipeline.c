@@ -8,7 +8,7 @@ static VkResult describe_executable(struct vk_pipeline *pipeline, VkShaderStageF
                                     const struct amd_binary *binary)
 {
     struct vk_executable *executable =
-        pipeline->stages & stage ? vk_pipeline_add_executable(pipeline, stage, AMD_WAVE_SIZE) : NULL;
+        pipeline->stages & stage ? vk_pipeline_add_executable(pipeline, stage, amd_wave_size(binary->stage)) : NULL;
     if (!executable)
         return VK_SUCCESS;
     vk_executable_add_statistic(executable, "Instructions", "Machine instructions", binary->instructions);
