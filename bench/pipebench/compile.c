@@ -27,10 +27,15 @@ static void add_statistic(struct outcome *outcome, const VkPipelineExecutableSta
         const char *name;
         enum column column;
     } known[] = {
-        {"Instructions", INSTRUCTIONS}, {"Instruction Count", INSTRUCTIONS},
-        {"Code size", CODE_BYTES},      {"VGPRs", REGISTERS},
-        {"Registers", REGISTERS},       {"Spilled SGPRs", SPILLS},
-        {"Spilled VGPRs", SPILLS},      {"Spill Count", SPILLS}, {"Spills", SPILLS},
+        {"Instructions", INSTRUCTIONS},
+        {"Instruction Count", INSTRUCTIONS},
+        {"Code size", CODE_BYTES},
+        {"VGPRs", REGISTERS},
+        {"Registers", REGISTERS},
+        {"Spilled SGPRs", SPILLS},
+        {"Spilled VGPRs", SPILLS},
+        {"Spill Count", SPILLS},
+        {"Spills", SPILLS},
     };
     if (statistic->format != VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_UINT64_KHR &&
         statistic->format != VK_PIPELINE_EXECUTABLE_STATISTIC_FORMAT_INT64_KHR)

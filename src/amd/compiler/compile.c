@@ -19,6 +19,7 @@ const struct target amd_target = {
     .lowerings = TARGET_LOWER_FDIV | TARGET_LOWER_FPOW | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV |
                  TARGET_LOWER_BITFIELD,
     .widen = widen,
+    .widens_interface = true,
     .max_unrolled_size = 512,
     .max_select_size = 8,
     .max_indexed_size = 16,
@@ -248,9 +249,11 @@ struct amd_graphics_binaries amd_compile_graphics(struct ir_shader *shaders[IR_S
         options.per_primitive = options.parameters & amd_per_primitive_slots(&last->info);
     else if (last->info.stage == IR_STAGE_VERTEX && !options.is_legacy)
         options.per_primitive = options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
-    binaries.exports_primitive_id = last == vertices && !shaders[IR_STAGE_MESH] && options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
-binaries.reads_patch_id = shaders[IR_STAGE_TESS_EVAL] && bitset_test(vertices->info.system_values_read, IR_SYSTEM_VALUE_PRIMITIVE_ID);
-options.has_task_shader = shaders[IR_STAGE_TASK];
+    binaries.exports_primitive_id =
+        last == vertices && !shaders[IR_STAGE_MESH] && options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
+    binaries.reads_patch_id =
+        shaders[IR_STAGE_TESS_EVAL] && bitset_test(vertices->info.system_values_read, IR_SYSTEM_VALUE_PRIMITIVE_ID);
+    options.has_task_shader = shaders[IR_STAGE_TASK];
     if (options.has_task_shader)
         binaries.task = amd_compile(shaders[IR_STAGE_TASK], &options);
     if (shaders[IR_STAGE_TESS_EVAL])

@@ -233,7 +233,8 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
 
 struct amd_graphics_binaries {
     struct amd_binary task, hull, geometry, vertex, pixel;
-    bool exports_primitive_id, reads_patch_id; /* in the vertex or evaluation shader */ /* zero where the pipeline leaves a stage out */
+    bool exports_primitive_id, reads_patch_id;
+    /* in the vertex or evaluation shader */ /* zero where the pipeline leaves a stage out */
 };
 
 /* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none. */

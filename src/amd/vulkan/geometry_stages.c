@@ -54,7 +54,8 @@ static uint32_t *put_emitted_layout(uint32_t *out, const struct amd_binary *bina
 /* The legacy geometry stage always has them. */
 static bool needs_primitive_ids(const struct amd_graphics_binaries *binaries)
 {
-    return binaries->exports_primitive_id || (binaries->reads_patch_id && !(binaries->vertex.size && binaries->geometry.size));
+    return binaries->exports_primitive_id ||
+           (binaries->reads_patch_id && !(binaries->vertex.size && binaries->geometry.size));
 }
 
 static uint32_t *put_legacy(uint32_t *out, const struct amd_shader *shader,
@@ -80,7 +81,7 @@ static uint32_t *put_exports(uint32_t *out, const struct amd_binary *binary)
                   AMD_SET(SPI_VS_OUT_CONFIG, VS_EXPORT_COUNT, MAX(outputs->parameters, 1) - 1) |
                       AMD_SET(SPI_VS_OUT_CONFIG, PRIM_EXPORT_COUNT, outputs->primitive_parameters) |
                       AMD_SET(SPI_VS_OUT_CONFIG, NO_PC_EXPORT, !outputs->parameters && !outputs->primitive_parameters));
-    
+
     out = amd_set(out, VGT_DRAW_PAYLOAD_CNTL,
                   AMD_SET(VGT_DRAW_PAYLOAD_CNTL, EN_PRIM_PAYLOAD, outputs->has_primitive_payload));
     return amd_set(out, PA_CL_VS_OUT_CNTL, outputs->control);
@@ -108,9 +109,11 @@ uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipe
             AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, !is_legacy) | AMD_SET(VGT_SHADER_STAGES_EN, VS_W32_EN, 1) |
             AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
     out = amd_set(out, GE_CNTL, group_sizes(binaries));
-    out = amd_set(out, VGT_PRIMITIVEID_EN, AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, needs_primitive_ids(binaries)) |
-AMD_SET(VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE, binaries->exports_primitive_id && !is_legacy));
-if (geometry->size)
+    out = amd_set(
+        out, VGT_PRIMITIVEID_EN,
+        AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, needs_primitive_ids(binaries)) |
+            AMD_SET(VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE, binaries->exports_primitive_id && !is_legacy));
+    if (geometry->size)
         out = put_subgroups(out, &pipeline->shaders[AMD_SHADER_GEOMETRY], geometry);
     out = is_legacy ? put_legacy(out, &pipeline->shaders[AMD_SHADER_VERTEX], binaries) : put_ngg(out, geometry);
     return put_exports(out, is_legacy ? vertex : geometry);

@@ -30,7 +30,7 @@ static void count_work(const struct sim_amd_worker *worker)
                               scalar_load = {.name = "instructions: scalar load"},
                               memory = {.name = "instructions: vector memory"},
                               export = {.name = "instructions: export"}, loaded = {.name = "bytes loaded by shaders"},
-                              stored = {.name = "bytes stored by shaders"};
+                              stored = {.name = "bytes stored by shaders"}, all = {.name = "instructions"};
     for (enum amd_encoding encoding = 0; encoding < AMD_ENCODING_COUNT; encoding++) {
         struct sim_counter *counter = encoding < AMD_ENCODING_SOPP    ? &scalar
                                       : encoding == AMD_ENCODING_SOPP ? &control
@@ -40,6 +40,7 @@ static void count_work(const struct sim_amd_worker *worker)
                                       : encoding == AMD_ENCODING_EXP  ? &export
                                                                       : &memory;
         sim_count(counter, worker->executed[encoding]);
+        sim_count(&all, worker->executed[encoding]);
     }
     sim_count(&loaded, worker->bytes_loaded);
     sim_count(&stored, worker->bytes_stored);
