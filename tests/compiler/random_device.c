@@ -24,6 +24,23 @@ static void ask_device(void)
         features |= RANDOM_INT64 | (gpu.features.shaderFloat64 ? RANDOM_FLOAT64 : 0);
 }
 
+/* A refusal is not left to an assertion, which would hide the seed. */
+static VkResult run(const struct gpu_shader *module, struct gpu_set set)
+{
+    VkComputePipelineCreateInfo info = {VK_TYPE(COMPUTE_PIPELINE_CREATE_INFO), .stage = gpu_stage(module, NULL, 0),
+                                        .layout = set.layout};
+    VkPipeline pipeline;
+    VkResult result = vkCreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
+    if (result != VK_SUCCESS)
+        return result;
+    gpu_own(VK_OBJECT_TYPE_PIPELINE, pipeline);
+    vkCmdBindPipeline(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vkCmdBindDescriptorSets(gpu_commands(), VK_PIPELINE_BIND_POINT_COMPUTE, set.layout, 0, 1, &set.handle, 0, NULL);
+    vkCmdDispatch(gpu_commands(), RANDOM_WORKGROUPS, 1, 1);
+    gpu_finish();
+    return VK_SUCCESS;
+}
+
 static void check(struct ir_shader *shader, uint64_t seed)
 {
     struct random_memory expected, actual;
@@ -34,13 +51,13 @@ static void check(struct ir_shader *shader, uint64_t seed)
 
     spirv_writer_prepare(shader);
     struct spirv_words words = spirv_write(shader, features);
-    gpu_run(&(struct gpu_dispatch){
-        .shader = &(struct gpu_shader){VK_SHADER_STAGE_COMPUTE_BIT, words.items, words.count * sizeof *words.items},
-        .groups = {RANDOM_WORKGROUPS},
-        .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, input), GPU_STORAGE(1, output)),
-    });
+    struct gpu_shader module = {VK_SHADER_STAGE_COMPUTE_BIT, words.items, words.count * sizeof *words.items};
+    VkResult result =
+        run(&module, gpu_create_set(GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, input), GPU_STORAGE(1, output))));
     memcpy(actual.output, output.map, sizeof actual.output);
     gpu_end_test(NULL);
+    if (result != VK_SUCCESS)
+        arena_fail(shader->arena, "the device refuses the shader");
     random_memory_compare(shader->arena, &expected, &actual, "the device's compiler");
 }
 

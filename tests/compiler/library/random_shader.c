@@ -361,16 +361,16 @@ bool random_shaders_pass(const struct target *target, unsigned features, unsigne
         trial.seed = strtoull(choice, &choice, 10);
         count = *choice == ',' ? strtoul(choice + 1, NULL, 10) : 1;
     }
-    for (; count--; trial.seed++) {
+    enum { MOST_FAILURES = 20 };
+    unsigned failures = 0;
+    for (; count-- && failures < MOST_FAILURES; trial.seed++) {
         struct arena arena = {0};
-        bool passed = arena_run(&arena, run_trial, &trial) == ARENA_OK;
-        if (!passed) {
-            ir_print_code(stderr, random_shader(&arena, target, features, trial.seed), NULL);
+        if (arena_run(&arena, run_trial, &trial) != ARENA_OK) {
+            if (!failures++)
+                ir_print_code(stderr, random_shader(&arena, target, features, trial.seed), NULL);
             fprintf(stderr, "SCORIA_TEST_SEEDS=%" PRIu64 ": %s\n", trial.seed, arena.message);
         }
         arena_finish(&arena);
-        if (!passed)
-            return false;
     }
-    return true;
+    return !failures;
 }

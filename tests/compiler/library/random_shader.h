@@ -42,5 +42,5 @@ void random_memory_compare(struct arena *arena, const struct random_memory *expe
 typedef void random_check(struct ir_shader *shader, uint64_t seed);
 
 /* Calls `check` on `count` shaders, each in a new arena. SCORIA_TEST_SEEDS=FIRST,COUNT picks others. Prints the first
- * failure with its shader, and returns whether there was none. */
+ * failure with its shader and the next few by their seeds, and returns whether there was none. */
 bool random_shaders_pass(const struct target *target, unsigned features, unsigned count, random_check *check);
