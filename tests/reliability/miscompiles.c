@@ -32,6 +32,17 @@ static void loops_that_run_once(UNUSED void **state)
     }
 }
 
+static void unrolled_loop_with_many_early_exits(UNUSED void **state)
+{
+    const uint32_t *results = run_on(&search_comp, random_words());
+    for (uint32_t i = 0; i < INVOCATIONS; i++) {
+        uint32_t found = 0;
+        while (found < 100 && given[INVOCATIONS + found] % INVOCATIONS != i)
+            found++;
+        assert_int_equal(results[i], found);
+    }
+}
+
 static void loop_of_a_million_turns(UNUSED void **state)
 {
     const uint32_t *results = run_on(&million_comp, random_words());
@@ -239,6 +250,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         GPU_TEST(loops_that_run_once),
         GPU_TEST(loop_of_a_million_turns),
+        GPU_TEST(unrolled_loop_with_many_early_exits),
         GPU_TEST(branch_whose_two_targets_are_the_same),
         GPU_TEST(two_loops_that_sample_two_textures),
         GPU_TEST(conditional_changes_to_single_bytes),

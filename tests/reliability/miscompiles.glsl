@@ -41,6 +41,18 @@ void main()
     data[ME] = x - y;
 }
 
+[search.comp]
+COMPUTE DATA
+void main()
+{
+    uint found = 0;
+    [[unroll]] for (; found < 100; found++) {
+        if (data[32 + found] % 32 == ME)
+            break;
+    }
+    data[ME] = found;
+}
+
 [million.comp]
 layout(local_size_x = 2) in;
 DATA

@@ -44,6 +44,13 @@ static struct join new_join(struct mir_selector *s, enum mir_graph graphs, ir_re
                          .num_phis = marker ? ir_count_phis(&s->shader->main, marker) : 0};
 }
 
+/* A boolean or a narrow value that has a register to itself must leave its other bits as the target expects, even when
+ * it is undefined: `undefined || true` is true. */
+static bool takes_any_bits(const struct ir_instr *phi)
+{
+    return phi->bit_size >= 32 || (phi->bit_size == 1 && ir_is_divergent(phi));
+}
+
 /* `from` is the marker or break that passes the values. Returns whether the edge exists. */
 static bool edge_to(struct mir_selector *s, struct join *join, ir_ref from)
 {
@@ -53,7 +60,7 @@ static bool edge_to(struct mir_selector *s, struct join *join, ir_ref from)
     const struct ir_instr *source = mir_ir(s, from);
     struct mir_operand *values = arena_new(s->program->arena, struct mir_operand, join->num_phis);
     for (unsigned i = 0; i < MIN(join->num_phis, source->num_srcs); i++) {
-        if (mir_ir(s, source->src[i])->op != IR_OP_UNDEF)
+        if (mir_ir(s, source->src[i])->op != IR_OP_UNDEF || !takes_any_bits(mir_ir(s, join->marker + 1 + i)))
             values[i] = s->hooks->phi_source(s, join->marker + 1 + i, source->src[i]);
     }
     struct mir_instr *edge = append_edge(s, join->label, 0);

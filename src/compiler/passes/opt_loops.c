@@ -20,6 +20,9 @@
 /* Unrolled loops and the ifs that leave them are copied by recursion, no deeper than this. */
 enum { MAX_HEIGHT = 32 };
 
+/* Each early exit of each turn nests the rest, and a GPU has a register for each divergent level. */
+enum { MAX_ADDED_NESTING = 32 };
+
 /* One run adds at most this many instructions to a function, and as many again as it had. */
 enum { GROWTH_BUDGET = 1 << 16 };
 
@@ -34,13 +37,15 @@ struct construct {
     ir_ref parent, loop;   /* `loop` is the innermost one, which may be this */
     uint32_t cost, length; /* of what is inside, with loops unrolled */
     uint8_t height;
+    uint8_t nesting; /* the most that unrolling adds inside */
     bool has_loop;
     uint32_t shortest_array; /* of those with an index that changes in a loop; UINT32_MAX if none */
 
     bool breaks;  /* an `if` that holds a break of its loop */
     bool tangled; /* a loop with a break that if and else cannot express */
     uint32_t break_count;
-    uint32_t turns;   /* of a loop to unroll */
+    uint32_t turns; /* of a loop to unroll */
+    uint8_t unrolled_nesting;
     ir_ref last_exit; /* the `if` that is taken in the last turn */
 };
 
@@ -95,11 +100,13 @@ static void choose_turns(struct pass *pass, ir_ref start, struct construct *loop
         if (code[ref].op == IR_OP_IF && construct_at(pass, ref)->breaks)
             count = ir_find_trip_count(&pass->shader->main, start, code[ref].src[0], limit, &pass->turns_to_try);
         uint64_t full_turns = count.turns - 1u, turn_cost = loop->cost - MIN(loop->cost, count.folded + 2);
-        if (count.turns && full_turns * loop->length <= pass->budget &&
+        uint64_t nesting = loop->nesting + (uint64_t)count.turns * (loop->break_count - count.exact);
+        if (count.turns && full_turns * loop->length <= pass->budget && nesting <= MAX_ADDED_NESTING &&
             (full_turns <= 1 ||
              full_turns * turn_cost <= size_limit(pass, start, loop, count.exact && loop->break_count == 1))) {
             loop->turns = count.turns;
             loop->last_exit = ref;
+            loop->unrolled_nesting = nesting;
             limit = full_turns;
         }
         ref = code[ref].flow.end;
@@ -122,6 +129,7 @@ static bool close_loop(struct pass *pass, ir_ref start, struct construct *loop)
         loop->cost *= MAX(loop->turns - 1, 1);
         loop->length *= loop->turns;
         loop->height++;
+        loop->nesting = MAX(loop->nesting, loop->unrolled_nesting);
         return true;
     }
     loop->has_loop = true;
@@ -143,6 +151,7 @@ static void close_construct(struct pass *pass, ir_ref start, struct construct *i
     outer->cost += inner->cost;
     outer->length += inner->length;
     outer->height = MAX(outer->height, inner->height);
+    outer->nesting = MAX(outer->nesting, inner->nesting);
     outer->has_loop |= inner->has_loop;
     outer->shortest_array = MIN(outer->shortest_array, inner->shortest_array);
 }

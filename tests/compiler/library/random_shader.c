@@ -353,14 +353,10 @@ static void run_trial(struct arena *arena, void *data)
     trial->check(random_shader(arena, trial->target, trial->features, trial->seed), trial->seed);
 }
 
-bool random_shaders_pass(const struct target *target, unsigned features, unsigned count, random_check *check)
+bool random_seeds_pass(const struct target *target, unsigned features, uint64_t first, unsigned count,
+                       random_check *check)
 {
-    struct trial trial = {target, features, check, 0};
-    char *choice = getenv("SCORIA_TEST_SEEDS");
-    if (choice) {
-        trial.seed = strtoull(choice, &choice, 10);
-        count = *choice == ',' ? strtoul(choice + 1, NULL, 10) : 1;
-    }
+    struct trial trial = {target, features, check, first};
     enum { MOST_FAILURES = 20 };
     unsigned failures = 0;
     for (; count-- && failures < MOST_FAILURES; trial.seed++) {
@@ -373,4 +369,13 @@ bool random_shaders_pass(const struct target *target, unsigned features, unsigne
         arena_finish(&arena);
     }
     return !failures;
+}
+
+bool random_shaders_pass(const struct target *target, unsigned features, unsigned count, random_check *check)
+{
+    char *choice = getenv("SCORIA_TEST_SEEDS");
+    uint64_t first = choice ? strtoull(choice, &choice, 10) : 0;
+    if (choice)
+        count = *choice == ',' ? strtoul(choice + 1, NULL, 10) : 1;
+    return random_seeds_pass(target, features, first, count, check);
 }

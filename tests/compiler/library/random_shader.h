@@ -44,3 +44,6 @@ typedef void random_check(struct ir_shader *shader, uint64_t seed);
 /* Calls `check` on `count` shaders, each in a new arena. SCORIA_TEST_SEEDS=FIRST,COUNT picks others. Prints the first
  * failure with its shader and the next few by their seeds, and returns whether there was none. */
 bool random_shaders_pass(const struct target *target, unsigned features, unsigned count, random_check *check);
+/* The same, for fixed seeds. */
+bool random_seeds_pass(const struct target *target, unsigned features, uint64_t first, unsigned count,
+                       random_check *check);

@@ -255,8 +255,8 @@ CONVERSION: list[Rule] = [
     ("u2u(iand(a, k))", "u2u(a)", "bits < a->bit_size && !(~k & bit_mask(bits))"),
     ("u2u(b2i(a))", "b2i(a)", "bits == 32"),
     ("f2f(f2f(a))", "f2f(a)", "SOURCE_BITS > a->bit_size && bits == a->bit_size"),
-    ("u2f(b2i(a))", "b2f(a)"),
-    ("i2f(b2i(a))", "b2f(a)"),
+    ("u2f(b2i(a))", "b2f(a)", "bits < 64"),  # x86 lowers a wide b2f once, and this would bring it back
+    ("i2f(b2i(a))", "b2f(a)", "bits < 64"),
     ("u2f(a)", "i2f(a)", "is_natural(builder, a)"),
     ("f2i(ftrunc(a))", "f2i(a)"),
     ("f2u(ftrunc(a))", "f2u(a)"),
