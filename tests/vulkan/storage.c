@@ -174,6 +174,25 @@ static struct gpu_descriptor sized_view(uint32_t binding, VkImageViewType type, 
     return (struct gpu_descriptor){binding, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = gpu_create_view(&image, view)};
 }
 
+static void far_samples_are_outside(UNUSED void **state)
+{
+    struct gpu_image image = gpu_create_image((VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                                                  .format = VK_FORMAT_R8_UNORM,
+                                                                  .extent = {2, 2},
+                                                                  .samples = VK_SAMPLE_COUNT_4_BIT,
+                                                                  .usage = VK_IMAGE_USAGE_SAMPLED_BIT});
+    vkCmdClearColorImage(gpu_commands(), image.handle, VK_IMAGE_LAYOUT_GENERAL, &(VkClearColorValue){{1}}, 1,
+                         &(VkImageSubresourceRange){VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1});
+    gpu_barrier();
+    struct gpu_buffer results = create_results();
+    gpu_run(&(struct gpu_dispatch){&far_samples_comp,
+                                   .descriptors = GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results),
+                                                           {1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                                                            .view = view_as(&image, VK_IMAGE_VIEW_TYPE_2D)})});
+    for (int i = 0; i < INVOCATIONS; i++)
+        assert_result(results, i, !place_of(i).x && !place_of(i).y, 0, 0, 1);
+}
+
 static void tells_sizes(UNUSED void **state)
 {
     struct gpu_buffer results = create_results();
@@ -270,11 +289,17 @@ static void null_descriptors_read_as_zero(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(buffers_end_at_their_range),   GPU_TEST(loads_and_stores_with_a_named_format),
-        GPU_TEST(loads_and_stores_without_one), GPU_TEST(loads_and_stores_packed_texels),
-        GPU_TEST(fetches_from_each_level),      GPU_TEST(tells_sizes),
-        GPU_TEST(atomics_lose_no_update),       GPU_TEST(keeps_64_bit_texels_whole),
-        GPU_TEST(keeps_samples_apart),          GPU_TEST(null_descriptors_read_as_zero),
+        GPU_TEST(buffers_end_at_their_range),
+        GPU_TEST(loads_and_stores_with_a_named_format),
+        GPU_TEST(loads_and_stores_without_one),
+        GPU_TEST(loads_and_stores_packed_texels),
+        GPU_TEST(fetches_from_each_level),
+        GPU_TEST(far_samples_are_outside),
+        GPU_TEST(tells_sizes),
+        GPU_TEST(atomics_lose_no_update),
+        GPU_TEST(keeps_64_bit_texels_whole),
+        GPU_TEST(keeps_samples_apart),
+        GPU_TEST(null_descriptors_read_as_zero),
     };
     return cmocka_run_group_tests(tests, gpu_open_robust, gpu_close);
 }

@@ -38,6 +38,13 @@ void main()
     imageStore(image, ivec2(2, 0), u64vec4(3 * texel.x + texel.y + texel.w));
 }
 
+[far_samples.comp]
+layout(binding = 1) uniform texture2DMS tex;
+void main()
+{
+    results[INDEX] = uvec4(texelFetch(tex, PLACE.xy << 16, 1));
+}
+
 [packed_named.comp]
 layout(binding = 1, r11f_g11f_b10f) uniform image1D image;
 void main()

@@ -224,6 +224,12 @@ static void lower_sampling(struct ir_builder *b, struct ir_instr *instr, ir_ref 
     }
 }
 
+/* The message that fetches a sample has 16 bits for each number, and one outside the image must stay outside. */
+static ir_ref fit_words(struct ir_builder *b, ir_ref numbers)
+{
+    return ir_umin(b, numbers, ir_imm_like(b, numbers, UINT16_MAX));
+}
+
 ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr)
 {
     enum ir_dim dim = instr->image.dim;
@@ -246,6 +252,10 @@ ir_ref intel_lower_image(struct ir_builder *b, const struct ir_instr *instr)
         lowered.num_srcs++;
         lowered.image.dim = dim == IR_DIM_SUBPASS ? IR_DIM_2D_ARRAY : IR_DIM_MS_ARRAY;
         lowered.image.format = 0;
+    }
+    if (instr->op == IR_OP_TEX_FETCH && sources[2] && !b->shader->info.internal) {
+        sources[1] = fit_words(b, sources[1]);
+        sources[2] = fit_words(b, sources[2]);
     }
     if (instr->op == IR_OP_TEX)
         lower_sampling(b, &lowered, sources);

@@ -124,7 +124,8 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxTexelBufferElements = MAX_TEXEL_BUFFER;
     limits->maxUniformBufferRange = limits->maxStorageBufferRange = BIT(30);
     limits->maxMemoryAllocationSize = limits->maxBufferSize = BIT(31);
-    limits->maxUpdateAfterBindDescriptorsInAllPools = INTEL_HEAP_SIZE / (2 * INTEL_SURFACE_STATE_BYTES);
+    limits->maxUpdateAfterBindDescriptorsInAllPools = limits->maxPerSetDescriptors =
+        (INTEL_HEAP_SIZE - sizeof(struct intel_heap_header)) / intel_descriptor_size(VK_DESCRIPTOR_TYPE_SAMPLER);
     limits->robustBufferAccessUpdateAfterBind = true;
     limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = SUBTEXEL_BITS;
     limits->filterMinmaxSingleComponentFormats = true;
