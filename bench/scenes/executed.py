@@ -29,9 +29,10 @@ def run(command: list[str], environment: dict[str, str]) -> dict[str, int]:
     return {} if done.returncode else {name: int(value) for value, name in found}
 
 
-def count(command: list[str], environment: dict[str, str]) -> dict[str, int]:
+def count(runner: list[str], settings: dict[str, str], environment: dict[str, str]) -> dict[str, int]:
     """Leaves out what a run without the scene's own work counts: uploads, clears and copies."""
-    whole, rest = run(command, environment), run([*command, "draws=0"], environment)
+    whole, rest = (run([*runner, *map("=".join, chosen.items())], environment)
+                   for chosen in (settings, settings | {"draws": "0"}))
     return {name: value - rest.get(name, 0) for name, value in whole.items()} if rest else {}
 
 
@@ -56,10 +57,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for scene in args.scenes:
             settings = compile_scene(scene, Path(folder)) | {"ms": "0", "out": f"{folder}/result"}
-            command = [*runner, *(f"{key}={value}" for key, value in settings.items()), *SIZES[args.size].split()]
-            ours = count(command, {"VK_DRIVER_FILES": str(args.build / f"icd/scoria_{device}_icd.x86_64.json")})
-            theirs = count(command, MESA_SETTINGS | {"VK_DRIVER_FILES": str(MESA_MANIFESTS / mesa_name),
-                                                     "INTEL_DEBUG": ANV_WIDTHS.get(usual_width(ours), "")})
+            settings |= dict(setting.split("=") for setting in SIZES[args.size].split())
+            ours = count(runner, settings,
+                         {"VK_DRIVER_FILES": str(args.build / f"icd/scoria_{device}_icd.x86_64.json")})
+            theirs = count(runner, settings, MESA_SETTINGS | {"VK_DRIVER_FILES": str(MESA_MANIFESTS / mesa_name),
+                                                              "INTEL_DEBUG": ANV_WIDTHS.get(usual_width(ours), "")})
             if not ours or not theirs:
                 print(f"{scene.stem:16}fails with {'Mesa' if ours else 'Scoria'}")
             elif usual_width(ours) != usual_width(theirs):
