@@ -211,51 +211,6 @@ static void emit_pixel(struct intel_emitter *e, const struct mir_instr *instr)
     intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes), words);
 }
 
-static void emit_pick_lane(struct intel_emitter *e, const struct mir_instr *instr)
-{
-    unsigned first_grf = intel_place(e, instr->uses[0], INTEL_ONE_LANE).number;
-    struct intel_operand addresses = intel_arf(INTEL_ARF_ADDRESS, 0, INTEL_UW),
-                         base = intel_imm(first_grf * INTEL_GRF_BYTES, INTEL_UW);
-    e->has_descriptor = false;
-    intel_for_each_piece (lanes, e, instr, e->piece) {
-        /* The hardware follows the addresses of inactive lanes too. */
-        if (lanes.count > 1)
-            intel_add_mov(e, (struct intel_lanes){0, lanes.count, true}, addresses, base);
-        intel_add_alu(e, INTEL_OP_ADD, lanes, addresses, intel_place(e, intel_typed(instr->uses[1], INTEL_UW), lanes),
-                      base);
-        struct intel_operand picked = {INTEL_GRF, INTEL_UD, .vstride = INTEL_STRIDE_PER_ADDRESS, .width = 1,
-                                       .indirect = true};
-        intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes), picked);
-        array_last(&e->assembly.lines).indirect_first = first_grf;
-        array_last(&e->assembly.lines).indirect_count = e->program->width / INTEL_GRF_DWORDS;
-    }
-}
-
-/* Folds the upper half of the lanes onto the lower until one is left. */
-static void emit_reduce(struct intel_emitter *e, const struct mir_instr *instr)
-{
-    struct intel_operand result = intel_place(e, instr->defs[0], INTEL_ONE_LANE);
-    unsigned work = intel_place(e, instr->defs[1], INTEL_ONE_LANE).number * INTEL_GRF_BYTES;
-    unsigned spare = intel_place(e, instr->defs[2], INTEL_ONE_LANE).number * INTEL_GRF_BYTES;
-    intel_for_each_piece (lanes, e, instr, e->piece) {
-        struct intel_operand lane = intel_place(e, instr->defs[1], lanes);
-        intel_add_mov(e, (struct intel_lanes){0, lanes.count, true}, lane, intel_place(e, instr->uses[1], lanes));
-        intel_add_mov(e, lanes, lane, intel_place(e, instr->uses[0], lanes));
-    }
-    for (unsigned count = e->program->width / 2; count; count /= 2) {
-        struct intel_lanes lanes = {0, count, true};
-        unsigned upper = work + count * 4;
-        if (result.type == INTEL_F && count > 1 && count < INTEL_GRF_DWORDS) { /* the float pipe cannot shift lanes */
-            intel_add_mov(e, lanes, intel_grf(spare, INTEL_UD, 1), intel_grf(upper, INTEL_UD, 1));
-            upper = spare;
-        }
-        struct intel_operand lower = intel_grf(work, result.type, 1);
-        intel_add_alu(e, instr->attr[INTEL_ATTR_OPCODE], lanes, count > 1 ? lower : result, lower,
-                      intel_grf(upper, result.type, 1))
-            ->condition = instr->attr[INTEL_ATTR_CONDITION];
-    }
-}
-
 static bool ends_with(const struct intel_emitter *e, unsigned back, enum intel_opcode opcode)
 {
     return e->assembly.lines.count >= back &&
@@ -313,8 +268,9 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case INTEL_MIR_PACK_NARROW: emit_pack_narrow(e, instr); break;
     case INTEL_MIR_SPREAD: emit_spread(e, instr); break;
     case INTEL_MIR_PIXEL: emit_pixel(e, instr); break;
-    case INTEL_MIR_PICK_LANE: emit_pick_lane(e, instr); break;
-    case INTEL_MIR_REDUCE: emit_reduce(e, instr); break;
+    case INTEL_MIR_PICK_LANE: intel_emit_pick_lane(e, instr); break;
+    case INTEL_MIR_REDUCE: intel_emit_reduce(e, instr); break;
+    case INTEL_MIR_SCAN: intel_emit_scan(e, instr); break;
     case INTEL_MIR_BARRIER: intel_emit_barrier(e); break;
     case INTEL_MIR_END: intel_emit_end(e, instr); break;
     case INTEL_MIR(INTEL_OP_SEND): intel_emit_send(e, instr); break;

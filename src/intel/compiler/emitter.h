@@ -1,4 +1,4 @@
-/* What the two parts of the emitter share: where operands are, and how an instruction covers the lanes. */
+/* What the parts of the emitter share: where operands are, and how an instruction covers the lanes. */
 #pragma once
 
 #include "intel/compiler/assembly.h"
@@ -41,6 +41,10 @@ struct intel_inst *intel_add_alu(struct intel_emitter *e, enum intel_opcode opco
 
 /* An operand's place for some lanes, as a source. intel_add_alu() turns that into a destination. */
 struct intel_operand intel_place(const struct intel_emitter *e, struct mir_operand operand, struct intel_lanes lanes);
+
+void intel_emit_pick_lane(struct intel_emitter *e, const struct mir_instr *instr);
+void intel_emit_reduce(struct intel_emitter *e, const struct mir_instr *instr);
+void intel_emit_scan(struct intel_emitter *e, const struct mir_instr *instr);
 
 void intel_emit_send(struct intel_emitter *e, const struct mir_instr *instr);
 void intel_emit_spill(struct intel_emitter *e, struct mir_operand slot, struct mir_operand vector, bool stores);

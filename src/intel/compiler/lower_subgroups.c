@@ -1,9 +1,9 @@
-/* Writes subgroup operations with those that are selected: ballot, shuffle, read_invocation, some quad swizzles, and a
- * 32-bit reduce over the whole subgroup.
+/* Writes subgroup operations with those that are selected: ballot, shuffle, read_invocation, some quad swizzles, and
+ * most reductions and inclusive scans of 32 bits.
  *
  *     r = read_first_invocation x     ->     r = read_invocation x, (find_lsb (ballot true))
  *
- * A scan follows links from each lane to the active one before it, and doubles their reach in each step.
+ * Any other scan follows links from each lane to the active one before it, and doubles their reach in each step.
  */
 #include <math.h>
 
@@ -26,6 +26,11 @@ static ir_ref first_lane(struct ir_builder *b)
     return ir_find_lsb(b, active_lanes(b));
 }
 
+static bool is_selected(const struct ir_instr *instr)
+{
+    return instr->bit_size == 32 && instr->attr[0] != IR_REDUCTION_IMUL;
+}
+
 static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
 {
     unsigned width = b->shader->info.subgroup_size;
@@ -36,8 +41,8 @@ static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
             ir_iand(b, members, ir_ishl(b, ir_imm32(b, bit_mask(cluster)), ir_iand_imm(b, lane, width - cluster)));
     ir_ref before = ir_ufind_msb(b, ir_iand(b, members, ir_inot(b, ir_ishl(b, none, lane))));
 
-    ir_ref sum = instr->src[0], link = before;
-    for (unsigned reach = 1; reach < cluster; reach *= 2) {
+    ir_ref sum = is_selected(instr) ? ir_inclusive_scan(b, instr->src[0], instr->attr[0]) : instr->src[0], link = before;
+    for (unsigned reach = 1; reach < cluster && !is_selected(instr); reach *= 2) {
         ir_ref at_start = ir_ieq(b, link, none);
         ir_ref longer = ir_alu(b, ir_reduction_op(instr->attr[0]), ir_shuffle(b, sum, link), sum, IR_NONE);
         sum = ir_bcsel(b, at_start, sum, longer);
@@ -47,6 +52,8 @@ static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
         return sum;
     if (instr->op == IR_OP_REDUCE)
         return (cluster < width ? ir_shuffle : ir_read_invocation)(b, sum, ir_ufind_msb(b, members));
+    if (instr->attr[0] == IR_REDUCTION_IADD || instr->attr[0] == IR_REDUCTION_IXOR)
+        return (instr->attr[0] == IR_REDUCTION_IADD ? ir_isub : ir_ixor)(b, sum, instr->src[0]);
     ir_ref identity = ir_imm(b, instr->bit_size, ir_reduction_identity(instr->attr[0], instr->bit_size));
     return ir_bcsel(b, ir_ieq(b, before, none), identity, ir_shuffle(b, sum, before));
 }
@@ -68,9 +75,7 @@ static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, UNUSED v
         return ir_shuffle(b, x, ir_ior(b, ir_iand_imm(b, lane, ~3u), within));
     }
     case IR_OP_REDUCE:
-        if (instr->bit_size == 32 && instr->attr[0] != IR_REDUCTION_IMUL && !instr->attr[1])
-            return IR_KEEP;
-        return lower_scan(b, instr);
+    case IR_OP_INCLUSIVE_SCAN: return is_selected(instr) ? IR_KEEP : lower_scan(b, instr);
     default: return lower_scan(b, instr);
     }
 }

@@ -4,6 +4,7 @@ intel_compiler_sources = files(
   'compile.c',
   'emit.c',
   'emit_messages.c',
+  'emit_subgroup.c',
   'lower_access.c',
   'lower_atomics.c',
   'lower_graphics.c',

@@ -54,7 +54,7 @@ struct mir_operand intel_in_scalar(struct intel_selector *s, struct mir_operand 
     return pick_lane(s, operand, intel_unary(s, INTEL_OP_FBL, intel_new_scalar(s), active));
 }
 
-static struct mir_operand reduce(struct intel_selector *s, struct mir_operand value, enum ir_reduction reduction)
+static struct mir_operand reduce(struct intel_selector *s, const struct ir_instr *source)
 {
     static const struct {
         uint8_t opcode, type, condition;
@@ -72,12 +72,17 @@ static struct mir_operand reduce(struct intel_selector *s, struct mir_operand va
         [IR_REDUCTION_IOR] = {INTEL_OP_OR, INTEL_UD},
         [IR_REDUCTION_IXOR] = {INTEL_OP_XOR, INTEL_UD},
     };
-    struct mir_operand result = intel_new_scalar(s), lanes = new_lanes(s), spare = intel_new_run(s, 1);
-    struct mir_instr *instr = mir_append(s->base.program, INTEL_MIR_REDUCE, 3, 2);
+    const enum ir_reduction reduction = source->attr[0];
+    const unsigned cluster = source->op == IR_OP_REDUCE ? source->attr[1] : 0;
+    const bool is_whole = source->op == IR_OP_REDUCE && !cluster;
+    struct mir_operand result = is_whole ? intel_new_scalar(s) : intel_new_vector(s, 1), lanes = new_lanes(s);
+    struct mir_instr *instr = mir_append(s->base.program, is_whole ? INTEL_MIR_REDUCE : INTEL_MIR_SCAN, 2 + is_whole, 2);
     instr->defs[0] = intel_typed(result, steps[reduction].type);
     instr->defs[1] = mir_flagged(lanes, MIR_EARLY);
-    instr->defs[2] = mir_flagged(spare, MIR_EARLY);
-    instr->uses[0] = value;
+    if (is_whole)
+        instr->defs[2] = mir_flagged(intel_new_run(s, 1), MIR_EARLY);
+    instr->uses[0] = intel_part(s, source->src[0], 0);
+    instr->attr[INTEL_ATTR_CLUSTER] = cluster;
     instr->uses[1] = intel_immediate(ir_reduction_identity(reduction, 32), INTEL_UD);
     instr->attr[INTEL_ATTR_OPCODE] = steps[reduction].opcode;
     instr->attr[INTEL_ATTR_CONDITION] = steps[reduction].condition;
@@ -89,8 +94,8 @@ bool intel_select_subgroup(struct intel_selector *s, ir_ref ref)
     const struct ir_instr *instr = intel_ir(s, ref);
     if (instr->op == IR_OP_BALLOT) {
         intel_define(s, ref, ballot(s, intel_part(s, instr->src[0], 0)));
-    } else if (instr->op == IR_OP_REDUCE) {
-        intel_define(s, ref, reduce(s, intel_part(s, instr->src[0], 0), instr->attr[0]));
+    } else if (instr->op == IR_OP_REDUCE || instr->op == IR_OP_INCLUSIVE_SCAN) {
+        intel_define(s, ref, reduce(s, instr));
     } else if (instr->op == IR_OP_QUAD_SWIZZLE) {
         unsigned dwords = DIV_ROUND_UP(instr->bit_size, 32), run = intel_swizzle_run(instr->attr[0]);
         struct mir_operand *parts = intel_define_parts(s, ref, dwords);
