@@ -43,7 +43,7 @@ static bool is_command(const char *line, const char *name)
     return strncmp(line + strspn(line, " "), name, strlen(name)) == 0;
 }
 
-/* The simulator cannot insist on these, since ANV 22.3 does not know them. */
+/* The simulator cannot insist on these, since ANV 22.3 does not follow them all. */
 static void draws_follow_the_errata(UNUSED void **state)
 {
     enum { DRAWS = 8 };

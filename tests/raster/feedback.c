@@ -154,7 +154,10 @@ static void counts_vertices_and_primitives(UNUSED void **state)
 static void counts_generated_primitives_without_feedback(UNUSED void **state)
 {
     enum { COUNT = 32, STREAM = 3 };
-    gpu_require(gpu_has_extension(VK_EXT_PRIMITIVES_GENERATED_QUERY_EXTENSION_NAME));
+    VkPhysicalDevicePrimitivesGeneratedQueryFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_PRIMITIVES_GENERATED_QUERY_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical, &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
+    gpu_require(offered.primitivesGeneratedQuery);
+    const bool has_streams = offered.primitivesGeneratedQueryWithNonZeroStreams;
     VkQueryPool first_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
     VkQueryPool last_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
     struct canvas canvas = {0};
@@ -162,13 +165,16 @@ static void counts_generated_primitives_without_feedback(UNUSED void **state)
     canvas_use(&canvas, (struct style){.geometry = &streams_geom, .points = true});
     canvas_draw(points_in_a_row(), WIDTH);
     vkCmdBeginQuery(gpu_commands(), first_stream, 0, 0);
-    GPU_PROC(vkCmdBeginQueryIndexedEXT)(gpu_commands(), last_stream, 0, 0, STREAM);
+    if (has_streams)
+        GPU_PROC(vkCmdBeginQueryIndexedEXT)(gpu_commands(), last_stream, 0, 0, STREAM);
     vkCmdDraw(gpu_commands(), COUNT, 1, 0, 0);
-    GPU_PROC(vkCmdEndQueryIndexedEXT)(gpu_commands(), last_stream, 0, STREAM);
+    if (has_streams)
+        GPU_PROC(vkCmdEndQueryIndexedEXT)(gpu_commands(), last_stream, 0, STREAM);
     vkCmdEndQuery(gpu_commands(), first_stream, 0);
     canvas_end(&canvas);
     assert_query(first_stream, GPU_LIST(uint32_t, COUNT));
-    assert_query(last_stream, GPU_LIST(uint32_t, COUNT - 1));
+    if (has_streams)
+        assert_query(last_stream, GPU_LIST(uint32_t, COUNT - 1));
 }
 
 int main(void)

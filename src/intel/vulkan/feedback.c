@@ -10,6 +10,7 @@ void intel_describe_feedback(struct vk_physical_device *physical)
     physical->extensions.EXT_transform_feedback = true;
     physical->features.transformFeedback = physical->features.geometryStreams = true;
     physical->features.transformFeedbackPreservesProvokingVertex = true;
+    physical->extensions.EXT_primitives_generated_query = physical->features.primitivesGeneratedQuery = true;
     limits->maxTransformFeedbackStreams = INTEL_STREAMS;
     limits->maxTransformFeedbackBuffers = INTEL_STREAM_BUFFERS;
     limits->maxTransformFeedbackBufferSize = INT32_MAX;

@@ -82,6 +82,8 @@ static void write_counters(struct intel_command_buffer *cmd, const struct vk_que
     if (pool->type == VK_QUERY_TYPE_OCCLUSION) {
         INTEL_EMIT(cmd, pipe_control, .depth_stall = true, .streamer_stall = true, .write = INTEL_WRITE_DEPTH_COUNT,
                    .address = address);
+    } else if (pool->type == VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT) {
+        intel_store_wide_register(cmd, INTEL_REGISTER_CLIP_INPUTS, address);
     } else if (pool->type == VK_QUERY_TYPE_MESH_PRIMITIVES_GENERATED_EXT) {
         intel_store_wide_register(cmd, INTEL_REGISTER_MESH_PRIMITIVES, address);
     } else if (pool->type == VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT) {
