@@ -23,12 +23,13 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="searched for *.spv")
     args = parser.parse_args()
     instructions: dict[str, str] = {}
-    compiled = 0
+    compiled = failed = 0
     for path in sorted(args.folder.rglob("*.spv")):
         done = subprocess.run([args.compiler, "-t", "dg2", "-p", "asm", path], capture_output=True, text=True,
                               check=False)
         if done.returncode:
             print(f"left out: {path}: {done.stderr.strip()}")
+            failed += "is not supported" not in done.stderr
         compiled += not done.returncode
         instructions |= {code: text for text, code in LINE.findall(done.stdout)}
     with tempfile.NamedTemporaryFile() as file:
@@ -40,7 +41,9 @@ def main() -> int:
     for pair in wrong:
         print("Scoria: {}\niga64:  {}".format(*pair))
     print(f"{compiled} shaders, {len(instructions)} distinct instructions, {len(theirs)} read, {len(wrong)} differ")
-    return int(bool(wrong) or not instructions or len(theirs) != len(instructions))
+    if failed:
+        print(f"{failed} shaders fail although the device has what they use")
+    return int(bool(wrong) or failed > 0 or not instructions or len(theirs) != len(instructions))
 
 
 if __name__ == "__main__":
