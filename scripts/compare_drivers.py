@@ -30,8 +30,8 @@ RUNNER = "bench/scene-runner"
 CPU_MANIFEST = "icd/scoria_cpu_icd.x86_64.json"
 UNSET = "unset"
 CUBE = Path("vkcube")
-SCREEN_SIDE, CUBE_SIDE = 400, 160
-CUBE_COMMAND = ["vkcube", "--c", "10", "--width", str(CUBE_SIDE), "--height", str(CUBE_SIDE)]
+SCREEN_SIDE, CUBE_SIDE, CUBE_FRAMES = 400, 160, 10
+CUBE_COMMAND = ["vkcube", "--width", str(CUBE_SIDE), "--height", str(CUBE_SIDE), "--c"]
 # The share of the picture's bytes that may be more than this far from the CPU device's.
 CUBE_OUTLIERS, CUBE_TOLERANCE = 0.002, 4
 
@@ -92,17 +92,22 @@ def screen_bytes(screen: Path) -> bytes:
     return bytes(byte for place, byte in enumerate(screen.read_bytes()[-4 * SCREEN_SIDE**2:]) if place % 4 < 3)
 
 
-def record_cube(simulator: list[str], build: Path, manifest: Path) -> Record | None:
-    """The cube turns by a step for each frame, so each device ends on the same picture."""
+def cube_picture(build: Path, frames: int) -> bytes:
     with display() as (on_display, screen):
-        subprocess.run([*on_display, f"VK_DRIVER_FILES={build / CPU_MANIFEST}", *CUBE_COMMAND], check=True,
+        subprocess.run([*on_display, f"VK_DRIVER_FILES={build / CPU_MANIFEST}", *CUBE_COMMAND, str(frames)], check=True,
                        capture_output=True)
-        expected = screen_bytes(screen)
+        return screen_bytes(screen)
+
+
+def record_cube(simulator: list[str], build: Path, manifest: Path) -> Record | None:
+    """The cube turns by a step for each frame. Mesa's last frame does not always reach the screen before it exits."""
+    expected = [cube_picture(build, CUBE_FRAMES - lost) for lost in range(1 + (manifest.parent == MESA_MANIFESTS))]
     with display() as (on_display, screen):
-        result = record(simulator, [*on_display, *CUBE_COMMAND], manifest)
-        outliers = sum(abs(x - y) > CUBE_TOLERANCE for x, y in zip(screen_bytes(screen), expected))
+        result = record(simulator, [*on_display, *CUBE_COMMAND, str(CUBE_FRAMES)], manifest)
+        shown = screen_bytes(screen)
+    outliers = min(sum(abs(x - y) > CUBE_TOLERANCE for x, y in zip(shown, picture)) for picture in expected)
     print(f"vkcube with {manifest.name}: {outliers} of {3 * CUBE_SIDE**2} values differ from the CPU device's")
-    return result if outliers <= CUBE_OUTLIERS * 3 * CUBE_SIDE**2 and len(set(expected)) > 16 else None
+    return result if outliers <= CUBE_OUTLIERS * 3 * CUBE_SIDE**2 and len(set(expected[0])) > 16 else None
 
 
 def record_scene(simulator: list[str], build: Path, manifest: Path, scene: Path) -> Record | None:

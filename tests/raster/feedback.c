@@ -154,8 +154,10 @@ static void counts_vertices_and_primitives(UNUSED void **state)
 static void counts_generated_primitives_without_feedback(UNUSED void **state)
 {
     enum { COUNT = 32, STREAM = 3 };
-    VkPhysicalDevicePrimitivesGeneratedQueryFeaturesEXT offered = {VK_TYPE(PHYSICAL_DEVICE_PRIMITIVES_GENERATED_QUERY_FEATURES_EXT)};
-    vkGetPhysicalDeviceFeatures2(gpu.physical, &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
+    VkPhysicalDevicePrimitivesGeneratedQueryFeaturesEXT offered = {
+        VK_TYPE(PHYSICAL_DEVICE_PRIMITIVES_GENERATED_QUERY_FEATURES_EXT)};
+    vkGetPhysicalDeviceFeatures2(gpu.physical,
+                                 &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
     gpu_require(offered.primitivesGeneratedQuery);
     const bool has_streams = offered.primitivesGeneratedQueryWithNonZeroStreams;
     VkQueryPool first_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);

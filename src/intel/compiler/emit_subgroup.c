@@ -56,8 +56,8 @@ static void combine(struct intel_emitter *e, const struct mir_instr *instr, unsi
                     struct intel_operand earlier)
 {
     sums.type = earlier.type = instr->defs[0].modifiers & INTEL_TYPE_MASK;
-    intel_add_alu(e, instr->attr[INTEL_ATTR_OPCODE], (struct intel_lanes){0, count, true}, sums, sums, earlier)->condition =
-        instr->attr[INTEL_ATTR_CONDITION];
+    intel_add_alu(e, instr->attr[INTEL_ATTR_OPCODE], (struct intel_lanes){0, count, true}, sums, sums, earlier)
+        ->condition = instr->attr[INTEL_ATTR_CONDITION];
 }
 
 /* Element `first` of each `block` dwords, for all lanes of the block. */
@@ -75,13 +75,16 @@ static void join_halves(struct intel_emitter *e, const struct mir_instr *instr, 
     const unsigned block = 2 * half, spare = e->spare_grf * INTEL_GRF_BYTES, end = work + 4 * e->program->width;
     if (block >= INTEL_GRF_DWORDS) {
         for (unsigned start = work; start < end; start += 4 * block)
-            combine(e, instr, half, intel_grf(start + 4 * half, INTEL_UD, 1), intel_grf(start + 4 * (half - 1), INTEL_UD, 0));
+            combine(e, instr, half, intel_grf(start + 4 * half, INTEL_UD, 1),
+                    intel_grf(start + 4 * (half - 1), INTEL_UD, 0));
         return;
     }
     for (unsigned start = work; start < end; start += 4 * e->piece) {
-        intel_add_mov(e, (struct intel_lanes){0, e->piece, true}, intel_grf(spare, INTEL_UD, 1), one_of_each(start, half - 1, block, e->piece));
+        intel_add_mov(e, (struct intel_lanes){0, e->piece, true}, intel_grf(spare, INTEL_UD, 1),
+                      one_of_each(start, half - 1, block, e->piece));
         for (unsigned lane = half; lane < block; lane++)
-            combine(e, instr, e->piece / block, intel_grf(start + 4 * lane, INTEL_UD, block), intel_grf(spare + 4 * lane, INTEL_UD, block));
+            combine(e, instr, e->piece / block, intel_grf(start + 4 * lane, INTEL_UD, block),
+                    intel_grf(spare + 4 * lane, INTEL_UD, block));
     }
 }
 
@@ -94,5 +97,6 @@ void intel_emit_scan(struct intel_emitter *e, const struct mir_instr *instr)
         join_halves(e, instr, work, half);
     intel_for_each_piece (lanes, e, instr, e->piece)
         intel_add_mov(e, lanes, intel_place(e, intel_typed(instr->defs[0], INTEL_UD), lanes),
-                      cluster ? one_of_each(work, lanes.first | (cluster - 1), cluster, lanes.count) : intel_place(e, instr->defs[1], lanes));
+                      cluster ? one_of_each(work, lanes.first | (cluster - 1), cluster, lanes.count)
+                              : intel_place(e, instr->defs[1], lanes));
 }

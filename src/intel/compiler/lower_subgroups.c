@@ -41,7 +41,8 @@ static ir_ref lower_scan(struct ir_builder *b, const struct ir_instr *instr)
             ir_iand(b, members, ir_ishl(b, ir_imm32(b, bit_mask(cluster)), ir_iand_imm(b, lane, width - cluster)));
     ir_ref before = ir_ufind_msb(b, ir_iand(b, members, ir_inot(b, ir_ishl(b, none, lane))));
 
-    ir_ref sum = is_selected(instr) ? ir_inclusive_scan(b, instr->src[0], instr->attr[0]) : instr->src[0], link = before;
+    ir_ref sum = is_selected(instr) ? ir_inclusive_scan(b, instr->src[0], instr->attr[0]) : instr->src[0],
+           link = before;
     for (unsigned reach = 1; reach < cluster && !is_selected(instr); reach *= 2) {
         ir_ref at_start = ir_ieq(b, link, none);
         ir_ref longer = ir_alu(b, ir_reduction_op(instr->attr[0]), ir_shuffle(b, sum, link), sum, IR_NONE);

@@ -47,7 +47,7 @@ enum intel_mir_op {
     INTEL_MIR_PIXEL,       /* one coordinate, from the origins of the quads */
     INTEL_MIR_PICK_LANE,   /* from a run of the scalar file, at a byte offset */
     INTEL_MIR_REDUCE,      /* defs: the result and two runs to work in; uses: the value and the identity */
-    INTEL_MIR_SCAN, /* the same with one run. With a cluster, each lane gets that of the cluster's last. */
+    INTEL_MIR_SCAN,        /* the same with one run. With a cluster, each lane gets that of the cluster's last. */
     INTEL_MIR_BARRIER,
     INTEL_MIR_END, /* with uses, a send */
 };

@@ -296,7 +296,7 @@ static const char *op_name(unsigned op)
 {
     static const char *const names[] = {"lane_number",   "multiply_high", "interleave", "deinterleave", "pack_eights",
                                         "unpack_eights", "pack_narrow",   "spread",     "pixel",        "pick_lane",
-                                        "reduce", "scan",        "barrier",       "end"};
+                                        "reduce",        "scan",          "barrier",    "end"};
     return op >= INTEL_MIR_LANE_NUMBER ? names[op - INTEL_MIR_LANE_NUMBER]
                                        : intel_opcodes[op - MIR_FIRST_TARGET_OP].name;
 }

@@ -76,7 +76,8 @@ static struct mir_operand reduce(struct intel_selector *s, const struct ir_instr
     const unsigned cluster = source->op == IR_OP_REDUCE ? source->attr[1] : 0;
     const bool is_whole = source->op == IR_OP_REDUCE && !cluster;
     struct mir_operand result = is_whole ? intel_new_scalar(s) : intel_new_vector(s, 1), lanes = new_lanes(s);
-    struct mir_instr *instr = mir_append(s->base.program, is_whole ? INTEL_MIR_REDUCE : INTEL_MIR_SCAN, 2 + is_whole, 2);
+    struct mir_instr *instr =
+        mir_append(s->base.program, is_whole ? INTEL_MIR_REDUCE : INTEL_MIR_SCAN, 2 + is_whole, 2);
     instr->defs[0] = intel_typed(result, steps[reduction].type);
     instr->defs[1] = mir_flagged(lanes, MIR_EARLY);
     if (is_whole)

@@ -238,7 +238,7 @@ LAYOUT void branch(struct codec *codec, struct intel_inst *inst)
     ignored(codec, 45, 36); /* types and a null destination, which some assemblers fill in */
     ignored(codec, 49, 48);
     if (inst->opcode == INTEL_OP_CONT)
-        ignored(codec, 63, 56); /* Mesa names the instruction pointer as its destination */
+        ignored(codec, 63, 56);    /* Mesa names the instruction pointer as its destination */
     transfer(codec, 46, 46, true); /* targets are immediates */
     inst->jip = transfer(codec, 127, 96, inst->jip);
     if (intel_opcodes[inst->opcode].sources == 2) {
