@@ -16,6 +16,8 @@ from pathlib import Path
 
 UNSUPPORTED = 77
 TIMEOUT_S = 300
+# The driver under test starts with an empty disk cache. The peers are spared the cost of filling one.
+NO_DISK_CACHE = ["env", "MESA_SHADER_CACHE_DISABLE=true"]
 SIZES = {
     "full": "",
     "small": "width=160 height=90 x=4 y=2 draws=8 grid=12 instances=3",
@@ -53,8 +55,7 @@ def compile_scene(path: Path, work: Path) -> dict[str, str]:
 def run(command: list[str], icd: str, settings: dict[str, str], work: Path) -> Result | str:
     """Returns the result, or the reason why there is none."""
     out = work / "result"
-    environment = os.environ | {"VK_DRIVER_FILES": icd, "MESA_SHADER_CACHE_DISABLE": "true",
-                                "XDG_CACHE_HOME": tempfile.mkdtemp(dir=work)}
+    environment = os.environ | {"VK_DRIVER_FILES": icd, "XDG_CACHE_HOME": tempfile.mkdtemp(dir=work)}
     try:
         done = subprocess.run([*command, f"out={out}", *(f"{k}={v}" for k, v in settings.items())],
                               env=environment, capture_output=True, text=True, timeout=TIMEOUT_S, check=False)
@@ -114,7 +115,8 @@ def main() -> int:
             settings |= dict(s.split("=", 1) for s in scale + args.set)
             picture = {"png": str(args.png / f"{scene.stem}.png")} if args.png else {}
             ours = run([*shlex.split(args.wrap), args.runner], args.icd, settings | picture, work)
-            results = [run([*shlex.split(args.wrap_peers), args.runner], peer, settings, work) for peer in args.peer]
+            peer_command = [*NO_DISK_CACHE, *shlex.split(args.wrap_peers), args.runner]
+            results = [run(peer_command, peer, settings, work) for peer in args.peer]
             peers = [result for result in results if isinstance(result, Result)]
             line = verdict(ours, peers, settings)
             passed += line == "ok"
