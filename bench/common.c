@@ -4,6 +4,7 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 void check_result(VkResult result, const char *call)
 {
@@ -48,4 +49,11 @@ double peak_kib(void)
         }
     }
     errx(EXIT_FAILURE, "cannot read %s from /proc/self/status", field);
+}
+
+double now_ms(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }

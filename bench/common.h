@@ -17,3 +17,4 @@ VkDeviceMemory allocate_memory(VkPhysicalDevice physical, VkDevice device, VkMem
                                VkMemoryPropertyFlags flags);
 /* The most memory that this program has had resident. */
 double peak_kib(void);
+double now_ms(void);

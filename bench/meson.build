@@ -6,6 +6,7 @@ endif
 bench_common = declare_dependency(sources: files('common.c'), include_directories: ['.', includes],
   dependencies: [vulkan_headers, vulkan, libm])
 scene_runner = executable('scene-runner', 'scenes/runner.c', dependencies: [bench_common, libpng])
+executable('limits', 'limits.c', dependencies: [bench_common, dependency('threads')], override_options: 'optimization=2')
 executable('pipebench',
   'pipebench/compile.c',
   'pipebench/device.c',

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "common.h"
 #include "operations.glsl.h"
@@ -212,9 +211,7 @@ static void prepare(const struct operation *operation)
 
 static double microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
+    return 1000 * now_ms();
 }
 
 static double best_time(const struct operation *operation, double duration)
