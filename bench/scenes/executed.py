@@ -38,7 +38,8 @@ def count(runner: list[str], settings: dict[str, str], environment: dict[str, st
 
 def usual_width(counters: dict[str, int]) -> int:
     """Zero if no thread has a width to choose."""
-    threads, width = max((counters.get(f"compute and pixel threads of {width} lanes", 0), width) for width in ANV_WIDTHS)
+    threads, width = max(((number, int(match[1])) for name, number in counters.items()
+                          if (match := re.search(r" of (\d+) lanes", name))), default=(0, 0))
     return width if threads else 0
 
 
@@ -68,7 +69,8 @@ def main() -> int:
                 print(f"{scene.stem:16}has {usual_width(ours)} lanes, and {usual_width(theirs)} with Mesa")
             else:
                 ratios.append(ours["instructions"] / theirs["instructions"])
-                print(f"{scene.stem:16}{ours['instructions']:12}{theirs['instructions']:12}{ratios[-1]:7.2f}", flush=True)
+                print(f"{scene.stem:16}{ours['instructions']:12}{theirs['instructions']:12}{ratios[-1]:7.2f}",
+                      flush=True)
     if ratios:
         print(f"{len(ratios)} scenes execute {statistics.geometric_mean(ratios):.2f} times Mesa's instructions; "
               f"the worst {max(ratios):.2f}")

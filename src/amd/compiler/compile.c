@@ -20,7 +20,7 @@ const struct target amd_target = {
                  TARGET_LOWER_BITFIELD,
     .widen = widen,
     .widens_interface = true,
-    .max_unrolled_size = 512,
+    .max_unrolled_size = 1024,
     .max_select_size = 8,
     .max_indexed_size = 16,
     .max_access_bytes = 16,

@@ -42,6 +42,9 @@ static void count_work(const struct sim_amd_worker *worker)
         sim_count(counter, worker->executed[encoding]);
         sim_count(&all, worker->executed[encoding]);
     }
+    static struct sim_counter narrow = {.name = "waves of 32 lanes"}, wide = {.name = "waves of 64 lanes"};
+    sim_count(&narrow, worker->narrow_waves);
+    sim_count(&wide, worker->wide_waves);
     sim_count(&loaded, worker->bytes_loaded);
     sim_count(&stored, worker->bytes_stored);
 }
@@ -101,6 +104,7 @@ struct sim_amd_wave *sim_amd_start_wave(struct sim_amd_worker *worker, const str
     sim_amd_write_scalar(wave, AMD_EXEC, 2, lanes);
     wave->flat_scratch[0] = wave->flat_scratch[1] = 0;
     wave->size = program->wave_size;
+    ++*(wave->size == SIM_AMD_LANES ? &worker->wide_waves : &worker->narrow_waves);
     wave->float_mode = program->float_mode;
     wave->program = program;
     wave->worker = worker;

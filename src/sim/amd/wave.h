@@ -91,6 +91,7 @@ struct sim_amd_worker {
     uint8_t lds[AMD_MAX_LDS_SIZE];
     struct sim_amd_step *steps[4096]; /* by a hash of the address */
     uint64_t executed[AMD_ENCODING_COUNT], bytes_loaded, bytes_stored;
+    uint64_t narrow_waves, wide_waves;
 };
 
 struct sim_amd_worker *sim_amd_get_worker(struct sim_amd_queue *queue, unsigned index);
