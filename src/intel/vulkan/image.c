@@ -17,9 +17,8 @@ static const VkFormatFeatureFlags2 BLITS = VK_FORMAT_FEATURE_2_BLIT_SRC_BIT | VK
 static struct vk_format_features depth_stencil_features(const struct format_info *info)
 {
     VkFormatFeatureFlags2 of_depth = FILTERS | VK_FORMAT_FEATURE_2_SAMPLED_IMAGE_DEPTH_COMPARISON_BIT;
-    return (struct vk_format_features){.optimal = READABLE | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT |
-                                                  flags_if(info->aspects & VK_IMAGE_ASPECT_DEPTH_BIT, of_depth) |
-                                                  flags_if(info->aspects == VK_IMAGE_ASPECT_DEPTH_BIT, BLITS)};
+    return (struct vk_format_features){.optimal = READABLE | BLITS | VK_FORMAT_FEATURE_2_DEPTH_STENCIL_ATTACHMENT_BIT |
+                                                  flags_if(info->aspects & VK_IMAGE_ASPECT_DEPTH_BIT, of_depth)};
 }
 
 struct vk_format_features backend_format_features(UNUSED const struct vk_physical_device *physical, VkFormat format)
