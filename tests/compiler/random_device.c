@@ -67,10 +67,11 @@ static void the_device_keeps_results(UNUSED void **state)
     assert_true(random_shaders_pass(&full_target, features, 120, check));
 }
 
-/* An undefined boolean whose register held more than one bit; a b2f of 64 bits; unrolling that nested too deeply. */
+/* An undefined boolean whose register held more than one bit; a b2f of 64 bits; unrolling that nested too deeply; the
+ * results of a loop that no lane enters. */
 static void seeds_that_once_failed(UNUSED void **state)
 {
-    static const uint64_t seeds[] = {1529, 3519, 8547};
+    static const uint64_t seeds[] = {1529, 3519, 8547, 81458};
     ask_device();
     for (size_t i = 0; i < ARRAY_SIZE(seeds); i++)
         assert_true(random_seeds_pass(&full_target, features, seeds[i], 1, check));

@@ -192,6 +192,9 @@ static void lower_loop(struct lowering *l, ir_ref start)
         l->mask = l->carried[0];
     lower_arm(l, start + 1 + turn.count, instr->flow.end, &turn);
     ir_pop_loop(b, count_with_carried(l, &turn), turn.values, results.values);
+    /* Under a mask that is known to be empty, no lane breaks. */
+    if (results.count && !results.values[0])
+        take_values(l, IR_NONE, &results);
     define_phis(l, &results);
 
     l->mask = outer.mask;
