@@ -148,15 +148,18 @@ static void keeps_linear_levels_and_layers_apart(UNUSED void **state)
                                                                   .mipLevels = LEVELS,
                                                                   .arrayLayers = LAYERS,
                                                                   .tiling = VK_IMAGE_TILING_LINEAR});
-    VkDeviceSize end = 0;
+    VkDeviceSize starts[LEVELS * LAYERS], ends[LEVELS * LAYERS];
     for (uint32_t i = 0; i < LEVELS * LAYERS; i++) {
         const VkExtent3D extent = gpu_level_extent(&image, i / LAYERS);
         VkSubresourceLayout layout;
         vkGetImageSubresourceLayout(gpu.device, image.handle,
                                     &(VkImageSubresource){VK_IMAGE_ASPECT_COLOR_BIT, i / LAYERS, i % LAYERS}, &layout);
-        assert_true(layout.offset >= end && layout.rowPitch >= sizeof(uint32_t) * extent.width &&
+        assert_true(layout.rowPitch >= sizeof(uint32_t) * extent.width &&
                     layout.size >= layout.rowPitch * extent.height);
-        end = layout.offset + layout.size;
+        starts[i] = layout.offset;
+        ends[i] = layout.offset + layout.rowPitch * extent.height;
+        for (uint32_t other = 0; other < i; other++)
+            assert_true(ends[other] <= starts[i] || ends[i] <= starts[other]);
     }
 }
 
