@@ -91,6 +91,26 @@ static void copies_blocks_from_a_padded_buffer(UNUSED void **state)
     check_level(&image, 0, to);
 }
 
+/* Halving a level's blocks may give fewer than the next one has, or more. All levels are written before any is read. */
+static void keeps_the_blocks_of_uneven_levels_apart(UNUSED void **state)
+{
+    const VkExtent3D sizes[] = {{22, 13}, {258, 131}, {515, 70}, {1029, 523}, {20, 1026}, {135, 1}};
+    for (size_t i = 0; i < 2 * ARRAY_SIZE(sizes); i++) {
+        const VkExtent3D size = sizes[i / 2];
+        struct gpu_image image = gpu_create_image(
+            (VkImageCreateInfo){.imageType = VK_IMAGE_TYPE_2D,
+                                .format = i % 2 ? VK_FORMAT_BC1_RGB_UNORM_BLOCK : VK_FORMAT_BC3_UNORM_BLOCK,
+                                .extent = size,
+                                .mipLevels = log2_floor(MAX(size.width, size.height)) + 1,
+                                .arrayLayers = 3});
+        const uint8_t **levels = gpu_scratch(image.info.mipLevels * sizeof *levels);
+        for (uint32_t level = 0; level < image.info.mipLevels; level++)
+            levels[level] = upload_noise(&image, level);
+        for (uint32_t level = 0; level < image.info.mipLevels; level++)
+            check_level(&image, level, levels[level]);
+    }
+}
+
 static void clears_one_layer_of_one_level(UNUSED void **state)
 {
     const VkFormat formats[] = {VK_FORMAT_R8_UNORM, VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_B8G8R8A8_SRGB,
@@ -167,9 +187,10 @@ static void keeps_linear_levels_and_layers_apart(UNUSED void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(copies_and_fills_just_the_range),    GPU_TEST(copies_boxes_between_layers_and_depths),
-        GPU_TEST(copies_blocks_from_a_padded_buffer), GPU_TEST(clears_one_layer_of_one_level),
-        GPU_TEST(clears_depth_and_stencil_apart),     GPU_TEST(keeps_linear_levels_and_layers_apart),
+        GPU_TEST(copies_and_fills_just_the_range),      GPU_TEST(copies_boxes_between_layers_and_depths),
+        GPU_TEST(copies_blocks_from_a_padded_buffer),   GPU_TEST(keeps_the_blocks_of_uneven_levels_apart),
+        GPU_TEST(clears_one_layer_of_one_level),        GPU_TEST(clears_depth_and_stencil_apart),
+        GPU_TEST(keeps_linear_levels_and_layers_apart),
     };
     if (argc > 1)
         cmocka_set_skip_filter(argv[1]);

@@ -154,11 +154,11 @@ static unsigned tail_capacity(const struct amd_surface *surface, const struct am
 }
 
 /* The first of the levels that share a block. Each fits in half of one. */
-static unsigned first_in_tail(const struct amd_surface *surface, const struct amd_layout *layout)
+static unsigned find_tail(const struct amd_surface *surface, struct amd_layout *layout)
 {
     if (surface->levels == 1 || surface->mode == AMD_SWIZZLE_LINEAR)
         return surface->levels;
-    unsigned limit_log2[2] = {layout->extent_log2[0], layout->extent_log2[1]};
+    uint8_t *limit_log2 = memcpy(layout->tail_log2, layout->extent_log2, sizeof layout->tail_log2);
     limit_log2[is_thick(surface) && layout->block_log2 % 3 == 0]--;
     /* Small depth elements enter the tail where 32-bit ones do, so that depth and stencil agree. */
     if (surface->mode == AMD_SWIZZLE_64K_Z_X && layout->element_log2 < 2)
@@ -206,7 +206,7 @@ bool amd_compute_layout(const struct amd_surface *surface, struct amd_layout *la
     }
 
     /* The smallest level comes first. */
-    const unsigned tail = first_in_tail(surface, layout);
+    const unsigned tail = layout->first_in_tail = find_tail(surface, layout);
     for (unsigned level = tail; level < surface->levels; level++)
         layout->levels[level] = place_in_tail(surface, layout, level - tail);
     uint64_t blocks = tail < surface->levels;
@@ -231,4 +231,11 @@ uint64_t amd_element_address(const struct amd_layout *layout, uint64_t base, uns
     uint64_t block = (uint64_t)(at[1] >> layout->extent_log2[1]) * place->pitch + (at[0] >> layout->extent_log2[0]);
     return address + (at[2] >> layout->extent_log2[2]) * layout->slab_size + place->offset +
            (block << layout->block_log2);
+}
+
+uint64_t amd_level_address(const struct amd_layout *layout, uint64_t base, unsigned level, uint32_t layer)
+{
+    for_each_bit (bit, layer % BIT(AMD_PATTERN_BITS))
+        base ^= layout->flips[2][bit];
+    return base + (layer >> layout->extent_log2[2]) * layout->slab_size + layout->levels[level].offset;
 }

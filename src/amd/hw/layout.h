@@ -33,6 +33,7 @@ struct amd_layout {
         uint32_t pitch;          /* in blocks */
         uint32_t tail_x, tail_y; /* small levels share a block */
     } levels[AMD_MAX_LEVELS];
+    uint8_t first_in_tail, tail_log2[2]; /* the first of those, and the most that it can measure */
     /* The address bits that each bit of x, y, z and the sample flips. */
     uint16_t flips[AMD_AXES][AMD_PATTERN_BITS];
 };
@@ -44,3 +45,6 @@ bool amd_compute_layout(const struct amd_surface *surface, struct amd_layout *la
  * flip the same bits inside every block, which spreads surfaces over the memory channels. */
 uint64_t amd_element_address(const struct amd_layout *layout, uint64_t base, unsigned level,
                              const uint32_t at[AMD_AXES]);
+
+/* The same for the first block of a level in one layer or slice: the address of a surface that begins there. */
+uint64_t amd_level_address(const struct amd_layout *layout, uint64_t base, unsigned level, uint32_t layer);

@@ -74,6 +74,32 @@ static enum amd_image_dim dim_of(const struct vk_image_view *view, bool is_stora
                                                                                                  : AMD_DIM_2D;
 }
 
+/* An image of elements, with one layer, of which `level` has the size and the memory of a ragged image's level. */
+struct stand_in {
+    uint32_t size[2], pitch, level, levels;
+};
+
+/* A level outside the tail is the second of two, which comes first in memory. The hardware rounds half of their size
+ * down for the level's size and up for its memory, so the sum of the two gives both. */
+static struct stand_in stand_in_for(const struct vk_image *image, const struct amd_plane *plane, uint32_t level)
+{
+    const struct amd_layout *layout = &plane->layout;
+    const VkExtent2D whole = amd_extent_in_elements(image, 0), own = amd_extent_in_elements(image, level);
+    if (plane->mode == AMD_SWIZZLE_LINEAR)
+        return (struct stand_in){{own.width, own.height}, layout->levels[level].pitch << layout->extent_log2[0], 0, 1};
+    if (level >= layout->first_in_tail) {
+        const uint32_t index = level - layout->first_in_tail;
+        return (struct stand_in){
+            {MIN(own.width << index, BIT(layout->tail_log2[0])), MIN(own.height << index, BIT(layout->tail_log2[1]))},
+            .level = index,
+            .levels = MAX(index + 1, 2)};
+    }
+    return (struct stand_in){
+        {own.width + DIV_ROUND_UP(whole.width, BIT(level)), own.height + DIV_ROUND_UP(whole.height, BIT(level))},
+        .level = 1,
+        .levels = 2};
+}
+
 /* A multisampled image has its sample count where others have their levels. */
 void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request)
 {
@@ -85,14 +111,17 @@ void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_reque
     uint32_t levels = image->level_count;
     uint32_t depth = view.dim == AMD_DIM_3D ? image->extent.depth : view.first_layer + view.layer_count;
     if (view.of_elements && amd_has_ragged_levels(image)) {
-        const VkSubresourceLayout part =
-            backend_image_layout(image, &(VkImageSubresource){view.aspect, view.first_level, view.first_layer});
-        address += part.offset / AMD_ADDRESS_GRANULE;
-        extent = amd_extent_in_elements(image, view.first_level);
-        depth = part.rowPitch >> amd_plane_of(image, view.aspect)->layout.element_log2;
+        const struct amd_plane *plane = amd_plane_of(image, view.aspect);
+        address = amd_level_address(&plane->layout, address * AMD_ADDRESS_GRANULE, view.first_level, view.first_layer) /
+                  AMD_ADDRESS_GRANULE;
+        const struct stand_in stand_in = stand_in_for(image, plane, view.first_level);
+        extent = (VkExtent2D){stand_in.size[0], stand_in.size[1]};
+        depth = stand_in.pitch ?: 1;
+        levels = stand_in.levels;
         view.dim = AMD_DIM_2D;
-        view.first_level = view.first_layer = 0;
-        view.level_count = levels = 1;
+        view.first_level = stand_in.level;
+        view.first_layer = 0;
+        view.level_count = 1;
     }
 
     const uint32_t last_x = extent.width - 1, samples_log2 = log2_floor(image->samples);

@@ -111,7 +111,7 @@ struct amd_view_request {
 /* In blocks, if the image is compressed. */
 VkExtent2D amd_extent_in_elements(const struct vk_image *image, uint32_t level);
 /* Whether a level has more blocks than halving the first level's gives. A view of elements would lose the last ones,
- * so such an image is linear, and the view is of one level and one layer as if they were all there is. */
+ * so the view is of one level and one layer, as part of another image that has them in the same place. */
 bool amd_has_ragged_levels(const struct vk_image *image);
 
 void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request);

@@ -56,11 +56,14 @@ static struct vk_format_features color_features(const struct format_info *info, 
     const bool in_buffers = texel->number < BUFFER_FORMATS;
     struct vk_format_features features = {
         .buffer = in_buffers ? FEATURE(VERTEX_BUFFER) | (is_scaled ? 0 : FEATURE(UNIFORM_TEXEL_BUFFER)) : 0};
+    /* No driver known to work on a card uses a signed alpha of two bits for more than vertices. */
+    if (texel->data == AMD_DATA_2_10_10_10 && (texel->type == AMD_NUMBER_SNORM || texel->type == AMD_NUMBER_SINT))
+        return (struct vk_format_features){.buffer = FEATURE(VERTEX_BUFFER)};
     if (is_scaled || !is_power_of_two(info->block_size))
         return features;
 
     features.optimal = READ_FEATURES | (is_integer ? 0 : FEATURE(SAMPLED_IMAGE_FILTER_LINEAR));
-    if (!is_integer)
+    if (!is_integer && info->channel_count == 1 && !info->compression && !format_is_srgb(info))
         features.optimal |= FEATURE(SAMPLED_IMAGE_FILTER_MINMAX);
     if (texel->has_swap && texel->data != AMD_DATA_5_9_9_9)
         features.optimal |=
@@ -74,7 +77,7 @@ static struct vk_format_features color_features(const struct format_info *info, 
         features.optimal |= FEATURE(STORAGE_IMAGE_ATOMIC);
         features.buffer |= FEATURE(STORAGE_TEXEL_BUFFER_ATOMIC);
     }
-    features.linear = features.optimal;
+    features.linear = info->compression ? 0 : features.optimal;
     return features;
 }
 
@@ -122,7 +125,7 @@ static enum amd_swizzle_mode choose_mode(const struct vk_image *image, uint32_t 
 {
     if (image->aspects != VK_IMAGE_ASPECT_COLOR_BIT)
         return AMD_SWIZZLE_64K_Z_X;
-    if (image->tiling == VK_IMAGE_TILING_LINEAR || image->type == VK_IMAGE_TYPE_1D || amd_has_ragged_levels(image))
+    if (image->tiling == VK_IMAGE_TILING_LINEAR || image->type == VK_IMAGE_TYPE_1D)
         return AMD_SWIZZLE_LINEAR;
     const VkExtent2D extent = amd_extent_in_elements(image, 0);
     const bool is_small = (uint64_t)extent.width * extent.height * element_size < SMALL_IMAGE;

@@ -302,6 +302,13 @@ uint64_t backend_heap_available(const struct vk_physical_device *physical, uint3
     return physical->memory.memoryHeapCount > VISIBLE_VRAM ? vram - MIN(visible, vram) : vram;
 }
 
+VkResult backend_read_clock(struct vk_device *device, uint64_t *ticks)
+{
+    const int error =
+        amdgpu_query_info(AMD_OBJECT(amd_device, device)->kernel->handle, AMDGPU_INFO_TIMESTAMP, sizeof *ticks, ticks);
+    return error ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_SUCCESS;
+}
+
 static void describe(struct vk_physical_device *physical, const struct amd_kernel *kernel)
 {
     physical->target = &amd_target;
@@ -311,6 +318,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     physical->extensions.EXT_custom_border_color = physical->extensions.EXT_robustness2 = true;
     physical->extensions.EXT_index_type_uint8 = physical->extensions.EXT_color_write_enable = true;
     physical->extensions.EXT_shader_stencil_export = physical->extensions.EXT_memory_budget = true;
+    physical->extensions.EXT_calibrated_timestamps = true;
     physical->extensions.EXT_shader_image_atomic_int64 = physical->features.shaderImageInt64Atomics = true;
     physical->extensions.EXT_non_seamless_cube_map = physical->features.nonSeamlessCubeMap = true;
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
