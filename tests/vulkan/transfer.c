@@ -111,6 +111,41 @@ static void keeps_the_blocks_of_uneven_levels_apart(UNUSED void **state)
     }
 }
 
+static void renders_to_the_blocks_of_a_compressed_level(UNUSED void **state)
+{
+    const VkClearColorValue block = {.uint32 = {1, 2, 3, 4}};
+    for (uint32_t i = 0; i < 8; i++) {
+        const uint32_t level = i % 4;
+        struct gpu_image image = gpu_create_image(
+            (VkImageCreateInfo){.flags = VK_IMAGE_CREATE_MUTABLE_FORMAT_BIT | VK_IMAGE_CREATE_EXTENDED_USAGE_BIT |
+                                         VK_IMAGE_CREATE_BLOCK_TEXEL_VIEW_COMPATIBLE_BIT,
+                                .imageType = VK_IMAGE_TYPE_2D,
+                                .format = VK_FORMAT_BC3_UNORM_BLOCK,
+                                .extent = {i < 4 ? 128 : 135, 64},
+                                .mipLevels = 4,
+                                .arrayLayers = 2,
+                                .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT});
+        uint8_t *expected = upload_noise(&image, level);
+        const VkExtent3D size = gpu_level_extent(&image, level);
+        const VkExtent2D blocks = {DIV_ROUND_UP(size.width, 4), DIV_ROUND_UP(size.height, 4)};
+        const VkRenderingAttachmentInfo target = {
+            VK_TYPE(RENDERING_ATTACHMENT_INFO),
+            .imageView = gpu_create_view(&image, (VkImageViewCreateInfo){.viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                                                         .format = VK_FORMAT_R32G32B32A32_UINT,
+                                                                         .subresourceRange = {0, level, 1, 1, 1}}),
+            .imageLayout = VK_IMAGE_LAYOUT_GENERAL, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR, .clearValue.color = block};
+        gpu_barrier();
+        vkCmdBeginRendering(gpu_commands(),
+                            &(VkRenderingInfo){VK_TYPE(RENDERING_INFO), .renderArea.extent = blocks, .layerCount = 1,
+                                               .colorAttachmentCount = 1, .pColorAttachments = &target});
+        vkCmdEndRendering(gpu_commands());
+        gpu_barrier();
+        for (size_t count = (size_t)blocks.width * blocks.height, index = count; index < 2 * count; index++)
+            memcpy(expected + index * sizeof block, &block, sizeof block);
+        check_level(&image, level, expected);
+    }
+}
+
 static void clears_one_layer_of_one_level(UNUSED void **state)
 {
     const VkFormat formats[] = {VK_FORMAT_R8_UNORM, VK_FORMAT_R5G6B5_UNORM_PACK16, VK_FORMAT_B8G8R8A8_SRGB,
@@ -187,9 +222,13 @@ static void keeps_linear_levels_and_layers_apart(UNUSED void **state)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        GPU_TEST(copies_and_fills_just_the_range),      GPU_TEST(copies_boxes_between_layers_and_depths),
-        GPU_TEST(copies_blocks_from_a_padded_buffer),   GPU_TEST(keeps_the_blocks_of_uneven_levels_apart),
-        GPU_TEST(clears_one_layer_of_one_level),        GPU_TEST(clears_depth_and_stencil_apart),
+        GPU_TEST(copies_and_fills_just_the_range),
+        GPU_TEST(copies_boxes_between_layers_and_depths),
+        GPU_TEST(copies_blocks_from_a_padded_buffer),
+        GPU_TEST(keeps_the_blocks_of_uneven_levels_apart),
+        GPU_TEST(renders_to_the_blocks_of_a_compressed_level),
+        GPU_TEST(clears_one_layer_of_one_level),
+        GPU_TEST(clears_depth_and_stencil_apart),
         GPU_TEST(keeps_linear_levels_and_layers_apart),
     };
     if (argc > 1)

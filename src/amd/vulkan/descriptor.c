@@ -74,69 +74,31 @@ static enum amd_image_dim dim_of(const struct vk_image_view *view, bool is_stora
                                                                                                  : AMD_DIM_2D;
 }
 
-/* An image of elements, with one layer, of which `level` has the size and the memory of a ragged image's level. */
-struct stand_in {
-    uint32_t size[2], pitch, level, levels;
-};
-
-/* A level outside the tail is the second of two, which comes first in memory. The hardware rounds half of their size
- * down for the level's size and up for its memory, so the sum of the two gives both. */
-static struct stand_in stand_in_for(const struct vk_image *image, const struct amd_plane *plane, uint32_t level)
-{
-    const struct amd_layout *layout = &plane->layout;
-    const VkExtent2D whole = amd_extent_in_elements(image, 0), own = amd_extent_in_elements(image, level);
-    if (plane->mode == AMD_SWIZZLE_LINEAR)
-        return (struct stand_in){{own.width, own.height}, layout->levels[level].pitch << layout->extent_log2[0], 0, 1};
-    if (level >= layout->first_in_tail) {
-        const uint32_t index = level - layout->first_in_tail;
-        return (struct stand_in){
-            {MIN(own.width << index, BIT(layout->tail_log2[0])), MIN(own.height << index, BIT(layout->tail_log2[1]))},
-            .level = index,
-            .levels = MAX(index + 1, 2)};
-    }
-    return (struct stand_in){
-        {own.width + DIV_ROUND_UP(whole.width, BIT(level)), own.height + DIV_ROUND_UP(whole.height, BIT(level))},
-        .level = 1,
-        .levels = 2};
-}
-
 /* A multisampled image has its sample count where others have their levels. */
 void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request)
 {
     const struct vk_image *image = request->image;
-    struct amd_view_request view = *request;
-    VkExtent2D extent =
-        view.of_elements ? amd_extent_in_elements(image, 0) : (VkExtent2D){image->extent.width, image->extent.height};
-    uint64_t address = amd_plane_address(image, view.aspect);
-    uint32_t levels = image->level_count;
-    uint32_t depth = view.dim == AMD_DIM_3D ? image->extent.depth : view.first_layer + view.layer_count;
-    if (view.of_elements && amd_has_ragged_levels(image)) {
-        const struct amd_plane *plane = amd_plane_of(image, view.aspect);
-        address = amd_level_address(&plane->layout, address * AMD_ADDRESS_GRANULE, view.first_level, view.first_layer) /
-                  AMD_ADDRESS_GRANULE;
-        const struct stand_in stand_in = stand_in_for(image, plane, view.first_level);
-        extent = (VkExtent2D){stand_in.size[0], stand_in.size[1]};
-        depth = stand_in.pitch ?: 1;
-        levels = stand_in.levels;
-        view.dim = AMD_DIM_2D;
-        view.first_level = stand_in.level;
-        view.first_layer = 0;
-        view.level_count = 1;
-    }
-
-    const uint32_t last_x = extent.width - 1, samples_log2 = log2_floor(image->samples);
+    const struct amd_placement place =
+        amd_place_view(image, request->aspect, request->first_level, request->first_layer, request->of_elements);
+    const enum amd_image_dim dim = place.is_stand_in ? AMD_DIM_2D : request->dim;
+    const uint32_t depth = place.is_stand_in   ? MAX(place.pitch, 1)
+                           : dim == AMD_DIM_3D ? image->extent.depth
+                                               : request->first_layer + request->layer_count;
+    const uint32_t last_level = place.level + (place.is_stand_in ? 0 : request->level_count - 1);
+    const uint32_t last_x = place.extent.width - 1, samples_log2 = log2_floor(image->samples);
     const uint32_t words[AMD_IMAGE_DESCRIPTOR_SIZE / sizeof(uint32_t)] = {
-        address,
-        AMD_SET(IMAGE1, BASE_HI, address >> 32) | AMD_SET(IMAGE1, FORMAT, view.format) |
+        place.address,
+        AMD_SET(IMAGE1, BASE_HI, place.address >> 32) | AMD_SET(IMAGE1, FORMAT, request->format) |
             AMD_SET(IMAGE1, WIDTH_LO, last_x),
         AMD_SET(IMAGE2, WIDTH_HI, last_x >> AMD_FIELD_WIDTH(IMAGE1, WIDTH_LO)) |
-            AMD_SET(IMAGE2, HEIGHT, extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1),
-        AMD_SET(IMAGE3, DST_SEL, view.selects) | AMD_SET(IMAGE3, BASE_LEVEL, view.first_level) |
-            AMD_SET(IMAGE3, LAST_LEVEL, samples_log2 ?: view.first_level + view.level_count - 1) |
-            AMD_SET(IMAGE3, SW_MODE, amd_plane_of(image, view.aspect)->mode) |
-            AMD_SET(IMAGE3, BC_SWIZZLE, view.border_swizzle) | AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + view.dim),
-        AMD_SET(IMAGE4, DEPTH, depth - 1) | AMD_SET(IMAGE4, BASE_ARRAY, view.first_layer),
-        AMD_SET(IMAGE5, MAX_MIP, samples_log2 ?: levels - 1) | AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE),
+            AMD_SET(IMAGE2, HEIGHT, place.extent.height - 1) | AMD_SET(IMAGE2, RESOURCE_LEVEL, 1),
+        AMD_SET(IMAGE3, DST_SEL, request->selects) | AMD_SET(IMAGE3, BASE_LEVEL, place.level) |
+            AMD_SET(IMAGE3, LAST_LEVEL, samples_log2 ?: last_level) |
+            AMD_SET(IMAGE3, SW_MODE, amd_plane_of(image, request->aspect)->mode) |
+            AMD_SET(IMAGE3, BC_SWIZZLE, request->border_swizzle) | AMD_SET(IMAGE3, TYPE, AMD_IMAGE_TYPE_FIRST + dim),
+        AMD_SET(IMAGE4, DEPTH, depth - 1) | AMD_SET(IMAGE4, BASE_ARRAY, place.layer),
+        AMD_SET(IMAGE5, MAX_MIP, samples_log2 ?: place.levels - 1) |
+            AMD_SET(IMAGE5, PERF_MOD, DEFAULT_PERFORMANCE_MODE),
     };
     memcpy(descriptor, words, sizeof words);
 }

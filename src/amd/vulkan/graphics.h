@@ -114,6 +114,17 @@ VkExtent2D amd_extent_in_elements(const struct vk_image *image, uint32_t level);
  * so the view is of one level and one layer, as part of another image that has them in the same place. */
 bool amd_has_ragged_levels(const struct vk_image *image);
 
+/* The image that the hardware is told of, and a view's first level and layer in it. */
+struct amd_placement {
+    uint64_t address; /* as the registers take it */
+    VkExtent2D extent;
+    uint32_t levels, level, layer;
+    bool is_stand_in; /* for a ragged image */
+    uint32_t pitch;   /* of a linear stand-in, in elements */
+};
+
+struct amd_placement amd_place_view(const struct vk_image *image, VkImageAspectFlagBits aspect, uint32_t level,
+                                    uint32_t layer, bool of_elements);
 void amd_pack_image_descriptor(uint32_t *descriptor, const struct amd_view_request *request);
 
 static inline const struct amd_plane *amd_plane_of(const struct vk_image *image, VkImageAspectFlags aspect)

@@ -119,6 +119,43 @@ bool amd_has_ragged_levels(const struct vk_image *image)
     return false;
 }
 
+/* A level outside the tail is the second of two, which comes first in memory. The hardware rounds half of their size
+ * down for the level's size and up for its memory, so the sum of the two gives both. */
+static struct amd_placement shape_stand_in(const struct vk_image *image, const struct amd_plane *plane, uint32_t level)
+{
+    const struct amd_layout *layout = &plane->layout;
+    const VkExtent2D whole = amd_extent_in_elements(image, 0), own = amd_extent_in_elements(image, level);
+    if (plane->mode == AMD_SWIZZLE_LINEAR)
+        return (struct amd_placement){
+            .extent = own, .levels = 1, .pitch = layout->levels[level].pitch << layout->extent_log2[0]};
+    if (level < layout->first_in_tail) {
+        const VkExtent2D sum = {own.width + DIV_ROUND_UP(whole.width, BIT(level)),
+                                own.height + DIV_ROUND_UP(whole.height, BIT(level))};
+        return (struct amd_placement){.extent = sum, .levels = 2, .level = 1};
+    }
+    const uint32_t index = level - layout->first_in_tail;
+    const VkExtent2D first = {MIN(own.width << index, BIT(layout->tail_log2[0])),
+                              MIN(own.height << index, BIT(layout->tail_log2[1]))};
+    return (struct amd_placement){.extent = first, .levels = MAX(index + 1, 2), .level = index};
+}
+
+struct amd_placement amd_place_view(const struct vk_image *image, VkImageAspectFlagBits aspect, uint32_t level,
+                                    uint32_t layer, bool of_elements)
+{
+    const uint64_t address = amd_plane_address(image, aspect);
+    if (!of_elements || !amd_has_ragged_levels(image)) {
+        const VkExtent2D texels = {image->extent.width, image->extent.height};
+        return (struct amd_placement){address, of_elements ? amd_extent_in_elements(image, 0) : texels,
+                                      image->level_count, level, layer};
+    }
+    const struct amd_plane *plane = amd_plane_of(image, aspect);
+    struct amd_placement place = shape_stand_in(image, plane, level);
+    place.address =
+        amd_level_address(&plane->layout, address * AMD_ADDRESS_GRANULE, level, layer) / AMD_ADDRESS_GRANULE;
+    place.is_stand_in = true;
+    return place;
+}
+
 /* A volume's slices lie as layers do, so that each can be one in a transfer, an attachment or a view. The modes of
  * small and of compressed images would mix them. */
 static enum amd_swizzle_mode choose_mode(const struct vk_image *image, uint32_t element_size)

@@ -25,23 +25,24 @@ static uint32_t *put_color(uint32_t *out, unsigned index, const struct vk_image_
     if (!view)
         return put_target(out, CB_COLOR_INFO, index, 0);
     const struct vk_image *image = view->image;
-    const uint64_t address = amd_plane_address(image, VK_IMAGE_ASPECT_COLOR_BIT);
+    const struct amd_placement place =
+        amd_place_view(image, VK_IMAGE_ASPECT_COLOR_BIT, view->base_level, view->base_layer, true);
     const unsigned samples_log2 = log2_floor(image->samples),
                    mode = amd_plane_of(image, VK_IMAGE_ASPECT_COLOR_BIT)->mode;
-    out = put_target(out, CB_COLOR_BASE, index, address);
-    out = put_target(out, CB_COLOR_BASE_EXT, index, address >> 32);
+    out = put_target(out, CB_COLOR_BASE, index, place.address);
+    out = put_target(out, CB_COLOR_BASE_EXT, index, place.address >> 32);
     out = put_target(out, CB_COLOR_VIEW, index,
-                     AMD_SET(CB_COLOR_VIEW, SLICE_START, view->base_layer) |
-                         AMD_SET(CB_COLOR_VIEW, SLICE_MAX, view->base_layer + view->layer_count - 1) |
-                         AMD_SET(CB_COLOR_VIEW, MIP_LEVEL, view->base_level),
+                     AMD_SET(CB_COLOR_VIEW, SLICE_START, place.layer) |
+                         AMD_SET(CB_COLOR_VIEW, SLICE_MAX, place.layer + view->layer_count - 1) |
+                         AMD_SET(CB_COLOR_VIEW, MIP_LEVEL, place.level),
                      color_info(view->format),
                      AMD_SET(CB_COLOR_ATTRIB, NUM_SAMPLES, samples_log2) |
                          AMD_SET(CB_COLOR_ATTRIB, NUM_FRAGMENTS, samples_log2) |
                          AMD_SET(CB_COLOR_ATTRIB, FORCE_DST_ALPHA_1, !format_describe(view->format)->channels[3].type));
     out = put_target(out, CB_COLOR_ATTRIB2, index,
-                     AMD_SET(CB_COLOR_ATTRIB2, MIP0_WIDTH, image->extent.width - 1) |
-                         AMD_SET(CB_COLOR_ATTRIB2, MIP0_HEIGHT, image->extent.height - 1) |
-                         AMD_SET(CB_COLOR_ATTRIB2, MAX_MIP, image->level_count - 1));
+                     AMD_SET(CB_COLOR_ATTRIB2, MIP0_WIDTH, place.extent.width - 1) |
+                         AMD_SET(CB_COLOR_ATTRIB2, MIP0_HEIGHT, place.extent.height - 1) |
+                         AMD_SET(CB_COLOR_ATTRIB2, MAX_MIP, place.levels - 1));
     return put_target(
         out, CB_COLOR_ATTRIB3, index,
         AMD_SET(CB_COLOR_ATTRIB3, MIP0_DEPTH, vk_image_slice_count(image, 0) - 1) |
