@@ -24,7 +24,7 @@ const struct target intel_target = {
     .lowerings = TARGET_LOWER_FDIV | TARGET_LOWER_FPOW | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV |
                  TARGET_LOWER_BITFIELD,
     .widen = widen,
-    .max_unrolled_size = 256,
+    .max_unrolled_size = 384,
     .max_select_size = 8,
     .max_indexed_size = 8,
     .max_access_bytes = 16,
