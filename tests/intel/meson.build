@@ -46,7 +46,11 @@ if import('fs').exists('/usr/share/vulkan/icd.d/intel_icd.x86_64.json')
   test('intel layouts', scoria_sim, env: unfilled, depends: icd_libraries['intel'], suite: 'intel',
     args: ['dg2', executable('test_intel_layouts', 'layouts.c', dependencies: vulkan_test), scene_drivers['ANV'],
       icd_manifests['intel']])
-  # docs/intel.md says why the other cases are left out.
+  foreach name : ['draws', 'fragments']
+    test('intel @0@ with ANV'.format(name), scoria_sim, args: ['dg2', raster_test_programs[name]], suite: 'intel',
+      env: unfilled + {'VK_DRIVER_FILES': scene_drivers['ANV'], 'MESA_SHADER_CACHE_DISABLE': 'true'}, timeout: 120)
+  endforeach
+  # docs/intel-checks.md says why the other cases are left out.
   test('intel stages with ANV', scoria_sim, suite: 'intel', timeout: 120,
     args: ['dg2', stage_test, '*mesh_draws', 'launches*', 'patch*', 'isolines*', 'strips*', 'each_instance*'],
     env: unfilled + {'VK_DRIVER_FILES': scene_drivers['ANV'], 'MESA_SHADER_CACHE_DISABLE': 'true',
