@@ -152,7 +152,7 @@ static int check_address_change(const struct drm_amdgpu_gem_va *args)
         (address >= SIM_AMDGPU_HOLE_START && address < SIM_AMDGPU_HOLE_END) || args->map_size > top ||
         (address & SIM_ADDRESS_MASK) + args->map_size > top)
         return sim_refuse(EINVAL, "address 0x%" PRIx64 " is reserved or in the hole", address);
-    if (args->flags & ~allowed)
+    if (args->flags & ~allowed && args->flags & ~(AMDGPU_VM_DELAY_UPDATE | AMDGPU_VM_PAGE_PRT))
         return sim_refuse(EINVAL, "page flags 0x%x are unknown or not modelled", args->flags);
     if ((address | args->offset_in_bo | args->map_size) % SIM_PAGE_SIZE)
         return sim_refuse(EINVAL, "the mapping at 0x%" PRIx64 " is not made of whole pages", address);
@@ -177,6 +177,9 @@ static int change_addresses(struct sim_file *file, void *argument)
         return error;
     if (args->operation == AMDGPU_VA_OP_CLEAR)
         return sim_vm_unmap(vm, args->va_address, args->map_size);
+    /* The holes of a sparse resource stay unmapped, so an access to one is a fault and not the hardware's zero. */
+    if (args->flags & AMDGPU_VM_PAGE_PRT)
+        return args->operation == AMDGPU_VA_OP_REPLACE ? sim_vm_unmap(vm, args->va_address, args->map_size) : 0;
 
     struct sim_mapping mapping = {args->va_address, args->map_size, sim_buffer_find(file, args->handle),
                                   args->offset_in_bo};
