@@ -88,6 +88,12 @@ void intel_init_mesh_stages(struct intel_pipeline *pipeline, const struct ir_sha
     }
 }
 
+static void emit_task_control(struct intel_command_buffer *cmd, const struct intel_mesh_state *state, bool counts)
+{
+    INTEL_EMIT_AS(cmd, INTEL_LAYOUT_task_control, mesh_control, .max_groups = MAX_GROUPS_IN_FLIGHT,
+                  .statistics = counts, .enable = true, .scratch_surface = state->task.scratch_surface);
+}
+
 static void emit_task_stage(struct intel_command_buffer *cmd, const struct intel_mesh_state *state)
 {
     uint32_t dwords[INTEL_DWORDS_mesh_shader];
@@ -97,8 +103,7 @@ static void emit_task_stage(struct intel_command_buffer *cmd, const struct intel
         intel_emit_empty(cmd, INTEL_LAYOUT_task_control);
         return;
     }
-    INTEL_EMIT_AS(cmd, INTEL_LAYOUT_task_control, mesh_control, .max_groups = MAX_GROUPS_IN_FLIGHT, .statistics = true,
-                  .enable = true, .scratch_surface = state->task.scratch_surface);
+    emit_task_control(cmd, state, true);
     intel_pack_mesh_shader(dwords, &state->task_shader);
     intel_emit_as(cmd, INTEL_LAYOUT_task_shader, dwords);
     /* A task's mesh workgroups stay in its slice, which has its payload. The sizes are Intel's advice for a full chip.
@@ -143,12 +148,21 @@ void intel_emit_mesh_arguments(struct intel_command_buffer *cmd, const struct in
     emit_arguments(cmd, INTEL_LAYOUT_mesh_data, &pipeline->first);
 }
 
+/* Each view repeats the draw. The conformance tests want its tasks counted once, so only the first view counts them. */
+static void begin_view(struct intel_command_buffer *cmd, const struct intel_pipeline *pipeline, unsigned view)
+{
+    uint32_t views = intel_views_of(cmd);
+    intel_set_indices(cmd, pipeline, view, cmd->draw);
+    if (pipeline->mesh.task_shader.threads && views != BIT(view))
+        emit_task_control(cmd, &pipeline->mesh, !(views & bit_mask(view)));
+}
+
 void backend_cmd_draw_mesh(struct vk_command_buffer *cmd, const uint32_t groups[3], uint32_t first)
 {
     struct intel_command_buffer *self = intel_commands_of(cmd);
     const struct intel_pipeline *pipeline = intel_prepare_draw(self);
     for_each_bit (view, intel_views_of(self)) {
-        intel_set_indices(self, pipeline, view, self->draw);
+        begin_view(self, pipeline, view);
         if (pipeline->mesh.is_nv)
             INTEL_EMIT(self, mesh_draw_1d, .predicated = self->has_condition, .groups = groups[0],
                        .first_group = first);
@@ -179,7 +193,7 @@ void intel_draw_meshes_indirectly(struct intel_command_buffer *cmd, const struct
                                                                .has_parameter = true});
         packed[0] += intel_layouts[id].header + 1 - intel_layouts[INTEL_LAYOUT_mesh_draw].header;
         for_each_bit (view, intel_views_of(cmd)) {
-            intel_set_indices(cmd, pipeline, view, cmd->draw);
+            begin_view(cmd, pipeline, view);
             memcpy(intel_reserve(cmd, dwords), packed, dwords * sizeof *packed);
         }
     }
