@@ -339,9 +339,7 @@ static void views_share_their_tasks(UNUSED void **state)
     vkCmdEndQuery(gpu_commands(), primitives, 0);
     vkCmdEndRendering(gpu_commands());
     check_counts(primitives, (uint32_t[]){5 * 2 * LAYERS}, 1);
-    /* A GPU repeats the whole draw for each view. */
-    const uint32_t task_runs = gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1 : LAYERS;
-    check_counts(invocations, (uint32_t[]){5 * 3 * task_runs, 5 * 2 * LAYERS}, 2);
+    check_counts(invocations, (uint32_t[]){5 * 3, 5 * 2 * LAYERS}, 2);
 }
 
 /* Arguments are patterns of the tests to run. */
