@@ -249,9 +249,9 @@ struct amd_graphics_binaries amd_compile_graphics(struct ir_shader *shaders[IR_S
         options.per_primitive = options.parameters & amd_per_primitive_slots(&last->info);
     else if (last->info.stage == IR_STAGE_VERTEX && !options.is_legacy)
         options.per_primitive = options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
-    binaries.exports_primitive_id =
+    const bool has_primitive_id =
         last == vertices && !shaders[IR_STAGE_MESH] && options.parameters & BIT64(IR_SLOT_PRIMITIVE_ID);
-    binaries.reads_patch_id =
+    const bool reads_patch_id =
         shaders[IR_STAGE_TESS_EVAL] && bitset_test(vertices->info.system_values_read, IR_SYSTEM_VALUE_PRIMITIVE_ID);
     options.has_task_shader = shaders[IR_STAGE_TASK];
     if (options.has_task_shader)
@@ -263,6 +263,10 @@ struct amd_graphics_binaries amd_compile_graphics(struct ir_shader *shaders[IR_S
         binaries.vertex = options.merged ? compile_copy_shader(last, options) : amd_compile(last, &options);
     if (!options.is_legacy || options.merged)
         binaries.geometry = amd_compile(last, &options);
+    struct amd_vertex_outputs *outputs = options.is_legacy ? &binaries.vertex.vertex : &binaries.geometry.vertex;
+    outputs->has_primitive_id = has_primitive_id;
+    /* RADV does not ask for it under a geometry shader. */
+    outputs->needs_patch_id = reads_patch_id && !options.merged;
     options.merged = NULL;
     binaries.pixel = amd_compile(shaders[IR_STAGE_FRAGMENT], &options);
     return binaries;

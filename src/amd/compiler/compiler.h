@@ -162,7 +162,8 @@ struct amd_vertex_outputs {
     uint32_t attributes; /* the locations that it fetches */
     uint32_t control;    /* PA_CL_VS_OUT_CNTL */
     uint8_t positions, parameters, primitive_parameters;
-    bool has_primitive_payload; /* a layer or viewport for each primitive */
+    bool has_primitive_payload;            /* a layer or viewport for each primitive */
+    bool has_primitive_id, needs_patch_id; /* for a vertex or evaluation shader */
 };
 
 /* What goes into a workgroup of the geometry stage, and the most that comes out. */
@@ -232,9 +233,7 @@ extern const struct target amd_target;
 struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile_options *options);
 
 struct amd_graphics_binaries {
-    struct amd_binary task, hull, geometry, vertex, pixel;
-    bool exports_primitive_id, reads_patch_id;
-    /* in the vertex or evaluation shader */ /* zero where the pipeline leaves a stage out */
+    struct amd_binary task, hull, geometry, vertex, pixel; /* zero where the pipeline leaves a stage out */
 };
 
 /* Compiles the stages of a graphics pipeline, and makes up a fragment shader if `shaders` has none. */

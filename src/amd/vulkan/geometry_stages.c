@@ -51,11 +51,9 @@ static uint32_t *put_emitted_layout(uint32_t *out, const struct amd_binary *bina
                        AMD_SET(VGT_GS_MODE, GS_WRITE_OPTIMIZE, 1) | AMD_SET(VGT_GS_MODE, ONCHIP, 1));
 }
 
-/* The legacy geometry stage always has them. */
-static bool needs_primitive_ids(const struct amd_graphics_binaries *binaries)
+static bool needs_primitive_ids(const struct amd_binary *last)
 {
-    return binaries->exports_primitive_id ||
-           (binaries->reads_patch_id && !(binaries->vertex.size && binaries->geometry.size));
+    return last->vertex.has_primitive_id || last->vertex.needs_patch_id;
 }
 
 static uint32_t *put_legacy(uint32_t *out, const struct amd_shader *shader,
@@ -67,7 +65,7 @@ static uint32_t *put_legacy(uint32_t *out, const struct amd_shader *shader,
         out = amd_set(out, VGT_STRMOUT_VTX_STRIDE + i * AMD_STRIDE_VGT_STRMOUT_VTX_STRIDE, vertex->capture.strides[i]);
     if (binaries->geometry.size)
         return put_emitted_layout(out, &binaries->geometry);
-    return amd_set(out, VGT_GS_MODE, needs_primitive_ids(binaries) ? AMD_GS_SCENARIO_A : AMD_GS_OFF);
+    return amd_set(out, VGT_GS_MODE, needs_primitive_ids(vertex) ? AMD_GS_SCENARIO_A : AMD_GS_OFF);
 }
 
 static uint32_t *put_exports(uint32_t *out, const struct amd_binary *binary)
@@ -103,18 +101,19 @@ uint32_t *amd_put_geometry_stages(uint32_t *out, const struct amd_pipeline *pipe
 {
     const struct amd_binary *geometry = &binaries->geometry, *vertex = &binaries->vertex;
     const bool is_legacy = vertex->size;
+    const struct amd_binary *last = is_legacy ? vertex : geometry;
     out = amd_set(
         out, VGT_SHADER_STAGES_EN,
         geometry->subgroup.stages | vertex->subgroup.stages | AMD_SET(VGT_SHADER_STAGES_EN, PRIMGEN_EN, !is_legacy) |
             AMD_SET(VGT_SHADER_STAGES_EN, GS_W32_EN, !is_legacy) | AMD_SET(VGT_SHADER_STAGES_EN, VS_W32_EN, 1) |
             AMD_SET(VGT_SHADER_STAGES_EN, MAX_PRIMGRP_IN_WAVE, PRIMITIVE_GROUPS_IN_WAVE));
     out = amd_set(out, GE_CNTL, group_sizes(binaries));
-    out = amd_set(
-        out, VGT_PRIMITIVEID_EN,
-        AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, needs_primitive_ids(binaries)) |
-            AMD_SET(VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE, binaries->exports_primitive_id && !is_legacy));
+    out =
+        amd_set(out, VGT_PRIMITIVEID_EN,
+                AMD_SET(VGT_PRIMITIVEID_EN, PRIMITIVEID_EN, needs_primitive_ids(last)) |
+                    AMD_SET(VGT_PRIMITIVEID_EN, NGG_DISABLE_PROVOK_REUSE, last->vertex.has_primitive_id && !is_legacy));
     if (geometry->size)
         out = put_subgroups(out, &pipeline->shaders[AMD_SHADER_GEOMETRY], geometry);
     out = is_legacy ? put_legacy(out, &pipeline->shaders[AMD_SHADER_VERTEX], binaries) : put_ngg(out, geometry);
-    return put_exports(out, is_legacy ? vertex : geometry);
+    return put_exports(out, last);
 }
