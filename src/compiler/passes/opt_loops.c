@@ -23,8 +23,9 @@ enum { MAX_HEIGHT = 32 };
 /* Each early exit of each turn nests the rest, and a GPU has a register for each divergent level. */
 enum { MAX_ADDED_NESTING = 32 };
 
-/* One run adds at most this many instructions to a function, and as many again as it had. */
-enum { GROWTH_BUDGET = 1 << 16 };
+/* One run adds at most this many instructions to a function, and as many again as it had. It adds none past the
+ * second number, so that unrolling is not what takes a shader over the limit on length. */
+enum { GROWTH_BUDGET = 1 << 16, LONGEST_GROWN = 1 << 18 };
 
 /* For a loop that asks to be unrolled, or whose unrolling lets an array live in registers. */
 enum { EAGER_SIZE = 4096 };
@@ -295,7 +296,7 @@ bool ir_opt_loops(struct ir_shader *shader)
         .code = function->code.items,
         .index = ir_scratch_new(shader, uint32_t, count),
         .constructs = ir_scratch_new(shader, struct construct, ir_count_constructs(function) + 1),
-        .budget = GROWTH_BUDGET + count,
+        .budget = MIN(GROWTH_BUDGET + count, LONGEST_GROWN - MIN(count, LONGEST_GROWN)),
         .turns_to_try = GROWTH_BUDGET,
     };
     if (!plan(&pass))
