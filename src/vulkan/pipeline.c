@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <stdlib.h>
 
+#include "compiler/ir/rewrite.h"
 #include "vulkan/pipeline_cache.h"
 #include "vulkan/pipeline_state.h"
 #include "vulkan/shader.h"
@@ -120,6 +121,16 @@ static void describe_build(struct request *request)
         build->dynamic_groups = pipeline->dynamic_groups & vk_copy_state_for_code(&build->state, pipeline->state);
 }
 
+/* Robust access would mean nothing if a shader could make up an address. */
+static void refuse_pointers(const struct vk_pipeline_build *build)
+{
+    for_each_bit (stage, build->stages) {
+        const struct ir_shader *shader = build->shaders[stage];
+        if (ir_function_uses_any(&shader->main, IR_OPS(IR_OP_LOAD_GLOBAL, IR_OP_STORE_GLOBAL, IR_OP_GLOBAL_ATOMIC)))
+            arena_fail(shader->arena, "the shader uses a physical pointer, but bufferDeviceAddress is not enabled");
+    }
+}
+
 static void load_shaders(struct arena *arena, struct request *request)
 {
     struct vk_pipeline_build *build = &request->parts.build;
@@ -127,6 +138,8 @@ static void load_shaders(struct arena *arena, struct request *request)
         if (request->stages[i].stage & build->stages)
             vk_load_stage(arena, request->device->physical->target, &request->stages[i], build);
     }
+    if (build->robust_buffers && !request->device->features.bufferDeviceAddress)
+        refuse_pointers(build);
     for (uint32_t i = 0; i < request->libraries->libraryCount; i++) {
         const struct vk_pipeline *library = library_at(request, i);
         for_each_bit (stage, library->stages) {

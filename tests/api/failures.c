@@ -219,6 +219,14 @@ static void shader_that_is_cut_short_is_refused(UNUSED void **state)
     }
 }
 
+static void pointer_is_refused_where_it_would_defeat_robust_access(UNUSED void **state)
+{
+    struct program program = {
+        .features = &(VkPhysicalDeviceFeatures){.robustBufferAccess = true}, .shader = pointer_comp, "main"};
+    assert_int_equal(run(program), VK_ERROR_UNKNOWN);
+    assert_non_null(strstr(last_message, "bufferDeviceAddress is not enabled"));
+}
+
 static void message_quotes_a_name_as_plain_text(UNUSED void **state)
 {
     assert_int_equal(run((struct program){.shader = count_comp, .entry_point = "absent\033[2J"}), VK_ERROR_UNKNOWN);
@@ -275,6 +283,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(missing_feature_is_named),
         cmocka_unit_test(shader_that_is_cut_short_is_refused),
+        cmocka_unit_test(pointer_is_refused_where_it_would_defeat_robust_access),
         cmocka_unit_test(message_quotes_a_name_as_plain_text),
         cmocka_unit_test(each_allocation_may_fail),
     };

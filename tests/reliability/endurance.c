@@ -5,8 +5,9 @@
 
 #include "workload.h"
 
-/* The C library keeps a few freed blocks of each size, and counts them as used. */
-enum { WARM_UP = 20, HEAP_SLACK = 32 << 10, RESIDENT_SLACK = 1 << 20, PAGE = 4096 };
+/* The C library keeps a few freed blocks of each size, and counts them as used. The CPU device's 1 MiB of task
+ * payloads becomes resident as frames go round it. */
+enum { WARM_UP = 20, HEAP_SLACK = 32 << 10, RESIDENT_SLACK = 3 << 19, PAGE = 4096 };
 
 static unsigned frame_count = 1500, pipeline_count = 600;
 static struct workload_device device;
@@ -22,8 +23,11 @@ static struct usage measure(void)
     FILE *file = fopen("/proc/self/statm", "r");
     assert_true(file && fgets(line, sizeof line, file));
     fclose(file);
+    /* The third number counts the pages of files, such as code that runs for the first time. */
+    char *rest;
+    size_t resident = strtoul(strchr(line, ' '), &rest, 10), of_files = strtoul(rest, NULL, 10);
     struct mallinfo2 heap = mallinfo2();
-    return (struct usage){heap.uordblks + heap.hblkhd, strtoul(strchr(line, ' '), NULL, 10) * PAGE};
+    return (struct usage){heap.uordblks + heap.hblkhd, (resident - of_files) * PAGE};
 }
 
 static void require_flat(void (*step)(unsigned index), unsigned count)
