@@ -11,9 +11,9 @@ START_UPS = 20
 
 def run(arguments: argparse.Namespace, manifest: str, names: list[str]) -> dict[str, float]:
     """A peer that fails has times only for what came before."""
-    # Implicit layers would add the same to each driver's start-up.
+    # The loader takes longer to read the machine's layers than a driver takes to start, so it is shown none.
     settings = {"VK_DRIVER_FILES": manifest, "MESA_SHADER_CACHE_DISABLE": "true",
-                "VK_LOADER_LAYERS_DISABLE": "~implicit~", "NODEVICE_SELECT": "1"}
+                "XDG_DATA_DIRS": os.devnull}
     output = subprocess.run([arguments.program, str(arguments.ms), *names], stdout=subprocess.PIPE, text=True,
                             env=os.environ | settings, check=manifest == arguments.icd).stdout
     return {name: float(time) for name, time in map(str.split, output.splitlines())}

@@ -2,6 +2,9 @@
 #include <stdlib.h>
 
 #include "canvas.h"
+
+/* With older headers this file is not built, but the linters still read it. */
+#ifdef VK_KHR_maintenance5
 #include "maintenance5.glsl.h"
 
 enum { PIXELS = CANVAS_SIZE * CANVAS_SIZE };
@@ -176,3 +179,4 @@ int main(void)
     };
     return cmocka_run_group_tests(tests, gpu_open_without_layer, gpu_close);
 }
+#endif

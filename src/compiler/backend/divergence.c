@@ -1,7 +1,4 @@
 #include "compiler/backend/divergence.h"
-#include "scoria/target.h"
-
-#include "scoria/target.h"
 
 #include "scoria/target.h"
 
