@@ -164,18 +164,23 @@ static uint32_t *put_sample_places(uint32_t *out, unsigned samples, uint64_t pla
     return out;
 }
 
-/* A Bresenham line covers whole pixels, so all samples move to the centre for it. */
-static uint32_t *put_scan_conversion(uint32_t *out, const struct amd_pipeline *pipeline,
-                                     const struct vk_graphics_state *state, uint32_t dirty)
+/* A Bresenham line covers whole pixels, and the diamond rule holds only with one sample. */
+static unsigned rasterised_samples(const struct amd_pipeline *pipeline, const struct vk_graphics_state *state)
 {
     const struct vk_raster_state *raster = &state->raster;
-    const unsigned samples = MAX(state->multisample.samples, 1), topology = state->assembly.topology;
-    const enum amd_output_primitive output = output_of(pipeline, topology);
+    if (state->multisample.samples <= 1 || raster->line_mode != VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT)
+        return MAX(state->multisample.samples, 1);
+    const enum amd_output_primitive output = output_of(pipeline, state->assembly.topology);
     const bool has_lines =
         output == AMD_OUT_LINES || (output == AMD_OUT_TRIANGLES && raster->polygon_mode == VK_POLYGON_MODE_LINE);
-    const bool is_centred = has_lines && raster->line_mode == VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT;
-    if (samples > 1 || dirty & VK_DIRTY_MULTISAMPLE)
-        out = put_sample_places(out, samples, is_centred ? 0 : amd_sample_places(samples));
+    return has_lines ? 1 : state->multisample.samples;
+}
+
+static uint32_t *put_scan_conversion(uint32_t *out, const struct amd_pipeline *pipeline,
+                                     const struct vk_graphics_state *state)
+{
+    const struct vk_raster_state *raster = &state->raster;
+    const unsigned samples = rasterised_samples(pipeline, state), topology = state->assembly.topology;
     const bool is_strip = pipeline->output || topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP ||
                           topology == VK_PRIMITIVE_TOPOLOGY_LINE_STRIP_WITH_ADJACENCY;
     if (raster->line_stipple)
@@ -193,11 +198,15 @@ static uint32_t *put_scan_conversion(uint32_t *out, const struct amd_pipeline *p
                        AMD_SET(PA_SC_MODE_CNTL_0, ALTERNATE_RBS_PER_TILE, 1));
 }
 
-static uint32_t *put_multisample(uint32_t *out, const struct vk_multisample_state *multisample, bool per_sample)
+static uint32_t *put_multisample(uint32_t *out, const struct amd_pipeline *pipeline,
+                                 const struct vk_graphics_state *state)
 {
+    const struct vk_multisample_state *multisample = &state->multisample;
+    const bool per_sample = pipeline->per_sample;
     static const uint8_t farthest_sample[] = {0, 4, 6, 7};
-    const unsigned samples = MAX(multisample->samples, 1), log2 = log2_floor(samples);
+    const unsigned samples = rasterised_samples(pipeline, state), log2 = log2_floor(samples);
     const uint32_t mask = (multisample->sample_mask & UINT16_MAX) * 0x10001;
+    out = put_sample_places(out, samples, amd_sample_places(samples));
     out = amd_set(out, PA_SC_AA_MASK_X0Y0_X1Y0, mask, mask);
     out = amd_set(out, PA_SC_AA_CONFIG,
                   AMD_SET(PA_SC_AA_CONFIG, MSAA_NUM_SAMPLES, log2) |
@@ -349,11 +358,11 @@ uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uin
     if (dirty & (VK_DIRTY_VIEWPORTS | VK_DIRTY_RASTER))
         out = put_raster(put_depth_ranges(out, state), state);
     if (dirty & (VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER | VK_DIRTY_MULTISAMPLE))
-        out = put_scan_conversion(out, pipeline, state, dirty);
+        out = put_scan_conversion(out, pipeline, state);
     if (dirty & VK_DIRTY_DEPTH_BIAS)
         out = put_depth_bias(out, &state->depth_bias);
-    if (dirty & VK_DIRTY_MULTISAMPLE)
-        out = put_multisample(out, &state->multisample, pipeline->per_sample);
+    if (dirty & VK_DIRTY_MULTISAMPLE || (state->multisample.samples > 1 && dirty & (VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER)))
+        out = put_multisample(out, pipeline, state);
     if (dirty & (VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_RENDERING))
         out = put_depth_stencil(out, &state->depth_stencil, &cmd->base.base.rendering.formats);
     if (dirty & VK_DIRTY_DEPTH_BOUNDS)
