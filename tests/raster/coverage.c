@@ -334,6 +334,30 @@ static void draws_each_mode_of_line(UNUSED void **state)
     }
 }
 
+static void bresenham_lines_ignore_the_sample_count(UNUSED void **state)
+{
+    enum { COUNT = 40 };
+    gpu_require(line_features().bresenhamLines);
+    VkPipelineRasterizationLineStateCreateInfoEXT line = {VK_TYPE(PIPELINE_RASTERIZATION_LINE_STATE_CREATE_INFO_EXT),
+                                                          .lineRasterizationMode =
+                                                              VK_LINE_RASTERIZATION_MODE_BRESENHAM_EXT};
+    struct vertex strip[COUNT];
+    for (unsigned i = 0; i < COUNT; i++)
+        strip[i] = vertex_at(gpu_random_between(1, 60), gpu_random_between(1, 60), 0);
+    float *pixels[2];
+    for (unsigned i = 0; i < 2; i++) {
+        struct canvas canvas = {.samples = i ? 4 : 1};
+        canvas_begin(&canvas);
+        canvas_use(&canvas, (struct style){.fragment = &count_frag,
+                                           .topology = VK_PRIMITIVE_TOPOLOGY_LINE_STRIP,
+                                           .blend = adding,
+                                           .raster.pNext = &line});
+        canvas_draw(strip, COUNT);
+        pixels[i] = canvas_end(&canvas);
+    }
+    assert_pixels(pixels[1], pixels[0], 1, 0);
+}
+
 static void fades_the_sides_of_smooth_lines(UNUSED void **state)
 {
     gpu_require(line_features().smoothLines);
@@ -466,6 +490,7 @@ int main(void)
         GPU_TEST(draws_lines_and_outlines),
         GPU_TEST(clipping_adds_no_points_or_outlines),
         GPU_TEST(draws_each_mode_of_line),
+        GPU_TEST(bresenham_lines_ignore_the_sample_count),
         GPU_TEST(fades_the_sides_of_smooth_lines),
         GPU_TEST(stipples_along_a_strip),
         GPU_TEST(routes_to_layers_and_viewports),

@@ -361,7 +361,8 @@ uint32_t *amd_put_state(uint32_t *out, const struct amd_command_buffer *cmd, uin
         out = put_scan_conversion(out, pipeline, state);
     if (dirty & VK_DIRTY_DEPTH_BIAS)
         out = put_depth_bias(out, &state->depth_bias);
-    if (dirty & VK_DIRTY_MULTISAMPLE || (state->multisample.samples > 1 && dirty & (VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER)))
+    if (dirty & VK_DIRTY_MULTISAMPLE ||
+        (state->multisample.samples > 1 && dirty & (VK_DIRTY_ASSEMBLY | VK_DIRTY_RASTER)))
         out = put_multisample(out, pipeline, state);
     if (dirty & (VK_DIRTY_DEPTH_STENCIL | VK_DIRTY_RENDERING))
         out = put_depth_stencil(out, &state->depth_stencil, &cmd->base.base.rendering.formats);
