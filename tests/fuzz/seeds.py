@@ -57,6 +57,8 @@ def main(glslang: str, compiler: str, source_root: str, folder: str) -> None:
                 write_dump(compiler, ir / f"{name}-{index}", words)
             if len(modules) > 1:
                 write_pipeline(spirv, name, sum(modules, []))
+    for finding in root.glob("tests/fuzz/findings/*.spv"):  # what this fuzzer once crashed on
+        (spirv / finding.name).write_bytes(finding.read_bytes())
     for case in root.glob("tests/*/cases/*.ir"):
         for index, text in enumerate(re.findall(r"^shader:.*?^end$", case.read_text(), re.MULTILINE | re.DOTALL)):
             (ir / f"{case.stem}-{index}").write_text(text + "\n")

@@ -152,12 +152,13 @@ static void select_and_allocate(struct ir_shader *shader, struct intel_selection
         schedule(program, pressure[INTEL_VECTOR_FILE]);
         mir_allocate(&program->mir);
         unsigned used = program->mir.usage[INTEL_SCALAR_FILE].registers;
-        if (used <= MAX_SCALAR_USAGE &&
+        bool scalars_fit = used <= MAX_SCALAR_USAGE && !program->mir.usage[INTEL_SCALAR_FILE].slots;
+        if (scalars_fit &&
             program->mir.usage[INTEL_VECTOR_FILE].registers <= vector_capacity(program, program->width, used))
             return;
-        if (used > MAX_SCALAR_USAGE && selection.without_scalars)
+        if (!scalars_fit && selection.without_scalars)
             arena_fail(shader->arena, "the shader keeps too many results of subgroup operations at once");
-        selection.without_scalars |= used > MAX_SCALAR_USAGE;
+        selection.without_scalars |= !scalars_fit;
         scalar_dwords = MIN(MAX(used, scalar_dwords), MAX_SCALAR_USAGE);
         intel_select(shader, selection, program);
     }
