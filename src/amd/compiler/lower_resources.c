@@ -119,6 +119,13 @@ static ir_ref loop_over_descriptors(struct ir_builder *b, const struct ir_instr 
     return instr->components ? result : IR_REMOVE;
 }
 
+static bool is_large_enough(const struct vk_binding_layout *binding, const struct ir_instr *use)
+{
+    bool uses_image = use->op >= IR_OP_TEX && use->op <= IR_OP_IMAGE_SAMPLES && use->image.dim != IR_DIM_BUFFER;
+    uint32_t size = vk_descriptor_is_dynamic(binding->type) ? AMD_BUFFER_DESCRIPTOR_SIZE : binding->stride;
+    return size >= (uses_image ? AMD_IMAGE_DESCRIPTOR_SIZE : AMD_BUFFER_DESCRIPTOR_SIZE);
+}
+
 static ir_ref lower_descriptor_use(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
 {
     const struct ir_instr *descriptor = ir_get(b, instr->src[0]);
@@ -130,6 +137,9 @@ static ir_ref lower_descriptor_use(struct ir_builder *b, const struct ir_instr *
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK && instr->op == IR_OP_LOAD_UBO)
         return load_constant_memory(b, instr, set_pointer(b, lowering, descriptor->descriptor.set),
                                     ir_iadd_imm(b, instr->src[1], binding->offset));
+    if (!is_large_enough(binding, instr))
+        arena_fail(b->shader->arena, "the shader uses set %u, binding %u, as another type than the layout gives it",
+                   descriptor->descriptor.set, descriptor->descriptor.binding);
     if (is_non_uniform(b, instr->src[0]) || (instr->op == IR_OP_TEX && is_non_uniform(b, instr->src[1])))
         return loop_over_descriptors(b, instr);
     return IR_KEEP;
