@@ -230,7 +230,7 @@ static double best_time(const struct operation *operation, double duration)
 static void start_up(bool report)
 {
     double start = microseconds();
-    gpu_open_unchecked();
+    gpu_open_without_layer(NULL);
     gpu_commands();
     gpu_finish();
     if (!report)

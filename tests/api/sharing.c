@@ -87,7 +87,7 @@ static VkResult wait_for(VkSemaphore semaphore, uint64_t value, uint64_t timeout
 /* The other process: its queue waits for 1, copies the first word of the memory to the second, and signals 2. */
 static void copy_as_the_other_process(int memory_descriptor, int semaphore_descriptor)
 {
-    gpu_open_unchecked();
+    gpu_open_without_layer(NULL);
     VkDeviceMemory memory;
     assert_vk(import_memory(memory_descriptor, SIZE, &memory));
     VkSemaphore semaphore = create_semaphore(VK_SEMAPHORE_TYPE_TIMELINE, false);

@@ -40,6 +40,6 @@ static void a_null_buffer_reads_zeros(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {GPU_TEST(a_resolve_stops_at_either_edge), GPU_TEST(a_null_buffer_reads_zeros)};
-    gpu_open_unchecked();
+    gpu_open_without_layer(NULL);
     return cmocka_run_group_tests(tests, NULL, gpu_close);
 }

@@ -252,6 +252,6 @@ int main(void)
         SIDES_TEST(a_device_may_import_its_own_memory_again),
         SIDES_TEST(scoria_refuses_a_wrong_descriptor_and_leaves_it_open),
     };
-    gpu_open_unchecked();
+    gpu_open_without_layer(NULL);
     return cmocka_run_group_tests(tests, NULL, gpu_close);
 }

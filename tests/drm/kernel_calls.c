@@ -318,6 +318,6 @@ int main(void)
         cmocka_unit_test(each_call_may_fail_and_nothing_leaks),
         cmocka_unit_test(interrupted_calls_are_made_again),
     };
-    gpu_open_unchecked();
+    gpu_open_without_layer(NULL);
     return cmocka_run_group_tests(tests, NULL, gpu_close);
 }

@@ -120,6 +120,6 @@ int main(void)
         cmocka_unit_test(a_wait_for_a_later_value_ends_too),
         cmocka_unit_test(a_hang_loses_the_device),
     };
-    gpu_open_unchecked();
+    gpu_open_without_layer(NULL);
     return cmocka_run_group_tests(tests, NULL, gpu_close);
 }

@@ -68,7 +68,7 @@ static void compare(void)
     }
     for (unsigned driver = 0; driver < DRIVERS; driver++) {
         setenv("VK_DRIVER_FILES", manifests[driver], true);
-        gpu_open_unchecked();
+        gpu_open_without_layer(NULL);
         for (unsigned i = 0; i < IMAGES; i++)
             samples[i].answers[driver] = ask(&samples[i].info);
         gpu_close(NULL);

@@ -25,16 +25,6 @@ static struct gpu_buffer bind_target(uint32_t binding, size_t size, size_t bound
     return buffer;
 }
 
-static VkQueryPool create_query(VkQueryType type, VkQueryPipelineStatisticFlags statistics)
-{
-    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, 1, statistics};
-    VkQueryPool pool;
-    assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
-    gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
-    vkCmdResetQueryPool(gpu_commands(), pool, 0, 1);
-    return pool;
-}
-
 static void assert_query(VkQueryPool pool, const uint32_t *expected, uint32_t count)
 {
     uint32_t values[8];
@@ -47,7 +37,7 @@ static void assert_query(VkQueryPool pool, const uint32_t *expected, uint32_t co
 static void captures_whole_primitives_in_order(UNUSED void **state)
 {
     enum { TRIANGLES = 60001, FITTING = 100000, VERTICES = 3 * FITTING + 3 };
-    VkQueryPool query = create_query(VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
+    VkQueryPool query = gpu_create_queries(1, VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
     struct canvas canvas = {0};
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){&numbers_vert, .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_STRIP});
@@ -88,8 +78,8 @@ static struct vertex *points_in_a_row(void)
 static void captures_one_stream_and_draws_another(UNUSED void **state)
 {
     enum { COUNT = 30, STREAM = 3, SKIPPED = 2, REDRAWN = 6, UNWRITTEN_STRIDE = 8, FITTING = 11 };
-    VkQueryPool first_stream = create_query(VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
-    VkQueryPool query = create_query(VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
+    VkQueryPool first_stream = gpu_create_queries(1, VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
+    VkQueryPool query = gpu_create_queries(1, VK_QUERY_TYPE_TRANSFORM_FEEDBACK_STREAM_EXT, 0);
     struct gpu_buffer counter = gpu_create_buffer_for(VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT |
                                                           VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT,
                                                       sizeof(uint32_t), &(uint32_t){SKIPPED * sizeof(int32_t)});
@@ -131,11 +121,11 @@ static void captures_one_stream_and_draws_another(UNUSED void **state)
 
 static void counts_vertices_and_primitives(UNUSED void **state)
 {
-    VkQueryPool query =
-        create_query(VK_QUERY_TYPE_PIPELINE_STATISTICS, VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT |
-                                                            VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_PRIMITIVES_BIT |
-                                                            VK_QUERY_PIPELINE_STATISTIC_VERTEX_SHADER_INVOCATIONS_BIT |
-                                                            VK_QUERY_PIPELINE_STATISTIC_CLIPPING_INVOCATIONS_BIT);
+    VkQueryPool query = gpu_create_queries(1, VK_QUERY_TYPE_PIPELINE_STATISTICS,
+                                           VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_VERTICES_BIT |
+                                               VK_QUERY_PIPELINE_STATISTIC_INPUT_ASSEMBLY_PRIMITIVES_BIT |
+                                               VK_QUERY_PIPELINE_STATISTIC_VERTEX_SHADER_INVOCATIONS_BIT |
+                                               VK_QUERY_PIPELINE_STATISTIC_CLIPPING_INVOCATIONS_BIT);
     struct canvas canvas = {0};
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){.topology = VK_PRIMITIVE_TOPOLOGY_LINE_STRIP});
@@ -160,8 +150,8 @@ static void counts_generated_primitives_without_feedback(UNUSED void **state)
                                  &(VkPhysicalDeviceFeatures2){VK_TYPE(PHYSICAL_DEVICE_FEATURES_2), &offered});
     gpu_require(offered.primitivesGeneratedQuery);
     const bool has_streams = offered.primitivesGeneratedQueryWithNonZeroStreams;
-    VkQueryPool first_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
-    VkQueryPool last_stream = create_query(VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
+    VkQueryPool first_stream = gpu_create_queries(1, VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
+    VkQueryPool last_stream = gpu_create_queries(1, VK_QUERY_TYPE_PRIMITIVES_GENERATED_EXT, 0);
     struct canvas canvas = {0};
     canvas_begin(&canvas);
     canvas_use(&canvas, (struct style){.geometry = &streams_geom, .points = true});

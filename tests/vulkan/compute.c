@@ -264,22 +264,12 @@ static void sets_and_waits_for_events(UNUSED void **state)
     assert_int_equal(vkGetEventStatus(gpu.device, events[1]), VK_EVENT_RESET);
 }
 
-static VkQueryPool create_queries(VkQueryType type, VkQueryPipelineStatisticFlags statistics)
-{
-    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, 2, statistics};
-    VkQueryPool pool;
-    assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
-    gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
-    vkCmdResetQueryPool(gpu_commands(), pool, 0, 2);
-    return pool;
-}
-
 static void counts_invocations_and_time(UNUSED void **state)
 {
     gpu_require(gpu.features.pipelineStatisticsQuery);
-    VkQueryPool times = create_queries(VK_QUERY_TYPE_TIMESTAMP, 0);
-    VkQueryPool counts =
-        create_queries(VK_QUERY_TYPE_PIPELINE_STATISTICS, VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
+    VkQueryPool times = gpu_create_queries(2, VK_QUERY_TYPE_TIMESTAMP, 0);
+    VkQueryPool counts = gpu_create_queries(2, VK_QUERY_TYPE_PIPELINE_STATISTICS,
+                                            VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
     struct gpu_buffer copied = gpu_create_buffer(2 * sizeof(uint32_t), NULL);
     bind_identify((uint32_t[3]){0}, (uint32_t[]){6, 5, 4});
     VkCommandBuffer commands = gpu_commands();

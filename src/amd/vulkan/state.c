@@ -151,7 +151,7 @@ static uint32_t *put_depth_bias(uint32_t *out, const struct vk_depth_bias_state 
     return amd_set(out, PA_SU_POLY_OFFSET_CLAMP, float_to_bits(bias->clamp), slope, constant, slope, constant);
 }
 
-static uint32_t *put_sample_places(uint32_t *out, unsigned samples, uint64_t places)
+static uint32_t *put_sample_places(uint32_t *out, unsigned samples)
 {
     /* The centroid is the first covered sample of a list of 16, nearest first. */
     uint64_t order = 0;
@@ -160,7 +160,7 @@ static uint32_t *put_sample_places(uint32_t *out, unsigned samples, uint64_t pla
     out = amd_set(out, PA_SC_CENTROID_PRIORITY, AMD_LOW_HIGH(order));
     out = amd_begin_registers(out, AMD_REG_PA_SC_AA_SAMPLE_LOCS_PIXEL_X0Y0, 16);
     for (unsigned pixel = 0; pixel < 4; pixel++)
-        out = amd_put_words(out, (const uint64_t[]){places, 0}, 4);
+        out = amd_put_words(out, (const uint64_t[]){amd_sample_places(samples), 0}, 4);
     return out;
 }
 
@@ -206,7 +206,7 @@ static uint32_t *put_multisample(uint32_t *out, const struct amd_pipeline *pipel
     static const uint8_t farthest_sample[] = {0, 4, 6, 7};
     const unsigned samples = rasterised_samples(pipeline, state), log2 = log2_floor(samples);
     const uint32_t mask = (multisample->sample_mask & UINT16_MAX) * 0x10001;
-    out = put_sample_places(out, samples, amd_sample_places(samples));
+    out = put_sample_places(out, samples);
     out = amd_set(out, PA_SC_AA_MASK_X0Y0_X1Y0, mask, mask);
     out = amd_set(out, PA_SC_AA_CONFIG,
                   AMD_SET(PA_SC_AA_CONFIG, MSAA_NUM_SAMPLES, log2) |

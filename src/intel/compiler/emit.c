@@ -138,21 +138,6 @@ static struct intel_operand place_interleaved(const struct intel_emitter *e, str
                      2);
 }
 
-static void emit_interleave(struct intel_emitter *e, const struct mir_instr *instr)
-{
-    intel_for_each_piece (lanes, e, instr, 8u)
-        for (unsigned i = 0; i < instr->num_uses; i++)
-            intel_add_mov(e, lanes, place_interleaved(e, instr->defs[0], i, lanes),
-                          intel_place(e, instr->uses[i], lanes));
-}
-
-static void emit_deinterleave(struct intel_emitter *e, const struct mir_instr *instr)
-{
-    intel_for_each_piece (lanes, e, instr, 8u)
-        intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes),
-                      place_interleaved(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
-}
-
 static struct intel_operand place_in_eights(const struct intel_emitter *e, struct mir_operand run, unsigned component,
                                             struct intel_lanes lanes)
 {
@@ -161,19 +146,22 @@ static struct intel_operand place_in_eights(const struct intel_emitter *e, struc
     return intel_grf((grf + component) * INTEL_GRF_BYTES, INTEL_UD, 1);
 }
 
-static void emit_pack_eights(struct intel_emitter *e, const struct mir_instr *instr)
+/* Where one component of a run is, in one of the two layouts above. */
+typedef struct intel_operand component_place(const struct intel_emitter *e, struct mir_operand run, unsigned component,
+                                             struct intel_lanes lanes);
+
+static void emit_pack(struct intel_emitter *e, const struct mir_instr *instr, component_place *place)
 {
     intel_for_each_piece (lanes, e, instr, 8u)
         for (unsigned i = 0; i < instr->num_uses; i++)
-            intel_add_mov(e, lanes, place_in_eights(e, instr->defs[0], i, lanes),
-                          intel_place(e, instr->uses[i], lanes));
+            intel_add_mov(e, lanes, place(e, instr->defs[0], i, lanes), intel_place(e, instr->uses[i], lanes));
 }
 
-static void emit_unpack_eights(struct intel_emitter *e, const struct mir_instr *instr)
+static void emit_unpack(struct intel_emitter *e, const struct mir_instr *instr, component_place *place)
 {
     intel_for_each_piece (lanes, e, instr, 8u)
         intel_add_mov(e, lanes, intel_place(e, instr->defs[0], lanes),
-                      place_in_eights(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
+                      place(e, instr->uses[0], instr->attr[INTEL_ATTR_COMPONENT], lanes));
 }
 
 static void emit_pack_narrow(struct intel_emitter *e, const struct mir_instr *instr)
@@ -261,10 +249,10 @@ static void emit_instruction(struct intel_emitter *e, const struct mir_instr *in
     case MIR_SWAP: emit_swap(e, instr); break;
     case INTEL_MIR_LANE_NUMBER: emit_lane_number(e, instr); break;
     case INTEL_MIR_MULTIPLY_HIGH: emit_multiply_high(e, instr); break;
-    case INTEL_MIR_INTERLEAVE: emit_interleave(e, instr); break;
-    case INTEL_MIR_DEINTERLEAVE: emit_deinterleave(e, instr); break;
-    case INTEL_MIR_PACK_EIGHTS: emit_pack_eights(e, instr); break;
-    case INTEL_MIR_UNPACK_EIGHTS: emit_unpack_eights(e, instr); break;
+    case INTEL_MIR_INTERLEAVE: emit_pack(e, instr, place_interleaved); break;
+    case INTEL_MIR_DEINTERLEAVE: emit_unpack(e, instr, place_interleaved); break;
+    case INTEL_MIR_PACK_EIGHTS: emit_pack(e, instr, place_in_eights); break;
+    case INTEL_MIR_UNPACK_EIGHTS: emit_unpack(e, instr, place_in_eights); break;
     case INTEL_MIR_PACK_NARROW: emit_pack_narrow(e, instr); break;
     case INTEL_MIR_SPREAD: emit_spread(e, instr); break;
     case INTEL_MIR_PIXEL: emit_pixel(e, instr); break;

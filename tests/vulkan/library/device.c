@@ -232,11 +232,6 @@ int gpu_open_robust_without_layer(UNUSED void **state)
     return 0;
 }
 
-void gpu_open_unchecked(void)
-{
-    gpu_open_without_layer(NULL);
-}
-
 int gpu_close(UNUSED void **state)
 {
     vkDestroyDevice(gpu.device, NULL);

@@ -44,8 +44,6 @@ int gpu_open_robust(void **state);
 /* For what the layer would refuse. */
 int gpu_open_without_layer(void **state);
 int gpu_open_robust_without_layer(void **state);
-/* For benchmarks: gpu_open() without the layer. */
-void gpu_open_unchecked(void);
 int gpu_close(void **state);
 int gpu_end_test(void **state);
 
@@ -89,6 +87,8 @@ struct gpu_image gpu_create_image(VkImageCreateInfo info);
 /* Zeros stand for the image's format, its aspects and all remaining levels and layers. */
 VkImageView gpu_create_view(const struct gpu_image *image, VkImageViewCreateInfo info);
 VkSampler gpu_create_sampler(VkSamplerCreateInfo info);
+/* Also records their reset. */
+VkQueryPool gpu_create_queries(uint32_t count, VkQueryType type, VkQueryPipelineStatisticFlags statistics);
 
 VkExtent3D gpu_level_extent(const struct gpu_image *image, uint32_t level);
 /* These are about one aspect of all layers of a level, tightly packed. A download finishes the commands. */

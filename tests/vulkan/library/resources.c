@@ -146,3 +146,13 @@ void *gpu_download(const struct gpu_image *image, VkImageAspectFlags aspect, uin
     gpu_finish();
     return staging.map;
 }
+
+VkQueryPool gpu_create_queries(uint32_t count, VkQueryType type, VkQueryPipelineStatisticFlags statistics)
+{
+    VkQueryPoolCreateInfo info = {VK_TYPE(QUERY_POOL_CREATE_INFO), .queryType = type, count, statistics};
+    VkQueryPool pool;
+    assert_vk(vkCreateQueryPool(gpu.device, &info, NULL, &pool));
+    gpu_own(VK_OBJECT_TYPE_QUERY_POOL, pool);
+    vkCmdResetQueryPool(gpu_commands(), pool, 0, count);
+    return pool;
+}
