@@ -20,9 +20,15 @@ struct vk_instance {
     uint32_t api_version;
     struct vk_instance_extensions extensions;
 
-    pthread_mutex_t lock; /* for the enumeration */
+    pthread_mutex_t lock; /* for this group */
     bool enumerated;
     struct vk_physical_device *physical_devices;
+    struct wsi_module {
+        void *library;
+        const struct wsi_platform *platform;
+    } x11, wayland;                  /* once a window needs them */
+    struct vk_swapchain *swapchains; /* those that are not retired */
+
     pthread_mutex_t messenger_lock;
     struct vk_messenger *messengers;
 };

@@ -121,5 +121,8 @@ void vk_subpass_formats(VkRenderPass handle, uint32_t index, struct vk_attachmen
 /* meta/blit.c */
 void vk_meta_destroy(struct vk_device *device);
 
+/* wsi/platforms.c */
+void vk_unload_window_systems(struct vk_instance *instance);
+
 /* wsi/swapchain.c: the address of the image that `info` asks to alias. */
 uint64_t vk_swapchain_image_address(const VkBindImageMemorySwapchainInfoKHR *info);

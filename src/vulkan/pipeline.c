@@ -271,7 +271,7 @@ static VkResult run_request(struct request *request)
 static VkResult create_pipeline(struct request *request, VkPipelineCreateFlags flags, VkPipelineLayout layout,
                                 VkPipeline *handle)
 {
-    const uint64_t start = vk_now();
+    const uint64_t start = clock_now();
     request->creation.may_compile = !(flags & VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT);
     request->libraries = find_libraries(request->graphics);
     if (request->graphics) {
@@ -293,7 +293,7 @@ static VkResult create_pipeline(struct request *request, VkPipelineCreateFlags f
         vk_DestroyPipeline(vk_device_to_handle(request->device), vk_pipeline_to_handle(pipeline), request->allocator);
         return result;
     }
-    write_feedback(request, vk_now() - start);
+    write_feedback(request, clock_now() - start);
     *handle = vk_pipeline_to_handle(pipeline);
     return VK_SUCCESS;
 }

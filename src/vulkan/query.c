@@ -162,10 +162,10 @@ VkResult vk_GetCalibratedTimestamps(VkDevice handle, uint32_t count, const VkCal
                                     uint64_t *timestamps, uint64_t *max_deviation)
 {
     struct vk_device *device = vk_device_from_handle(handle);
-    uint64_t now = vk_now(), ticks = now;
+    uint64_t now = clock_now(), ticks = now;
     if (backend_read_clock)
         VK_TRY(backend_read_clock(device, &ticks));
-    *max_deviation = vk_now() - now + (uint64_t)device->physical->properties.timestampPeriod + 1;
+    *max_deviation = clock_now() - now + (uint64_t)device->physical->properties.timestampPeriod + 1;
     ticks &= bit_mask(device->physical->queue_families[0].timestampValidBits);
     for (uint32_t i = 0; i < count; i++)
         timestamps[i] = infos[i].timeDomain == VK_TIME_DOMAIN_DEVICE_EXT ? ticks : now;

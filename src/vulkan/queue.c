@@ -79,7 +79,7 @@ static void *watch_shared_payloads(void *data)
             struct vk_shared_payload *payload = vk_shared_payload_retain(step->payload);
             const uint64_t value = step->value, slice = device->queue_count > 1 ? WATCH_SLICE : VK_SHARED_WAIT_SLICE;
             pthread_mutex_unlock(&device->sync_lock);
-            backend_payload_wait_for_submission(payload, value, vk_deadline(slice));
+            backend_payload_wait_for_submission(payload, value, clock_deadline(slice));
             vk_shared_payload_release(payload);
             pthread_mutex_lock(&device->sync_lock);
         }
@@ -165,10 +165,13 @@ static VkResult release_first_batch(struct vk_queue *queue)
     return VK_SUCCESS;
 }
 
+/* An application that hears of the loss may free all memory at once. */
 static void lose_device(struct vk_device *device, VkResult cause)
 {
     vk_report_error(device->physical->instance, "the device is lost: a submission failed with %s",
                     vk_result_name(cause));
+    for (uint32_t i = 0; i < device->queue_count && backend_queue_abandon; i++)
+        backend_queue_abandon(device->queues[i]);
     device->lost = true;
 }
 

@@ -123,7 +123,7 @@ static VkResult export_sync_file(struct vk_shared_payload *payload, int *descrip
 {
     VkResult result = VK_TIMEOUT;
     while (result == VK_TIMEOUT && !payload->device->lost)
-        result = backend_payload_wait_for_submission(payload, 1, vk_deadline(VK_SHARED_WAIT_SLICE));
+        result = backend_payload_wait_for_submission(payload, 1, clock_deadline(VK_SHARED_WAIT_SLICE));
     if (result == VK_TIMEOUT) {
         *descriptor = SIGNALLED_FILE;
         return VK_SUCCESS;

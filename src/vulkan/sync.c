@@ -2,35 +2,13 @@
 #include "vulkan/sync.h"
 
 #include <signal.h>
-#include <time.h>
-
-enum { NANOSECONDS = 1000000000 };
 
 /* A wait for any of several things that no one call can wait for looks at all of them this often. */
 enum { WAIT_SLICE = 500000 };
 
-uint64_t vk_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec;
-}
-
-uint64_t vk_deadline(uint64_t timeout)
-{
-    if (!timeout || timeout >= INT64_MAX / 2)
-        return timeout ? INT64_MAX : 0;
-    return vk_now() + timeout;
-}
-
-struct timespec vk_timespec(uint64_t time)
-{
-    return (struct timespec){(time_t)(time / NANOSECONDS), (long)(time % NANOSECONDS)};
-}
-
 bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline)
 {
-    struct timespec until = vk_timespec(deadline);
+    struct timespec until = clock_timespec(deadline);
     return deadline && pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until) == 0;
 }
 
@@ -160,7 +138,7 @@ static bool poll_queues(struct vk_device *device)
 
 bool vk_wait_for_change(struct vk_device *device, uint64_t deadline)
 {
-    const uint64_t until = poll_queues(device) ? MIN(deadline, vk_deadline(VK_SHARED_WAIT_SLICE)) : deadline;
+    const uint64_t until = poll_queues(device) ? MIN(deadline, clock_deadline(VK_SHARED_WAIT_SLICE)) : deadline;
     return device->lost || vk_wait_condition(&device->sync_changed, &device->sync_lock, until) || until < deadline;
 }
 
@@ -170,7 +148,7 @@ static VkResult follow_plan(struct vk_device *device, const struct wait_plan *pl
     if (!plan->queue && !plan->shared)
         return vk_wait_for_change(device, deadline) ? VK_NOT_READY : VK_TIMEOUT;
     uint64_t slice = plan->other_ways ? WAIT_SLICE : plan->queue ? UINT64_MAX : VK_SHARED_WAIT_SLICE;
-    uint64_t until = MIN(deadline, vk_deadline(slice));
+    uint64_t until = MIN(deadline, clock_deadline(slice));
     struct vk_shared_payload *kept = plan->shared ? vk_shared_payload_retain(plan->shared) : NULL;
     pthread_mutex_unlock(&device->sync_lock);
     VkResult result = plan->queue ? vk_queue_wait(plan->queue, plan->serial, until) : wait_for_payload(plan, until);
@@ -200,7 +178,7 @@ static VkResult wait_for_any(struct vk_device *device, struct wait_list list, ui
 static VkResult wait_for(VkDevice handle, struct wait_list list, bool all, uint64_t timeout)
 {
     struct vk_device *device = vk_device_from_handle(handle);
-    uint64_t deadline = vk_deadline(timeout);
+    uint64_t deadline = clock_deadline(timeout);
     if (!all)
         return wait_for_any(device, list, deadline);
     VkResult result = VK_SUCCESS;

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "util/clock.h"
 #include "vulkan/layer.h"
 #include "vulkan/shared_sync.h"
 
@@ -41,11 +42,6 @@ static inline struct vk_sync *vk_sync_from_semaphore(VkSemaphore semaphore)
     return (struct vk_sync *)semaphore;
 }
 
-/* Nanoseconds of CLOCK_MONOTONIC. */
-uint64_t vk_now(void);
-/* The deadline for backend_queue_wait() that is `timeout` nanoseconds from now. */
-uint64_t vk_deadline(uint64_t timeout);
-struct timespec vk_timespec(uint64_t time);
 /* Waits on a condition for as long as a deadline allows, and returns false if it has passed. */
 bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline);
 

@@ -2,6 +2,7 @@
  * answer before the driver. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "failures.glsl.h"
 
@@ -60,6 +61,7 @@ static int close_instance(UNUSED void **state)
 struct program {
     const VkAllocationCallbacks *allocator; /* the device's; its objects inherit it */
     const VkPhysicalDeviceFeatures *features;
+    const void *newer_features;
     struct gpu_shader shader;
     const char *entry_point;
 
@@ -84,14 +86,16 @@ static const VkDescriptorType STORAGE = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 static VkResult create_resources(struct program *program)
 {
     VkDeviceQueueCreateInfo queue = {VK_TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1, &(float){1}};
-    VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO), NULL, 0, 1, &queue, .pEnabledFeatures = program->features};
+    VkDeviceCreateInfo info = {VK_TYPE(DEVICE_CREATE_INFO),          program->newer_features, 0, 1, &queue,
+                               .pEnabledFeatures = program->features};
     TRY(vkCreateDevice(physical, &info, program->allocator, &program->device));
     VkDevice device = program->device;
     TRY(vkAllocateMemory(device, &(VkMemoryAllocateInfo){VK_TYPE(MEMORY_ALLOCATE_INFO), NULL, MEMORY_SIZE, mapped_type},
                          NULL, &program->memory));
     TRY(vkMapMemory(device, program->memory, 0, VK_WHOLE_SIZE, 0, (void **)&program->result));
     memset(program->result, 0, MEMORY_SIZE);
-    VkBufferCreateInfo buffer = {VK_TYPE(BUFFER_CREATE_INFO), NULL, 0, 4, VK_BUFFER_USAGE_STORAGE_BUFFER_BIT};
+    VkBufferCreateInfo buffer = {VK_TYPE(BUFFER_CREATE_INFO), NULL, 0, 4,
+                                 VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     TRY(vkCreateBuffer(device, &buffer, NULL, &program->buffer));
     TRY(vkBindBufferMemory(device, program->buffer, program->memory, 0));
     VkImageCreateInfo image = {VK_TYPE(IMAGE_CREATE_INFO),
@@ -145,16 +149,24 @@ static VkResult create_pipeline(struct program *program)
     return vkCreateComputePipelines(device, NULL, 1, &info, NULL, &program->pipeline);
 }
 
-static VkResult execute(struct program *program)
+static VkResult begin_commands(struct program *program, VkCommandBuffer *commands)
 {
     VkDevice device = program->device;
     TRY(vkCreateCommandPool(device, &(VkCommandPoolCreateInfo){VK_TYPE(COMMAND_POOL_CREATE_INFO)}, NULL,
                             &program->pool));
-    VkCommandBuffer commands;
     VkCommandBufferAllocateInfo info = {VK_TYPE(COMMAND_BUFFER_ALLOCATE_INFO), NULL, program->pool,
                                         .commandBufferCount = 1};
-    TRY(vkAllocateCommandBuffers(device, &info, &commands));
-    TRY(vkBeginCommandBuffer(commands, &(VkCommandBufferBeginInfo){VK_TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
+    TRY(vkAllocateCommandBuffers(device, &info, commands));
+    VkCommandBufferBeginInfo begin = {VK_TYPE(COMMAND_BUFFER_BEGIN_INFO), NULL,
+                                      VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT};
+    return vkBeginCommandBuffer(*commands, &begin);
+}
+
+static VkResult execute(struct program *program)
+{
+    VkDevice device = program->device;
+    VkCommandBuffer commands;
+    TRY(begin_commands(program, &commands));
     const VkImageLayout general = VK_IMAGE_LAYOUT_GENERAL;
     VkImageMemoryBarrier first_use = {VK_TYPE(IMAGE_MEMORY_BARRIER), .newLayout = general, .image = program->image,
                                       .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 2, 0, 1}};
@@ -178,6 +190,22 @@ static VkResult execute(struct program *program)
     return VK_SUCCESS;
 }
 
+static void destroy(const struct program *program)
+{
+    VkDevice device = program->device;
+    vkDestroyFence(device, program->fence, NULL);
+    vkDestroyCommandPool(device, program->pool, NULL);
+    vkDestroyPipeline(device, program->pipeline, NULL);
+    vkDestroyShaderModule(device, program->module, NULL);
+    vkDestroyPipelineLayout(device, program->layout, NULL);
+    vkDestroyDescriptorPool(device, program->descriptor_pool, NULL);
+    vkDestroyDescriptorSetLayout(device, program->set_layout, NULL);
+    vkDestroyImage(device, program->image, NULL);
+    vkDestroyBuffer(device, program->buffer, NULL);
+    vkFreeMemory(device, program->memory, NULL);
+    vkDestroyDevice(device, program->allocator);
+}
+
 static VkResult run(struct program program)
 {
     last_message[0] = '\0';
@@ -186,20 +214,8 @@ static VkResult run(struct program program)
         result = create_pipeline(&program);
     if (result == VK_SUCCESS)
         result = execute(&program);
-    VkDevice device = program.device;
-    if (!device)
-        return result;
-    vkDestroyFence(device, program.fence, NULL);
-    vkDestroyCommandPool(device, program.pool, NULL);
-    vkDestroyPipeline(device, program.pipeline, NULL);
-    vkDestroyShaderModule(device, program.module, NULL);
-    vkDestroyPipelineLayout(device, program.layout, NULL);
-    vkDestroyDescriptorPool(device, program.descriptor_pool, NULL);
-    vkDestroyDescriptorSetLayout(device, program.set_layout, NULL);
-    vkDestroyImage(device, program.image, NULL);
-    vkDestroyBuffer(device, program.buffer, NULL);
-    vkFreeMemory(device, program.memory, NULL);
-    vkDestroyDevice(device, program.allocator);
+    if (program.device)
+        destroy(&program);
     return result;
 }
 
@@ -278,6 +294,63 @@ static void each_allocation_may_fail(UNUSED void **state)
     assert_true(failures > 15);
 }
 
+/* Writes 1, waits for an event that is never set, and writes 2. */
+static VkCommandBuffer record_stalled_writes(struct program *program, VkEvent event)
+{
+    VkCommandBuffer commands = NULL;
+    assert_vk(begin_commands(program, &commands));
+    vkCmdFillBuffer(commands, program->buffer, 0, VK_WHOLE_SIZE, 1);
+    vkCmdWaitEvents(commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, NULL, 0, NULL,
+                    0, NULL);
+    vkCmdFillBuffer(commands, program->buffer, 0, VK_WHOLE_SIZE, 2);
+    assert_vk(vkEndCommandBuffer(commands));
+    return commands;
+}
+
+/* The second batch is held until the host's signal, and then finds no memory. */
+static void nothing_runs_once_the_device_is_reported_lost(UNUSED void **state)
+{
+    enum { NEVER = -1, PAUSE = 1000, GRACE = 50000 };
+    VkPhysicalDeviceProperties properties;
+    vkGetPhysicalDeviceProperties(physical, &properties);
+    gpu_require(properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU); /* a kernel protects a GPU's memory */
+    struct budget budget = {NEVER};
+    VkPhysicalDeviceTimelineSemaphoreFeatures timelines = {VK_TYPE(PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES), NULL,
+                                                           true};
+    struct program program = {&(VkAllocationCallbacks){&budget, allocate, reallocate, release}, NULL, &timelines};
+    assert_vk(create_resources(&program));
+    VkDevice device = program.device;
+    VkEvent event;
+    assert_vk(vkCreateEvent(device, &(VkEventCreateInfo){VK_TYPE(EVENT_CREATE_INFO)}, NULL, &event));
+    VkSemaphoreTypeCreateInfo kind = {VK_TYPE(SEMAPHORE_TYPE_CREATE_INFO), NULL, VK_SEMAPHORE_TYPE_TIMELINE};
+    VkSemaphore gate;
+    assert_vk(vkCreateSemaphore(device, &(VkSemaphoreCreateInfo){VK_TYPE(SEMAPHORE_CREATE_INFO), &kind}, NULL, &gate));
+
+    VkCommandBuffer commands = record_stalled_writes(&program, event);
+    VkTimelineSemaphoreSubmitInfo value = {VK_TYPE(TIMELINE_SEMAPHORE_SUBMIT_INFO), NULL, 1, &(uint64_t){1}};
+    const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    const VkSubmitInfo batches[] = {{VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1, &commands},
+                                    {VK_TYPE(SUBMIT_INFO), &value, 1, &gate, &all, 1, &commands}};
+    VkQueue queue;
+    vkGetDeviceQueue(device, 0, 0, &queue);
+    assert_vk(vkQueueSubmit(queue, ARRAY_SIZE(batches), batches, NULL));
+    volatile uint32_t *word = program.result;
+    while (!*word)
+        usleep(PAUSE);
+    budget.left = 0;
+    assert_int_equal(vkSignalSemaphore(device, &(VkSemaphoreSignalInfo){VK_TYPE(SEMAPHORE_SIGNAL_INFO), NULL, gate, 1}),
+                     VK_ERROR_DEVICE_LOST);
+    assert_int_equal(vkDeviceWaitIdle(device), VK_ERROR_DEVICE_LOST);
+    *word = 0;
+    usleep(GRACE);
+    assert_int_equal(*word, 0);
+
+    vkDestroySemaphore(device, gate, NULL);
+    vkDestroyEvent(device, event, NULL);
+    destroy(&program);
+    assert_int_equal(budget.live, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +359,7 @@ int main(void)
         cmocka_unit_test(pointer_is_refused_where_it_would_defeat_robust_access),
         cmocka_unit_test(message_quotes_a_name_as_plain_text),
         cmocka_unit_test(each_allocation_may_fail),
+        cmocka_unit_test(nothing_runs_once_the_device_is_reported_lost),
     };
     return cmocka_run_group_tests(tests, open_instance, close_instance);
 }

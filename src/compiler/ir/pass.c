@@ -3,13 +3,13 @@
 
 #include <stdlib.h>
 #include <strings.h>
-#include <time.h>
 #include <xxhash.h>
 
 #include "compiler/ir/diff.h"
 #include "compiler/ir/dump.h"
 #include "compiler/ir/header.h"
 #include "compiler/ir/validate.h"
+#include "util/clock.h"
 
 /* The linker's bounds of the section; absent from a program that runs no pass. */
 extern struct ir_pass_site __start_ir_passes[] __attribute__((weak, visibility("hidden")));
@@ -19,13 +19,6 @@ extern struct ir_pass_site __stop_ir_passes[] __attribute__((weak, visibility("h
 
 /* What this thread has charged to passes, or spent on watching them; and the shader as it last showed it. */
 static _Thread_local uint64_t accounted_time, shown_fingerprint;
-
-static uint64_t now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
-}
 
 static struct debug_item without_prefix(struct debug_item item)
 {
@@ -166,13 +159,13 @@ bool ir_pass_begin(struct ir_pass_run *run, struct ir_pass_site *site, struct ir
 {
     if (is_skipped(site))
         return false;
-    uint64_t entry = now();
+    uint64_t entry = clock_now();
     *run = (struct ir_pass_run){.site = site, .shader = shader};
     if (is_shown(shader) || debug_enabled(DEBUG_VALIDATE))
         run->fingerprint = fingerprint(shader);
     if (ir_dump_wanted(shader, DEBUG_DIFF))
         run->text = ir_shader_to_text(shader);
-    run->start = now();
+    run->start = clock_now();
     accounted_time += run->start - entry;
     run->start_accounted = accounted_time;
     return true;
@@ -219,10 +212,10 @@ static void inspect(const struct ir_pass_run *run, bool progress)
 
 void ir_pass_end(struct ir_pass_run *run, bool progress)
 {
-    run->site->nanoseconds += now() - run->start - (accounted_time - run->start_accounted);
+    run->site->nanoseconds += clock_now() - run->start - (accounted_time - run->start_accounted);
     run->site->runs++;
     run->site->changes += progress;
     if (is_shown(run->shader) || debug_enabled(DEBUG_VALIDATE))
         inspect(run, progress);
-    accounted_time = run->start_accounted + now() - run->start;
+    accounted_time = run->start_accounted + clock_now() - run->start;
 }

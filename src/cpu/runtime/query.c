@@ -1,8 +1,8 @@
 /* Queries: differences of the executor's counters, and timestamps. */
 #include "cpu/raster/raster.h"
 #include "cpu/runtime/command.h"
-#include "cpu/runtime/signal.h"
 #include "scoria/backend.h"
+#include "util/clock.h"
 
 struct slot {
     atomic_bool available;
@@ -65,7 +65,7 @@ static void execute_timestamp(struct cpu_executor *executor, const struct cpu_co
 {
     const struct query_command *query = (const struct query_command *)command;
     cpu_raster_finish_draws(executor);
-    query->slot->values[0].result = cpu_now();
+    query->slot->values[0].result = clock_now();
     atomic_store(&query->slot->available, true);
 }
 

@@ -7,17 +7,11 @@
 #include <linux/futex.h>
 #include <sched.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { NANOSECONDS = 1000000000, PAUSES_PER_YIELD = 64 };
+#include "util/clock.h"
 
-uint64_t cpu_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * NANOSECONDS + now.tv_nsec;
-}
+enum { PAUSES_PER_YIELD = 64 };
 
 void cpu_signal_raise(struct cpu_signal *signal, unsigned sleepers)
 {
@@ -36,19 +30,19 @@ static bool spin_until(const struct cpu_signal *signal, uint32_t seen, uint64_t 
             _mm_pause();
         }
         sched_yield();
-    } while (cpu_now() < end);
+    } while (clock_now() < end);
     return false;
 }
 
 bool cpu_signal_wait(struct cpu_signal *signal, uint32_t seen, uint32_t spin, uint64_t deadline)
 {
-    uint64_t now = cpu_now();
+    uint64_t now = clock_now();
     if (now >= deadline)
         return cpu_signal_read(signal) != seen;
     if (spin_until(signal, seen, MIN(now + spin, deadline)))
         return true;
 
-    struct timespec until = {deadline / NANOSECONDS, deadline % NANOSECONDS};
+    struct timespec until = clock_timespec(deadline);
     bool in_time = true;
     atomic_fetch_add(&signal->sleepers, 1);
     while (in_time && cpu_signal_read(signal) == seen) {

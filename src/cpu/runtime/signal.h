@@ -15,9 +15,6 @@ struct cpu_signal {
     atomic_uint count, sleepers;
 };
 
-/* Nanoseconds of CLOCK_MONOTONIC. */
-uint64_t cpu_now(void);
-
 static inline uint32_t cpu_signal_read(const struct cpu_signal *signal)
 {
     return atomic_load(&signal->count);

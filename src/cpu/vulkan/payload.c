@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cpu/vulkan/device.h"
 #include "vulkan/sync.h"
 
 struct shared_page {
@@ -56,9 +57,9 @@ VkResult backend_payload_write(struct vk_shared_payload *payload, uint64_t value
 VkResult backend_payload_wait(const struct vk_shared_payload *payload, uint64_t value, uint64_t deadline)
 {
     struct shared_page *page = page_of(payload);
-    const struct timespec until = vk_timespec(deadline);
+    const struct timespec until = clock_timespec(deadline);
     for (uint32_t seen; seen = page->changes, page->value < value;) {
-        if (vk_now() >= deadline)
+        if (clock_now() >= deadline)
             return VK_TIMEOUT;
         syscall(SYS_futex, &page->changes, FUTEX_WAIT_BITSET, seen, &until, NULL, FUTEX_BITSET_MATCH_ANY);
     }
@@ -70,8 +71,8 @@ void cpu_wait_for_payloads(const struct vk_shared_step *steps)
     for (const struct vk_shared_step *step = steps; step; step = step->next) {
         if (step->is_signal)
             continue;
-        while (backend_payload_wait(step->payload, step->value, vk_deadline(VK_SHARED_WAIT_SLICE)) == VK_TIMEOUT) {
-            if (step->payload->device->lost)
+        while (backend_payload_wait(step->payload, step->value, clock_deadline(VK_SHARED_WAIT_SLICE)) == VK_TIMEOUT) {
+            if (cpu_device_has_failed(step->payload->device))
                 return;
         }
         if (!step->payload->is_timeline)

@@ -118,3 +118,9 @@ VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t de
     }
     return atomic_load(&queue->device->lost) ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 }
+
+void backend_queue_abandon(struct vk_queue *queue)
+{
+    ((struct cpu_device *)queue->device)->failed = true;
+    backend_queue_wait(queue, queue->submitted, CPU_NO_DEADLINE);
+}

@@ -12,8 +12,7 @@
 #include "sim/kernel/export.h"
 #include "sim/kernel/memory.h"
 #include "sim/kernel/sync.h"
-
-#define NANOSECONDS 1000000000
+#include "util/clock.h"
 
 enum { MAX_ARGUMENT_SIZE = _IOC_SIZEMASK + 1 };
 
@@ -37,16 +36,14 @@ void sim_unlock(void)
 
 int64_t sim_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * NANOSECONDS + now.tv_nsec;
+    return (int64_t)clock_now();
 }
 
 bool sim_sleep_until(int64_t deadline)
 {
     if (deadline <= sim_now())
         return false;
-    struct timespec until = {deadline / NANOSECONDS, deadline % NANOSECONDS};
+    struct timespec until = clock_timespec(deadline);
     pthread_cond_clockwait(&changed, &lock, CLOCK_MONOTONIC, &until);
     return true;
 }

@@ -400,9 +400,8 @@ static VkResult take_idle_image(struct vk_swapchain *chain, uint64_t deadline, V
     if (chain->status < VK_SUCCESS || !chain->idle.count)
         return worse(chain->status, VK_TIMEOUT);
     struct swapchain_image *image = &chain->images[chain->idle.indices[0]];
-    const uint64_t now = vk_now();
     if (image->is_copying)
-        VK_TRY(wait_for_copy(chain, image, deadline > now ? deadline - now : 0));
+        VK_TRY(wait_for_copy(chain, image, clock_time_left(deadline)));
     image->is_copying = false;
     VK_TRY(vk_signal_now(chain->device, semaphore, fence));
     *index = pop_image(&chain->idle);
@@ -414,7 +413,7 @@ VkResult vk_AcquireNextImage(UNUSED VkDevice device, VkSwapchainKHR handle, uint
 {
     struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
     pthread_mutex_lock(&chain->lock);
-    VkResult result = take_idle_image(chain, vk_deadline(timeout), semaphore, fence, index);
+    VkResult result = take_idle_image(chain, clock_deadline(timeout), semaphore, fence, index);
     pthread_mutex_unlock(&chain->lock);
     return result == VK_TIMEOUT && !timeout ? VK_NOT_READY : result;
 }

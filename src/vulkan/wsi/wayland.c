@@ -26,13 +26,13 @@ static VkResult wayland_wait(struct wsi_window *window, uint64_t deadline)
     if (wl_display_prepare_read_queue(display, queue) == 0) {
         bool blocked = wl_display_flush(display) < 0 && errno == EAGAIN;
         struct pollfd file = {wl_display_get_fd(display), POLLIN | (blocked ? POLLOUT : 0)};
-        uint64_t now = vk_now(), left = deadline > now ? deadline - now : 0;
+        const uint64_t left = clock_time_left(deadline);
         int ready = poll(&file, 1, (int)MIN(DIV_ROUND_UP(left, NANOSECONDS_PER_MILLISECOND), INT32_MAX));
         if (ready > 0 && file.revents != POLLOUT)
             wl_display_read_events(display);
         else
             wl_display_cancel_read(display);
-        if (ready == 0 && vk_now() >= deadline)
+        if (ready == 0 && clock_now() >= deadline)
             result = VK_TIMEOUT;
     }
     return wl_display_dispatch_queue_pending(display, queue) < 0 ? VK_ERROR_SURFACE_LOST_KHR : result;
@@ -154,7 +154,7 @@ static void on_frame(void *data, UNUSED struct wl_callback *callback, UNUSED uin
 static VkResult wayland_show(struct wsi_window *window, struct wsi_pixels *pixels)
 {
     static const struct wl_callback_listener listener = {on_frame};
-    for (uint64_t deadline = vk_deadline(FRAME_TIMEOUT); window->wayland.frame;) {
+    for (uint64_t deadline = clock_deadline(FRAME_TIMEOUT); window->wayland.frame;) {
         if (wayland_wait(window, deadline) != VK_SUCCESS)
             forget_frame(window);
     }

@@ -117,13 +117,13 @@ VkResult x11_wait(struct wsi_window *window, uint64_t deadline)
     xcb_connection_t *connection = x11_connection(window->surface);
     xcb_flush(connection);
     if (handle_events(window)) {
-        window->x11.next_check = vk_deadline(WINDOW_CHECK_INTERVAL);
+        window->x11.next_check = clock_deadline(WINDOW_CHECK_INTERVAL);
         return VK_SUCCESS;
     }
-    if (vk_now() >= deadline)
+    if (clock_now() >= deadline)
         return VK_TIMEOUT;
-    if (vk_now() >= window->x11.next_check || xcb_connection_has_error(connection)) {
-        window->x11.next_check = vk_deadline(WINDOW_CHECK_INTERVAL);
+    if (clock_now() >= window->x11.next_check || xcb_connection_has_error(connection)) {
+        window->x11.next_check = clock_deadline(WINDOW_CHECK_INTERVAL);
         return x11_get_extent(window->surface, &(VkExtent2D){0});
     }
     poll(&(struct pollfd){xcb_get_file_descriptor(connection), POLLIN}, 1, SLEEP_MILLISECONDS);
