@@ -6,12 +6,16 @@ header_version = cc.get_define('VK_HEADER_VERSION', prefix: '#include <vulkan/vu
   dependencies: vulkan_headers)
 
 foreach name, device : drivers
+  modules = []
+  foreach system, code : window_modules
+    modules += shared_library('vulkan_scoria_@0@_@1@'.format(name, system), dependencies: code, install: true)
+  endforeach
   library = shared_library('vulkan_scoria_' + name, 'icd.c', vk_tables[1],
     link_whole: vulkan_layer_library,
-    dependencies: [device, vulkan_layer, window_systems],
+    dependencies: [device, vulkan_layer, window_system_headers],
     link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'exports.map', '-Wl,-Bsymbolic',
       '-Wl,--build-id'],
-    link_depends: 'exports.map',
+    link_depends: ['exports.map', modules],
     install: true,
   )
   file_name = 'libvulkan_scoria_@0@.so'.format(name)

@@ -59,8 +59,8 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
  * `deadline` is in nanoseconds of CLOCK_MONOTONIC: 0 polls, and it never exceeds INT64_MAX. Returns VK_SUCCESS,
  * VK_TIMEOUT, VK_ERROR_OUT_OF_HOST_MEMORY or VK_ERROR_DEVICE_LOST. Many threads may call this at once. */
 VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadline);
-/* Gives up the submissions that are not complete, and returns once none of them runs. A kernel keeps the memory of
- * running work alive, so only a device without one needs this. No submission is made meanwhile. */
+/* The device is about to be lost: submissions should end soon, and wait for nothing. A kernel has a time limit instead.
+ */
 BACKEND_OPTIONAL void backend_queue_abandon(struct vk_queue *queue);
 
 /* Memory and resources */

@@ -12,18 +12,31 @@
 
 enum { MAX_DEVICES = 64 };
 
-static bool has_driver(int fd, const char *name)
-{
-    drmVersionPtr version = drmGetVersion(fd);
-    bool matches = version && strcmp(version->name, name) == 0;
-    drmFreeVersion(version);
-    return matches;
-}
-
 static dev_t number_of(const drmDevice *device, int type)
 {
     struct stat status;
     return device->available_nodes & BIT(type) && stat(device->nodes[type], &status) == 0 ? status.st_rdev : 0;
+}
+
+/* Any error would hide the devices of all drivers, so only a lack of memory, which may pass, is one. */
+static VkResult probe_node(struct vk_instance *instance, struct drm_node *node, const char *kernel_driver,
+                           VkResult (*probe)(struct vk_instance *instance, const struct drm_node *node))
+{
+    node->fd = open(node->path, O_RDWR | O_CLOEXEC);
+    drmVersionPtr version = node->fd < 0 ? NULL : drmGetVersion(node->fd);
+    VkResult result = VK_SUCCESS;
+    if (!version && errno == ENOMEM)
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    else if (!version)
+        debug_startup("cannot open %s: %s", node->path, strerror(errno));
+    else if (strcmp(version->name, kernel_driver) != 0)
+        debug_startup("passing over %s: its kernel driver is not %s", node->path, kernel_driver);
+    else
+        result = probe(instance, node);
+    drmFreeVersion(version);
+    if (node->fd >= 0)
+        close(node->fd);
+    return result;
 }
 
 VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, const char *kernel_driver,
@@ -52,15 +65,7 @@ VkResult drm_probe_nodes(struct vk_instance *instance, uint16_t pci_vendor, cons
                                 .pci = *device->deviceinfo.pci,
                                 .bus = *device->businfo.pci};
         snprintf(node.path, sizeof node.path, "%s", device->nodes[DRM_NODE_RENDER]);
-        if ((node.fd = open(node.path, O_RDWR | O_CLOEXEC)) < 0) {
-            debug_startup("cannot open %s: %s", node.path, strerror(errno));
-            continue;
-        }
-        if (has_driver(node.fd, kernel_driver))
-            result = probe(instance, &node);
-        else
-            debug_startup("passing over %s: its kernel driver is not %s", node.path, kernel_driver);
-        close(node.fd);
+        result = probe_node(instance, &node, kernel_driver, probe);
     }
     drmFreeDevices(devices, count);
     return result;

@@ -90,9 +90,11 @@ VkResult backend_queue_submit(struct vk_queue *queue, const struct vk_submission
     }
     VK_TRY(add_shared_waits(queue_of(queue), submission->shared_steps, &waits));
     VK_TRY(backend_drm_submit(queue, submission, &waits));
-    /* The kernel has the work, so a failure cannot be undone. */
-    if (!finish_shared_steps(queue_of(queue), submission))
+    /* The kernel has the work, so a failure cannot be undone. It must end before the application frees its memory. */
+    if (!finish_shared_steps(queue_of(queue), submission)) {
+        backend_queue_wait(queue, submission->serial, INT64_MAX);
         return VK_ERROR_DEVICE_LOST;
-    vk_shared_steps_free(queue->device, submission->shared_steps);
+    }
+    vk_shared_steps_free(submission->shared_steps);
     return VK_SUCCESS;
 }

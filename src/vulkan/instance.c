@@ -86,6 +86,7 @@ void vk_DestroyInstance(VkInstance handle, UNUSED const VkAllocationCallbacks *a
     if (!instance)
         return;
     destroy_physical_devices(instance);
+    vk_unload_window_systems(instance);
     pthread_mutex_destroy(&instance->lock);
     pthread_mutex_destroy(&instance->messenger_lock);
     vk_free(&instance->allocator, instance);

@@ -50,18 +50,15 @@ vulkan_layer_sources = files(
   'meta/blit.c',
   'meta/meta.c',
   'meta/blit_shaders.c',
+  'wsi/platforms.c',
   'wsi/surface.c',
   'wsi/swapchain.c',
-  'wsi/wayland.c',
-  'wsi/wayland_dma_buf.c',
-  'wsi/x11.c',
-  'wsi/x11_present.c',
 )
 
 subdir('wsi')
-vulkan_layer_library = static_library('vulkan_layer', vulkan_layer_sources, vk_tables, dma_buf_protocol,
+vulkan_layer_library = static_library('vulkan_layer', vulkan_layer_sources, vk_tables,
   c_args: '-DSCORIA_VERSION_NUMBERS=' + meson.project_version().replace('.', ','),
-  dependencies: [vulkan_layer, window_systems],
+  dependencies: [vulkan_layer, window_system_headers],
 )
 
 # Each device adds its name and a dependency that links its code whole.

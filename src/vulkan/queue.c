@@ -1,5 +1,8 @@
 /* Submission. A batch is held back until every signal that it waits for has been submitted, so a device never sees a
- * wait before its signal. Only a signal that must come from outside the device needs a thread to watch for it. */
+ * wait before its signal. Only a signal that must come from outside the device needs a thread to watch for it.
+ * That thread may not call the application's allocator, so all that a submission allocates is from the C library. */
+#include <stdlib.h>
+
 #include "util/debug.h"
 #include "vulkan/sync.h"
 
@@ -16,19 +19,20 @@ struct vk_batch {
     struct vk_signal *signals;
     struct vk_shared_step *shared_steps;
     const struct vk_memory *displayed;
+    const struct vk_sync *fence; /* among the signals, or NULL */
     uint32_t wait_count, command_buffer_count;
     struct vk_command_buffer **command_buffers;
     struct vk_wait waits[];
 };
 
-static void free_batch(struct vk_device *device, struct vk_batch *batch)
+static void free_batch(struct vk_batch *batch)
 {
     for (struct vk_signal *signal = batch->signals, *next; signal; signal = next) {
         next = signal->next;
-        vk_free(&device->allocator, signal);
+        free(signal);
     }
-    vk_shared_steps_free(device, batch->shared_steps);
-    vk_free(&device->allocator, batch);
+    vk_shared_steps_free(batch->shared_steps);
+    free(batch);
 }
 
 /* Fills in `after`. Returns false if some signal has not been submitted yet. */
@@ -108,7 +112,7 @@ void vk_stop_submitting(struct vk_device *device)
 {
     pthread_mutex_lock(&device->sync_lock);
     for (uint32_t i = 0; i < device->queue_count; i++) {
-        for (struct vk_batch *batch; (batch = device->queues[i]->first_held); free_batch(device, batch))
+        for (struct vk_batch *batch; (batch = device->queues[i]->first_held); free_batch(batch))
             device->queues[i]->first_held = batch->next;
     }
     pthread_mutex_unlock(&device->sync_lock);
@@ -141,7 +145,7 @@ static VkResult start_batch(struct vk_queue *queue, struct vk_batch *batch, stru
         batch->signals = signal->next;
         signal->queue = queue;
         signal->serial = queue->submitted;
-        vk_sync_add_signal(queue->device, signal);
+        vk_sync_add_signal(signal);
     }
     return VK_SUCCESS;
 }
@@ -161,17 +165,21 @@ static VkResult release_first_batch(struct vk_queue *queue)
         VK_TRY(result ?: start_batch(queue, batch, &submission));
     }
     queue->first_held = batch->next;
-    free_batch(device, batch);
+    free_batch(batch);
     return VK_SUCCESS;
 }
 
-/* An application that hears of the loss may free all memory at once. */
+/* An application that hears of the loss may free all memory at once, so earlier work must end first. */
 static void lose_device(struct vk_device *device, VkResult cause)
 {
     vk_report_error(device->physical->instance, "the device is lost: a submission failed with %s",
                     vk_result_name(cause));
-    for (uint32_t i = 0; i < device->queue_count && backend_queue_abandon; i++)
-        backend_queue_abandon(device->queues[i]);
+    for (uint32_t i = 0; i < device->queue_count; i++) {
+        struct vk_queue *queue = device->queues[i];
+        if (backend_queue_abandon)
+            backend_queue_abandon(queue);
+        vk_queue_wait(queue, queue->submitted, INT64_MAX);
+    }
     device->lost = true;
 }
 
@@ -201,8 +209,7 @@ struct batch_list {
 static struct vk_batch *add_batch(struct batch_list *list, uint32_t wait_count, uint32_t command_buffer_count)
 {
     size_t size = sizeof(struct vk_batch) + wait_count * sizeof(struct vk_wait);
-    struct vk_batch *batch = vk_alloc(&list->device->allocator, size + command_buffer_count * sizeof(void *),
-                                      VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    struct vk_batch *batch = calloc(1, size + command_buffer_count * sizeof(void *));
     if (!batch) {
         list->out_of_memory = true;
         return NULL;
@@ -218,7 +225,7 @@ static void add_wait(struct batch_list *list, struct vk_sync *sync, uint64_t val
 {
     struct vk_batch *batch = list->last;
     if (vk_sync_shared(sync))
-        list->out_of_memory |= !vk_shared_steps_add(list->device, &batch->shared_steps, sync, value, false);
+        list->out_of_memory |= !vk_shared_steps_add(&batch->shared_steps, sync, value, false);
     else
         batch->waits[batch->wait_count++] = (struct vk_wait){sync, value};
 }
@@ -226,10 +233,10 @@ static void add_wait(struct batch_list *list, struct vk_sync *sync, uint64_t val
 static void add_signal(struct batch_list *list, struct vk_sync *sync, uint64_t value)
 {
     if (vk_sync_shared(sync)) {
-        list->out_of_memory |= !vk_shared_steps_add(list->device, &list->last->shared_steps, sync, value, true);
+        list->out_of_memory |= !vk_shared_steps_add(&list->last->shared_steps, sync, value, true);
         return;
     }
-    struct vk_signal *signal = vk_alloc(&list->device->allocator, sizeof *signal, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    struct vk_signal *signal = calloc(1, sizeof *signal);
     if (!signal) {
         list->out_of_memory = true;
         return;
@@ -238,8 +245,16 @@ static void add_signal(struct batch_list *list, struct vk_sync *sync, uint64_t v
     list->last->signals = signal;
 }
 
+static void add_fence(struct batch_list *list, VkFence fence)
+{
+    if (!fence || (!list->last && !add_batch(list, 0, 0)))
+        return;
+    list->last->fence = vk_sync_from_fence(fence);
+    add_signal(list, vk_sync_from_fence(fence), 0);
+}
+
 /* Gives each use of a binary semaphore its value: a signal takes the next one, and a wait the latest. */
-static void number_binary_semaphores(struct vk_batch *batch, const struct vk_sync *fence)
+static void number_binary_semaphores(struct vk_batch *batch)
 {
     for (uint32_t i = 0; i < batch->wait_count; i++) {
         if (!batch->waits[i].sync->is_timeline)
@@ -247,21 +262,21 @@ static void number_binary_semaphores(struct vk_batch *batch, const struct vk_syn
     }
     for (struct vk_signal *signal = batch->signals; signal; signal = signal->next) {
         if (!signal->sync->is_timeline)
-            signal->value = signal->sync == fence ? fence->target : ++signal->sync->target;
+            signal->value = signal->sync == batch->fence ? signal->sync->target : ++signal->sync->target;
     }
 }
 
-static void take_back_numbers(const struct vk_batch *batch, const struct vk_sync *fence)
+static void take_back_numbers(const struct vk_batch *batch)
 {
     for (const struct vk_signal *signal = batch->signals; signal; signal = signal->next)
-        signal->sync->target -= !signal->sync->is_timeline && signal->sync != fence;
+        signal->sync->target -= !signal->sync->is_timeline && signal->sync != batch->fence;
 }
 
 /* Takes over the batches, unless the device has no memory to start the first: then nothing has changed. */
-static VkResult enqueue(struct vk_queue *queue, struct batch_list *list, const struct vk_sync *fence)
+static VkResult enqueue(struct vk_queue *queue, struct batch_list *list)
 {
     for (struct vk_batch *batch = list->first; batch; batch = batch->next)
-        number_binary_semaphores(batch, fence);
+        number_binary_semaphores(batch);
     bool was_empty = !queue->first_held;
     *(was_empty ? &queue->first_held : &queue->last_held->next) = list->first;
     queue->last_held = list->last;
@@ -269,7 +284,7 @@ static VkResult enqueue(struct vk_queue *queue, struct batch_list *list, const s
     VkResult result = was_empty ? release_first_batch(queue) : VK_NOT_READY;
     if (result == VK_ERROR_OUT_OF_HOST_MEMORY || result == VK_ERROR_OUT_OF_DEVICE_MEMORY) {
         for (const struct vk_batch *batch = list->first; batch; batch = batch->next)
-            take_back_numbers(batch, fence);
+            take_back_numbers(batch);
         queue->first_held = NULL;
         return result;
     }
@@ -279,22 +294,19 @@ static VkResult enqueue(struct vk_queue *queue, struct batch_list *list, const s
     return vk_release_held_batches(queue->device);
 }
 
-static VkResult submit_batches(struct vk_queue *queue, struct batch_list *list, VkFence fence)
+static VkResult submit_batches(struct vk_queue *queue, struct batch_list *list)
 {
     struct vk_device *device = queue->device;
-    if (fence && (list->last || add_batch(list, 0, 0)))
-        add_signal(list, vk_sync_from_fence(fence), 0);
-
     VkResult result = list->out_of_memory ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_SUCCESS;
     if (list->first && result == VK_SUCCESS) {
         pthread_mutex_lock(&device->sync_lock);
-        result = enqueue(queue, list, vk_sync_from_fence(fence));
+        result = enqueue(queue, list);
         pthread_mutex_unlock(&device->sync_lock);
     }
     for (struct vk_batch *batch = list->first, *next; batch; batch = next) {
         next = batch->next;
         vk_shared_steps_undo(batch->shared_steps);
-        free_batch(device, batch);
+        free_batch(batch);
     }
     return result;
 }
@@ -318,7 +330,8 @@ VkResult vk_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *su
             add_signal(&list, vk_sync_from_semaphore(signal->semaphore), signal->value);
         }
     }
-    return submit_batches(queue, &list, fence);
+    add_fence(&list, fence);
+    return submit_batches(queue, &list);
 }
 
 static void add_submit(struct batch_list *list, const VkSubmitInfo *submit)
@@ -345,7 +358,8 @@ VkResult vk_QueueSubmit(VkQueue handle, uint32_t count, const VkSubmitInfo *subm
     struct batch_list list = {queue->device};
     for (uint32_t i = 0; i < count && !list.out_of_memory; i++)
         add_submit(&list, &submits[i]);
-    return submit_batches(queue, &list, fence);
+    add_fence(&list, fence);
+    return submit_batches(queue, &list);
 }
 
 /* Returns the last serial. */
@@ -362,15 +376,25 @@ static uint64_t wait_until_none_is_held(struct vk_queue *queue)
     return serial;
 }
 
-VkResult vk_queue_submit_frame(struct vk_queue *queue, const VkSubmitInfo *submit, const struct vk_memory *displayed,
-                               VkFence fence)
+VkResult vk_queue_submit_frames(struct vk_queue *queue, uint32_t wait_count, const VkSemaphore *waits,
+                                const struct vk_frame *frames)
 {
     struct batch_list list = {queue->device};
-    add_submit(&list, submit);
-    if (list.last)
-        list.last->displayed = displayed;
-    VK_TRY(submit_batches(queue, &list, fence));
-    if (displayed)
+    bool is_displayed = false;
+    for (const struct vk_frame *frame = frames; frame; frame = frame->next) {
+        /* A queue runs in order, so only the first frame needs to wait. */
+        add_submit(&list, &(VkSubmitInfo){.waitSemaphoreCount = frame == frames ? wait_count : 0,
+                                          .pWaitSemaphores = waits,
+                                          .commandBufferCount = frame->copy != NULL,
+                                          .pCommandBuffers = &frame->copy});
+        if (list.out_of_memory)
+            break;
+        list.last->displayed = frame->displayed;
+        add_fence(&list, frame->fence);
+        is_displayed |= frame->displayed != NULL;
+    }
+    VK_TRY(submit_batches(queue, &list));
+    if (is_displayed)
         wait_until_none_is_held(queue);
     return queue->device->lost ? VK_ERROR_DEVICE_LOST : VK_SUCCESS;
 }

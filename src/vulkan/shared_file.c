@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,10 @@ static VkResult map_file(struct vk_shared_file *file, size_t size, int descripto
 
 VkResult vk_shared_file_create(struct vk_shared_file *file, size_t size)
 {
+    /* The limit holds for memory files too, and the kernel answers a breach with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
     int descriptor = memfd_create("scoria", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (descriptor < 0)
         return VK_ERROR_OUT_OF_HOST_MEMORY;

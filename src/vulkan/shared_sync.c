@@ -1,6 +1,7 @@
 /* The shared payloads of fences and semaphores, and their export and import. */
 #include "vulkan/shared_sync.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "vulkan/sync.h"
@@ -18,8 +19,7 @@ enum { SIGNALLED_FILE = -1 };
 static VkResult open_payload(struct vk_device *device, bool is_timeline, const int *imported,
                              struct vk_shared_payload **opened)
 {
-    struct vk_shared_payload *payload =
-        vk_alloc(&device->allocator, sizeof *payload, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    struct vk_shared_payload *payload = calloc(1, sizeof *payload);
     if (!payload)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     *payload = (struct vk_shared_payload){device, 1, is_timeline};
@@ -27,7 +27,7 @@ static VkResult open_payload(struct vk_device *device, bool is_timeline, const i
     if (result == VK_SUCCESS)
         *opened = payload;
     else
-        vk_free(&device->allocator, payload);
+        free(payload);
     return result;
 }
 
@@ -48,7 +48,7 @@ void vk_shared_payload_release(struct vk_shared_payload *payload)
     if (!payload || --payload->references)
         return;
     backend_payload_finish(payload);
-    vk_free(&payload->device->allocator, payload);
+    free(payload);
 }
 
 void vk_sync_end_import(struct vk_sync *sync)
@@ -57,10 +57,9 @@ void vk_sync_end_import(struct vk_sync *sync)
     sync->temporary = NULL;
 }
 
-bool vk_shared_steps_add(struct vk_device *device, struct vk_shared_step **steps, struct vk_sync *sync, uint64_t value,
-                         bool is_signal)
+bool vk_shared_steps_add(struct vk_shared_step **steps, struct vk_sync *sync, uint64_t value, bool is_signal)
 {
-    struct vk_shared_step *step = vk_alloc(&device->allocator, sizeof *step, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    struct vk_shared_step *step = calloc(1, sizeof *step);
     if (!step)
         return false;
     *step = (struct vk_shared_step){*steps, vk_shared_payload_retain(vk_sync_shared(sync)),
@@ -81,12 +80,12 @@ void vk_shared_steps_undo(struct vk_shared_step *steps)
     }
 }
 
-void vk_shared_steps_free(struct vk_device *device, struct vk_shared_step *steps)
+void vk_shared_steps_free(struct vk_shared_step *steps)
 {
     for (struct vk_shared_step *step = steps, *next; step; step = next) {
         next = step->next;
         vk_shared_payload_release(step->payload);
-        vk_free(&device->allocator, step);
+        free(step);
     }
 }
 

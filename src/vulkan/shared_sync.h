@@ -50,8 +50,8 @@ BACKEND_OPTIONAL VkResult backend_payload_wait_for_submission(const struct vk_sh
 BACKEND_OPTIONAL VkResult backend_payload_import_sync_file(struct vk_shared_payload *payload, int descriptor);
 BACKEND_OPTIONAL VkResult backend_payload_export_sync_file(const struct vk_shared_payload *payload, int *descriptor);
 
-/* For the device. Calls the application's allocator, so it is not for a queue's thread. */
-void vk_shared_steps_free(struct vk_device *device, struct vk_shared_step *steps);
+/* For the device. */
+void vk_shared_steps_free(struct vk_shared_step *steps);
 
 /* For the API layer. */
 
@@ -64,7 +64,6 @@ void vk_shared_payload_release(struct vk_shared_payload *payload);
 void vk_sync_end_import(struct vk_sync *sync);
 
 /* Puts a step for something that has a shared payload in front of the list. Returns false without memory. */
-bool vk_shared_steps_add(struct vk_device *device, struct vk_shared_step **steps, struct vk_sync *sync, uint64_t value,
-                         bool is_signal);
+bool vk_shared_steps_add(struct vk_shared_step **steps, struct vk_sync *sync, uint64_t value, bool is_signal);
 /* For a batch that will not be made: gives the semaphores their temporary payloads back. */
 void vk_shared_steps_undo(struct vk_shared_step *steps);

@@ -2,6 +2,7 @@
 #include "vulkan/sync.h"
 
 #include <signal.h>
+#include <stdlib.h>
 
 /* A wait for any of several things that no one call can wait for looks at all of them this often. */
 enum { WAIT_SLICE = 500000 };
@@ -42,30 +43,30 @@ VkResult vk_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t deadlin
     return result;
 }
 
-static void drop_first_signal(struct vk_device *device, struct vk_sync *sync)
+static void drop_first_signal(struct vk_sync *sync)
 {
     struct vk_signal *signal = sync->first;
     sync->first = signal->next;
-    vk_free(&device->allocator, signal);
+    free(signal);
 }
 
 /* Advances `reached` past the signals that are complete. Only with `poll` does it ask the device. */
-static void collect_signals(struct vk_device *device, struct vk_sync *sync, bool poll)
+static void collect_signals(struct vk_sync *sync, bool poll)
 {
     for (const struct vk_signal *signal; (signal = sync->first);) {
         if (signal->serial > signal->queue->completed &&
             (!poll || vk_queue_wait(signal->queue, signal->serial, 0) != VK_SUCCESS))
             break;
         sync->reached = MAX(sync->reached, signal->value);
-        drop_first_signal(device, sync);
+        drop_first_signal(sync);
     }
 }
 
-void vk_sync_add_signal(struct vk_device *device, struct vk_signal *signal)
+void vk_sync_add_signal(struct vk_signal *signal)
 {
     /* An application may never wait for a timeline on the host, and its list must stay short. */
     struct vk_sync *sync = signal->sync;
-    collect_signals(device, sync, sync->first && sync->first->next && sync->first->next->next);
+    collect_signals(sync, sync->first && sync->first->next && sync->first->next->next);
     signal->next = NULL;
     *(sync->first ? &sync->last->next : &sync->first) = signal;
     sync->last = signal;
@@ -101,13 +102,13 @@ static VkResult wait_for_payload(const struct wait_plan *plan, uint64_t deadline
                                  backend_payload_wait(plan->shared, plan->shared_value, deadline));
 }
 
-static struct wait_plan plan_wait(struct vk_device *device, struct wait_list list, bool poll)
+static struct wait_plan plan_wait(struct wait_list list, bool poll)
 {
     struct wait_plan plan = {0};
     for (uint32_t i = 0; i < list.count && !plan.done; i++) {
         struct vk_sync *sync = list.syncs[i];
         uint64_t value = list.values ? list.values[i] : sync->target;
-        collect_signals(device, sync, poll);
+        collect_signals(sync, poll);
         const struct vk_signal *signal = vk_sync_find_signal(sync, value);
         if (vk_sync_shared(sync)) {
             plan.shared = vk_sync_shared(sync);
@@ -164,7 +165,7 @@ static VkResult wait_for_any(struct vk_device *device, struct wait_list list, ui
     VkResult result = VK_NOT_READY;
     pthread_mutex_lock(&device->sync_lock);
     while (result == VK_NOT_READY && !device->lost) {
-        struct wait_plan plan = plan_wait(device, list, list.count > 1);
+        struct wait_plan plan = plan_wait(list, list.count > 1);
         result = plan.done ? VK_SUCCESS : follow_plan(device, &plan, deadline);
     }
     if (device->lost)
@@ -195,7 +196,7 @@ static void destroy_sync(VkDevice handle, struct vk_sync *sync, const VkAllocati
         return;
     pthread_mutex_lock(&device->sync_lock);
     while (sync->first)
-        drop_first_signal(device, sync);
+        drop_first_signal(sync);
     pthread_mutex_unlock(&device->sync_lock);
     vk_shared_payload_release(sync->shared);
     vk_shared_payload_release(sync->temporary);
@@ -286,7 +287,7 @@ VkResult vk_GetSemaphoreCounterValue(VkDevice device_handle, VkSemaphore handle,
     struct vk_device *device = vk_device_from_handle(device_handle);
     struct vk_sync *semaphore = vk_sync_from_semaphore(handle);
     pthread_mutex_lock(&device->sync_lock);
-    collect_signals(device, semaphore, true);
+    collect_signals(semaphore, true);
     *value = semaphore->reached;
     const struct vk_shared_payload *shared = vk_sync_shared(semaphore);
     VkResult result = shared ? vk_device_note_result(device, backend_payload_read(shared, value)) : VK_SUCCESS;
@@ -316,22 +317,31 @@ VkResult vk_SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info)
     return result;
 }
 
-/* Accepts NULL. `step` takes a binary semaphore on to its next value. */
-static VkResult signal_from_host(struct vk_sync *sync, uint64_t step)
+/* The next two accept NULL. */
+
+static VkResult write_if_shared(const struct vk_sync *sync, uint64_t value)
 {
-    if (sync && vk_sync_shared(sync))
-        return backend_payload_write(vk_sync_shared(sync), 1);
-    if (sync)
-        sync->reached = sync->target += step;
-    return VK_SUCCESS;
+    return sync && vk_sync_shared(sync) ? backend_payload_write(vk_sync_shared(sync), value) : VK_SUCCESS;
 }
 
-VkResult vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence fence)
+/* `step` takes a binary semaphore on to its next value. */
+static void signal_unless_shared(struct vk_sync *sync, uint64_t step)
 {
+    if (sync && !vk_sync_shared(sync))
+        sync->reached = sync->target += step;
+}
+
+VkResult vk_signal_now(struct vk_device *device, VkSemaphore semaphore_handle, VkFence fence_handle)
+{
+    struct vk_sync *semaphore = vk_sync_from_semaphore(semaphore_handle), *fence = vk_sync_from_fence(fence_handle);
     pthread_mutex_lock(&device->sync_lock);
-    VkResult result = signal_from_host(vk_sync_from_semaphore(semaphore), 1);
-    if (result == VK_SUCCESS)
-        result = signal_from_host(vk_sync_from_fence(fence), 0);
+    VkResult result = write_if_shared(semaphore, 1);
+    if (result == VK_SUCCESS && (result = write_if_shared(fence, 1)) != VK_SUCCESS)
+        write_if_shared(semaphore, 0);
+    if (result == VK_SUCCESS) {
+        signal_unless_shared(semaphore, 1);
+        signal_unless_shared(fence, 0);
+    }
     pthread_cond_broadcast(&device->sync_changed);
     pthread_mutex_unlock(&device->sync_lock);
     return result;

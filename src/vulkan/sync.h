@@ -48,18 +48,25 @@ bool vk_wait_condition(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64
 /* Starts a thread that takes none of the application's signals. */
 VkResult vk_start_thread(pthread_t *thread, void *(*run)(void *data), void *data);
 
-/* As vkQueueSubmit(), for one batch that writes `displayed`, which may be NULL. With that memory, the batch has gone
- * to the kernel when this returns. */
-VkResult vk_queue_submit_frame(struct vk_queue *queue, const VkSubmitInfo *submit, const struct vk_memory *displayed,
-                               VkFence fence);
+/* What the queue does to present one image. */
+struct vk_frame {
+    const struct vk_frame *next;
+    VkCommandBuffer copy;              /* may be NULL */
+    const struct vk_memory *displayed; /* what the copy writes, if that is VK_MEMORY_DISPLAYED */
+    VkFence fence;
+};
 
-/* Signals either or both from the host, as acquiring an image does. */
+/* As one vkQueueSubmit(). A frame with displayed memory has gone to the kernel when this returns. */
+VkResult vk_queue_submit_frames(struct vk_queue *queue, uint32_t wait_count, const VkSemaphore *waits,
+                                const struct vk_frame *frames);
+
+/* Signals either or both from the host, as acquiring an image does. A failure changes neither. */
 VkResult vk_signal_now(struct vk_device *device, VkSemaphore semaphore, VkFence fence);
 
 /* With the lock held: */
 
-/* Takes over a signal whose submission has been made. */
-void vk_sync_add_signal(struct vk_device *device, struct vk_signal *signal);
+/* Takes over a signal from malloc() whose submission has been made. */
+void vk_sync_add_signal(struct vk_signal *signal);
 /* The submitted signal that brings the timeline to a value which it has not reached, or NULL. */
 const struct vk_signal *vk_sync_find_signal(const struct vk_sync *sync, uint64_t value);
 /* Sleeps until `sync_changed`, the loss of the device, or for no reason. Returns false after the deadline. */

@@ -1,15 +1,13 @@
 /* Adds DRI3 to an X server that has none. */
 #include "dri3.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <xcb/dri3.h>
 #include <xcb/present.h>
 
 #include "dma_buf_reader.h"
-
-#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#include "stand_in.h"
 
 enum { MAX_PIXMAPS = 256, BITS_PER_PIXEL = 32, MINOR_WITH_MODIFIERS = 2 };
 
@@ -74,8 +72,12 @@ static xcb_void_cookie_t create_pixmap(xcb_connection_t *connection, xcb_window_
 {
     dri3.faults += pixmap.pitch < pixmap.size.width * sizeof(uint32_t) ||
                    lseek(pixmap.dma_buf, 0, SEEK_END) < (off_t)pixmap.pitch * pixmap.size.height;
-    pixmaps[pixmap_count % MAX_PIXMAPS] = pixmap;
-    pixmap_count++;
+    if (dri3.refuses_buffers) {
+        close(pixmap.dma_buf);
+    } else {
+        pixmaps[pixmap_count % MAX_PIXMAPS] = pixmap;
+        pixmap_count++;
+    }
     return xcb_create_pixmap_checked(connection, pixmap.depth, pixmap.id, window,
                                      dri3.refuses_buffers ? 0 : pixmap.size.width, pixmap.size.height);
 }
@@ -98,6 +100,25 @@ EXPORT xcb_void_cookie_t xcb_dri3_pixmap_from_buffers_checked(
     dri3.faults +=
         dri3.minor_version < MINOR_WITH_MODIFIERS || plane_count != 1 || offset || modifier || bits != BITS_PER_PIXEL;
     return create_pixmap(connection, window, (struct shared_pixmap){id, dma_bufs[0], pitch, depth, {width, height}});
+}
+
+static struct shared_pixmap *find_pixmap(xcb_pixmap_t id)
+{
+    for (uint32_t i = 0; i < MIN((uint32_t)pixmap_count, MAX_PIXMAPS); i++) {
+        if (pixmaps[i].id == id)
+            return &pixmaps[i];
+    }
+    return NULL;
+}
+
+EXPORT xcb_void_cookie_t xcb_free_pixmap_checked(xcb_connection_t *connection, xcb_pixmap_t id)
+{
+    struct shared_pixmap *pixmap = find_pixmap(id);
+    if (pixmap) {
+        close(pixmap->dma_buf);
+        pixmap->id = XCB_NONE;
+    }
+    return NEXT(xcb_free_pixmap_checked)(connection, id);
 }
 
 static bool fill_pixmap(xcb_connection_t *connection, const struct shared_pixmap *pixmap)
@@ -124,11 +145,10 @@ EXPORT xcb_void_cookie_t xcb_present_pixmap_checked(xcb_connection_t *connection
                                                     uint64_t remainder, uint32_t notify_count,
                                                     const xcb_present_notify_t *notifies)
 {
-    for (uint32_t i = 0; i < MIN((uint32_t)pixmap_count, MAX_PIXMAPS); i++) {
-        if (pixmaps[i].id == id) {
-            dri3.faults += !fill_pixmap(connection, &pixmaps[i]);
-            dri3.presented++;
-        }
+    const struct shared_pixmap *pixmap = find_pixmap(id);
+    if (pixmap) {
+        dri3.faults += !fill_pixmap(connection, pixmap);
+        dri3.presented++;
     }
     return NEXT(xcb_present_pixmap_checked)(connection, window, id, serial, valid, update, x, y, crtc, wait, idle,
                                             options, target, divisor, remainder, notify_count, notifies);

@@ -42,16 +42,22 @@ endforeach
 test('debug flags', executable('test_debug', 'debug.c', dependencies: vulkan_test),
   env: on_cpu + {'SCORIA_DEBUG': 'commands,sync'}, depends: icd_libraries['cpu'], suite: 'api')
 
+test('loader', executable('test_loader', 'loader.c', dependencies: vulkan_test), args: icd_libraries['cpu'],
+  suite: 'api')
+
+# A program that stands in for a library's functions finds the library's own at run time.
+stand_in = declare_dependency(link_args: '-Wl,--no-as-needed')
+
 dma_buf_server = custom_target(input: dma_buf_xml, output: 'linux-dmabuf-server.h',
   command: [wayland_scanner, 'server-header', '@INPUT@', '@OUTPUT@'])
 wayland_test = executable('test_wayland', 'wayland.c', 'presenting.c', dma_buf_protocol[0], dma_buf_server,
-  dependencies: [vulkan_test, window_systems, dependency('wayland-server')])
+  dependencies: [vulkan_test, window_systems, dependency('wayland-server')], export_dynamic: true)
 test('swapchain on Wayland', wayland_test, env: on_cpu, depends: icd_libraries['cpu'], suite: 'api')
 
 xvfb_run = find_program('xvfb-run', required: get_option('tests'))
 if xvfb_run.found()
-  swapchain_test = executable('test_x11', 'x11.c', 'dri3.c', 'presenting.c', export_dynamic: true,
-    dependencies: [vulkan_test, window_systems, dependency('x11')])
+  swapchain_test = executable('test_x11', 'x11.c', 'dri3.c', 'frugal_x11.c', 'presenting.c', export_dynamic: true,
+    dependencies: [stand_in, vulkan_test, window_systems, dependency('x11')])
   # Two servers that start at once could pick the same display.
   server = '-screen 0 320x240x24 -noreset'
   foreach name, options : {'with MIT-SHM': '', 'with PutImage': ' -extension MIT-SHM'}

@@ -1,7 +1,7 @@
 /* Draws numbered frames of noise to a swapchain. */
 #include "presenting.h"
 
-void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
+VkResult try_swapchain(struct screen *screen, VkPresentModeKHR mode)
 {
     VkSurfaceCapabilitiesKHR capabilities;
     assert_vk(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu.physical, screen->surface, &capabilities));
@@ -10,7 +10,7 @@ void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
     VkSwapchainCreateInfoKHR info = {
         VK_TYPE(SWAPCHAIN_CREATE_INFO_KHR),
         .surface = screen->surface,
-        .minImageCount = capabilities.minImageCount + 1,
+        .minImageCount = MIN_IMAGES,
         .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
         .imageExtent = screen->extent,
         .imageArrayLayers = 1,
@@ -20,12 +20,18 @@ void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
         .presentMode = mode,
         .oldSwapchain = screen->swapchain,
     };
-    assert_vk(vkCreateSwapchainKHR(gpu.device, &info, NULL, &screen->swapchain));
+    return vkCreateSwapchainKHR(gpu.device, &info, NULL, &screen->swapchain);
+}
+
+void create_swapchain(struct screen *screen, VkPresentModeKHR mode)
+{
+    VkSwapchainKHR old = screen->swapchain;
+    assert_vk(try_swapchain(screen, mode));
     uint32_t count;
     assert_vk(vkGetSwapchainImagesKHR(gpu.device, screen->swapchain, &count, NULL));
-    assert_in_range(count, info.minImageCount, MAX_IMAGES);
+    assert_in_range(count, MIN_IMAGES, MAX_IMAGES);
     assert_vk(vkGetSwapchainImagesKHR(gpu.device, screen->swapchain, &count, screen->images));
-    vkDestroySwapchainKHR(gpu.device, info.oldSwapchain, NULL);
+    vkDestroySwapchainKHR(gpu.device, old, NULL);
 }
 
 static VkSemaphore create_semaphore(void)

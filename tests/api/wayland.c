@@ -8,6 +8,7 @@
 
 #include "dma_buf_reader.h"
 #include "linux-dmabuf-server.h"
+#include "stand_in.h"
 
 #include <vulkan/vulkan_wayland.h>
 
@@ -15,7 +16,7 @@
 struct dma_buf_support {
     int version;
     uint64_t modifier;
-    bool refuses_buffers;
+    bool refuses_buffers, answers_late;
 };
 
 struct dma_buf {
@@ -30,8 +31,11 @@ static struct {
     pthread_t thread;
     struct wl_resource *attached, *shown, *frame;
     uint32_t commits, frame_events, faults, last_commit, dma_buf_commits;
+    uint32_t objects; /* the client's, at its last commit */
     struct dma_buf_support dma_bufs;
     struct dma_buf plane; /* of the buffer that is being made */
+    struct wl_resource *request;
+    struct wl_event_source *answer_timer;
 } server;
 
 static struct {
@@ -40,6 +44,13 @@ static struct {
     struct wl_compositor *compositor;
     struct wl_surface *surface;
 } client;
+
+static int wrappers_until_failure = -1;
+
+EXPORT void *wl_proxy_create_wrapper(void *proxy)
+{
+    return wrappers_until_failure-- == 0 ? NULL : NEXT(wl_proxy_create_wrapper)(proxy);
+}
 
 static bool read_buffer(struct wl_resource *resource, uint32_t *pixels)
 {
@@ -85,21 +96,33 @@ static void on_add_plane(UNUSED struct wl_client *owner, UNUSED struct wl_resour
     server.plane = (struct dma_buf){file, pitch};
 }
 
-static void on_create_dma_buf(struct wl_client *owner, struct wl_resource *request, int32_t width, int32_t height,
-                              uint32_t format, uint32_t flags)
+static int answer_request(UNUSED void *data)
 {
+    struct wl_resource *request = server.request;
     static const struct wl_buffer_interface implementation = {on_destroy};
-    server.faults += width != WIDTH || height != HEIGHT || format != DRM_FORMAT_XRGB8888 || flags;
     struct dma_buf *plane = server.dma_bufs.refuses_buffers ? NULL : malloc(sizeof *plane);
     if (!plane) {
         close(server.plane.file);
         zwp_linux_buffer_params_v1_send_failed(request);
-        return;
+        return 0;
     }
     *plane = server.plane;
-    struct wl_resource *buffer = wl_resource_create(owner, &wl_buffer_interface, 1, 0);
+    struct wl_resource *buffer = wl_resource_create(wl_resource_get_client(request), &wl_buffer_interface, 1, 0);
     wl_resource_set_implementation(buffer, &implementation, plane, free_dma_buf);
     zwp_linux_buffer_params_v1_send_created(request, buffer);
+    return 0;
+}
+
+static void on_create_dma_buf(UNUSED struct wl_client *owner, struct wl_resource *request, int32_t width,
+                              int32_t height, uint32_t format, uint32_t flags)
+{
+    enum { DELAY_MILLISECONDS = 20 };
+    server.faults += width != WIDTH || height != HEIGHT || format != DRM_FORMAT_XRGB8888 || flags;
+    server.request = request;
+    if (server.dma_bufs.answers_late)
+        wl_event_source_timer_update(server.answer_timer, DELAY_MILLISECONDS);
+    else
+        answer_request(NULL);
 }
 
 static void on_create_request(struct wl_client *owner, UNUSED struct wl_resource *global, uint32_t id)
@@ -159,8 +182,16 @@ static void on_frame(struct wl_client *owner, UNUSED struct wl_resource *surface
     server.frame = wl_resource_create(owner, &wl_callback_interface, 1, id);
 }
 
+static enum wl_iterator_result count_object(UNUSED struct wl_resource *resource, UNUSED void *data)
+{
+    server.objects++;
+    return WL_ITERATOR_CONTINUE;
+}
+
 static void on_commit(struct wl_client *owner, UNUSED struct wl_resource *surface)
 {
+    server.objects = 0;
+    wl_client_for_each_resource(owner, count_object, NULL);
     if (server.shown) {
         server.faults += !holds_frame(server.shown, server.commits);
         wl_buffer_send_release(server.shown);
@@ -216,6 +247,7 @@ static struct screen connect_screen(VkPresentModeKHR mode, uint32_t last_commit,
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets), 0);
     server = (__typeof__(server)){wl_display_create(), .client_gone.notify = on_client_gone, .last_commit = last_commit,
                                   .dma_bufs = dma_bufs};
+    server.answer_timer = wl_event_loop_add_timer(wl_display_get_event_loop(server.display), answer_request, NULL);
     assert_int_equal(wl_display_init_shm(server.display), 0);
     assert_non_null(wl_global_create(server.display, &wl_compositor_interface, 1, NULL, on_bind));
     if (dma_bufs.version)
@@ -248,6 +280,7 @@ static void disconnect_screen(const struct screen *screen)
     wl_registry_destroy(client.registry);
     wl_display_disconnect(client.display);
     assert_int_equal(pthread_join(server.thread, NULL), 0);
+    wl_event_source_remove(server.answer_timer);
     wl_display_destroy(server.display);
     assert_int_equal(server.faults, 0);
 }
@@ -266,8 +299,12 @@ static void compositor_gets_each_frame_and_keeps_it_intact(UNUSED void **state)
 static void a_gpu_presents_dma_bufs_where_the_compositor_takes_them(UNUSED void **state)
 {
     const bool has_dma_bufs = gpu_has_extension(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME);
-    const struct dma_buf_support kinds[] = {
-        {3}, {4}, {3, I915_FORMAT_MOD_X_TILED}, {4, I915_FORMAT_MOD_X_TILED}, {4, .refuses_buffers = true}};
+    const struct dma_buf_support kinds[] = {{3},
+                                            {4},
+                                            {3, I915_FORMAT_MOD_X_TILED},
+                                            {4, I915_FORMAT_MOD_X_TILED},
+                                            {4, .refuses_buffers = true},
+                                            {4, .answers_late = true}};
     for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
         struct screen screen = connect_screen(VK_PRESENT_MODE_FIFO_KHR, 0, kinds[i]);
         assert_vk(show_frames(&screen));
@@ -285,12 +322,48 @@ static void broken_connection_loses_the_surface(UNUSED void **state)
     disconnect_screen(&screen);
 }
 
+/* A compositor keeps a registry, and a wl_shm, for as long as the connection. */
+static void resizing_leaves_nothing_in_the_compositor(UNUSED void **state)
+{
+    uint32_t objects[3];
+    for (unsigned resizes = 0; resizes < ARRAY_SIZE(objects); resizes++) {
+        struct screen screen = connect_screen(VK_PRESENT_MODE_FIFO_KHR, 0, (struct dma_buf_support){4});
+        for (unsigned i = 0; i < resizes; i++)
+            create_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+        assert_vk(show_frames(&screen));
+        disconnect_screen(&screen);
+        objects[resizes] = server.objects;
+        assert_int_equal(objects[resizes], objects[0]);
+        assert_int_equal(server.dma_buf_commits,
+                         gpu_has_extension(VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME) ? FRAMES : 0);
+    }
+}
+
+static void no_memory_in_libwayland_does_not_lose_the_surface(UNUSED void **state)
+{
+    struct screen screen = connect_screen(VK_PRESENT_MODE_FIFO_KHR, 0, (struct dma_buf_support){4});
+    VkResult result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    int allowed = 0;
+    for (; result == VK_ERROR_OUT_OF_HOST_MEMORY; allowed++) {
+        vkDestroySwapchainKHR(gpu.device, screen.swapchain, NULL);
+        screen.swapchain = VK_NULL_HANDLE;
+        wrappers_until_failure = allowed;
+        result = try_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    }
+    wrappers_until_failure = -1;
+    disconnect_screen(&screen);
+    assert_vk(result);
+    assert_true(allowed > 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         GPU_TEST(compositor_gets_each_frame_and_keeps_it_intact),
         GPU_TEST(a_gpu_presents_dma_bufs_where_the_compositor_takes_them),
         GPU_TEST(broken_connection_loses_the_surface),
+        GPU_TEST(resizing_leaves_nothing_in_the_compositor),
+        GPU_TEST(no_memory_in_libwayland_does_not_lose_the_surface),
     };
     return cmocka_run_group_tests(tests, gpu_open, gpu_close);
 }

@@ -1,9 +1,13 @@
 /* Presents to windows of the X server in DISPLAY, and reads them back from it. */
 #include <X11/Xlib-xcb.h>
+#include <X11/Xutil.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
 #include <xcb/present.h>
 
 #include "dri3.h"
+#include "frugal_x11.h"
 #include "presenting.h"
 
 #include <vulkan/vulkan_xcb.h>
@@ -147,6 +151,118 @@ static void headless_surface_takes_frames(UNUSED void **state)
     xcb_destroy_window(connection, screen.window);
 }
 
+static void frugal_server_gets_whole_frames(UNUSED void **state)
+{
+    frugal_x11.longest_request = WIDTH / 2;
+    struct screen screen = open_screen(XCB);
+    create_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    assert_vk(show_frames(&screen));
+    close_and_expect_last_frame(&screen);
+    frugal_x11.longest_request = 0;
+    assert_int_equal(frugal_x11.faults, 0);
+}
+
+static struct screen screen_of(xcb_connection_t *link, xcb_window_t window)
+{
+    struct screen screen = {window};
+    VkXcbSurfaceCreateInfoKHR info = {VK_TYPE(XCB_SURFACE_CREATE_INFO_KHR), NULL, 0, link, window};
+    assert_vk(vkCreateXcbSurfaceKHR(gpu.instance, &info, NULL, &screen.surface));
+    return screen;
+}
+
+static void broken_connection_loses_the_surface(UNUSED void **state)
+{
+    struct screen owner = open_screen(XCB);
+    xcb_connection_t *link = xcb_connect(NULL, NULL);
+    struct screen screen = screen_of(link, owner.window);
+    create_swapchain(&screen, VK_PRESENT_MODE_IMMEDIATE_KHR);
+    assert_int_equal(shutdown(xcb_get_file_descriptor(link), SHUT_RDWR), 0);
+    assert_int_equal(show_frames(&screen), VK_ERROR_SURFACE_LOST_KHR);
+    close_screen(&screen);
+    xcb_disconnect(link);
+    close_screen(&owner);
+    xcb_destroy_window(connection, owner.window);
+}
+
+static void window_without_our_pixels_is_not_supported(UNUSED void **state)
+{
+    struct screen screen = screen_of(connection, xcb_generate_id(connection));
+    xcb_create_window(connection, 0, screen.window, DefaultRootWindow(display), 0, 0, WIDTH, HEIGHT, 0,
+                      XCB_WINDOW_CLASS_INPUT_ONLY, XCB_COPY_FROM_PARENT, 0, NULL);
+    VkBool32 supported;
+    assert_vk(vkGetPhysicalDeviceSurfaceSupportKHR(gpu.physical, 0, screen.surface, &supported));
+    close_screen(&screen);
+    assert_false(supported);
+
+    /* libxcb's copy of the setup stands in for a server that packs a pixel into three bytes. */
+    xcb_format_t *format = xcb_setup_pixmap_formats(xcb_get_setup(connection));
+    while (format->depth != DefaultDepth(display, 0))
+        format++;
+    for (format->bits_per_pixel = 24;; format->bits_per_pixel = 32) {
+        supported = vkGetPhysicalDeviceXcbPresentationSupportKHR(gpu.physical, 0, connection,
+                                                                 DefaultVisual(display, 0)->visualid);
+        assert_int_equal(supported, format->bits_per_pixel == 32);
+        if (supported)
+            break;
+    }
+}
+
+static void window_with_alpha_is_not_called_opaque(UNUSED void **state)
+{
+    XVisualInfo visual;
+    assert_true(XMatchVisualInfo(display, 0, 32, TrueColor, &visual));
+    const Window root = DefaultRootWindow(display);
+    XSetWindowAttributes attributes = {.colormap = XCreateColormap(display, root, visual.visual, AllocNone)};
+    struct screen screen =
+        screen_of(connection, XCreateWindow(display, root, 0, 0, WIDTH, HEIGHT, 0, visual.depth, InputOutput,
+                                            visual.visual, CWColormap | CWBorderPixel, &attributes));
+    VkSurfaceCapabilitiesKHR capabilities;
+    assert_vk(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(gpu.physical, screen.surface, &capabilities));
+    close_screen(&screen);
+    assert_int_equal(capabilities.supportedCompositeAlpha,
+                     VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR | VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR);
+}
+
+static void window_has_one_swapchain(UNUSED void **state)
+{
+    struct screen first = open_screen(XLIB), second = screen_of(connection, first.window);
+    create_swapchain(&first, VK_PRESENT_MODE_FIFO_KHR);
+    assert_int_equal(try_swapchain(&second, VK_PRESENT_MODE_FIFO_KHR), VK_ERROR_NATIVE_WINDOW_IN_USE_KHR);
+    close_screen(&first);
+    create_swapchain(&second, VK_PRESENT_MODE_IMMEDIATE_KHR);
+    assert_vk(show_frames(&second));
+    close_and_expect_last_frame(&second);
+}
+
+/* The failure retires the old swapchain all the same. */
+static void window_larger_than_any_image_is_refused(UNUSED void **state)
+{
+    struct screen screen = open_screen(XLIB);
+    create_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    VkSwapchainKHR retired = screen.swapchain;
+    XResizeWindow(display, screen.window, gpu.properties.limits.maxImageDimension2D + 1, 1);
+    assert_int_equal(try_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR), VK_ERROR_INITIALIZATION_FAILED);
+    XResizeWindow(display, screen.window, WIDTH, HEIGHT);
+    screen.swapchain = VK_NULL_HANDLE;
+    create_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    vkDestroySwapchainKHR(gpu.device, retired, NULL);
+    close_screen(&screen);
+}
+
+/* A GPU's memory is not in files, but the simulator's is. */
+static void limit_on_file_sizes_sends_no_signal(UNUSED void **state)
+{
+    gpu_require(gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU);
+    struct screen screen = open_screen(XCB);
+    struct rlimit before;
+    assert_int_equal(getrlimit(RLIMIT_FSIZE, &before), 0);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){WIDTH, before.rlim_max}), 0);
+    const VkResult result = try_swapchain(&screen, VK_PRESENT_MODE_FIFO_KHR);
+    assert_int_equal(setrlimit(RLIMIT_FSIZE, &before), 0);
+    assert_int_equal(result, VK_ERROR_OUT_OF_HOST_MEMORY);
+    close_screen(&screen);
+}
+
 int main(void)
 {
     if (!XInitThreads() || !(display = XOpenDisplay(NULL)))
@@ -160,8 +276,19 @@ int main(void)
         GPU_TEST(window_may_close_while_frames_wait),
         GPU_TEST(a_gpu_presents_dma_bufs_unless_the_server_refuses),
         GPU_TEST(headless_surface_takes_frames),
+        GPU_TEST(frugal_server_gets_whole_frames),
+        GPU_TEST(broken_connection_loses_the_surface),
+        GPU_TEST(window_without_our_pixels_is_not_supported),
+        GPU_TEST(window_with_alpha_is_not_called_opaque),
+    };
+    /* The validation layer would answer before the driver. */
+    const struct CMUnitTest refusals[] = {
+        GPU_TEST(window_has_one_swapchain),
+        GPU_TEST(window_larger_than_any_image_is_refused),
+        GPU_TEST(limit_on_file_sizes_sends_no_signal),
     };
     int failures = cmocka_run_group_tests(tests, gpu_open, gpu_close);
+    failures += cmocka_run_group_tests(refusals, gpu_open_without_layer, gpu_close);
     XCloseDisplay(display);
     return failures;
 }

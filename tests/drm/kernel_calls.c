@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <i915_drm.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -12,6 +13,7 @@
 
 #include "kernel_calls.glsl.h"
 #include "side.h"
+#include "window_program.h"
 
 enum { OPAQUE = VK_EXTERNAL_MEMORY_HANDLE_TYPE_OPAQUE_FD_BIT, SYNC_FILE = VK_EXTERNAL_FENCE_HANDLE_TYPE_SYNC_FD_BIT };
 enum { MAX_FILES = 256, MAX_HANDLES = 1024, SIDE = 8 };
@@ -25,6 +27,9 @@ static atomic_bool has_buffer[MAX_FILES][MAX_HANDLES];
 static bool cannot_fail(unsigned long request, const void *argument)
 {
     switch (request) {
+    case DRM_IOCTL_VERSION:
+    case DRM_IOCTL_GET_CLIENT:
+    case DRM_IOCTL_I915_GETPARAM:
     case DRM_IOCTL_GEM_CLOSE:
     case DRM_IOCTL_SYNCOBJ_DESTROY:
     case DRM_IOCTL_I915_GEM_CONTEXT_DESTROY:
@@ -281,15 +286,15 @@ static VkResult run_program(void)
     return result;
 }
 
-static void each_call_may_fail_and_nothing_leaks(UNUSED void **state)
+static void fail_each_call(VkResult (*run)(void))
 {
-    assert_vk(run_program());
+    assert_vk(run());
     const int objects = live_objects;
     const unsigned files = count_open_files();
     unsigned failures = 0;
     for (failing_call = 1;; failing_call++) {
         call_count = 0;
-        const VkResult result = run_program();
+        const VkResult result = run();
         if (live_objects != objects || count_open_files() != files)
             fail_msg("failing call %u left %d objects and %d files", failing_call, live_objects - objects,
                      (int)(count_open_files() - files));
@@ -303,6 +308,21 @@ static void each_call_may_fail_and_nothing_leaks(UNUSED void **state)
     failing_call = 0;
 }
 
+static void each_call_may_fail_and_nothing_leaks(UNUSED void **state)
+{
+    fail_each_call(run_program);
+}
+
+static VkResult run_with_windows(void)
+{
+    return run_window_program(NULL);
+}
+
+static void each_call_for_an_instance_with_windows_may_fail(UNUSED void **state)
+{
+    fail_each_call(run_with_windows);
+}
+
 static void interrupted_calls_are_made_again(UNUSED void **state)
 {
     interrupts = true;
@@ -312,11 +332,54 @@ static void interrupted_calls_are_made_again(UNUSED void **state)
     interrupts = false;
 }
 
-int main(void)
+static void *open_gate_later(void *data)
 {
+    enum { DELAY = 50000 };
+    const struct side *side = data;
+    usleep(DELAY);
+    vkSetEvent(side->device, side->event);
+    return NULL;
+}
+
+/* The second batch is held until the host's signal, and then the kernel refuses it. */
+static void earlier_work_ends_before_the_device_is_reported_lost(UNUSED void **state)
+{
+    struct side side = {0};
+    assert_vk(side_open(&side, false));
+    assert_vk(side_create_buffer(&side, 0, -1));
+    assert_vk(side_create_fence(&side, 0, OPAQUE));
+    assert_vk(side_create_semaphore(&side, 0, VK_SEMAPHORE_TYPE_TIMELINE, 0));
+    side.words[0] = PATTERN;
+    side_record_gate(&side);
+    side_record_copy(&side, 0);
+    assert_vk(side_submit(&side, NULL, NULL, NULL));
+    const VkSemaphoreSubmitInfo wait = {VK_TYPE(SEMAPHORE_SUBMIT_INFO), NULL, side.semaphores[0], 1};
+    assert_vk(
+        vkQueueSubmit2(side.queue, 1, &(VkSubmitInfo2){VK_TYPE(SUBMIT_INFO_2), NULL, 0, 1, &wait}, side.fences[0]));
+
+    pthread_t thread;
+    assert_int_equal(pthread_create(&thread, NULL, open_gate_later, &side), 0);
+    failing_call = call_count + 1;
+    const VkResult result = vkSignalSemaphore(
+        side.device, &(VkSemaphoreSignalInfo){VK_TYPE(SEMAPHORE_SIGNAL_INFO), NULL, side.semaphores[0], 1});
+    const uint32_t copied = side.words[1];
+    failing_call = 0;
+    assert_int_equal(pthread_join(thread, NULL), 0);
+    side_close(&side);
+    assert_int_equal(result, VK_ERROR_DEVICE_LOST);
+    assert_int_equal(copied, PATTERN);
+}
+
+/* An argument asks for the test that needs an X server. */
+int main(int argc, UNUSED char **argv)
+{
+    const struct CMUnitTest with_windows[] = {cmocka_unit_test(each_call_for_an_instance_with_windows_may_fail)};
+    if (argc > 1)
+        return cmocka_run_group_tests(with_windows, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_call_may_fail_and_nothing_leaks),
         cmocka_unit_test(interrupted_calls_are_made_again),
+        cmocka_unit_test(earlier_work_ends_before_the_device_is_reported_lost),
     };
     gpu_open_without_layer(NULL);
     return cmocka_run_group_tests(tests, NULL, gpu_close);

@@ -1,11 +1,13 @@
 mesa_manifests = {'amd': 'radeon', 'intel': 'intel'}
 drm_test = declare_dependency(link_with: static_library('drm_test', 'side.c', dependencies: vulkan_test),
   dependencies: vulkan_test)
+window_program = declare_dependency(sources: files('window_program.c', '../api/dri3.c'),
+  include_directories: ['.', '../api'], dependencies: [stand_in, drm_test, window_systems])
 handles_test = executable('test_handles', 'handles.c', dependencies: drm_test)
 drm_tests = {
   'handles': handles_test,
   'kernel calls': executable('test_kernel_calls', 'kernel_calls.c', glsl.process('kernel_calls.glsl'),
-    dependencies: [drm_test, libdrm.partial_dependency(compile_args: true, includes: true)], export_dynamic: true),
+    dependencies: window_program, export_dynamic: true),
   'lost devices': executable('test_lost', 'lost.c', dependencies: drm_test),
   'swapchain on Wayland': wayland_test,
 }
@@ -26,6 +28,9 @@ foreach device, chip : simulated_chips
   if xvfb_run.found()
     test('swapchain on X11 on ' + chip, xvfb_run, args: ['-a', '-s', server, scoria_sim, chip, swapchain_test],
       env: on_chip, depends: icd_libraries[device], suite: 'drm', is_parallel: false)
+    test('kernel calls for windows on ' + chip, xvfb_run, env: on_chip, depends: icd_libraries[device],
+      args: ['-a', '-s', server, scoria_sim, chip, drm_tests['kernel calls'], 'windows'],
+      suite: 'drm', is_parallel: false, timeout: 120)
   endif
 
   # Mesa works on real cards, so this ties the model of the kernel to the real one.

@@ -19,7 +19,8 @@ VkResult side_open(struct side *side, bool on_last_family)
                                 VK_KHR_EXTERNAL_SEMAPHORE_FD_EXTENSION_NAME,
                                 VK_EXT_EXTERNAL_MEMORY_DMA_BUF_EXTENSION_NAME};
     const uint32_t family = on_last_family ? last_compute_family() : 0;
-    VkPhysicalDeviceVulkan13Features newer = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .dynamicRendering = true};
+    VkPhysicalDeviceVulkan13Features newer = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_3_FEATURES), .synchronization2 = true,
+                                              .dynamicRendering = true};
     VkPhysicalDeviceVulkan12Features features = {VK_TYPE(PHYSICAL_DEVICE_VULKAN_1_2_FEATURES), &newer,
                                                  .hostQueryReset = true, .timelineSemaphore = true};
     VkDeviceQueueCreateInfo queue = {VK_TYPE(DEVICE_QUEUE_CREATE_INFO), NULL, 0, family, 1, &(float){1}};

@@ -5,7 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "side.h"
+#include "window_program.h"
 #include "workload.h"
 
 enum { MAX_BLOCKS = 4096, PAGE = 4096, NEVER = -1 };
@@ -117,6 +120,16 @@ WRAPPER(int, mprotect, void *address, size_t size, int protection)
     return is_refused(false) ? -1 : mprotect(address, size, protection);
 }
 
+WRAPPER(int, memfd_create, const char *name, unsigned flags)
+{
+    return is_refused(false) ? -1 : memfd_create(name, flags);
+}
+
+WRAPPER(int, ftruncate64, int file, off_t size)
+{
+    return is_refused(false) ? -1 : ftruncate(file, size);
+}
+
 WRAPPER(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *), void *data)
 {
     return is_refused(false) ? EAGAIN : pthread_create(thread, attributes, run, data);
@@ -188,21 +201,41 @@ static bool run_with_failure(long index)
             fail_msg("allocation %ld: the next attempt gives %d", index, again);
     }
     workload_close(&device);
-    if (heap.block_count || heap.mapped_bytes)
-        fail_msg("allocation %ld: %u blocks and %zu mapped bytes leak", index, heap.block_count, heap.mapped_bytes);
-    assert_int_equal(heap.stray_callbacks, 0);
     return result != VK_SUCCESS;
+}
+
+static bool run_windows_with_failure(long index)
+{
+    heap.countdown = index;
+    return run_window_program(&allocator) != VK_SUCCESS;
+}
+
+static void fail_each_allocation(bool (*run)(long index))
+{
+    enum { LEAST_ERRORS = 40 };
+    assert_false(run(NEVER));
+    const unsigned files = count_open_files();
+    long index = 0, errors = 0;
+    do {
+        errors += run(index);
+        if (heap.block_count || heap.mapped_bytes)
+            fail_msg("allocation %ld: %u blocks and %zu mapped bytes leak", index, heap.block_count, heap.mapped_bytes);
+        assert_int_equal(heap.stray_callbacks, 0);
+        assert_int_equal(count_open_files(), files);
+        index++;
+    } while (heap.countdown < 0);
+    printf("%ld allocations, of which %ld end in an error\n", index - 1, errors);
+    assert_in_range(errors, LEAST_ERRORS, index);
 }
 
 static void each_allocation_may_fail(UNUSED void **state)
 {
-    enum { LEAST_ERRORS = 40 };
-    long index = 0, errors = 0;
-    do
-        errors += run_with_failure(index++);
-    while (heap.countdown < 0);
-    printf("%ld allocations, of which %ld end in an error\n", index - 1, errors);
-    assert_in_range(errors, LEAST_ERRORS, index);
+    fail_each_allocation(run_with_failure);
+}
+
+static void each_allocation_for_windows_may_fail(UNUSED void **state)
+{
+    fail_each_allocation(run_windows_with_failure);
 }
 
 static void the_compiler_uses_the_applications_allocator(UNUSED void **state)
@@ -222,12 +255,44 @@ static void the_compiler_uses_the_applications_allocator(UNUSED void **state)
     workload_close(&device);
 }
 
-int main(void)
+/* On a GPU, a thread of the driver's submits the batch. The devices inherit the instance's allocator. */
+static void batch_that_waits_for_another_device_makes_no_stray_callback(UNUSED void **state)
+{
+    enum { OPAQUE = VK_EXTERNAL_SEMAPHORE_HANDLE_TYPE_OPAQUE_FD_BIT };
+    struct workload_device owner = {&allocator};
+    heap.countdown = NEVER;
+    assert_vk(workload_open(&owner));
+    gpu.physical = owner.physical;
+    struct side waiter = {0}, signaller = {0};
+    int payload;
+    assert_vk(side_open(&waiter, false));
+    assert_vk(side_open(&signaller, false));
+    assert_vk(side_create_semaphore(&waiter, 0, VK_SEMAPHORE_TYPE_TIMELINE, OPAQUE));
+    assert_vk(side_create_semaphore(&signaller, 0, VK_SEMAPHORE_TYPE_TIMELINE, 0));
+    assert_vk(side_export_semaphore(&waiter, 0, OPAQUE, &payload));
+    assert_vk(side_import_semaphore(&signaller, 0, OPAQUE, payload));
+    assert_vk(side_create_fence(&waiter, 0, 0));
+    assert_vk(side_submit(&waiter, waiter.semaphores[0], NULL, waiter.fences[0]));
+    assert_vk(vkSignalSemaphore(
+        signaller.device, &(VkSemaphoreSignalInfo){VK_TYPE(SEMAPHORE_SIGNAL_INFO), NULL, signaller.semaphores[0], 1}));
+    assert_vk(vkWaitForFences(waiter.device, 1, waiter.fences, true, LONG_WAIT));
+    side_close(&waiter);
+    side_close(&signaller);
+    workload_close(&owner);
+    assert_int_equal(heap.stray_callbacks, 0);
+}
+
+/* An argument asks for the test that needs an X server. */
+int main(int argc, UNUSED char **argv)
 {
     heap.application = pthread_self();
+    const struct CMUnitTest with_windows[] = {cmocka_unit_test(each_allocation_for_windows_may_fail)};
+    if (argc > 1)
+        return cmocka_run_group_tests(with_windows, NULL, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail),
         cmocka_unit_test(the_compiler_uses_the_applications_allocator),
+        cmocka_unit_test(batch_that_waits_for_another_device_makes_no_stray_callback),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

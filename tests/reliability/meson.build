@@ -7,7 +7,8 @@ workload = declare_dependency(
 
 reliability_tests = {
   'bounds': executable('test_bounds', 'bounds.c', glsl.process('bounds.glsl'), dependencies: drawing),
-  'allocation': executable('test_allocation', 'allocation.c', dependencies: workload, export_dynamic: true),
+  'allocation': executable('test_allocation', 'allocation.c', dependencies: [workload, window_program],
+    export_dynamic: true),
 }
 foreach name : ['endurance', 'guest', 'races']
   reliability_tests += {name: executable('test_' + name, name + '.c', dependencies: workload)}
@@ -19,7 +20,8 @@ if is_variable('spirv_test')
 endif
 
 wrapped_calls = []
-foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'free', 'mmap64', 'munmap', 'mprotect', 'pthread_create']
+foreach name : ['malloc', 'calloc', 'realloc', 'aligned_alloc', 'free', 'mmap64', 'munmap', 'mprotect',
+  'memfd_create', 'ftruncate64', 'pthread_create']
   wrapped_calls += '-Wl,--wrap=' + name
 endforeach
 
@@ -28,8 +30,9 @@ foreach device, driver : drivers
   wrapped = shared_module('wrapped_' + device,
     objects: icd_libraries[device].extract_all_objects(recursive: false),
     link_whole: vulkan_layer_library,
-    dependencies: [driver, vulkan_layer, window_systems],
+    dependencies: [driver, vulkan_layer, window_system_headers],
     link_args: wrapped_calls,
+    link_depends: shared_module('wrapped_@0@_x11'.format(device), dependencies: window_modules['x11']),
   )
   configure_file(input: '../../icd/manifest.json.in', output: device + '.json',
     configuration: {'library': './libwrapped_@0@.so'.format(device), 'patch': header_version})
@@ -42,10 +45,16 @@ foreach device, driver : drivers
     }
     options = {'depends': is_wrapped ? wrapped : icd_libraries[device], 'suite': 'reliability', 'timeout': 120}
     if device in simulated_chips
-      test(name + '-' + simulated_chips[device], scoria_sim, args: [simulated_chips[device], program],
-        env: settings + {'MALLOC_PERTURB_': '0'}, kwargs: options)
+      simulator = [scoria_sim, simulated_chips[device]]
+      settings += {'MALLOC_PERTURB_': '0'}
+      test(name + '-' + simulator[1], scoria_sim, args: [simulator[1], program], env: settings, kwargs: options)
     else
+      simulator = []
       test(name + '-' + device, program, env: settings, kwargs: options)
+    endif
+    if is_wrapped and xvfb_run.found()
+      test('allocation-windows-' + simulated_chips.get(device, device), xvfb_run, env: settings, is_parallel: false,
+        args: ['-a', '-s', server, simulator, program, 'windows'], kwargs: options)
     endif
   endforeach
 endforeach

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 EXPORTS = {'vk_icdGetInstanceProcAddr', 'vk_icdGetPhysicalDeviceProcAddr', 'vk_icdNegotiateLoaderICDInterfaceVersion'}
-# The C library, libdrm, the window system and the hashes. Never the loader itself.
-ALLOWED_LIBRARY = re.compile(r'(ld-linux.*|lib(c|m|pthread|drm\w*|xcb.*|X11.*|wayland-client|xxhash|md|\w+san))\.so.*')
+# The C library, libdrm and the hashes. Never the loader itself, nor a window system, which has a module of its own.
+ALLOWED_LIBRARY = re.compile(r'(ld-linux.*|lib(c|m|pthread|drm\w*|xxhash|md|\w+san))\.so.*')
 
 
 def output(*command: str) -> str:

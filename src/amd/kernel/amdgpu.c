@@ -23,19 +23,21 @@ static const char *find_chip(const struct drm_amdgpu_info_device *chip)
     return NULL;
 }
 
-static bool describe(struct amd_kernel *kernel)
+/* Returns 0 or a negative errno. */
+static int describe(struct amd_kernel *kernel)
 {
     struct drm_amdgpu_info_hw_ip compute = {0};
-    if (amdgpu_query_info(kernel->handle, AMDGPU_INFO_DEV_INFO, sizeof kernel->chip, &kernel->chip) ||
-        !(kernel->chip_name = find_chip(&kernel->chip)) ||
-        amdgpu_query_info(kernel->handle, AMDGPU_INFO_MEMORY, sizeof kernel->memory, &kernel->memory) ||
-        amdgpu_query_hw_ip_info(kernel->handle, AMDGPU_HW_IP_COMPUTE, 0, &compute) ||
-        amdgpu_query_sw_info(kernel->handle, amdgpu_sw_info_address32_hi, &kernel->address_high))
-        return false;
+    int error = amdgpu_query_info(kernel->handle, AMDGPU_INFO_DEV_INFO, sizeof kernel->chip, &kernel->chip);
+    error = error ?: amdgpu_query_info(kernel->handle, AMDGPU_INFO_MEMORY, sizeof kernel->memory, &kernel->memory);
+    error = error ?: amdgpu_query_hw_ip_info(kernel->handle, AMDGPU_HW_IP_COMPUTE, 0, &compute);
+    error = error ?: amdgpu_query_sw_info(kernel->handle, amdgpu_sw_info_address32_hi, &kernel->address_high);
+    if (error)
+        return error;
+    kernel->chip_name = find_chip(&kernel->chip);
     kernel->parameter_cache_lines = kernel->chip.external_rev >= NAVI24_REVISION ? 512 : 1024;
     kernel->fd = amdgpu_device_get_fd(kernel->handle);
     kernel->compute_rings = bit_count(compute.available_rings);
-    return kernel->compute_rings != 0;
+    return kernel->chip_name && kernel->compute_rings ? 0 : -ENODEV;
 }
 
 VkResult amd_kernel_open(int fd, struct amd_kernel *kernel)
@@ -47,10 +49,13 @@ VkResult amd_kernel_open(int fd, struct amd_kernel *kernel)
         return error == -ENOMEM ? VK_ERROR_OUT_OF_HOST_MEMORY : VK_ERROR_INCOMPATIBLE_DRIVER;
     }
     kernel->has_gangs = minor >= GANG_KERNEL_MINOR;
-    if (major == KERNEL_MAJOR && minor >= OLDEST_KERNEL_MINOR && describe(kernel))
+    error = major == KERNEL_MAJOR && minor >= OLDEST_KERNEL_MINOR ? describe(kernel) : -ENODEV;
+    if (!error)
         return VK_SUCCESS;
-    debug_startup("passing over an AMD GPU: it is no Navi 2x, or amdgpu %u.%u is too old", major, minor);
     amd_kernel_close(kernel);
+    if (error == -ENOMEM)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    debug_startup("passing over an AMD GPU: it is no Navi 2x, or amdgpu %u.%u is too old", major, minor);
     return VK_ERROR_INCOMPATIBLE_DRIVER;
 }
 

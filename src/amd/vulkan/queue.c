@@ -1,4 +1,6 @@
 /* Queues. Each submission starts with a preamble, since other processes leave anything in registers and caches. */
+#include <stdlib.h>
+
 #include "amd/vulkan/graphics.h"
 #include "util/debug.h"
 
@@ -61,7 +63,7 @@ static void destroy_preambles(struct amd_device *device, struct amd_preamble *pr
         older = preamble->older;
         amd_buffer_destroy(device->kernel, &preamble->commands);
         amd_buffer_destroy(device->kernel, &preamble->scratch);
-        vk_free(&device->base.allocator, preamble);
+        free(preamble);
     }
 }
 
@@ -70,8 +72,7 @@ static VkResult replace_preamble(struct amd_device *device, uint32_t family, str
 {
     static_assert(AMD_BUFFER_ALIGNMENT >> AMD_SCRATCH_ADDRESS_SHIFT,
                   "shaders get the ring's address without its low bits");
-    struct amd_preamble *preamble =
-        vk_alloc(&device->base.allocator, sizeof *preamble, VK_SYSTEM_ALLOCATION_SCOPE_DEVICE);
+    struct amd_preamble *preamble = calloc(1, sizeof *preamble);
     if (!preamble)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     const uint64_t wave_size = align_up(scratch_size * AMD_WAVE_SIZE, AMD_SCRATCH_GRANULE);

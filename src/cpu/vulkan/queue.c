@@ -26,7 +26,7 @@ static void free_submissions_before(struct cpu_queue *queue, uint64_t serial)
 {
     while (queue->oldest && queue->oldest->serial < serial) {
         struct cpu_submission *next = atomic_load(&queue->oldest->next);
-        vk_shared_steps_free(queue->base.device, queue->oldest->shared_steps);
+        vk_shared_steps_free(queue->oldest->shared_steps);
         vk_free(&queue->base.device->allocator, queue->oldest);
         queue->oldest = next;
     }
@@ -122,5 +122,4 @@ VkResult backend_queue_wait(struct vk_queue *queue, uint64_t serial, uint64_t de
 void backend_queue_abandon(struct vk_queue *queue)
 {
     ((struct cpu_device *)queue->device)->failed = true;
-    backend_queue_wait(queue, queue->submitted, CPU_NO_DEADLINE);
 }

@@ -1,4 +1,5 @@
 /* Finds Arc cards, and describes what the driver can do with them. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -253,6 +254,8 @@ static VkResult probe(struct vk_instance *instance, const struct drm_node *node)
         return VK_SUCCESS;
     }
     int error = kernel->describe_card(node->fd, &card);
+    if (error == -ENOMEM)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
     if (error) {
         vk_report(instance, VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT,
                   "%s is left out: its kernel driver cannot describe it (%s); Linux 6.0 or later is needed", node->path,

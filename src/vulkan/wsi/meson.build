@@ -7,8 +7,27 @@ foreach kind, file : {'private-code': 'linux-dmabuf.c', 'client-header': 'linux-
     command: [wayland_scanner, kind, '@INPUT@', '@OUTPUT@'])
 endforeach
 
+x11 = []
+foreach name : ['xcb', 'xcb-dri3', 'xcb-present', 'xcb-shm', 'x11-xcb']
+  x11 += dependency(name)
+endforeach
+wayland = dependency('wayland-client')
+
 # Of libdrm they need only the names of formats.
-window_systems = [dependency('libdrm').partial_dependency(compile_args: true, includes: true)]
-foreach name : ['xcb', 'xcb-dri3', 'xcb-present', 'xcb-shm', 'x11-xcb', 'wayland-client']
-  window_systems += dependency(name)
+window_system_headers = []
+foreach library : [libdrm, wayland] + x11
+  window_system_headers += library.partial_dependency(compile_args: true, includes: true)
+endforeach
+window_systems = [window_system_headers, x11, wayland]
+
+# The code of each module that a driver loads for a window system.
+window_modules = {}
+foreach name, parts : {
+  'x11': [['x11.c', 'x11_present.c'], x11],
+  'wayland': [['wayland.c', 'wayland_dma_buf.c', dma_buf_protocol], wayland],
+}
+  window_modules += {name: declare_dependency(
+    link_whole: static_library(name, parts[0], dependencies: [vulkan_layer, window_system_headers]),
+    dependencies: parts[1],
+  )}
 endforeach

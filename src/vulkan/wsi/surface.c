@@ -12,45 +12,24 @@ static const VkPresentModeKHR present_modes[] = {
     VK_PRESENT_MODE_FIFO_KHR,
 };
 
-VkResult wsi_create_surface(VkInstance instance, const void *surface, size_t size,
-                            const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle)
-{
-    void *copy = vk_alloc(vk_choose_allocator(allocator, &vk_instance_from_handle(instance)->allocator), size,
-                          VK_SYSTEM_ALLOCATION_SCOPE_OBJECT);
-    if (!copy)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    *handle = memcpy(copy, surface, size);
-    return VK_SUCCESS;
-}
-
-VkResult vk_CreateHeadlessSurface(VkInstance instance, UNUSED const VkHeadlessSurfaceCreateInfoEXT *info,
-                                  const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle)
-{
-    VkIcdSurfaceHeadless surface = {{VK_ICD_WSI_PLATFORM_HEADLESS}};
-    return wsi_create_surface(instance, &surface, sizeof surface, allocator, handle);
-}
-
-void vk_DestroySurface(VkInstance instance, VkSurfaceKHR surface, const VkAllocationCallbacks *allocator)
-{
-    vk_free(vk_choose_allocator(allocator, &vk_instance_from_handle(instance)->allocator), surface);
-}
-
-VkResult vk_GetPhysicalDeviceSurfaceSupport(UNUSED VkPhysicalDevice physical, UNUSED uint32_t family,
-                                            VkSurfaceKHR handle, VkBool32 *supported)
+VkResult vk_GetPhysicalDeviceSurfaceSupport(VkPhysicalDevice physical, UNUSED uint32_t family, VkSurfaceKHR handle,
+                                            VkBool32 *supported)
 {
     const VkIcdSurfaceBase *surface = wsi_surface_from_handle(handle);
-    const struct wsi_platform *platform = wsi_platform_of(surface);
-    *supported = VK_TRUE;
+    const struct wsi_platform *platform;
+    *supported = wsi_find_platform(vk_physical_device_from_handle(physical)->instance, surface, &platform);
     return platform && platform->supports ? platform->supports(surface, supported) : VK_SUCCESS;
 }
 
-/* All ones if the swapchain decides the size. */
-static VkResult get_extent(VkSurfaceKHR handle, VkExtent2D *extent)
+static VkResult describe_surface(VkPhysicalDevice physical, VkSurfaceKHR handle, struct wsi_description *description)
 {
     const VkIcdSurfaceBase *surface = wsi_surface_from_handle(handle);
-    const struct wsi_platform *platform = wsi_platform_of(surface);
-    *extent = (VkExtent2D){UINT32_MAX, UINT32_MAX};
-    return platform && platform->get_extent ? platform->get_extent(surface, extent) : VK_SUCCESS;
+    const struct wsi_platform *platform;
+    if (!wsi_find_platform(vk_physical_device_from_handle(physical)->instance, surface, &platform))
+        return VK_ERROR_SURFACE_LOST_KHR;
+    *description = (struct wsi_description){{UINT32_MAX, UINT32_MAX},
+                                            VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR};
+    return platform ? platform->describe(surface, description) : VK_SUCCESS;
 }
 
 static VkImageUsageFlags supported_usage(VkPhysicalDevice physical)
@@ -68,10 +47,9 @@ static VkImageUsageFlags supported_usage(VkPhysicalDevice physical)
 VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSurfaceKHR surface,
                                                  VkSurfaceCapabilitiesKHR *capabilities)
 {
-    VkExtent2D extent;
-    VkResult result = get_extent(surface, &extent);
-    const struct wsi_platform *platform = wsi_platform_of(wsi_surface_from_handle(surface));
-    bool blends = platform && platform->blends;
+    struct wsi_description description;
+    VK_TRY(describe_surface(physical, surface, &description));
+    const VkExtent2D extent = description.extent;
     bool fixed = extent.width != UINT32_MAX;
     uint32_t largest = vk_physical_device_from_handle(physical)->properties.maxImageDimension2D;
     *capabilities = (VkSurfaceCapabilitiesKHR){
@@ -83,12 +61,10 @@ VkResult vk_GetPhysicalDeviceSurfaceCapabilities(VkPhysicalDevice physical, VkSu
         .maxImageArrayLayers = 1,
         .supportedTransforms = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
         .currentTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-        .supportedCompositeAlpha =
-            VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR |
-            (blends ? VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR : VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR),
+        .supportedCompositeAlpha = description.composite_alpha,
         .supportedUsageFlags = supported_usage(physical),
     };
-    return result;
+    return VK_SUCCESS;
 }
 
 VkResult vk_GetPhysicalDeviceSurfaceCapabilities2(VkPhysicalDevice physical,
@@ -132,11 +108,12 @@ VkResult vk_GetPhysicalDeviceSurfacePresentModes(UNUSED VkPhysicalDevice physica
     return list_constants(present_modes, ARRAY_SIZE(present_modes), sizeof *modes, count, modes);
 }
 
-VkResult vk_GetPhysicalDevicePresentRectangles(UNUSED VkPhysicalDevice physical, VkSurfaceKHR surface, uint32_t *count,
+VkResult vk_GetPhysicalDevicePresentRectangles(VkPhysicalDevice physical, VkSurfaceKHR surface, uint32_t *count,
                                                VkRect2D *rectangles)
 {
-    VkRect2D whole = {0};
-    bool exists = get_extent(surface, &whole.extent) == VK_SUCCESS;
+    struct wsi_description description = {0};
+    const bool exists = describe_surface(physical, surface, &description) == VK_SUCCESS;
+    const VkRect2D whole = {.extent = description.extent};
     return list_constants(&whole, exists, sizeof whole, count, rectangles);
 }
 

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "vulkan/shared_file.h"
 #include "vulkan/sync.h"
 #include "vulkan/wsi/wsi.h"
 
@@ -14,6 +15,8 @@ enum { DMA_BUF_PITCH_ALIGNMENT = 256 };
 
 /* One on the display, one that waits for it, one that replaces that one, and one to draw to. */
 enum { MAILBOX_IMAGES = 4 };
+
+enum { RETRY_MICROSECONDS = 1000 };
 
 struct swapchain_image {
     VkImage image;
@@ -25,6 +28,8 @@ struct swapchain_image {
     struct wsi_pixels pixels;
     struct vk_memory *staging; /* the dma-buf, or what the host copies to the pages */
     VkCommandBuffer copies[VK_MAX_QUEUE_FAMILIES];
+
+    struct vk_frame frame; /* during vkQueuePresentKHR */
 };
 
 /* First in, first out. */
@@ -36,6 +41,7 @@ struct image_list {
 struct vk_swapchain {
     struct vk_object object;
     struct vk_device *device;
+    struct vk_swapchain *next;           /* in the instance's list */
     const struct wsi_platform *platform; /* set once the window is open */
     struct wsi_window window;
     VkCommandPool pools[VK_MAX_QUEUE_FAMILIES];
@@ -69,15 +75,24 @@ static void push_image(struct vk_swapchain *chain, struct image_list *list, uint
     pthread_cond_broadcast(&chain->changed);
 }
 
-/* An error is worse than VK_SUBOPTIMAL_KHR, and the first one stays. */
+/* A lost device is worse than any other error, of which the first stays, and those are worse than VK_SUBOPTIMAL_KHR. */
 static VkResult worse(VkResult old, VkResult new)
 {
-    return old < VK_SUCCESS || new == VK_SUCCESS ? old : new;
+    return new == VK_SUCCESS || (old < VK_SUCCESS && new != VK_ERROR_DEVICE_LOST) ? old : new;
 }
 
 static VkResult wait_for_copy(const struct vk_swapchain *chain, const struct swapchain_image *image, uint64_t timeout)
 {
     return vk_WaitForFences(vk_device_to_handle(chain->device), 1, &image->copied, true, timeout);
+}
+
+/* Once a frame is submitted, no call can report a lack of memory for it. */
+static VkResult finish_copy(const struct vk_swapchain *chain, const struct swapchain_image *image)
+{
+    VkResult result;
+    while ((result = wait_for_copy(chain, image, UINT64_MAX)) != VK_SUCCESS && result != VK_ERROR_DEVICE_LOST)
+        usleep(RETRY_MICROSECONDS);
+    return result;
 }
 
 /* The copy into any pages must be done. */
@@ -111,7 +126,7 @@ static VkResult show_next_image(struct vk_swapchain *chain)
     const uint32_t index = chain->queued.indices[0];
     const bool is_skipped = chain->status < VK_SUCCESS || is_replaced(chain);
     pthread_mutex_unlock(&chain->lock);
-    VkResult result = wait_for_copy(chain, &chain->images[index], UINT64_MAX);
+    VkResult result = finish_copy(chain, &chain->images[index]);
     if (result == VK_SUCCESS && !is_skipped)
         result = show_image(chain, &chain->images[index]);
     pthread_mutex_lock(&chain->lock);
@@ -167,18 +182,10 @@ static VkResult create_dma_buf(struct vk_swapchain *chain, struct swapchain_imag
 static VkResult create_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent,
                              uint32_t pitch, size_t size)
 {
-    size = align_up(size, sysconf(_SC_PAGESIZE));
-    int file = memfd_create("scoria-swapchain", MFD_CLOEXEC);
-    if (file < 0)
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    void *data =
-        ftruncate(file, (off_t)size) == 0 ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
-    if (data == MAP_FAILED) {
-        close(file);
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    }
-    image->pixels = (struct wsi_pixels){extent, pitch, data, size};
-    return chain->platform->share(&chain->window, &image->pixels, file);
+    struct vk_shared_file file;
+    VK_TRY(vk_shared_file_create(&file, align_up(size, sysconf(_SC_PAGESIZE))));
+    image->pixels = (struct wsi_pixels){extent, pitch, file.map, file.size};
+    return chain->platform->share(&chain->window, &image->pixels, file.descriptor);
 }
 
 static VkResult bind_to_pages(struct vk_swapchain *chain, struct swapchain_image *image, VkExtent2D extent)
@@ -281,11 +288,48 @@ static void destroy_image(struct vk_swapchain *chain, struct swapchain_image *im
         munmap(image->pixels.data, image->pixels.size);
 }
 
+static bool has_same_window(const struct vk_swapchain *first, const struct vk_swapchain *second)
+{
+    return first->platform == second->platform &&
+           (first->platform ? first->platform->is_same_window(first->window.surface, second->window.surface)
+                            : first->window.surface == second->window.surface);
+}
+
+/* A window has one swapchain that is not retired. */
+static VkResult claim_window(struct vk_swapchain *chain)
+{
+    struct vk_instance *instance = chain->device->physical->instance;
+    pthread_mutex_lock(&instance->lock);
+    struct vk_swapchain **link = &instance->swapchains;
+    while (*link && !has_same_window(*link, chain))
+        link = &(*link)->next;
+    const bool is_free = !*link;
+    if (is_free)
+        *link = chain;
+    pthread_mutex_unlock(&instance->lock);
+    if (!is_free)
+        vk_report_error(instance, "cannot create the swapchain: the window has one, which oldSwapchain does not name");
+    return is_free ? VK_SUCCESS : VK_ERROR_NATIVE_WINDOW_IN_USE_KHR;
+}
+
+static void release_window(const struct vk_swapchain *chain)
+{
+    struct vk_instance *instance = chain->device->physical->instance;
+    pthread_mutex_lock(&instance->lock);
+    struct vk_swapchain **link = &instance->swapchains;
+    while (*link && *link != chain)
+        link = &(*link)->next;
+    if (*link)
+        *link = chain->next;
+    pthread_mutex_unlock(&instance->lock);
+}
+
 void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocationCallbacks *allocator)
 {
     struct vk_swapchain *chain = vk_swapchain_from_handle(handle);
     if (!chain)
         return;
+    release_window(chain);
     pthread_mutex_lock(&chain->lock);
     chain->stopping = true;
     pthread_cond_broadcast(&chain->changed);
@@ -294,7 +338,7 @@ void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocat
         pthread_join(chain->thread, NULL);
     for (uint32_t i = 0; i < chain->image_count; i++)
         if (chain->images[i].is_copying)
-            wait_for_copy(chain, &chain->images[i], UINT64_MAX);
+            finish_copy(chain, &chain->images[i]);
 
     for (uint32_t family = 0; family < VK_MAX_QUEUE_FAMILIES; family++)
         vk_DestroyCommandPool(device, chain->pools[family], NULL);
@@ -307,16 +351,42 @@ void vk_DestroySwapchain(VkDevice device, VkSwapchainKHR handle, const VkAllocat
     vk_object_destroy(chain->device, allocator, chain);
 }
 
-static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCreateInfoKHR *info)
+/* A surface's limits follow its window, which on X11 may be larger than any image. */
+static VkResult check_extent(const struct vk_physical_device *physical, VkExtent2D extent)
 {
+    const uint32_t largest = physical->properties.maxImageDimension2D;
+    if (extent.width && extent.height && MAX(extent.width, extent.height) <= largest)
+        return VK_SUCCESS;
+    vk_report_error(physical->instance, "cannot create the swapchain: it is %u x %u, and a side must be from 1 to %u",
+                    extent.width, extent.height, largest);
+    return VK_ERROR_INITIALIZATION_FAILED;
+}
+
+static VkResult open_window(struct vk_swapchain *chain, const VkSwapchainCreateInfoKHR *info)
+{
+    const struct vk_physical_device *physical = chain->device->physical;
     chain->window.mode = info->presentMode;
     chain->window.has_alpha = info->compositeAlpha == VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
     chain->window.surface = wsi_surface_from_handle(info->surface);
-    chain->window.uses_dma_bufs = chain->device->physical->extensions.EXT_external_memory_dma_buf;
-    const struct wsi_platform *platform = wsi_platform_of(chain->window.surface);
+    chain->window.uses_dma_bufs = physical->extensions.EXT_external_memory_dma_buf;
+    const struct wsi_platform *platform;
+    if (!wsi_find_platform(physical->instance, chain->window.surface, &platform))
+        return VK_ERROR_INITIALIZATION_FAILED;
+    struct vk_swapchain *retired = vk_swapchain_from_handle(info->oldSwapchain);
+    const bool is_successor =
+        retired && retired->device == chain->device && retired->window.surface == chain->window.surface;
     if (platform)
-        VK_TRY(platform->open(&chain->window));
+        VK_TRY(platform->open(&chain->window, is_successor ? &retired->window : NULL));
     chain->platform = platform;
+    return claim_window(chain);
+}
+
+static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCreateInfoKHR *info)
+{
+    if (chain->device->lost)
+        return VK_ERROR_DEVICE_LOST;
+    VK_TRY(check_extent(chain->device->physical, info->imageExtent));
+    VK_TRY(open_window(chain, info));
 
     const bool is_mailbox = info->presentMode == VK_PRESENT_MODE_MAILBOX_KHR;
     chain->image_count = CLAMP(info->minImageCount, is_mailbox ? MAILBOX_IMAGES : 1u, (uint32_t)WSI_MAX_IMAGES);
@@ -324,7 +394,7 @@ static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCrea
         VK_TRY(create_image(chain, &chain->images[i], info));
         push_image(chain, &chain->idle, i);
     }
-    if (platform && platform->shows_at_once)
+    if (chain->platform && chain->platform->shows_at_once)
         return VK_SUCCESS;
     VK_TRY(vk_start_thread(&chain->thread, show_queued_images, chain));
     chain->has_thread = true;
@@ -334,6 +404,7 @@ static VkResult init_swapchain(struct vk_swapchain *chain, const VkSwapchainCrea
 /* The old swapchain's frames come first, or a late one would cover a new one. */
 static void retire(struct vk_swapchain *chain)
 {
+    release_window(chain);
     pthread_mutex_lock(&chain->lock);
     while (chain->queued.count)
         pthread_cond_wait(&chain->changed, &chain->lock);
@@ -423,21 +494,25 @@ VkResult vk_AcquireNextImage2(VkDevice device, const VkAcquireNextImageInfoKHR *
     return vk_AcquireNextImage(device, info->swapchain, info->timeout, info->semaphore, info->fence, index);
 }
 
-static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_t index, VkSubmitInfo submit)
+static struct vk_frame *prepare_frame(const struct vk_queue *queue, struct swapchain_image *image,
+                                      const struct vk_frame *next)
+{
+    vk_ResetFences(vk_device_to_handle(queue->device), 1, &image->copied);
+    const struct vk_memory *displayed = image->staging && image->staging->sharing ? image->staging : NULL;
+    image->frame = (struct vk_frame){next, image->copies[queue->family], displayed, image->copied};
+    return &image->frame;
+}
+
+/* The image's frame has been submitted. */
+static VkResult present_image(struct vk_swapchain *chain, uint32_t index)
 {
     struct swapchain_image *image = &chain->images[index];
-    submit.pCommandBuffers = &image->copies[vk_queue_from_handle(queue)->family];
-    submit.commandBufferCount = image->staging != NULL;
-    vk_ResetFences(vk_device_to_handle(chain->device), 1, &image->copied);
-    const struct vk_memory *displayed = image->staging && image->staging->sharing ? image->staging : NULL;
-    VK_TRY(vk_queue_submit_frame(vk_queue_from_handle(queue), &submit, displayed, image->copied));
-
     pthread_mutex_lock(&chain->lock);
     image->is_copying = true;
     if (chain->has_thread) {
         push_image(chain, &chain->queued, index);
     } else {
-        VkResult copied = displayed ? VK_SUCCESS : wait_for_copy(chain, image, UINT64_MAX);
+        VkResult copied = image->frame.displayed ? VK_SUCCESS : finish_copy(chain, image);
         chain->status = worse(chain->status, copied ?: show_image(chain, image));
         push_image(chain, &chain->shown, index);
         collect_released_images(chain);
@@ -447,15 +522,20 @@ static VkResult present_image(VkQueue queue, struct vk_swapchain *chain, uint32_
     return result;
 }
 
-VkResult vk_QueuePresent(VkQueue queue, const VkPresentInfoKHR *info)
+/* A lack of memory must leave every swapchain and semaphore as it was, so all frames are submitted together. */
+VkResult vk_QueuePresent(VkQueue handle, const VkPresentInfoKHR *info)
 {
+    struct vk_queue *queue = vk_queue_from_handle(handle);
+    const struct vk_frame *frames = NULL;
+    for (uint32_t i = info->swapchainCount; i-- > 0;)
+        frames = prepare_frame(queue, &vk_swapchain_from_handle(info->pSwapchains[i])->images[info->pImageIndices[i]],
+                               frames);
+    const VkResult submitted = vk_queue_submit_frames(queue, info->waitSemaphoreCount, info->pWaitSemaphores, frames);
+
     VkResult worst = VK_SUCCESS;
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
-        /* A queue runs in order, so only the first copy needs to wait. */
-        VkSubmitInfo submit = {VK_TYPE(SUBMIT_INFO), .waitSemaphoreCount = i ? 0 : info->waitSemaphoreCount,
-                               .pWaitSemaphores = info->pWaitSemaphores};
         VkResult result =
-            present_image(queue, vk_swapchain_from_handle(info->pSwapchains[i]), info->pImageIndices[i], submit);
+            submitted ?: present_image(vk_swapchain_from_handle(info->pSwapchains[i]), info->pImageIndices[i]);
         if (info->pResults)
             info->pResults[i] = result;
         worst = worse(worst, result);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <vulkan/vulkan.h>
 
-#include "vulkan/sync.h"
+#include "util/clock.h"
 #include "vulkan/wsi/wayland.h"
 
 /* A compositor sends no frame events for a hidden window, and the application must go on all the same. */
@@ -17,8 +17,12 @@ static struct wl_display *display_of(const struct wsi_window *window)
     return ((const VkIcdSurfaceWayland *)window->surface)->display;
 }
 
-/* Handles the events that have come, or else waits for some. Gives VK_TIMEOUT only after the deadline. */
-static VkResult wayland_wait(struct wsi_window *window, uint64_t deadline)
+static struct wl_surface *surface_of(const VkIcdSurfaceBase *surface)
+{
+    return ((const VkIcdSurfaceWayland *)surface)->surface;
+}
+
+VkResult wayland_wait(struct wsi_window *window, uint64_t deadline)
 {
     struct wl_display *display = display_of(window);
     struct wl_event_queue *queue = window->wayland.queue;
@@ -38,9 +42,15 @@ static VkResult wayland_wait(struct wsi_window *window, uint64_t deadline)
     return wl_display_dispatch_queue_pending(display, queue) < 0 ? VK_ERROR_SURFACE_LOST_KHR : result;
 }
 
-bool wayland_round_trip(struct wsi_window *window)
+VkResult wayland_failure(const struct wsi_window *window)
 {
-    return wl_display_roundtrip_queue(display_of(window), window->wayland.queue) >= 0;
+    return wl_display_get_error(display_of(window)) ? VK_ERROR_SURFACE_LOST_KHR : VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+VkResult wayland_round_trip(struct wsi_window *window)
+{
+    return wl_display_roundtrip_queue(display_of(window), window->wayland.queue) < 0 ? wayland_failure(window)
+                                                                                     : VK_SUCCESS;
 }
 
 static void *wrap(void *proxy, struct wl_event_queue *queue)
@@ -63,19 +73,29 @@ static void on_global_removed(UNUSED void *data, UNUSED struct wl_registry *regi
 {
 }
 
-static void find_globals(struct wsi_window *window)
+static VkResult find_globals(struct wsi_window *window)
 {
     static const struct wl_registry_listener listener = {on_global, on_global_removed};
     struct wl_display *display = wrap(display_of(window), window->wayland.queue);
     if (!display)
-        return;
+        return wayland_failure(window);
     struct wl_registry *registry = wl_display_get_registry(display);
     wl_proxy_wrapper_destroy(display);
     if (!registry)
-        return;
+        return wayland_failure(window);
     wl_registry_add_listener(registry, &listener, window);
-    wayland_round_trip(window);
+    const VkResult result = wayland_round_trip(window);
     wl_registry_destroy(registry);
+    VK_TRY(result);
+    return window->wayland.shm ? wayland_dma_buf_open(window) : wayland_failure(window);
+}
+
+/* The compositor keeps a registry and a wl_shm until the client disconnects, so a resize must not ask for new ones. */
+static void take_over_globals(struct wsi_window *window, struct wsi_window *retired)
+{
+    SWAP(window->wayland.shm, retired->wayland.shm);
+    wl_proxy_set_queue((struct wl_proxy *)window->wayland.shm, window->wayland.queue);
+    wayland_dma_buf_take_over(window, retired);
 }
 
 static void forget_frame(struct wsi_window *window)
@@ -97,18 +117,22 @@ static void wayland_close(struct wsi_window *window)
     wl_display_flush(display_of(window));
 }
 
-static VkResult wayland_open(struct wsi_window *window)
+static VkResult wayland_open(struct wsi_window *window, struct wsi_window *retired)
 {
     window->wayland.queue = wl_display_create_queue(display_of(window));
     if (!window->wayland.queue)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    window->wayland.surface = wrap(((const VkIcdSurfaceWayland *)window->surface)->surface, window->wayland.queue);
-    find_globals(window);
-    wayland_dma_buf_open(window);
-    if (window->wayland.surface && window->wayland.shm)
-        return VK_SUCCESS;
-    wayland_close(window);
-    return VK_ERROR_SURFACE_LOST_KHR;
+    window->wayland.surface = wrap(surface_of(window->surface), window->wayland.queue);
+    VkResult result = VK_SUCCESS;
+    if (!window->wayland.surface || wl_display_get_error(display_of(window)))
+        result = wayland_failure(window);
+    else if (retired && retired->wayland.shm)
+        take_over_globals(window, retired);
+    else
+        result = find_globals(window);
+    if (result != VK_SUCCESS)
+        wayland_close(window);
+    return result;
 }
 
 static void on_release(void *data, UNUSED struct wl_buffer *buffer)
@@ -170,9 +194,23 @@ static VkResult wayland_show(struct wsi_window *window, struct wsi_pixels *pixel
     return wl_display_get_error(display_of(window)) ? VK_ERROR_SURFACE_LOST_KHR : VK_SUCCESS;
 }
 
-const struct wsi_platform wsi_wayland = {
-    .blends = true,
+/* Every compositor has wl_shm, with alpha and without. */
+static VkResult wayland_describe(UNUSED const VkIcdSurfaceBase *surface, struct wsi_description *description)
+{
+    description->composite_alpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR | VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR;
+    return VK_SUCCESS;
+}
+
+static bool wayland_is_same_window(const VkIcdSurfaceBase *first, const VkIcdSurfaceBase *second)
+{
+    return surface_of(first) == surface_of(second);
+}
+
+const struct wsi_platform scoria_platform = {
+    .version = SCORIA_VERSION,
     .shows_at_once = true,
+    .describe = wayland_describe,
+    .is_same_window = wayland_is_same_window,
     .open = wayland_open,
     .close = wayland_close,
     .share = wayland_share,
@@ -181,17 +219,3 @@ const struct wsi_platform wsi_wayland = {
     .show = wayland_show,
     .wait = wayland_wait,
 };
-
-VkResult vk_CreateWaylandSurface(VkInstance instance, const VkWaylandSurfaceCreateInfoKHR *info,
-                                 const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle)
-{
-    VkIcdSurfaceWayland surface = {{VK_ICD_WSI_PLATFORM_WAYLAND}, info->display, info->surface};
-    return wsi_create_surface(instance, &surface, sizeof surface, allocator, handle);
-}
-
-/* Every compositor has wl_shm with the two formats. */
-VkBool32 vk_GetPhysicalDeviceWaylandPresentationSupport(UNUSED VkPhysicalDevice physical, UNUSED uint32_t family,
-                                                        UNUSED struct wl_display *display)
-{
-    return VK_TRUE;
-}

@@ -17,14 +17,15 @@ struct feedback {
     size_t table_size;
 };
 
-static uint32_t format_of(const struct wsi_window *window)
+static uint32_t format_of(bool has_alpha)
 {
-    return window->has_alpha ? DRM_FORMAT_ARGB8888 : DRM_FORMAT_XRGB8888;
+    return has_alpha ? DRM_FORMAT_ARGB8888 : DRM_FORMAT_XRGB8888;
 }
 
 static void note_format(struct wsi_window *window, uint32_t format, uint64_t modifier)
 {
-    window->wayland.takes_linear |= format == format_of(window) && modifier == DRM_FORMAT_MOD_LINEAR;
+    const bool has_alpha = format == format_of(true);
+    window->wayland.takes_linear[has_alpha] |= format == format_of(has_alpha) && modifier == DRM_FORMAT_MOD_LINEAR;
 }
 
 static void on_format(UNUSED void *data, UNUSED struct zwp_linux_dmabuf_v1 *global, UNUSED uint32_t format)
@@ -95,28 +96,42 @@ static void on_flags(UNUSED void *data, UNUSED struct zwp_linux_dmabuf_feedback_
 {
 }
 
-static void read_feedback(struct wsi_window *window)
+static VkResult read_feedback(struct wsi_window *window)
 {
     static const struct zwp_linux_dmabuf_feedback_v1_listener listener = {
         on_end, on_table, on_main_device, on_end, on_target_device, on_formats, on_flags};
     struct feedback feedback = {window};
     struct zwp_linux_dmabuf_feedback_v1 *source = zwp_linux_dmabuf_v1_get_default_feedback(window->wayland.dma_bufs);
     if (!source)
-        return;
+        return wayland_failure(window);
     zwp_linux_dmabuf_feedback_v1_add_listener(source, &listener, &feedback);
-    wayland_round_trip(window);
+    const VkResult result = wayland_round_trip(window);
     zwp_linux_dmabuf_feedback_v1_destroy(source);
     drop_table(&feedback);
+    return result;
 }
 
-void wayland_dma_buf_open(struct wsi_window *window)
+VkResult wayland_dma_buf_open(struct wsi_window *window)
 {
     struct zwp_linux_dmabuf_v1 *global = window->wayland.dma_bufs;
     if (global && zwp_linux_dmabuf_v1_get_version(global) >= ZWP_LINUX_DMABUF_V1_GET_DEFAULT_FEEDBACK_SINCE_VERSION)
-        read_feedback(window);
+        VK_TRY(read_feedback(window));
     else if (global)
-        wayland_round_trip(window);
-    window->uses_dma_bufs = window->wayland.takes_linear;
+        VK_TRY(wayland_round_trip(window));
+    window->uses_dma_bufs = window->wayland.takes_linear[window->has_alpha];
+    return VK_SUCCESS;
+}
+
+void wayland_dma_buf_take_over(struct wsi_window *window, struct wsi_window *retired)
+{
+    SWAP(window->wayland.dma_bufs, retired->wayland.dma_bufs);
+    if (window->wayland.dma_bufs) {
+        wl_proxy_set_queue((struct wl_proxy *)window->wayland.dma_bufs, window->wayland.queue);
+        zwp_linux_dmabuf_v1_set_user_data(window->wayland.dma_bufs, window);
+    }
+    memcpy(window->wayland.takes_linear, retired->wayland.takes_linear, sizeof window->wayland.takes_linear);
+    window->server_device = retired->server_device;
+    window->uses_dma_bufs = window->wayland.takes_linear[window->has_alpha];
 }
 
 void wayland_dma_buf_close(struct wsi_window *window)
@@ -125,16 +140,23 @@ void wayland_dma_buf_close(struct wsi_window *window)
         zwp_linux_dmabuf_v1_destroy(window->wayland.dma_bufs);
 }
 
+struct answer {
+    bool has_come;
+    struct wl_buffer *buffer;
+};
+
 static void on_created(void *data, UNUSED struct zwp_linux_buffer_params_v1 *request, struct wl_buffer *buffer)
 {
-    wayland_adopt_buffer(data, buffer);
+    *(struct answer *)data = (struct answer){true, buffer};
 }
 
-static void on_failed(UNUSED void *data, UNUSED struct zwp_linux_buffer_params_v1 *request)
+static void on_failed(void *data, UNUSED struct zwp_linux_buffer_params_v1 *request)
 {
+    ((struct answer *)data)->has_come = true;
 }
 
-/* A refusal of create_immed could end the connection, so this waits for the answer to create. */
+/* A refusal of create_immed could end the connection, so this waits for the answer to create, which may take longer
+ * than a round trip. */
 VkResult wayland_share_dma_buf(struct wsi_window *window, struct wsi_pixels *pixels, int file)
 {
     static const struct zwp_linux_buffer_params_v1_listener listener = {on_created, on_failed};
@@ -145,10 +167,15 @@ VkResult wayland_share_dma_buf(struct wsi_window *window, struct wsi_pixels *pix
     close(file);
     if (!request)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    zwp_linux_buffer_params_v1_add_listener(request, &listener, pixels);
+    struct answer answer = {0};
+    zwp_linux_buffer_params_v1_add_listener(request, &listener, &answer);
     zwp_linux_buffer_params_v1_create(request, (int32_t)pixels->extent.width, (int32_t)pixels->extent.height,
-                                      format_of(window), 0);
-    const bool is_connected = wayland_round_trip(window);
+                                      format_of(window->has_alpha), 0);
+    VkResult result = VK_SUCCESS;
+    while (result == VK_SUCCESS && !answer.has_come)
+        result = wayland_wait(window, INT64_MAX);
     zwp_linux_buffer_params_v1_destroy(request);
-    return !is_connected ? VK_ERROR_SURFACE_LOST_KHR : pixels->buffer ? VK_SUCCESS : VK_ERROR_FORMAT_NOT_SUPPORTED;
+    if (answer.buffer)
+        wayland_adopt_buffer(pixels, answer.buffer);
+    return result != VK_SUCCESS || answer.buffer ? result : VK_ERROR_FORMAT_NOT_SUPPORTED;
 }

@@ -45,21 +45,31 @@ struct wsi_window {
             struct wl_surface *surface; /* the application's, wrapped for `queue` */
             struct wl_shm *shm;
             struct zwp_linux_dmabuf_v1 *dma_bufs;
-            bool takes_linear;
+            bool takes_linear[2];      /* by `has_alpha` */
             struct wl_callback *frame; /* until the compositor wants another frame */
         } wayland;
     };
 };
 
+struct wsi_description {
+    VkExtent2D extent; /* all ones if the swapchain decides the size */
+    VkCompositeAlphaFlagsKHR composite_alpha;
+};
+
+/* What a module exports. It can call nothing in the driver. */
 struct wsi_platform {
-    bool blends; /* with premultiplied alpha, on request */
+    const char *version; /* the driver may have been replaced while the program ran */
     /* Vulkan promises that a Wayland surface is committed during vkQueuePresentKHR, so no thread may do it later. */
     bool shows_at_once;
-    /* Without these two, every surface is supported and takes the swapchain's size. */
+    /* Without these two, every surface is supported. */
+    bool (*supports_visual)(const VkIcdSurfaceBase *surface, uint32_t visual);
     VkResult (*supports)(const VkIcdSurfaceBase *surface, VkBool32 *supported);
-    VkResult (*get_extent)(const VkIcdSurfaceBase *surface, VkExtent2D *extent);
+    /* Changes what differs from a headless surface. */
+    VkResult (*describe)(const VkIcdSurfaceBase *surface, struct wsi_description *description);
+    bool (*is_same_window)(const VkIcdSurfaceBase *first, const VkIcdSurfaceBase *second);
 
-    VkResult (*open)(struct wsi_window *window);
+    /* `retired` is NULL, or an earlier hold on the same window, which shares no more pixels. */
+    VkResult (*open)(struct wsi_window *window, struct wsi_window *retired);
     void (*close)(struct wsi_window *window);
     /* Offers the server the file behind the pixels, and closes it. */
     VkResult (*share)(struct wsi_window *window, struct wsi_pixels *pixels, int file);
@@ -72,21 +82,13 @@ struct wsi_platform {
     VkResult (*wait)(struct wsi_window *window, uint64_t deadline);
 };
 
-extern const struct wsi_platform wsi_wayland, wsi_x11;
+EXPORT extern const struct wsi_platform scoria_platform;
 
 static inline const VkIcdSurfaceBase *wsi_surface_from_handle(VkSurfaceKHR surface)
 {
     return (const VkIcdSurfaceBase *)surface;
 }
 
-/* NULL for a headless surface, which shows nothing. */
-static inline const struct wsi_platform *wsi_platform_of(const VkIcdSurfaceBase *surface)
-{
-    if (surface->platform == VK_ICD_WSI_PLATFORM_HEADLESS)
-        return NULL;
-    return surface->platform == VK_ICD_WSI_PLATFORM_WAYLAND ? &wsi_wayland : &wsi_x11;
-}
-
-/* Surfaces have the loader's layout, so it makes no difference which of us created one. */
-VkResult wsi_create_surface(VkInstance instance, const void *surface, size_t size,
-                            const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle);
+/* Gives NULL for a headless surface, which shows nothing. Returns false if the driver cannot serve the surface. */
+bool wsi_find_platform(struct vk_instance *instance, const VkIcdSurfaceBase *surface,
+                       const struct wsi_platform **platform);

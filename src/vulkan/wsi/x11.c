@@ -3,6 +3,7 @@
 #define VK_USE_PLATFORM_XCB_KHR
 #define VK_USE_PLATFORM_XLIB_KHR
 #include <X11/Xlib-xcb.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -11,7 +12,8 @@
 
 #include "vulkan/wsi/x11.h"
 
-enum { RED_MASK = 0xff0000, GREEN_MASK = 0xff00, BLUE_MASK = 0xff };
+enum { RED_MASK = 0xff0000, GREEN_MASK = 0xff00, BLUE_MASK = 0xff, DEPTH_WITH_ALPHA = 32 };
+enum { SHM_MINOR_WITH_FILES = 2 };
 
 xcb_connection_t *x11_connection(const VkIcdSurfaceBase *surface)
 {
@@ -40,9 +42,20 @@ bool x11_succeeds(xcb_connection_t *connection, xcb_void_cookie_t request)
     return success;
 }
 
-static bool visual_is_bgra(xcb_connection_t *connection, xcb_visualid_t id)
+/* The server chooses how many bits a pixel of each depth takes. */
+static bool has_our_pixel_size(const xcb_setup_t *setup, uint8_t depth)
 {
-    const xcb_setup_t *setup = xcb_get_setup(connection);
+    const xcb_format_t *format = xcb_setup_pixmap_formats(setup);
+    for (int left = xcb_setup_pixmap_formats_length(setup); left; left--, format++) {
+        if (format->depth == depth)
+            return format->bits_per_pixel == CHAR_BIT * WSI_PIXEL_SIZE;
+    }
+    return false;
+}
+
+static bool x11_supports_visual(const VkIcdSurfaceBase *surface, uint32_t id)
+{
+    const xcb_setup_t *setup = xcb_get_setup(x11_connection(surface));
     if (!setup || setup->image_byte_order != XCB_IMAGE_ORDER_LSB_FIRST)
         return false;
     for (xcb_screen_iterator_t screen = xcb_setup_roots_iterator(setup); screen.rem; xcb_screen_next(&screen)) {
@@ -52,7 +65,7 @@ static bool visual_is_bgra(xcb_connection_t *connection, xcb_visualid_t id)
             for (int left = xcb_depth_visuals_length(depth.data); left; left--, visual++) {
                 if (visual->visual_id == id)
                     return visual->red_mask == RED_MASK && visual->green_mask == GREEN_MASK &&
-                           visual->blue_mask == BLUE_MASK;
+                           visual->blue_mask == BLUE_MASK && has_our_pixel_size(setup, depth.data->depth);
             }
         }
     }
@@ -68,7 +81,7 @@ static VkResult x11_supports(const VkIcdSurfaceBase *surface, VkBool32 *supporte
     free(error);
     if (!reply)
         return VK_ERROR_SURFACE_LOST_KHR;
-    *supported = visual_is_bgra(connection, reply->visual);
+    *supported = reply->_class == XCB_WINDOW_CLASS_INPUT_OUTPUT && x11_supports_visual(surface, reply->visual);
     free(reply);
     return VK_SUCCESS;
 }
@@ -93,6 +106,21 @@ VkResult x11_get_extent(const VkIcdSurfaceBase *surface, VkExtent2D *extent)
     return get_geometry(surface, extent, &(uint32_t){0});
 }
 
+/* A compositor blends a window that has alpha, and nothing that we send can stop it. */
+static VkResult x11_describe(const VkIcdSurfaceBase *surface, struct wsi_description *description)
+{
+    uint32_t depth;
+    VK_TRY(get_geometry(surface, &description->extent, &depth));
+    if (depth == DEPTH_WITH_ALPHA)
+        description->composite_alpha = VK_COMPOSITE_ALPHA_PRE_MULTIPLIED_BIT_KHR | VK_COMPOSITE_ALPHA_INHERIT_BIT_KHR;
+    return VK_SUCCESS;
+}
+
+static bool x11_is_same_window(const VkIcdSurfaceBase *first, const VkIcdSurfaceBase *second)
+{
+    return x11_window(first) == x11_window(second) && x11_connection(first) == x11_connection(second);
+}
+
 static void x11_close(struct wsi_window *window)
 {
     xcb_connection_t *connection = x11_connection(window->surface);
@@ -101,7 +129,7 @@ static void x11_close(struct wsi_window *window)
     xcb_flush(connection);
 }
 
-static VkResult x11_open(struct wsi_window *window)
+static VkResult x11_open(struct wsi_window *window, UNUSED struct wsi_window *retired)
 {
     xcb_connection_t *connection = x11_connection(window->surface);
     VK_TRY(get_geometry(window->surface, &(VkExtent2D){0}, &window->x11.depth));
@@ -127,10 +155,23 @@ bool x11_carries_files(xcb_connection_t *connection)
     return !getsockopt(xcb_get_file_descriptor(connection), SOL_SOCKET, SO_DOMAIN, &domain, &size) && domain == AF_UNIX;
 }
 
+static bool can_map_files(xcb_connection_t *connection)
+{
+    if (!x11_carries_files(connection) || !x11_has_extension(connection, &xcb_shm_id))
+        return false;
+    xcb_generic_error_t *error = NULL;
+    xcb_shm_query_version_reply_t *reply =
+        xcb_shm_query_version_reply(connection, xcb_shm_query_version(connection), &error);
+    const bool is_new_enough = reply && (reply->major_version > 1 || reply->minor_version >= SHM_MINOR_WITH_FILES);
+    free(error);
+    free(reply);
+    return is_new_enough;
+}
+
 static VkResult x11_share(struct wsi_window *window, struct wsi_pixels *pixels, int file)
 {
     xcb_connection_t *connection = x11_connection(window->surface);
-    if (!x11_carries_files(connection) || !x11_has_extension(connection, &xcb_shm_id)) {
+    if (!can_map_files(connection)) {
         close(file);
         return VK_SUCCESS;
     }
@@ -149,23 +190,29 @@ static void x11_unshare(struct wsi_window *window, struct wsi_pixels *pixels)
         x11_ignore_errors(connection, xcb_free_pixmap_checked(connection, pixels->pixmap));
 }
 
-/* The request has no pitch, so padding goes as pixels that are clipped. */
+/* The request has no pitch, so padding goes as pixels that are clipped. One that is too long would close the
+ * connection, and the protocol promises room for only 4,090 pixels, so even a row may have to go in parts. */
 static void put_rows(const struct wsi_window *window, const struct wsi_pixels *pixels)
 {
     xcb_connection_t *connection = x11_connection(window->surface);
-    uint32_t pitch = pixels->pitch;
-    uint64_t limit = (uint64_t)xcb_get_maximum_request_length(connection) * sizeof(uint32_t);
-    uint64_t header = sizeof(xcb_put_image_request_t) + sizeof(uint32_t); /* with a big request's length */
-    uint32_t step = limit > header + pitch ? (limit - header) / pitch : 1;
-    const xcb_rectangle_t picture = {0, 0, pixels->extent.width, pixels->extent.height};
+    const uint32_t header = sizeof(xcb_put_image_request_t) / WSI_PIXEL_SIZE + 1; /* with a big request's length */
+    const uint32_t limit = xcb_get_maximum_request_length(connection);            /* in words, as are pixels */
+    if (limit <= header)
+        return; /* the connection is broken */
+    const uint32_t width = pixels->pitch / WSI_PIXEL_SIZE, height = pixels->extent.height;
+    const VkExtent2D step = {MIN(limit - header, width), CLAMP((limit - header) / width, 1, height)};
+    const xcb_rectangle_t picture = {0, 0, pixels->extent.width, height};
     x11_ignore_errors(connection, xcb_set_clip_rectangles_checked(connection, XCB_CLIP_ORDERING_UNSORTED,
                                                                   window->x11.context, 0, 0, 1, &picture));
-    for (uint32_t y = 0; y < pixels->extent.height; y += step) {
-        uint32_t rows = MIN(step, pixels->extent.height - y);
-        x11_ignore_errors(connection, xcb_put_image_checked(
-                                          connection, XCB_IMAGE_FORMAT_Z_PIXMAP, x11_window(window->surface),
-                                          window->x11.context, pitch / WSI_PIXEL_SIZE, rows, 0, y, 0, window->x11.depth,
-                                          rows * pitch, (const uint8_t *)pixels->data + (size_t)y * pitch));
+    for (uint32_t y = 0; y < height; y += step.height) {
+        for (uint32_t x = 0; x < width; x += step.width) {
+            const uint32_t columns = MIN(step.width, width - x), rows = MIN(step.height, height - y);
+            const uint8_t *first = (const uint8_t *)pixels->data + ((size_t)y * width + x) * WSI_PIXEL_SIZE;
+            x11_ignore_errors(connection,
+                              xcb_put_image_checked(connection, XCB_IMAGE_FORMAT_Z_PIXMAP, x11_window(window->surface),
+                                                    window->x11.context, columns, rows, x, y, 0, window->x11.depth,
+                                                    columns * rows * WSI_PIXEL_SIZE, first));
+        }
     }
 }
 
@@ -196,9 +243,12 @@ static VkResult x11_show(struct wsi_window *window, struct wsi_pixels *pixels)
     return result;
 }
 
-const struct wsi_platform wsi_x11 = {
+const struct wsi_platform scoria_platform = {
+    .version = SCORIA_VERSION,
+    .supports_visual = x11_supports_visual,
     .supports = x11_supports,
-    .get_extent = x11_get_extent,
+    .describe = x11_describe,
+    .is_same_window = x11_is_same_window,
     .open = x11_open,
     .close = x11_close,
     .share = x11_share,
@@ -207,29 +257,3 @@ const struct wsi_platform wsi_x11 = {
     .show = x11_show,
     .wait = x11_wait,
 };
-
-VkResult vk_CreateXcbSurface(VkInstance instance, const VkXcbSurfaceCreateInfoKHR *info,
-                             const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle)
-{
-    VkIcdSurfaceXcb surface = {{VK_ICD_WSI_PLATFORM_XCB}, info->connection, info->window};
-    return wsi_create_surface(instance, &surface, sizeof surface, allocator, handle);
-}
-
-VkResult vk_CreateXlibSurface(VkInstance instance, const VkXlibSurfaceCreateInfoKHR *info,
-                              const VkAllocationCallbacks *allocator, VkSurfaceKHR *handle)
-{
-    VkIcdSurfaceXlib surface = {{VK_ICD_WSI_PLATFORM_XLIB}, info->dpy, info->window};
-    return wsi_create_surface(instance, &surface, sizeof surface, allocator, handle);
-}
-
-VkBool32 vk_GetPhysicalDeviceXcbPresentationSupport(UNUSED VkPhysicalDevice physical, UNUSED uint32_t family,
-                                                    xcb_connection_t *connection, xcb_visualid_t visual)
-{
-    return visual_is_bgra(connection, visual);
-}
-
-VkBool32 vk_GetPhysicalDeviceXlibPresentationSupport(UNUSED VkPhysicalDevice physical, UNUSED uint32_t family,
-                                                     Display *display, VisualID visual)
-{
-    return visual_is_bgra(XGetXCBConnection(display), visual);
-}

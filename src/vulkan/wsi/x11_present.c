@@ -6,7 +6,7 @@
 #include <xcb/dri3.h>
 #include <xcb/present.h>
 
-#include "vulkan/sync.h"
+#include "util/clock.h"
 #include "vulkan/wsi/x11.h"
 
 /* Another thread may take our event off the socket, so no sleep is long. A closed window sends no event at all. */
@@ -161,9 +161,10 @@ VkResult x11_wait_for_refresh(struct wsi_window *window)
     xcb_connection_t *connection = x11_connection(window->surface);
     if (!window->x11.events || window->mode != VK_PRESENT_MODE_FIFO_KHR)
         return VK_SUCCESS;
-    x11_ignore_errors(connection,
-                      xcb_present_notify_msc_checked(connection, x11_window(window->surface), take_serial(window),
-                                                     window->x11.refresh_count + 1, 0, 0));
+    xcb_void_cookie_t request = xcb_present_notify_msc_checked(
+        connection, x11_window(window->surface), take_serial(window), window->x11.refresh_count + 1, 0, 0);
+    if (!x11_succeeds(connection, request))
+        window->x11.pending = 0; /* no event will come */
     return wait_for_completion(window);
 }
 
