@@ -27,7 +27,8 @@ includes = include_directories('include', 'src')
 libm = cc.find_library('m')
 threads = dependency('threads')
 libdrm = dependency('libdrm')
-xxhash = dependency('libxxhash')
+# The two hash libraries are small, and each shared library adds to the time that a program takes to start.
+xxhash = dependency('libxxhash', static: true)
 vulkan = dependency('vulkan')
 vulkan_prefix = get_option('vulkan_headers')
 if vulkan_prefix == ''

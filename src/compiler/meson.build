@@ -1,4 +1,4 @@
-libmd = dependency('libmd')
+libmd = dependency('libmd', static: true)
 
 compiler_headers = []
 compiler_sources = []

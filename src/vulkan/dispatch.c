@@ -1,7 +1,6 @@
 /* Finds entry points and extensions by name. */
 #include "vulkan/dispatch.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "util/bitset.h"
@@ -75,8 +74,8 @@ VkResult vk_list_extensions(const struct vk_extension *table, const bool *offere
     for (uint32_t i = 0; i < table_size; i++) {
         VkExtensionProperties *item = offered[i] ? vk_output_next(&output) : NULL;
         if (item) {
-            *item = (VkExtensionProperties){.specVersion = table[i].version};
-            snprintf(item->extensionName, sizeof item->extensionName, "%s", table[i].name);
+            item->specVersion = table[i].version;
+            memcpy(item->extensionName, table[i].name, strlen(table[i].name) + 1);
         }
     }
     return output.result;

@@ -1,8 +1,8 @@
 /* What the host can do, and what the shared compiler needs to know about it. */
-#include <cpuid.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/platform/x86.h>
 
 #include "cpu/compiler/lower.h"
 
@@ -37,21 +37,18 @@ static unsigned widen(const struct ir_instr *instr, UNUSED unsigned bit_size)
 const struct target cpu_target = TARGET(0);
 const struct target cpu_avx2_target = TARGET(TARGET_LOWER_UNSIGNED_CONVERSION);
 
+/* The C library has asked the processor already, which in a virtual machine is slow. */
 bool cpu_is_supported(void)
 {
-    unsigned eax, ebx, ecx, edx;
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2") &&
-           __get_cpuid(1, &eax, &ebx, &ecx, &edx) && ecx & bit_F16C;
+    return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(FMA) && CPU_FEATURE_ACTIVE(BMI2) && CPU_FEATURE_ACTIVE(F16C);
 }
 
 static unsigned vector_width;
 
 static void choose_width(void)
 {
-    __builtin_cpu_init();
-    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
-                      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+    bool has_avx512 = CPU_FEATURE_ACTIVE(AVX512F) && CPU_FEATURE_ACTIVE(AVX512VL) && CPU_FEATURE_ACTIVE(AVX512BW) &&
+                      CPU_FEATURE_ACTIVE(AVX512DQ);
     const char *isa = secure_getenv("SCORIA_CPU_ISA");
     vector_width = has_avx512 && !(isa && strcasestr(isa, "avx2")) ? CPU_MAX_WIDTH : CPU_SUBGROUP_SIZE;
 }

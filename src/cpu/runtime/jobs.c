@@ -102,21 +102,32 @@ static void *run_helper(void *data)
     return NULL;
 }
 
-/* The leader starts the helpers, so that the application does not wait for them. Loops work with any number. */
+/* The first helper starts the others, so that neither the application nor its first submission waits for them. Loops
+ * work with any number. */
+static void *run_first_helper(void *data)
+{
+    struct cpu_jobs *jobs = ((struct helper *)data)->jobs;
+    unsigned running = 2;
+    while (running < jobs->thread_count && start_thread(&jobs->threads[running], run_helper))
+        running++;
+    run_helper(data);
+    for (unsigned i = 2; i < running; i++)
+        pthread_join(jobs->threads[i].thread, NULL);
+    return NULL;
+}
+
 static void *run_leader(void *data)
 {
     struct cpu_jobs *jobs = ((struct helper *)data)->jobs;
     enter_thread("scoria-queue");
-    unsigned running = 1;
-    while (running < jobs->thread_count && start_thread(&jobs->threads[running], run_helper))
-        running++;
+    const bool has_helpers = jobs->thread_count > 1 && start_thread(&jobs->threads[1], run_first_helper);
 
     jobs->leader(jobs->leader_data);
 
     atomic_store(&jobs->stopping, true);
-    cpu_signal_raise(&jobs->started, running);
-    for (unsigned i = 1; i < running; i++)
-        pthread_join(jobs->threads[i].thread, NULL);
+    cpu_signal_raise(&jobs->started, jobs->thread_count);
+    if (has_helpers)
+        pthread_join(jobs->threads[1].thread, NULL);
     return NULL;
 }
 
