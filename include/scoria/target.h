@@ -27,6 +27,7 @@ struct target {
     unsigned (*widen)(const struct ir_instr *instr, unsigned bit_size);
 
     uint16_t max_unrolled_size; /* instructions in a loop after unrolling */
+    uint16_t sampling_size;     /* instructions that a `tex` adds to that, if the target samples by program */
     uint16_t max_select_size;   /* instructions in the arms of an `if` that becomes selects */
     uint16_t max_indexed_size;  /* elements of a local array that is indexed with selects; longer ones go to scratch */
     uint8_t max_access_bytes;   /* what adjacent loads or stores are merged up to; 0 merges none */

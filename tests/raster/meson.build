@@ -1,7 +1,7 @@
 canvas = static_library('canvas', 'canvas.c', glsl.process('canvas.glsl'), dependencies: vulkan_test)
 
 raster_test_programs = {}
-foreach name : ['attachments', 'coverage', 'draws', 'feedback', 'fragments']
+foreach name : ['attachments', 'busy', 'coverage', 'draws', 'feedback', 'fragments']
   program = executable('test_' + name, name + '.c', glsl.process(name + '.glsl'), link_with: canvas,
     dependencies: vulkan_test)
   raster_test_programs += {name: program}

@@ -294,6 +294,27 @@ static void counts_invocations_and_time(UNUSED void **state)
     assert_true(values[1] > values[0]);
 }
 
+/* The sizes lie around those at which the CPU device shuffles one vector more, or gathers. */
+static void looks_up_tables_of_each_size(UNUSED void **state)
+{
+    enum { INVOCATIONS = 320, RESULTS = 5, SQUARES = 21 };
+    const uint32_t sizes[] = {1, 8, 9, 16, 17, 32, 33, 48, 100, 128, 256, 257};
+    for (const uint32_t *size = sizes; size < sizes + ARRAY_SIZE(sizes); size++) {
+        uint32_t keys[INVOCATIONS][RESULTS] = {0};
+        for (unsigned i = 0; i < INVOCATIONS; i++)
+            keys[i][0] = i * 37 % INVOCATIONS;
+        struct gpu_buffer results = gpu_create_buffer(sizeof keys, keys);
+        gpu_run(&(struct gpu_dispatch){&tables_comp, {INVOCATIONS / 64},
+                                       GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results)), size, 1});
+        for (unsigned i = 0; i < INVOCATIONS; i++) {
+            const uint32_t index = MIN(keys[i][0], *size - 1), root = keys[i][0] % SQUARES, rest = SQUARES - 1 - root;
+            const uint32_t expected[RESULTS] = {1000 + index, (2000 + index) | (3000 + index) << 16,
+                                                1000 + *size - 1 - index, root * root, rest * rest};
+            assert_memory_equal((const char *)results.map + i * sizeof expected, expected, sizeof expected);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +325,7 @@ int main(void)
         GPU_TEST(only_a_barrier_orders_dispatches),
         GPU_TEST(indexes_arrays_of_buffers),
         GPU_TEST(reads_an_inline_block),
+        GPU_TEST(looks_up_tables_of_each_size),
         GPU_TEST(leaves_signals_and_rounding_alone),
         GPU_TEST(sets_and_waits_for_events),
         GPU_TEST(counts_invocations_and_time),

@@ -50,3 +50,24 @@ void main()
     results[2 * i] = sources[nonuniformEXT(i % 3)].values[i] + sources[nonuniformEXT(i % 3)].values.length();
     results[2 * i + 1] = sources[chosen].values[i];
 }
+
+[tables.comp]
+layout(local_size_x = 64) in;
+layout(constant_id = 0) const uint SIZE = 1;
+shared uint words[SIZE];
+shared uvec2 pairs[SIZE];
+const uint squares[21] = uint[](0, 1, 4, 9, 16, 25, 36, 49, 64, 81, 100, 121, 144, 169, 196, 225, 256, 289, 324, 361, 400);
+void main()
+{
+    for (uint i = gl_LocalInvocationIndex; i < SIZE; i += 64) {
+        words[i] = 1000 + i;
+        pairs[i] = uvec2(2000 + i, 3000 + i);
+    }
+    barrier();
+    uint at = 5 * gl_GlobalInvocationID.x, key = results[at], index = min(key, SIZE - 1);
+    results[at] = words[index];
+    results[at + 1] = pairs[index].x | pairs[index].y << 16;
+    results[at + 2] = words[SIZE - 1 - index];
+    results[at + 3] = squares[key % 21];
+    results[at + 4] = squares[20 - key % 21];
+}

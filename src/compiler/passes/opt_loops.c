@@ -171,7 +171,7 @@ static bool plan(struct pass *pass)
     struct construct *open = pass->constructs;
     ir_for_each (ref, &pass->shader->main) {
         const struct ir_instr *instr = &pass->code[ref];
-        open->cost += ir_cost(instr);
+        open->cost += ir_cost(instr) + (instr->op == IR_OP_TEX ? pass->shader->target->sampling_size : 0);
         open->length++;
         if (instr->op == IR_OP_DEREF_ARRAY) {
             note_array_index(pass->code, instr, open);

@@ -5,15 +5,16 @@
 
 bool cpu_code_load(struct cpu_code *code, const struct cpu_binary *binary)
 {
-    void *pages = mmap(NULL, binary->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    const size_t size = (size_t)binary->size + CPU_TABLE_OVERRUN;
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (pages == MAP_FAILED)
         return false;
     memcpy(pages, binary->bytes, binary->size);
-    if (mprotect(pages, binary->size, PROT_READ | PROT_EXEC)) {
-        munmap(pages, binary->size);
+    if (mprotect(pages, size, PROT_READ | PROT_EXEC)) {
+        munmap(pages, size);
         return false;
     }
-    *code = (struct cpu_code){(cpu_routine *)pages, binary->size};
+    *code = (struct cpu_code){(cpu_routine *)pages, size};
     return true;
 }
 

@@ -18,6 +18,7 @@ extern const struct target cpu_target;
 enum {
     CPU_SUBGROUP_SIZE = 8,
     CPU_MAX_WIDTH = 16,
+    CPU_TABLE_OVERRUN = 128,       /* bytes past its constants that a routine may read */
     CPU_MAX_STACK_SIZE = 32 << 20, /* a routine that would need more is refused */
 };
 
@@ -47,10 +48,12 @@ struct cpu_workgroups {
 
 enum { CPU_ARGUMENT_WORKGROUPS = 1 };
 
+struct cpu_inliner;
+
 /* Wraps a shader that has workgroups in a routine that runs a `const struct cpu_workgroups *`. This lowers shared
  * memory, barriers and the system values of workgroups and subgroups, and picks the width. The other five arguments
- * are the caller's. */
-struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader);
+ * are the caller's. `inliner` may be NULL. */
+struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu_inliner *inliner);
 
 typedef void cpu_routine(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 

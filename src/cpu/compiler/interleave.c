@@ -13,7 +13,9 @@
 
 #include "compiler/backend/divergence.h"
 #include "compiler/ir/pass.h"
+#include "compiler/ir/reduction.h"
 #include "compiler/passes/opt.h"
+#include "cpu/compiler/lower.h"
 
 struct copy {
     struct ir_rewrite rewrite;
@@ -41,6 +43,13 @@ static ir_ref keep_under_mask(struct ir_rewrite *rewrite, ir_ref old, const stru
                               UNUSED void *data)
 {
     struct ir_builder *b = &rewrite->b;
+    ir_ref vote = cpu_lower_vote(b, instr, mask);
+    if (vote != IR_KEEP)
+        return vote;
+    if (instr->op == IR_OP_REDUCE) {
+        ir_ref nothing = ir_imm32(b, ir_reduction_identity(instr->attr[0], 32));
+        return ir_reduce(b, ir_bcsel(b, mask, instr->src[0], nothing), instr->attr[0], 0);
+    }
     if (ir_is_const(b, mask) || ir_has_trait(instr, IR_TRAIT_PURE) || !is_for_each_vector(ir_rewrite_old(rewrite, old)))
         return IR_KEEP;
     unsigned results = instr->components > 0;
@@ -53,15 +62,17 @@ static ir_ref keep_under_mask(struct ir_rewrite *rewrite, ir_ref old, const stru
 }
 
 /* A copy of the shader whose only divergent branches are those small ones. Its lane argument says which lanes run. */
-static struct ir_shader *flatten(struct arena *arena, const struct ir_shader *shader, bool all_active)
+static struct ir_shader *flatten(const struct ir_shader *routine, const struct ir_shader *shader, struct cpu_inliner inliner, bool all_active)
 {
-    struct ir_shader *flat = ir_shader_create(arena, shader->target, shader->info.stage, shader->info.name);
+    struct ir_shader *flat = ir_shader_create(routine->arena, shader->target, shader->info.stage, shader->info.name);
     flat->info = shader->info;
+    flat->info.subgroup_size = routine->info.subgroup_size;
+    flat->info.frame_size = MAX(shader->info.frame_size, routine->info.frame_size);
     flat->scalar = true;
     struct ir_builder b;
     ir_builder_init(&b, flat, &flat->main);
     ir_push_if(&b, all_active ? ir_imm_bool(&b, true) : ir_load_lane_argument(&b, 1, 1, 0));
-    ir_embed(&b, shader, NULL, NULL);
+    ir_embed(&b, shader, inliner.lower, inliner.data);
     ir_pop_if(&b, 0, NULL);
     ir_builder_finish(&b);
 
@@ -163,13 +174,12 @@ static void emit_flow(struct interleaving *in, ir_ref ref)
     define_phis(in, values);
 }
 
-/* The mask lowering uses the bits of a mask only to ask if there are any. */
-static ir_ref bits_of_any_vector(const struct interleaving *in, ir_ref mask)
+static ir_ref combine(const struct interleaving *in, enum ir_op op, ir_ref ref)
 {
-    ir_ref any = in->copies[0].rewrite.map[mask];
+    ir_ref all = in->copies[0].rewrite.map[ref];
     for (unsigned i = 1; i < in->count; i++)
-        any = ir_ior(in->b, any, in->copies[i].rewrite.map[mask]);
-    return ir_lane_bits(in->b, any);
+        all = ir_alu(in->b, op, all, in->copies[i].rewrite.map[ref], IR_NONE);
+    return all;
 }
 
 /* Returns the last instruction that it has done. */
@@ -184,8 +194,10 @@ static ir_ref emit(struct interleaving *in, ir_ref ref)
         }
         return last;
     }
-    if (instr->op == IR_OP_LANE_BITS) {
-        share(in, ref, bits_of_any_vector(in, instr->src[0]));
+    if (instr->op == IR_OP_LANE_BITS) { /* they serve only to ask if there are any */
+        share(in, ref, ir_lane_bits(in->b, combine(in, IR_OP_IOR, instr->src[0])));
+    } else if (instr->op == IR_OP_REDUCE) {
+        share(in, ref, ir_reduce(in->b, combine(in, ir_reduction_op(instr->attr[0]), instr->src[0]), instr->attr[0], 0));
     } else if (!ir_has_trait(instr, IR_TRAIT_FLOW)) {
         ir_rewrite_lower(&in->copies[0].rewrite, ref, lower_copy, &in->copies[0]);
         share(in, ref, in->copies[0].rewrite.map[ref]);
@@ -195,7 +207,7 @@ static ir_ref emit(struct interleaving *in, ir_ref ref)
     return ref;
 }
 
-void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader, ir_lowering *lower,
+void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader, struct cpu_inliner inliner, ir_lowering *lower,
                            const struct cpu_interleaved *vectors, unsigned count)
 {
     if (count == 1) {
@@ -208,7 +220,7 @@ void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader,
     bool all_active = true;
     for (unsigned i = 0; i < count; i++)
         all_active &= vectors[i].active == ir_imm_bool(b, true);
-    struct ir_shader *flat = flatten(b->shader->arena, shader, all_active);
+    struct ir_shader *flat = flatten(b->shader, shader, inliner, all_active);
     uint32_t scratch_size = align_up(flat->info.scratch_size, sizeof(uint64_t));
     flat->info.scratch_size = count * scratch_size;
 

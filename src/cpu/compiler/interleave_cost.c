@@ -1,6 +1,7 @@
 /* Decides how many vectors to interleave. It pays where a turn of a loop waits longer for its chain of results than it
  * takes to issue its instructions. Otherwise it only costs registers, and cache for more streams of addresses. */
 #include "compiler/backend/divergence.h"
+#include "cpu/compiler/compiler.h"
 #include "cpu/compiler/interleave.h"
 #include "util/debug.h"
 
@@ -12,6 +13,9 @@ enum {
     TURNS = 8,          /* of a loop, as a guess */
     MAX_WEIGHT = TURNS * TURNS * TURNS,
 };
+
+/* Sampling is always bound by latency, so only the processor's cache of decoded instructions limits it. */
+enum { CACHED_SIZE = 6000, MAX_SIZE_FOR_FOUR_SAMPLERS = 4400 };
 
 /* In half cycles. */
 struct cost {
@@ -103,7 +107,24 @@ static bool indexes_descriptors(const struct ir_function *function)
     return false;
 }
 
-unsigned cpu_vectors_to_interleave(struct arena *arena, const struct ir_shader *shader)
+/* The instructions on the fast paths of the texture operations, or zero if one of those remains a call. */
+static uint32_t size_of_sampling(const struct ir_function *function)
+{
+    const struct ir_instr *code = function->code.items;
+    uint32_t size = 0;
+    array_for_each (instr, &function->code) {
+        if (instr->op != IR_OP_TEX && instr->op != IR_OP_TEX_FETCH)
+            continue;
+        const struct ir_instr *image = &code[instr->src[0]];
+        if (image->op != IR_OP_DESCRIPTOR || code[image->src[0]].op != IR_OP_LOAD_CONST)
+            return 0;
+        bool gathers = instr->image.mode >= IR_TEX_MODE_GATHER_R && instr->image.mode <= IR_TEX_MODE_GATHER_A;
+        size += instr->op == IR_OP_TEX && !gathers ? cpu_target.sampling_size : cpu_target.sampling_size / 2u;
+    }
+    return size;
+}
+
+unsigned cpu_vectors_to_interleave(struct arena *arena, const struct ir_shader *shader, struct cpu_inliner inliner)
 {
     struct ir_shader analysed = *shader;
     uint32_t size = shader->main.code.count;
@@ -115,6 +136,10 @@ unsigned cpu_vectors_to_interleave(struct arena *arena, const struct ir_shader *
         return 1;
     if (debug_enabled(DEBUG_INTERLEAVE))
         return CPU_MAX_INTERLEAVED;
+
+    uint32_t sampling = inliner.lower ? size_of_sampling(&shader->main) : 0;
+    if (sampling)
+        return 4 * (size + sampling) <= MAX_SIZE_FOR_FOUR_SAMPLERS ? 4 : 2 * (size + sampling) <= CACHED_SIZE ? 2 : 1;
 
     struct estimate e = {analysed.main.code.items, arena_new(arena, uint32_t, size)};
     estimate_turn(&e, 1, size, 1);

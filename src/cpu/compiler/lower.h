@@ -30,6 +30,7 @@ struct cpu_masked {
 };
 
 /* Each returns IR_KEEP for an instruction that is not its own. */
+ir_ref cpu_lower_vote(struct ir_builder *b, const struct ir_instr *instr, ir_ref mask);
 ir_ref cpu_lower_subgroup(struct cpu_masked *m, const struct ir_instr *instr);
 ir_ref cpu_lower_memory(struct cpu_masked *m, const struct ir_instr *instr);
 
@@ -43,6 +44,11 @@ struct cpu_nearby {
 struct cpu_nearby cpu_push_nearby(struct ir_builder *b, ir_ref offset, unsigned align);
 /* Unless `whole` is set, only the first `align` bytes of the word are right. */
 ir_ref cpu_nearby_word(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word, bool whole);
+
+/* Reads `count` words at an offset that diverges, or returns false if that would be slower than a gather. It may read
+ * CPU_TABLE_OVERRUN bytes past the end of shared memory or the constant data. */
+bool cpu_look_up_table(struct ir_builder *b, ir_ref base, ir_ref offset, unsigned word_size, ir_ref *words,
+                       unsigned count);
 
 /* Combines `x` over the lanes in `mask`, as the operations of the same names do. */
 ir_ref cpu_reduce(struct ir_builder *b, ir_ref x, ir_ref mask, enum ir_reduction reduction, unsigned cluster_size);

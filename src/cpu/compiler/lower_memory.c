@@ -250,10 +250,13 @@ static ir_ref load(struct ir_builder *b, const struct access *access, unsigned c
         return ir_vec(b, components, words);
     }
 
+    unsigned word_size = cpu_word_size(components, bit_size), count = components * bit_size / word_size;
+    if (cpu_look_up_table(b, base, offset, word_size, words, count))
+        return cpu_join_words(b, words, components, bit_size);
+
     struct access joined = with_one_divergent_part(b, *access);
     base = joined.base_diverges ? readable(b, access, joined.base) : base;
     offset = joined.base_diverges ? joined.offset : readable(b, access, offset);
-    unsigned word_size = cpu_word_size(components, bit_size), count = components * bit_size / word_size;
     bool may_be_nearby = access->flags & IR_ACCESS_NEARBY && !joined.base_diverges && (word_size == 32 || count == 1);
     if (may_be_nearby) {
         struct cpu_nearby nearby = cpu_push_nearby(b, offset, word_size / 8);

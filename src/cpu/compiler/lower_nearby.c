@@ -24,18 +24,24 @@ struct cpu_nearby cpu_push_nearby(struct ir_builder *b, ir_ref offset, unsigned 
     ir_ref distance = ir_bcsel(b, nearby.in_first, into_first, ir_isub(b, offset, second));
     ir_push_if(b, cpu_all(b, ir_ult(b, distance, limit)));
     nearby.index = ir_ushr_imm(b, distance, 2);
+    if (cpu_width(b) == CPU_MAX_WIDTH)
+        nearby.index = ir_bcsel(b, nearby.in_first, nearby.index, ir_iadd_imm(b, nearby.index, CPU_MAX_WIDTH));
     nearby.shift = align < 4 ? ir_ishl_imm(b, ir_iand_imm(b, distance, 3), 3) : IR_NONE;
     return nearby;
 }
 
+static ir_ref load_vector(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word, bool second)
+{
+    return ir_load_lanes(b, 32, base, ir_iadd_imm(b, nearby->starts[second], 4 * word), 1, 0, 0, 0);
+}
+
 static ir_ref pick(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word)
 {
-    ir_ref picked[2];
-    for (unsigned i = 0; i < 2; i++) {
-        ir_ref loaded = ir_load_lanes(b, 32, base, ir_iadd_imm(b, nearby->starts[i], 4 * word), 1, 0, 0, 0);
-        picked[i] = ir_permute_lanes(b, loaded, nearby->index);
-    }
-    return ir_bcsel(b, nearby->in_first, picked[0], picked[1]);
+    ir_ref first = load_vector(b, nearby, base, word, false);
+    if (cpu_width(b) == CPU_MAX_WIDTH)
+        return ir_permute_pair(b, first, load_vector(b, nearby, base, word, true), nearby->index);
+    first = ir_permute_lanes(b, first, nearby->index);
+    return ir_bcsel(b, nearby->in_first, first, ir_permute_lanes(b, load_vector(b, nearby, base, word, true), nearby->index));
 }
 
 ir_ref cpu_nearby_word(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word, bool whole)

@@ -100,15 +100,22 @@ static ir_ref lower_uniform_sources(struct cpu_masked *m, const struct ir_instr 
     return instr->components ? value : IR_REMOVE;
 }
 
+ir_ref cpu_lower_vote(struct ir_builder *b, const struct ir_instr *instr, ir_ref mask)
+{
+    switch (instr->op) {
+    case IR_OP_ACTIVE_LANES: return mask;
+    case IR_OP_VOTE_ANY: return ir_any_lane(b, ir_iand(b, mask, instr->src[0]));
+    case IR_OP_VOTE_ALL: return ir_inot(b, ir_any_lane(b, ir_iand(b, mask, ir_inot(b, instr->src[0]))));
+    default: return IR_KEEP;
+    }
+}
+
 ir_ref cpu_lower_subgroup(struct cpu_masked *m, const struct ir_instr *instr)
 {
     struct ir_builder *b = m->b;
     ir_ref x = instr->num_srcs ? instr->src[0] : IR_NONE;
     switch (instr->op) {
-    case IR_OP_ACTIVE_LANES: return m->mask;
     case IR_OP_ELECT: return ir_ieq(b, cpu_lane_index(b), cpu_first_lane(b, m->mask));
-    case IR_OP_VOTE_ANY: return ir_any_lane(b, ir_iand(b, m->mask, x));
-    case IR_OP_VOTE_ALL: return ir_inot(b, ir_any_lane(b, ir_iand(b, m->mask, ir_inot(b, x))));
     case IR_OP_BALLOT: return cpu_mask_bits(b, ir_iand(b, m->mask, x));
     case IR_OP_INVERSE_BALLOT:
         return cpu_source_is_divergent(m, 0) ? ir_ine_imm(b, ir_iand_imm(b, ir_ushr(b, x, cpu_lane_index(b)), 1), 0)
@@ -129,6 +136,6 @@ ir_ref cpu_lower_subgroup(struct cpu_masked *m, const struct ir_instr *instr)
     case IR_OP_LOAD_QUADS: return lower_uniform_sources(m, instr, 0);
     case IR_OP_XOR_QUADS: return lower_uniform_sources(m, instr, BIT(1));
     case IR_OP_BARRIER: return IR_REMOVE; /* x86 keeps loads and stores in the order that acquire and release need */
-    default: return IR_KEEP;
+    default: return cpu_lower_vote(b, instr, m->mask);
     }
 }

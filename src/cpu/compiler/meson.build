@@ -17,6 +17,7 @@ cpu_compiler_sources = files(
   'lower_spaces.c',
   'lower_strides.c',
   'lower_subgroups.c',
+  'lower_tables.c',
   'pair_subgroups.c',
   'placement.c',
   'select.c',

@@ -135,7 +135,7 @@ static struct mir_operand select_load_lanes(struct cpu_selector *s, const struct
     }
 
     /* The vectors of a workgroup take turns, which hides from the processor that each reads on from the one before. */
-    if (address.base.kind == MIR_TEMP && ir_function_uses(&s->base.shader->main, IR_OP_YIELD))
+    if (address.base.kind == MIR_TEMP && !cpu_is_const(s, instr->src[1]) && ir_function_uses(&s->base.shader->main, IR_OP_YIELD))
         append_access(s, X86_PREFETCH, 0, 1, moved(address, PREFETCH_DISTANCE));
 
     enum x86_op op = instr->bit_size == 8 ? X86_VPMOVZXBD : instr->bit_size == 16 ? X86_VPMOVZXWD : X86_VMOVUPS;
@@ -146,6 +146,27 @@ static struct mir_operand select_load_lanes(struct cpu_selector *s, const struct
     masked->uses[s->avx512 ? CPU_USE_EXTRA : CPU_USE_FIRST] = mask;
     masked->attr[CPU_VARIANT] = s->avx512 ? CPU_ZEROING : 0;
     return masked->defs[0];
+}
+
+/* The vector that is shuffled can stay in memory, if the instruction before has loaded it just for this. */
+static struct mir_operand select_permute(struct cpu_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = cpu_ir(s, ref);
+    const bool is_pair = instr->op == IR_OP_PERMUTE_PAIR;
+    const enum x86_op op = is_pair ? X86_VPERMT2D : X86_VPERMD;
+    const ir_ref last = instr->src[is_pair];
+    const struct ir_instr *loaded = cpu_ir(s, last);
+    const struct mir_operand lanes = cpu_vector(s, instr->src[1 + is_pair]);
+    const struct mir_operand low = is_pair ? cpu_tied(cpu_vector(s, instr->src[0])) : cpu_nothing;
+
+    struct mir_instr *permute;
+    if (last == ref - 1 && loaded->op == IR_OP_LOAD_LANES && !loaded->lanes.run && s->values[last].uses == 1)
+        permute = load(s, op, CPU_VECTOR, s->vector_size, address_of(s, loaded->src[0], loaded->src[1]));
+    else
+        permute = cpu_append(s, op, CPU_VECTOR, s->vector_size, lanes, cpu_anywhere(s, cpu_vector(s, last)), 0);
+    permute->uses[CPU_USE_FIRST] = lanes;
+    permute->uses[CPU_USE_EXTRA] = low;
+    return permute->defs[0];
 }
 
 static void store_parts(struct cpu_selector *s, const struct ir_instr *instr, struct address address,
@@ -341,6 +362,8 @@ bool cpu_select_memory(struct cpu_selector *s, ir_ref ref)
     case IR_OP_LOAD_GLOBAL: cpu_define(s, ref, select_uniform_load(s, ref)); break;
     case IR_OP_LOAD_RUN:
     case IR_OP_LOAD_LANES: cpu_define(s, ref, select_load_lanes(s, instr)); break;
+    case IR_OP_PERMUTE_LANES:
+    case IR_OP_PERMUTE_PAIR: cpu_define(s, ref, select_permute(s, ref)); break;
     case IR_OP_LOAD_QUADS: cpu_define(s, ref, select_load_quads(s, instr)); break;
     case IR_OP_GATHER_ROWS:
     case IR_OP_GATHER: cpu_define(s, ref, select_gather(s, instr)); break;

@@ -322,7 +322,6 @@ struct mir_operand cpu_select_vector(struct cpu_selector *s, const struct ir_ins
     case IR_OP_I2I:
     case IR_OP_U2U: return select_resize(s, instr);
     case IR_OP_PERMUTE_BYTES: return permute_bytes(s, cpu_vector(s, src[0]), instr->attr[0]);
-    case IR_OP_PERMUTE_LANES: return on_sources(s, X86_VPERMD, src[1], src[0]);
     case IR_OP_COMPRESS_LANES: return select_compress(s, instr);
     case IR_OP_LANE_CONSTANT: return select_lane_constant(s, instr);
     default:

@@ -12,6 +12,7 @@ static unsigned cycles_of(enum x86_op op)
     case X86_VDIVPS:
     case X86_VSQRTPS: return DIVISION;
     case X86_VPMULLD:
+    case X86_VPERMT2D:
     case X86_VPERMD: return FLOAT;
     default: return op >= X86_VADDPS && op < X86_VPAND ? FLOAT : op >= X86_VPAND ? SHORT : 0;
     }

@@ -15,6 +15,7 @@ enum { MIN_ROW_WIDTH = 4 };
 struct wrapper {
     struct ir_builder b;
     const struct ir_shader *shader;
+    struct cpu_inliner inliner;
     const uint16_t *size;
     unsigned width;
     unsigned together; /* vectors that run interleaved, as one step */
@@ -140,7 +141,7 @@ static void embed(struct wrapper *w, struct place *places)
     struct cpu_interleaved vectors[CPU_MAX_INTERLEAVED];
     for (unsigned i = 0; i < w->together; i++)
         vectors[i] = (struct cpu_interleaved){places[i].active, &places[i]};
-    cpu_embed_interleaved(&w->b, w->shader, lower, vectors, w->together);
+    cpu_embed_interleaved(&w->b, w->shader, w->inliner, lower, vectors, w->together);
 }
 
 static struct place place_in_row(struct wrapper *w, ir_ref row, ir_ref first, ir_ref length)
@@ -288,18 +289,18 @@ static unsigned width_for_groups(const struct ir_shader_info *info, unsigned wid
 }
 
 /* Vectors that run together are in one workgroup, unless the shader cannot tell. */
-static unsigned choose_together(struct ir_shader *shader, unsigned width, bool by_rows)
+static unsigned choose_together(const struct wrapper *w, bool by_rows)
 {
-    const struct ir_shader_info *info = &shader->info;
-    unsigned together = sees_subgroups(info) ? 1 : cpu_vectors_to_interleave(shader->arena, shader);
+    const struct ir_shader_info *info = &w->shader->info;
+    unsigned together = sees_subgroups(info) ? 1 : cpu_vectors_to_interleave(w->shader->arena, w->shader, w->inliner);
     if (by_rows && !reads(info, IR_SYSTEM_VALUE_WORKGROUP_ID))
         return together;
-    while (together > 1 && (by_rows ? info->workgroup_size[0] : ir_workgroup_invocations(info)) % (together * width))
+    while (together > 1 && (by_rows ? info->workgroup_size[0] : ir_workgroup_invocations(info)) % (together * w->width))
         together /= 2;
     return together;
 }
 
-struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader)
+struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu_inliner *inliner)
 {
     const struct ir_shader_info *info = &shader->info;
     bool has_barrier = has_workgroup_barrier(&shader->main);
@@ -307,8 +308,10 @@ struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader)
     bool by_rows = !has_barrier && !info->shared_size && !sees_subgroups(info) && suits_rows(info, widest);
 
     struct wrapper w = {.shader = shader, .size = info->workgroup_size};
+    if (inliner)
+        w.inliner = *inliner;
     w.width = by_rows ? widest : width_for_groups(info, widest);
-    w.together = choose_together(shader, w.width, by_rows);
+    w.together = choose_together(&w, by_rows);
     w.steps = DIV_ROUND_UP(ir_workgroup_invocations(info), w.together * w.width);
     w.pairs = w.width > CPU_SUBGROUP_SIZE && sees_subgroups(info);
     w.yields = has_barrier && w.steps > 1;

@@ -80,7 +80,7 @@ static bool compile_static_variants(struct cpu_graphics_pipeline *pipeline)
 static void report_variant(struct vk_pipeline *pipeline, VkShaderStageFlags stage, const struct raster_variant *variant)
 {
     if (variant && pipeline->stages & stage)
-        cpu_add_statistics(pipeline, stage, &variant->routines[RASTER_ROUTINE_GENERAL].statistics);
+        cpu_add_statistics(pipeline, stage, &variant->statistics);
 }
 
 static unsigned choose_width(const struct vk_pipeline_build *build)
@@ -125,7 +125,7 @@ void cpu_graphics_pipeline_finish(UNUSED struct vk_device *device, struct vk_pip
     for (struct raster_variant *variant = pipeline->variants, *next; variant; variant = next) {
         next = variant->next;
         for (unsigned kind = 0; kind < RASTER_ROUTINE_COUNT; kind++)
-            cpu_code_unload(&variant->routines[kind].code);
+            cpu_lazy_code_finish(&variant->routines[kind]);
         free(variant);
     }
     raster_stages_finish(pipeline);

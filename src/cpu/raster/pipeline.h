@@ -10,6 +10,7 @@
 
 #include "cpu/compiler/compiler.h"
 #include "cpu/raster/layout.h"
+#include "cpu/runtime/demand.h"
 #include "cpu/shader/resources.h"
 #include "vulkan/pipeline.h"
 
@@ -48,25 +49,19 @@ struct raster_key {
 enum raster_routine {
     RASTER_ROUTINE_GENERAL,
     RASTER_ROUTINE_INSTANCES, /* shades vertices of several instances in one vector */
-    RASTER_ROUTINE_INLINED,   /* the first, with texture routines inside */
+    RASTER_ROUTINE_QUADS,     /* the first, with texture routines inside and vectors interleaved */
     RASTER_ROUTINE_WINDOWS,   /* shades windows that one triangle covers */
     RASTER_ROUTINE_PREPASS,   /* only brings depths to just behind the triangles */
     RASTER_ROUTINE_PREPASS_WINDOWS,
     RASTER_ROUTINE_COUNT,
 };
 
-struct raster_code {
-    _Atomic(cpu_routine *) run;
-    atomic_uint demand;
-    struct cpu_code code;
-    struct cpu_binary statistics; /* without the bytes */
-};
-
 struct raster_variant {
     struct raster_variant *next;
     struct cpu_graphics_pipeline *pipeline;
     struct raster_key key;
-    struct raster_code routines[RASTER_ROUTINE_COUNT];
+    struct cpu_lazy_code routines[RASTER_ROUTINE_COUNT];
+    struct cpu_binary statistics; /* of the first, without the bytes */
 };
 
 /* What the code of a shader allows. */
@@ -90,7 +85,7 @@ struct cpu_graphics_pipeline {
     struct raster_layout vertex_layout; /* of the vertex shader */
     struct raster_layout last_layout;   /* of the last stage before rasterisation */
     struct raster_layout primitive_layout;
-    bool inlines;                                /* RASTER_ROUTINE_INLINED differs from the first */
+    bool inlines;                                /* an example changes the fragment routines */
     const struct raster_stream_layout *feedback; /* for each stream, or NULL */
     uint8_t stream_mask;
     bool needs_tags; /* the fragment shader reads the primitive's id or its outputs */
@@ -124,8 +119,8 @@ enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pi
 /* Finds or compiles a variant, on any thread. Returns NULL without memory. */
 struct raster_variant *raster_get_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key);
 
-/* Counts `work`, in instances or pixels, and returns NULL until there has been enough of it. `bindings`, which may be
- * NULL, are the example for inlining. */
+/* Counts `work`, in instances or pixels, and returns NULL until there has been enough of it. `bindings` are those of a fragment
+ * shader that is to run, or NULL. */
 cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work,
                                    const struct cpu_bindings *bindings);
 
@@ -138,10 +133,10 @@ static inline cpu_routine *raster_general_routine(const struct raster_variant *v
 void raster_build_vertex_routine(struct ir_shader *shader, const struct raster_variant *variant,
                                  enum raster_routine kind);
 void raster_build_fragment_routine(struct ir_shader *shader, const struct raster_variant *variant,
-                                   enum raster_routine kind, const struct cpu_bindings *example);
+                                   enum raster_routine kind, const struct cpu_example *example);
 
 struct raster_traits raster_find_traits(struct arena *arena, const struct ir_shader *shader);
 
 /* Builds a routine with `build`, which gets an empty shader, and loads it. Returns false without memory. */
-bool raster_compile(struct raster_code *code, enum ir_stage stage, unsigned width,
+bool raster_compile(struct cpu_code *code, enum ir_stage stage, unsigned width,
                     void (*build)(struct ir_shader *routine, void *data), void *data);

@@ -16,6 +16,7 @@ enum {
     RASTER_PLANE_WORDS = RASTER_TILE_SIZE * RASTER_TILE_SIZE,
     RASTER_PLANE_PITCH = RASTER_PLANE_WORDS + 16, /* a cache line more, so that planes fall into different sets */
     RASTER_MAX_QUADS = 1024,
+    RASTER_QUAD_VECTORS = 2, /* that a routine may take from a list at once */
 };
 
 /* A quad to shade is a word. Its coverage has four bits, one for each pixel, for each sample. Samples past

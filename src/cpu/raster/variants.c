@@ -8,7 +8,7 @@
 /* The work after which a routine has about paid for compiling it, if it is small. */
 static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
     [RASTER_ROUTINE_INSTANCES] = 2048, /* instances; the others are pixels */
-    [RASTER_ROUTINE_INLINED] = 1 << 21, [RASTER_ROUTINE_WINDOWS] = 1 << 19,
+    [RASTER_ROUTINE_QUADS] = 1 << 21, [RASTER_ROUTINE_WINDOWS] = 1 << 19,
     [RASTER_ROUTINE_PREPASS] = 1 << 15, [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
 };
 
@@ -18,7 +18,7 @@ enum { SMALL_SHADER = 64, MAX_THRESHOLD_FACTOR = 1024 };
 enum { LOOPING_PIXELS = 1 << 17 };
 
 struct compilation {
-    struct raster_code *code;
+    struct cpu_code *code;
     enum ir_stage stage;
     unsigned width;
     void (*build)(struct ir_shader *routine, void *data);
@@ -29,6 +29,7 @@ struct compilation {
         struct raster_key key;
         enum raster_routine kind;
     } variant;
+    struct cpu_binary *statistics; /* or NULL */
 };
 
 static struct ir_shader *create_routine(struct arena *arena, void *data)
@@ -45,10 +46,11 @@ static struct ir_shader *create_routine(struct arena *arena, void *data)
 static void obtain_routine(struct arena *arena, void *data)
 {
     struct compilation *compilation = data;
-    struct raster_code *code = compilation->code;
     const struct cpu_routine_source source = {&compilation->variant, sizeof compilation->variant, create_routine, data};
-    if (cpu_obtain_routine(arena, compilation->pipeline, &source, &code->code, &code->statistics))
-        atomic_store_explicit(&code->run, code->code.run, memory_order_release);
+    struct cpu_binary statistics;
+    if (cpu_obtain_routine(arena, compilation->pipeline, &source, compilation->code, &statistics) &&
+        compilation->statistics)
+        *compilation->statistics = statistics;
 }
 
 static bool run_compilation(struct compilation *compilation)
@@ -60,16 +62,16 @@ static bool run_compilation(struct compilation *compilation)
     return compilation->code->run;
 }
 
-bool raster_compile(struct raster_code *code, enum ir_stage stage, unsigned width,
+bool raster_compile(struct cpu_code *code, enum ir_stage stage, unsigned width,
                     void (*build)(struct ir_shader *routine, void *data), void *data)
 {
     return run_compilation(&(struct compilation){code, stage, width, build, data});
 }
 
 struct request {
-    const struct raster_variant *variant;
+    struct raster_variant *variant;
     enum raster_routine kind;
-    const struct cpu_bindings *example;
+    const struct cpu_example *example;
 };
 
 static void build_routine(struct ir_shader *routine, void *data)
@@ -89,18 +91,20 @@ static void build_routine(struct ir_shader *routine, void *data)
         raster_build_fragment_routine(routine, request->variant, request->kind, request->example);
 }
 
-static bool compile_routine(struct raster_variant *variant, enum raster_routine kind,
-                            const struct cpu_bindings *example)
+static bool compile_routine(struct cpu_code *code, const struct cpu_example *example, void *data)
 {
-    const struct cpu_graphics_pipeline *pipeline = variant->pipeline;
+    struct request *request = data;
+    struct raster_variant *variant = request->variant;
+    request->example = example;
     struct compilation compilation = {
-        &variant->routines[kind],
+        code,
         variant->key.stage,
-        pipeline->width,
+        variant->pipeline->width,
         build_routine,
-        &(struct request){variant, kind, example},
-        .pipeline = example && pipeline->inlines ? NULL : &pipeline->base, /* an example leaves addresses in the code */
-        .variant.kind = kind,
+        request,
+        .pipeline = example ? NULL : &variant->pipeline->base, /* a cache would lose the assumptions */
+        .variant.kind = request->kind,
+        .statistics = request->kind == RASTER_ROUTINE_GENERAL ? &variant->statistics : NULL,
     };
     memcpy(&compilation.variant.key, &variant->key, sizeof variant->key);
     return run_compilation(&compilation);
@@ -119,21 +123,16 @@ static uint32_t threshold_of(const struct raster_variant *variant, enum raster_r
     return thresholds[routine] * MIN(1 + shader->main.code.count / SMALL_SHADER, MAX_THRESHOLD_FACTOR);
 }
 
-/* The thread that crosses the threshold compiles, while the others go on the general way. So does a failure. */
 cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work,
                                    const struct cpu_bindings *bindings)
 {
-    struct raster_code *code = &variant->routines[routine];
-    cpu_routine *run = atomic_load_explicit(&code->run, memory_order_acquire);
+    struct cpu_lazy_code *lazy = &variant->routines[routine];
+    cpu_routine *run = cpu_find_routine(&lazy, bindings);
     if (LIKELY(run))
         return run;
-    uint32_t threshold = threshold_of(variant, routine);
-    if (atomic_load_explicit(&code->demand, memory_order_relaxed) >= threshold)
-        return NULL;
-    uint32_t before = atomic_fetch_add_explicit(&code->demand, work, memory_order_relaxed);
-    if (before < threshold && before + work >= threshold && compile_routine(variant, routine, bindings))
-        return code->code.run;
-    return NULL;
+    return cpu_demand_routine(lazy, &(struct cpu_demand){work, threshold_of(variant, routine),
+                                                         variant->pipeline->inlines ? bindings : NULL, compile_routine,
+                                                         &(struct request){variant, routine}});
 }
 
 static struct raster_variant *find_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key)
@@ -152,7 +151,7 @@ static struct raster_variant *add_variant(struct cpu_graphics_pipeline *pipeline
     variant->next = pipeline->variants;
     variant->pipeline = pipeline;
     memcpy(&variant->key, key, sizeof *key);
-    if (!compile_routine(variant, RASTER_ROUTINE_GENERAL, NULL)) {
+    if (!compile_routine(&variant->routines[RASTER_ROUTINE_GENERAL].code, NULL, &(struct request){variant, RASTER_ROUTINE_GENERAL})) {
         free(variant);
         return NULL;
     }

@@ -27,6 +27,7 @@ struct dispatch_command {
 
 struct running_dispatch {
     const struct dispatch_command *command;
+    cpu_routine *run;
     uint32_t grid[3], pieces;
     uint64_t groups, groups_per_piece;
 };
@@ -39,7 +40,8 @@ struct compute_source {
 static struct ir_shader *build_routine(UNUSED struct arena *arena, void *data)
 {
     const struct compute_source *source = data;
-    struct ir_shader *routine = cpu_wrap_workgroups(source->shader);
+    const struct cpu_inliner inliner = cpu_texture_inliner(source->resources);
+    struct ir_shader *routine = cpu_wrap_workgroups(source->shader, &inliner);
     IR_PASS(routine, cpu_lower_resources, source->resources);
     return routine;
 }
@@ -95,30 +97,46 @@ void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline)
 {
     struct cpu_compute_pipeline *self = (struct cpu_compute_pipeline *)pipeline;
     cpu_code_unload(&self->code);
+    cpu_lazy_code_finish(&self->inlined);
     arena_finish(&self->arena);
 }
 
-static void replace_code(UNUSED struct arena *arena, void *data)
+struct inlining {
+    const struct ir_shader *shader;
+    struct cpu_resources resources;
+    struct cpu_code *code;
+};
+
+static void load_inlined(struct arena *arena, void *data)
 {
-    struct cpu_compute_pipeline *pipeline = data;
-    struct cpu_binary binary = cpu_compile_compute(pipeline->kept_shader, &pipeline->resources);
-    struct cpu_code code;
-    if (cpu_code_load(&code, &binary)) {
-        cpu_code_unload(&pipeline->code);
-        pipeline->code = code;
-    }
+    const struct inlining *inlining = data;
+    struct cpu_binary binary = cpu_compile_compute(ir_shader_clone(arena, inlining->shader), &inlining->resources);
+    cpu_code_load(inlining->code, &binary);
 }
 
-/* If compiling fails, the first code stays. */
-static void inline_when_worthwhile(struct cpu_compute_pipeline *pipeline, const struct cpu_bindings *bindings,
+static bool compile_inlined(struct cpu_code *code, const struct cpu_example *example, void *data)
+{
+    const struct cpu_compute_pipeline *pipeline = data;
+    if (!example)
+        return false;
+    struct inlining inlining = {pipeline->kept_shader, pipeline->resources, code};
+    inlining.resources.example = example;
+    struct arena arena = {0};
+    arena_run(&arena, load_inlined, &inlining);
+    arena_finish(&arena);
+    return code->run;
+}
+
+static cpu_routine *choose_routine(struct cpu_compute_pipeline *pipeline, const struct cpu_bindings *bindings,
                                    uint64_t invocations)
 {
-    if (!pipeline->kept_shader || (pipeline->invocations_run += invocations) < INLINING_INVOCATIONS)
-        return;
-    pipeline->resources.example = bindings;
-    arena_run(&pipeline->arena, replace_code, pipeline);
-    arena_finish(&pipeline->arena);
-    pipeline->kept_shader = NULL;
+    struct cpu_lazy_code *lazy = &pipeline->inlined;
+    cpu_routine *run = cpu_find_routine(&lazy, bindings);
+    if (!run && pipeline->kept_shader) {
+        run = cpu_demand_routine(lazy, &(struct cpu_demand){MIN(invocations, UINT32_MAX), INLINING_INVOCATIONS,
+                                                            bindings, compile_inlined, pipeline});
+    }
+    return run ? run : pipeline->code.run;
 }
 
 /* A piece is a run of one dispatch's workgroups, in the order x, y, z. */
@@ -137,7 +155,7 @@ static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
             .count = MIN(end - group, grid[0] - x),
             .grid = {grid[0], grid[1], grid[2]},
         };
-        command->pipeline->code.run((uintptr_t)command->bindings, (uintptr_t)&groups, 0, 0, 0, 0);
+        running->run((uintptr_t)command->bindings, (uintptr_t)&groups, 0, 0, 0, 0);
         group += groups.count;
     }
 }
@@ -167,7 +185,7 @@ static void start_dispatch(struct cpu_executor *executor, const struct dispatch_
     running->groups = count_groups(running->grid);
     uint64_t invocations = running->groups * command->pipeline->invocations;
     executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += invocations;
-    inline_when_worthwhile(command->pipeline, command->bindings, invocations);
+    running->run = choose_routine(command->pipeline, command->bindings, invocations);
 
     uint64_t most_pieces = (uint64_t)cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
     running->groups_per_piece = MAX(DIV_ROUND_UP(running->groups, most_pieces), command->pipeline->least_groups);

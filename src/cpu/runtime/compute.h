@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/compiler/compiler.h"
+#include "cpu/runtime/demand.h"
 #include "cpu/shader/resources.h"
 #include "vulkan/pipeline.h"
 
@@ -12,12 +13,11 @@ struct cpu_compute_pipeline {
     uint32_t least_groups;    /* that are worth another thread's time */
     uint32_t groups_per_step; /* that span the most lanes that a routine runs at once; a power of two */
 
-    /* A shader that calls texture routines is compiled once more when it has run enough, with them inside. Only the
-     * queue's thread changes these. */
+    /* A shader that calls texture routines is compiled again when it has run enough, with them inside. */
     struct cpu_resources resources;
     struct arena arena;
-    struct ir_shader *kept_shader; /* in that arena, until then */
-    uint64_t invocations_run;
+    struct ir_shader *kept_shader; /* in that arena; NULL for other shaders */
+    struct cpu_lazy_code inlined;
 };
 
 /* Consumes the shader. */

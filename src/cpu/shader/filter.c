@@ -12,7 +12,7 @@
 static ir_ref border_channel(const struct cpu_access *access, unsigned index)
 {
     struct ir_builder *b = access->b;
-    ir_ref value = cpu_load_field(b, access->sampler, struct cpu_sampler_state, border[index]);
+    ir_ref value = cpu_sampler_field(access, border[index]);
     switch (access->format->channels[index].type) {
     case FORMAT_UNORM:
     case FORMAT_SRGB: return ir_fsat(b, value);

@@ -15,6 +15,8 @@ struct place {
     ir_ref first[3]; /* the first texel on each axis, before wrapping */
 };
 
+#define level_field(place, field) cpu_level_field((place)->sampling->access, (place)->level, field)
+
 static VkSamplerAddressMode sampler_mode(const struct cpu_sampling *sampling, unsigned axis)
 {
     union cpu_sampler_key key = sampling->access->sampler_key;
@@ -70,7 +72,7 @@ static ir_ref find_position(const struct cpu_sampling *sampling, ir_ref level, u
     struct ir_builder *b = sampling->b;
     ir_ref coord = sampling->coord[axis], nearest = IR_NONE;
     ir_ref scale = sampling->access->sampler_key.unnormalized ? ir_immf(b, CPU_SUBTEXEL_STEPS)
-                                                              : cpu_level_field(b, level, scale[axis]);
+                                                              : cpu_level_field(sampling->access, level, scale[axis]);
     if (!sampling->linear || sampling->nearest) {
         ir_ref position = ir_fmul(b, coord, scale);
         bool positive = sampler_mode(sampling, axis) <= VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT;
@@ -83,7 +85,7 @@ static ir_ref find_position(const struct cpu_sampling *sampling, ir_ref level, u
     if (!nearest)
         return linear;
     if (sampling->seamless)
-        nearest = ir_imin(b, nearest, ir_imul_imm(b, cpu_level_field(b, level, last[axis]), CPU_SUBTEXEL_STEPS));
+        nearest = ir_imin(b, nearest, ir_imul_imm(b, cpu_level_field(sampling->access, level, last[axis]), CPU_SUBTEXEL_STEPS));
     return ir_bcsel(b, sampling->nearest, ir_iand_imm(b, nearest, -CPU_SUBTEXEL_STEPS), linear);
 }
 
@@ -107,7 +109,7 @@ static ir_ref wrap_index(const struct place *place, unsigned axis, bool second)
 {
     struct ir_builder *b = place->sampling->b;
     VkSamplerAddressMode mode = address_mode(place->sampling, axis);
-    ir_ref size = cpu_level_field(b, place->level, size[axis]), index = ir_iadd_imm(b, place->first[axis], second);
+    ir_ref size = level_field(place, size[axis]), index = ir_iadd_imm(b, place->first[axis], second);
     if (mode == VK_SAMPLER_ADDRESS_MODE_REPEAT)
         return repeat_index(place, axis, second, size);
     if (mode == VK_SAMPLER_ADDRESS_MODE_MIRRORED_REPEAT) {
@@ -116,13 +118,13 @@ static ir_ref wrap_index(const struct place *place, unsigned axis, bool second)
         return ir_imin(b, index, ir_isub(b, ir_iadd_imm(b, period, -1), index));
     }
     ir_ref lowest = mode == VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE ? ir_inot(b, index) : ir_imm32(b, 0);
-    return ir_imin(b, ir_imax(b, index, lowest), cpu_level_field(b, place->level, last[axis]));
+    return ir_imin(b, ir_imax(b, index, lowest), level_field(place, last[axis]));
 }
 
 static ir_ref axis_pitch(const struct place *place, unsigned axis)
 {
     struct ir_builder *b = place->sampling->b;
-    return axis ? cpu_level_field(b, place->level, pitch[axis - 1])
+    return axis ? level_field(place, pitch[axis - 1])
                 : ir_imm32(b, place->sampling->access->format->block_size);
 }
 
@@ -141,8 +143,8 @@ static ir_ref texel_offset(const struct place *place, ir_ref face, const ir_ref 
 static ir_ref level_texels(const struct place *place)
 {
     struct ir_builder *b = place->sampling->b;
-    return ir_iadd(b, cpu_access_texels(place->sampling->access),
-                   ir_u2u(b, 64, cpu_level_field(b, place->level, offset)));
+    return ir_iadd(b, cpu_texture_field(place->sampling->access, texels),
+                   ir_u2u(b, 64, level_field(place, offset)));
 }
 
 /* The processor does not foresee how a tile walks over a texture. A vector's lanes mostly lie along a row of pixels and
@@ -151,11 +153,13 @@ static void prefetch_ahead(const struct place *place, ir_ref offset)
 {
     struct ir_builder *b = place->sampling->b;
     unsigned width = place->sampling->access->operation.wide ? CPU_MAX_WIDTH : CPU_SUBGROUP_SIZE;
-    ir_ref first = ir_lane_value(b, offset, ir_imm32(b, 0));
-    ir_ref step = ir_isub(b, ir_lane_value(b, offset, ir_imm32(b, width - QUAD_LANES)), first);
-    ir_ref ahead = ir_iadd(b, first, ir_imul_imm(b, step, PREFETCH_DISTANCE * CPU_MAX_WIDTH / width));
-    for (int row = 0; row < PREFETCHED_ROWS - !place->sampling->linear; row++)
-        ir_prefetch(b, level_texels(place), ir_iadd(b, ahead, ir_imul_imm(b, axis_pitch(place, 1), row)));
+    ir_ref step = ir_isub(b, ir_permute_lanes(b, offset, ir_imm32(b, width - QUAD_LANES)), offset);
+    ir_ref ahead = ir_iadd(b, offset, ir_imul_imm(b, step, PREFETCH_DISTANCE * CPU_MAX_WIDTH / width));
+    ir_ref row = level_texels(place);
+    for (int i = 0; i < PREFETCHED_ROWS - !place->sampling->linear; i++) {
+        ir_prefetch(b, row, ahead);
+        row = ir_iadd(b, row, ir_u2u(b, 64, axis_pitch(place, 1)));
+    }
 }
 
 /* Wraps and reads each texel by itself. */
@@ -172,12 +176,12 @@ static void read_anywhere(const struct place *place, ir_ref *words)
             index[axis] = seamless ? ir_iadd_imm(b, place->first[axis], second) : wrap_index(place, axis, second);
         }
         if (seamless)
-            face = cpu_cube_fold(b, &sampling->face, cpu_level_field(b, place->level, size[0]), index);
+            face = cpu_cube_fold(b, &sampling->face, level_field(place, size[0]), index);
         ir_ref offset = texel_offset(place, face, index);
         if (!sampling->linear)
             prefetch_ahead(place, offset);
         if (access->view->live_blocks)
-            cpu_decode_live_blocks(access, ir_iadd(b, offset, cpu_level_field(b, place->level, offset)));
+            cpu_decode_live_blocks(access, ir_iadd(b, offset, level_field(place, offset)));
         cpu_format_load(b, access->format, level_texels(place), offset,
                         sampling->linear ? 0 : cpu_nearby_access(access->format),
                         &words[texel * cpu_format_words(access->format)]);
@@ -245,7 +249,7 @@ static ir_ref is_inside(const struct place *place)
         return ir_imm_bool(b, false);
     ir_ref inside = ir_imm_bool(b, true);
     for (unsigned axis = 0; axis < sampling->dimensions; axis++)
-        inside = ir_iand(b, inside, ir_ult(b, place->first[axis], cpu_level_field(b, place->level, last[axis])));
+        inside = ir_iand(b, inside, ir_ult(b, place->first[axis], level_field(place, last[axis])));
     return ir_vote_all(b, inside);
 }
 
@@ -257,7 +261,7 @@ static ir_ref is_border(const struct place *place, unsigned texel)
         if (address_mode(place->sampling, axis) != VK_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER)
             continue;
         ir_ref index = ir_iadd_imm(b, place->first[axis], texel >> axis & 1);
-        ir_ref beyond = ir_uge(b, index, cpu_level_field(b, place->level, size[axis]));
+        ir_ref beyond = ir_uge(b, index, level_field(place, size[axis]));
         border = border ? ir_ior(b, border, beyond) : beyond;
     }
     return border;

@@ -1,12 +1,10 @@
-/* Lowers image operations. One that names its format becomes code in the shader. The others put their operands into the
- * frame and call the routine for their view and sampler (see texture.h), unless those are like the example's:
+/* Lowers image operations. One that names its format becomes code in the shader, and so do those whose descriptors an
+ * example shows (see example.h). The others put their operands into the frame and call the routine for their view and
+ * sampler (see texture.h):
  *
- *     v = tex image, sampler, uv      =>      if texture->table == the example's && sampler->key == the example's
- *                                                 v = the routine's code
- *                                             else
- *                                                 store_lanes frame.coord, uv
- *                                                 call_routine slots[hash(key)], texture, sampler, frame, key, hint
- *                                                 v = load_lanes frame.value
+ *     v = tex image, sampler, uv      =>      store_lanes frame.coord, uv
+ *                                             call_routine slots[hash(key)], texture, sampler, frame, key, hint
+ *                                             v = load_lanes frame.value
  */
 #include "cpu/shader/images.h"
 
@@ -16,9 +14,6 @@
 #include "cpu/shader/texel.h"
 
 enum { CUBE_FACES = 6 };
-
-/* More would not fit the instruction cache. */
-enum { MAX_INLINED_CALLS = 16 };
 
 enum {
     TEX_IMAGE,
@@ -123,53 +118,36 @@ static void emit_call(struct ir_builder *b, const struct call *call, ir_ref *res
         results[i] = cpu_frame_load(b, call->frame, CPU_FRAME_VALUE + i);
 }
 
-/* What an address of a descriptor is with these bindings. NULL if it takes more than constants to tell. */
-static const void *evaluate(const struct ir_builder *b, ir_ref address, const struct cpu_bindings *example)
+static ir_ref join_results(struct ir_builder *b, const struct call *call, const ir_ref *results)
 {
-    const struct ir_instr *instr = ir_get(b, address);
-    if (instr->op == IR_OP_LOAD_ARGUMENT)
-        return example;
-    if ((instr->op != IR_OP_IADD && instr->op != IR_OP_LOAD_GLOBAL) || !ir_is_const(b, instr->src[1]))
-        return NULL;
-    const char *base = evaluate(b, instr->src[0], example);
-    if (!base)
-        return NULL;
-    base += ir_get(b, instr->src[1])->value;
-    return instr->op == IR_OP_IADD ? base : *(const void *const *)base;
+    return call->result_count ? ir_vec(b, call->result_count, results) : IR_REMOVE;
 }
 
-/* Emits the arm of an `if` for descriptors like the example's, and starts the other. Returns false if there is none. */
-static bool push_inlined(struct ir_builder *b, const struct call *call, const struct cpu_bindings *example)
+/* Returns IR_KEEP if the example does not show what the descriptors are. */
+static ir_ref inline_call(struct ir_builder *b, const struct call *call, const struct cpu_example *example)
 {
-    if (!example || b->shader->info.call_count > MAX_INLINED_CALLS)
-        return false;
-    const struct cpu_image_descriptor *image = evaluate(b, call->image, example);
-    const struct cpu_image_descriptor *sampler = call->sampler ? evaluate(b, call->sampler, example) : image;
-    if (!image || !image->texture || !sampler || (call->sampler && !sampler->sampler))
-        return false;
-    const struct cpu_routine_table *table = image->texture->table;
-    if (table->view.live_blocks)
-        return false;
+    const struct cpu_assumption *assumed = example ? cpu_assume(b, example, call->image, call->sampler) : NULL;
+    if (!assumed)
+        return IR_KEEP;
 
     ir_ref operands[CPU_FRAME_OPERANDS], results[4];
     for (unsigned i = 0; i < CPU_FRAME_OPERANDS; i++)
         operands[i] = call->operands[i] ? call->operands[i] : ir_imm32(b, i == CPU_FRAME_ACTIVE);
     struct cpu_access access = {
         .b = b,
-        .view = &table->view,
-        .format = format_describe(table->view.format),
+        .view = &assumed->table->view,
+        .format = format_describe(assumed->table->view.format),
         .operation = call->operation,
-        .sampler_key.bits = call->sampler ? sampler->sampler->key.bits : 0,
-        .texture = load_texture(b, call->image),
-        .sampler = load_sampler(b, call),
+        .sampler_key = assumed->key,
         .hint = call->hint,
         .operands = operands,
+        .is_checked = true,
     };
-    ir_ref same_view = ir_ieq_imm(b, load_table(b, call), (uintptr_t)table);
-    ir_push_if(b, ir_iand(b, same_view, ir_ieq_imm(b, load_sampler_key(b, call), access.sampler_key.bits)));
+    access.texture = cpu_access_field(&access, call->image, struct cpu_image_descriptor, texture);
+    if (call->sampler)
+        access.sampler = cpu_access_field(&access, call->sampler, struct cpu_image_descriptor, sampler);
     cpu_emit_access(&access, results);
-    ir_push_else(b, call->result_count, results);
-    return true;
+    return join_results(b, call, results);
 }
 
 /* Replaces a descriptor with the first active lane's, and returns which lanes have that one. */
@@ -183,12 +161,11 @@ static ir_ref take_first(struct ir_builder *b, ir_ref *descriptor)
 }
 
 /* A routine serves one pair of descriptors, so lanes that differ take turns. The frame has the operands of all. */
-static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, struct call *call,
-                          const struct cpu_bindings *example)
+static ir_ref call_routines(struct ir_builder *b, const struct ir_instr *instr, struct call *call)
 {
     ir_ref results[IR_MAX_COMPONENTS];
+    store_operands(b, call);
     if (instr->image.access & IR_ACCESS_NON_UNIFORM) {
-        store_operands(b, call);
         ir_push_loop(b, 0, NULL);
         ir_ref same_image = take_first(b, &call->image);
         ir_push_if(b, ir_iand(b, same_image, take_first(b, &call->sampler)));
@@ -197,18 +174,14 @@ static ir_ref finish_call(struct ir_builder *b, const struct ir_instr *instr, st
         ir_pop_if(b, 0, NULL);
         ir_pop_loop(b, 0, NULL, results);
     } else {
-        bool inlined = push_inlined(b, call, example);
-        store_operands(b, call);
         take_first(b, &call->image);
         take_first(b, &call->sampler);
         emit_call(b, call, results);
-        if (inlined)
-            ir_pop_if(b, call->result_count, results);
     }
-    return call->result_count ? ir_vec(b, call->result_count, results) : IR_REMOVE;
+    return join_results(b, call, results);
 }
 
-static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example)
+static struct call describe_sample(struct ir_builder *b, const struct ir_instr *instr)
 {
     const ir_ref *src = instr->src;
     struct call call = begin_call(b, instr, CPU_OPERATION_SAMPLE);
@@ -221,10 +194,10 @@ static ir_ref call_sample(struct ir_builder *b, const struct ir_instr *instr, co
     pass_operand(b, &call, CPU_FRAME_COORD, src[TEX_COORD]);
     pass_operand(b, &call, CPU_FRAME_DDX, src[TEX_DDX]);
     pass_operand(b, &call, CPU_FRAME_DDY, src[TEX_DDY]);
-    return finish_call(b, instr, &call, example);
+    return call;
 }
 
-static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example)
+static struct call describe_texel(struct ir_builder *b, const struct ir_instr *instr)
 {
     bool store = instr->op == IR_OP_IMAGE_STORE;
     struct call call = begin_call(b, instr, store ? CPU_OPERATION_STORE : CPU_OPERATION_FETCH);
@@ -235,14 +208,32 @@ static ir_ref call_texel(struct ir_builder *b, const struct ir_instr *instr, con
         call.operation.has_lod = pass_unless_zero(b, &call, CPU_FRAME_LOD, instr->src[TEXEL_LOD]);
     if (store)
         pass_operand(b, &call, CPU_FRAME_VALUE, instr->src[TEXEL_VALUE]);
-    return finish_call(b, instr, &call, example);
+    return call;
+}
+
+static struct call describe_call(struct ir_builder *b, const struct ir_instr *instr)
+{
+    return instr->op == IR_OP_TEX ? describe_sample(b, instr) : describe_texel(b, instr);
+}
+
+static ir_ref inline_or_call(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_example *example)
+{
+    struct call call = describe_call(b, instr);
+    ir_ref value = inline_call(b, &call, example);
+    return value == IR_KEEP ? call_routines(b, instr, &call) : value;
+}
+
+ir_ref cpu_inline_texture(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_example *example)
+{
+    const struct call call = describe_call(b, instr);
+    return inline_call(b, &call, example);
 }
 
 static ir_ref emit_atomic(const struct cpu_access *access, const struct ir_instr *instr, struct cpu_texel texel)
 {
     struct ir_builder *b = access->b;
     ir_push_if(b, texel.inside);
-    ir_ref old = ir_global_atomic(b, cpu_access_texels(access), texel.offset, instr->src[TEXEL_VALUE],
+    ir_ref old = ir_global_atomic(b, cpu_texture_field(access, texels), texel.offset, instr->src[TEXEL_VALUE],
                                   instr->src[TEXEL_COMPARE], instr->bit_size / 8, 0, instr->image.atomic);
     ir_push_else(b, 1, &old);
     old = ir_imm(b, instr->bit_size, 0);
@@ -275,7 +266,7 @@ static ir_ref lower_size(struct ir_builder *b, const struct ir_instr *instr)
     ir_ref level = cpu_texture_level(b, load_texture(b, instr->src[0]), number);
     struct cpu_axes axes = cpu_dim_axes(instr->image.dim);
     for (unsigned i = 0; i < instr->components; i++) {
-        sizes[i] = cpu_level_field(b, level, size[axes.axes[i]]);
+        sizes[i] = cpu_load_field(b, level, struct cpu_texture_level, size[axes.axes[i]]);
         if (i == 2 && instr->image.dim == IR_DIM_CUBE_ARRAY)
             sizes[i] = ir_udiv(b, sizes[i], ir_imm32(b, CUBE_FACES));
     }
@@ -289,15 +280,15 @@ static const struct format_info *declared_format(const struct ir_instr *instr)
     return format && format->channels[0].bits <= 32 ? format : NULL;
 }
 
-ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_bindings *example)
+ir_ref cpu_lower_image(struct ir_builder *b, const struct ir_instr *instr, const struct cpu_example *example)
 {
     switch (instr->op) {
-    case IR_OP_TEX: return call_sample(b, instr, example);
-    case IR_OP_TEX_FETCH: return call_texel(b, instr, example);
+    case IR_OP_TEX:
+    case IR_OP_TEX_FETCH: return inline_or_call(b, instr, example);
     case IR_OP_IMAGE_LOAD:
     case IR_OP_IMAGE_STORE:
         return declared_format(instr) ? access_directly(b, instr, declared_format(instr))
-                                      : call_texel(b, instr, example);
+                                      : inline_or_call(b, instr, example);
     case IR_OP_IMAGE_ATOMIC:
         return access_directly(b, instr,
                                format_describe(instr->bit_size == 64 ? VK_FORMAT_R64_UINT : VK_FORMAT_R32_UINT));

@@ -19,13 +19,6 @@ static ir_ref bindings(struct ir_builder *b)
     return ir_load_argument(b, 1, 64, CPU_ARGUMENT_BINDINGS);
 }
 
-/* For what is always there, so that the load may leave a branch or a loop. */
-static ir_ref load_anywhere(struct ir_builder *b, unsigned bit_size, ir_ref base, uint32_t offset)
-{
-    return ir_load_global(b, 1, bit_size, base, ir_imm32(b, offset), bit_size / 8,
-                          IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
-}
-
 static bool has_binding_with(const struct vk_pipeline_layout *layout, VkDescriptorBindingFlags flags)
 {
     VkDescriptorBindingFlags present = 0;
@@ -48,9 +41,9 @@ static const struct vk_binding_layout *find_binding(struct ir_builder *b, const 
 static ir_ref binding_address(struct ir_builder *b, uint32_t set, const struct vk_binding_layout *binding,
                               const struct cpu_resources *resources)
 {
-    ir_ref sets = load_anywhere(b, 64, bindings(b), offsetof(struct cpu_bindings, sets));
+    ir_ref sets = cpu_load_anywhere(b, 64, bindings(b), offsetof(struct cpu_bindings, sets));
     if (!vk_descriptor_is_dynamic(binding->type))
-        return ir_iadd_imm(b, load_anywhere(b, 64, sets, offsetof(struct cpu_sets, sets[set])), binding->offset);
+        return ir_iadd_imm(b, cpu_load_anywhere(b, 64, sets, offsetof(struct cpu_sets, sets[set])), binding->offset);
     uint32_t first = resources->layout->dynamic_start[set] + binding->dynamic_index;
     return ir_iadd_imm(b, sets, offsetof(struct cpu_sets, dynamic_buffers[first]));
 }
@@ -82,7 +75,7 @@ static struct buffer find_buffer(struct ir_builder *b, ir_ref descriptor, const 
     /* A variable pointer may be null, and an element may be beyond a variable count. */
     bool exists = (block->op == IR_OP_IADD || block->op == IR_OP_LOAD_GLOBAL) &&
                   !has_binding_with(resources->layout, VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT);
-    ir_ref (*load)(struct ir_builder *, unsigned, ir_ref, uint32_t) = exists ? load_anywhere : cpu_load_constant;
+    ir_ref (*load)(struct ir_builder *, unsigned, ir_ref, uint32_t) = exists ? cpu_load_anywhere : cpu_load_constant;
     /* No range that may be bound needs more than the low half of the size. */
     return (struct buffer){load(b, 64, descriptor, offsetof(struct vk_range, address)),
                            load(b, 32, descriptor, offsetof(struct vk_range, size))};
@@ -143,7 +136,7 @@ static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *i
 }
 
 /* With these flags, a descriptor that the shader names but does not reach may hold anything. */
-static const struct cpu_bindings *usable_example(const struct cpu_resources *resources)
+static const struct cpu_example *usable_example(const struct cpu_resources *resources)
 {
     const VkDescriptorBindingFlags loose =
         VK_DESCRIPTOR_BINDING_PARTIALLY_BOUND_BIT | VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
@@ -162,6 +155,27 @@ ir_ref cpu_lower_resource(struct ir_builder *b, const struct ir_instr *instr, co
     case IR_OP_BUFFER_SIZE: return find_buffer(b, instr->src[0], resources).size;
     default: return cpu_lower_image(b, instr, usable_example(resources));
     }
+}
+
+static ir_ref inline_texture(struct ir_builder *b, const struct ir_instr *instr, void *data)
+{
+    const struct cpu_resources *resources = data;
+    if (instr->op != IR_OP_TEX && instr->op != IR_OP_TEX_FETCH)
+        return IR_KEEP;
+    struct ir_instr addressed = *instr;
+    ir_ref *sources = arena_copy(b->shader->arena, instr->src, instr->num_srcs * sizeof *sources);
+    for (unsigned i = 0; i < instr->num_srcs; i++) {
+        const struct ir_instr descriptor = *ir_get(b, sources[i]);
+        if (descriptor.op == IR_OP_DESCRIPTOR && ir_is_const(b, descriptor.src[0]))
+            sources[i] = lower_descriptor(b, &descriptor, resources);
+    }
+    addressed.src = sources;
+    return cpu_inline_texture(b, &addressed, resources->example);
+}
+
+struct cpu_inliner cpu_texture_inliner(const struct cpu_resources *resources)
+{
+    return (struct cpu_inliner){usable_example(resources) ? inline_texture : NULL, (void *)resources};
 }
 
 static ir_ref lower(struct ir_builder *b, const struct ir_instr *instr, void *resources)

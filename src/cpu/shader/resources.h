@@ -2,7 +2,7 @@
  * left reads `const struct cpu_bindings *` from argument 0. */
 #pragma once
 
-#include "compiler/ir/builder.h"
+#include "cpu/compiler/interleave.h"
 #include "vulkan/descriptor.h"
 
 enum { CPU_ARGUMENT_BINDINGS = 0 };
@@ -10,9 +10,7 @@ enum { CPU_ARGUMENT_BINDINGS = 0 };
 struct cpu_resources {
     const struct vk_pipeline_layout *layout;
     bool robust_buffers; /* images are always robust */
-    /* Or NULL. Code for the kinds of views and samplers that these bindings have goes into the shader, and is used
-     * whenever such are bound. That takes longer to compile, and the code holds addresses of this device. */
-    const struct cpu_bindings *example;
+    const struct cpu_example *example; /* or NULL */
 };
 
 /* For a finished routine, whose info.subgroup_size is set. Implicit derivatives use the quads of all lanes, active or
@@ -21,6 +19,9 @@ bool cpu_lower_resources(struct ir_shader *routine, const struct cpu_resources *
 
 /* Whether an example would change a shader's code. */
 bool cpu_gains_from_example(const struct ir_shader *shader);
+
+/* Inlines the textures that the example shows, and leaves the rest for cpu_lower_resources(). */
+struct cpu_inliner cpu_texture_inliner(const struct cpu_resources *resources);
 
 /* The same as cpu_lower_resources() for one instruction, so that an ir_embed() callback can end with it and save a
  * pass. */

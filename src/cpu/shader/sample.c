@@ -36,7 +36,7 @@ static ir_ref read_layer(const struct cpu_sampling *sampling, unsigned coordinat
     ir_ref rounded =
         ir_f2i_round(b, ir_fmin(b, sampling->access->operands[CPU_FRAME_COORD + coordinate], ir_immf(b, UINT16_MAX)));
     ir_ref layer = ir_imul_imm(b, ir_imax(b, rounded, ir_imm32(b, 0)), step);
-    ir_ref layers = cpu_level_field(b, cpu_texture_level(b, sampling->access->texture, IR_NONE), size[2]);
+    ir_ref layers = cpu_texture_field(sampling->access, levels[0].size[2]);
     return ir_umin(b, layer, ir_iadd_imm(b, layers, -(int)step));
 }
 
@@ -116,7 +116,7 @@ static ir_ref squared_length(const struct cpu_sampling *sampling, const ir_ref *
     struct ir_builder *b = sampling->b;
     ir_ref sum = IR_NONE;
     for (unsigned axis = 0; axis < sampling->dimensions; axis++) {
-        ir_ref scale = cpu_level_field(b, cpu_texture_level(b, sampling->access->texture, IR_NONE), scale[axis]);
+        ir_ref scale = cpu_texture_field(sampling->access, levels[0].scale[axis]);
         ir_ref texels = ir_fmul(b, gradient[axis], scale);
         sum = sum ? ir_ffma(b, texels, texels, sum) : ir_fmul(b, texels, texels);
     }
@@ -140,7 +140,7 @@ static struct detail find_detail(const struct cpu_sampling *sampling, const stru
 
     /* Probes less than a texel apart would add nothing, nor would one more for a ratio just above a whole number. */
     ir_ref shorter = ir_fmax(b, ir_fmin(b, x, y), ir_immf(b, CPU_SUBTEXEL_STEPS * CPU_SUBTEXEL_STEPS));
-    ir_ref limit = cpu_load_field(b, sampling->access->sampler, struct cpu_sampler_state, max_anisotropy);
+    ir_ref limit = cpu_sampler_field(sampling->access, max_anisotropy);
     ir_ref squared_ratio = ir_fmax(b, ir_fdiv(b, detail.squared, shorter), ir_immf(b, 1));
     squared_ratio = ir_fmin(b, squared_ratio, ir_fmul(b, limit, limit));
     detail.squared = ir_fdiv(b, detail.squared, squared_ratio);
@@ -166,7 +166,7 @@ static ir_ref find_bias(const struct cpu_access *access)
 {
     struct ir_builder *b = access->b;
     const int32_t limit = CPU_MAX_LOD_BIAS * CPU_SUBTEXEL_STEPS;
-    ir_ref bias = cpu_load_field(b, access->sampler, struct cpu_sampler_state, lod_bias);
+    ir_ref bias = cpu_sampler_field(access, lod_bias);
     if (access->operation.mode != IR_TEX_MODE_BIAS || !access->operation.has_lod)
         return bias;
     return clamp_integer(b, ir_iadd(b, bias, fixed_operand(access, CPU_FRAME_LOD)), ir_imm32(b, -limit),
@@ -195,8 +195,8 @@ static ir_ref find_biased_lod(const struct cpu_access *access, const struct deta
 static ir_ref clamp_lod(const struct cpu_access *access, ir_ref lod, ir_ref lowest, ir_ref highest)
 {
     struct ir_builder *b = access->b;
-    ir_ref low = cpu_load_field(b, access->sampler, struct cpu_sampler_state, min_lod);
-    ir_ref high = cpu_load_field(b, access->sampler, struct cpu_sampler_state, max_lod);
+    ir_ref low = cpu_sampler_field(access, min_lod);
+    ir_ref high = cpu_sampler_field(access, max_lod);
     if (access->operation.has_min_lod)
         lod = ir_imax(b, lod, fixed_operand(access, CPU_FRAME_MIN_LOD));
     return clamp_integer(b, lod, ir_imax(b, low, lowest), clamp_integer(b, high, lowest, highest));
@@ -211,7 +211,7 @@ static bool mixes_levels(const struct cpu_access *access)
 static ir_ref find_level(const struct cpu_access *access, ir_ref biased)
 {
     struct ir_builder *b = access->b;
-    ir_ref last = ir_iadd_imm(b, cpu_load_field(b, access->texture, struct cpu_texture, level_count), -1);
+    ir_ref last = ir_iadd_imm(b, cpu_texture_field(access, level_count), -1);
     ir_ref fixed = clamp_lod(access, biased, ir_imm32(b, 0), ir_imul_imm(b, last, CPU_SUBTEXEL_STEPS));
     if (mixes_levels(access))
         return fixed;
@@ -222,8 +222,7 @@ static ir_ref find_level(const struct cpu_access *access, ir_ref biased)
  * texels long before it knows the level of detail. */
 static ir_ref lowest_level(struct ir_builder *b, ir_ref levels, ir_ref guess, ir_ref hint)
 {
-    ir_ref confirmed = ir_vote_any(b, ir_ieq(b, levels, guess));
-    ir_push_if(b, hint ? ir_iand(b, confirmed, ir_vote_all(b, ir_uge(b, levels, guess))) : confirmed);
+    ir_push_if(b, (hint ? ir_vote_all : ir_vote_any)(b, ir_ieq(b, levels, guess)));
     ir_push_else(b, 1, &guess);
     ir_ref level = ir_reduce(b, levels, IR_REDUCTION_UMIN, 0);
     if (hint)
@@ -262,9 +261,11 @@ static struct cpu_color visit_levels(const struct cpu_sampling *sampling, ir_ref
     ir_push_loop(b, 1 + count, state);
     ir_ref level = state[0];
     struct cpu_color color = {{state[1], state[2], state[3], state[4]}}, added = cpu_filter_level(sampling, level);
+    ir_ref whole = ir_ishl_imm(b, level, CPU_SUBTEXEL_BITS);
+    ir_break_if(b, ir_vote_all(b, ir_ieq(b, whole, fixed)), count, added.values);
     add_level(sampling, fixed, level, &color, &added);
 
-    ir_ref unfinished = ir_ult(b, ir_ishl_imm(b, level, CPU_SUBTEXEL_BITS), fixed), next = ir_iadd_imm(b, level, 1);
+    ir_ref unfinished = ir_ult(b, whole, fixed), next = ir_iadd_imm(b, level, 1);
     ir_break_if(b, ir_inot(b, ir_vote_any(b, unfinished)), count, color.values);
     state[0] = lowest_level(b, ir_bcsel(b, unfinished, ir_umax(b, own, next), ir_imm32(b, UINT32_MAX)), next, IR_NONE);
     memcpy(&state[1], color.values, sizeof color.values);

@@ -33,16 +33,16 @@ struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim d
 {
     struct ir_builder *b = access->b;
     ir_ref layout = cpu_texture_level(b, access->texture, level);
-    struct cpu_texel texel = {cpu_level_field(b, layout, offset), ir_imm_bool(b, true)};
+    struct cpu_texel texel = {cpu_level_field(access, layout, offset), ir_imm_bool(b, true)};
     struct cpu_axes axes = cpu_dim_axes(dim);
     for (unsigned i = axes.count; i-- > 0;) {
         unsigned axis = axes.axes[i];
-        ir_ref pitch = axis ? cpu_level_field(b, layout, pitch[axis - 1]) : ir_imm32(b, access->format->block_size);
-        add_coordinate(b, &texel, coord[i], cpu_level_field(b, layout, size[axis]), pitch);
+        ir_ref pitch = axis ? cpu_level_field(access, layout, pitch[axis - 1]) : ir_imm32(b, access->format->block_size);
+        add_coordinate(b, &texel, coord[i], cpu_level_field(access, layout, size[axis]), pitch);
     }
     if (sample) {
-        add_coordinate(b, &texel, sample, cpu_load_field(b, access->texture, struct cpu_texture, samples),
-                       cpu_load_field(b, access->texture, struct cpu_texture, sample_pitch));
+        add_coordinate(b, &texel, sample, cpu_texture_field(access, samples),
+                       cpu_texture_field(access, sample_pitch));
     }
     return texel;
 }
@@ -50,7 +50,7 @@ struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim d
 void cpu_read_texel(const struct cpu_access *access, struct cpu_texel texel, unsigned flags, ir_ref values[4])
 {
     ir_ref words[CPU_MAX_TEXEL_WORDS];
-    cpu_format_load_masked(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside,
+    cpu_format_load_masked(access->b, access->format, cpu_texture_field(access, texels), texel.offset, texel.inside,
                            flags | IR_ACCESS_FROM_START, words);
     cpu_format_decode(access->b, access->format, words, values);
 }
@@ -59,7 +59,7 @@ void cpu_write_texel(const struct cpu_access *access, struct cpu_texel texel, co
 {
     ir_ref words[CPU_MAX_TEXEL_WORDS];
     cpu_format_encode(access->b, access->format, values, words);
-    cpu_format_store(access->b, access->format, cpu_access_texels(access), texel.offset, texel.inside, words);
+    cpu_format_store(access->b, access->format, cpu_texture_field(access, texels), texel.offset, texel.inside, words);
 }
 
 static void decode_blocks(const struct cpu_texture *texture, const uint32_t *offsets, size_t count)

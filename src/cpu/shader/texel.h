@@ -12,17 +12,22 @@ struct cpu_access {
     union cpu_sampler_key sampler_key;
     ir_ref texture, sampler, frame, hint;
     const ir_ref *operands; /* by enum cpu_frame_vector */
+    bool is_checked;        /* the descriptors are known to be valid, so their loads may leave branches and loops */
 };
+
+static inline ir_ref cpu_access_load(const struct cpu_access *access, unsigned bit_size, ir_ref base, uint32_t offset)
+{
+    return (access->is_checked ? cpu_load_anywhere : cpu_load_constant)(access->b, bit_size, base, offset);
+}
+
+#define cpu_access_field(access, base, type, field) \
+    cpu_access_load(access, 8 * sizeof(((type *)0)->field), base, offsetof(type, field))
+#define cpu_texture_field(access, field) cpu_access_field(access, (access)->texture, struct cpu_texture, field)
+#define cpu_sampler_field(access, field) cpu_access_field(access, (access)->sampler, struct cpu_sampler_state, field)
+#define cpu_level_field(access, level, field) cpu_access_field(access, level, struct cpu_texture_level, field)
 
 /* The address of a level's description. A level of IR_NONE is the first. */
 ir_ref cpu_texture_level(struct ir_builder *b, ir_ref texture, ir_ref level);
-
-#define cpu_level_field(b, level, field) cpu_load_field(b, level, struct cpu_texture_level, field)
-
-static inline ir_ref cpu_access_texels(const struct cpu_access *access)
-{
-    return cpu_load_field(access->b, access->texture, struct cpu_texture, texels);
-}
 
 /* Which of the texture's three sizes each coordinate of an image with this dimension counts in. */
 struct cpu_axes {

@@ -127,6 +127,13 @@ static inline ir_ref cpu_load_constant(struct ir_builder *b, unsigned bit_size, 
     return ir_load_global(b, 1, bit_size, base, ir_imm32(b, offset), bit_size / 8, IR_ACCESS_CONSTANT);
 }
 
+/* For what is always there, so that the load may leave a branch or a loop. */
+static inline ir_ref cpu_load_anywhere(struct ir_builder *b, unsigned bit_size, ir_ref base, uint32_t offset)
+{
+    return ir_load_global(b, 1, bit_size, base, ir_imm32(b, offset), bit_size / 8,
+                          IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
+}
+
 static inline ir_ref cpu_frame_load(struct ir_builder *b, ir_ref frame, unsigned vector)
 {
     return ir_load_lanes(b, 32, frame, ir_imm32(b, vector * CPU_VECTOR_SIZE), CPU_VECTOR_SIZE, 0, 0, 0);

@@ -98,8 +98,13 @@ static void prepare_shader(struct fragment_routine *routine)
     fragment_prepare_inputs(routine);
 }
 
-/* Helper lanes get values from outside the triangle, so they run only if they are needed or can do no harm. Those of a
- * whole window are inside. */
+/* Helper lanes get values from outside the triangle, so they run only if they are needed or can do no harm. */
+static bool runs_helpers(const struct cpu_graphics_pipeline *pipeline)
+{
+    const struct ir_shader_info *info = &pipeline->fragment_shader->info;
+    return info->uses_derivatives || info->uses_subgroups || pipeline->fragment_traits.harmless;
+}
+
 static void run_shader(struct fragment_routine *routine, unsigned count)
 {
     struct ir_builder *b = routine->b;
@@ -110,11 +115,10 @@ static void run_shader(struct fragment_routine *routine, unsigned count)
         vectors[i] = (struct cpu_interleaved){ir_imm_bool(b, true), &routine[i]};
     }
 
-    bool with_helpers = shader->info.uses_derivatives || shader->info.uses_subgroups || count > 1 ||
-                        routine->pipeline->fragment_traits.harmless || ir_is_const(b, routine->alive);
+    bool with_helpers = runs_helpers(routine->pipeline) || count > 1 || ir_is_const(b, routine->alive);
     if (!with_helpers)
         ir_push_if(b, routine->alive);
-    cpu_embed_interleaved(b, shader, lower, vectors, count);
+    cpu_embed_interleaved(b, shader, cpu_texture_inliner(&routine->resources), lower, vectors, count);
     if (!with_helpers)
         merge_outputs(routine);
 }
@@ -206,30 +210,25 @@ static void shade(struct fragment_routine *routine, unsigned count)
     ir_pop_if(b, 0, NULL);
 }
 
-/* Each lane's `quad` has its coverage from bit `shift` on. It is IR_NONE if every sample is covered. */
-static void shade_samples(struct fragment_routine *routine, ir_ref quad, unsigned shift)
+/* `quads` has a value for each vector, in which a lane's coverage starts at bit `shift`. It is NULL if every sample is
+ * covered. */
+static void shade_samples(struct fragment_routine *vectors, const ir_ref *quads, unsigned shift)
 {
-    struct ir_builder *b = routine->b;
-    routine->planes = routine->tile;
-    if (routine->key->sample_shading) {
-        routine->sample = raster_push_loop(b);
-        ir_ref skipped = ir_imul_imm(b, routine->sample, RASTER_PLANE_PITCH * sizeof(uint32_t));
-        routine->planes = ir_iadd(b, routine->tile, ir_u2u(b, 64, skipped));
-        quad = quad ? ir_ushr(b, quad, ir_ishl_imm(b, routine->sample, 2)) : IR_NONE;
+    struct ir_builder *b = vectors->b;
+    ir_ref own = vectors->key->sample_shading ? raster_push_loop(b) : IR_NONE, zero = ir_imm32(b, 0);
+    ir_ref skipped = ir_imul_imm(b, own ? own : zero, RASTER_PLANE_PITCH * sizeof(uint32_t));
+    for (unsigned i = 0; i < vectors->together; i++) {
+        vectors[i].sample = own;
+        vectors[i].planes = ir_iadd(b, vectors->tile, ir_u2u(b, 64, skipped));
+        ir_ref quad = quads ? ir_ushr(b, quads[i], ir_ishl_imm(b, own ? own : zero, 2)) : IR_NONE;
+        for (unsigned sample = 0; sample < vectors->sample_count; sample++) {
+            ir_ref bit = ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), shift + 4 * sample);
+            vectors[i].rasterised.samples[sample] = quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
+        }
     }
-    for (unsigned sample = 0; sample < routine->sample_count; sample++) {
-        ir_ref bit = ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), shift + 4 * sample);
-        routine->rasterised.samples[sample] = quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
-    }
-    struct fragment_routine rows[CPU_MAX_INTERLEAVED] = {*routine};
-    for (unsigned i = 1; i < routine->rows; i++) {
-        rows[i] = *routine;
-        rows[i].offsets[0] = ir_iadd_imm(b, routine->offsets[0], i * RASTER_QUAD_ROW_BYTES);
-        rows[i].y = ir_fadd_imm(b, routine->y, 2 * i);
-    }
-    shade(rows, routine->rows);
-    if (routine->sample)
-        raster_pop_loop(b, routine->sample, 1, ir_imm32(b, routine->key->samples));
+    shade(vectors, vectors->together);
+    if (own)
+        raster_pop_loop(b, own, 1, ir_imm32(b, vectors->key->samples));
 }
 
 /* Twice the number of the quad, from the bits of its offset at `shift`. */
@@ -246,15 +245,12 @@ static ir_ref load_for_quads(struct ir_builder *b, ir_ref base, ir_ref offset)
                             raster_lane_pattern(b, quad_of_lane, CPU_MAX_WIDTH));
 }
 
-static void loop_over_quads(struct fragment_routine *routine)
+/* Returns the words of the quads at this position in the list. */
+static ir_ref place_quads(struct fragment_routine *routine, ir_ref position)
 {
     struct ir_builder *b = routine->b;
-    const unsigned quad_count = routine->pipeline->width / 4;
     ir_ref list = raster_pointer_argument(b, RASTER_ARGUMENT_QUADS);
-    ir_ref end = ir_imul_imm(b, raster_word_argument(b, RASTER_ARGUMENT_QUAD_COUNT), sizeof(uint32_t));
-
-    ir_ref position = raster_push_loop(b);
-    for (unsigned i = 0; i < quad_count; i++) {
+    for (unsigned i = 0; i < routine->pipeline->width / 4; i++) {
         ir_ref word = raster_load_word(b, list, ir_iadd_imm(b, position, i * sizeof(uint32_t)));
         routine->offsets[i] = ir_iand_imm(b, word, RASTER_QUAD_OFFSET);
     }
@@ -265,13 +261,26 @@ static void loop_over_quads(struct fragment_routine *routine)
     routine->y = ir_i2f(
         b, 32,
         ir_ior(b, quad_coordinate(b, quad, RASTER_QUAD_Y_SHIFT), raster_lane_pattern(b, (uint8_t[]){0, 0, 1, 1}, 4)));
-    if (routine->key->samples > RASTER_QUAD_SAMPLES) {
-        ir_ref offset = ir_iadd_imm(b, position, offsetof(struct raster_tile, full_coverage));
-        shade_samples(routine, load_for_quads(b, routine->tile, offset), 0);
-    } else {
-        shade_samples(routine, quad, RASTER_QUAD_COVERAGE_SHIFT);
+    return quad;
+}
+
+static void loop_over_quads(const struct fragment_routine *routine)
+{
+    struct ir_builder *b = routine->b;
+    const unsigned step = routine->pipeline->width / 4 * sizeof(uint32_t);
+    ir_ref end = ir_imul_imm(b, raster_word_argument(b, RASTER_ARGUMENT_QUAD_COUNT), sizeof(uint32_t));
+
+    ir_ref position = raster_push_loop(b), quads[RASTER_QUAD_VECTORS];
+    struct fragment_routine vectors[RASTER_QUAD_VECTORS] = {0};
+    for (unsigned i = 0; i < routine->together; i++) {
+        vectors[i] = *routine;
+        quads[i] = place_quads(&vectors[i], ir_iadd_imm(b, position, i * step));
     }
-    raster_pop_loop(b, position, quad_count * sizeof(uint32_t), end);
+    bool has_full_coverage = routine->key->samples > RASTER_QUAD_SAMPLES;
+    if (has_full_coverage)
+        quads[0] = load_for_quads(b, routine->tile, ir_iadd_imm(b, position, offsetof(struct raster_tile, full_coverage)));
+    shade_samples(vectors, quads, has_full_coverage ? 0 : RASTER_QUAD_COVERAGE_SHIFT);
+    raster_pop_loop(b, position, routine->together * step, end);
 }
 
 /* A vector is part of a row of quads. The list has an entry for each column of vectors, which runs down a window. */
@@ -282,8 +291,7 @@ static void loop_over_windows(struct fragment_routine *routine)
     ir_ref list = raster_pointer_argument(b, RASTER_ARGUMENT_WINDOWS);
     ir_ref end = ir_imul_imm(b, raster_word_argument(b, RASTER_ARGUMENT_WINDOW_COUNT), sizeof(uint32_t));
     routine->triangle = raster_word_argument(b, RASTER_ARGUMENT_TRIANGLE);
-    const struct ir_shader *shader = routine->prepass ? NULL : routine->pipeline->fragment_shader;
-    unsigned rows = routine->rows = shader ? cpu_vectors_to_interleave(b->shader->arena, shader) : 1;
+    const unsigned rows = routine->together;
 
     ir_ref position = raster_push_loop(b);
     ir_ref first = raster_load_word(b, list, position);
@@ -297,9 +305,13 @@ static void loop_over_windows(struct fragment_routine *routine)
     ir_ref values[] = {first, ir_i2f(b, 32, top)};
     ir_push_loop(b, 2, values);
     ir_set_loop_flags(b, IR_DONT_UNROLL);
-    routine->offsets[0] = values[0];
-    routine->y = values[1];
-    shade_samples(routine, IR_NONE, 0);
+    struct fragment_routine vectors[CPU_MAX_INTERLEAVED] = {0};
+    for (unsigned i = 0; i < rows; i++) {
+        vectors[i] = *routine;
+        vectors[i].offsets[0] = ir_iadd_imm(b, values[0], i * RASTER_QUAD_ROW_BYTES);
+        vectors[i].y = i ? ir_fadd_imm(b, values[1], 2 * i) : values[1];
+    }
+    shade_samples(vectors, NULL, 0);
     ir_break_if(b, ir_ieq(b, values[0], last), 0, NULL);
     ir_pop_loop(
         b, 2, (ir_ref[]){ir_iadd_imm(b, values[0], rows * RASTER_QUAD_ROW_BYTES), ir_fadd_imm(b, values[1], 2 * rows)},
@@ -308,8 +320,29 @@ static void loop_over_windows(struct fragment_routine *routine)
     raster_pop_loop(b, position, sizeof(uint32_t), end);
 }
 
+/* Vectors that run together may cover the same samples. All are tested before the first is shaded, and written in order
+ * after the last. */
+static bool quads_may_interleave(const struct cpu_graphics_pipeline *pipeline, const struct raster_fragment_key *key)
+{
+    bool may_pass_later = raster_order_tests(pipeline, key) == RASTER_TESTS_TWICE && key->depth_write &&
+                          (key->depth_compare == VK_COMPARE_OP_NOT_EQUAL || key->depth_bounds_test);
+    return runs_helpers(pipeline) && !pipeline->fragment_traits.reads_attachments && !may_pass_later &&
+           key->samples <= RASTER_QUAD_SAMPLES;
+}
+
+/* The helper lanes of a whole window are inside the triangle. */
+static unsigned choose_together(const struct fragment_routine *routine, enum raster_routine kind)
+{
+    const struct ir_shader *shader = routine->pipeline->fragment_shader;
+    bool is_quads = kind == RASTER_ROUTINE_QUADS;
+    if (!shader || !(is_quads ? quads_may_interleave(routine->pipeline, routine->key) : kind == RASTER_ROUTINE_WINDOWS))
+        return 1;
+    unsigned together = cpu_vectors_to_interleave(routine->b->shader->arena, shader, cpu_texture_inliner(&routine->resources));
+    return is_quads ? MIN(together, RASTER_QUAD_VECTORS) : together;
+}
+
 void raster_build_fragment_routine(struct ir_shader *shader, const struct raster_variant *variant,
-                                   enum raster_routine kind, const struct cpu_bindings *example)
+                                   enum raster_routine kind, const struct cpu_example *example)
 {
     const struct raster_fragment_key *key = &variant->key.fragment;
     struct ir_builder b;
@@ -321,11 +354,11 @@ void raster_build_fragment_routine(struct ir_shader *shader, const struct raster
         .key = key,
         .whole_windows = kind == RASTER_ROUTINE_WINDOWS || kind == RASTER_ROUTINE_PREPASS_WINDOWS,
         .prepass = kind == RASTER_ROUTINE_PREPASS || kind == RASTER_ROUTINE_PREPASS_WINDOWS,
-        .rows = 1,
         .sample_count = key->sample_shading ? 1 : key->samples,
         .tile = raster_pointer_argument(&b, RASTER_ARGUMENT_TILE),
     };
     routine.resources.example = example;
+    routine.together = choose_together(&routine, kind);
     if (routine.whole_windows)
         loop_over_windows(&routine);
     else

@@ -21,7 +21,7 @@ struct fragment_routine {
     struct cpu_resources resources;
     bool whole_windows, prepass;
     unsigned sample_count; /* in a `struct coverage` */
-    unsigned rows;         /* of a window, whose vectors run interleaved */
+    unsigned together;     /* vectors that run interleaved */
     ir_ref tile;
 
     /* Of the current vector. */

@@ -8,7 +8,7 @@ struct raster_resolver {
     struct raster_resolver *next;
     const struct format_info *format;
     uint32_t samples;
-    struct raster_code code;
+    struct cpu_code code;
 };
 
 static ir_ref word_offset(struct ir_builder *b, ir_ref position, unsigned word, unsigned sample)
@@ -66,7 +66,7 @@ void raster_free_resolvers(struct cpu_raster *raster)
     while (raster->resolvers) {
         struct raster_resolver *resolver = raster->resolvers;
         raster->resolvers = resolver->next;
-        cpu_code_unload(&resolver->code.code);
+        cpu_code_unload(&resolver->code);
         free(resolver);
     }
 }

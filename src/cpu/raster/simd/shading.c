@@ -1,7 +1,7 @@
 /* Hands lists of quads and of windows to the fragment routines. */
 #include "cpu/raster/simd/setup.h"
 
-enum { MIN_BYPASSING_WINDOWS = 2 };
+enum { MIN_BYPASSING_WINDOWS = 2, MIN_INTERLEAVED_COST = 100 };
 
 static bool needs_trimming(const struct raster_tile *tile)
 {
@@ -77,10 +77,11 @@ static cpu_routine *routine_for_quads(const struct raster_tile *tile, uint32_t c
     struct raster_variant *variant = tile->state->fragment;
     if (tile->in_prepass)
         return raster_demand_routine(variant, RASTER_ROUTINE_PREPASS, 4 * count, NULL);
-    cpu_routine *inlined = variant->pipeline->inlines
-                               ? raster_demand_routine(variant, RASTER_ROUTINE_INLINED, 4 * count, tile->bindings)
-                               : NULL;
-    return inlined ? inlined : raster_general_routine(variant);
+    bool may_gain = variant->pipeline->inlines || variant->pipeline->fragment_traits.cost >= MIN_INTERLEAVED_COST;
+    cpu_routine *faster = may_gain && count > VECTOR_QUADS
+                              ? raster_demand_routine(variant, RASTER_ROUTINE_QUADS, 4 * count, tile->bindings)
+                              : NULL;
+    return faster ? faster : raster_general_routine(variant);
 }
 
 void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count)
@@ -100,8 +101,8 @@ void FOR_WIDTH(raster_shade_quads)(struct setup *setup, uint32_t count)
         count = separate_quads(tile->separated_quads, quads, count);
         quads = tile->separated_quads;
     }
-    for (unsigned i = 0; i < VECTOR_QUADS - 1; i++)
-        quads[count + i] = quads[count - 1] & QUAD_PLACE;
+    static_assert(RASTER_QUAD_VECTORS * VECTOR_QUADS <= WIDTH, "one store pads the list");
+    store(quads + count, splat((int32_t)(quads[count - 1] & QUAD_PLACE)));
     if (UNLIKELY(tile->state->samples > RASTER_QUAD_SAMPLES))
         FOR_WIDTH(raster_cover_fully)(setup, quads, align_up(count, VECTOR_QUADS));
     routine((uintptr_t)tile->bindings, (uintptr_t)tile, (uintptr_t)quads, count, 0, 0);
@@ -117,7 +118,7 @@ bool FOR_WIDTH(raster_shade_windows)(struct setup *setup, uint32_t waiting, unsi
         return false;
     cpu_routine *routine = raster_demand_routine(
         state->fragment, tile->in_prepass ? RASTER_ROUTINE_PREPASS_WINDOWS : RASTER_ROUTINE_WINDOWS,
-        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE, tile->bindings);
+        bit_count(windows) * RASTER_WINDOW_SIZE * RASTER_WINDOW_SIZE, tile->in_prepass ? NULL : tile->bindings);
     if (!routine)
         return false;
 

@@ -102,5 +102,5 @@ struct ir_shader *raster_build_mesh(const struct cpu_graphics_pipeline *pipeline
 {
     ir_lower(shader, NULL, lower_mesh, (void *)pipeline);
     ir_gather_info(shader);
-    return cpu_wrap_workgroups(shader);
+    return cpu_wrap_workgroups(shader, NULL);
 }

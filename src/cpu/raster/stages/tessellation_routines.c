@@ -95,7 +95,7 @@ struct ir_shader *raster_build_control(const struct cpu_graphics_pipeline *pipel
     ir_pop_if(b, 0, NULL);
     ir_builder_finish(b);
     ir_gather_info(b->shader);
-    return cpu_wrap_workgroups(b->shader);
+    return cpu_wrap_workgroups(b->shader, NULL);
 }
 
 static ir_ref load_coordinate(struct ir_builder *b, const struct eval_lowering *lowering, size_t array)
