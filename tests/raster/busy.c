@@ -28,19 +28,20 @@ static VkImageView create_noise(VkFormat format)
 
 static VkSampler create_sampler(bool linear)
 {
-    return gpu_create_sampler(
-        (VkSamplerCreateInfo){.magFilter = linear, .minFilter = linear, .mipmapMode = linear, .maxLod = VK_LOD_CLAMP_NONE});
+    return gpu_create_sampler((VkSamplerCreateInfo){
+        .magFilter = linear, .minFilter = linear, .mipmapMode = linear, .maxLod = VK_LOD_CLAMP_NONE});
 }
 
 /* The next four kinds each differ from the first in one view or one sampler. */
 static struct gpu_set create_kind(unsigned kind)
 {
-    return gpu_create_set(GPU_LIST(
-        struct gpu_descriptor,
-        {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, .sampler = create_sampler(kind != 1),
-         .view = create_noise(kind == 2 || kind == 5 ? VK_FORMAT_R8G8B8A8_SRGB : VK_FORMAT_R8G8B8A8_UNORM)},
-        {1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, .view = create_noise(kind == 3 ? VK_FORMAT_R8G8_UNORM : VK_FORMAT_B8G8R8A8_UNORM)},
-        {2, VK_DESCRIPTOR_TYPE_SAMPLER, .sampler = create_sampler(kind < 4)}));
+    return gpu_create_set(
+        GPU_LIST(struct gpu_descriptor,
+                 {0, VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER, .sampler = create_sampler(kind != 1),
+                  .view = create_noise(kind == 2 || kind == 5 ? VK_FORMAT_R8G8B8A8_SRGB : VK_FORMAT_R8G8B8A8_UNORM)},
+                 {1, VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE,
+                  .view = create_noise(kind == 3 ? VK_FORMAT_R8G8_UNORM : VK_FORMAT_B8G8R8A8_UNORM)},
+                 {2, VK_DESCRIPTOR_TYPE_SAMPLER, .sampler = create_sampler(kind < 4)}));
 }
 
 /* Tiny triangles that cover the same pixels, at few depths, put overlapping quads next to each other in a list. */

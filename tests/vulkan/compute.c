@@ -304,8 +304,8 @@ static void looks_up_tables_of_each_size(UNUSED void **state)
         for (unsigned i = 0; i < INVOCATIONS; i++)
             keys[i][0] = i * 37 % INVOCATIONS;
         struct gpu_buffer results = gpu_create_buffer(sizeof keys, keys);
-        gpu_run(&(struct gpu_dispatch){&tables_comp, {INVOCATIONS / 64},
-                                       GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results)), size, 1});
+        gpu_run(&(struct gpu_dispatch){
+            &tables_comp, {INVOCATIONS / 64}, GPU_LIST(struct gpu_descriptor, GPU_STORAGE(0, results)), size, 1});
         for (unsigned i = 0; i < INVOCATIONS; i++) {
             const uint32_t index = MIN(keys[i][0], *size - 1), root = keys[i][0] % SQUARES, rest = SQUARES - 1 - root;
             const uint32_t expected[RESULTS] = {1000 + index, (2000 + index) | (3000 + index) << 16,

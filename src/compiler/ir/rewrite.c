@@ -28,10 +28,10 @@ void ir_rewrite_finish(struct ir_rewrite *rewrite)
     ir_builder_finish(&rewrite->b);
 }
 
-/* Returns the mapped sources, in room for at least `room` values. */
+/* Returns the mapped sources, in room for at least `room` values. It is never NULL, which memcpy() forbids. */
 static ir_ref *map_sources(struct ir_rewrite *rewrite, const struct ir_instr *old, unsigned room)
 {
-    array_reserve(rewrite->out->shader->arena, &rewrite->mapped, MAX(room, old->num_srcs));
+    array_reserve(rewrite->out->shader->arena, &rewrite->mapped, MAX(room, old->num_srcs + 1u));
     for (unsigned i = 0; i < old->num_srcs; i++)
         rewrite->mapped.items[i] = rewrite->map[old->src[i]];
     return rewrite->mapped.items;

@@ -62,7 +62,8 @@ static ir_ref keep_under_mask(struct ir_rewrite *rewrite, ir_ref old, const stru
 }
 
 /* A copy of the shader whose only divergent branches are those small ones. Its lane argument says which lanes run. */
-static struct ir_shader *flatten(const struct ir_shader *routine, const struct ir_shader *shader, struct cpu_inliner inliner, bool all_active)
+static struct ir_shader *flatten(const struct ir_shader *routine, const struct ir_shader *shader,
+                                 struct cpu_inliner inliner, bool all_active)
 {
     struct ir_shader *flat = ir_shader_create(routine->arena, shader->target, shader->info.stage, shader->info.name);
     flat->info = shader->info;
@@ -197,7 +198,8 @@ static ir_ref emit(struct interleaving *in, ir_ref ref)
     if (instr->op == IR_OP_LANE_BITS) { /* they serve only to ask if there are any */
         share(in, ref, ir_lane_bits(in->b, combine(in, IR_OP_IOR, instr->src[0])));
     } else if (instr->op == IR_OP_REDUCE) {
-        share(in, ref, ir_reduce(in->b, combine(in, ir_reduction_op(instr->attr[0]), instr->src[0]), instr->attr[0], 0));
+        share(in, ref,
+              ir_reduce(in->b, combine(in, ir_reduction_op(instr->attr[0]), instr->src[0]), instr->attr[0], 0));
     } else if (!ir_has_trait(instr, IR_TRAIT_FLOW)) {
         ir_rewrite_lower(&in->copies[0].rewrite, ref, lower_copy, &in->copies[0]);
         share(in, ref, in->copies[0].rewrite.map[ref]);
@@ -207,8 +209,8 @@ static ir_ref emit(struct interleaving *in, ir_ref ref)
     return ref;
 }
 
-void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader, struct cpu_inliner inliner, ir_lowering *lower,
-                           const struct cpu_interleaved *vectors, unsigned count)
+void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader, struct cpu_inliner inliner,
+                           ir_lowering *lower, const struct cpu_interleaved *vectors, unsigned count)
 {
     if (count == 1) {
         ir_push_if(b, vectors->active);

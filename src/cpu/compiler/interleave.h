@@ -22,5 +22,5 @@ struct cpu_interleaved {
 };
 
 /* Like ir_embed() for each vector, at a place where all lanes are active. */
-void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader, struct cpu_inliner inliner, ir_lowering *lower,
-                           const struct cpu_interleaved *vectors, unsigned count);
+void cpu_embed_interleaved(struct ir_builder *b, const struct ir_shader *shader, struct cpu_inliner inliner,
+                           ir_lowering *lower, const struct cpu_interleaved *vectors, unsigned count);

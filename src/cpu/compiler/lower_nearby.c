@@ -30,7 +30,8 @@ struct cpu_nearby cpu_push_nearby(struct ir_builder *b, ir_ref offset, unsigned 
     return nearby;
 }
 
-static ir_ref load_vector(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word, bool second)
+static ir_ref load_vector(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word,
+                          bool second)
 {
     return ir_load_lanes(b, 32, base, ir_iadd_imm(b, nearby->starts[second], 4 * word), 1, 0, 0, 0);
 }
@@ -41,7 +42,8 @@ static ir_ref pick(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref
     if (cpu_width(b) == CPU_MAX_WIDTH)
         return ir_permute_pair(b, first, load_vector(b, nearby, base, word, true), nearby->index);
     first = ir_permute_lanes(b, first, nearby->index);
-    return ir_bcsel(b, nearby->in_first, first, ir_permute_lanes(b, load_vector(b, nearby, base, word, true), nearby->index));
+    return ir_bcsel(b, nearby->in_first, first,
+                    ir_permute_lanes(b, load_vector(b, nearby, base, word, true), nearby->index));
 }
 
 ir_ref cpu_nearby_word(struct ir_builder *b, const struct cpu_nearby *nearby, ir_ref base, unsigned word, bool whole)

@@ -1,5 +1,5 @@
-/* Looks up a small table with shuffles, in place of a gather. The table is all that the offset can reach, in memory that
- * is safe to read whole.
+/* Looks up a small table with shuffles, in place of a gather. The table is all that the offset can reach, in memory
+ * that is safe to read whole.
  *
  *     x = gather shared, (i & 31) * 4      =>      low = permute_lanes (load_lanes shared, 0), i
  *                                                  high = permute_lanes (load_lanes shared, 64), i

@@ -135,7 +135,8 @@ static struct mir_operand select_load_lanes(struct cpu_selector *s, const struct
     }
 
     /* The vectors of a workgroup take turns, which hides from the processor that each reads on from the one before. */
-    if (address.base.kind == MIR_TEMP && !cpu_is_const(s, instr->src[1]) && ir_function_uses(&s->base.shader->main, IR_OP_YIELD))
+    if (address.base.kind == MIR_TEMP && !cpu_is_const(s, instr->src[1]) &&
+        ir_function_uses(&s->base.shader->main, IR_OP_YIELD))
         append_access(s, X86_PREFETCH, 0, 1, moved(address, PREFETCH_DISTANCE));
 
     enum x86_op op = instr->bit_size == 8 ? X86_VPMOVZXBD : instr->bit_size == 16 ? X86_VPMOVZXWD : X86_VMOVUPS;

@@ -119,8 +119,8 @@ enum raster_test_order raster_order_tests(const struct cpu_graphics_pipeline *pi
 /* Finds or compiles a variant, on any thread. Returns NULL without memory. */
 struct raster_variant *raster_get_variant(struct cpu_graphics_pipeline *pipeline, const struct raster_key *key);
 
-/* Counts `work`, in instances or pixels, and returns NULL until there has been enough of it. `bindings` are those of a fragment
- * shader that is to run, or NULL. */
+/* Counts `work`, in instances or pixels, and returns NULL until there has been enough of it. `bindings` are those of a
+ * fragment shader that is to run, or NULL. */
 cpu_routine *raster_demand_routine(struct raster_variant *variant, enum raster_routine routine, uint32_t work,
                                    const struct cpu_bindings *bindings);
 

@@ -8,7 +8,7 @@
 /* The work after which a routine has about paid for compiling it, if it is small. */
 static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
     [RASTER_ROUTINE_INSTANCES] = 2048, /* instances; the others are pixels */
-    [RASTER_ROUTINE_QUADS] = 1 << 21, [RASTER_ROUTINE_WINDOWS] = 1 << 19,
+    [RASTER_ROUTINE_QUADS] = 1 << 21,   [RASTER_ROUTINE_WINDOWS] = 1 << 19,
     [RASTER_ROUTINE_PREPASS] = 1 << 15, [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
 };
 
@@ -151,7 +151,8 @@ static struct raster_variant *add_variant(struct cpu_graphics_pipeline *pipeline
     variant->next = pipeline->variants;
     variant->pipeline = pipeline;
     memcpy(&variant->key, key, sizeof *key);
-    if (!compile_routine(&variant->routines[RASTER_ROUTINE_GENERAL].code, NULL, &(struct request){variant, RASTER_ROUTINE_GENERAL})) {
+    if (!compile_routine(&variant->routines[RASTER_ROUTINE_GENERAL].code, NULL,
+                         &(struct request){variant, RASTER_ROUTINE_GENERAL})) {
         free(variant);
         return NULL;
     }

@@ -46,8 +46,9 @@ const struct cpu_assumption *cpu_assume(const struct ir_builder *b, const struct
 {
     struct cpu_assumption new = {.has_sampler = sampler};
     struct cpu_assumptions *all = example->assumptions;
-    if (all->uses == CPU_MAX_INLINED_CALLS || !find_place(b, image, &new.image) || (sampler && !find_place(b, sampler, &new.sampler)) ||
-        !observe(&new, example->bindings) || new.table->view.live_blocks)
+    if (all->uses == CPU_MAX_INLINED_CALLS || !find_place(b, image, &new.image) ||
+        (sampler && !find_place(b, sampler, &new.sampler)) || !observe(&new, example->bindings) ||
+        new.table->view.live_blocks)
         return NULL;
 
     all->uses++;

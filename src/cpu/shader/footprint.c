@@ -85,7 +85,8 @@ static ir_ref find_position(const struct cpu_sampling *sampling, ir_ref level, u
     if (!nearest)
         return linear;
     if (sampling->seamless)
-        nearest = ir_imin(b, nearest, ir_imul_imm(b, cpu_level_field(sampling->access, level, last[axis]), CPU_SUBTEXEL_STEPS));
+        nearest = ir_imin(b, nearest,
+                          ir_imul_imm(b, cpu_level_field(sampling->access, level, last[axis]), CPU_SUBTEXEL_STEPS));
     return ir_bcsel(b, sampling->nearest, ir_iand_imm(b, nearest, -CPU_SUBTEXEL_STEPS), linear);
 }
 
@@ -124,8 +125,7 @@ static ir_ref wrap_index(const struct place *place, unsigned axis, bool second)
 static ir_ref axis_pitch(const struct place *place, unsigned axis)
 {
     struct ir_builder *b = place->sampling->b;
-    return axis ? level_field(place, pitch[axis - 1])
-                : ir_imm32(b, place->sampling->access->format->block_size);
+    return axis ? level_field(place, pitch[axis - 1]) : ir_imm32(b, place->sampling->access->format->block_size);
 }
 
 /* From the start of the level. `face` may be IR_NONE. */
@@ -143,8 +143,7 @@ static ir_ref texel_offset(const struct place *place, ir_ref face, const ir_ref 
 static ir_ref level_texels(const struct place *place)
 {
     struct ir_builder *b = place->sampling->b;
-    return ir_iadd(b, cpu_texture_field(place->sampling->access, texels),
-                   ir_u2u(b, 64, level_field(place, offset)));
+    return ir_iadd(b, cpu_texture_field(place->sampling->access, texels), ir_u2u(b, 64, level_field(place, offset)));
 }
 
 /* The processor does not foresee how a tile walks over a texture. A vector's lanes mostly lie along a row of pixels and

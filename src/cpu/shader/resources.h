@@ -9,7 +9,7 @@ enum { CPU_ARGUMENT_BINDINGS = 0 };
 
 struct cpu_resources {
     const struct vk_pipeline_layout *layout;
-    bool robust_buffers; /* images are always robust */
+    bool robust_buffers;               /* images are always robust */
     const struct cpu_example *example; /* or NULL */
 };
 

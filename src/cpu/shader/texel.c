@@ -37,12 +37,12 @@ struct cpu_texel cpu_locate_texel(const struct cpu_access *access, enum ir_dim d
     struct cpu_axes axes = cpu_dim_axes(dim);
     for (unsigned i = axes.count; i-- > 0;) {
         unsigned axis = axes.axes[i];
-        ir_ref pitch = axis ? cpu_level_field(access, layout, pitch[axis - 1]) : ir_imm32(b, access->format->block_size);
+        ir_ref pitch =
+            axis ? cpu_level_field(access, layout, pitch[axis - 1]) : ir_imm32(b, access->format->block_size);
         add_coordinate(b, &texel, coord[i], cpu_level_field(access, layout, size[axis]), pitch);
     }
     if (sample) {
-        add_coordinate(b, &texel, sample, cpu_texture_field(access, samples),
-                       cpu_texture_field(access, sample_pitch));
+        add_coordinate(b, &texel, sample, cpu_texture_field(access, samples), cpu_texture_field(access, sample_pitch));
     }
     return texel;
 }

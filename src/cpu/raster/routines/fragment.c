@@ -223,7 +223,8 @@ static void shade_samples(struct fragment_routine *vectors, const ir_ref *quads,
         ir_ref quad = quads ? ir_ushr(b, quads[i], ir_ishl_imm(b, own ? own : zero, 2)) : IR_NONE;
         for (unsigned sample = 0; sample < vectors->sample_count; sample++) {
             ir_ref bit = ir_ishl_imm(b, raster_lane_pattern(b, (uint8_t[]){1, 2, 4, 8}, 4), shift + 4 * sample);
-            vectors[i].rasterised.samples[sample] = quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
+            vectors[i].rasterised.samples[sample] =
+                quad ? ir_ine_imm(b, ir_iand(b, quad, bit), 0) : ir_imm_bool(b, true);
         }
     }
     shade(vectors, vectors->together);
@@ -278,7 +279,8 @@ static void loop_over_quads(const struct fragment_routine *routine)
     }
     bool has_full_coverage = routine->key->samples > RASTER_QUAD_SAMPLES;
     if (has_full_coverage)
-        quads[0] = load_for_quads(b, routine->tile, ir_iadd_imm(b, position, offsetof(struct raster_tile, full_coverage)));
+        quads[0] =
+            load_for_quads(b, routine->tile, ir_iadd_imm(b, position, offsetof(struct raster_tile, full_coverage)));
     shade_samples(vectors, quads, has_full_coverage ? 0 : RASTER_QUAD_COVERAGE_SHIFT);
     raster_pop_loop(b, position, routine->together * step, end);
 }
@@ -337,7 +339,8 @@ static unsigned choose_together(const struct fragment_routine *routine, enum ras
     bool is_quads = kind == RASTER_ROUTINE_QUADS;
     if (!shader || !(is_quads ? quads_may_interleave(routine->pipeline, routine->key) : kind == RASTER_ROUTINE_WINDOWS))
         return 1;
-    unsigned together = cpu_vectors_to_interleave(routine->b->shader->arena, shader, cpu_texture_inliner(&routine->resources));
+    unsigned together =
+        cpu_vectors_to_interleave(routine->b->shader->arena, shader, cpu_texture_inliner(&routine->resources));
     return is_quads ? MIN(together, RASTER_QUAD_VECTORS) : together;
 }
 
