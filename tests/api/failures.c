@@ -294,14 +294,14 @@ static void each_allocation_may_fail(UNUSED void **state)
     assert_true(failures > 15);
 }
 
-/* Writes 1, waits for an event that is never set, and writes 2. */
-static VkCommandBuffer record_stalled_writes(struct program *program, VkEvent event)
+/* Sets the first event, waits for the second, which is never set, and writes to the buffer. */
+static VkCommandBuffer record_stalled_writes(struct program *program, const VkEvent events[2])
 {
     VkCommandBuffer commands = NULL;
     assert_vk(begin_commands(program, &commands));
-    vkCmdFillBuffer(commands, program->buffer, 0, VK_WHOLE_SIZE, 1);
-    vkCmdWaitEvents(commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, NULL, 0, NULL,
-                    0, NULL);
+    vkCmdSetEvent(commands, events[0], VK_PIPELINE_STAGE_TRANSFER_BIT);
+    vkCmdWaitEvents(commands, 1, &events[1], VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT, 0, NULL, 0,
+                    NULL, 0, NULL);
     vkCmdFillBuffer(commands, program->buffer, 0, VK_WHOLE_SIZE, 2);
     assert_vk(vkEndCommandBuffer(commands));
     return commands;
@@ -320,13 +320,14 @@ static void nothing_runs_once_the_device_is_reported_lost(UNUSED void **state)
     struct program program = {&(VkAllocationCallbacks){&budget, allocate, reallocate, release}, NULL, &timelines};
     assert_vk(create_resources(&program));
     VkDevice device = program.device;
-    VkEvent event;
-    assert_vk(vkCreateEvent(device, &(VkEventCreateInfo){VK_TYPE(EVENT_CREATE_INFO)}, NULL, &event));
+    VkEvent events[2];
+    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+        assert_vk(vkCreateEvent(device, &(VkEventCreateInfo){VK_TYPE(EVENT_CREATE_INFO)}, NULL, &events[i]));
     VkSemaphoreTypeCreateInfo kind = {VK_TYPE(SEMAPHORE_TYPE_CREATE_INFO), NULL, VK_SEMAPHORE_TYPE_TIMELINE};
     VkSemaphore gate;
     assert_vk(vkCreateSemaphore(device, &(VkSemaphoreCreateInfo){VK_TYPE(SEMAPHORE_CREATE_INFO), &kind}, NULL, &gate));
 
-    VkCommandBuffer commands = record_stalled_writes(&program, event);
+    VkCommandBuffer commands = record_stalled_writes(&program, events);
     VkTimelineSemaphoreSubmitInfo value = {VK_TYPE(TIMELINE_SEMAPHORE_SUBMIT_INFO), NULL, 1, &(uint64_t){1}};
     const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
     const VkSubmitInfo batches[] = {{VK_TYPE(SUBMIT_INFO), .commandBufferCount = 1, &commands},
@@ -334,19 +335,20 @@ static void nothing_runs_once_the_device_is_reported_lost(UNUSED void **state)
     VkQueue queue;
     vkGetDeviceQueue(device, 0, 0, &queue);
     assert_vk(vkQueueSubmit(queue, ARRAY_SIZE(batches), batches, NULL));
-    volatile uint32_t *word = program.result;
-    while (!*word)
+    while (vkGetEventStatus(device, events[0]) == VK_EVENT_RESET)
         usleep(PAUSE);
     budget.left = 0;
     assert_int_equal(vkSignalSemaphore(device, &(VkSemaphoreSignalInfo){VK_TYPE(SEMAPHORE_SIGNAL_INFO), NULL, gate, 1}),
                      VK_ERROR_DEVICE_LOST);
     assert_int_equal(vkDeviceWaitIdle(device), VK_ERROR_DEVICE_LOST);
+    volatile uint32_t *word = program.result;
     *word = 0;
     usleep(GRACE);
     assert_int_equal(*word, 0);
 
     vkDestroySemaphore(device, gate, NULL);
-    vkDestroyEvent(device, event, NULL);
+    for (size_t i = 0; i < ARRAY_SIZE(events); i++)
+        vkDestroyEvent(device, events[i], NULL);
     destroy(&program);
     assert_int_equal(budget.live, 0);
 }

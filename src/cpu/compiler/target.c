@@ -2,9 +2,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/platform/x86.h>
 
 #include "cpu/compiler/lower.h"
+
+/* For AVX512VL, the header of glibc 2.36 shifts a signed 1 by 31 places. */
+__attribute__((no_sanitize("shift"))) static inline bool x86_cpu_active(unsigned);
+#include <sys/platform/x86.h>
 
 /* A narrow value is zero-extended in its lane, which these operations keep so. */
 static unsigned widen(const struct ir_instr *instr, UNUSED unsigned bit_size)
