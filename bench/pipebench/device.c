@@ -61,6 +61,7 @@ static bool device_has(const char *need)
         FEATURE(v12, shaderStorageBufferArrayNonUniformIndexing),
         FEATURE(v12, bufferDeviceAddress),
         FEATURE(v13, shaderDemoteToHelperInvocation),
+        FEATURE(v13, shaderIntegerDotProduct),
         FEATURE(mesh, meshShader),
         FEATURE(mesh, taskShader),
         FEATURE(rate, pipelineFragmentShadingRate),
