@@ -30,7 +30,11 @@ struct target {
     uint16_t sampling_size;     /* instructions that a `tex` adds to that, if the target samples by program */
     uint16_t max_select_size;   /* instructions in the arms of an `if` that becomes selects */
     uint16_t max_indexed_size;  /* elements of a local array that is indexed with selects; longer ones go to scratch */
+    uint16_t max_loop_values;   /* phis and hoisted values that a loop can keep in registers; 0 for any number */
+    uint16_t max_shared_rise;   /* instructions that a load of shared memory passes to be merged; 0 for any number */
     uint8_t max_access_bytes;   /* what adjacent loads or stores are merged up to; 0 merges none */
+    bool packs_narrow_access;   /* adjacent 8-bit and 16-bit values in memory move as dwords */
+    bool has_byte_dots;         /* idot_4x8 and udot_4x8 */
     bool texels_diverge;        /* an image answers each lane, and making one value of that costs more than it saves */
     bool payload_needs_shared;  /* the task payload cannot take atomics or 8-bit and 16-bit access */
     bool widens_interface;      /* 16-bit inputs and outputs are converted from and to 32 bits */

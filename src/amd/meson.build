@@ -22,6 +22,7 @@ amd_compiler_sources = files(
   'compiler/lower_task.c',
   'compiler/lower_vertex.c',
   'compiler/offline.c',
+  'compiler/pair_reads.c',
   'compiler/schedule.c',
   'compiler/select.c',
   'compiler/select_alu.c',

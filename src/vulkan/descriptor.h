@@ -21,7 +21,14 @@ struct vk_binding_layout {
     VkShaderStageFlags stages;
     VkDescriptorBindingFlags flags;
     struct vk_sampler **immutable_samplers; /* or NULL; they are written into the set like any other */
+    /* With robust access, an array of variable length follows a dword with the index of its last element. */
+    bool stores_last_index;
 };
+
+static inline uint32_t vk_last_index_offset(const struct vk_binding_layout *binding)
+{
+    return binding->offset - sizeof(uint32_t);
+}
 
 struct vk_set_layout {
     struct vk_object object;

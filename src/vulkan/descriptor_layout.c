@@ -66,6 +66,7 @@ static void place_bindings(const struct vk_physical_device *physical, struct vk_
     for (uint32_t i = 0; i < layout->binding_count; i++) {
         struct vk_binding_layout *binding = &layout->bindings[i];
         struct vk_descriptor_format format = vk_descriptor_format(physical, binding->type);
+        layout->size += binding->stores_last_index ? sizeof(uint32_t) : 0;
         binding->offset = binding->count ? align_up(layout->size, format.alignment) : layout->size;
         binding->stride = format.size;
         layout->binding_flags |= binding->flags;
@@ -74,6 +75,11 @@ static void place_bindings(const struct vk_physical_device *physical, struct vk_
         if (vk_descriptor_is_dynamic(binding->type))
             layout->dynamic_count += binding->count;
     }
+}
+
+bool vk_bounds_variable_arrays(const struct vk_device *device)
+{
+    return device->features.robustBufferAccess && device->features.descriptorBindingVariableDescriptorCount;
 }
 
 void vk_GetDescriptorSetLayoutSupport(VkDevice device, const VkDescriptorSetLayoutCreateInfo *info,
@@ -150,6 +156,9 @@ VkResult vk_CreateDescriptorSetLayout(VkDevice device_handle, const VkDescriptor
             .stages = given->stageFlags,
             .flags = binding_flags(info, i),
             .immutable_samplers = has_immutable_samplers(given) ? samplers : NULL,
+            .stores_last_index = vk_bounds_variable_arrays(device) && given->descriptorCount &&
+                                 binding_flags(info, i) & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT &&
+                                 given->descriptorType != VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK,
         };
         for (uint32_t element = 0; has_immutable_samplers(given) && element < given->descriptorCount; element++)
             *samplers++ = vk_sampler_from_handle(given->pImmutableSamplers[element]);

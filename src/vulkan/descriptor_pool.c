@@ -13,9 +13,18 @@ struct vk_descriptor_pool {
 
 VK_DEFINE_CASTS(vk_descriptor_pool, VkDescriptorPool)
 
-/* Enough for any sets that the counts allow, however their bindings are padded. */
-static uint64_t pool_size(const struct vk_physical_device *physical, const VkDescriptorPoolCreateInfo *info)
+static uint32_t largest_descriptor(const struct vk_physical_device *physical)
 {
+    uint32_t size = 0;
+    for (uint32_t type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)
+        size = MAX(size, physical->descriptors[type].size);
+    return size;
+}
+
+/* Enough for any sets that the counts allow, however their bindings are padded. */
+static uint64_t pool_size(const struct vk_device *device, const VkDescriptorPoolCreateInfo *info)
+{
+    const struct vk_physical_device *physical = device->physical;
     const VkDescriptorPoolInlineUniformBlockCreateInfo *blocks =
         vk_find_struct(info->pNext, DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO);
     uint64_t size =
@@ -32,6 +41,10 @@ static uint64_t pool_size(const struct vk_physical_device *physical, const VkDes
         uint32_t padding = format.size >= format.alignment ? format.alignment - grain : 0;
         size += (uint64_t)info->pPoolSizes[i].descriptorCount * (format.size + padding);
     }
+    /* A last index, and the element that an empty array keeps. */
+    if (vk_bounds_variable_arrays(device))
+        size += (uint64_t)info->maxSets *
+                (physical->set_alignment + align_up(largest_descriptor(physical), physical->set_alignment));
     return size;
 }
 
@@ -44,8 +57,7 @@ VkResult vk_CreateDescriptorPool(VkDevice device_handle, const VkDescriptorPoolC
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     pool->allocator = *vk_choose_allocator(allocator, &device->allocator);
     pool->max_sets = info->maxSets;
-    VkResult result =
-        vk_memory_create(device, pool_size(device->physical, info), VK_MEMORY_FOR_DESCRIPTORS, &pool->memory);
+    VkResult result = vk_memory_create(device, pool_size(device, info), VK_MEMORY_FOR_DESCRIPTORS, &pool->memory);
     if (result == VK_SUCCESS)
         *handle = vk_descriptor_pool_to_handle(pool);
     else
@@ -134,12 +146,25 @@ static VkResult find_gap(const struct vk_descriptor_pool *pool, uint32_t size, s
     return VK_ERROR_FRAGMENTED_POOL;
 }
 
-static uint32_t set_size(const struct vk_set_layout *layout, uint32_t variable_count)
+static const struct vk_binding_layout *variable_binding(const struct vk_set_layout *layout)
 {
     const struct vk_binding_layout *last = layout->binding_count ? &layout->bindings[layout->binding_count - 1] : NULL;
-    if (last && last->flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT)
-        return last->offset + variable_count * last->stride;
-    return layout->size;
+    return last && last->flags & VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT ? last : NULL;
+}
+
+static uint32_t set_size(const struct vk_set_layout *layout, uint32_t variable_count)
+{
+    const struct vk_binding_layout *last = variable_binding(layout);
+    return last ? last->offset + MAX(variable_count, last->stores_last_index) * last->stride : layout->size;
+}
+
+/* Shaders clamp their indices to this. An empty array gets one element of zeros for them to land on. */
+static void store_last_index(const struct vk_binding_layout *binding, char *map, uint32_t count)
+{
+    const uint32_t last = MAX(count, 1) - 1;
+    memcpy(map + vk_last_index_offset(binding), &last, sizeof last);
+    if (!count)
+        memset(map + binding->offset, 0, binding->stride);
 }
 
 static VkResult allocate_set(struct vk_device *device, struct vk_descriptor_pool *pool, struct vk_set_layout *layout,
@@ -164,6 +189,9 @@ static VkResult allocate_set(struct vk_device *device, struct vk_descriptor_pool
     pool->used += size;
     pool->set_count++;
 
+    const struct vk_binding_layout *variable = variable_binding(layout);
+    if (variable && variable->stores_last_index)
+        store_last_index(variable, set->map, variable_count);
     if (layout->has_immutable_samplers)
         vk_write_immutable_samplers(device, layout, set->map, size);
     *handle = vk_descriptor_set_to_handle(set);

@@ -77,6 +77,8 @@ struct vk_image *vk_image_init(const struct vk_device *device, struct vk_image *
 VkResult vk_image_view_init(struct vk_device *device, struct vk_image_view *view, const VkImageViewCreateInfo *info);
 
 /* descriptor_layout.c */
+/* Whether sets store the lengths of their variable arrays, for shaders to keep inside. */
+bool vk_bounds_variable_arrays(const struct vk_device *device);
 struct vk_descriptor_format vk_descriptor_format(const struct vk_physical_device *physical, VkDescriptorType type);
 void vk_set_layout_retain(struct vk_set_layout *layout);
 void vk_set_layout_release(struct vk_device *device, struct vk_set_layout *layout);

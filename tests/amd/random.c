@@ -1,6 +1,7 @@
 /* Random shaders give the interpreter's result as RDNA 2 code, and LLVM agrees with how they are encoded. */
 #include <stdlib.h>
 
+#include "compiler/ir/builder.h"
 #include "compiler/ir/shader_info.h"
 #include "compiler/passes/opt.h"
 #include "library/random_shader.h"
@@ -58,8 +59,32 @@ static void machine_code_keeps_results(void **state)
     assert_true(rig_llvm_agrees(listing, listed_words, AMD_WAVE_SIZE));
 }
 
+static void truncate_quotients(struct arena *arena, UNUSED void *data)
+{
+    struct ir_builder builder, *b = &builder;
+    struct ir_shader *shader = ir_shader_create(arena, &amd_target, IR_STAGE_COMPUTE, "truncation");
+    memcpy(shader->info.workgroup_size, (uint16_t[]){RANDOM_INVOCATIONS, 1, 1}, sizeof shader->info.workgroup_size);
+    ir_builder_init(b, shader, &shader->main);
+    ir_ref index = ir_load_system_value(b, 1, 32, IR_SYSTEM_VALUE_LOCAL_INVOCATION_INDEX);
+    ir_ref quotient = ir_fmul_imm(b, ir_i2f(b, 64, ir_iadd_imm(b, index, -8)), 1.0 / 7);
+    ir_ref results[] = {ir_f2f_rtz(b, 32, quotient), ir_f2f(b, 32, ir_f2f_rtz(b, 16, quotient))};
+    ir_store_ssbo(b, ir_descriptor(b, ir_imm32(b, 0), 0, 1, 0), ir_ishl_imm(b, index, 3), ir_vec(b, 2, results), 8, 0);
+    ir_builder_finish(b);
+    check(shader, 0);
+}
+
+static void doubles_round_toward_zero(void **state)
+{
+    struct arena arena = {0};
+    rig = *state;
+    if (arena_run(&arena, truncate_quotients, NULL) != ARENA_OK)
+        fail_msg("%s", arena.message);
+    arena_finish(&arena);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(machine_code_keeps_results)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(doubles_round_toward_zero),
+                                       cmocka_unit_test(machine_code_keeps_results)};
     return cmocka_run_group_tests(tests, rig_open, rig_close);
 }

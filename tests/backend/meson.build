@@ -14,3 +14,11 @@ if valgrind.found() and 'cpu' in drivers and get_option('b_sanitize') == 'none'
   test('generated code under Valgrind', valgrind, args: ['--quiet', '--tool=none', raster_test_programs['fragments']],
     depends: icd_libraries['cpu'], timeout: 180, env: {'VK_DRIVER_FILES': icd_manifests['cpu']})
 endif
+
+kernels = executable('test_backend_kernels', 'kernels.c', glsl.process('kernels.glsl'), dependencies: vulkan_test)
+foreach device, chip : simulated_chips
+  if device in drivers
+    test('kernels-' + chip, scoria_sim, args: [chip, kernels], depends: icd_libraries[device], suite: device,
+      env: {'VK_DRIVER_FILES': icd_manifests[device], 'MALLOC_PERTURB_': '0'})
+  endif
+endforeach

@@ -17,7 +17,7 @@ struct report {
 };
 
 static struct gpu_buffer report;
-static struct gpu_descriptor descriptors[4];
+static struct gpu_descriptor descriptors[8];
 
 static void begin_report(void)
 {
@@ -110,6 +110,34 @@ static void images(UNUSED void **state)
     assert_int_equal(after[1][0], 1);
     assert_memory_equal(after[0], layers[0], LAYER);
     assert_memory_equal(after[2], layers[2], LAYER);
+}
+
+/* Arrays of two descriptors that name buffers of ones, with a descriptor of canaries after the first. Whatever the
+ * index, each of the shader's reads must give a one. */
+static void check_descriptor_arrays(VkDescriptorType first_type, uint32_t spare)
+{
+    enum { READS = 2 * (WILD_COUNT + 1) * WILD_COUNT };
+    struct gpu_buffer one = gpu_create_buffer(sizeof(uint32_t), &(uint32_t){1});
+    struct gpu_buffer canary = gpu_create_buffer(sizeof(uint32_t), &(uint32_t){CANARY_BYTE * 0x01010101u});
+    VkBufferView view = gpu_create_buffer_view(one.handle, VK_FORMAT_R32_UINT, 0, VK_WHOLE_SIZE);
+    descriptors[2] = descriptors[3] = (struct gpu_descriptor){2, first_type, one.handle, .texels = view};
+    descriptors[4] = (struct gpu_descriptor)GPU_STORAGE(3, canary);
+    descriptors[5] = descriptors[6] = (struct gpu_descriptor)GPU_STORAGE(4, one);
+    descriptors[6].spare = spare;
+    run(first_type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ? &buffer_arrays_comp : &texel_arrays_comp, 7);
+    assert_int_equal(((const struct report *)report.map)->sum, READS);
+}
+
+static void descriptor_arrays(UNUSED void **state)
+{
+    check_descriptor_arrays(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 0);
+    check_descriptor_arrays(VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER, 0);
+}
+
+/* The set has far fewer elements than its layout allows. */
+static void descriptor_arrays_of_variable_length(UNUSED void **state)
+{
+    check_descriptor_arrays(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 100000);
 }
 
 /* The offset leaves the last element of the buffer half outside. */
@@ -223,6 +251,8 @@ int main(int argc, char **argv)
         GPU_TEST(storage_and_uniform_buffers),
         GPU_TEST(texel_buffers),
         GPU_TEST(images),
+        GPU_TEST(descriptor_arrays),
+        GPU_TEST(descriptor_arrays_of_variable_length),
         GPU_TEST(vertex_fetch),
         GPU_TEST(index_fetch),
         GPU_TEST(new_memory_shows_no_earlier_data),

@@ -1,5 +1,6 @@
 #extension GL_EXT_shader_explicit_arithmetic_types : require
 #extension GL_EXT_shader_8bit_storage : require
+#extension GL_EXT_nonuniform_qualifier : require
 
 #define CANARY 0xcacacacau
 #define WILD_COUNT 32
@@ -35,6 +36,33 @@ void see(uvec4 value)
     action(ME + 50);                                \
     action(64 + ME * 1000);                         \
     atomicAdd(runs, 1);
+
+/* The indices that an array of descriptors can take: scattered, and the same in all lanes. */
+#define FOR_EACH_ELEMENT(action)                    \
+    action(nonuniformEXT(wild[ME]));                \
+    for (uint n = 0; n < wild.length(); n++)        \
+        action(wild[n]);                            \
+    atomicAdd(runs, 1);
+
+[buffer_arrays.comp]
+COMPUTE
+layout(binding = 2) readonly buffer First { uint word; } first[];
+layout(binding = 4) readonly buffer Last { uint word; } last[];
+#define READ(i) see(first[i].word), see(last[i].word)
+void main()
+{
+    FOR_EACH_ELEMENT(READ)
+}
+
+[texel_arrays.comp]
+COMPUTE
+layout(binding = 2) uniform usamplerBuffer first[];
+layout(binding = 4) readonly buffer Last { uint word; } last[];
+#define READ(i) see(texelFetch(first[i], 0).x), see(last[i].word)
+void main()
+{
+    FOR_EACH_ELEMENT(READ)
+}
 
 [buffers.comp]
 COMPUTE

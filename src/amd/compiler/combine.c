@@ -4,6 +4,7 @@
  *     r = collect x, y;  image_sample r                                  =>     image_sample [x, y]
  *     m = v_cmp x, y;  s_and_b32 m, exec;  s_cbranch_scc0                =>     v_cmp vcc, x, y;  s_cbranch_vccz
  *     r = s_or_b32 x, y;  s_mov_b32 m0, r                                =>     s_or_b32 m0, x, y
+ *     b = v_bfe_u32 x, 8, 8;  v_cvt_f32_u32 b                            =>     v_cvt_f32_u32 x src0_sel:BYTE_1
  */
 #include <stdlib.h>
 
@@ -102,8 +103,7 @@ static void end_stretch(struct combiner *c)
 
 static void note_load(struct combiner *c, const struct mir_instr *instr, uint32_t position)
 {
-    struct amd_attributes attributes;
-    memcpy(&attributes, instr->attr, sizeof attributes);
+    struct amd_attributes attributes = amd_attributes_of(instr);
     if (!attributes.glc && attributes.immediate % DWORD == 0)
         array_push(c->program->arena, &c->loads,
                    (struct scalar_load){key_of(&instr->uses[0]), key_of(&instr->uses[1]), attributes.immediate / DWORD,
@@ -157,6 +157,66 @@ static void combine_test(struct combiner *c, struct mir_instr *test)
     redirect(compare, test, AMD_VCC);
 }
 
+/* The bits of a VGPR that an instruction moves to the bottom of its result. The width is 0 if it does anything else. */
+struct field {
+    struct mir_operand dword;
+    uint32_t offset, width;
+    bool is_signed;
+};
+
+static struct field field_of(const struct mir_instr *instr)
+{
+    static const uint32_t no_attributes[ARRAY_SIZE(instr->attr)];
+    const struct mir_operand *uses = instr->uses;
+    const enum amd_opcode opcode = opcode_of(instr);
+    if (instr->num_uses < 2 || memcmp(instr->attr, no_attributes, sizeof no_attributes) != 0)
+        return (struct field){0};
+    const unsigned constant = uses[0].kind != MIR_CONSTANT;
+    const uint32_t value = uses[constant].constant;
+    if (uses[constant].kind != MIR_CONSTANT)
+        return (struct field){0};
+    if (opcode == AMD_V_AND_B32 && (value == UINT8_MAX || value == UINT16_MAX))
+        return (struct field){uses[!constant], 0, bit_count(value)};
+    if ((opcode == AMD_V_LSHRREV_B32 || opcode == AMD_V_ASHRREV_I32) && constant == 0)
+        return (struct field){uses[1], value, 32 - value, opcode == AMD_V_ASHRREV_I32};
+    if ((opcode == AMD_V_BFE_U32 || opcode == AMD_V_BFE_I32) && constant == 1 && uses[2].kind == MIR_CONSTANT)
+        return (struct field){uses[0], value, uses[2].constant, opcode == AMD_V_BFE_I32};
+    return (struct field){0};
+}
+
+/* The encoding has no room for a literal. */
+static bool can_select_parts(const struct mir_instr *instr)
+{
+    const struct amd_opcode_info *info = &amd_opcodes[opcode_of(instr)];
+    if ((info->encoding != AMD_ENCODING_VOP1 && info->encoding != AMD_ENCODING_VOP2) || info->sources[2] ||
+        info->flags || instr->defs[0].file != AMD_FILE_VECTOR || instr->defs[0].size > 1 ||
+        (info->sources[0] != AMD_TYPE_B32 && opcode_of(instr) != AMD_V_CVT_F32_F16))
+        return false;
+    for (const struct mir_operand *use = instr->uses; use < instr->uses + instr->num_uses; use++)
+        if (amd_is_literal(*use))
+            return false;
+    return true;
+}
+
+static void select_parts(struct combiner *c, struct mir_instr *instr)
+{
+    struct amd_attributes attributes = amd_attributes_of(instr);
+    for (unsigned i = 0; i < instr->num_uses && !attributes.dpp; i++) {
+        struct mir_instr *source = private_source(c, &instr->uses[i]);
+        struct field field = source ? field_of(source) : (struct field){0};
+        if ((field.width != 8 && field.width != 16) || field.offset % field.width || field.offset >= 32 ||
+            field.dword.kind != MIR_TEMP || field.dword.file != AMD_FILE_VECTOR ||
+            (opcode_of(instr) == AMD_V_CVT_F32_F16 && (field.width == 8 || field.is_signed)))
+            continue;
+        attributes.selects[i] = 1 + (field.width == 8 ? AMD_SDWA_BYTE_0 : AMD_SDWA_WORD_0) + field.offset / field.width;
+        attributes.signed_parts |= field.is_signed << i;
+        field.dword.modifiers = instr->uses[i].modifiers;
+        instr->uses[i] = field.dword;
+        *source = (struct mir_instr){MIR_NOP};
+    }
+    amd_set_attributes(instr, attributes);
+}
+
 static bool writes(const struct mir_instr *instr, enum amd_opcode opcode, unsigned reg)
 {
     return opcode_of(instr) == opcode && instr->defs[0].kind == MIR_REGISTER && instr->defs[0].reg == reg;
@@ -177,6 +237,20 @@ static void combine_instruction(struct combiner *c, uint32_t position)
     } else if (writes(instr, AMD_S_MOV_B32, AMD_M0) && (source = private_source(c, &instr->uses[0])) == instr - 1 &&
                encoding_of(source) == AMD_ENCODING_SOP2 && source->defs[0].size == 1) {
         redirect(source, instr, AMD_M0);
+    } else if (opcode_of(instr) && instr->num_defs && can_select_parts(instr)) {
+        select_parts(c, instr);
+    }
+}
+
+void amd_replace_uses(struct mir_program *program, const struct mir_operand *replacements, uint32_t count)
+{
+    array_for_each (instr, &program->code) {
+        for (struct mir_operand *use = instr->uses; use < instr->uses + instr->num_uses; use++) {
+            if (use->kind == MIR_TEMP && use->temp < count && replacements[use->temp].kind) {
+                *use = mir_part(*use, replacements[use->temp].offset, use->size);
+                use->temp = replacements[use->temp].temp;
+            }
+        }
     }
 }
 
@@ -196,13 +270,5 @@ void amd_combine(struct mir_program *program)
     for (uint32_t position = 0; position < program->code.count; position++)
         combine_instruction(&c, position);
     end_stretch(&c);
-
-    array_for_each (instr, &program->code) {
-        for (struct mir_operand *use = instr->uses; use < instr->uses + instr->num_uses; use++) {
-            if (use->kind == MIR_TEMP && c.replacements[use->temp].kind) {
-                *use = mir_part(*use, c.replacements[use->temp].offset, use->size);
-                use->temp = c.replacements[use->temp].temp;
-            }
-        }
-    }
+    amd_replace_uses(program, c.replacements, temps);
 }

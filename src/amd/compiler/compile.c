@@ -23,7 +23,11 @@ const struct target amd_target = {
     .max_unrolled_size = 1024,
     .max_select_size = 8,
     .max_indexed_size = 16,
+    .max_loop_values = 64,
+    .max_shared_rise = 64,
     .max_access_bytes = 16,
+    .packs_narrow_access = true,
+    .has_byte_dots = true,
     .payload_needs_shared = true,
 };
 
@@ -97,6 +101,7 @@ static void lower(struct ir_shader *shader, const struct amd_compile_options *op
         binary->vertex.attributes = amd_fetched_attributes(options->merged ?: shader, options);
     amd_plan_user_data(shader, options, binary);
     lower_stage(shader, options, binary);
+    IR_PASS(shader, amd_bound_variable_arrays, options, &binary->user_data);
     IR_PASS(shader, amd_lower_images);
     IR_PASS(shader, amd_lower_subgroups);
     IR_PASS(shader, amd_lower_variable_pointers, options, &binary->user_data);
@@ -187,6 +192,8 @@ struct amd_binary amd_compile(struct ir_shader *shader, const struct amd_compile
     amd_select(shader, options, &binary, &program);
     mir_remove_dead_code(&program);
     amd_combine(&program);
+    if (binary.lds_size)
+        amd_pair_lds_reads(&program);
     amd_schedule(&program);
     mir_allocate(&program);
 

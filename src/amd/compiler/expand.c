@@ -172,7 +172,7 @@ static void choose_form(struct amd_instruction *instruction)
         sources[2] = 0;
     }
     const struct amd_opcode_info *info = &amd_opcodes[instruction->opcode];
-    if (info->encoding > AMD_ENCODING_VOPC || instruction->form == AMD_FORM_DPP)
+    if (info->encoding > AMD_ENCODING_VOPC || instruction->form != AMD_FORM_PLAIN)
         return;
     if (!has_modifiers && sources[0] >= AMD_V0 && sources[1] < AMD_V0 && mirror_of(instruction->opcode)) {
         instruction->opcode = mirror_of(instruction->opcode);
@@ -214,6 +214,12 @@ static void expand_plain(struct expander *e, const struct mir_instr *instr, cons
         instruction->form = AMD_FORM_DPP;
         instruction->dpp.row_mask = instruction->dpp.bank_mask = ALL_ROWS;
         instruction->dpp.bound_ctrl = attributes->zero_outside;
+    } else if (attributes->selects[0] || attributes->selects[1]) {
+        instruction->form = AMD_FORM_SDWA;
+        instruction->sdwa.result_select = AMD_SDWA_DWORD;
+        instruction->sdwa.sign_extend = attributes->signed_parts;
+        for (unsigned i = 0; i < instr->num_uses; i++)
+            instruction->sdwa.source_select[i] = attributes->selects[i] ? attributes->selects[i] - 1 : AMD_SDWA_DWORD;
     } else if (info->encoding == AMD_ENCODING_MUBUF) {
         instruction->buffer.offen = attributes->offen;
         instruction->buffer.idxen = attributes->idxen;
@@ -225,7 +231,8 @@ static void expand_plain(struct expander *e, const struct mir_instr *instr, cons
     } else if (info->encoding == AMD_ENCODING_VOP3P) {
         instruction->op_sel = attributes->dmask;
         instruction->op_sel_hi = attributes->dim;
-        instruction->neg_hi = instruction->neg;
+        instruction->neg_hi = info->sources[0] == AMD_TYPE_MIXED ? instruction->abs : instruction->neg;
+        instruction->abs = 0;
     } else if (info->encoding == AMD_ENCODING_EXP) {
         instruction->export.target = attributes->immediate;
         instruction->export.enable = attributes->dmask;
@@ -243,8 +250,7 @@ static void expand_plain(struct expander *e, const struct mir_instr *instr, cons
 
 static void expand_instruction(struct expander *e, const struct mir_instr *instr)
 {
-    struct amd_attributes attributes;
-    memcpy(&attributes, instr->attr, sizeof attributes);
+    struct amd_attributes attributes = amd_attributes_of(instr);
     switch (instr->op) {
     case MIR_NOP:
     case MIR_EDGE:

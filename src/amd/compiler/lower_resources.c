@@ -64,6 +64,27 @@ static ir_ref set_pointer(struct ir_builder *b, const struct lowering *lowering,
                       ir_imm32(b, lowering->options->address_high));
 }
 
+static ir_ref bound_element(struct ir_builder *b, const struct ir_instr *instr, void *data)
+{
+    const struct lowering *lowering = data;
+    const struct vk_binding_layout *binding = amd_find_binding(b->shader, lowering->options->layout, instr);
+    if (!binding->stores_last_index)
+        return IR_KEEP;
+    ir_ref last = ir_load_global(b, 1, 32, set_pointer(b, lowering, instr->descriptor.set),
+                                 ir_imm32(b, vk_last_index_offset(binding)), sizeof(uint32_t),
+                                 IR_ACCESS_CONSTANT | IR_ACCESS_SPECULATE);
+    return ir_descriptor(b, ir_umin(b, instr->src[0], last), instr->descriptor.set, instr->descriptor.binding,
+                         instr->descriptor.access);
+}
+
+/* Selection keeps an index inside the layout's array. This keeps it inside the part that a set has. */
+bool amd_bound_variable_arrays(struct ir_shader *shader, const struct amd_compile_options *options,
+                               const struct amd_user_data *plan)
+{
+    return shader->robust_buffers &&
+           ir_lower(shader, IR_OPS(IR_OP_DESCRIPTOR), bound_element, &(struct lowering){options, plan});
+}
+
 static ir_ref lower_push_constant(struct ir_builder *b, const struct ir_instr *instr, const struct lowering *lowering)
 {
     const struct amd_user_data *plan = lowering->plan;

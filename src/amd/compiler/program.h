@@ -25,6 +25,11 @@ enum amd_pseudo {
     AMD_PSEUDO_END
 };
 
+static inline bool amd_is_literal(struct mir_operand operand)
+{
+    return operand.kind == MIR_CONSTANT && amd_constant_operand(operand.constant, 32 * operand.size) == AMD_LITERAL;
+}
+
 enum amd_modifier { AMD_NEGATE = BIT(0), AMD_ABSOLUTE = BIT(1) };
 
 /* The attributes of a machine IR instruction. */
@@ -35,9 +40,22 @@ struct amd_attributes {
     bool dpp : 1, zero_outside : 1, clamp : 1, glc : 1, dlc : 1, offen : 1, idxen : 1, compressed : 1, done : 1;
     bool constant : 1; /* no store reaches what it loads */
     uint8_t omod : 2;
+    uint8_t selects[2], signed_parts; /* for SDWA: one more than an enum amd_sdwa_select, and a bit for each source */
 };
 
 static_assert(sizeof(struct amd_attributes) <= sizeof((struct mir_instr){0}.attr), "they must fit");
+
+static inline struct amd_attributes amd_attributes_of(const struct mir_instr *instr)
+{
+    struct amd_attributes attributes;
+    memcpy(&attributes, instr->attr, sizeof attributes);
+    return attributes;
+}
+
+static inline void amd_set_attributes(struct mir_instr *instr, struct amd_attributes attributes)
+{
+    memcpy(instr->attr, &attributes, sizeof attributes);
+}
 
 /* An instruction with its registers. A label has no opcode; its number, like a branch's target, is the immediate. */
 struct amd_code {
@@ -116,6 +134,8 @@ uint32_t amd_uploaded_set_offset(const struct vk_pipeline_layout *layout, const 
                                  unsigned set);
 bool amd_lower_resources(struct ir_shader *shader, const struct amd_compile_options *options,
                          const struct amd_user_data *plan);
+bool amd_bound_variable_arrays(struct ir_shader *shader, const struct amd_compile_options *options,
+                               const struct amd_user_data *plan);
 bool amd_lower_variable_pointers(struct ir_shader *shader, const struct amd_compile_options *options,
                                  const struct amd_user_data *plan);
 bool amd_mark_constant_buffers(struct ir_shader *shader);
@@ -134,7 +154,10 @@ enum amd_opcode amd_packed_opcode(enum ir_op op);
 void amd_select(const struct ir_shader *shader, const struct amd_compile_options *options, struct amd_binary *binary,
                 struct mir_program *program);
 
+/* Each of the first `count` temporaries that has a replacement has become the part of another that starts there. */
+void amd_replace_uses(struct mir_program *program, const struct mir_operand *replacements, uint32_t count);
 void amd_combine(struct mir_program *program);
+void amd_pair_lds_reads(struct mir_program *program);
 void amd_schedule(struct mir_program *program);
 /* Takes allocated code. Also notes in `binary` the registers and the scratch memory that it needs. */
 struct amd_code amd_expand(const struct mir_program *program, struct amd_binary *binary);

@@ -23,8 +23,7 @@ static struct mir_timing timing_of(const struct mir_instr *instr)
         return (struct mir_timing){LDS_LATENCY, MIR_READS_MEMORY};
     if (!amd_is_vector_memory(info->encoding))
         return (struct mir_timing){info->encoding >= AMD_ENCODING_VOP2 ? VECTOR_LATENCY : 1, MIR_ANY_ORDER};
-    struct amd_attributes attributes;
-    memcpy(&attributes, instr->attr, sizeof attributes);
+    struct amd_attributes attributes = amd_attributes_of(instr);
     return (struct mir_timing){VECTOR_MEMORY_LATENCY, attributes.constant ? MIR_ANY_ORDER : MIR_READS_MEMORY};
 }
 

@@ -2,6 +2,7 @@
 #include "amd/compiler/select.h"
 
 #include "compiler/backend/divergence.h"
+#include "compiler/passes/memory_access.h"
 
 enum {
     CONSTANT_BUS_LIMIT = 2,
@@ -138,11 +139,6 @@ struct mir_operand amd_as_scalar(struct amd_selector *s, struct mir_operand oper
     return amd_is_vector(operand) ? in_file(s, AMD_FILE_SCALAR, operand) : operand;
 }
 
-static bool is_literal(struct mir_operand operand)
-{
-    return operand.kind == MIR_CONSTANT && amd_constant_operand(operand.constant, 32 * operand.size) == AMD_LITERAL;
-}
-
 static bool is_same(struct mir_operand first, struct mir_operand second)
 {
     if (first.kind != second.kind || first.size != second.size)
@@ -151,9 +147,20 @@ static bool is_same(struct mir_operand first, struct mir_operand second)
                                       : first.temp == second.temp && first.reg == second.reg;
 }
 
+struct mir_operand amd_shared_copy(struct amd_selector *s, struct mir_operand operand)
+{
+    if (amd_is_vector(operand))
+        return operand;
+    if (s->last_copy.user <= s->last_marker || !is_same(s->last_copy.source, operand))
+        s->last_copy.vgpr = amd_in_vgprs(s, operand);
+    s->last_copy.source = operand;
+    s->last_copy.user = s->last_selected;
+    return s->last_copy.vgpr;
+}
+
 void amd_share_literal(struct amd_selector *s, struct mir_operand pair[2])
 {
-    if (is_literal(pair[0]) && is_literal(pair[1]) && !is_same(pair[0], pair[1]))
+    if (amd_is_literal(pair[0]) && amd_is_literal(pair[1]) && !is_same(pair[0], pair[1]))
         pair[1] = move_to(s, AMD_FILE_SCALAR, pair[1]);
 }
 
@@ -165,13 +172,13 @@ static void fit_constant_bus(struct amd_selector *s, const struct amd_opcode_inf
     struct mir_operand taken[CONSTANT_BUS_LIMIT];
     unsigned used = 0;
     for (unsigned i = MIN(count, 3); i-- > 0;) {
-        if (!info->sources[i] || amd_is_vector(uses[i]) || (uses[i].kind == MIR_CONSTANT && !is_literal(uses[i])))
+        if (!info->sources[i] || amd_is_vector(uses[i]) || (uses[i].kind == MIR_CONSTANT && !amd_is_literal(uses[i])))
             continue;
-        if (info->sources[i] == AMD_TYPE_MASK && is_literal(uses[i]))
+        if (info->sources[i] == AMD_TYPE_MASK && amd_is_literal(uses[i]))
             uses[i] = move_to(s, AMD_FILE_SCALAR, uses[i]);
         if (used && (is_same(uses[i], taken[0]) || is_same(uses[i], taken[used - 1])))
             continue;
-        if (used == CONSTANT_BUS_LIMIT || (used && is_literal(taken[0]) && is_literal(uses[i])))
+        if (used == CONSTANT_BUS_LIMIT || (used && amd_is_literal(taken[0]) && amd_is_literal(uses[i])))
             uses[i] = amd_in_vgprs(s, uses[i]);
         else
             taken[used++] = uses[i];
@@ -194,6 +201,8 @@ struct mir_operand amd_vector_with(struct amd_selector *s, enum amd_opcode opcod
     if (is_wide && info->sources[2] == AMD_TYPE_MASK)
         uses[2] = amd_gather(s, AMD_FILE_SCALAR, AMD_USES(uses[2], mir_constant(0)));
     fit_constant_bus(s, info, uses, count);
+    if (count == 3 && (opcode == AMD_V_FMA_F32 || info->encoding == AMD_ENCODING_VOP3P))
+        uses[2].flags |= MIR_RUNNING;
     const bool is_scalar = type == AMD_TYPE_MASK || type == AMD_TYPE_SCALAR;
     const bool is_pair = type == AMD_TYPE_F64 || (is_wide && type == AMD_TYPE_MASK);
     struct mir_operand result = amd_temp(s, is_scalar ? AMD_FILE_SCALAR : s->vector_file, is_pair ? 2 : 1);
@@ -282,6 +291,8 @@ static unsigned survey(struct amd_selector *s)
             s->component_masks[instr->src[i]] |= instr->op == IR_OP_EXTRACT ? BIT(instr->attr[0]) : UINT8_MAX;
         }
         s->bounds[ref] = amd_bound_of(s, instr);
+        if (s->base.shader->info.shared_size)
+            s->low_zeros[ref] = ir_low_zeros(function->code.items, s->low_zeros, ref);
         if (instr->op == IR_OP_LOAD_LANE_ARGUMENT)
             binary->lane_arguments |= BIT(instr->attr[0]);
         else if (instr->op == IR_OP_LOAD_ARGUMENT)
@@ -322,6 +333,7 @@ void amd_select(const struct ir_shader *shader, const struct amd_compile_options
         .use_counts = arena_new(program->arena, uint8_t, count),
         .component_masks = arena_new(program->arena, uint8_t, count),
         .bounds = arena_new(program->arena, uint32_t, count),
+        .low_zeros = arena_new(program->arena, uint8_t, count),
         .vector_file = AMD_FILE_VECTOR,
     };
     size_files(program, shader, survey(&s));

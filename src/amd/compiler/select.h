@@ -43,10 +43,15 @@ struct amd_selector {
     uint8_t *use_counts;        /* stops at 2 */
     uint8_t *component_masks;   /* which are read */
     uint32_t *bounds;           /* no 32-bit value is above its entry */
+    uint8_t *low_zeros;         /* ir_low_zeros() of each value, if there is shared memory */
     struct mir_operand arguments[AMD_ARGUMENT_COUNT], lane_arguments[AMD_LANE_ARGUMENT_COUNT];
     struct mir_operand sets[VK_MAX_SETS], upload; /* addresses */
     enum amd_file vector_file;                    /* for new results */
     ir_ref last_selected, last_marker;            /* nothing between these two is control flow */
+    struct {
+        struct mir_operand source, vgpr;
+        ir_ref user;
+    } last_copy;
     ARRAY(struct amd_region) regions;
     ARRAY(struct mir_operand) high_halves; /* by temporary: the dword whose upper half it is a copy of, if any */
     ir_ref unpaired[AMD_MAX_UNPAIRED];     /* the last operations on half floats that had no partner */
@@ -85,6 +90,8 @@ struct mir_operand amd_value(struct amd_selector *s, ir_ref ref);
 struct mir_operand amd_gather(struct amd_selector *s, enum amd_file file, const struct mir_operand *parts,
                               unsigned count);
 struct mir_operand amd_in_vgprs(struct amd_selector *s, struct mir_operand operand);
+/* The same for a dword that no instruction overwrites. The last copy serves again in straight-line code. */
+struct mir_operand amd_shared_copy(struct amd_selector *s, struct mir_operand operand);
 /* A constant stays one. Of a VGPR, the first active lane counts. */
 struct mir_operand amd_as_scalar(struct amd_selector *s, struct mir_operand operand);
 
@@ -118,6 +125,8 @@ void amd_share_literal(struct amd_selector *s, struct mir_operand pair[2]);
 
 /* The vector opcode of a 32-bit operation with two sources. */
 enum amd_opcode amd_vector_opcode(enum ir_op op);
+/* Moves `ref` past negations and absolute values, and returns the modifiers that stand for them. */
+unsigned amd_skip_signs(const struct amd_selector *s, ir_ref *ref);
 uint32_t amd_bound_of(const struct amd_selector *s, const struct ir_instr *instr);
 
 /* Each returns false for an operation that is not its own. */

@@ -74,14 +74,19 @@ static bool is_scalar_work(const struct amd_selector *s, const struct ir_instr *
     return true;
 }
 
-/* Takes negations and absolute values into the operand. */
-static struct mir_operand float_source(struct amd_selector *s, ir_ref ref)
+unsigned amd_skip_signs(const struct amd_selector *s, ir_ref *ref)
 {
     unsigned modifiers = 0;
-    for (const struct ir_instr *instr; (instr = amd_ir(s, ref))->op == IR_OP_FNEG || instr->op == IR_OP_FABS;
-         ref = instr->src[0])
+    for (const struct ir_instr *instr; (instr = amd_ir(s, *ref))->op == IR_OP_FNEG || instr->op == IR_OP_FABS;
+         *ref = instr->src[0])
         if (!(modifiers & AMD_ABSOLUTE))
             modifiers ^= instr->op == IR_OP_FNEG ? AMD_NEGATE : AMD_ABSOLUTE;
+    return modifiers;
+}
+
+static struct mir_operand float_source(struct amd_selector *s, ir_ref ref)
+{
+    const unsigned modifiers = amd_skip_signs(s, &ref);
     struct mir_operand operand = amd_value(s, ref);
     operand.modifiers = modifiers;
     return operand;
@@ -276,20 +281,54 @@ static struct mir_operand fuse_constants(struct amd_selector *s, const struct ir
     return AMD_NONE;
 }
 
+static bool is_shift_by_constant(const struct amd_selector *s, const struct ir_instr *instr, enum ir_op op)
+{
+    return instr->op == op && amd_ir(s, instr->src[1])->op == IR_OP_LOAD_CONST;
+}
+
+static bool is_widened_half(const struct amd_selector *s, const struct ir_instr *instr)
+{
+    return instr->op == IR_OP_U2U && source_bits(s, instr) == 16;
+}
+
+/* Shifts and masks that take a field out of a dword, or make one of two halves. */
+static struct mir_operand select_fields(struct amd_selector *s, const struct ir_instr *instr)
+{
+    const struct ir_instr *left = amd_ir(s, instr->src[0]), *right = amd_ir(s, instr->src[1]);
+    if (instr->op == IR_OP_IOR && is_widened_half(s, left) && is_shift_by_constant(s, right, IR_OP_ISHL) &&
+        is_constant(s, right->src[1], 16) && is_widened_half(s, amd_ir(s, right->src[0])) && !is_scalar_work(s, instr))
+        return amd_join_halves(s, amd_value(s, left->src[0]), amd_value(s, amd_ir(s, right->src[0])->src[0]));
+    if (right->op != IR_OP_LOAD_CONST)
+        return AMD_NONE;
+    if (instr->op == IR_OP_IAND && is_power_of_two((uint32_t)(right->value + 1)) &&
+        is_shift_by_constant(s, left, IR_OP_USHR))
+        return extract_field(s, amd_value(s, left->src[0]), amd_ir(s, left->src[1])->value % 32,
+                             bit_count(right->value), false);
+    if ((instr->op == IR_OP_ISHR || instr->op == IR_OP_USHR) && is_shift_by_constant(s, left, IR_OP_ISHL)) {
+        const unsigned up = amd_ir(s, left->src[1])->value % 32, down = right->value % 32;
+        const struct ir_instr *inner = amd_ir(s, left->src[0]);
+        unsigned skipped = is_shift_by_constant(s, inner, IR_OP_USHR) ? amd_ir(s, inner->src[1])->value % 32 : 0;
+        skipped = skipped <= up ? skipped : 0;
+        if (up <= down && down)
+            return extract_field(s, amd_value(s, skipped ? inner->src[0] : left->src[0]), skipped + down - up,
+                                 32 - down, instr->op == IR_OP_ISHR);
+    }
+    return instr->op == IR_OP_USHR && right->value == 16 ? amd_high_half(s, amd_value(s, instr->src[0])) : AMD_NONE;
+}
+
 static struct mir_operand select_binary(struct amd_selector *s, ir_ref ref)
 {
-    const struct ir_instr *instr = amd_ir(s, ref), *left = amd_ir(s, instr->src[0]), *right = amd_ir(s, instr->src[1]);
+    const struct ir_instr *instr = amd_ir(s, ref), *right = amd_ir(s, instr->src[1]);
     if (is_scalar_comparison(s, instr))
         return amd_choose(s, amd_test_of(s, ref), mir_constant(UINT32_MAX), mir_constant(0));
     if (instr->op == IR_OP_IMUL && !is_scalar_work(s, instr) && fits_24_bits(s, instr))
         return amd_vector(s, AMD_V_MUL_U32_U24, amd_value(s, instr->src[0]), amd_value(s, instr->src[1]));
-    if (instr->op == IR_OP_IAND && right->op == IR_OP_LOAD_CONST && is_power_of_two((uint32_t)(right->value + 1)) &&
-        left->op == IR_OP_USHR && amd_ir(s, left->src[1])->op == IR_OP_LOAD_CONST)
-        return extract_field(s, amd_value(s, left->src[0]), amd_ir(s, left->src[1])->value % 32,
-                             bit_count(right->value), false);
-    struct mir_operand fused =
-        instr->bit_size == 32 && !(opcodes[instr->op].scalar && is_scalar_work(s, instr)) ? fuse(s, instr) : AMD_NONE;
-    if (!fused.kind && instr->bit_size == 32 && right->op == IR_OP_LOAD_CONST)
+    if (instr->bit_size != 32)
+        return from_table(s, ref, NULL);
+    struct mir_operand fused = select_fields(s, instr);
+    if (!fused.kind && !(opcodes[instr->op].scalar && is_scalar_work(s, instr)))
+        fused = fuse(s, instr);
+    if (!fused.kind && right->op == IR_OP_LOAD_CONST)
         fused = fuse_constants(s, instr);
     return fused.kind ? fused : from_table(s, ref, NULL);
 }
@@ -301,6 +340,16 @@ static struct mir_operand select_saturate(struct amd_selector *s, const struct i
     struct mir_operand x = float_source(s, instr->src[0]);
     return amd_vector_with(s, instr->bit_size == 64 ? AMD_V_MAX_F64 : AMD_V_MAX_F32, AMD_USES(x, x),
                            &(struct amd_attributes){.clamp = true});
+}
+
+/* Rounds to nearest, and steps back if that went away from zero. */
+static struct mir_operand truncate_double(struct amd_selector *s, struct mir_operand x)
+{
+    const struct mir_operand nearest = amd_vector(s, AMD_V_CVT_F32_F64, x);
+    struct mir_operand rounded = amd_vector(s, AMD_V_CVT_F64_F32, nearest);
+    x.modifiers = rounded.modifiers = AMD_ABSOLUTE;
+    const struct mir_operand overshot = amd_vector(s, AMD_V_CMP_LT_F64, x, rounded);
+    return amd_vector(s, AMD_V_SUBREV_CO_CI_U32, mir_constant(0), nearest, overshot);
 }
 
 static struct mir_operand select_conversion(struct amd_selector *s, ir_ref ref)
@@ -321,6 +370,8 @@ static struct mir_operand select_conversion(struct amd_selector *s, ir_ref ref)
         instr->op == IR_OP_I2F || instr->op == IR_OP_U2F ? amd_value(s, instr->src[0]) : float_source(s, instr->src[0]);
     if (instr->op == IR_OP_F2F_RTZ && from == 32 && instr->bit_size == 16)
         return amd_vector(s, AMD_V_CVT_PKRTZ_F16_F32, x, mir_constant(0));
+    if (instr->op == IR_OP_F2F_RTZ && from == 64 && instr->bit_size == 32)
+        return truncate_double(s, x);
     if (instr->op == IR_OP_F2I_ROUND)
         return amd_vector(s, AMD_V_CVT_I32_F32, amd_vector(s, AMD_V_RNDNE_F32, x));
     const enum ir_op op = instr->op == IR_OP_F2F_RTZ && from < instr->bit_size ? IR_OP_F2F : instr->op;
@@ -330,11 +381,18 @@ static struct mir_operand select_conversion(struct amd_selector *s, ir_ref ref)
     amd_unsupported(s, ref);
 }
 
+/* A load of one byte or word clears the rest of its register. */
+static bool is_zero_extended(const struct ir_instr *instr)
+{
+    return instr->op == IR_OP_LOAD_SSBO || instr->op == IR_OP_LOAD_UBO || instr->op == IR_OP_LOAD_GLOBAL ||
+           instr->op == IR_OP_LOAD_SHARED;
+}
+
 static struct mir_operand select_resize(struct amd_selector *s, const struct ir_instr *instr)
 {
     const unsigned from = source_bits(s, instr);
     struct mir_operand x = s->parts[instr->src[0]][0];
-    if (from >= instr->bit_size)
+    if (from >= instr->bit_size || (instr->op == IR_OP_U2U && is_zero_extended(amd_ir(s, instr->src[0]))))
         return x;
     return instr->op == IR_OP_I2I ? extract_field(s, x, 0, from, true)
                                   : binary(s, IR_OP_IAND, mir_constant(bit_mask(from)), x);
@@ -365,6 +423,11 @@ static struct mir_operand select_scalar_result(struct amd_selector *s, ir_ref re
             amd_vector(s, AMD_V_MUL_F32, mir_constant(float_to_bits(1 / (2 * M_PI))), float_source(s, instr->src[0])));
     case IR_OP_INEG: return binary(s, IR_OP_ISUB, mir_constant(0), x);
     case IR_OP_IABS: return binary(s, IR_OP_IMAX, x, binary(s, IR_OP_ISUB, mir_constant(0), x));
+    case IR_OP_IDOT_4X8:
+    case IR_OP_UDOT_4X8:
+        return amd_vector_with(s, instr->op == IR_OP_IDOT_4X8 ? AMD_V_DOT4_I32_I8 : AMD_V_DOT4_U32_U8,
+                               AMD_USES(x, amd_value(s, instr->src[1]), amd_value(s, instr->src[2])),
+                               &(struct amd_attributes){.dim = bit_mask(3)});
     case IR_OP_BIT_COUNT:
         return amd_is_vector(x) ? amd_vector(s, AMD_V_BCNT_U32_B32, x, mir_constant(0))
                                 : amd_scalar(s, AMD_S_BCNT1_I32_B32, x);

@@ -5,7 +5,7 @@
  *     b = fmul x.high, y.low       =>       v_pk_mul_f16 (a, b), x, y op_sel_hi:[1,0]
  *
  * Whatever else reads an upper half gets a shifted copy. Dead code removal drops the copies and single operations that
- * turn out unused. */
+ * turn out unused. Sums and products in single precision read halves too, with no conversion. */
 #include "amd/compiler/select.h"
 
 enum { HALF_BITS = 16, LOW_HALVES = 0x05040100 };
@@ -108,11 +108,48 @@ static struct mir_operand emit_pair(struct amd_selector *s, const struct ir_inst
     return amd_vector_with(s, amd_packed_opcode(low->op), uses, low->num_srcs, &attributes);
 }
 
+static bool is_converted_half(const struct amd_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = amd_ir(s, ref);
+    return instr->op == IR_OP_F2F && amd_ir(s, instr->src[0])->bit_size == HALF_BITS &&
+           s->parts[instr->src[0]][0].kind == MIR_TEMP;
+}
+
+/* A sum is x * 1 + y, and a product x * y + -0. */
+static bool select_mixed(struct amd_selector *s, ir_ref ref)
+{
+    const struct ir_instr *instr = amd_ir(s, ref);
+    const bool is_sum = instr->op == IR_OP_FADD || instr->op == IR_OP_FSUB;
+    struct mir_operand uses[3] = {mir_constant(0), mir_constant(float_to_bits(1)), mir_constant(0)};
+    struct amd_attributes attributes = {0};
+    uses[2].modifiers = AMD_NEGATE;
+    for (unsigned i = 0; i < instr->num_srcs; i++) {
+        const unsigned place = is_sum ? 2 * i : i;
+        ir_ref source = instr->src[i];
+        const unsigned modifiers = amd_skip_signs(s, &source);
+        uses[place] = s->parts[source][0];
+        if (is_converted_half(s, source)) {
+            const struct half half = half_in(s, s->parts[amd_ir(s, source)->src[0]][0]);
+            uses[place] = half.dword;
+            attributes.dmask |= half.is_high << place;
+            attributes.dim |= BIT(place);
+        }
+        if (amd_is_literal(uses[place])) /* LLVM accepts none here */
+            return false;
+        uses[place].modifiers = modifiers ^ (instr->op == IR_OP_FSUB && i ? AMD_NEGATE : 0);
+    }
+    if (attributes.dim)
+        amd_define(s, ref, amd_vector_with(s, AMD_V_FMA_MIX_F32, uses, 3, &attributes));
+    return attributes.dim;
+}
+
 bool amd_select_halves(struct amd_selector *s, ir_ref ref)
 {
     const struct ir_instr *instr = amd_ir(s, ref);
-    if (instr->bit_size != HALF_BITS || !amd_packed_opcode(instr->op))
+    if (!amd_packed_opcode(instr->op))
         return false;
+    if (instr->bit_size != HALF_BITS)
+        return instr->bit_size == 32 && instr->op != IR_OP_FMIN && instr->op != IR_OP_FMAX && select_mixed(s, ref);
     for (ir_ref *other = s->unpaired; other < s->unpaired + AMD_MAX_UNPAIRED; other++) {
         if (*other > s->last_marker && *other < ref && can_pair(s, amd_ir(s, *other), instr)) {
             const struct mir_operand both = emit_pair(s, amd_ir(s, *other), instr);

@@ -39,7 +39,7 @@ static const struct space_info {
 struct address {
     enum space space;
     struct mir_operand uses[3];
-    unsigned count;
+    unsigned count, align;
     struct amd_attributes attributes;
 };
 
@@ -96,20 +96,21 @@ static void locate_global(struct amd_selector *s, struct address *address, ir_re
 static struct address locate(struct amd_selector *s, const struct ir_instr *instr, enum space space, unsigned size)
 {
     const bool has_base = space != SPACE_SHARED && space != SPACE_SCRATCH;
-    struct address address = {.space = space, .count = 2};
+    struct address address = {.space = space, .count = 2, .align = instr->memory.align};
     struct mir_operand offset = split_offset(s, space, instr->src[has_base], size, &address.attributes.immediate);
     switch (space) {
     case SPACE_BUFFER:
         /* A scalar offset is not wrapped, and not every chip checks it against the bounds. */
         address.attributes.offen = offset.kind != MIR_UNDEFINED;
-        address.uses[0] = offset.kind ? amd_in_vgprs(s, offset) : AMD_NONE;
+        address.uses[0] = offset.kind ? amd_shared_copy(s, offset) : AMD_NONE;
         address.uses[1] = amd_gather(s, AMD_FILE_SCALAR, s->parts[instr->src[0]], 4);
         address.uses[address.count++] = mir_constant(0);
         break;
     case SPACE_GLOBAL: locate_global(s, &address, instr->src[0], offset); break;
     case SPACE_SHARED:
-        address.uses[0] = amd_in_vgprs(s, or_zero(offset));
+        address.uses[0] = amd_shared_copy(s, or_zero(offset));
         address.count = 1;
+        address.align = MAX(address.align, BIT(s->low_zeros[instr->src[0]]));
         break;
     case SPACE_SCRATCH:
         address.uses[0] = offset.kind && amd_is_vector(offset) ? offset : AMD_NONE;
@@ -150,12 +151,10 @@ static struct mir_operand emit_access(struct amd_selector *s, struct address add
             uses[0] = amd_vector(s, AMD_V_ADD_NC_U32, mir_constant(address.attributes.immediate), uses[0]);
             first = 0;
         }
-        opcode = data.kind ? AMD_DS_WRITE2_B32 : AMD_DS_READ2_B32;
+        opcode = AMD_DS_WRITE2_B32;
         address.attributes.immediate = first | (first + 1) << 8;
-        if (data.kind) {
-            uses[1] = mir_part(data, 0, 1);
-            uses[address.count++] = mir_part(data, 1, 1);
-        }
+        uses[1] = mir_part(data, 0, 1);
+        uses[address.count++] = mir_part(data, 1, 1);
     }
     struct mir_operand result =
         data.kind ? AMD_NONE
@@ -171,12 +170,13 @@ struct amd_attributes amd_load_attributes(const struct ir_instr *instr)
         .glc = bypasses_caches, .dlc = bypasses_caches, .constant = ir_is_pure(instr) || instr->op == IR_OP_LOAD_UBO};
 }
 
-static void load_parts(struct amd_selector *s, struct address address, const struct ir_instr *instr, unsigned bits,
-                       uint32_t wanted, struct mir_operand *results)
+static void load_parts(struct amd_selector *s, struct address address, unsigned bits, uint32_t wanted,
+                       struct mir_operand *results)
 {
     for (unsigned done = lowest_bit(wanted), end = log2_floor(wanted) + 1, count; done < end; done += count) {
-        const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | instr->memory.align));
-        count = bits < 32 ? 1 : dwords_at_once(address.space, end - done, align);
+        const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | address.align));
+        const bool awaits_pairing = address.space == SPACE_SHARED && align < 2 * DWORD;
+        count = bits < 32 || awaits_pairing ? 1 : dwords_at_once(address.space, end - done, align);
         const struct mir_operand result = emit_access(s, address, bits, count, skip, align, AMD_NONE);
         for (unsigned i = 0; i < count; i++)
             results[done + i] = mir_part(result, i, 1);
@@ -207,7 +207,7 @@ static void select_load(struct amd_selector *s, ir_ref ref, enum space space)
     struct mir_operand *results =
         memset(amd_new_parts(s, ref, amd_dwords(instr)), 0, amd_dwords(instr) * sizeof *results);
     const uint32_t read = parts == instr->components ? s->component_masks[ref] & bit_mask(parts) : 0;
-    load_parts(s, address, instr, bits, read ?: bit_mask(parts), results);
+    load_parts(s, address, bits, read ?: bit_mask(parts), results);
     for (size_t i = in_pairs ? parts : 0; i-- > 0;) {
         results[2 * i + 1] = amd_high_half(s, results[i]);
         results[2 * i] = results[i];
@@ -226,7 +226,7 @@ static void select_store(struct amd_selector *s, const struct ir_instr *instr, e
             in_pairs ? amd_join_halves(s, s->parts[stored][2 * i], s->parts[stored][2 * i + 1]) : s->parts[stored][i];
     const struct address address = locate(s, instr, space, parts * bits / 8);
     for (unsigned done = 0, count; done < parts; done += count) {
-        const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | instr->memory.align));
+        const unsigned skip = done * bits / 8, align = BIT(lowest_bit(skip | address.align));
         count = bits < 32 ? 1 : dwords_at_once(space, parts - done, align);
         emit_access(s, address, bits, count, skip, align, amd_gather(s, AMD_FILE_VECTOR, data + done, count));
     }
@@ -387,9 +387,24 @@ static void emit_plain(struct amd_selector *s, enum amd_opcode opcode, int32_t i
     amd_emit(s, opcode, AMD_NONE, NULL, 0, &(struct amd_attributes){.immediate = immediate});
 }
 
-/* A workgroup's waves are spread over two compute units, each with an L0 cache of its own. */
-static void select_barrier(struct amd_selector *s, const struct ir_instr *instr)
+/* One barrier that does the work of all those in a row up to `last`. */
+static struct ir_instr join_barriers(const struct amd_selector *s, ir_ref last)
 {
+    struct ir_instr joined = *amd_ir(s, last);
+    for (const struct ir_instr *other; (other = amd_ir(s, --last))->op == IR_OP_BARRIER;) {
+        joined.barrier.execution = MAX(joined.barrier.execution, other->barrier.execution);
+        joined.barrier.memory = MAX(joined.barrier.memory, other->barrier.memory);
+        joined.barrier.semantics |= other->barrier.semantics;
+    }
+    return joined;
+}
+
+/* A workgroup's waves are spread over two compute units, each with an L0 cache of its own. */
+static void select_barrier(struct amd_selector *s, ir_ref ref)
+{
+    if (ref + 1 < s->base.shader->main.code.count && amd_ir(s, ref + 1)->op == IR_OP_BARRIER)
+        return;
+    const struct ir_instr joined = join_barriers(s, ref), *instr = &joined;
     const struct ir_shader_info *info = &s->base.shader->info;
     const bool is_one_wave = ir_stage_has_workgroups(info->stage)
                                  ? ir_workgroup_invocations(info) <= AMD_WAVE_SIZE
@@ -436,7 +451,7 @@ bool amd_select_memory(struct amd_selector *s, ir_ref ref)
     case IR_OP_SSBO_ATOMIC: select_atomic(s, ref, SPACE_BUFFER); break;
     case IR_OP_GLOBAL_ATOMIC: select_atomic(s, ref, SPACE_GLOBAL); break;
     case IR_OP_SHARED_ATOMIC: select_atomic(s, ref, SPACE_SHARED); break;
-    case IR_OP_BARRIER: select_barrier(s, instr); break;
+    case IR_OP_BARRIER: select_barrier(s, ref); break;
     case IR_OP_CONSTANT_ADDRESS:
         amd_define(s, ref,
                    amd_emit(s, AMD_PSEUDO_CONSTANT_ADDRESS, amd_temp(s, AMD_FILE_SCALAR, 2), NULL, 0, NULL)->defs[0]);

@@ -11,6 +11,9 @@ enum kind { VECTOR_LOAD, LDS, SCALAR_LOAD, EXPORTED };
 /* The counters hold no more than this. */
 enum { MAX_COUNT = AMD_MAX_VMCNT - 1, MAX_PENDING = 128 };
 
+/* A wait joins the one before it over this many instructions, which is little beside a load's latency. */
+enum { MAX_JOIN_DISTANCE = 8 };
+
 struct pending {
     uint16_t first, count; /* registers */
     uint8_t kind;
@@ -29,6 +32,7 @@ struct waiter {
     struct state state;
     struct state **arriving; /* by label: the union of the branches to it so far */
     uint32_t *positions;     /* by label, once passed */
+    uint32_t last_wait;      /* one more than its place in the new code, while only arithmetic has followed */
 };
 
 static const struct amd_wait_counts NO_WAIT = {AMD_MAX_VMCNT, AMD_MAX_LGKMCNT, AMD_MAX_EXPCNT};
@@ -150,6 +154,30 @@ static void follow_branch(struct waiter *waiter, const struct amd_instruction *b
         waiter->state.count = 0;
 }
 
+static bool waits_for_same(struct amd_wait_counts first, struct amd_wait_counts second)
+{
+    return (first.vm == NO_WAIT.vm) == (second.vm == NO_WAIT.vm) &&
+           (first.lgkm == NO_WAIT.lgkm) == (second.lgkm == NO_WAIT.lgkm) && first.exp == second.exp;
+}
+
+static void add_wait(struct waiter *waiter, struct amd_wait_counts counts)
+{
+    struct amd_code *code = waiter->code;
+    retire(&waiter->state, counts);
+    if (waiter->last_wait && code->instructions.count - waiter->last_wait <= MAX_JOIN_DISTANCE) {
+        struct amd_instruction *wait = &code->instructions.items[waiter->last_wait - 1];
+        const struct amd_wait_counts earlier = amd_unpack_wait(wait->immediate);
+        if (code->instructions.count == waiter->last_wait || waits_for_same(earlier, counts)) {
+            wait->immediate = amd_pack_wait((struct amd_wait_counts){
+                MIN(earlier.vm, counts.vm), MIN(earlier.lgkm, counts.lgkm), MIN(earlier.exp, counts.exp)});
+            return;
+        }
+    }
+    array_push(code->arena, &code->instructions,
+               (struct amd_instruction){AMD_S_WAITCNT, .immediate = amd_pack_wait(counts)});
+    waiter->last_wait = code->instructions.count;
+}
+
 void amd_insert_waits(struct amd_code *code)
 {
     const struct amd_instruction *input = code->instructions.items;
@@ -167,16 +195,16 @@ void amd_insert_waits(struct amd_code *code)
                 merge(&waiter.state, waiter.arriving[instruction->immediate]);
         } else {
             const struct amd_wait_counts counts = needed_by(&waiter, instruction);
-            if (counts.vm != NO_WAIT.vm || counts.lgkm != NO_WAIT.lgkm || counts.exp != NO_WAIT.exp) {
-                array_push(code->arena, &code->instructions,
-                           (struct amd_instruction){AMD_S_WAITCNT, .immediate = amd_pack_wait(counts)});
-                retire(&waiter.state, counts);
-            }
+            if (counts.vm != NO_WAIT.vm || counts.lgkm != NO_WAIT.lgkm || counts.exp != NO_WAIT.exp)
+                add_wait(&waiter, counts);
             issue(&waiter.state, instruction, position);
             if (amd_is_branch(instruction))
                 follow_branch(&waiter, instruction);
         }
-        if (instruction->opcode != AMD_S_WAITCNT)
-            array_push(code->arena, &code->instructions, *instruction);
+        if (instruction->opcode == AMD_S_WAITCNT)
+            continue;
+        array_push(code->arena, &code->instructions, *instruction);
+        if (amd_is_label(instruction) || !amd_is_valu(amd_opcodes[instruction->opcode].encoding))
+            waiter.last_wait = 0;
     }
 }

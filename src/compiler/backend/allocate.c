@@ -141,6 +141,21 @@ static void finish_instruction(struct allocator *a, const struct mir_instr *inst
     }
 }
 
+/* A loop keeps the registers of its phis for their next values, so a running total that moved out would take two. */
+static unsigned place_result(struct allocator *a, const struct mir_instr *instr, uint32_t temp, unsigned operand_flags)
+{
+    const struct mir_class class = class_of(a, temp);
+    for (const struct mir_operand *use = instr->uses;
+         operand_flags & MIR_RUNNING && use < instr->uses + instr->num_uses; use++) {
+        if (!(use->flags & MIR_RUNNING) || use->kind != MIR_TEMP || use->file != class.file ||
+            !bitset_test(a->files[class.file].wanted.words, use->reg) || !mir_is_free(a, class, use->reg, false))
+            continue;
+        const unsigned preferred = mir_preferred_register(a, temp);
+        return preferred != MIR_NO_REGISTER && mir_is_free(a, class, preferred, false) ? preferred : use->reg;
+    }
+    return mir_claim_register(a, temp, false);
+}
+
 static void allocate_instruction(struct allocator *a, const struct mir_instr *instr, unsigned operand_flags)
 {
     struct mir_operand *defs_end = instr->defs + instr->num_defs;
@@ -164,7 +179,7 @@ static void allocate_instruction(struct allocator *a, const struct mir_instr *in
         if (def->flags & MIR_FIXED || (tied && def == instr->defs))
             define(a, def, def->reg);
         else if (!(def->flags & MIR_EARLY))
-            define(a, def, mir_claim_register(a, def->temp, false));
+            define(a, def, place_result(a, instr, def->temp, operand_flags));
     }
     *array_add(a->program->arena, &a->program->code) = *instr;
     finish_instruction(a, instr);

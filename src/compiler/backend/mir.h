@@ -43,6 +43,7 @@ enum mir_operand_flag {
     MIR_TIED = BIT(1),     /* a use: the first def shares its registers with one of the uses that have this flag */
     MIR_EARLY = BIT(2),    /* a def that is written before all uses are read. An unused one is scratch space. */
     MIR_ANYWHERE = BIT(3), /* a use: one with this flag may become MIR_SLOT or MIR_CONSTANT, to save a load */
+    MIR_RUNNING = BIT(4),  /* a use that the def adds to: if it ends here, its register is a good one for the def */
 };
 
 struct mir_operand {

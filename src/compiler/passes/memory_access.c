@@ -60,3 +60,24 @@ struct ir_memory_access ir_describe_access(const struct ir_instr *code, ir_ref r
     }
     return access;
 }
+
+uint8_t ir_low_zeros(const struct ir_instr *code, const uint8_t *zeros, ir_ref ref)
+{
+    enum { MOST = 31 };
+    const struct ir_instr *instr = &code[ref];
+    const ir_ref *src = instr->src;
+    if (instr->bit_size != 32 || instr->components != 1)
+        return 0;
+    switch (instr->op) {
+    case IR_OP_LOAD_CONST: return lowest_bit(instr->value | BIT(MOST));
+    case IR_OP_IADD:
+    case IR_OP_ISUB:
+    case IR_OP_IOR:
+    case IR_OP_UMIN: return MIN(zeros[src[0]], zeros[src[1]]);
+    case IR_OP_IAND: return MAX(zeros[src[0]], zeros[src[1]]);
+    case IR_OP_IMUL: return MIN(zeros[src[0]] + zeros[src[1]], MOST);
+    case IR_OP_ISHL:
+        return MIN(zeros[src[0]] + (code[src[1]].op == IR_OP_LOAD_CONST ? code[src[1]].value % 32 : 0), MOST);
+    default: return 0;
+    }
+}

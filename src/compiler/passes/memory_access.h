@@ -26,6 +26,9 @@ struct ir_memory_access {
 /* For an instruction with the trait LOAD or EFFECT. */
 struct ir_memory_access ir_describe_access(const struct ir_instr *code, ir_ref ref);
 
+/* How many low bits of an instruction's result are surely zero, given the same for all before it. */
+uint8_t ir_low_zeros(const struct ir_instr *code, const uint8_t *zeros, ir_ref ref);
+
 static inline bool ir_same_base(const struct ir_memory_access *one, const struct ir_memory_access *other)
 {
     return one->load_op == other->load_op && one->resource == other->resource && one->base == other->base;

@@ -8,6 +8,8 @@
  *     if c                             if c
  *         store s                          s = fsqrt y
  *                                          store s
+ *
+ * Each hoisted value holds a register all through the loop. If the target has too few, only the much used ones move.
  */
 #include "compiler/ir/rewrite.h"
 #include "compiler/ir/scratch.h"
@@ -17,12 +19,16 @@
 /* How many levels of control flow one search crosses. */
 enum { MAX_CLIMB = 24 };
 
+/* A value with this many uses leaves even a crowded loop. */
+enum { MANY_USES = 4 };
+
 /* A loop's body or an arm of an `if`. Region 0 is the function. They are numbered in the order of the code. */
 struct region {
     ir_ref marker;         /* the `loop`, `if` or `else` that opens it */
     uint32_t parent, loop; /* `loop` is the innermost one, which may be this */
     ir_ref first_moved;    /* a list of what goes before the `loop`, or after the `if` or `else` */
     ir_ref outer_guard;
+    uint32_t held; /* values that hoisting everything would keep in registers through the loop */
     bool has_effect;
 };
 
@@ -31,7 +37,8 @@ struct place {
     uint32_t hoisted_from; /* the outermost loop that it can leave, or 0 */
     uint32_t needed_in;    /* one more than the region that holds all its uses */
     ir_ref next_moved;
-    bool wanted_outside, pinned, moved;
+    uint8_t uses; /* stops at MANY_USES */
+    bool wanted_inside, wanted_outside, pinned, moved;
 };
 
 struct pass {
@@ -39,6 +46,7 @@ struct pass {
     const struct ir_instr *code;
     struct region *regions;
     struct place *places;
+    unsigned max_loop_values;
 };
 
 static void find_regions(struct pass *pass)
@@ -125,6 +133,29 @@ static bool is_free(const struct ir_instr *code, const struct ir_instr *instr)
            (instr->op == IR_OP_IADD && code[instr->src[1]].op == IR_OP_LOAD_CONST);
 }
 
+static void count_held_values(struct pass *pass)
+{
+    ir_for_each_reverse (ref, pass->function) {
+        const struct ir_instr *instr = &pass->code[ref];
+        const struct place *place = &pass->places[ref];
+        bool stays = !place->hoisted_from || (place->wanted_inside && is_free(pass->code, instr));
+        pass->regions[place->hoisted_from].held += !stays && place->wanted_inside;
+        for (unsigned i = 0; i < instr->num_srcs; i++) {
+            struct place *source = &pass->places[instr->src[i]];
+            source->wanted_inside |= stays;
+            source->uses += source->uses < MANY_USES;
+        }
+    }
+}
+
+static bool is_worth_hoisting(const struct pass *pass, ir_ref ref)
+{
+    const struct place *place = &pass->places[ref];
+    const struct region *loop = &pass->regions[place->hoisted_from];
+    bool is_crowded = pass->max_loop_values && loop->held + pass->code[loop->marker].num_srcs > pass->max_loop_values;
+    return !is_free(pass->code, &pass->code[ref]) && (!is_crowded || place->uses == MANY_USES);
+}
+
 /* Such an operation reads invocations that are not active, so what it uses must be computed where they are. */
 static bool reads_other_lanes(const struct ir_instr *instr)
 {
@@ -184,7 +215,7 @@ static bool choose_places(struct pass *pass)
         const struct ir_instr *instr = &pass->code[ref];
         struct place *place = &pass->places[ref];
         place->pinned |= reads_other_lanes(instr);
-        bool hoisted = place->hoisted_from && (place->wanted_outside || !is_free(pass->code, instr));
+        bool hoisted = place->hoisted_from && (place->wanted_outside || is_worth_hoisting(pass, ref));
         uint32_t region = hoisted ? pass->regions[place->hoisted_from].parent : find_sink(pass, ref);
         if (region != place->region) {
             move(pass, ref, hoisted ? place->hoisted_from : region);
@@ -222,10 +253,14 @@ bool ir_opt_motion(struct ir_shader *shader)
         .code = function->code.items,
         .regions = ir_scratch_new(shader, struct region, 2 * ir_count_constructs(function) + 1),
         .places = ir_scratch_new(shader, struct place, function->code.count),
+        .max_loop_values = shader->target->max_loop_values,
     };
     find_regions(&pass);
-    if (ir_function_uses(function, IR_OP_LOOP))
+    if (ir_function_uses(function, IR_OP_LOOP)) {
         find_invariants(&pass);
+        if (pass.max_loop_values && function->code.count > pass.max_loop_values)
+            count_held_values(&pass);
+    }
     if (!choose_places(&pass))
         return false;
 

@@ -211,6 +211,17 @@ static ir_ref widen_dot_operand(struct ir_builder *b, ir_ref x, bool is_signed, 
     return spirv_convert(b, is_signed ? IR_OP_I2I : IR_OP_U2U, bit_size, x);
 }
 
+static ir_ref sum_products(struct ir_builder *b, ir_ref x, bool x_signed, ir_ref y, bool y_signed, unsigned bit_size)
+{
+    if (b->shader->target->has_byte_dots && spirv_components(b, x) == 1 && x_signed == y_signed) {
+        ir_ref sum = ir_alu(b, x_signed ? IR_OP_IDOT_4X8 : IR_OP_UDOT_4X8, x, y, ir_imm32(b, 0));
+        return spirv_convert(b, x_signed ? IR_OP_I2I : IR_OP_U2U, bit_size, sum);
+    }
+    x = widen_dot_operand(b, x, x_signed, bit_size);
+    y = widen_dot_operand(b, y, y_signed, bit_size);
+    return spirv_combine(b, IR_OP_IADD, ir_imul(b, x, y));
+}
+
 static ir_ref integer_dot(struct spirv_reader *r)
 {
     struct ir_builder *b = r->b;
@@ -221,9 +232,7 @@ static ir_ref integer_dot(struct spirv_reader *r)
     read_pair(r, SPIRV_INT, &x, &y);
     spirv_require(r, spirv_components(b, x) > 1 || spirv_bit_size(b, x) == 32, "packed operands must have 32 bits");
 
-    x = widen_dot_operand(b, x, x_signed, bit_size);
-    y = widen_dot_operand(b, y, y_signed, bit_size);
-    ir_ref sum = spirv_combine(b, IR_OP_IADD, ir_imul(b, x, y));
+    ir_ref sum = sum_products(b, x, x_signed, y, y_signed, bit_size);
     if (op == SpvOpSDot || op == SpvOpUDot || op == SpvOpSUDot)
         return sum;
     return add_saturated(b, sum, spirv_vector(r, 2, SPIRV_INT, 1, bit_size), x_signed);

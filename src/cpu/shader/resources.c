@@ -38,14 +38,23 @@ static const struct vk_binding_layout *find_binding(struct ir_builder *b, const 
     return binding;
 }
 
+static ir_ref bound_sets(struct ir_builder *b)
+{
+    return cpu_load_anywhere(b, 64, bindings(b), offsetof(struct cpu_bindings, sets));
+}
+
+static ir_ref set_address(struct ir_builder *b, uint32_t set)
+{
+    return cpu_load_anywhere(b, 64, bound_sets(b), offsetof(struct cpu_sets, sets[set]));
+}
+
 static ir_ref binding_address(struct ir_builder *b, uint32_t set, const struct vk_binding_layout *binding,
                               const struct cpu_resources *resources)
 {
-    ir_ref sets = cpu_load_anywhere(b, 64, bindings(b), offsetof(struct cpu_bindings, sets));
     if (!vk_descriptor_is_dynamic(binding->type))
-        return ir_iadd_imm(b, cpu_load_anywhere(b, 64, sets, offsetof(struct cpu_sets, sets[set])), binding->offset);
+        return ir_iadd_imm(b, set_address(b, set), binding->offset);
     uint32_t first = resources->layout->dynamic_start[set] + binding->dynamic_index;
-    return ir_iadd_imm(b, sets, offsetof(struct cpu_sets, dynamic_buffers[first]));
+    return ir_iadd_imm(b, bound_sets(b), offsetof(struct cpu_sets, dynamic_buffers[first]));
 }
 
 /* An inline block has no descriptor in memory, so its operation stays for the loads to see, and then dies. */
@@ -58,7 +67,10 @@ static ir_ref lower_descriptor(struct ir_builder *b, const struct ir_instr *inst
     ir_ref index = instr->src[0];
     if (!ir_is_const(b, index) && !(instr->descriptor.access & IR_ACCESS_NON_UNIFORM))
         index = ir_read_first_invocation(b, index);
-    index = ir_umin(b, index, ir_imm32(b, binding->count - 1));
+    ir_ref last = ir_imm32(b, binding->count - 1);
+    if (binding->stores_last_index)
+        last = cpu_load_anywhere(b, 32, set_address(b, instr->descriptor.set), vk_last_index_offset(binding));
+    index = ir_umin(b, index, last);
     uint32_t stride = vk_descriptor_is_dynamic(binding->type) ? sizeof(struct vk_range) : binding->stride;
     return ir_iadd(b, binding_address(b, instr->descriptor.set, binding, resources),
                    ir_u2u(b, 64, ir_imul_imm(b, index, stride)));

@@ -14,9 +14,12 @@ enum { MAX_SCALAR_PRESSURE = 256, MAX_SCALAR_USAGE = 384 };
 enum { MAX_PRESSURE_WITH_BLOCKS = 160 };
 enum { SPARE_VECTORS = 3 }; /* messages need runs, which leave holes */
 
-static unsigned widen(UNUSED const struct ir_instr *instr, UNUSED unsigned bit_size)
+static unsigned widen(const struct ir_instr *instr, unsigned bit_size)
 {
-    return 32;
+    const enum ir_op op = instr->op;
+    bool is_native = op == IR_OP_FADD || op == IR_OP_FSUB || op == IR_OP_FMUL || op == IR_OP_FFMA || op == IR_OP_FMIN ||
+                     op == IR_OP_FMAX;
+    return is_native && bit_size == 16 ? 0 : 32;
 }
 
 const struct target intel_target = {
@@ -27,7 +30,11 @@ const struct target intel_target = {
     .max_unrolled_size = 384,
     .max_select_size = 8,
     .max_indexed_size = 8,
+    .max_loop_values = 48,
+    .max_shared_rise = 64,
     .max_access_bytes = 16,
+    .packs_narrow_access = true,
+    .has_byte_dots = true,
     .texels_diverge = true,
     .payload_needs_shared = true,
     .widens_interface = true,

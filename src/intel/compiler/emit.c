@@ -56,12 +56,20 @@ static void apply_controls(struct intel_inst *inst, unsigned controls)
 static void emit_alu(struct intel_emitter *e, const struct mir_instr *instr)
 {
     /* Conversions between halves and floats take eight lanes at most. */
-    bool mixed = (instr->defs[0].modifiers & INTEL_TYPE_MASK) == INTEL_HF ||
-                 (instr->uses[0].modifiers & INTEL_TYPE_MASK) == INTEL_HF;
+    bool mixed = ((instr->defs[0].modifiers & INTEL_TYPE_MASK) == INTEL_HF) !=
+                 ((instr->uses[0].modifiers & INTEL_TYPE_MASK) == INTEL_HF);
     intel_for_each_piece (lanes, e, instr, mixed ? 8u : e->piece) {
         struct intel_operand sources[3] = {0}, dst = intel_place(e, instr->defs[0], lanes);
         for (unsigned i = 0; i < instr->num_uses; i++)
             sources[i] = intel_place(e, instr->uses[i], lanes);
+        /* The first two sources of a ternary instruction have no vertical stride of 2. */
+        for (unsigned i = 0; instr->num_uses == 3 && i < 2; i++) {
+            if (sources[i].vstride == 2 && lanes.count > 1) {
+                sources[i].vstride = 8;
+                sources[i].width = 4;
+                sources[i].hstride = 2;
+            }
+        }
         if (dst.file == INTEL_GRF && lanes.count == 1)
             dst.vstride = 4 / intel_type_size(dst.type);
         struct intel_inst *inst = intel_add_alu(e, instr->op - MIR_FIRST_TARGET_OP, lanes, dst, sources[0], sources[1]);

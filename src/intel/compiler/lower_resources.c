@@ -85,7 +85,11 @@ static ir_ref lower_descriptor(struct ir_builder *b, struct lowering *lowering, 
     if (binding->type == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK)
         return ir_pack_64(b, ir_imm32(b, INTEL_HEAP_HANDLE),
                           ir_iadd_imm(b, ir_ushr_imm(b, first, INTEL_HANDLE_SHIFT), offset));
-    ir_ref index = binding->count == 1 ? ir_imm32(b, 0) : instr->src[0];
+    ir_ref last = ir_imm32(b, binding->count - 1);
+    if (binding->stores_last_index)
+        last = intel_load_heap(
+            b, 1, 32, ir_iadd_imm(b, ir_ushr_imm(b, first, INTEL_HANDLE_SHIFT), vk_last_index_offset(binding)), 4);
+    ir_ref index = ir_umin(b, instr->src[0], last);
     ir_ref handle = ir_iadd(b, first, ir_imul_imm(b, index, stride << INTEL_HANDLE_SHIFT));
     ir_ref descriptor = ir_pack_64(b, ir_iadd_imm(b, handle, offset << INTEL_HANDLE_SHIFT), ir_imm32(b, 0));
     if (binding->count == 1 && !binding->flags)

@@ -1,5 +1,6 @@
 /* Selects arithmetic. Negations, absolute values, saturation and comparisons fold into the instruction that uses them;
- * what is then unused is removed later. Operations under 32 bits have been widened, except for conversions. */
+ * what is then unused is removed later. Operations under 32 bits have been widened, except for conversions and
+ * the plainest arithmetic on halves, each of which lies at the bottom of a dword. */
 #include "intel/compiler/selector.h"
 
 enum { COMMUTES = BIT(0), MODIFIABLE = BIT(1), LOGIC = BIT(2), NEGATES_SECOND = BIT(3), COMPARES = BIT(4) };
@@ -66,15 +67,15 @@ static struct mir_operand negated(struct mir_operand operand)
 {
     if (operand.kind != MIR_CONSTANT)
         return intel_modified(operand, INTEL_NEGATE);
-    operand.constant =
-        (uint32_t)(operand.modifiers & INTEL_TYPE_FLOAT ? operand.constant ^ BIT(31) : -operand.constant);
+    const uint32_t sign = BIT(8 * intel_type_size(operand.modifiers & INTEL_TYPE_MASK) - 1);
+    operand.constant = (uint32_t)(operand.modifiers & INTEL_TYPE_FLOAT ? operand.constant ^ sign : -operand.constant);
     return operand;
 }
 
 static struct mir_operand source(const struct intel_selector *s, ir_ref ref, enum intel_type type, unsigned traits)
 {
     const struct ir_instr *instr = intel_ir(s, ref);
-    bool is_float = type == INTEL_F;
+    bool is_float = type & INTEL_TYPE_FLOAT;
     if (instr->num_srcs != 1 || intel_part(s, instr->src[0], 0).kind == MIR_CONSTANT)
         return plain(s, ref, type);
     if (traits & LOGIC && instr->op == IR_OP_INOT)
@@ -95,11 +96,11 @@ static struct mir_operand in_register(struct intel_selector *s, struct mir_opera
 }
 
 /* A constant keeps the register that its definition loads, which may be outside a loop. */
-static struct mir_operand ternary_source(struct intel_selector *s, ir_ref ref, enum intel_type type)
+static struct mir_operand ternary_source(struct intel_selector *s, ir_ref ref, enum intel_type type, unsigned traits)
 {
     if (intel_ir(s, ref)->op == IR_OP_LOAD_CONST && s->values[ref].loaded.kind == MIR_TEMP)
         return intel_typed(s->values[ref].loaded, type);
-    return in_register(s, source(s, ref, type, MODIFIABLE));
+    return in_register(s, source(s, ref, type, traits));
 }
 
 static struct mir_operand new_result(struct intel_selector *s, ir_ref ref, bool is_ternary)
@@ -122,8 +123,9 @@ static struct mir_instr *emit_simple(struct intel_selector *s, const struct ir_i
 {
     struct simple_op op = simple_ops[instr->op];
     struct mir_operand sources[3] = {0};
+    op.type = instr->bit_size == 16 ? INTEL_HF : op.type;
     for (unsigned i = 0; i < instr->num_srcs; i++)
-        sources[i] = op.opcode == INTEL_OP_MAD ? ternary_source(s, instr->src[2 - i], op.type)
+        sources[i] = op.opcode == INTEL_OP_MAD ? ternary_source(s, instr->src[2 - i], op.type, op.traits)
                                                : source(s, instr->src[i], op.type, op.traits);
     if (op.traits & NEGATES_SECOND)
         sources[1] = negated(sources[1]);
@@ -131,7 +133,7 @@ static struct mir_instr *emit_simple(struct intel_selector *s, const struct ir_i
         SWAP(sources[0], sources[1]);
         op.condition = op.traits & COMPARES ? mirrored(op.condition) : op.condition;
     }
-    sources[0] = in_register(s, sources[0]);
+    sources[0] = mir_flagged(in_register(s, sources[0]), op.opcode == INTEL_OP_MAD ? MIR_RUNNING : 0);
     struct mir_instr *emitted =
         intel_append(s, INTEL_MIR(op.opcode), intel_typed(dst, op.type), instr->num_srcs, sources);
     emitted->attr[INTEL_ATTR_CONDITION] = op.condition;
@@ -281,6 +283,23 @@ static void select_product(struct intel_selector *s, ir_ref ref, struct mir_oper
     intel_binary(s, INTEL_OP_ADD, word_of(dst, true), mir_flagged(word_of(low, true), MIR_TIED), word_of(high, false));
 }
 
+/* x | y << 16 changes only the high word of x. */
+static bool select_word_insertion(struct intel_selector *s, const struct ir_instr *instr, struct mir_operand dst)
+{
+    const struct ir_instr *shift = intel_ir(s, instr->src[1]);
+    if (shift->op != IR_OP_ISHL || intel_ir(s, shift->src[1])->op != IR_OP_LOAD_CONST ||
+        intel_ir(s, shift->src[1])->value != 16 || !can_absorb(s, instr, instr->src[0]) ||
+        intel_ir(s, instr->src[0])->op != IR_OP_U2U || !intel_is_vector(plain(s, instr->src[0], INTEL_UD)))
+        return false;
+    const struct ir_instr *widened = intel_ir(s, shift->src[0]);
+    ir_ref word =
+        widened->op == IR_OP_U2U && intel_ir(s, widened->src[0])->bit_size == 16 ? widened->src[0] : shift->src[0];
+    intel_binary(s, INTEL_OP_OR, word_of(dst, true),
+                 mir_flagged(word_of(plain(s, instr->src[0], INTEL_UD), true), MIR_TIED),
+                 word_of(plain(s, word, INTEL_UD), false));
+    return true;
+}
+
 static void select_high_product(struct intel_selector *s, const struct ir_instr *instr, struct mir_operand dst)
 {
     enum intel_type type = instr->op == IR_OP_IMUL_HIGH ? INTEL_D : INTEL_UD;
@@ -288,6 +307,17 @@ static void select_high_product(struct intel_selector *s, const struct ir_instr 
     struct mir_operand sources[] = {in_register(s, plain(s, instr->src[swaps], type)),
                                     plain(s, instr->src[!swaps], type)};
     intel_append(s, INTEL_MIR_MULTIPLY_HIGH, intel_typed(dst, type), 2, sources);
+}
+
+/* The type says whether the bytes have signs. */
+static void select_byte_dot(struct intel_selector *s, const struct ir_instr *instr, struct mir_operand dst,
+                            enum intel_type type)
+{
+    struct mir_operand sources[3];
+    for (unsigned i = 0; i < 3; i++)
+        sources[i] = ternary_source(s, instr->src[2 - i], type, 0);
+    sources[0].flags |= MIR_RUNNING;
+    intel_append(s, INTEL_MIR(INTEL_OP_DP4A), intel_typed(dst, type), 3, sources);
 }
 
 static void select_top_bit(struct intel_selector *s, ir_ref ref, struct mir_operand dst)
@@ -327,6 +357,8 @@ static bool select_special(struct intel_selector *s, ir_ref ref, struct mir_oper
     case IR_OP_BCSEL: select_choice(s, instr, dst); break;
     case IR_OP_FSAT: select_saturation(s, instr, dst); break;
     case IR_OP_IMUL: select_product(s, ref, dst); break;
+    case IR_OP_IDOT_4X8: select_byte_dot(s, instr, dst, INTEL_D); break;
+    case IR_OP_UDOT_4X8: select_byte_dot(s, instr, dst, INTEL_UD); break;
     case IR_OP_IMUL_HIGH:
     case IR_OP_UMUL_HIGH: select_high_product(s, instr, dst); break;
     case IR_OP_UFIND_MSB:
@@ -376,10 +408,11 @@ bool intel_select_alu(struct intel_selector *s, ir_ref ref)
         intel_define(s, ref, intel_part(s, instr->src[0], 0));
         return true;
     }
-    struct mir_operand dst = new_result(s, ref, instr->op == IR_OP_FFMA || instr->op == IR_OP_FSAT);
+    struct mir_operand dst =
+        new_result(s, ref, (instr->num_srcs == 3 && instr->op != IR_OP_BCSEL) || instr->op == IR_OP_FSAT);
     intel_define(s, ref, dst);
     if ((instr->op == IR_OP_IADD && select_triple_sum(s, instr, dst)) ||
-        (instr->op == IR_OP_IOR && select_rotation(s, instr, dst)))
+        (instr->op == IR_OP_IOR && (select_rotation(s, instr, dst) || select_word_insertion(s, instr, dst))))
         return true;
     if (!simple_ops[instr->op].opcode)
         return select_special(s, ref, dst);

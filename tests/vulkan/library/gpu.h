@@ -113,6 +113,7 @@ struct gpu_descriptor {
     VkImageView view;
     VkSampler sampler;
     const void *data; /* of an inline block, `range` bytes */
+    uint32_t spare;   /* in the last of all: its array has a variable length, and the layout allows so many more */
 };
 
 #define GPU_STORAGE(number, storage)                                \

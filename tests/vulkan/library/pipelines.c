@@ -3,7 +3,8 @@
 
 enum { INLINE_BYTES = 256 };
 
-static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *descriptors, uint32_t count)
+static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *descriptors, uint32_t count,
+                                               uint32_t *variable_count)
 {
     VkDescriptorSetLayoutBinding *bindings = gpu_scratch((count + 1) * sizeof *bindings);
     VkDescriptorSetLayoutCreateInfo info = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_CREATE_INFO), .pBindings = bindings};
@@ -16,13 +17,22 @@ static VkDescriptorSetLayout create_set_layout(const struct gpu_descriptor *desc
         }
         bindings[info.bindingCount - 1].descriptorCount += descriptors[i].data ? descriptors[i].range : 1;
     }
+    VkDescriptorBindingFlags *flags = gpu_scratch((count + 1) * sizeof *flags);
+    VkDescriptorSetLayoutBindingFlagsCreateInfo variable = {VK_TYPE(DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO),
+                                                            NULL, info.bindingCount, flags};
+    if (count && descriptors[count - 1].spare) {
+        *variable_count = bindings[info.bindingCount - 1].descriptorCount;
+        bindings[info.bindingCount - 1].descriptorCount += descriptors[count - 1].spare;
+        flags[info.bindingCount - 1] = VK_DESCRIPTOR_BINDING_VARIABLE_DESCRIPTOR_COUNT_BIT;
+        info.pNext = &variable;
+    }
     VkDescriptorSetLayout layout;
     assert_vk(vkCreateDescriptorSetLayout(gpu.device, &info, NULL, &layout));
     gpu_own(VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT, layout);
     return layout;
 }
 
-static VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t count)
+static VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t count, uint32_t variable_count)
 {
     VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 2] = {
         {VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK, INLINE_BYTES}};
@@ -32,7 +42,10 @@ static VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t count
                                                            NULL, 1};
     VkDescriptorPoolCreateInfo pool = {VK_TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks, .maxSets = 1, ARRAY_SIZE(sizes),
                                        sizes};
-    VkDescriptorSetAllocateInfo info = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), .descriptorSetCount = 1, &layout};
+    VkDescriptorSetVariableDescriptorCountAllocateInfo variable = {
+        VK_TYPE(DESCRIPTOR_SET_VARIABLE_DESCRIPTOR_COUNT_ALLOCATE_INFO), NULL, 1, &variable_count};
+    VkDescriptorSetAllocateInfo info = {VK_TYPE(DESCRIPTOR_SET_ALLOCATE_INFO), variable_count ? &variable : NULL,
+                                        .descriptorSetCount = 1, &layout};
     assert_vk(vkCreateDescriptorPool(gpu.device, &pool, NULL, &info.descriptorPool));
     gpu_own(VK_OBJECT_TYPE_DESCRIPTOR_POOL, info.descriptorPool);
     VkDescriptorSet set;
@@ -42,8 +55,9 @@ static VkDescriptorSet allocate_set(VkDescriptorSetLayout layout, uint32_t count
 
 struct gpu_set gpu_create_set(const struct gpu_descriptor *descriptors, uint32_t count)
 {
-    VkDescriptorSetLayout set_layout = create_set_layout(descriptors, count);
-    struct gpu_set set = {allocate_set(set_layout, count)};
+    uint32_t variable_count = 0;
+    VkDescriptorSetLayout set_layout = create_set_layout(descriptors, count, &variable_count);
+    struct gpu_set set = {allocate_set(set_layout, count, variable_count)};
     for (uint32_t i = 0, element = 0; i < count; i++) {
         const struct gpu_descriptor *descriptor = &descriptors[i];
         element = i && descriptor->binding == descriptors[i - 1].binding ? element + 1 : 0;

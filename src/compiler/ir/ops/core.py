@@ -23,6 +23,10 @@ def packed(lane_bits: int, kind: str, value: str) -> str:
     return " | ".join(f"(({field}) & bit_mask({lane_bits})) << {i * lane_bits}" for i, field in enumerate(fields))
 
 
+def byte_dot(kind: str) -> str:
+    return "z + " + " + ".join(f"({kind})(x >> {at}) * ({kind})(y >> {at})" for at in range(0, 32, 8))
+
+
 TABLE = Table(ops=[
     Op("nop", "", PURE),
     Op("if", "condition:b[1]", FLOW),
@@ -103,6 +107,8 @@ TABLE = Table(ops=[
          dot_pairs_4x8=packed(16, "i", "CLAMP((p & 255) * (int8_t)q + (p >> 8 & 255) * (q >> 8), -32768, 32767)")),
     *alu("x:u32 y:u32 -> u32", COMMUTATIVE, uadd_sat_4x8=packed(8, "u", "MIN(p + q, 255)"),
          uaverage_4x8=packed(8, "u", "(p + q + 1) >> 1")),
+    *alu("x:u32 y:u32 z:u32 -> u32", COMMUTATIVE, "z plus the four products of bytes.", idot_4x8=byte_dot("int8_t"),
+         udot_4x8=byte_dot("uint8_t")),
     Op("ishl_2x16", "x:u32 -> u32", ALU, "count", packed(16, "u", "p << MIN(count, 16)")),
     Op("ushr_2x16", "x:u32 -> u32", ALU, "count", packed(16, "u", "p >> MIN(count, 16)")),
     Op("permute_bytes", "x:u32 -> u32", ALU, "pattern", "permute_bytes(x, pattern)",

@@ -25,6 +25,7 @@ INTEGER: list[Rule] = [
     ("iadd(a, ineg(b))", "isub(a, b)"),
     ("iadd(isub(a, b), b)", "a"),
     ("iadd(isub(k, a), m)", "isub(iadd(k, m), a)"),
+    *((f"iadd({op}(a, b, 0), c)", f"{op}(a, b, c)") for op in ("idot_4x8", "udot_4x8")),
     ("isub(a, k)", "iadd(a, ineg(k))"),
     ("isub(0, a)", "ineg(a)"),
     ("isub(a, a)", "0"),
