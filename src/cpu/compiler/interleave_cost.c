@@ -1,12 +1,12 @@
-/* Decides how many vectors to interleave. It pays where a turn of a loop waits longer for its chain of results than it
- * takes to issue its instructions. Otherwise it only costs registers, and cache for more streams of addresses. */
+/* Decides how many vectors to interleave. It pays where waiting for chains of results, and the uniform work and
+ * barriers that vectors would share, take about as long as issuing the rest. Otherwise it only costs registers, and cache for more streams of addresses. */
 #include "compiler/backend/divergence.h"
 #include "cpu/compiler/compiler.h"
 #include "cpu/compiler/interleave.h"
 #include "util/debug.h"
 
 enum {
-    MAX_SIZE = 2400,    /* of the code for all vectors */
+    MAX_SIZE = 4000,    /* of the code for all vectors */
     MAX_CARRIED = 6,    /* values round a loop, with which four vectors still fit the registers */
     HIDDEN_CHAIN = 200, /* of code outside loops: the processor itself starts on the next vector */
     MISPREDICTION = 40, /* a share of it for each turn of a loop that lanes leave */
@@ -18,6 +18,8 @@ enum {
 enum { CACHED_SIZE = 6000, MAX_SIZE_FOR_FOUR_SAMPLERS = 4400 };
 
 /* In half cycles. */
+enum { BRANCH_COST = 3, BARRIER_COST = 30 };
+
 struct cost {
     uint32_t latency, issue;
 };
@@ -26,6 +28,7 @@ struct estimate {
     const struct ir_instr *code;
     uint32_t *chains; /* from the start of the turn to each value; zero if it does not wait for the turn before */
     uint64_t waiting, issuing;
+    uint64_t sharing; /* what is issued once for all the vectors */
     unsigned carried;
 };
 
@@ -48,9 +51,13 @@ static struct cost cost_of(const struct ir_instr *instr)
     case IR_OP_UMOD: return (struct cost){70, 12};
     case IR_OP_TEX:
     case IR_OP_TEX_FETCH: return (struct cost){0, 200}; /* a call, which nothing overlaps */
+    case IR_OP_LOAD_SCRATCH:
+    case IR_OP_STORE_SCRATCH:
     case IR_OP_LOAD_SHARED:
     case IR_OP_STORE_SHARED: return (struct cost){30, 2}; /* mostly whole vectors */
     case IR_OP_IMUL: return (struct cost){8, 1};
+    case IR_OP_UMUL_HIGH:
+    case IR_OP_IMUL_HIGH: return (struct cost){20, 3};
     default: break;
     }
     if (ir_has_trait(instr, IR_TRAIT_ALU))
@@ -82,11 +89,14 @@ static void estimate_turn(struct estimate *e, ir_ref first, ir_ref end, uint64_t
             carried += ir_is_divergent(instr) && instr->phi.marker == first - 1;
         } else if (ir_has_trait(instr, IR_TRAIT_FLOW)) {
             merged = MAX(merged, chain);
+            e->sharing += weight * (instr->op == IR_OP_IF ? BRANCH_COST : 0);
         } else if (ir_is_divergent(instr)) {
             struct cost cost = cost_of(instr);
             e->chains[ref] = chain || !is_loop ? chain + cost.latency : 0;
             e->issuing += weight * cost.issue;
             wait = is_loop ? 0 : MAX(wait, e->chains[ref]);
+        } else if (instr->op != IR_OP_LOAD_CONST) {
+            e->sharing += weight * (instr->op == IR_OP_BARRIER ? BARRIER_COST : 1);
         }
     }
     if (is_loop && ir_is_divergent(&e->code[first - 1]))
@@ -143,7 +153,8 @@ unsigned cpu_vectors_to_interleave(struct arena *arena, const struct ir_shader *
 
     struct estimate e = {analysed.main.code.items, arena_new(arena, uint32_t, size)};
     estimate_turn(&e, 1, size, 1);
-    if (e.waiting <= e.issuing)
+    uint64_t gain = e.waiting + e.sharing;
+    if (5 * gain <= 4 * e.issuing)
         return 1;
-    return 2 * e.waiting > 3 * e.issuing && e.carried <= MAX_CARRIED && 4 * size <= MAX_SIZE ? 4 : 2;
+    return 2 * gain > 3 * e.issuing && e.carried <= MAX_CARRIED && 4 * size <= MAX_SIZE ? 4 : 2;
 }
