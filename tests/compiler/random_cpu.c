@@ -3,6 +3,7 @@
 #include "compiler/ir/shader_info.h"
 #include "compiler/passes/opt.h"
 #include "cpu/compiler/compiler.h"
+#include "cpu/compiler/interleave.h"
 #include "library/random_shader.h"
 #include "library/testing.h"
 
@@ -32,7 +33,7 @@ static void check(struct ir_shader *shader, uint64_t seed)
     ir_gather_info(shader);
     ir_lower(shader, IR_OPS(IR_OP_DESCRIPTOR, IR_OP_LOAD_SSBO, IR_OP_STORE_SSBO, IR_OP_SSBO_ATOMIC), lower_buffer,
              NULL);
-    struct cpu_binary binary = cpu_generate(cpu_wrap_workgroups(shader, NULL));
+    struct cpu_binary binary = cpu_generate(cpu_wrap_workgroups(shader, &(struct cpu_inliner){0}));
     struct cpu_code code;
     if (!cpu_code_load(&code, &binary))
         arena_fail(arena, "out of memory");

@@ -52,8 +52,8 @@ struct cpu_inliner;
 
 /* Wraps a shader that has workgroups in a routine that runs a `const struct cpu_workgroups *`. This lowers shared
  * memory, barriers and the system values of workgroups and subgroups, and picks the width. The other five arguments
- * are the caller's. `inliner` may be NULL. */
-struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu_inliner *inliner);
+ * are the caller's. Where that pays, it interleaves vectors, with this inliner; with NULL it never does. */
+struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu_inliner *interleaving);
 
 typedef void cpu_routine(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 

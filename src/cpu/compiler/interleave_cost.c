@@ -1,5 +1,6 @@
 /* Decides how many vectors to interleave. It pays where waiting for chains of results, and the uniform work and
- * barriers that vectors would share, take about as long as issuing the rest. Otherwise it only costs registers, and cache for more streams of addresses. */
+ * barriers that vectors would share, take about as long as issuing the rest. Otherwise it only costs registers, and
+ * cache for more streams of addresses. */
 #include "compiler/backend/divergence.h"
 #include "cpu/compiler/compiler.h"
 #include "cpu/compiler/interleave.h"

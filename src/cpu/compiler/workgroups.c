@@ -300,7 +300,7 @@ static unsigned choose_together(const struct wrapper *w, bool by_rows)
     return together;
 }
 
-struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu_inliner *inliner)
+struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu_inliner *interleaving)
 {
     const struct ir_shader_info *info = &shader->info;
     bool has_barrier = has_workgroup_barrier(&shader->main);
@@ -308,10 +308,10 @@ struct ir_shader *cpu_wrap_workgroups(struct ir_shader *shader, const struct cpu
     bool by_rows = !has_barrier && !info->shared_size && !sees_subgroups(info) && suits_rows(info, widest);
 
     struct wrapper w = {.shader = shader, .size = info->workgroup_size};
-    if (inliner)
-        w.inliner = *inliner;
+    if (interleaving)
+        w.inliner = *interleaving;
     w.width = by_rows ? widest : width_for_groups(info, widest);
-    w.together = choose_together(&w, by_rows);
+    w.together = interleaving ? choose_together(&w, by_rows) : 1;
     w.steps = DIV_ROUND_UP(ir_workgroup_invocations(info), w.together * w.width);
     w.pairs = w.width > CPU_SUBGROUP_SIZE && sees_subgroups(info);
     w.yields = has_barrier && w.steps > 1;

@@ -6,14 +6,18 @@
 #include "cpu/runtime/command.h"
 #include "cpu/runtime/program.h"
 #include "scoria/backend.h"
+#include "util/clock.h"
+#include "util/debug.h"
 
 enum {
     PIECES_PER_THREAD = 64,       /* so that the last one to finish keeps the others waiting only briefly */
     LEAST_INSTRUCTIONS = 8 << 10, /* in a piece: about what handing it to another core costs */
     LEAST_PIECES_PER_THREAD = 4,
     MAX_JOINED = 32,
-    INLINING_INVOCATIONS = 1 << 21, /* after which inlining has about paid for the compile */
 };
+
+/* What compiling the faster code takes, in nanoseconds, by the instructions of the first. */
+enum { LEAST_COMPILE_TIME = 300000, COMPILE_TIME_PER_INSTRUCTION = 2000, MOST_COMPILE_TIME = 100000000 };
 
 struct dispatch_command {
     struct cpu_command command;
@@ -27,7 +31,6 @@ struct dispatch_command {
 
 struct running_dispatch {
     const struct dispatch_command *command;
-    cpu_routine *run;
     uint32_t grid[3], pieces;
     uint64_t groups, groups_per_piece;
 };
@@ -35,20 +38,30 @@ struct running_dispatch {
 struct compute_source {
     struct ir_shader *shader;
     const struct cpu_resources *resources;
+    bool is_faster;
 };
 
 static struct ir_shader *build_routine(UNUSED struct arena *arena, void *data)
 {
     const struct compute_source *source = data;
     const struct cpu_inliner inliner = cpu_texture_inliner(source->resources);
-    struct ir_shader *routine = cpu_wrap_workgroups(source->shader, &inliner);
+    struct ir_shader *routine = cpu_wrap_workgroups(source->shader, source->is_faster ? &inliner : NULL);
     IR_PASS(routine, cpu_lower_resources, source->resources);
     return routine;
 }
 
+/* A cache would lose the assumptions of code from an example. */
+static bool obtain_routine(const struct vk_pipeline *pipeline, struct compute_source *source, struct cpu_code *code,
+                           struct cpu_binary *statistics)
+{
+    const struct cpu_routine_source routine = {&source->is_faster, sizeof source->is_faster, build_routine, source};
+    return cpu_obtain_routine(source->shader->arena, source->resources->example ? NULL : pipeline, &routine, code,
+                              statistics);
+}
+
 struct cpu_binary cpu_compile_compute(struct ir_shader *shader, const struct cpu_resources *resources)
 {
-    return cpu_generate(build_routine(shader->arena, &(struct compute_source){shader, resources}));
+    return cpu_generate(build_routine(shader->arena, &(struct compute_source){shader, resources, true}));
 }
 
 void cpu_add_statistics(struct vk_pipeline *pipeline, VkShaderStageFlags stages, const struct cpu_binary *binary)
@@ -65,7 +78,7 @@ void cpu_add_statistics(struct vk_pipeline *pipeline, VkShaderStageFlags stages,
 static void keep_shader(struct arena *arena, void *data)
 {
     struct cpu_compute_pipeline *pipeline = data;
-    pipeline->kept_shader = ir_shader_clone(arena, pipeline->kept_shader);
+    pipeline->shader = ir_shader_clone(arena, pipeline->shader);
 }
 
 VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk_pipeline_build *build)
@@ -77,18 +90,20 @@ VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk
     self->groups_per_step = BIT(log2_ceil(DIV_ROUND_UP(CPU_MAX_INTERLEAVED * CPU_MAX_WIDTH, size[0])));
     bool loops = ir_function_uses(&shader->main, IR_OP_LOOP);
 
-    self->kept_shader = cpu_gains_from_example(shader) ? shader : NULL;
-    if (self->kept_shader && arena_run(&self->arena, keep_shader, self) != ARENA_OK)
+    self->inlines = cpu_gains_from_example(shader);
+    self->shader = shader;
+    if (arena_run(&self->arena, keep_shader, self) != ARENA_OK)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
 
     self->resources = (struct cpu_resources){.layout = &pipeline->layout, .robust_buffers = build->robust_buffers};
-    const struct cpu_routine_source source = {&(enum ir_stage){IR_STAGE_COMPUTE}, sizeof(enum ir_stage), build_routine,
-                                              &(struct compute_source){shader, &self->resources}};
+    struct compute_source source = {shader, &self->resources, debug_enabled(DEBUG_INTERLEAVE)};
     struct cpu_binary binary;
-    if (!cpu_obtain_routine(shader->arena, pipeline, &source, &self->code, &binary))
+    if (!obtain_routine(pipeline, &source, &self->code, &binary))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    self->patience =
+        MIN(LEAST_COMPILE_TIME + (uint64_t)binary.instructions * COMPILE_TIME_PER_INSTRUCTION, MOST_COMPILE_TIME);
     uint64_t group_instructions = (uint64_t)binary.instructions * DIV_ROUND_UP(self->invocations, CPU_MAX_WIDTH);
-    self->least_groups = loops || self->kept_shader ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
+    self->least_groups = loops || self->inlines ? 1 : DIV_ROUND_UP(LEAST_INSTRUCTIONS, group_instructions + 1);
     cpu_add_statistics(pipeline, VK_SHADER_STAGE_COMPUTE_BIT, &binary);
     return VK_SUCCESS;
 }
@@ -97,57 +112,40 @@ void cpu_compute_pipeline_finish(struct vk_pipeline *pipeline)
 {
     struct cpu_compute_pipeline *self = (struct cpu_compute_pipeline *)pipeline;
     cpu_code_unload(&self->code);
-    cpu_lazy_code_finish(&self->inlined);
+    cpu_lazy_code_finish(&self->faster);
     arena_finish(&self->arena);
 }
 
-struct inlining {
-    const struct ir_shader *shader;
+struct recompilation {
+    const struct cpu_compute_pipeline *pipeline;
     struct cpu_resources resources;
     struct cpu_code *code;
 };
 
-static void load_inlined(struct arena *arena, void *data)
+static void obtain_faster_routine(struct arena *arena, void *data)
 {
-    const struct inlining *inlining = data;
-    struct cpu_binary binary = cpu_compile_compute(ir_shader_clone(arena, inlining->shader), &inlining->resources);
-    cpu_code_load(inlining->code, &binary);
+    const struct recompilation *again = data;
+    struct compute_source source = {ir_shader_clone(arena, again->pipeline->shader), &again->resources, true};
+    if (again->resources.example || cpu_vectors_to_interleave(arena, source.shader, (struct cpu_inliner){0}) > 1)
+        obtain_routine(&again->pipeline->base, &source, again->code, &(struct cpu_binary){0});
 }
 
-static bool compile_inlined(struct cpu_code *code, const struct cpu_example *example, void *data)
+static bool compile_faster(struct cpu_code *code, const struct cpu_example *example, void *data)
 {
     const struct cpu_compute_pipeline *pipeline = data;
-    if (!example)
-        return false;
-    struct inlining inlining = {pipeline->kept_shader, pipeline->resources, code};
-    inlining.resources.example = example;
+    struct recompilation again = {pipeline, pipeline->resources, code};
+    again.resources.example = example;
     struct arena arena = {0};
-    arena_run(&arena, load_inlined, &inlining);
+    arena_run(&arena, obtain_faster_routine, &again);
     arena_finish(&arena);
     return code->run;
 }
 
-static cpu_routine *choose_routine(struct cpu_compute_pipeline *pipeline, const struct cpu_bindings *bindings,
-                                   uint64_t invocations)
-{
-    struct cpu_lazy_code *lazy = &pipeline->inlined;
-    cpu_routine *run = cpu_find_routine(&lazy, bindings);
-    if (!run && pipeline->kept_shader) {
-        run = cpu_demand_routine(lazy, &(struct cpu_demand){MIN(invocations, UINT32_MAX), INLINING_INVOCATIONS,
-                                                            bindings, compile_inlined, pipeline});
-    }
-    return run ? run : pipeline->code.run;
-}
-
 /* A piece is a run of one dispatch's workgroups, in the order x, y, z. */
-static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
+static void run_groups(const struct running_dispatch *running, uint32_t piece, cpu_routine *run)
 {
-    const struct running_dispatch *running = data;
-    for (; index >= running->pieces; running++)
-        index -= running->pieces;
-    const struct dispatch_command *command = running->command;
-    const uint32_t *base = command->dispatch.base, *grid = running->grid;
-    uint64_t group = index * running->groups_per_piece, end = MIN(group + running->groups_per_piece, running->groups);
+    const uint32_t *base = running->command->dispatch.base, *grid = running->grid;
+    uint64_t group = piece * running->groups_per_piece, end = MIN(group + running->groups_per_piece, running->groups);
     while (group < end) {
         uint64_t x = group % grid[0], row = group / grid[0];
         struct cpu_workgroups groups = {
@@ -155,9 +153,29 @@ static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
             .count = MIN(end - group, grid[0] - x),
             .grid = {grid[0], grid[1], grid[2]},
         };
-        running->run((uintptr_t)command->bindings, (uintptr_t)&groups, 0, 0, 0, 0);
+        run((uintptr_t)running->command->bindings, (uintptr_t)&groups, 0, 0, 0, 0);
         group += groups.count;
     }
+}
+
+static void run_piece(void *data, uint32_t index, UNUSED unsigned thread)
+{
+    const struct running_dispatch *running = data;
+    for (; index >= running->pieces; running++)
+        index -= running->pieces;
+    struct cpu_compute_pipeline *pipeline = running->command->pipeline;
+    const struct cpu_bindings *bindings = running->command->bindings;
+    struct cpu_lazy_code *lazy = &pipeline->faster;
+    cpu_routine *faster = cpu_find_routine(&lazy, bindings);
+    if (faster || cpu_demand_is_met(lazy, pipeline->patience)) {
+        run_groups(running, index, faster ? faster : pipeline->code.run);
+        return;
+    }
+    const uint64_t start = clock_now();
+    run_groups(running, index, pipeline->code.run);
+    const uint64_t taken = clock_now() - start;
+    cpu_demand_routine(lazy, &(struct cpu_demand){MIN(taken, UINT32_MAX), pipeline->patience,
+                                                  pipeline->inlines ? bindings : NULL, compile_faster, pipeline});
 }
 
 static uint64_t count_groups(const uint32_t grid[3])
@@ -183,9 +201,7 @@ static void start_dispatch(struct cpu_executor *executor, const struct dispatch_
     memcpy(running->grid, dispatch->indirect ? (const void *)dispatch->indirect : dispatch->groups,
            sizeof running->grid);
     running->groups = count_groups(running->grid);
-    uint64_t invocations = running->groups * command->pipeline->invocations;
-    executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += invocations;
-    running->run = choose_routine(command->pipeline, command->bindings, invocations);
+    executor->counters[CPU_COUNT_COMPUTE_INVOCATIONS] += running->groups * command->pipeline->invocations;
 
     uint64_t most_pieces = (uint64_t)cpu_jobs_thread_count(executor->jobs) * PIECES_PER_THREAD;
     running->groups_per_piece = MAX(DIV_ROUND_UP(running->groups, most_pieces), command->pipeline->least_groups);

@@ -13,14 +13,17 @@ struct cpu_compute_pipeline {
     uint32_t least_groups;    /* that are worth another thread's time */
     uint32_t groups_per_step; /* that span the most lanes that a routine runs at once; a power of two */
 
-    /* A shader that calls texture routines is compiled again when it has run enough, with them inside. */
+    /* The first code is quick to compile. Once it has run for about as long as compiling again takes, faster code
+     * takes over, with vectors interleaved and texture routines inside. */
     struct cpu_resources resources;
     struct arena arena;
-    struct ir_shader *kept_shader; /* in that arena; NULL for other shaders */
-    struct cpu_lazy_code inlined;
+    struct ir_shader *shader; /* in that arena */
+    bool inlines;             /* an example changes the code */
+    uint32_t patience;        /* in nanoseconds */
+    struct cpu_lazy_code faster;
 };
 
-/* Consumes the shader. */
+/* Makes the faster code. It consumes the shader. */
 struct cpu_binary cpu_compile_compute(struct ir_shader *shader, const struct cpu_resources *resources);
 
 VkResult cpu_compute_pipeline_init(struct vk_pipeline *pipeline, const struct vk_pipeline_build *build);

@@ -20,11 +20,10 @@ static bool compile(struct cpu_lazy_code *lazy, const struct cpu_demand *demand)
 
 cpu_routine *cpu_demand_routine(struct cpu_lazy_code *lazy, const struct cpu_demand *demand)
 {
-    if (atomic_load_explicit(&lazy->demand, memory_order_relaxed) >= demand->threshold)
+    if (cpu_demand_is_met(lazy, demand->threshold))
         return NULL;
-    uint32_t work = MIN(demand->work, demand->threshold);
-    uint32_t before = atomic_fetch_add_explicit(&lazy->demand, work, memory_order_relaxed);
-    if (before >= demand->threshold || before + work < demand->threshold || !compile(lazy, demand))
+    uint64_t before = atomic_fetch_add_explicit(&lazy->demand, demand->work, memory_order_relaxed);
+    if (before >= demand->threshold || before + demand->work < demand->threshold || !compile(lazy, demand))
         return NULL;
     atomic_store_explicit(&lazy->run, lazy->code.run, memory_order_release);
     return lazy->code.run;

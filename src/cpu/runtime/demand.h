@@ -9,7 +9,7 @@
 /* All zeros is code that nothing has asked for. */
 struct cpu_lazy_code {
     _Atomic(cpu_routine *) run;
-    atomic_uint demand;
+    _Atomic uint64_t demand;
     uint32_t position; /* how many come before it */
     struct cpu_code code;
     struct cpu_guard *guard; /* NULL if it serves all bindings */
@@ -35,6 +35,11 @@ static inline cpu_routine *cpu_find_routine(struct cpu_lazy_code **lazy, const s
         if (!run || !(*lazy)->guard || cpu_assumptions_hold(&(*lazy)->guard->assumptions, bindings))
             return run;
     }
+}
+
+static inline bool cpu_demand_is_met(struct cpu_lazy_code *lazy, uint32_t threshold)
+{
+    return atomic_load_explicit(&lazy->demand, memory_order_relaxed) >= threshold;
 }
 
 /* Counts the work. The thread that crosses the threshold compiles and gets the routine. The others get NULL and go on

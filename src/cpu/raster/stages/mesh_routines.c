@@ -1,4 +1,5 @@
 /* The routines of task and mesh shaders: workgroups, as in a dispatch, with the payload and the outputs in memory. */
+#include "cpu/compiler/interleave.h"
 #include "cpu/raster/stages/routines.h"
 
 static ir_ref lower_payload(struct ir_builder *b, const struct ir_instr *instr)
@@ -102,5 +103,5 @@ struct ir_shader *raster_build_mesh(const struct cpu_graphics_pipeline *pipeline
 {
     ir_lower(shader, NULL, lower_mesh, (void *)pipeline);
     ir_gather_info(shader);
-    return cpu_wrap_workgroups(shader, NULL);
+    return cpu_wrap_workgroups(shader, &(struct cpu_inliner){0});
 }

@@ -1,5 +1,6 @@
 /* The routines of the two tessellation shaders. A control workgroup takes as many small patches as fit in a subgroup.
  * An evaluation routine runs through the points of one patch, so that all of its inputs are uniform. */
+#include "cpu/compiler/interleave.h"
 #include "cpu/raster/stages/routines.h"
 
 enum { SLOT_BYTES = IR_SLOT_WORDS * sizeof(uint32_t), LEVEL_SLOTS = 2 };
@@ -95,7 +96,7 @@ struct ir_shader *raster_build_control(const struct cpu_graphics_pipeline *pipel
     ir_pop_if(b, 0, NULL);
     ir_builder_finish(b);
     ir_gather_info(b->shader);
-    return cpu_wrap_workgroups(b->shader, NULL);
+    return cpu_wrap_workgroups(b->shader, &(struct cpu_inliner){0});
 }
 
 static ir_ref load_coordinate(struct ir_builder *b, const struct eval_lowering *lowering, size_t array)
