@@ -76,6 +76,7 @@ static struct line analyze_with_uniform(const struct strides *s, const struct ir
     case IR_OP_IMAX:
     case IR_OP_UMIN:
     case IR_OP_UMAX:
+    case IR_OP_IXOR:
     case IR_OP_IOR: return line_of(GUESSED, stride);
     case IR_OP_IAND:
         if (is_const && !(value & bit_mask(log2_ceil(span))))
@@ -321,6 +322,9 @@ static void lower_access(struct strides *s, ir_ref ref)
     ir_push_if(b, line->guard ? line->guard : ir_imm_bool(b, true));
     ir_ref value = emit_regular_access(b, &instr, line);
     ir_push_else(b, !is_store(&instr), &value);
+    /* Lanes that are out of step tend to be close still, and shared memory may be read beyond them. */
+    if (ir_get(b, instr.src[0])->op == IR_OP_SHARED_ADDRESS && line->stride)
+        instr.memory.access |= IR_ACCESS_NEARBY;
     value = ir_emit(b, &instr);
     ir_pop_if(b, !is_store(&instr), &value);
     s->rewrite.map[ref] = is_store(&instr) ? IR_NONE : value;
