@@ -36,6 +36,7 @@ sim_chip_sources = files(
   'amd/record.c',
   'amd/registers.c',
   'amd/scalar.c',
+  'amd/stage.c',
   'amd/task.c',
   'amd/tessellation.c',
   'amd/vector.c',

@@ -52,18 +52,9 @@ void sim_amd_prepare_geometry(struct sim_amd_graphics *graphics)
         .export = sim_amd_export_geometry,
         .message = allocate_outputs,
     };
-    sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_ES),
-                              SIM_REG(queue, SPI_SHADER_PGM_HI_ES), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_GS));
+    sim_amd_load_stage(queue, stage, SIM_AMD_STAGE_REGISTERS(ES, GS, AMD_REG_SPI_SHADER_USER_DATA_ADDR_LO_GS));
     if (sim_amd_is_ngg(graphics) && stage->program.lds_size > AMD_MAX_NGG_LDS_SIZE)
         sim_fail("the NGG stage reaches only %d bytes of LDS", AMD_MAX_NGG_LDS_SIZE);
-    if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, SCRATCH_EN))
-        sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
-    unsigned user_sgprs = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, USER_SGPR_MSB)
-                              ? SIM_AMD_USER_SGPRS
-                              : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_GS, USER_SGPR);
-    stage->sgpr_count = SIM_AMD_SGPR_USER_DATA + user_sgprs;
-    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_ADDR_LO_GS, 2, stage->sgprs);
-    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_GS, user_sgprs, &stage->sgprs[SIM_AMD_SGPR_USER_DATA]);
 
     const uint32_t instancing = SIM_REG(queue, VGT_GS_INSTANCE_CNT);
     graphics->invocations =

@@ -37,6 +37,21 @@ struct sim_amd_stage {
     unsigned sgpr_count;
 };
 
+/* Where a stage's registers are. Only a merged stage has `user_address`, and SGPRs of its own before the user's. */
+struct sim_amd_stage_registers {
+    uint32_t address_lo, address_hi, rsrc1, rsrc2, user_data, user_address;
+};
+
+/* A merged stage has its program's address under the name of its first half. */
+#define SIM_AMD_STAGE_REGISTERS(first_half, stage, ...)                                                          \
+    ((struct sim_amd_stage_registers){AMD_REG_SPI_SHADER_PGM_LO_##first_half, AMD_REG_SPI_SHADER_PGM_HI_##first_half, \
+                                      AMD_REG_SPI_SHADER_PGM_RSRC1_##stage, AMD_REG_SPI_SHADER_PGM_RSRC2_##stage, \
+                                      AMD_REG_SPI_SHADER_USER_DATA_##stage, __VA_ARGS__})
+
+/* Reads the program, its scratch ring and its user data. The wave size must be set. */
+void sim_amd_load_stage(const struct sim_amd_queue *queue, struct sim_amd_stage *stage,
+                        struct sim_amd_stage_registers registers);
+
 /* What one thread of a geometry subgroup exports. It can stand for a vertex and a primitive at once. */
 struct sim_amd_exports {
     uint32_t positions[SIM_AMD_POSITIONS][4], parameters[SIM_AMD_PARAMETERS][4], primitive[4];

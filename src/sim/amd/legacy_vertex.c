@@ -13,7 +13,7 @@ void sim_amd_prepare_vertex_stage(struct sim_amd_graphics *graphics)
 {
     const struct sim_amd_queue *queue = graphics->queue;
     struct sim_amd_stage *stage = &graphics->vertex_wave.stage;
-    const uint32_t rsrc2 = SIM_REG(queue, SPI_SHADER_PGM_RSRC2_VS), stages = graphics->stages;
+    const uint32_t stages = graphics->stages;
     const enum amd_vs_source source = AMD_GET(stages, VGT_SHADER_STAGES_EN, GS_EN)   ? AMD_VS_FROM_RING
                                       : AMD_GET(stages, VGT_SHADER_STAGES_EN, HS_EN) ? AMD_VS_FROM_TESSELLATOR
                                                                                      : AMD_VS_FROM_VERTICES;
@@ -26,14 +26,7 @@ void sim_amd_prepare_vertex_stage(struct sim_amd_graphics *graphics)
         .wave_size = AMD_GET(stages, VGT_SHADER_STAGES_EN, VS_W32_EN) ? 32 : 64,
         .export = export_vertices,
     };
-    sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_VS),
-                              SIM_REG(queue, SPI_SHADER_PGM_HI_VS), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_VS));
-    if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, SCRATCH_EN))
-        sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
-    stage->sgpr_count = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, USER_SGPR_MSB)
-                            ? SIM_AMD_USER_SGPRS
-                            : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_VS, USER_SGPR);
-    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_VS, stage->sgpr_count, stage->sgprs);
+    sim_amd_load_stage(queue, stage, SIM_AMD_STAGE_REGISTERS(VS, VS, 0));
     memset(graphics->vertex_wave.captured, 0, sizeof graphics->vertex_wave.captured);
     /* Hardware reads these, although no result here depends on them. */
     SIM_REG(queue, SPI_SHADER_PGM_RSRC3_VS);

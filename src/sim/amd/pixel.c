@@ -62,7 +62,7 @@ void sim_amd_prepare_pixels(struct sim_amd_graphics *graphics)
 {
     const struct sim_amd_queue *queue = graphics->queue;
     struct sim_amd_stage *stage = &graphics->pixel;
-    const uint32_t rsrc2 = SIM_REG(queue, SPI_SHADER_PGM_RSRC2_PS), control = SIM_REG(queue, SPI_PS_IN_CONTROL);
+    const uint32_t control = SIM_REG(queue, SPI_PS_IN_CONTROL);
     stage->program = (struct sim_amd_program){
         .stage = "pixel",
         .writer = SIM_AMD_GRAPHICS,
@@ -70,14 +70,7 @@ void sim_amd_prepare_pixels(struct sim_amd_graphics *graphics)
         .export = export_pixels,
         .attribute = read_attribute,
     };
-    sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_PS),
-                              SIM_REG(queue, SPI_SHADER_PGM_HI_PS), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_PS));
-    if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_PS, SCRATCH_EN))
-        sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
-    stage->sgpr_count = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_PS, USER_SGPR_MSB)
-                            ? SIM_AMD_USER_SGPRS
-                            : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_PS, USER_SGPR);
-    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_PS, stage->sgpr_count, stage->sgprs);
+    sim_amd_load_stage(queue, stage, SIM_AMD_STAGE_REGISTERS(PS, PS, 0));
 
     graphics->vertex_inputs = AMD_GET(control, SPI_PS_IN_CONTROL, NUM_INTERP);
     graphics->all_inputs = graphics->vertex_inputs + AMD_GET(control, SPI_PS_IN_CONTROL, NUM_PRIM_INTERP);

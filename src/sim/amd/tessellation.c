@@ -36,16 +36,7 @@ static void prepare_program(const struct sim_amd_graphics *graphics, struct sim_
         .wave_size = AMD_GET(graphics->stages, VGT_SHADER_STAGES_EN, HS_W32_EN) ? 32 : 64,
         .lds_size = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_HS, LDS_SIZE) * AMD_LDS_GRANULE,
     };
-    sim_amd_configure_program(&stage->program, SIM_REG(queue, SPI_SHADER_PGM_LO_LS),
-                              SIM_REG(queue, SPI_SHADER_PGM_HI_LS), SIM_REG(queue, SPI_SHADER_PGM_RSRC1_HS));
-    if (AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_HS, SCRATCH_EN))
-        sim_amd_configure_scratch(&stage->program, SIM_REG(queue, SPI_TMPRING_SIZE));
-    unsigned user_sgprs = AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_HS, USER_SGPR_MSB)
-                              ? SIM_AMD_USER_SGPRS
-                              : AMD_GET(rsrc2, SPI_SHADER_PGM_RSRC2_HS, USER_SGPR);
-    stage->sgpr_count = SIM_AMD_SGPR_USER_DATA + user_sgprs;
-    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_ADDR_LO_HS, 2, stage->sgprs);
-    sim_amd_read_user_data(queue, AMD_REG_SPI_SHADER_USER_DATA_HS, user_sgprs, &stage->sgprs[SIM_AMD_SGPR_USER_DATA]);
+    sim_amd_load_stage(queue, stage, SIM_AMD_STAGE_REGISTERS(LS, HS, AMD_REG_SPI_SHADER_USER_DATA_ADDR_LO_HS));
 }
 
 void sim_amd_prepare_tessellation(struct sim_amd_graphics *graphics)
