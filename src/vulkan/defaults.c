@@ -1,5 +1,5 @@
 /* What a physical device offers before its device has described it: what the API layer does by itself, and limits that
- * are the layer's own or the least that Vulkan 1.3 allows. */
+ * are the layer's own or the least that Vulkan 1.3 allows. Also the parts of a description that devices share. */
 #include <xxhash.h>
 
 #include "vulkan/layer.h"
@@ -161,6 +161,56 @@ void vk_physical_device_set_defaults(struct vk_physical_device *physical)
     extensions->KHR_swapchain = true;
     extensions->KHR_swapchain_mutable_format = true;
     vk_describe_maintenance5(physical);
+}
+
+#define ALLOW_INDEXING(features, kind)                                                                    \
+    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = \
+         (features)->descriptorBinding##kind##UpdateAfterBind = true)
+
+void vk_describe_descriptor_indexing(struct vk_physical_device *physical)
+{
+    struct vk_features *features = &physical->features;
+    ALLOW_INDEXING(features, UniformBuffer);
+    ALLOW_INDEXING(features, StorageBuffer);
+    ALLOW_INDEXING(features, SampledImage);
+    ALLOW_INDEXING(features, StorageImage);
+    ALLOW_INDEXING(features, UniformTexelBuffer);
+    ALLOW_INDEXING(features, StorageTexelBuffer);
+    features->shaderInputAttachmentArrayDynamicIndexing = features->shaderInputAttachmentArrayNonUniformIndexing = true;
+    features->descriptorIndexing = features->runtimeDescriptorArray = true;
+    features->descriptorBindingInlineUniformBlockUpdateAfterBind = true;
+    features->descriptorBindingUpdateUnusedWhilePending = true;
+    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
+    physical->properties.robustBufferAccessUpdateAfterBind = true;
+}
+
+void vk_describe_sample_counts(struct vk_properties *limits, uint32_t max_samples)
+{
+    const VkSampleCountFlags samples = 2 * max_samples - 1;
+    limits->framebufferColorSampleCounts = limits->sampledImageColorSampleCounts = samples;
+    limits->framebufferIntegerColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
+    limits->framebufferDepthSampleCounts = limits->sampledImageDepthSampleCounts = samples;
+    limits->framebufferStencilSampleCounts = limits->sampledImageStencilSampleCounts = samples;
+    limits->framebufferNoAttachmentsSampleCounts = samples;
+    limits->supportedStencilResolveModes =
+        VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+    limits->supportedDepthResolveModes = limits->supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
+    limits->independentResolve = limits->independentResolveNone = true;
+}
+
+void vk_describe_feedback(struct vk_physical_device *physical, uint32_t streams)
+{
+    struct vk_properties *limits = &physical->properties;
+    physical->extensions.EXT_transform_feedback = true;
+    physical->features.transformFeedback = physical->features.geometryStreams = true;
+    physical->features.transformFeedbackPreservesProvokingVertex = true;
+    limits->maxTransformFeedbackStreams = streams;
+    limits->maxTransformFeedbackBuffers = VK_MAX_FEEDBACK_BUFFERS;
+    limits->maxTransformFeedbackBufferSize = UINT32_MAX;
+    limits->maxTransformFeedbackBufferDataSize = IR_FEEDBACK_MAX_BYTES;
+    limits->maxTransformFeedbackStreamDataSize = VK_MAX_FEEDBACK_BUFFERS * IR_FEEDBACK_MAX_BYTES;
+    limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
+    limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
 }
 
 /* Offering one of these promises a feature that Vulkan 1.3 itself leaves optional. */

@@ -125,6 +125,12 @@ VK_DEFINE_CASTS(vk_queue, VkQueue)
  * finished with the instance, or at once if the enumeration fails. */
 struct vk_physical_device *vk_physical_device_add(struct vk_instance *instance);
 
+/* Parts of a description that devices have in common. A device calls one first, and then changes what differs. */
+void vk_describe_descriptor_indexing(struct vk_physical_device *physical);
+/* Attachments and sampled images of 1 to `max_samples` samples, and every mode of resolving them. */
+void vk_describe_sample_counts(struct vk_properties *limits, uint32_t max_samples);
+void vk_describe_feedback(struct vk_physical_device *physical, uint32_t streams);
+
 /* Tells the application's debug messengers. If it has none, errors and warnings go to stderr. */
 void vk_report(struct vk_instance *instance, VkDebugUtilsMessageSeverityFlagBitsEXT severity, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -5,7 +5,6 @@
 #include "amd/vulkan/device.h"
 #include "drm/node.h"
 #include "util/debug.h"
-#include "vulkan/meta/meta.h"
 
 enum {
     PCI_VENDOR_AMD = 0x1002,
@@ -14,10 +13,6 @@ enum {
     MAX_TEXEL_OFFSET = 31,
     CACHE_LINE = 128
 };
-
-#define ALLOW_INDEXING(features, kind)                                                                    \
-    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = \
-         (features)->descriptorBinding##kind##UpdateAfterBind = true)
 
 static void describe_features(struct vk_features *features)
 {
@@ -44,16 +39,7 @@ static void describe_features(struct vk_features *features)
     features->image2DViewOf3D = features->sampler2DViewOf3D = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
 
-    ALLOW_INDEXING(features, UniformBuffer);
-    ALLOW_INDEXING(features, StorageBuffer);
-    ALLOW_INDEXING(features, SampledImage);
-    ALLOW_INDEXING(features, StorageImage);
-    ALLOW_INDEXING(features, UniformTexelBuffer);
-    ALLOW_INDEXING(features, StorageTexelBuffer);
-    features->descriptorIndexing = features->runtimeDescriptorArray = true;
-    features->descriptorBindingUpdateUnusedWhilePending = features->mutableDescriptorType = true;
-    features->descriptorBindingInlineUniformBlockUpdateAfterBind = true;
-    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
+    features->mutableDescriptorType = true;
 }
 
 static void describe_shader_extensions(struct vk_physical_device *physical)
@@ -88,7 +74,6 @@ static void describe_graphics(struct vk_features *features, struct vk_properties
     features->shaderOutputViewportIndex = features->shaderOutputLayer = true;
     features->shaderDemoteToHelperInvocation = features->shaderTerminateInvocation = true;
     features->shaderStorageImageMultisample = true;
-    features->shaderInputAttachmentArrayDynamicIndexing = features->shaderInputAttachmentArrayNonUniformIndexing = true;
 
     limits->maxVertexInputAttributes = VK_MAX_VERTEX_ATTRIBUTES;
     limits->maxVertexInputBindings = VK_MAX_VERTEX_BUFFERS;
@@ -113,15 +98,8 @@ static void describe_graphics(struct vk_features *features, struct vk_properties
         limits->lineWidthRange[0] = 0.125f;
     limits->pointSizeRange[1] = limits->lineWidthRange[1] = UINT16_MAX * 0.125f;
 
-    const VkSampleCountFlags samples = 2 * AMD_MAX_SAMPLES - 1;
-    limits->framebufferColorSampleCounts = limits->framebufferIntegerColorSampleCounts = samples;
-    limits->framebufferDepthSampleCounts = limits->framebufferStencilSampleCounts = samples;
-    limits->framebufferNoAttachmentsSampleCounts = limits->storageImageSampleCounts = samples;
-    limits->sampledImageColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
-    limits->sampledImageDepthSampleCounts = limits->sampledImageStencilSampleCounts = samples;
-    limits->supportedDepthResolveModes = VK_META_DEPTH_RESOLVES;
-    limits->supportedStencilResolveModes = VK_META_STENCIL_RESOLVES;
-    limits->independentResolve = limits->independentResolveNone = true;
+    vk_describe_sample_counts(limits, AMD_MAX_SAMPLES);
+    limits->storageImageSampleCounts = limits->sampledImageColorSampleCounts;
 }
 
 /* What OpenGL and Direct3D need of the fixed-function stages, and more of their state as commands. */
@@ -218,19 +196,9 @@ static void describe_amplifying_stages(struct vk_features *features, struct vk_p
 
 static void describe_feedback(struct vk_physical_device *physical)
 {
-    struct vk_properties *limits = &physical->properties;
-    physical->extensions.EXT_transform_feedback = true;
-    physical->features.transformFeedbackPreservesProvokingVertex = true;
-    limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
-    physical->features.transformFeedback = physical->features.geometryStreams = true;
-    limits->maxTransformFeedbackStreams = AMD_STREAMS;
-    limits->maxTransformFeedbackBuffers = AMD_STREAMOUT_BUFFERS;
-    limits->maxTransformFeedbackBufferSize = UINT32_MAX;
-    limits->maxTransformFeedbackBufferDataSize = IR_FEEDBACK_MAX_BYTES;
-    limits->maxTransformFeedbackStreamDataSize = AMD_STREAMOUT_BUFFERS * IR_FEEDBACK_MAX_BYTES;
-    limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
-    limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
-    limits->transformFeedbackStreamsLinesTriangles = true;
+    vk_describe_feedback(physical, AMD_STREAMS);
+    physical->properties.transformFeedbackPreservesTriangleFanProvokingVertex = true;
+    physical->properties.transformFeedbackStreamsLinesTriangles = true;
 }
 
 static void describe_limits(struct vk_properties *limits, const struct amd_kernel *kernel)
@@ -247,7 +215,6 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
     limits->maxSamplerLodBias = AMD_MAX_LEVELS;
     limits->minTexelOffset = limits->minTexelGatherOffset = -MAX_TEXEL_OFFSET - 1;
     limits->maxTexelOffset = limits->maxTexelGatherOffset = MAX_TEXEL_OFFSET;
-    limits->robustBufferAccessUpdateAfterBind = true;
     limits->timestampComputeAndGraphics = true;
     limits->timestampPeriod = 1e6f / kernel->chip.gpu_counter_freq; /* which is in kHz */
 
@@ -324,6 +291,7 @@ static void describe(struct vk_physical_device *physical, const struct amd_kerne
     physical->extensions.EXT_border_color_swizzle = physical->extensions.EXT_image_2d_view_of_3d = true;
     physical->extensions.EXT_conditional_rendering = physical->extensions.EXT_primitive_topology_list_restart = true;
     describe_features(&physical->features);
+    vk_describe_descriptor_indexing(physical);
     describe_limits(&physical->properties, kernel);
     describe_graphics(&physical->features, &physical->properties);
     describe_state_extensions(physical);

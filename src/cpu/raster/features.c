@@ -62,17 +62,8 @@ static void describe_limits(struct vk_properties *limits)
     limits->pointSizeGranularity = limits->lineWidthGranularity = 2.0f / RASTER_SUBPIXELS;
     limits->strictLines = false;
 
-    const VkSampleCountFlags samples = 2 * RASTER_MAX_SAMPLES - 1;
-    limits->framebufferColorSampleCounts = limits->framebufferIntegerColorSampleCounts = samples;
-    limits->framebufferDepthSampleCounts = limits->framebufferStencilSampleCounts = samples;
-    limits->framebufferNoAttachmentsSampleCounts = samples;
-    limits->sampledImageColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
-    limits->sampledImageDepthSampleCounts = limits->sampledImageStencilSampleCounts = samples;
-    limits->storageImageSampleCounts = samples;
-    limits->supportedStencilResolveModes =
-        VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
-    limits->supportedDepthResolveModes = limits->supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
-    limits->independentResolve = limits->independentResolveNone = true;
+    vk_describe_sample_counts(limits, RASTER_MAX_SAMPLES);
+    limits->storageImageSampleCounts = limits->sampledImageColorSampleCounts;
 }
 
 /* All state reaches the rasteriser at the draw, so any of it may be dynamic. */
@@ -128,22 +119,12 @@ static void describe_extensions(struct vk_physical_device *physical)
 
 static void describe_feedback(struct vk_physical_device *physical)
 {
-    struct vk_properties *limits = &physical->properties;
-    physical->extensions.EXT_transform_feedback = true;
-    physical->features.transformFeedback = physical->features.geometryStreams = true;
-    physical->features.transformFeedbackPreservesProvokingVertex = true;
+    vk_describe_feedback(physical, RASTER_MAX_STREAMS);
     physical->extensions.EXT_primitives_generated_query = physical->features.primitivesGeneratedQuery = true;
     physical->features.primitivesGeneratedQueryWithRasterizerDiscard = true;
     physical->features.primitivesGeneratedQueryWithNonZeroStreams = true;
-    limits->transformFeedbackPreservesTriangleFanProvokingVertex = true;
-    limits->maxTransformFeedbackStreams = RASTER_MAX_STREAMS;
-    limits->maxTransformFeedbackBuffers = VK_MAX_FEEDBACK_BUFFERS;
-    limits->maxTransformFeedbackBufferSize = UINT32_MAX;
-    limits->maxTransformFeedbackBufferDataSize = IR_FEEDBACK_MAX_BYTES;
-    limits->maxTransformFeedbackStreamDataSize = VK_MAX_FEEDBACK_BUFFERS * IR_FEEDBACK_MAX_BYTES;
-    limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
-    limits->transformFeedbackRasterizationStreamSelect = true;
-    limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
+    physical->properties.transformFeedbackPreservesTriangleFanProvokingVertex = true;
+    physical->properties.transformFeedbackRasterizationStreamSelect = true;
 }
 
 void cpu_raster_describe(struct vk_physical_device *physical)

@@ -74,26 +74,9 @@ static void describe_resource_features(struct vk_features *features)
     features->pipelineStatisticsQuery = features->inheritedQueries = true;
 }
 
-#define ALLOW_INDEXING(features, kind) \
-    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = true)
-#define ALLOW_INDEXING_AND_UPDATES(features, kind) \
-    (ALLOW_INDEXING(features, kind), (features)->descriptorBinding##kind##UpdateAfterBind = true)
-
 static void describe_descriptors(struct vk_physical_device *physical)
 {
-    struct vk_features *features = &physical->features;
-    ALLOW_INDEXING_AND_UPDATES(features, UniformBuffer);
-    ALLOW_INDEXING_AND_UPDATES(features, StorageBuffer);
-    ALLOW_INDEXING_AND_UPDATES(features, SampledImage);
-    ALLOW_INDEXING_AND_UPDATES(features, StorageImage);
-    ALLOW_INDEXING_AND_UPDATES(features, UniformTexelBuffer);
-    ALLOW_INDEXING_AND_UPDATES(features, StorageTexelBuffer);
-    ALLOW_INDEXING(features, InputAttachment);
-    features->descriptorIndexing = features->runtimeDescriptorArray = true;
-    features->descriptorBindingInlineUniformBlockUpdateAfterBind = true;
-    features->descriptorBindingUpdateUnusedWhilePending = true;
-    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
-    physical->properties.robustBufferAccessUpdateAfterBind = true;
+    vk_describe_descriptor_indexing(physical);
 
     static_assert(sizeof(struct cpu_image_descriptor) == sizeof(struct vk_range), "all descriptors have one size");
     for (unsigned type = 0; type < VK_DESCRIPTOR_TYPE_COUNT; type++)

@@ -7,17 +7,11 @@ enum { MAX_VERTEX_DWORDS = IR_FEEDBACK_MAX_BYTES / 4, NOT_CAPTURED = 0, UNWRITTE
 void intel_describe_feedback(struct vk_physical_device *physical)
 {
     struct vk_properties *limits = &physical->properties;
-    physical->extensions.EXT_transform_feedback = true;
-    physical->features.transformFeedback = physical->features.geometryStreams = true;
-    physical->features.transformFeedbackPreservesProvokingVertex = true;
+    vk_describe_feedback(physical, INTEL_STREAMS);
     physical->extensions.EXT_primitives_generated_query = physical->features.primitivesGeneratedQuery = true;
-    limits->maxTransformFeedbackStreams = INTEL_STREAMS;
-    limits->maxTransformFeedbackBuffers = INTEL_STREAM_BUFFERS;
     limits->maxTransformFeedbackBufferSize = INT32_MAX;
     limits->maxTransformFeedbackBufferDataSize = limits->maxTransformFeedbackStreamDataSize =
         4 * INTEL_MAX_DECLARATIONS;
-    limits->maxTransformFeedbackBufferDataStride = IR_FEEDBACK_MAX_STRIDE;
-    limits->transformFeedbackQueries = limits->transformFeedbackDraw = true;
 }
 
 /* For each dword of a vertex in the buffer, one more than its place in the URB. Returns how many there are. */

@@ -6,7 +6,6 @@
 
 #include "intel/vulkan/image.h"
 #include "util/debug.h"
-#include "vulkan/meta/meta.h"
 
 enum { PCI_VENDOR = 0x8086, TIMESTAMP_BITS = 36, CACHE_LINE = 64 };
 enum { MAX_IMAGE_SIDE = 16384, MAX_SLICES = 2048, MAX_TEXEL_BUFFER = 1 << 27, SUBTEXEL_BITS = 8, MAX_LOD_BIAS = 15 };
@@ -23,10 +22,6 @@ static bool is_dg2(uint16_t device)
             return true;
     return false;
 }
-
-#define ALLOW_INDEXING(features, kind)                                                                    \
-    ((features)->shader##kind##ArrayDynamicIndexing = (features)->shader##kind##ArrayNonUniformIndexing = \
-         (features)->descriptorBinding##kind##UpdateAfterBind = true)
 
 static void describe_features(struct vk_features *features)
 {
@@ -55,16 +50,6 @@ static void describe_features(struct vk_features *features)
     features->multiview = features->shaderDrawParameters = true;
     features->shaderDemoteToHelperInvocation = features->shaderOutputLayer = true;
     features->shaderStorageImageReadWithoutFormat = features->shaderStorageImageWriteWithoutFormat = true;
-    ALLOW_INDEXING(features, UniformBuffer);
-    ALLOW_INDEXING(features, StorageBuffer);
-    ALLOW_INDEXING(features, SampledImage);
-    ALLOW_INDEXING(features, StorageImage);
-    ALLOW_INDEXING(features, UniformTexelBuffer);
-    ALLOW_INDEXING(features, StorageTexelBuffer);
-    features->descriptorIndexing = features->runtimeDescriptorArray = true;
-    features->descriptorBindingInlineUniformBlockUpdateAfterBind = features->descriptorBindingUpdateUnusedWhilePending =
-        true;
-    features->descriptorBindingPartiallyBound = features->descriptorBindingVariableDescriptorCount = true;
 }
 
 static void describe_images(struct vk_physical_device *physical)
@@ -74,7 +59,6 @@ static void describe_images(struct vk_physical_device *physical)
     struct vk_properties *limits = &physical->properties;
     features->samplerAnisotropy = features->shaderImageGatherExtended = features->shaderResourceMinLod = true;
     features->shaderStorageImageExtendedFormats = features->formatA4R4G4B4 = true;
-    features->shaderInputAttachmentArrayDynamicIndexing = features->shaderInputAttachmentArrayNonUniformIndexing = true;
     extensions->EXT_custom_border_color = features->customBorderColors = true;
     features->customBorderColorWithoutFormat = true;
     extensions->EXT_border_color_swizzle = features->borderColorSwizzle = features->borderColorSwizzleFromImage = true;
@@ -92,15 +76,7 @@ static void describe_images(struct vk_physical_device *physical)
     limits->maxTexelGatherOffset = MAX_GATHER_OFFSET;
     limits->filterMinmaxImageComponentMapping = true;
 
-    const VkSampleCountFlags samples = bit_mask(INTEL_MAX_LOG_SAMPLES + 1);
-    limits->framebufferColorSampleCounts = limits->sampledImageColorSampleCounts = samples;
-    limits->framebufferIntegerColorSampleCounts = limits->sampledImageIntegerSampleCounts = samples;
-    limits->framebufferDepthSampleCounts = limits->sampledImageDepthSampleCounts = samples;
-    limits->framebufferStencilSampleCounts = limits->sampledImageStencilSampleCounts = samples;
-    limits->framebufferNoAttachmentsSampleCounts = samples;
-    limits->supportedDepthResolveModes = VK_META_DEPTH_RESOLVES;
-    limits->supportedStencilResolveModes = VK_META_STENCIL_RESOLVES;
-    limits->independentResolve = limits->independentResolveNone = true;
+    vk_describe_sample_counts(limits, BIT(INTEL_MAX_LOG_SAMPLES));
 }
 
 static void describe_shaders(struct vk_device_extensions *extensions, struct vk_features *features)
@@ -127,7 +103,6 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxMemoryAllocationSize = limits->maxBufferSize = BIT(31);
     limits->maxUpdateAfterBindDescriptorsInAllPools = limits->maxPerSetDescriptors =
         (INTEL_HEAP_SIZE - sizeof(struct intel_heap_header)) / intel_descriptor_size(VK_DESCRIPTOR_TYPE_SAMPLER);
-    limits->robustBufferAccessUpdateAfterBind = true;
     limits->subTexelPrecisionBits = limits->mipmapPrecisionBits = SUBTEXEL_BITS;
     limits->filterMinmaxSingleComponentFormats = true;
     limits->maxSamplerLodBias = MAX_LOD_BIAS;
@@ -223,6 +198,7 @@ static void describe(struct intel_physical_device *self)
 
     physical->extensions.EXT_conditional_rendering = true;
     describe_features(&physical->features);
+    vk_describe_descriptor_indexing(physical);
     describe_images(physical);
     describe_shaders(&physical->extensions, &physical->features);
     describe_limits(&physical->properties, &self->card);

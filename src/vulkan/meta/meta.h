@@ -18,12 +18,6 @@ void vk_meta_resolve_attachments(struct vk_command_buffer *cmd);
 void vk_meta_resolve(struct vk_command_buffer *cmd, const struct vk_image_region *to,
                      const struct vk_image_region *from, VkResolveModeFlagBits mode);
 
-/* The modes of depth and stencil resolves that those functions have. */
-enum {
-    VK_META_STENCIL_RESOLVES = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT | VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT,
-    VK_META_DEPTH_RESOLVES = VK_META_STENCIL_RESOLVES | VK_RESOLVE_MODE_AVERAGE_BIT,
-};
-
 /* A draw writes these aspects of a rendering, and of its colours only one. */
 struct vk_meta_targets {
     struct vk_attachment_formats formats;
