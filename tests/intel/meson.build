@@ -23,6 +23,7 @@ intel_programs = {
   'copies': executable('test_intel_copies', 'copies.c', link_with: canvas, dependencies: vulkan_test),
   'dump': executable('test_intel_dump', 'dump.c', link_with: canvas, dependencies: vulkan_test),
   'feedback': raster_test_programs['feedback'],
+  'lines': executable('test_intel_lines', 'lines.c', link_with: canvas, dependencies: vulkan_test),
   'shaders': executable('test_intel_shaders', 'shaders.c', glsl.process('shaders.glsl'), dependencies: vulkan_test),
   'sampling': vulkan_test_programs['sampling'],
   'storage': vulkan_test_programs['storage'],

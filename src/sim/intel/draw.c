@@ -196,7 +196,8 @@ static void begin_raster(struct sim_intel_draw *draw)
         .bias = load_bias(gpu, &raster),
         .line_width = draw->setup.line_width ? (float)draw->setup.line_width / LINE_UNITS : 1,
         .rectangular_lines = raster.multisample,
-        .diamond_lines = !raster.multisample,
+        /* Only a width of zero asks for the diamond rule. Any other makes a parallelogram. */
+        .diamond_lines = !raster.multisample && !draw->setup.line_width,
         .projected_lines = true,
         .cull_front = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_FRONT,
         .cull_back = raster.cull == INTEL_CULL_BOTH || raster.cull == INTEL_CULL_BACK,
