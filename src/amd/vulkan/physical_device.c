@@ -227,6 +227,8 @@ static void describe_limits(struct vk_properties *limits, const struct amd_kerne
     limits->subgroupSupportedStages = limits->requiredSubgroupSizeStages =
         VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_ALL_GRAPHICS;
     limits->subgroupQuadOperationsInAllStages = true;
+    limits->integerDotProduct4x8BitPackedSignedAccelerated = true;
+    limits->integerDotProduct4x8BitPackedUnsignedAccelerated = true;
     limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 

@@ -141,6 +141,8 @@ static void describe_limits(struct vk_properties *limits, const struct intel_car
     limits->maxComputeWorkgroupSubgroups = INTEL_MAX_INVOCATIONS / INTEL_MIN_WIDTH;
     limits->requiredSubgroupSizeStages = VK_SHADER_STAGE_COMPUTE_BIT;
     limits->subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT | VK_SHADER_STAGE_FRAGMENT_BIT;
+    limits->integerDotProduct4x8BitPackedSignedAccelerated = true;
+    limits->integerDotProduct4x8BitPackedUnsignedAccelerated = true;
     limits->subgroupSupportedOperations = VK_ALL_SUBGROUP_OPERATIONS;
 }
 
