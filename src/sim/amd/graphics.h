@@ -43,9 +43,9 @@ struct sim_amd_stage_registers {
 };
 
 /* A merged stage has its program's address under the name of its first half. */
-#define SIM_AMD_STAGE_REGISTERS(first_half, stage, ...)                                                          \
+#define SIM_AMD_STAGE_REGISTERS(first_half, stage, ...)                                                               \
     ((struct sim_amd_stage_registers){AMD_REG_SPI_SHADER_PGM_LO_##first_half, AMD_REG_SPI_SHADER_PGM_HI_##first_half, \
-                                      AMD_REG_SPI_SHADER_PGM_RSRC1_##stage, AMD_REG_SPI_SHADER_PGM_RSRC2_##stage, \
+                                      AMD_REG_SPI_SHADER_PGM_RSRC1_##stage, AMD_REG_SPI_SHADER_PGM_RSRC2_##stage,     \
                                       AMD_REG_SPI_SHADER_USER_DATA_##stage, __VA_ARGS__})
 
 /* Reads the program, its scratch ring and its user data. The wave size must be set. */
