@@ -40,12 +40,19 @@ static const char *const instance_extensions[] = {
 };
 
 /* Of the device, or without one of the instance. */
+/* Like an application, this asks for a list once. Without a device, it is the instance's. */
 static bool has_extension(VkPhysicalDevice physical, const char *name)
 {
     static VkExtensionProperties offered[MAX_EXTENSIONS];
-    uint32_t count = MAX_EXTENSIONS;
-    assert_vk(physical ? vkEnumerateDeviceExtensionProperties(physical, NULL, &count, offered)
-                       : vkEnumerateInstanceExtensionProperties(NULL, &count, offered));
+    static uint32_t total;
+    static VkPhysicalDevice listed;
+    if (!total || listed != physical) {
+        total = MAX_EXTENSIONS;
+        listed = physical;
+        assert_vk(physical ? vkEnumerateDeviceExtensionProperties(physical, NULL, &total, offered)
+                           : vkEnumerateInstanceExtensionProperties(NULL, &total, offered));
+    }
+    uint32_t count = total;
     while (count && strcmp(offered[count - 1].extensionName, name) != 0)
         count--;
     return count > 0;
