@@ -117,8 +117,7 @@ static void apply_entry(struct vk_device *device, const struct contents *set,
 
 static inline void apply_write(struct vk_device *device, const struct contents *set, const VkWriteDescriptorSet *write)
 {
-    VkDescriptorUpdateTemplateEntry entry = {write->dstBinding, write->dstArrayElement, write->descriptorCount,
-                                             write->descriptorType};
+    size_t stride = 0;
     const void *data;
     switch (write->descriptorType) {
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
@@ -126,12 +125,12 @@ static inline void apply_write(struct vk_device *device, const struct contents *
     case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
     case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC:
         data = write->pBufferInfo;
-        entry.stride = sizeof *write->pBufferInfo;
+        stride = sizeof *write->pBufferInfo;
         break;
     case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
     case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
         data = write->pTexelBufferView;
-        entry.stride = sizeof *write->pTexelBufferView;
+        stride = sizeof *write->pTexelBufferView;
         break;
     case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK: {
         const VkWriteDescriptorSetInlineUniformBlock *block =
@@ -139,15 +138,17 @@ static inline void apply_write(struct vk_device *device, const struct contents *
         data = block->pData;
         break;
     }
-    default: data = write->pImageInfo; entry.stride = sizeof *write->pImageInfo;
+    default: data = write->pImageInfo; stride = sizeof *write->pImageInfo;
     }
 
     /* Most writes are of one descriptor, in the binding that they name. */
     struct cursor cursor = {&set->layout->bindings[write->dstBinding], write->dstArrayElement};
-    if (write->descriptorCount == 1 && cursor.element < cursor.binding->count)
+    if (LIKELY(write->descriptorCount == 1 && cursor.element < cursor.binding->count)) {
         write_descriptor(device, set, cursor, write->descriptorType, data);
-    else
-        apply_entry(device, set, &entry, data);
+        return;
+    }
+    apply_entry(device, set, &(VkDescriptorUpdateTemplateEntry){write->dstBinding, write->dstArrayElement,
+        write->descriptorCount, write->descriptorType, .stride = stride}, data);
 }
 
 static void apply_copy(const VkCopyDescriptorSet *copy)
