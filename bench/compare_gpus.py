@@ -20,7 +20,7 @@ MESH_SHADERS = {"RADV_PERFTEST": "ext_ms", "ANV_MESH_SHADER": "1", "RADV_DEBUG":
 NO_CACHES = {"MESA_SHADER_CACHE_DISABLE": "true", "VK_ENABLE_PIPELINE_CACHE": "false"}
 DRAWS = {"draw": "draw", "set+push+draw": "draw with a new set and push constants",
          "pipeline+draw": "draw with a new pipeline"}
-PARTS = ["compile", "cache", "record"]
+PARTS = ["compile", "threads", "cache", "record"]
 
 
 @dataclass
@@ -49,8 +49,8 @@ class Driver:
         _, *times = [read(self.run("once", pipelines, variables=cache))[0] for _ in range(1 + runs)]
         return {name: min(run[name] for run in times) for name in set(times[0]).intersection(*times)}
 
-    def record(self, pipelines: Path) -> dict[str, float]:
-        lines = self.run("record", pipelines, variables=NO_CACHES).read_text().splitlines()[1:]
+    def times(self, mode: str, pipelines: Path) -> dict[str, float]:
+        lines = self.run(mode, pipelines, variables=NO_CACHES).read_text().splitlines()[1:]
         return {name: float(time) for name, time in (line.split("\t") for line in lines)}
 
 
@@ -110,8 +110,14 @@ def compare_compiling(drivers: list[Driver], pipelines: Path, runs: int, by_widt
     print(f"  {name:48}{our_count:10}{their_count:10}    {our_count / max(their_count, 1):8.2f}x as many")
 
 
+def compare_threads(drivers: list[Driver], pipelines: Path) -> None:
+    results = [driver.times("parallel", pipelines) for driver in drivers]
+    ours, theirs = (times["one"] / times["all"] for times in results)
+    print(f"  {'compiling on all cores against one, in wall time':48}{ours:9.2f}x{theirs:9.2f}x", flush=True)
+
+
 def compare_recording(drivers: list[Driver], pipelines: Path) -> None:
-    ours, theirs = (driver.record(pipelines) for driver in drivers)
+    ours, theirs = (driver.times("record", pipelines) for driver in drivers)
     for key, name in DRAWS.items():
         print_row(name, ours[key], theirs[key], "ns")
     print_row("recording, geometric mean", statistics.geometric_mean(ours[key] for key in DRAWS),
@@ -140,6 +146,8 @@ def main() -> None:
             print(f"{chip + ', in CPU time':50}{'Scoria':>10}{peer:>10}")
             if "compile" in parts:
                 compare_compiling(drivers, compiled, args.runs, by_width=device == "intel")
+            if "threads" in parts:
+                compare_threads(drivers, compiled)
             if "cache" in parts:
                 ours, theirs = in_common(*(driver.hit(compiled, args.runs) for driver in drivers))
                 print_row("a pipeline from the disk cache, mean", statistics.mean(ours), statistics.mean(theirs), "us")

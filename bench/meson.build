@@ -13,9 +13,10 @@ executable('pipebench',
   'pipebench/main.c',
   'pipebench/manifest.c',
   'pipebench/once.c',
+  'pipebench/parallel.c',
   'pipebench/pipeline.c',
   'pipebench/record.c',
-  dependencies: bench_common,
+  dependencies: [bench_common, dependency('threads')],
 )
 
 if not build_tests

@@ -5,7 +5,7 @@
 
 int main(int argc, char **argv)
 {
-    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-e] [-s] compile|once|record MANIFEST";
+    const char *usage = "usage: pipebench [-n RUNS] [-f SUBSTRING] [-e] [-s] compile|once|parallel|record MANIFEST";
     const char *filter = "";
     int runs = 0;
     bool submit = false, executables = false;
@@ -28,6 +28,8 @@ int main(int argc, char **argv)
         return once_mode();
     if (strcmp(argv[optind], "compile") == 0)
         return compile_mode(runs ? runs : 5, executables);
+    if (strcmp(argv[optind], "parallel") == 0)
+        return parallel_mode(runs ? runs : 5);
     if (strcmp(argv[optind], "record") == 0)
         return record_mode(runs ? runs : 500, submit);
     errx(EXIT_FAILURE, "%s", usage);

@@ -77,5 +77,6 @@ VkResult create_pipeline(const struct recipe *recipe, const struct context *cont
                          VkPipeline *out, double *ns);
 int compile_mode(int runs, bool executables);
 int once_mode(void);
+int parallel_mode(int runs);
 int record_mode(int runs, bool submit);
 double cpu_ns(void);

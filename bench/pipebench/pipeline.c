@@ -113,7 +113,7 @@ static VkShaderModuleCreateInfo read_module(const char *path)
     }
     if (at >= count)
         errx(EXIT_FAILURE, "%s: not a SPIR-V module", path);
-    static uint32_t serial;
+    static _Atomic uint32_t serial;
     memmove(words + at + SALT_WORDS, words + at, (count - at) * 4);
     words[at] = SALT_WORDS << 16 | OP_SOURCE_EXTENSION;
     snprintf((char *)&words[at + 1], (SALT_WORDS - 1) * 4, "salt_%08x_%08x_%08x", (uint32_t)time(NULL),
