@@ -114,10 +114,10 @@ static bool compile_routine(struct cpu_code *code, const struct cpu_example *exa
 static uint32_t threshold_of(const struct raster_variant *variant, enum raster_routine routine)
 {
     const struct ir_shader *shader = variant->pipeline->fragment_shader;
+    if (debug_enabled(DEBUG_INTERLEAVE) && (routine == RASTER_ROUTINE_WINDOWS || routine == RASTER_ROUTINE_QUADS))
+        return 1;
     if (routine != RASTER_ROUTINE_WINDOWS || !shader)
         return thresholds[routine];
-    if (debug_enabled(DEBUG_INTERLEAVE))
-        return 1;
     if (ir_function_uses(&shader->main, IR_OP_LOOP))
         return LOOPING_PIXELS;
     return thresholds[routine] * MIN(1 + shader->main.code.count / SMALL_SHADER, MAX_THRESHOLD_FACTOR);
