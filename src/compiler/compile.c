@@ -1,6 +1,7 @@
 /* From SPIR-V to the IR of one stage, ready to link. */
 #include "compiler/ir/dump.h"
 #include "compiler/ir/pass.h"
+#include "compiler/passes/derefs.h"
 #include "compiler/passes/opt.h"
 #include "compiler/passes/variables.h"
 #include "compiler/spirv/spirv.h"
@@ -13,11 +14,12 @@ void compiler_lower_locals(struct ir_shader *shader)
     IR_OPTIONAL_PASS(shader, ir_optimize);
     bool changed = IR_PASS(shader, ir_lower_variables_to_ssa);
     changed |= IR_OPTIONAL_PASS(shader, ir_opt_large_constants);
-    if (IR_PASS(shader, ir_lower_indirect_locals)) {
+    changed |= IR_PASS(shader, ir_lower_indirect_locals);
+    /* Each of those three can make an index constant. */
+    if (changed)
         IR_PASS(shader, ir_lower_variables_to_ssa);
-        changed = true;
-    }
     changed |= IR_PASS(shader, ir_remove_dead_locals);
+    assert(!ir_has_locals(shader));
     if (changed)
         IR_OPTIONAL_PASS(shader, ir_optimize);
 }

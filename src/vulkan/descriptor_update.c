@@ -147,8 +147,10 @@ static inline void apply_write(struct vk_device *device, const struct contents *
         write_descriptor(device, set, cursor, write->descriptorType, data);
         return;
     }
-    apply_entry(device, set, &(VkDescriptorUpdateTemplateEntry){write->dstBinding, write->dstArrayElement,
-        write->descriptorCount, write->descriptorType, .stride = stride}, data);
+    apply_entry(device, set,
+                &(VkDescriptorUpdateTemplateEntry){write->dstBinding, write->dstArrayElement, write->descriptorCount,
+                                                   write->descriptorType, .stride = stride},
+                data);
 }
 
 static void apply_copy(const VkCopyDescriptorSet *copy)

@@ -53,6 +53,23 @@ static void loop_of_a_million_turns(UNUSED void **state)
     }
 }
 
+/* The indices become constants only once the loop is unrolled and the table is gone. */
+static void array_indexed_through_a_constant_table(UNUSED void **state)
+{
+    static const uint32_t order[] = {7, 2, 11, 0, 9, 4, 1, 10, 5, 8, 3, 6};
+    const uint32_t *results = run_on(&permuted_comp, random_words());
+    for (uint32_t lane = 0; lane < INVOCATIONS; lane++) {
+        uint32_t words[ARRAY_SIZE(order)];
+        for (uint32_t i = 0; i < ARRAY_SIZE(words); i++)
+            words[i] = given[lane] + i;
+        for (uint32_t step = 0; step < given[lane] % 4 * ARRAY_SIZE(words); step++) {
+            const uint32_t i = step % ARRAY_SIZE(words);
+            words[order[i]] = words[order[i]] * 3 + words[i];
+        }
+        assert_int_equal(results[lane], words[6]);
+    }
+}
+
 #define LOAD_MY_WORD                                           \
     "%main = OpFunction %void None %action %entry = OpLabel\n" \
     "%i = OpLoad %uint %index_variable %p = OpAccessChain %to_word %buffer %u0 %i %x = OpLoad %uint %p\n"
@@ -251,6 +268,7 @@ int main(void)
         GPU_TEST(loops_that_run_once),
         GPU_TEST(loop_of_a_million_turns),
         GPU_TEST(unrolled_loop_with_many_early_exits),
+        GPU_TEST(array_indexed_through_a_constant_table),
         GPU_TEST(branch_whose_two_targets_are_the_same),
         GPU_TEST(two_loops_that_sample_two_textures),
         GPU_TEST(conditional_changes_to_single_bytes),

@@ -262,3 +262,17 @@ void main()
         hash = hash * 31 + a[i / side][i % side];
     data[ME] = hash;
 }
+
+[permuted.comp]
+COMPUTE DATA
+const uint order[12] = uint[](7, 2, 11, 0, 9, 4, 1, 10, 5, 8, 3, 6);
+void main()
+{
+    uint state[12];
+    for (uint i = 0; i < 12; i++)
+        state[i] = data[ME] + i;
+    for (uint turn = 0; turn < data[ME] % 4; turn++)
+        for (uint i = 0; i < 12; i++)
+            state[order[i]] = state[order[i]] * 3 + state[i];
+    data[ME] = state[6];
+}
