@@ -37,5 +37,6 @@ struct target {
     bool has_byte_dots;         /* idot_4x8 and udot_4x8 */
     bool texels_diverge;        /* an image answers each lane, and making one value of that costs more than it saves */
     bool payload_needs_shared;  /* the task payload cannot take atomics or 8-bit and 16-bit access */
+    bool zeroes_variables;      /* a variable in registers is zero until its first store, as many shaders assume */
     bool widens_interface;      /* 16-bit inputs and outputs are converted from and to 32 bits */
 };

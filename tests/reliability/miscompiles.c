@@ -70,6 +70,15 @@ static void array_indexed_through_a_constant_table(UNUSED void **state)
     }
 }
 
+/* Vulkan leaves them undefined. The other drivers for the CPU give zero, and shaders have come to rely on it. */
+static void variables_start_as_zero_on_the_cpu(UNUSED void **state)
+{
+    gpu_require(gpu.properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU);
+    const uint32_t *results = run_on(&unset_comp, random_words());
+    for (uint32_t i = 0; i < INVOCATIONS; i++)
+        assert_int_equal(results[i], given[i] * (1 + i % 4) ^ given[i] * 5 * (i % 2));
+}
+
 #define LOAD_MY_WORD                                           \
     "%main = OpFunction %void None %action %entry = OpLabel\n" \
     "%i = OpLoad %uint %index_variable %p = OpAccessChain %to_word %buffer %u0 %i %x = OpLoad %uint %p\n"
@@ -269,6 +278,7 @@ int main(void)
         GPU_TEST(loop_of_a_million_turns),
         GPU_TEST(unrolled_loop_with_many_early_exits),
         GPU_TEST(array_indexed_through_a_constant_table),
+        GPU_TEST(variables_start_as_zero_on_the_cpu),
         GPU_TEST(branch_whose_two_targets_are_the_same),
         GPU_TEST(two_loops_that_sample_two_textures),
         GPU_TEST(conditional_changes_to_single_bytes),

@@ -276,3 +276,15 @@ void main()
             state[order[i]] = state[order[i]] * 3 + state[i];
     data[ME] = state[6];
 }
+
+[unset.comp]
+COMPUTE DATA
+void main()
+{
+    uint sum, odd;
+    for (uint i = 0; i <= ME % 4; i++)
+        sum += data[ME];
+    if (ME % 2 == 1)
+        odd = data[ME] * 5;
+    data[ME] = sum ^ odd;
+}

@@ -216,9 +216,14 @@ static bool find_changes(struct promotion *p, struct construct *around)
     return any;
 }
 
+/* A vector that is never stored to stays undefined, so that such an output is not written. */
 static ir_ref value_of(struct ir_builder *b, const struct part *part)
 {
-    return part->value ? part->value : ir_undef(b, part->type->length, part->type->bit_size);
+    if (part->value)
+        return part->value;
+    if (b->shader->target->zeroes_variables && part->last_store)
+        return ir_splat(b, ir_imm(b, part->type->bit_size, 0), part->type->length);
+    return ir_undef(b, part->type->length, part->type->bit_size);
 }
 
 static void store(struct ir_builder *b, struct part *part, ir_ref value, unsigned write_mask)

@@ -34,7 +34,7 @@ static unsigned widen(const struct ir_instr *instr, UNUSED unsigned bit_size)
         .lowerings = TARGET_LOWER_FFRACT | TARGET_LOWER_SIGN | TARGET_LOWER_LDEXP | TARGET_LOWER_IDIV |                \
                      TARGET_LOWER_BITFIELD | (more_lowerings),                                                         \
         .widen = widen, .max_unrolled_size = 1024, .max_select_size = 16, .max_indexed_size = 8, .sampling_size = 200, \
-        .max_access_bytes = 16,                                                                                        \
+        .max_access_bytes = 16, .zeroes_variables = true,                                                              \
     }
 
 const struct target cpu_target = TARGET(0);

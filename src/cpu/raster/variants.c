@@ -8,7 +8,7 @@
 /* The work after which a routine has about paid for compiling it, if it is small. */
 static const uint32_t thresholds[RASTER_ROUTINE_COUNT] = {
     [RASTER_ROUTINE_INSTANCES] = 2048, /* instances; the others are pixels */
-    [RASTER_ROUTINE_QUADS] = 1 << 21,   [RASTER_ROUTINE_WINDOWS] = 1 << 19,
+    [RASTER_ROUTINE_QUADS] = 1 << 20,   [RASTER_ROUTINE_WINDOWS] = 1 << 19,
     [RASTER_ROUTINE_PREPASS] = 1 << 15, [RASTER_ROUTINE_PREPASS_WINDOWS] = 1 << 19,
 };
 

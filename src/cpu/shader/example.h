@@ -6,7 +6,7 @@
 #include "cpu/shader/texture.h"
 
 /* More would not fit the instruction cache. */
-enum { CPU_MAX_INLINED_CALLS = 16 };
+enum { CPU_MAX_INLINED_CALLS = 32 };
 
 struct cpu_descriptor_place {
     uint32_t set, offset;
