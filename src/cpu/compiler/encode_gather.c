@@ -1,5 +1,5 @@
-/* Gathers and scatters, as a load or store for each lane. That is two to four times as fast as the instructions made
- * for them on AMD, and on Intel since the Downfall microcode. */
+/* Gathers and scatters, as a load or store for each lane. The instructions made for them are microcoded on
+ * AMD, and slow on Intel since the Downfall microcode. */
 #include "cpu/compiler/encoder.h"
 
 /* Loads the address of a lane, which selection has stored in the frame. */

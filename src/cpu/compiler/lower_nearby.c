@@ -1,6 +1,6 @@
 /* Reads texels that lie close together with two vector loads, in place of a gather. One starts at the first lane's
  * texel, and the other ends at the last lane's. That covers two rows of pixels that sample an upright image at its own
- * size or larger, as full-screen passes, video and user interfaces do.
+ * size or larger, as full-screen passes, video and user interfaces do. It also covers the exchanges of a sort.
  *
  *     x = gather base, offset     =>     if each offset is in one of the two
  *                                            x = bcsel in_first, (permute first, index), (permute second, index)
