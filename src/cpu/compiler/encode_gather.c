@@ -2,12 +2,28 @@
  * AMD, and slow on Intel since the Downfall microcode. */
 #include "cpu/compiler/encoder.h"
 
+/* Loads are what limits a gather, so one brings the offsets of an even lane and of the next. */
+static unsigned paired_offset(struct cpu_encoder *e, const struct mir_instr *gather, unsigned lane)
+{
+    unsigned first = register_of(&gather->defs[0]), both = register_of(&gather->defs[3]);
+    if (lane % 2) {
+        cpu_emit(e, X86_SAR_IMM, 8, 0, 0, x86_register(both), 32);
+        return both;
+    }
+    cpu_emit(e, X86_MOV, 8, both, 0, cpu_frame_place(offsetof(struct cpu_frame, addresses) + lane * sizeof(int32_t)),
+             0);
+    cpu_emit(e, X86_MOVSXD, 8, first, 0, x86_register(both), 0);
+    return first;
+}
+
 /* Loads the address of a lane, which selection has stored in the frame. */
 static struct x86_place lane_address(struct cpu_encoder *e, const struct mir_instr *instr, unsigned lane)
 {
     unsigned scratch = register_of(&instr->defs[0]);
     int32_t offset = (int32_t)instr->attr[CPU_OFFSET];
     size_t addresses = offsetof(struct cpu_frame, addresses);
+    if (instr->num_defs > 3)
+        return x86_address(register_of(&instr->uses[0]), paired_offset(e, instr, lane), offset);
     if (mir_in_register(&instr->uses[0])) {
         cpu_emit(e, X86_MOVSXD, 8, scratch, 0, cpu_frame_place(addresses + 4 * lane), 0);
         return x86_address(register_of(&instr->uses[0]), scratch, offset);

@@ -51,8 +51,8 @@ enum cpu_op {
     CPU_SET,                         /* compares likewise, and gives 1 or 0 */
     CPU_SELECT,                      /* compares likewise, and gives its third use, or else its fourth */
     CPU_FMA,                         /* `variant` is the form 132 */
-    /* See cpu_gather_lane(). Defs: a scratch address, a scratch vector, the result. Uses: the base, and perhaps another
-     * for the second half of each piece. */
+    /* See cpu_gather_lane(). Defs: a scratch address, a scratch vector, the result, and perhaps a register for two
+     * offsets. Uses: the base, and perhaps another for the second half of each piece. */
     CPU_GATHER,
     CPU_SCATTER, /* the reverse, with the value as its second use */
     CPU_CONSTANT_DATA,

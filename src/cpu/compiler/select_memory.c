@@ -245,7 +245,10 @@ static struct mir_instr *append_part(struct cpu_selector *s, enum cpu_op op, str
                                      struct mir_operand second, unsigned size, unsigned part)
 {
     bool is_gather = op == CPU_GATHER;
-    struct mir_instr *instr = mir_append(&s->program->mir, op, 2 + is_gather, 2);
+    bool pairs_offsets = is_gather && size <= 8 && mir_in_register(&address.base);
+    struct mir_instr *instr = mir_append(&s->program->mir, op, 2 + is_gather + pairs_offsets, 2);
+    if (pairs_offsets)
+        instr->defs[3] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
     instr->defs[0] = mir_flagged(cpu_new_temp(s, CPU_GENERAL), MIR_EARLY);
     if (size != QUAD_SIZE || mir_in_register(&second))
         instr->defs[1] = mir_flagged(cpu_new_temp(s, CPU_VECTOR), is_gather ? 0 : MIR_EARLY);
